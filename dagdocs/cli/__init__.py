@@ -1,0 +1,33 @@
+"""The command line. Each command is a module of this package, imported only when it is used."""
+
+from importlib import import_module
+from typing import Any, cast
+
+import click
+
+from dagdocs import __version__
+from dagdocs.errors import UserError
+
+COMMANDS = ("build", "serve", "scan", "graph", "lint", "diff", "verify", "export", "init")
+
+
+class Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        return cast(click.Command, getattr(import_module(f"{__name__}.{cmd_name}"), cmd_name))
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except UserError as error:
+            raise click.UsageError(str(error)) from error
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__)
+def main() -> None:
+    """Build a catalog of Airflow DAGs and Prefect flows, without running their code."""

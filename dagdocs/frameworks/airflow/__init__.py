@@ -1,0 +1,1 @@
+"""A model of the authoring API of Airflow 1.10, 2 and 3."""

@@ -1,0 +1,80 @@
+"""A DAG as Airflow holds it, in plain values. The static reader and the live probe both fill these.
+
+An argument's value is None, a bool, number, str, datetime, timedelta, `Unknown`, `Text`, `Either`, `Code`, `Opaque`,
+`Asset`, `AssetCondition` or `Timetable`, or a list or a dict of such values.
+"""
+
+from typing import Any
+
+from msgspec import Struct
+
+from dagdocs.model import Edge, Group, Place, Status
+
+
+class Text(Struct, frozen=True):
+    """A string that is only partly known, with holes such as `{table}`."""
+
+    text: str
+    reason: str
+
+
+class Either(Struct, frozen=True):
+    """One of several values, chosen by something unknown."""
+
+    options: tuple[Any, ...]
+    reason: str
+
+
+class Opaque(Struct, frozen=True):
+    """An object that is shown and compared only as text, such as `Secret(key='a')`."""
+
+    text: str
+
+
+class Code(Struct, frozen=True):
+    """A Python function, and what its source shows. See `dagdocs.frameworks.airflow.code`."""
+
+    name: str
+    doc: str | None = None
+    digest: str = ""
+    returns: tuple[str, ...] = ()  # the strings that it is seen to return, alone or in lists
+    returns_one: bool = False  # every return is seen, and none is a list of several
+    pulls: tuple[str, ...] = ()
+    variables: tuple[str, ...] = ()
+    connections: tuple[str, ...] = ()
+
+
+class Timetable(Struct, frozen=True):
+    """A timetable by class name. Known arguments: cron (a list), timezone (a name), delta, assets, timetable."""
+
+    name: str
+    arguments: dict[str, Any] = {}
+
+
+class TaskRecord(Struct):
+    id: str
+    name: str
+    operator: str
+    classes: tuple[str, ...]  # the names of its class and of the bases that can be seen
+    arguments: dict[str, Any]  # with defaults applied; a TaskFlow task has `python_callable`, `op_args`, `op_kwargs`
+    group: str | None = None
+    mapped: bool = False
+    is_setup: bool = False
+    is_teardown: bool = False
+    condition: str | None = None
+    place: Place | None = None
+
+
+class DagRecord(Struct):
+    id: str
+    file: str
+    line: int
+    status: Status
+    major: int  # Airflow's major version
+    arguments: dict[str, Any]  # as `DAG()` takes them, with any kind of schedule under `schedule`
+    tasks: list[TaskRecord]
+    edges: list[Edge]
+    groups: list[Group]
+    timezone: str | None = None
+    variables: tuple[str, ...] = ()
+    assumptions: tuple[str, ...] = ()

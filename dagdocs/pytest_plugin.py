@@ -1,0 +1,1 @@
+"""Runs the lint rules under pytest."""

@@ -1,0 +1,75 @@
+"""The settings, whose one home is the plugin's block in `mkdocs.yml`."""
+
+from pathlib import Path
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from dagdocs.model import Level
+
+
+class Section(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """A block of settings."""
+
+
+class Policy(Section, frozen=True, kw_only=True):
+    """House rules, each off until it is set."""
+
+    alert_email: str | None = None  # an address, or `@domain`
+    owner: bool = False
+    tags: bool | tuple[str, ...] = False  # some tag, or one of these
+    docs: bool = False
+    min_retries: int | None = None
+    dag_id: str | None = None  # regular expressions
+    task_id: str | None = None
+
+
+class LintSettings(Section, frozen=True, kw_only=True):
+    select: tuple[str, ...] = ()
+    ignore: tuple[str, ...] = ()
+    levels: dict[str, Level | Literal["off"]] = {}
+    per_path: dict[str, dict[str, Level | Literal["off"]]] = {}
+    baseline: Path | None = None
+    custom_rules: tuple[Path, ...] = ()
+    external_dags: tuple[str, ...] = ()
+    external_assets: tuple[str, ...] = ()
+    policy: Policy = Policy()
+
+
+class Settings(Section, frozen=True, kw_only=True):
+    """Settings after loading: every `Path` is absolute, and those that a reader opens lie inside `root`."""
+
+    dags: tuple[Path, ...]  # folders, or single files
+    root: Path
+
+    paths: tuple[Path, ...] = ()
+    stubs: tuple[Path, ...] = ()
+    mounts: dict[str, Path] = {}  # a path in the deployment -> its place in the checkout
+    env: dict[str, str] = {}
+    variables: dict[str, Any] = {}  # after loading, this includes those of `variables_file`
+    variables_file: Path | None = None
+    airflow_version: str | None = None
+    live: tuple[str, ...] = ()  # the command that starts a Python with Airflow
+    timeout: float = 30  # seconds for one file
+    workers: int | None = None
+    cache: bool = True
+
+    exclude: tuple[str, ...] = ()  # patterns for DAG ids and files
+    exclude_tags: tuple[str, ...] = ()
+    show_source: bool = False
+    show_values: bool = False
+
+    prefix: str = "dags"
+    repo_url: str | None = None
+    repo_branch: str | None = None
+    airflow_url: str | None = None
+    templates: Path | None = None
+    runs: tuple[Path, ...] = ()
+    diff_base: str | None = None
+
+    lint: LintSettings = LintSettings()
+    fail_on: Level | None = None
+
+    def relative(self, path: Path) -> str:
+        """The path as `Sources` and the model name it."""
+        return "" if path == self.root else path.relative_to(self.root).as_posix()
