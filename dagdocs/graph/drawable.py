@@ -1,0 +1,131 @@
+"""What can be drawn: nodes, edges and groups, with marks. All text in it is untrusted."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Literal
+
+from msgspec.structs import replace
+
+from dagdocs import model
+from dagdocs.model import Dag, Finding, Level, Record, Task, TaskKind
+from dagdocs.states import Run
+
+Change = Literal["added", "removed", "changed"]
+NodeKind = TaskKind | Literal["dag", "asset", "external", "group", "junction"]
+
+
+class Mark(Record, frozen=True):
+    """A finding on a node."""
+
+    level: Level
+    text: str
+
+
+class Node(Record, frozen=True):
+    id: str
+    label: str
+    caption: str = ""  # a second, smaller line
+    kind: NodeKind = "task"
+    group: str | None = None
+    mapped: bool = False
+    uncertain: bool = False
+    note: str = ""  # for the tooltip
+    href: str | None = None  # an address made by the caller, never one from the repository
+    change: Change | None = None
+    marks: tuple[Mark, ...] = ()
+
+
+class Edge(Record, frozen=True):
+    source: str
+    target: str
+    label: str | None = None
+    state_only: bool = False
+    mapped: bool = False
+    uncertain: bool = False
+    change: Change | None = None
+    critical: tuple[int, ...] = ()  # the runs on whose critical path it lies
+
+
+class Group(Record, frozen=True):
+    id: str
+    label: str
+    parent: str | None = None
+    mapped: bool = False
+
+
+class Graph(Record, frozen=True):
+    """Every edge joins two of its nodes, and every group that is named is among its groups."""
+
+    title: str
+    nodes: tuple[Node, ...]
+    edges: tuple[Edge, ...]
+    groups: tuple[Group, ...] = ()
+    noun: str = "task"  # what a node is called
+    runs: tuple[Run, ...] = ()  # the first is shown at first
+    notes: tuple[str, ...] = ()  # sentences that go with the picture
+
+
+def from_dag(
+    dag: Dag,
+    *,
+    findings: Iterable[Finding] = (),
+    runs: Sequence[Run] = (),
+    links: Mapping[str, str] | None = None,
+    changes: Mapping[str | model.Edge, Change] | None = None,
+) -> Graph:
+    """A DAG's graph. `findings` are this DAG's, `links` addresses by task id, `changes` by task id or by edge."""
+    links, changes = links or {}, changes or {}
+    marks: dict[str | None, list[Mark]] = {}
+    for finding in findings:
+        marks.setdefault(finding.task, []).append(Mark(finding.level, f"{finding.rule}: {finding.message}"))
+    groups = {group.id for group in dag.groups}
+    nodes = {
+        task.id: _node(task, groups, links.get(task.id), changes.get(task.id), tuple(marks.get(task.id, ())))
+        for task in dag.tasks
+    }
+    critical: dict[tuple[str, str], list[int]] = {}
+    for number, run in enumerate(runs):
+        for step in zip(run.critical_path, run.critical_path[1:], strict=False):
+            critical.setdefault(step, []).append(number)
+    return Graph(
+        dag.id,
+        tuple(nodes.values()),
+        tuple(
+            _edge(edge, changes.get(edge), tuple(critical.get((edge.source, edge.target), ())))
+            for edge in dag.edges
+            if edge.source in nodes and edge.target in nodes
+        ),
+        tuple(Group(g.id, g.name, g.parent if g.parent in groups else None, g.mapped) for g in dag.groups),
+        runs=tuple(runs),
+    )
+
+
+def _node(task: Task, groups: set[str], href: str | None, change: Change | None, marks: tuple[Mark, ...]) -> Node:
+    return Node(
+        task.id,
+        task.name,
+        caption="" if task.operator == task.name else task.operator,
+        kind=task.kind,
+        group=task.group if task.group in groups else None,
+        mapped=task.mapped,
+        uncertain=task.condition is not None,
+        note=task.condition or "",
+        href=href,
+        change=change,
+        marks=marks,
+    )
+
+
+def _edge(edge: model.Edge, change: Change | None, critical: tuple[int, ...]) -> Edge:
+    return Edge(edge.source, edge.target, edge.label, edge.state_only, edge.mapped, edge.uncertain, change, critical)
+
+
+def neighbourhood(graph: Graph, ids: Iterable[str], steps: int = 1) -> Graph:
+    """The part of a graph that lies within so many edges of the given nodes."""
+    near = set(ids)
+    for _ in range(steps):
+        near |= {end for e in graph.edges if e.source in near or e.target in near for end in (e.source, e.target)}
+    return replace(
+        graph,
+        nodes=tuple(node for node in graph.nodes if node.id in near),
+        edges=tuple(edge for edge in graph.edges if edge.source in near and edge.target in near),
+    )
