@@ -1,0 +1,138 @@
+"""How DAGs depend on each other. DAGs are named by `Dag.key`, and every answer has a fixed order."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import cached_property
+from typing import Literal
+
+from dagdocs.lineage import walks
+from dagdocs.lineage.assets import AssetIndex, AssetUse, scheduled_assets
+from dagdocs.model import Asset, Catalog, Dag, Link, Record, Task
+
+__all__ = ["AssetUse", "Dependency", "Lineage", "scheduled_assets"]
+
+Reason = Literal["asset", "waits", "triggers", "clears", "calls"]
+_Node = str | AssetUse  # assets are nodes too, or n producers and m consumers would make n * m edges
+
+
+class Dependency(Record, frozen=True):
+    """`downstream` waits for `upstream`, is scheduled on its asset, or is triggered, cleared or called by it."""
+
+    upstream: str
+    downstream: str
+    reason: Reason
+    upstream_tasks: tuple[str, ...] = ()  # those that write the asset, trigger, clear or call, or are awaited
+    downstream_tasks: tuple[str, ...] = ()  # the sensor, or those that are cleared
+    asset: str | None = None  # a key of `Lineage.assets`
+
+
+class Lineage:
+    """The dependencies between a catalog's DAGs. A DAG's references to itself are not among them."""
+
+    def __init__(self, catalog: Catalog) -> None:
+        self.dags = {dag.key: dag for dag in sorted(catalog.dags, key=lambda dag: dag.key)}
+        self._index = AssetIndex(self.dags.values())
+        self.assets: dict[str, AssetUse] = self._index.uses  # by label
+        self._named: dict[tuple[str, str], list[Dag]] = defaultdict(list)
+        self._named_in_file: dict[tuple[str, str], list[Dag]] = defaultdict(list)
+        for dag in self.dags.values():
+            if not dag.stand_in:
+                self._named[dag.framework, dag.id].append(dag)
+                self._named_in_file[dag.file, dag.id].append(dag)
+        self._links_from: dict[str, list[Dependency]] = defaultdict(list)
+        self._links_to: dict[str, list[Dependency]] = defaultdict(list)
+        self._successors: dict[_Node, list[_Node]] = {key: [] for key in self.dags}
+        self._join_links()
+        self._join_assets()
+        self._predecessors = walks.reverse(self._successors)
+
+    def asset(self, asset: Asset) -> AssetUse:
+        """The users of an asset that one of the catalog's schedules or tasks names."""
+        return self._index.find(asset)
+
+    def targets(self, dag: Dag, link: Link) -> list[Dag]:
+        """The DAGs that one of `dag`'s links may mean: none if its target is unknown, several if the id repeats."""
+        if not isinstance(link.dag, str):
+            return []
+        return self._named_in_file.get((dag.file, link.dag)) or self._named.get((dag.framework, link.dag), [])
+
+    def upstream(self, key: str) -> list[Dependency]:
+        """What the DAG depends on directly."""
+        uses = [node for node in self._predecessors[key] if isinstance(node, AssetUse)]
+        through_assets = [_through(use, producer, key) for use in uses for producer in use.producers if producer != key]
+        return sorted([*self._links_to.get(key, ()), *through_assets], key=lambda each: each.upstream)
+
+    def downstream(self, key: str) -> list[Dependency]:
+        """What depends on the DAG directly."""
+        uses = [node for node in self._successors[key] if isinstance(node, AssetUse)]
+        through_assets = [_through(use, key, consumer) for use in uses for consumer in use.consumers if consumer != key]
+        return sorted([*self._links_from.get(key, ()), *through_assets], key=lambda each: each.downstream)
+
+    def all_upstream(self, key: str) -> list[str]:
+        """Every DAG that this one depends on, nearest first. Each call walks them all."""
+        return _keys(walks.reachable(self._predecessors, [key])[1:])
+
+    def all_downstream(self, key: str) -> list[str]:
+        """Every DAG that depends on this one, nearest first. Each call walks them all."""
+        return _keys(walks.reachable(self._successors, [key])[1:])
+
+    @cached_property
+    def dependencies(self) -> list[Dependency]:
+        return [dependency for key in self.dags for dependency in self.downstream(key)]
+
+    @cached_property
+    def reading_order(self) -> list[str]:
+        """Every DAG, after all that it depends on (except within a cycle): sources first, then by depth and key."""
+        depths: dict[_Node, int] = {}
+        for component in walks.components(self._successors):
+            before = [other for node in component for other in self._predecessors[node] if other in depths]
+            depth = max((depths[other] + isinstance(other, str) for other in before), default=0)
+            depths.update(dict.fromkeys(component, depth))
+        return sorted(self.dags, key=depths.__getitem__)
+
+    @cached_property
+    def parts(self) -> list[list[str]]:
+        """The groups of two or more connected DAGs, largest first, each in reading order."""
+        neighbours = {node: [*after, *self._predecessors[node]] for node, after in self._successors.items()}
+        first_of: dict[_Node, str] = {}
+        parts: dict[str, list[str]] = defaultdict(list)
+        for key in self.reading_order:
+            if key not in first_of:
+                first_of.update(dict.fromkeys(walks.reachable(neighbours, [key]), key))
+            parts[first_of[key]].append(key)
+        return sorted((part for part in parts.values() if len(part) > 1), key=len, reverse=True)
+
+    def _join_links(self) -> None:
+        for dag in self.dags.values():
+            for task in dag.tasks:
+                for link in task.links:
+                    for target in self.targets(dag, link):
+                        if target is not dag:
+                            self._add(_linked(dag, task, link, target))
+
+    def _add(self, dependency: Dependency) -> None:
+        self._links_from[dependency.upstream].append(dependency)
+        self._links_to[dependency.downstream].append(dependency)
+        self._successors[dependency.upstream].append(dependency.downstream)
+
+    def _join_assets(self) -> None:
+        for use in self.assets.values():
+            if use.producers and use.consumers and not use.asset.uncertain:
+                self._successors[use] = [*use.consumers]
+                for producer in use.producers:
+                    self._successors[producer].append(use)
+
+
+def _linked(dag: Dag, task: Task, link: Link, target: Dag) -> Dependency:
+    named = link.tasks if isinstance(link.tasks, tuple) else ()
+    if link.kind == "waits":
+        return Dependency(target.key, dag.key, "waits", named, (task.id,))
+    return Dependency(dag.key, target.key, link.kind, (task.id,), named)
+
+
+def _through(use: AssetUse, producer: str, consumer: str) -> Dependency:
+    return Dependency(producer, consumer, "asset", tuple(use.producers[producer]), asset=use.label)
+
+
+def _keys(nodes: Iterable[_Node]) -> list[str]:
+    return [node for node in nodes if isinstance(node, str)]

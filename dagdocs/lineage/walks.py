@@ -1,0 +1,50 @@
+"""Walks over a directed graph given as successors by node. None of them recurses, and each is linear."""
+
+from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping
+from typing import TypeVar
+
+Node = TypeVar("Node", bound=Hashable)
+
+
+def reachable(successors: Mapping[Node, Collection[Node]], starts: Iterable[Node]) -> list[Node]:
+    """The starts and all that they lead to, nearest first."""
+    found = list(dict.fromkeys(starts))
+    seen = set(found)
+    for node in found:
+        for successor in successors.get(node, ()):
+            if successor not in seen:
+                seen.add(successor)
+                found.append(successor)
+    return found
+
+
+def reverse(successors: Mapping[Node, Collection[Node]]) -> dict[Node, list[Node]]:
+    predecessors: dict[Node, list[Node]] = {node: [] for node in successors}
+    for node, targets in successors.items():
+        for target in targets:
+            predecessors.setdefault(target, []).append(node)
+    return predecessors
+
+
+def components(successors: Mapping[Node, Collection[Node]]) -> list[list[Node]]:
+    """The strongly connected components, each before those that it leads to (Kosaraju's algorithm)."""
+    predecessors = reverse(successors)
+    seen: set[Node] = set()
+    finished = [node for start in successors for node in _post_order(successors, start, seen)]
+    seen.clear()
+    return [found for start in reversed(finished) if (found := list(_post_order(predecessors, start, seen)))]
+
+
+def _post_order(successors: Mapping[Node, Collection[Node]], start: Node, seen: set[Node]) -> Iterator[Node]:
+    stack = [] if start in seen else [(start, iter(successors.get(start, ())))]
+    seen.add(start)
+    while stack:
+        node, remaining = stack[-1]
+        for successor in remaining:
+            if successor not in seen:
+                seen.add(successor)
+                stack.append((successor, iter(successors.get(successor, ()))))
+                break
+        else:
+            stack.pop()
+            yield node

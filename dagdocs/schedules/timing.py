@@ -1,0 +1,154 @@
+"""When a schedule starts runs. Nothing here reads the clock, and a schedule with no time zone is taken to be in UTC."""
+
+from collections.abc import Iterator
+from datetime import UTC, date, datetime, time, timedelta, tzinfo
+from functools import cache
+from typing import Literal
+from zoneinfo import ZoneInfo
+
+from msgspec import Struct
+
+from dagdocs.model import Schedule, Unknown
+from dagdocs.schedules.cron import Cron, parse
+
+Mismatch = Literal["always", "sometimes"]
+
+_DAY = 86400
+_SAMPLE_MONDAY = date(2026, 1, 12)
+_SAMPLE_YEAR = tuple(date(2026, 1, 1) + timedelta(days) for days in range(365))
+_MOST_SAMPLES = 1000
+
+
+class _Ticks(Struct, frozen=True):
+    """The moments at which a schedule's crons fire."""
+
+    crons: tuple[Cron, ...]
+    zone: tzinfo
+
+    def on(self, day: date) -> list[datetime]:
+        midnight = datetime.combine(day, time(), self.zone)
+        return [midnight + timedelta(0, second) for cron in self.crons if day in cron.days for second in cron.times]
+
+    def __contains__(self, moment: datetime) -> bool:
+        local = moment.astimezone(self.zone)
+        return any(
+            local.hour in cron.hours and local.minute in cron.minutes and local.second in cron.seconds
+            for cron in self.crons
+            if local.date() in cron.days
+        )
+
+    def over_a_year(self) -> Iterator[datetime]:
+        """Every tick of a year; for a frequent schedule, those of days spread over its weekdays and seasons."""
+        per_day = sum(len(cron.times) for cron in self.crons)
+        days = [day for day in _SAMPLE_YEAR if any(day in cron.days for cron in self.crons)]
+        stride = min(1 + len(days) * per_day // _MOST_SAMPLES, 1 + len(days) // 8)
+        for day in days[:: stride + (stride % 7 == 0)]:
+            ticks = self.on(day)
+            yield from ticks[:: 1 + len(ticks) // 1440]
+
+
+@cache
+def day_starts(schedule: Schedule, on: date = _SAMPLE_MONDAY) -> tuple[int, ...]:
+    """The minutes after midnight UTC at which runs start, on the days that have runs. `on` fixes the UTC offset.
+
+    Empty unless the schedule has crons: an interval's times depend on when the DAG was switched on.
+    """
+    ticks = _ticks(schedule)
+    if ticks is None:
+        return ()
+    offset = _offset(ticks.zone, on)
+    return tuple(sorted({(second - offset) % _DAY // 60 for cron in ticks.crons for second in cron.times}))
+
+
+@cache
+def week_starts(schedule: Schedule, on: date = _SAMPLE_MONDAY) -> tuple[int, ...]:
+    """The minutes after Monday 00:00 UTC at which runs start in every week, so none for a monthly schedule."""
+    ticks = _ticks(schedule)
+    if ticks is None:
+        return ()
+    offset = _offset(ticks.zone, on)
+    starts = {
+        ((weekday - 1) * _DAY + second - offset) % (7 * _DAY) // 60
+        for cron in ticks.crons
+        if cron.days.weekly
+        for weekday in cron.days.of_week or range(7)
+        for second in cron.times
+    }
+    return tuple(sorted(starts))
+
+
+@cache
+def count_runs(schedule: Schedule, days: int) -> int | None:
+    """About how many runs the clock starts in so many days, or None if that is unknown."""
+    if schedule.seconds:
+        return int(days * _DAY / schedule.seconds)
+    ticks = _ticks(schedule)
+    if ticks is None:
+        return None
+    return sum(len(cron.times) * sum(day in cron.days for day in _SAMPLE_YEAR) for cron in ticks.crons) * days // 365
+
+
+@cache
+def mismatch(waiting: Schedule, awaited: Schedule, offset: float | Unknown) -> Mismatch | None:
+    """How often a run of `waiting` finds no run of `awaited` whose logical date is `offset` seconds earlier.
+
+    None means never, or that it cannot be told: a DAG that is only triggered may have any logical date.
+    """
+    if isinstance(offset, Unknown) or abs(offset) > 3650 * _DAY:
+        return None
+    if "conditional" in (waiting.kind, awaited.kind):
+        pairs = [(w, a) for w in waiting.alternatives or [waiting] for a in awaited.alternatives or [awaited]]
+        verdicts = {mismatch(w, a, offset) if (w, a) != (waiting, awaited) else None for w, a in pairs}
+        return None if None in verdicts else "sometimes" if "sometimes" in verdicts else "always"
+    if "timetable" in (waiting.kind, awaited.kind):
+        return None
+    ours, theirs = _ticks(waiting), _ticks(awaited)
+    if ours and theirs:
+        return _between_crons(ours, theirs, offset)
+    if (ours or waiting.seconds) and awaited.kind == "assets" and not (awaited.crons or awaited.seconds):
+        return "always"
+    return None if _rhythms_can_agree(ours or waiting.seconds, theirs or awaited.seconds) else "sometimes"
+
+
+def _between_crons(ours: _Ticks, theirs: _Ticks, offset: float) -> Mismatch | None:
+    if ours.zone == theirs.zone:
+        if ours.crons == theirs.crons and not offset:
+            return None
+        # Within one zone, a change of the clocks upsets an offset for a day at most: not a fault of the schedules.
+        ours, theirs = _Ticks(ours.crons, UTC), _Ticks(theirs.crons, UTC)
+    found = {tick.astimezone(UTC) - timedelta(seconds=offset) in theirs for tick in ours.over_a_year()}
+    return None if False not in found else "sometimes" if True in found else "always"
+
+
+def _rhythms_can_agree(ours: _Ticks | float | None, theirs: _Ticks | float | None) -> bool:
+    """An interval may have any phase, so only its length can rule a match out."""
+    if not ours or not theirs:
+        return True
+    if isinstance(theirs, _Ticks):
+        assert not isinstance(ours, _Ticks)
+        steps = [timedelta(seconds=ours * step) for step in range(1, 50)]
+        theirs = _Ticks(theirs.crons, UTC)
+        return ours > 366 * _DAY or any(all(tick + step in theirs for step in steps) for tick in theirs.over_a_year())
+    if isinstance(ours, _Ticks):
+        return len({tick.timestamp() % theirs for tick in _Ticks(ours.crons, UTC).over_a_year()}) <= 1
+    return ours % theirs == 0
+
+
+def _ticks(schedule: Schedule) -> _Ticks | None:
+    crons = tuple(cron for cron in map(parse, schedule.crons) if cron)
+    zone = _zone(schedule.timezone or "UTC")
+    return _Ticks(crons, zone) if crons and zone and len(crons) == len(schedule.crons) else None
+
+
+@cache
+def _zone(name: str) -> tzinfo | None:
+    if name.upper() in ("UTC", "ETC/UTC", "+00:00"):
+        return UTC
+    try:
+        return datetime.strptime(name, "%z").tzinfo if name[0] in "+-" else ZoneInfo(name)
+    except (KeyError, ValueError, OSError):
+        return None
+
+
+def _offset(zone: tzinfo, on: date) -> int:
+    return int((zone.utcoffset(datetime.combine(on, time(12))) or timedelta()).total_seconds())
