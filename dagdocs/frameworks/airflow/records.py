@@ -1,7 +1,8 @@
 """A DAG as Airflow holds it, in plain values. The static reader and the live probe both fill these.
 
 An argument's value is None, a bool, number, str, datetime, timedelta, `Unknown`, `Text`, `Either`, `Code`, `Opaque`,
-`Asset`, `AssetCondition` or `Timetable`, or a list or a dict of such values.
+`Asset`, `AssetCondition` or `Timetable`, or a list or a dict of such values. A DAG given as an argument is its id,
+a task's output is `Opaque("output of ID")`, and a `Param` is its default.
 """
 
 from typing import Any
@@ -63,6 +64,8 @@ class TaskRecord(Struct):
     is_teardown: bool = False
     condition: str | None = None
     place: Place | None = None
+    inherited: frozenset[str] = frozenset()  # the arguments that come from `default_args`, and that it may not take
+    methods: tuple[Code, ...] = ()  # of the repository's own operator classes: `execute`, `poke`, `choose_branch`
 
 
 class DagRecord(Struct):
