@@ -1,4 +1,4 @@
-"""The settings, whose one home is the plugin's block in `mkdocs.yml`."""
+"""Every setting, with its type and default."""
 
 from pathlib import Path
 from typing import Any, Literal
@@ -45,6 +45,7 @@ class Settings(Section, frozen=True, kw_only=True):
     paths: tuple[Path, ...] = ()
     stubs: tuple[Path, ...] = ()
     mounts: dict[str, Path] = {}  # a path in the deployment -> its place in the checkout
+    read_ignored: tuple[Path, ...] = ()  # files and folders to read although git ignores them
     env: dict[str, str] = {}
     variables: dict[str, Any] = {}  # after loading, this includes those of `variables_file`
     variables_file: Path | None = None

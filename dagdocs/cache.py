@@ -1,0 +1,120 @@
+"""A disposable store of JSON values, named by digests of what they were made from. No failure of it is an error."""
+
+import os
+import sys
+import time
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+
+from dagdocs.settings import Settings, git_top
+from dagdocs.sources import CACHE_FOLDER, digest
+from dagdocs.sources.git import list_files
+
+Value = TypeVar("Value")
+
+MAX_BYTES = 512 * 2**20  # for each section
+_BLOCK = 4096  # the least that a file takes on disk
+_LIBRARIES = ("jinja2", "markdown", "msgspec", "nh3", "pendulum", "pygments", "pygraphviz", "yaml")
+_MARKERS = {".gitignore": "*\n", "CACHEDIR.TAG": "Signature: 8a477f597d28d172789f06886806bc55\n"}
+
+
+class Cache:
+    """One section of the cache; without a folder it keeps nothing. It can be sent to workers."""
+
+    def __init__(self, folder: Path | None) -> None:
+        self.folder = folder
+        self._version = code_version() if folder else ""
+
+    @classmethod
+    def open(cls, settings: Settings, section: str) -> "Cache":
+        home = settings.root / CACHE_FOLDER
+        if not settings.cache or not _trusted(home, section):
+            return cls(None)
+        try:
+            (home / section).mkdir(parents=True, exist_ok=True)
+            for name, text in _MARKERS.items():
+                if not os.path.lexists(home / name):
+                    (home / name).write_text(text)
+        except OSError:
+            pass  # what a read-only cache holds can still be used
+        return cls(home / section)
+
+    def key(self, *parts: Any) -> str:
+        """A key for a value that depends on these parts, which are bytes or JSON values, and on dagdocs' own code."""
+        return digest(msgspec.msgpack.encode((self._version, parts), enc_hook=str))
+
+    def get(self, key: str, type: type[Value]) -> Value | None:
+        if not self.folder:
+            return None
+        try:
+            with open(path := f"{self.folder}/{key}.json", "rb", buffering=0) as file:
+                content = file.readall()
+            body = content[_BODY]
+            if content != _sealed(key, body):
+                return None
+            value = msgspec.json.decode(body, type=type)
+        except (OSError, msgspec.DecodeError):
+            return None
+        with suppress(OSError):
+            os.utime(path)  # `prune` goes by this
+        return value
+
+    def put(self, key: str, value: Any) -> None:
+        if not self.folder:
+            return
+        draft = f"{self.folder}/{key}.{os.getpid()}.{time.monotonic_ns()}.tmp"
+        with suppress(OSError, UnicodeEncodeError):
+            content = _sealed(key, msgspec.json.encode(value))
+            with open(draft, "xb") as file:
+                file.write(content)
+            os.replace(draft, f"{self.folder}/{key}.json")
+
+    def prune(self) -> None:
+        """Remove the entries that were used longest ago, until the rest fit in MAX_BYTES. Call it after writing."""
+        if not self.folder:
+            return
+        entries = []
+        with suppress(OSError), os.scandir(self.folder) as listing:
+            for entry in listing:
+                with suppress(OSError):
+                    status = entry.stat(follow_symlinks=False)
+                    entries.append((status.st_mtime_ns, max(status.st_size, _BLOCK), entry.path))
+        total = 0
+        for _, size, path in sorted(entries, reverse=True):
+            total += size
+            if total > MAX_BYTES:
+                with suppress(OSError):
+                    os.remove(path)
+
+
+def _sealed(key: str, body: bytes) -> bytes:
+    """The entry with a checksum, so that damage which leaves it valid JSON is noticed too."""
+    return b'["%b",%b]' % (digest(key.encode() + body).encode(), body)
+
+
+_BODY = slice(len(_sealed("", b"")) - 1, -1)
+
+
+def _trusted(home: Path, section: str) -> bool:
+    """A cache that came with the repository could put anything on a page, or link to a folder that is not ours."""
+    if os.path.islink(home) or os.path.islink(home / section):
+        return False
+    if not os.path.exists(home) or not git_top(home.parent):
+        return True
+    return list_files(home.parent, f":(icase){home.name}") == []
+
+
+@cache
+def code_version() -> str:
+    """Changes with Python, with any file of dagdocs, and when a library that shapes its output is installed anew."""
+    from importlib.util import find_spec
+
+    package = Path(__file__).parent
+    files = sorted(os.path.join(folder, name) for folder, _, names in os.walk(package) for name in names)
+    own = [digest(Path(file).read_bytes()) for file in files if "__pycache__" not in file]
+    origins = [spec.origin for name in _LIBRARIES if (spec := find_spec(name)) and spec.origin]
+    return digest(ascii((sys.version, own, [os.stat(origin).st_mtime_ns for origin in origins])).encode())

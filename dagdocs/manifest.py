@@ -1,0 +1,66 @@
+"""The catalog as a JSON file that every later release can open."""
+
+from pathlib import Path
+from typing import Any, Literal
+
+import msgspec
+from msgspec.structs import replace
+
+from dagdocs.errors import UserError
+from dagdocs.model import PRIVATE_FIELDS, Catalog, Dag, Finding, Record
+
+VERSION = 1
+
+
+class Manifest(Record, frozen=True):
+    """The DAGs of a repository, and what was found in them. Files are relative to the root."""
+
+    version: Literal[1]
+    dags: tuple[Dag, ...]
+    findings: tuple[Finding, ...]
+    files: tuple[str, ...] = ()
+
+
+class _Header(Record, frozen=True):
+    version: int
+
+
+def dumps(catalog: Catalog, indent: int = 0) -> str:
+    """The manifest, without the fields that are private."""
+    dags = tuple(
+        replace(dag, digests=None, tasks=tuple(replace(task, emails=(), digests=None) for task in dag.tasks))
+        for dag in catalog.dags
+    )
+    encoded = msgspec.json.encode(Manifest(1, dags, catalog.findings, catalog.files))
+    return (msgspec.json.format(encoded, indent=indent) if indent else encoded).decode() + "\n"
+
+
+def loads(content: str | bytes, name: str = "The file") -> Catalog:
+    """The catalog in a manifest, which messages call `name`."""
+    import json
+
+    try:
+        document = json.loads(content)  # unlike msgspec, it takes the UTF-16 that PowerShell's `>` writes
+        version = msgspec.convert(document, _Header).version
+        if version > VERSION:
+            raise UserError(f"{name} is a manifest of version {version}, from a newer dagdocs. Upgrade to open it.")
+        manifest = msgspec.convert(document, Manifest)
+    except (ValueError, RecursionError, msgspec.ValidationError) as error:
+        raise UserError(f"{name} is not a dagdocs manifest: {error}. Make one with `dagdocs scan --json`.") from None
+    return Catalog(manifest.dags, manifest.findings, manifest.files)
+
+
+def load(file: Path) -> Catalog:
+    try:
+        return loads(file.read_bytes(), str(file))
+    except OSError as error:
+        raise UserError(f"The manifest {file} cannot be read: {error.strerror}.") from None
+
+
+def schema() -> dict[str, Any]:
+    """The manifest's JSON Schema."""
+    document = {"$schema": "https://json-schema.org/draft/2020-12/schema", **msgspec.json.schema(Manifest)}
+    for definition in document["$defs"].values():
+        for name in PRIVATE_FIELDS:
+            definition["properties"].pop(name, None)
+    return document

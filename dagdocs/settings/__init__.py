@@ -1,0 +1,7 @@
+"""The settings, whose one home is the plugin's block in `mkdocs.yml`."""
+
+from dagdocs.settings.config_file import discover, plugin_block
+from dagdocs.settings.loading import git_top, load
+from dagdocs.settings.schema import LintSettings, Policy, Section, Settings
+
+__all__ = ["LintSettings", "Policy", "Section", "Settings", "discover", "git_top", "load", "plugin_block"]

@@ -1,0 +1,109 @@
+"""Makes checked `Settings` from the plugin's block and the flags that override it."""
+
+import json
+import os
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from dagdocs.errors import UserError
+from dagdocs.settings.conversion import section
+from dagdocs.settings.schema import Settings
+
+_ADDITIVE = ("exclude", "exclude_tags")  # a flag must not publish what the block hides
+
+
+def load(block: Mapping[str, Any], base: Path, **overrides: Any) -> Settings:
+    """The settings of a block whose paths start from `base`.
+
+    Overrides are written as in the block, with paths from the working directory; None and () override nothing.
+    """
+    base = base.resolve()
+    values = _layer(block, base)
+    for name, value in _layer({name: value for name, value in overrides.items() if value != ()}, Path.cwd()).items():
+        if isinstance(value, dict):
+            value = values.get(name, {}) | value
+        values[name] = values.get(name, ()) + value if name in _ADDITIVE else value
+    if not values.get("dags"):
+        if not (base / "dags").is_dir():
+            raise UserError("No DAG folder is named. Give it as an argument, or as the setting `dags` in mkdocs.yml.")
+        values["dags"] = (base / "dags",)
+    if "root" not in values:
+        values["root"] = _default_root(values["dags"], base if block else None)
+    settings = Settings(**values)
+    _check(settings)
+    return settings
+
+
+def git_top(path: Path) -> Path | None:
+    """The git work tree that encloses the path."""
+    return next((folder for folder in (path, *path.parents) if os.path.exists(folder / ".git")), None)
+
+
+def _layer(block: Mapping[str, Any], base: Path) -> dict[str, Any]:
+    values = section(block, Settings, base)
+    if "variables_file" in values:
+        values["variables"] = _exported_variables(values["variables_file"]) | values.get("variables", {})
+    if "airflow_version" in values:
+        values["airflow_version"] = _version(block["airflow_version"])
+    return values
+
+
+def _version(written: Any) -> str:
+    if written in (1.1, 2.1):  # YAML reads 2.10 as 2.1, so only the major version is sure
+        return str(int(written))
+    if not (match := re.fullmatch(r"v?([1-9](\.\d+){0,2})(\.[x*])?", str(written).strip())):
+        raise UserError('The setting `airflow_version` must be a version such as 3 or "2.10.5".')
+    return match[1]
+
+
+def _exported_variables(file: Path) -> dict[str, Any]:
+    remedy = "Make it with `airflow variables export FILE`."
+    try:
+        exported = json.loads(file.read_bytes())
+    except OSError as error:
+        raise UserError(f"The Variables file {file} cannot be read: {error.strerror}.") from None
+    except (ValueError, RecursionError) as error:
+        raise UserError(f"The Variables file {file} is not JSON: {error}. {remedy}") from None
+    if not isinstance(exported, dict):
+        raise UserError(f"The Variables file {file} must hold one object of names and values. {remedy}")
+    return {
+        name: value["value"] if isinstance(value, dict) and value.keys() == {"value", "description"} else value
+        for name, value in exported.items()
+    }
+
+
+def _default_root(dags: Sequence[Path], project: Path | None) -> Path:
+    if top := git_top(dags[0]):
+        return top
+    if project and all(path.is_relative_to(project) for path in dags):
+        return project
+    return Path(os.path.commonpath([_above_dags(path) for path in dags]))
+
+
+def _above_dags(path: Path) -> Path:
+    folders = (parent for parent in path.parents if parent.name == "dags" and path.is_file())
+    return next(folders, path).parent
+
+
+def _check(settings: Settings) -> None:
+    for path in settings.dags:
+        if not os.path.exists(path):
+            raise UserError(f"The DAG folder {path} does not exist.")
+    if not os.path.isdir(settings.root):
+        raise UserError(f"The root {settings.root} is not a folder.")
+    opened = {name: getattr(settings, name) for name in ("dags", "paths", "stubs", "read_ignored")}
+    for name, paths in (opened | {"mounts": settings.mounts.values()}).items():
+        for path in paths:
+            if not path.is_relative_to(settings.root):
+                raise UserError(
+                    f"{path} (in `{name}`) lies outside the root, {settings.root}, and nothing there is read. "
+                    "Set `root`, or --root, to a folder that holds both."
+                )
+            if name in ("paths", "stubs") and not os.path.exists(path):
+                raise UserError(f"The folder {path} (in `{name}`) does not exist.")
+    if not 0 < settings.timeout < float("inf"):
+        raise UserError("The setting `timeout` must be a number of seconds above 0.")
+    if settings.workers is not None and settings.workers < 1:
+        raise UserError("The setting `workers` must be at least 1.")

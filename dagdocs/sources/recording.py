@@ -1,0 +1,51 @@
+"""Notes every question asked of a tree, failed lookups too: a result stays valid while the answers stay the same."""
+
+from dagdocs.sources.protocol import Kind, Sources, digest
+
+Answers = dict[str, str]  # "read dags/a.py" -> a digest of its content
+
+
+class Recorder:
+    """A tree that keeps its answers."""
+
+    def __init__(self, sources: Sources) -> None:
+        self.name = sources.name
+        self.answers: Answers = {}
+        self._sources = sources
+
+    def read(self, path: str) -> bytes | None:
+        content = self._sources.read(path)
+        self._note(f"read {path}", "" if content is None else digest(content))
+        return content
+
+    def kind(self, path: str) -> Kind | None:
+        kind = self._sources.kind(path)
+        self.answers[f"kind {path}"] = kind or ""
+        return kind
+
+    def names(self, path: str) -> tuple[str, ...] | None:
+        names = self._sources.names(path)
+        self._note(f"names {path}", "" if names is None else digest(ascii(names).encode()))
+        return names
+
+    def withheld(self, path: str) -> str | None:
+        reason = self._sources.withheld(path)
+        self.answers[f"withheld {path}"] = reason or ""
+        return reason
+
+    def agrees(self, answers: Answers) -> bool:
+        """Whether this tree gives the same answers. No question is asked of it twice."""
+        for question in answers.keys() - self.answers.keys():
+            verb, _, path = question.partition(" ")
+            if verb in ("read", "kind", "names", "withheld"):
+                getattr(self, verb)(path)
+        return answers.items() <= self.answers.items()
+
+    def _note(self, question: str, answer: str) -> None:
+        if self.answers.setdefault(question, answer) != answer:
+            self.answers[question] = "changed while it was read"
+
+
+def opened(answers: Answers, verb: str) -> list[str]:
+    """The paths for which `read`, or `names`, gave something."""
+    return [question[len(verb) + 1 :] for question, answer in answers.items() if answer and question.startswith(verb)]

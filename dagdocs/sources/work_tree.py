@@ -1,0 +1,107 @@
+"""The files on disk."""
+
+import os
+import stat
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+from dagdocs.settings import Settings
+from dagdocs.sources.ignored import ignored_paths
+from dagdocs.sources.protocol import Kind
+from dagdocs.sources.rules import IGNORED, OUTSIDE, UNLISTED, refusal, size_refusal
+
+
+class _Entry(NamedTuple):
+    kind: Kind | None = None
+    withheld: str | None = None
+    real: str = ""  # its path once symbolic links are followed
+
+
+_MISSING = _Entry()
+
+
+class WorkTree:
+    """The tree under a root. It remembers what exists, so make a new one for each reading."""
+
+    def __init__(self, root: Path, named: Iterable[Path] = (), allowed: Iterable[Path] = ()) -> None:
+        self.root = root.resolve()
+        self.name = self.root.name
+        self._prefix = os.path.join(self.root, "")
+        self._ignored = ignored_paths(self.root, named, allowed)
+        self._entries = {"": _Entry("folder")}
+
+    @classmethod
+    def of(cls, settings: Settings) -> "WorkTree":
+        return cls(settings.root, (*settings.dags, *settings.paths, *settings.stubs), settings.read_ignored)
+
+    def read(self, path: str) -> bytes | None:
+        entry = self._entry(path)
+        if entry.kind != "file":
+            return None
+        try:
+            with open(self._prefix + entry.real, "rb", buffering=0) as file:
+                return file.readall()
+        except OSError:
+            return None
+
+    def kind(self, path: str) -> Kind | None:
+        return self._entry(path).kind
+
+    def names(self, path: str) -> tuple[str, ...] | None:
+        entry = self._entry(path)
+        if entry.kind != "folder":
+            return None
+        try:
+            return tuple(sorted(set(os.listdir(self._prefix + entry.real)) - UNLISTED))
+        except OSError:
+            return None
+
+    def withheld(self, path: str) -> str | None:
+        return self._entry(path).withheld
+
+    def _entry(self, path: str) -> _Entry:
+        """Found one name at a time from the root, so that no link on the way escapes the checks."""
+        if entry := self._entries.get(path):
+            return entry
+        if path.startswith("/") or ".." in path.split("/") or (os.name == "nt" and ("\\" in path or ":" in path)):
+            return _Entry(withheld=OUTSIDE)
+        entry, walked = self._entries[""], ""
+        for name in path.split("/"):
+            walked = f"{walked}/{name}" if walked else name
+            entry = self._entries.get(walked) or self._entries.setdefault(walked, self._child(entry, name))
+            if entry is _MISSING:
+                break
+        self._entries[path] = entry
+        return entry
+
+    def _child(self, parent: _Entry, name: str) -> _Entry:
+        if parent.withheld == OUTSIDE or name in ("", "."):
+            return parent
+        real = f"{parent.real}/{name}" if parent.real else name
+        try:
+            status = os.lstat(self._prefix + real)
+        except (OSError, ValueError):
+            return _MISSING
+        is_folder = stat.S_ISDIR(status.st_mode)
+        if reason := parent.withheld or refusal(real, not is_folder) or (IGNORED if real in self._ignored else None):
+            return _Entry(None, reason, real)
+        if stat.S_ISLNK(status.st_mode) or getattr(status, "st_reparse_tag", 0):  # or a Windows junction
+            if (target := Path(os.path.realpath(self._prefix + real))) != self.root / real:
+                return self._target(target)
+            if stat.S_ISLNK(status.st_mode):  # a loop
+                return _MISSING
+        if not (is_folder or stat.S_ISREG(status.st_mode)):
+            return _Entry(None, "it is not a regular file", real)
+        if not os.access(self._prefix + real, os.R_OK):
+            return _Entry(None, "permission to read it is denied", real)
+        if reason := size_refusal(status.st_size):
+            return _Entry(None, reason, real)
+        return _Entry("folder" if is_folder else "file", None, real)
+
+    def _target(self, target: Path) -> _Entry:
+        if not target.is_relative_to(self.root):
+            return _Entry(withheld=OUTSIDE)
+        if not os.path.exists(target):
+            return _MISSING
+        return self._entry("" if target == self.root else target.relative_to(self.root).as_posix())
