@@ -1,0 +1,85 @@
+"""A graph made ready for the template: its cards, frames and lines, each in its place."""
+
+from typing import NamedTuple
+
+from dagdocs.graph.cards import Card, card
+from dagdocs.graph.drawable import Graph, Group
+from dagdocs.graph.folding import Tree, summary_id
+from dagdocs.graph.grid import TOP, common_home
+from dagdocs.graph.layout import Box, Layout
+from dagdocs.graph.legend import legend
+from dagdocs.graph.text import counted
+from dagdocs.graph.wires import bundle, spokes, wires_of
+
+
+class Frame(NamedTuple):
+    """The border of a group."""
+
+    group: Group
+    label: str
+    box: Box | None
+
+
+class Diagram:
+    """`cards` has every node and then one for each group; those that are not shown have no box.
+
+    Groups are collapsed until no more than `limit` nodes are shown, if that can be done.
+    """
+
+    def __init__(self, graph: Graph, limit: int) -> None:
+        self.graph, self.tree = graph, Tree(graph)
+        self.folded = self.tree.to_fold(limit)
+        self.shown = shown = self.tree.fold(self.folded) if self.folded else graph
+        nodes = [*graph.nodes, *map(self.tree.summary, self.tree.groups)]
+        runs = [self.tree.summarise(run) for run in graph.runs]
+        captions = any(node.caption for node in nodes)
+        cards = {node.id: card(node, runs, captions) for node in nodes}
+        self.numbers = {id: number for number, id in enumerate(cards)}
+
+        groups = [group for group in self.tree.groups if group.id not in self.folded]
+        self.layout = layout = self._lay_out(cards, groups)
+        boxes = {node.id: box for node, box in zip(shown.nodes, layout.nodes, strict=False)}
+        borders = {group.id: box for group, box in zip(groups, layout.groups, strict=False)}
+        self.cards = [(each, boxes.get(id)) for id, each in cards.items()]
+        self.frames = [Frame(g, cards[summary_id(g.id)].label, borders.get(g.id)) for g in self.tree.groups]
+        self.junctions = layout.nodes[len(shown.nodes) :]
+        # What the ends of a line are called in the markup: a card's position, or a higher number for a junction.
+        self.ends = [self.numbers[node.id] for node in shown.nodes]
+        self.ends += range(len(cards), len(cards) + len(self.junctions))
+        self.legend = legend(shown, bool(self.junctions))
+
+    def _lay_out(self, cards: dict[str, Card], groups: list[Group]) -> Layout:
+        nodes = self.shown.nodes
+        numbers = {None: TOP} | {group.id: number for number, group in enumerate(groups)}
+        parents = [numbers[group.parent] for group in groups]
+        homes = [numbers[node.group] for node in nodes]
+        wires, bundles = bundle(wires_of(self.shown.edges, {node.id: number for number, node in enumerate(nodes)}))
+        for each in bundles:
+            home = homes[each.sources[0]]
+            for end in each.sources + each.targets:
+                home = common_home(home, homes[end], parents)
+            wires += spokes(each, len(homes))
+            homes.append(home)
+        # A group is no wider than its members make it, so they leave room for its name.
+        least = {None: 0} | {group.id: 0 for group in groups}
+        for group in groups:
+            least[group.id] = max(cards[summary_id(group.id)].width - 16, least[group.parent] - 24)
+        sizes = [(max(cards[node.id].width, least[node.group]), cards[node.id].height) for node in nodes]
+        return Layout(sizes, homes, parents, wires)
+
+    @property
+    def description(self) -> str:
+        graph = self.graph
+        return f"{graph.title}: {counted(len(graph.nodes), graph.noun)}, {counted(len(graph.edges), 'dependency')}"
+
+    @property
+    def notes(self) -> list[str]:
+        notes = list(self.graph.notes)
+        if self.folded:
+            notes.append(f"With {counted(len(self.graph.nodes), self.graph.noun)}, groups start collapsed.")
+        if self.layout.simple:
+            notes.append(
+                "The full layout would take too long, so this is a simpler picture: "
+                "it has no group borders, and edges may pass behind nodes."
+            )
+        return notes

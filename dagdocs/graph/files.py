@@ -1,0 +1,72 @@
+"""A graph in the format that a file's name asks for."""
+
+import re
+from pathlib import Path
+from typing import Literal
+
+from dagdocs.errors import UserError
+from dagdocs.graph.dot_text import dot
+from dagdocs.graph.drawable import Graph
+from dagdocs.graph.mermaid_text import mermaid
+from dagdocs.graph.pictures import sankey, svg
+
+View = Literal["graph", "sankey"]
+
+FORMATS = {
+    ".svg": "svg",
+    ".png": "png",
+    ".pdf": "pdf",
+    ".dot": "dot",
+    ".gv": "dot",
+    ".mmd": "mermaid",
+    ".mermaid": "mermaid",
+    ".md": "markdown",
+}
+
+_MAX_PIXELS = 50_000_000
+_MAX_SIDE = 30_000  # pixels
+_MAX_PAGE = 14_400  # points; PDF readers refuse a longer side
+_PAGE = '#set page(width: auto, height: auto, margin: 0pt)\n#image(bytes(sys.inputs.svg), format: "svg", width: {}pt)'
+
+
+def format_of(path: Path) -> str:
+    if path.suffix.lower() not in FORMATS:
+        raise UserError(f"Cannot tell the format of {path} from its extension. Use one of {', '.join(FORMATS)}.")
+    return FORMATS[path.suffix.lower()]
+
+
+def encode(graph: Graph, format: str, view: View = "graph") -> bytes:
+    if format in ("svg", "png", "pdf"):
+        picture = sankey(graph) if view == "sankey" else svg(graph)
+        return f"{picture}\n".encode() if format == "svg" else _convert(picture, format)
+    if view == "sankey":
+        raise UserError("The Sankey view is a picture: save it as .svg, .png or .pdf.")
+    text = dot(graph) if format == "dot" else mermaid(graph)
+    return (f"```mermaid\n{text}```\n" if format == "markdown" else text).encode(errors="replace")
+
+
+def save(graph: Graph, path: Path, view: View = "graph") -> None:
+    content = encode(graph, format_of(path), view)
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content)
+    except OSError as error:
+        raise UserError(f"Cannot write {path}: {error.strerror}.") from error
+
+
+def _convert(picture: str, format: str) -> bytes:
+    """Typst draws SVG with no system library, and brings fonts for machines that have none."""
+    import typst
+
+    width, height = map(int, re.findall(r'viewBox="0 0 (\d+) (\d+)"', picture)[0])
+    if format == "png":
+        scale = min(2, _MAX_SIDE / max(width, height), (_MAX_PIXELS / (width * height)) ** 0.5)
+    else:
+        scale = min(0.75, _MAX_PAGE / max(width, height))
+    page, inputs = _PAGE.format(f"{width * scale:.2f}").encode(), {"svg": picture}
+    if format == "png":
+        content = typst.compile(page, format="png", ppi=72, sys_inputs=inputs)
+    else:
+        content = typst.compile(b"#set document(date: none)\n" + page, format="pdf", sys_inputs=inputs)
+    assert isinstance(content, bytes)  # one page
+    return content

@@ -1,0 +1,77 @@
+"""Nodes in dependency order, and a quick placement across it. Nodes are numbers; cycles are allowed."""
+
+from collections.abc import Iterable, Sequence
+
+
+def ranks(count: int, steps: Iterable[tuple[int, int, int]]) -> list[int]:
+    """A rank for each node, so that the ends of each (source, target, length) lie at least its length apart.
+
+    The source comes first, except on the edges that close a cycle.
+    """
+    steps = [step for step in steps if step[0] != step[1]]
+    order = _dependency_order(count, steps)
+    place = {node: index for index, node in enumerate(order)}
+    later: list[list[tuple[int, int]]] = [[] for _ in range(count)]
+    incoming = [0] * count
+    for source, target, length in steps:
+        if place[source] > place[target]:
+            source, target = target, source
+        later[source].append((target, length))
+        incoming[target] += 1
+    rank = [0] * count
+    for node in order:
+        for target, length in later[node]:
+            if rank[target] < rank[node] + length:
+                rank[target] = rank[node] + length
+    for node in reversed(order):
+        if len(later[node]) > incoming[node]:  # moving it later shortens more edges than it stretches
+            rank[node] = min(rank[target] - length for target, length in later[node])
+    return rank
+
+
+def _dependency_order(count: int, steps: list[tuple[int, int, int]]) -> list[int]:
+    successors: list[list[int]] = [[] for _ in range(count)]
+    fed = [False] * count
+    for source, target, _ in steps:
+        successors[source].append(target)
+        fed[target] = True
+    seen = [False] * count
+    finished = []
+    for root in sorted(range(count), key=fed.__getitem__):
+        stack = [] if seen[root] else [root]
+        seen[root] = True
+        while stack:
+            waiting = successors[stack[-1]]
+            if not waiting:
+                finished.append(stack.pop())
+            elif not seen[node := waiting.pop()]:
+                seen[node] = True
+                stack.append(node)
+    return finished[::-1]
+
+
+def sweep(layers: Sequence[int], sizes: Sequence[float], links: Iterable[tuple[int, int]], gap: float) -> list[float]:
+    """The centre of each node across its layer: as near as there is room to the mean of what leads to it."""
+    before: list[list[int]] = [[] for _ in layers]
+    for earlier, later in links:
+        before[later].append(earlier)
+    members: dict[int, list[int]] = {}
+    for node, layer in enumerate(layers):
+        members.setdefault(layer, []).append(node)
+    centres = [0.0] * len(layers)
+    for _, nodes in sorted(members.items()):
+        wishes = sorted((sum([centres[n] for n in before[node]]) / (len(before[node]) or 1), node) for node in nodes)
+        blocks: list[tuple[float, int]] = []  # runs of touching nodes: the sum of their wished shifts, and their count
+        packed, end = [], 0.0
+        for wish, node in wishes:
+            packed.append((node, end + sizes[node] / 2))
+            total, count = wish - packed[-1][1], 1
+            end += sizes[node] + gap
+            while blocks and blocks[-1][0] / blocks[-1][1] > total / count:
+                last_total, last_count = blocks.pop()
+                total, count = total + last_total, count + last_count
+            blocks.append((total, count))
+        shifts = [total / count for total, count in blocks for _ in range(count)]
+        for (node, centre), shift in zip(packed, shifts, strict=True):
+            centres[node] = centre + shift
+    return centres

@@ -1,0 +1,54 @@
+"""The geometry of a run's timeline: a bar for each task that has times, in order of starting."""
+
+from typing import NamedTuple
+
+from dagdocs.graph.drawable import Graph
+from dagdocs.graph.text import fit
+from dagdocs.states import Run, TaskState, duration
+
+_ROW = 22
+_AXIS = 28
+_SPAN = 480
+_NOTE = 190  # the room for the words after a bar
+_STEPS = (0.001, 0.01, 0.05, 0.1, 0.5, 1, 2, 5, 10, 30, 60, 120, 300, 600, 1800, 3600, 7200, 21600, 43200, 86400)
+
+
+class Row(NamedTuple):
+    id: str
+    label: str
+    state: TaskState
+    text: str
+    critical: bool
+    x: int
+    y: int
+    width: int
+
+
+class Timeline(NamedTuple):
+    rows: list[Row]
+    ticks: list[tuple[int, str]]
+    left: int
+    width: int
+    height: int
+
+
+def timeline(graph: Graph, run: Run) -> Timeline | None:
+    """None if the run has no times."""
+    names = {node.id: node.id if node.group else node.label for node in graph.nodes}
+    timed = sorted((s.start, s.end or s.start, id) for id, s in run.tasks.items() if s.start and id in names)
+    if not timed:
+        return None
+    origin = timed[0][0]
+    seconds = max((max(end for _, end, _ in timed) - origin).total_seconds(), 0.001)
+    labels = {id: fit(names[id], 12, 220) for _, _, id in timed}
+    left = max(width for _, width in labels.values()) + 44
+    critical = set(run.critical_path)
+    rows = []
+    for index, (start, end, id) in enumerate(timed):
+        x, right = (left + round((time - origin).total_seconds() / seconds * _SPAN) for time in (start, end))
+        state = run.tasks[id]
+        text, _ = fit(" · ".join(filter(None, [state.words, state.duration])), 11, _NOTE - 24)
+        rows.append(Row(id, labels[id][0], state, text, id in critical, x, _AXIS + index * _ROW, max(right - x, 2)))
+    step = next((step for step in _STEPS if seconds / step <= 6), seconds / 4)
+    ticks = [(left + round(n * step / seconds * _SPAN), duration(n * step)) for n in range(int(seconds / step) + 1)]
+    return Timeline(rows, ticks, left, left + _SPAN + _NOTE, _AXIS + len(rows) * _ROW + 8)

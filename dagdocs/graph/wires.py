@@ -1,0 +1,81 @@
+"""Edges as they are drawn: between numbered nodes, and all-to-all ones through a junction."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+from dagdocs.graph.drawable import Edge
+from dagdocs.graph.symbols import CHANGE_SIGNS
+
+_SMALLEST_BUNDLE = 9  # edges
+
+
+class Wire(NamedTuple):
+    source: int
+    target: int
+    look: str = ""  # CSS classes
+    label: str = ""
+
+
+class Bundle(NamedTuple):
+    """An edge from each source to each target."""
+
+    sources: tuple[int, ...]
+    targets: tuple[int, ...]
+    look: str
+
+
+def wires_of(edges: Iterable[Edge], numbers: Mapping[str, int]) -> list[Wire]:
+    return [Wire(numbers[edge.source], numbers[edge.target], _look(edge), label_of(edge)) for edge in edges]
+
+
+def label_of(edge: Edge) -> str:
+    label = edge.label or ""
+    return f"{CHANGE_SIGNS[edge.change]} {label}".strip() if edge.change else label
+
+
+def _look(edge: Edge) -> str:
+    if not (edge.state_only or edge.mapped or edge.uncertain or edge.change or edge.critical):
+        return ""
+    looks = [
+        edge.state_only and "order",
+        edge.mapped and "each",
+        edge.uncertain and "unsure",
+        edge.change,
+        0 in edge.critical and "critical",
+        *(f"on-{run}" for run in edge.critical),
+    ]
+    return " ".join(f"dg-{look}" for look in looks if look)
+
+
+def bundle(wires: list[Wire]) -> tuple[list[Wire], list[Bundle]]:
+    """Take out the wires that join all of some nodes to all of some others."""
+    wires, bundles = _bundle_by_sources(wires)
+    backwards, more = _bundle_by_sources(wires, backwards=True)
+    return backwards, bundles + more
+
+
+def _bundle_by_sources(wires: list[Wire], backwards: bool = False) -> tuple[list[Wire], list[Bundle]]:
+    near, far = (1, 0) if backwards else (0, 1)
+    fans = Counter(wire[near] for wire in wires)
+    feeds: dict[tuple[int, str], set[int]] = {}
+    for wire in wires:
+        if fans[wire[near]] > 1 and not wire.label and wire.source != wire.target:
+            feeds.setdefault((wire[:2][far], wire.look), set()).add(wire[:2][near])
+    alike: dict[tuple[tuple[int, ...], str], list[int]] = {}
+    for (end, look), others in feeds.items():
+        if len(others) > 1:
+            alike.setdefault((tuple(sorted(others)), look), []).append(end)
+    bundles = [
+        Bundle(tuple(ends), others, look) if backwards else Bundle(others, tuple(ends), look)
+        for (others, look), ends in alike.items()
+        if len(ends) > 1 and len(ends) * len(others) >= _SMALLEST_BUNDLE
+    ]
+    taken = {(source, target, b.look, "") for b in bundles for source in b.sources for target in b.targets}
+    return [wire for wire in wires if wire not in taken] if taken else wires, bundles
+
+
+def spokes(bundle: Bundle, junction: int) -> list[Wire]:
+    return [Wire(source, junction, bundle.look) for source in bundle.sources] + [
+        Wire(junction, target, bundle.look) for target in bundle.targets
+    ]
