@@ -1,0 +1,67 @@
+"""`dagdocs diff`: what changed in the DAGs."""
+
+from urllib.parse import quote
+
+import click
+from msgspec.structs import replace
+
+from dagdocs import pipeline, review
+from dagdocs.cli.options import progress_bar, reading_options
+from dagdocs.diff import Diff, formats
+from dagdocs.model import Catalog
+from dagdocs.settings import Settings, git_top
+
+
+def _web_address(context: click.Context, parameter: click.Parameter, given: str | None) -> str | None:
+    if not given:
+        return None
+    if not given.lower().startswith(("https://", "http://")) or "?" in given or "#" in given:
+        raise click.BadParameter("give the preview's home page, such as https://example.com/pr-preview/pr-7/.")
+    return quote(given.removesuffix("index.html").rstrip("/"), safe=":/%") + "/"
+
+
+@click.command()
+@reading_options
+@click.option("--base", metavar="REV", help="A git revision, or a saved manifest. Default: the setting diff_base.")
+@click.option("--format", "style", type=click.Choice(["text", "markdown", "json", "github"]), default="text")
+@click.option("--preview-url", metavar="URL", callback=_web_address, help="The preview that the Markdown links to.")
+@click.option("--fail-on-new-errors", is_flag=True, help="Exit 1 if there is an error that the base does not have.")
+def diff(settings: Settings, base: str | None, style: str, preview_url: str | None, fail_on_new_errors: bool) -> None:
+    """Show what changed in the DAGs since the merge base with REV.
+
+    Uncommitted files count. The markdown format is a pull request comment; github annotates the new findings.
+    """
+    settings = replace(settings, diff_base=base or settings.diff_base)
+    if not settings.diff_base:
+        raise click.UsageError("Name what to compare with, as in `--base origin/main`.")
+    with progress_bar() as progress:
+        head = pipeline.scan(settings, progress=progress)
+        changes = review.against_base(head, settings, lambda old, sources: pipeline.scan(old, sources, progress))
+    if style == "markdown":
+        text = _comment(changes, head, settings, preview_url)
+    elif style == "github":
+        text = _annotations(changes, settings)
+    else:
+        text = formats.as_json(changes) if style == "json" else formats.as_text(changes)
+    click.echo(text.encode(errors="replace"))
+    if fail_on_new_errors and changes.new_errors:
+        raise SystemExit(1)
+
+
+def _comment(changes: Diff, head: Catalog, settings: Settings, preview_url: str | None) -> str:
+    from dagdocs.review.comment import comment
+
+    if not preview_url:
+        return comment(changes)
+    from dagdocs.site.addresses import Addresses
+
+    addresses = Addresses.of([dag.key for dag in (*head.dags, *changes.former)], settings.prefix)
+    return comment(
+        changes, lambda key: f"{preview_url}{quote(addresses.dag(key) if key else addresses.section('changes'))}/"
+    )
+
+
+def _annotations(changes: Diff, settings: Settings) -> str:
+    from dagdocs.lint.formats import as_github, relative_to
+
+    return as_github(relative_to(git_top(settings.root) or settings.root, settings.root, changes.new_findings)).rstrip()

@@ -1,0 +1,91 @@
+"""The kinds of change between two catalogs."""
+
+from typing import Literal
+
+from dagdocs.model import Dag, Edge, Finding, Record, Task
+
+Change = Literal["added", "removed", "changed"]
+Aspect = Literal["setting", "argument", "parameter", "code", "template"]
+RiskKind = Literal["fails-to-load", "broken-link", "sensor-schedule", "asset-without-producer", "history", "catchup"]
+
+
+class Difference(Record, frozen=True):
+    """One value that differs. A side is null when it is not set, or may not be published."""
+
+    aspect: Aspect
+    name: str
+    change: Change
+    before: str | None = None
+    after: str | None = None
+
+
+class TaskChange(Record, frozen=True):
+    """A task that was added, removed, changed or, when the two ids differ, probably renamed."""
+
+    change: Change
+    task: Task  # as it is now, or as it was if it is gone
+    renamed_from: str | None = None
+    differences: tuple[Difference, ...] = ()
+
+
+class EdgeChange(Record, frozen=True):
+    """A dependency that differs. Its ends have the ids that they have now."""
+
+    change: Change
+    edge: Edge
+    differences: tuple[Difference, ...] = ()
+
+
+class DagChange(Record, frozen=True):
+    """A DAG that differs. A likely rename is a removed DAG and an added one, as it is to the scheduler."""
+
+    change: Change
+    dag: Dag  # as it is now, or as it was if it is gone or cannot be read; its key is unique among both
+    renamed_from: str | None = None
+    renamed_to: str | None = None
+    differences: tuple[Difference, ...] = ()
+    tasks: tuple[TaskChange, ...] = ()
+    edges: tuple[EdgeChange, ...] = ()
+    unread: bool = False  # the new reading does not show the DAG, and cannot prove that it is gone
+    caveat: str | None = None  # a sentence on what an incomplete reading leaves open
+
+
+class Risk(Record, frozen=True):
+    """A change that can stop or flood a pipeline."""
+
+    kind: RiskKind
+    dag: str  # the key of the DAG whose change causes it
+    message: str
+
+
+class Affected(Record, frozen=True):
+    """A DAG downstream of a change."""
+
+    dag: Dag
+    through: tuple[str, ...]  # the ids of the changed or affected DAGs that it depends on directly
+
+
+class Diff(Record, frozen=True):
+    """Everything that differs between two catalogs. DAGs with a risk come first."""
+
+    dags: tuple[DagChange, ...] = ()
+    risks: tuple[Risk, ...] = ()
+    new_findings: tuple[Finding, ...] = ()
+    fixed_findings: tuple[Finding, ...] = ()
+    downstream: tuple[Affected, ...] = ()
+    base: str = ""  # what the base is, in words
+    notes: tuple[str, ...] = ()  # sentences on what could not be compared
+
+    @property
+    def kinds(self) -> dict[str, Change]:
+        """How each DAG changed, by key."""
+        return {change.dag.key: change.change for change in self.dags}
+
+    @property
+    def former(self) -> list[Dag]:
+        """The DAGs that only the base has: removed, or no longer readable."""
+        return [change.dag for change in self.dags if change.change == "removed" or change.unread]
+
+    @property
+    def new_errors(self) -> list[Finding]:
+        return [finding for finding in self.new_findings if finding.level == "error"]

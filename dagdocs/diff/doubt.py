@@ -1,0 +1,54 @@
+"""What an incomplete reading cannot prove: that something is gone."""
+
+from pathlib import PurePosixPath
+
+from dagdocs.model import Catalog, Dag, Status, Task
+from dagdocs.sources import Sources
+
+
+def has_holes(name: str) -> bool:
+    return "{" in name
+
+
+def is_certain(task: Task) -> bool:
+    """Whether the task surely exists, under this very id."""
+    return task.condition is None and task.kind != "placeholder" and not has_holes(task.id)
+
+
+def unread_files(catalog: Catalog) -> dict[str, Status]:
+    """The files that may define DAGs which the catalog does not show."""
+    files: dict[str, Status] = {f.file: "partial" for f in catalog.findings if f.rule == "unresolved" and not f.dag}
+    files |= {dag.file: "partial" for dag in catalog.dags if dag.stand_in or _is_vague(dag)}
+    files |= {dag.file: "failed" for dag in catalog.dags if dag.status == "failed"}
+    return files | {f.file: "failed" for f in catalog.findings if f.rule == "import-error"}
+
+
+def _is_vague(dag: Dag) -> bool:
+    return dag.status == "partial" and has_holes(dag.id)
+
+
+class Doubt:
+    """Tells a DAG that is gone from one that the new reading may have missed."""
+
+    def __init__(self, base: Catalog, head: Catalog, sources: Sources | None) -> None:
+        self.unread_before = unread_files(base)
+        self.unread = unread_files(head)
+        self._sources = sources
+        self._newly_unread = sorted(self.unread.keys() - self.unread_before.keys())
+        self._old_files = {dag.file for dag in base.dags}
+        self._files = {*head.files, *(dag.file for dag in head.dags)}
+
+    def hiding_place(self, dag: Dag) -> str | None:
+        """The incompletely read file that may still define a DAG of the base."""
+        if dag.file in self.unread:
+            return dag.file
+        return next((file for file in self._newly_unread if self._may_have_moved(dag, file)), None)
+
+    def _may_have_moved(self, dag: Dag, file: str) -> bool:
+        moved_whole = dag.file not in self._files and file not in self._old_files
+        if moved_whole and PurePosixPath(file).name == PurePosixPath(dag.file).name:
+            return True
+        if self._sources is None:
+            return moved_whole
+        text = self._sources.read(file) or b""
+        return any(f"{start}{dag.id}{end}".encode() in text for start, end in ('""', "''", ("def ", "(")))

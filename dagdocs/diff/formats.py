@@ -1,0 +1,93 @@
+"""A diff as JSON, and as plain text for a terminal."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import msgspec
+
+from dagdocs.diff import wording
+from dagdocs.diff.changes import DagChange, Diff, Difference
+from dagdocs.diff.wording import SYMBOLS
+from dagdocs.model import Finding
+
+
+def as_json(diff: Diff) -> str:
+    """Fields are named one by one, since DAGs and tasks also hold private ones."""
+    document = {
+        "version": 1,
+        "base": diff.base,
+        "risks": diff.risks,
+        "dags": [_dag_json(change) for change in diff.dags],
+        "findings": {"new": diff.new_findings, "fixed": diff.fixed_findings},
+        "downstream": [{"id": a.dag.id, "owners": a.dag.owners, "through": a.through} for a in diff.downstream],
+        "notes": diff.notes,
+    }
+    return msgspec.json.format(msgspec.json.encode(document)).decode()
+
+
+def _dag_json(change: DagChange) -> dict[str, Any]:
+    dag = change.dag
+    tasks = [
+        {"id": t.task.id, "change": t.change, "operator": t.task.operator}
+        | _present(renamed_from=t.renamed_from, differences=t.differences)
+        for t in change.tasks
+    ]
+    edges = [
+        {"from": e.edge.source, "to": e.edge.target, "change": e.change} | _present(differences=e.differences)
+        for e in change.edges
+    ]
+    return (
+        {"id": dag.id, "change": change.change, "key": dag.key, "file": dag.file, "owners": dag.owners}
+        | _present(renamed_from=change.renamed_from, renamed_to=change.renamed_to, caveat=change.caveat)
+        | {"differences": change.differences, "tasks": tasks, "edges": edges}
+    )
+
+
+def _present(**fields: object) -> dict[str, object]:
+    return {name: value for name, value in fields.items() if value}
+
+
+def as_text(diff: Diff) -> str:
+    sections = {
+        "Risks": [f"! {risk.message}" for risk in diff.risks],
+        "DAGs": [line for change in diff.dags for line in _dag_lines(change)],
+        "New findings": [_finding(finding) for finding in diff.new_findings],
+        "Fixed findings": [_finding(finding) for finding in diff.fixed_findings],
+        "Downstream": [
+            f"{each.dag.id} ({', '.join(each.dag.owners) or 'no owner'}), through {wording.listing(each.through)}"
+            for each in diff.downstream
+        ],
+    }
+    lines = [f"Compared with {diff.base}.", wording.headline(diff), *diff.notes]
+    for title, body in sections.items():
+        lines += ["", title, *(f"  {line}" for line in body)] if body else []
+    return "\n".join("".join(c if c.isprintable() else " " for c in line) for line in lines)
+
+
+def _dag_lines(change: DagChange) -> Iterator[str]:
+    yield f"{SYMBOLS[change.change]} {change.dag.id} {change.change}: {wording.summary(change)}"
+    if change.caveat:
+        yield f"    {change.caveat}"
+    if wording.is_whole(change):
+        return
+    yield from (f"    {_difference(each)}" for each in change.differences)
+    for each in change.tasks:
+        if each.renamed_from:
+            yield f"    ~ task {each.renamed_from} is probably renamed to {each.task.id}"
+        elif each.change != "changed":
+            yield f"    {SYMBOLS[each.change]} task {each.task.id} ({each.task.operator})"
+    for difference, tasks in wording.shared_differences(change).items():
+        yield f"    {_difference(difference)}, in {wording.listing(tasks)}"
+    for edge in change.edges:
+        details = "".join(f"; {_difference(each)}" for each in edge.differences)
+        yield f"    {SYMBOLS[edge.change]} edge {edge.edge.source} → {edge.edge.target}{details}"
+
+
+def _difference(difference: Difference) -> str:
+    before, after = wording.excerpts(difference)
+    values = f": {before or 'not set'} → {after or 'not set'}" if before or after else ""
+    return f"{SYMBOLS[difference.change]} {wording.label(difference)}{values}"
+
+
+def _finding(finding: Finding) -> str:
+    return f"{finding.file}:{finding.line}: {finding.level} {finding.rule}: {finding.message}"

@@ -1,0 +1,148 @@
+"""The changes that can stop or flood a pipeline."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from dagdocs import schedules
+from dagdocs.diff.changes import DagChange, Risk
+from dagdocs.diff.impact import Sides
+from dagdocs.diff.wording import listing
+from dagdocs.lineage import Lineage
+from dagdocs.model import Dag, Link, Schedule, Task, Unknown
+
+_VERBS = {"waits": "waits for", "triggers": "triggers", "clears": "clears", "calls": "calls"}
+_CLOCKED = ("cron", "interval")
+
+
+class _Use(NamedTuple):
+    """A task's link to another DAG."""
+
+    dag: Dag
+    task: Task
+    link: Link
+
+    def __str__(self) -> str:
+        return f"`{self.task.id}` in `{self.dag.id}` {_VERBS[self.link.kind]}"
+
+
+class _Timing(NamedTuple):
+    waiting: Schedule
+    awaited: Schedule
+    offset: float | Unknown
+
+
+def risks(sides: Sides) -> tuple[Risk, ...]:
+    """The gravest kinds first."""
+    checks = (_load_failures, _broken_links, _broken_timing, _orphaned_assets, _lost_history, _catchup)
+    return tuple(dict.fromkeys(risk for check in checks for risk in check(sides)))
+
+
+def _load_failures(sides: Sides) -> Iterator[Risk]:
+    for change in sides.changes:
+        if any(each.name == "status" and each.after == "failed" for each in change.differences):
+            yield Risk("fails-to-load", change.dag.key, f"`{change.dag.id}` no longer loads, so it will not run.")
+
+
+def _broken_links(sides: Sides) -> Iterator[Risk]:
+    users: dict[tuple[str, object], list[_Use]] = defaultdict(list)
+    for use in _uses(sides.head):
+        users[use.dag.framework, use.link.dag].append(use)
+    for change in sides.changes:
+        target = change.dag
+        uses = users[target.framework, target.id]
+        if change.change == "removed" and not sides.after(target):
+            yield from (
+                Risk("broken-link", target.key, f"{use} `{target.id}`, {_fate(change.renamed_to)}") for use in uses
+            )
+        elif uses and change.change == "changed":
+            lost = _lost_parts(change, sides.before(target) or target)
+            for use in uses:
+                tasks = use.link.tasks if isinstance(use.link.tasks, tuple) else ()
+                for part in (*(f"task `{id}`" for id in tasks), f"group `{use.link.group}`"):
+                    if part in lost:
+                        yield Risk("broken-link", target.key, f"{use} {part} of `{target.id}`, {_fate(lost[part])}")
+
+
+def _lost_parts(change: DagChange, before: Dag) -> dict[str, str | None]:
+    """The tasks and groups that are gone, each with its likely new id."""
+    lost: dict[str, str | None] = {f"task `{t.task.id}`": None for t in change.tasks if t.change == "removed"}
+    lost |= {f"task `{t.renamed_from}`": t.task.id for t in change.tasks if t.renamed_from}
+    if change.dag.status == "complete":
+        groups = {group.id for group in before.groups} - {group.id for group in change.dag.groups}
+        lost |= {f"group `{id}`": None for id in groups}
+    return lost
+
+
+def _fate(new_id: str | None) -> str:
+    return f"which seems renamed to `{new_id}`." if new_id else "which is removed."
+
+
+def _broken_timing(sides: Sides) -> Iterator[Risk]:
+    """Of sensors that both sides have: a new one that can never succeed is a new finding."""
+    former = {(use.dag.id, use.task.id, use.link.dag): use for use in _uses(sides.base)}
+    for use in _uses(sides.head):
+        old = former.get((use.dag.id, use.task.id, use.link.dag))
+        if old is None or use.link.kind != "waits":
+            continue
+        for target in sides.head.targets(use.dag, use.link):
+            before = _Timing(old.dag.schedule, (sides.before(target) or target).schedule, old.link.offset)
+            after = _Timing(use.dag.schedule, target.schedule, use.link.offset)
+            if before != after and (trouble := _timing_trouble(before, after)):
+                cause = use.dag if before.awaited == after.awaited else target
+                yield Risk("sensor-schedule", cause.key, f"{use} `{target.id}`, {trouble}.")
+
+
+def _timing_trouble(before: _Timing, after: _Timing) -> str | None:
+    verdict = schedules.mismatch(*after)
+    if verdict and schedules.mismatch(*before) not in (verdict, "always"):
+        return f"but with these schedules the sensor will {'never' if verdict == 'always' else 'not always'} find a run"
+    if after.waiting.kind in _CLOCKED and before.awaited.kind in _CLOCKED and after.awaited.kind in ("none", "once"):
+        return "which no longer runs on a schedule"
+    old, new = ([schedules.describe(schedule) for schedule in timing[:2]] for timing in (before, after))
+    if isinstance(after.offset, Unknown) and old != new:
+        return "at a date that it computes: check that the sensor still fits the new schedule"
+    return None
+
+
+def _orphaned_assets(sides: Sides) -> Iterator[Risk]:
+    for label, use in sides.head.assets.items():
+        before = sides.base.assets.get(label)
+        if use.producers or not use.consumers or before is None:
+            continue
+        changes = [sides.change(sides.base.dags[key]) for key in before.producers]
+        sure = [change for change in changes if change and _shows_all_outlets(change)]
+        if sure and len(sure) == len(changes):
+            consumers = listing([sides.head.dags[key].id for key in use.consumers])
+            message = f"Nothing here writes `{label}` any more, on which the schedule of {consumers} depends."
+            yield Risk("asset-without-producer", sure[0].dag.key, message)
+
+
+def _shows_all_outlets(change: DagChange) -> bool:
+    vague = any(asset.uncertain for task in change.dag.tasks for asset in task.outlets)
+    return change.change == "removed" or (change.dag.status == "complete" and not vague)
+
+
+def _lost_history(sides: Sides) -> Iterator[Risk]:
+    for change in sides.changes:
+        if change.renamed_from:
+            rename = f"`{change.renamed_from}` seems renamed to `{change.dag.id}`"
+            rerun = ", and catchup will run every interval again" if _catches_up(change.dag) else ""
+            yield Risk("history", change.dag.key, f"{rename}: its run history stays with the old id{rerun}.")
+
+
+def _catchup(sides: Sides) -> Iterator[Risk]:
+    for dag in (change.dag for change in sides.changes if change.change == "changed"):
+        before = sides.before(dag)
+        if before and _catches_up(dag) and not _catches_up(before):
+            cause = "gets a schedule while catchup is on" if before.catchup is True else "has catchup turned on"
+            since = dag.start_date[:10] if isinstance(dag.start_date, str) else "its start date"
+            yield Risk("catchup", dag.key, f"`{dag.id}` {cause}: it may run every missed interval since {since}.")
+
+
+def _catches_up(dag: Dag) -> bool:
+    return dag.catchup is True and dag.schedule.kind not in ("none", "once", "continuous", "assets")
+
+
+def _uses(lineage: Lineage) -> Iterator[_Use]:
+    return (_Use(dag, task, link) for dag in lineage.dags.values() for task in dag.tasks for link in task.links)

@@ -1,0 +1,163 @@
+"""Compares the settings, arguments and code of two DAGs, tasks or edges. Where they are written is no difference."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import Any
+
+from dagdocs import schedules
+from dagdocs.diff import wording
+from dagdocs.diff.changes import Aspect, Change, Difference
+from dagdocs.model import CODE, Argument, Asset, Dag, Edge, Link, Task, Unknown
+
+DESCRIPTIVE = frozenset({"title", "name", "description", "doc", "tags", "owners", "owner", "group docs"})
+
+_LAYOUT = re.compile(r"""[\s'"(),\\]""")
+_Show = Callable[[Any], str]
+
+
+def dag_differences(before: Dag, after: Dag) -> list[Difference]:
+    parameters = _by_name(before.parameters, "params."), _by_name(after.parameters, "params.")
+    found = [
+        *_settings(before, after, _DAG_SETTINGS),
+        *_group_docs(before, after),
+        *_arguments("parameter", *parameters, before.digests, after.digests),
+        *_arguments("argument", _by_name(before.arguments), _by_name(after.arguments), before.digests, after.digests),
+    ]
+    # The tasks show what becomes of the defaults.
+    return [each for each in found if not (after.tasks and each.name.startswith("default_args"))]
+
+
+def task_differences(before: Task, after: Task) -> list[Difference]:
+    arguments = _by_name(before.arguments), _by_name(after.arguments)
+    found = [*_code(before, after), *_arguments("argument", *arguments, before.digests, after.digests)]
+    said = {each.name.removeprefix("execution_") for each in found if each.before or each.after}
+    if before.id != after.id:
+        said |= {"name", "group"}
+    return [each for each in _settings(before, after, _TASK_SETTINGS) if each.name not in said] + found
+
+
+def edge_differences(before: Edge, after: Edge) -> list[Difference]:
+    return list(_settings(before, after, {"label": str, "state_only": _flag, "mapped": _flag}))
+
+
+def _settings(before: object, after: object, shown: Mapping[str, _Show]) -> Iterator[Difference]:
+    for name, show in shown.items():
+        values = getattr(before, name), getattr(after, name)
+        if values[0] != values[1]:
+            old, new = (_text(value, show) for value in values)
+            if _essence(name, old) != _essence(name, new):
+                yield Difference("setting", name, _change(old, new), old, new)
+
+
+def _text(value: object, show: _Show) -> str | None:
+    return None if value is None else "unknown" if isinstance(value, Unknown) else show(value) or None
+
+
+def _essence(name: str, text: str | None) -> object:
+    """What a code formatter leaves alone."""
+    if text and name == "condition":
+        return _LAYOUT.sub("", text)
+    if text and name == "schedule":
+        return _LAYOUT.sub("", text.partition(" [")[0])  # `@daily` and `0 0 * * *` read the same
+    return text.split() if text and name in ("doc", "description") else text
+
+
+def _change(old: object, new: object) -> Change:
+    return "added" if old is None else "removed" if new is None else "changed"
+
+
+def _group_docs(before: Dag, after: Dag) -> Iterator[Difference]:
+    was = {group.id: (group.doc or "").split() for group in before.groups}
+    if any(was.get(group.id, words) != words for group in after.groups for words in [(group.doc or "").split()]):
+        yield Difference("setting", "group docs", "changed")
+
+
+def _code(before: Task, after: Task) -> Iterator[Difference]:
+    old, new = ((task.digests or {}).get(CODE) for task in (before, after))
+    renamed = before.function != after.function
+    if old != new if old and new else renamed:
+        names = (before.function, after.function) if renamed else (None, None)
+        yield Difference("code", after.function or after.operator, "changed", *names)
+
+
+def _by_name(arguments: Iterable[Argument], prefix: str = "") -> dict[str, Argument]:
+    return {prefix + argument.name: argument for argument in arguments}
+
+
+def _arguments(
+    aspect: Aspect,
+    before: dict[str, Argument],
+    after: dict[str, Argument],
+    old_digests: dict[str, str] | None,
+    new_digests: dict[str, str] | None,
+) -> Iterator[Difference]:
+    for name in sorted(before.keys() | after.keys()):
+        old, new = before.get(name), after.get(name)
+        digests = (old_digests or {}).get(name), (new_digests or {}).get(name)
+        values = _published(old), _published(new)
+        if old and new:
+            if digests[0] == digests[1] if all(digests) else values[0] == values[1] or None in values:
+                continue
+            if values[0] == values[1] or None in values:  # the difference lies in a masked or hidden part
+                values = None, None
+        argument = new or before[name]
+        kind: Aspect = "template" if argument.template else aspect
+        yield Difference(kind, argument.template or argument.name, _change(old, new), *values)
+
+
+def _published(argument: Argument | None) -> str | None:
+    return _text(argument.value, str) if argument else None
+
+
+def _flag(value: bool) -> str:
+    return "yes" if value else "no"
+
+
+def _names(values: Iterable[str]) -> str:
+    return ", ".join(sorted(set(values)))
+
+
+def _assets(assets: Iterable[Asset]) -> str:
+    return _names(" at ".join(dict.fromkeys(filter(None, (asset.name, asset.uri)))) for asset in assets)
+
+
+def _link(link: Link) -> str:
+    tasks = _text(link.tasks, _names) or _text(link.group, str)
+    offset = _text(link.offset or None, lambda seconds: "-" * (seconds < 0) + schedules.duration(abs(seconds)))
+    return f"{link.kind} {_text(link.dag, str)}" + f": {tasks}" * bool(tasks) + f" (offset {offset})" * bool(offset)
+
+
+_DAG_SETTINGS: dict[str, _Show] = {
+    "status": str,
+    "schedule": wording.schedule,
+    "catchup": _flag,
+    "start_date": str,
+    "end_date": str,
+    "owners": _names,
+    "tags": _names,
+    "alerts": _flag,
+    "variables": _names,
+    "title": str,
+    "description": str,
+    "doc": str,
+}
+_TASK_SETTINGS: dict[str, _Show] = {
+    "operator": str,
+    "name": str,
+    "group": str,
+    "kind": lambda kind: kind if kind in ("setup", "teardown") else "",  # the others follow from the operator
+    "mapped": _flag,
+    "condition": str,
+    "trigger_rule": str,
+    "retries": str,
+    "owner": str,
+    "pool": str,
+    "timeout": schedules.duration,
+    "alerts": _flag,
+    "links": lambda links: "; ".join(sorted(map(_link, links))),
+    "inlets": _assets,
+    "outlets": _assets,
+    "connections": _names,
+    "variables": _names,
+    "doc": str,
+}

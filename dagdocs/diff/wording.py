@@ -1,0 +1,107 @@
+"""The words that every format shares. Between backticks stands a name from the repository."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+
+from dagdocs import schedules
+from dagdocs.diff.changes import Change, DagChange, Diff, Difference
+from dagdocs.model import Schedule
+
+SYMBOLS: dict[Change, str] = {"added": "+", "removed": "\N{MINUS SIGN}", "changed": "~"}
+
+_ORDER: tuple[Change, ...] = ("added", "removed", "changed")
+_MOST_LISTED = 5
+
+
+def count(number: int, noun: str) -> str:
+    plural = f"{noun[:-1]}ies" if noun.endswith("y") else f"{noun}s"
+    return f"{number:,} {noun if number == 1 else plural}"
+
+
+def listing(names: Sequence[str], most: int = _MOST_LISTED) -> str:
+    rest = len(names) - most
+    return ", ".join(f"`{name}`" for name in names[:most]) + (f" and {rest:,} more" if rest > 0 else "")
+
+
+def headline(diff: Diff) -> str:
+    """The whole diff in a sentence."""
+    levels = Counter(finding.level for finding in diff.new_findings)
+    figures = [
+        (len(diff.risks), "risk"),
+        (levels["error"], "new error"),
+        (levels["warning"], "new warning"),
+        (len(diff.fixed_findings), "fixed finding"),
+        (len(diff.downstream), "downstream DAG"),
+    ]
+    dags = _tally((change.change for change in diff.dags), "DAG") or "No DAG changes"
+    return "; ".join([dags, *(count(number, noun) for number, noun in figures if number)]) + "."
+
+
+def summary(change: DagChange) -> str:
+    """One DAG's changes in a phrase."""
+    if change.renamed_to:
+        return f"probably renamed to `{change.renamed_to}`"
+    if change.unread:
+        return "no longer loads" if change.dag.status == "failed" else "could not be read"
+    if is_whole(change):
+        return count(len(change.tasks), "task")
+    kinds = ("renamed" if task.renamed_from else task.change for task in change.tasks)
+    parts = [
+        change.renamed_from and f"probably renamed from `{change.renamed_from}`",
+        change.differences and listing([each.name for each in change.differences]),
+        _tally(kinds, "task"),
+        _tally((edge.change for edge in change.edges), "edge"),
+    ]
+    return "; ".join(part for part in parts if isinstance(part, str) and part) or "read only in part"
+
+
+def is_whole(change: DagChange) -> bool:
+    """Whether all of the DAG came or went, so that listing its parts says nothing."""
+    return change.change != "changed" and not change.renamed_from
+
+
+def label(difference: Difference) -> str:
+    match difference.aspect:
+        case "setting":
+            return f"`{difference.name}`"
+        case "code":
+            return f"code of `{difference.name}`"
+        case aspect:
+            return f"{aspect} `{difference.name}`"
+
+
+def schedule(schedule: Schedule) -> str:
+    if schedule.kind == "unknown":
+        return "unknown"
+    interval = ", for the interval that just ended" if schedule.data_interval else ""
+    return schedules.describe(schedule) + interval + (f" [{'; '.join(schedule.crons)}]" if schedule.crons else "")
+
+
+def shared_differences(change: DagChange) -> dict[Difference, list[str]]:
+    """The ids of the tasks that have each difference: one edit often reaches many tasks."""
+    tasks: dict[Difference, list[str]] = defaultdict(list)
+    for task in change.tasks:
+        for difference in task.differences:
+            tasks[difference].append(task.task.id)
+    return dict(tasks)
+
+
+def excerpts(difference: Difference, width: int = 100) -> tuple[str | None, str | None]:
+    """Both values on one line each, cut down to where they begin to differ."""
+    old, new = (" ".join((value or "").split()) for value in (difference.before, difference.after))
+    same = next((i for i, (a, b) in enumerate(zip(old, new, strict=False)) if a != b), min(len(old), len(new)))
+    start = max(0, same - width // 4) if max(len(old), len(new)) > width else 0
+    before, after = ("…" * bool(start) + clip(value[start:], width) if value else None for value in (old, new))
+    return before, after
+
+
+def clip(text: str, width: int) -> str:
+    return text if len(text) <= width else f"{text[: width - 1]}…"
+
+
+def _tally(kinds: Iterable[str], noun: str) -> str:
+    counts = Counter(kinds)
+    present = [kind for kind in (*_ORDER, "renamed") if counts[kind]]
+    return ", ".join(
+        f"{counts[kind] if index else count(counts[kind], noun)} {kind}" for index, kind in enumerate(present)
+    )

@@ -1,0 +1,136 @@
+"""The files of a commit, under the same rules as the files on disk."""
+
+import os
+import posixpath
+from pathlib import Path
+from typing import NamedTuple
+
+from dagdocs.git import objects
+from dagdocs.git.objects import FOLDER, LINK, SUBMODULE, Entry
+from dagdocs.git.repository import Repository
+from dagdocs.sources import OUTSIDE, UNLISTED, Kind, WorkTree, refusal, size_refusal
+from dagdocs.sources.rules import IGNORED
+
+_MOST_LINKS = 40  # in one path, as on Linux
+_FILTERED = (b"version https://git-lfs.", b"\0GITCRYPT")  # how a blob starts when it only stands for the file
+
+
+class _Node(NamedTuple):
+    entry: Entry | None = None
+    real: str = ""  # its path from the top of the repository, once symbolic links are followed
+    withheld: str | None = None
+
+
+class GitTree:
+    """What `checkout` held at a commit. It can be pickled; `objects.close` ends the processes that it starts."""
+
+    def __init__(self, repository: Repository, commit: str, checkout: WorkTree) -> None:
+        self.name = checkout.name
+        self._checkout = checkout
+        self._top = Entry(repository, FOLDER, commit)
+        self._prefix = "".join(f"{part}/" for part in checkout.root.relative_to(repository.top).parts)
+        self._nodes: dict[str, _Node] = {}
+
+    def read(self, path: str) -> bytes | None:
+        node = self._node(path)
+        if node.entry is None or self.kind(path) != "file":
+            return None
+        content = objects.content(node.entry, node.real)
+        return None if size_refusal(len(content)) else self._as_checked_out(content, node.entry, path)
+
+    def kind(self, path: str) -> Kind | None:
+        entry = self._node(path).entry
+        return entry and ("folder" if entry.mode in (FOLDER, SUBMODULE) else "file")
+
+    def names(self, path: str) -> tuple[str, ...] | None:
+        node = self._node(path)
+        return tuple(sorted(self._children(node).keys() - UNLISTED)) if self.kind(path) == "folder" else None
+
+    def withheld(self, path: str) -> str | None:
+        return self._node(path).withheld
+
+    def write_to(self, folder: Path) -> None:
+        """Make real files of all that may be read."""
+        pending = [""]
+        for path in pending:
+            node = self._node(path)
+            target = folder / f"./{node.real}/".removeprefix(f"./{self._prefix}")
+            if node.entry and target != folder / path:
+                (folder / path).symlink_to(os.path.relpath(target, (folder / path).parent))
+            elif (names := self.names(path)) is not None:
+                (folder / path).mkdir(exist_ok=True)
+                pending += [posixpath.join(path, name) for name in names]
+            elif (content := self.read(path)) is not None:
+                (folder / path).write_bytes(content)
+
+    def _as_checked_out(self, content: bytes, entry: Entry, path: str) -> bytes:
+        """The file on disk, if it differs only by what git does on checkout: line ends, LFS or encryption."""
+        local = self._checkout.read(path)
+        if local is None or local == content:
+            return content
+        if content.startswith(_FILTERED):
+            same = entry.repository.ask("hash-object", "--", str(self._checkout.root / path)) == entry.oid
+        else:
+            same = local.replace(b"\r\n", b"\n") == content.replace(b"\r\n", b"\n")
+        return local if same else content
+
+    def _node(self, path: str) -> _Node:
+        if path not in self._nodes:
+            outside = path.startswith("/") or ".." in path.split("/")
+            self._nodes[path] = _Node(withheld=OUTSIDE) if outside else self._checked(self._walk(self._prefix + path))
+        return self._nodes[path]
+
+    def _checked(self, node: _Node) -> _Node:
+        if node.entry is None:
+            return node
+        if not f"{node.real}/".startswith(self._prefix):
+            return _Node(withheld=OUTSIDE)
+        # Data that has since been taken out of git and ignored was probably a secret.
+        path = node.real.removeprefix(self._prefix)
+        if node.entry.mode != FOLDER and not path.endswith(".py") and self._checkout.withheld(path) == IGNORED:
+            return _Node(withheld=IGNORED)
+        return node
+
+    def _walk(self, path: str) -> _Node:
+        """Follow a path from the top one name at a time, so that no link on the way escapes the checks."""
+        trail, pending, links = [_Node(self._top)], path.split("/")[::-1], 0
+        while pending:
+            name = pending.pop()
+            if name == "..":
+                trail.pop()
+                if not trail:
+                    return _Node(withheld=OUTSIDE)
+            elif name not in ("", "."):
+                node = self._child(trail[-1], name)
+                if node.entry is None:
+                    return node
+                if node.entry.mode != LINK:
+                    trail.append(node)
+                elif (links := links + 1) > _MOST_LINKS:
+                    return _Node()
+                else:
+                    pending += self._target(node.entry, node.real).split("/")[::-1]
+        return trail[-1]
+
+    def _child(self, parent: _Node, name: str) -> _Node:
+        entry, real = self._children(parent).get(name), posixpath.join(parent.real, name)
+        if entry and (reason := refusal(real.removeprefix(self._prefix), entry.mode not in (FOLDER, SUBMODULE))):
+            return _Node(withheld=reason)
+        return _Node(entry, real)
+
+    def _target(self, link: Entry, real: str) -> str:
+        """Where a link points, from its folder."""
+        target = os.fsdecode(objects.content(link, real))
+        folder = (self._top.repository.top / real).parent
+        return Path(os.path.relpath(target, folder)).as_posix() if os.path.isabs(target) else target
+
+    def _children(self, node: _Node) -> dict[str, Entry]:
+        entry = node.entry
+        if entry is None or entry.mode not in (FOLDER, SUBMODULE):
+            return {}
+        if entry.mode == SUBMODULE:
+            top = self._top.repository.top / node.real
+            if not (top / ".git").exists():  # it is not checked out, so it is empty on disk as well
+                return {}
+            entry = entry._replace(repository=Repository(top))
+        return objects.listing(entry, node.real)

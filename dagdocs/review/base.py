@@ -1,0 +1,90 @@
+"""Reads the old side of a comparison: a git revision, or a saved manifest."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from dagdocs import manifest
+from dagdocs.errors import UserError
+from dagdocs.git import GitTree, Repository, objects
+from dagdocs.model import Catalog
+from dagdocs.settings import Settings
+from dagdocs.sources import Sources, WorkTree
+
+Scan = Callable[[Settings, Sources], Catalog]
+
+_WITHOUT_GIT = "To compare without git, save a manifest with `dagdocs scan --json`, and give that file as the base."
+
+
+class Base(NamedTuple):
+    catalog: Catalog
+    name: str
+    notes: tuple[str, ...] = ()
+
+
+def read_base(base: str, settings: Settings, checkout: WorkTree, scan: Scan) -> Base:
+    """A name that ends in .json is a file. So is any other file's name, unless git knows it as a revision."""
+    file = next((path for path in (Path(base), settings.root / base) if os.path.isfile(path)), None)
+    if base.lower().endswith(".json") and not file:
+        raise UserError(f"The manifest {base} does not exist. Save one with `dagdocs scan --json`.")
+    if file and (file.suffix.lower() == ".json" or not Repository(settings.root).commit(base)):
+        return Base(manifest.load(file), f"the manifest `{file.name}`")
+
+    repository = Repository.around(settings.root, _WITHOUT_GIT)
+    commit = repository.merge_base(base)
+    tree = GitTree(repository, commit, checkout)
+    try:
+        folders, notes = _folders(settings, repository, commit, tree)
+        catalog = _scan(replace(settings, dags=folders), tree, scan) if folders else Catalog((), ())
+    finally:
+        objects.close()
+    return Base(
+        catalog, f"`{commit[:10]}`" + ("" if commit.startswith(base) else f", the merge base with `{base}`"), notes
+    )
+
+
+def _folders(
+    settings: Settings, repository: Repository, commit: str, tree: GitTree
+) -> tuple[tuple[Path, ...], tuple[str, ...]]:
+    """Where the DAG folders were in the base, and notes on those that were not there."""
+    folders, notes = [], []
+    for folder in settings.dags:
+        name = settings.relative(folder)
+        if tree.kind(name):
+            folders.append(folder)
+        elif (former := repository.former_path(folder, commit)) and former.is_relative_to(settings.root):
+            folders.append(former)
+            notes.append(f"`{name}` was `{settings.relative(former)}` in the base.")
+        else:
+            notes.append(f"`{name or settings.root.name}` is not in the base, so its DAGs are new.")
+    return tuple(dict.fromkeys(folders)), tuple(notes)
+
+
+def _scan(settings: Settings, tree: GitTree, scan: Scan) -> Catalog:
+    if not settings.live:
+        return scan(settings, tree)
+    with TemporaryDirectory(prefix="dagdocs-base-") as scratch:  # Airflow imports real files
+        root = Path(scratch).resolve() / tree.name
+        tree.write_to(root)
+        moved = _rooted_at(root, settings)
+        return scan(moved, WorkTree.of(moved))
+
+
+def _rooted_at(root: Path, settings: Settings) -> Settings:
+    def move(path: Path) -> Path:
+        return root / settings.relative(path)
+
+    return replace(
+        settings,
+        root=root,
+        dags=tuple(map(move, settings.dags)),
+        paths=tuple(map(move, settings.paths)),
+        stubs=tuple(map(move, settings.stubs)),
+        mounts={deployed: move(path) for deployed, path in settings.mounts.items()},
+        read_ignored=(),
+        cache=False,
+    )
