@@ -1,1 +1,150 @@
-"""Runs the lint rules under pytest."""
+"""The pytest plugin: a test for each DAG file, and fixtures for a team's own tests.
+
+pytest loads this module in every run, so the rest of dagdocs is imported only once a run asks for it.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Generator, Iterator
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pytest
+
+if TYPE_CHECKING:
+    from dagdocs.lineage import Lineage
+    from dagdocs.model import Catalog, Dag, Finding
+    from dagdocs.settings import Settings
+
+
+class _Scan:
+    """Reads the DAGs once in each process."""
+
+    def __init__(self, config: pytest.Config) -> None:
+        self._config = config
+
+    @cached_property
+    def settings(self) -> Settings:
+        from dagdocs.settings import discover
+
+        config = self._config
+        folders = [config.invocation_params.dir / folder for folder in config.getoption("dagdocs") or ()]
+        return discover(folders or config.getini("dagdocs_dags"), None, fail_on=config.getoption("dagdocs_fail_on"))
+
+    @cached_property
+    def outcome(self) -> Catalog | str:
+        """The catalog, or what the user must mend."""
+        from dagdocs import pipeline
+        from dagdocs.errors import UserError
+
+        try:
+            return pipeline.scan(self.settings)
+        except UserError as error:
+            return f"dagdocs: {error}"
+
+    @property
+    def catalog(self) -> Catalog:
+        if isinstance(self.outcome, str):
+            pytest.fail(self.outcome, pytrace=False)
+        return self.outcome
+
+    @cached_property
+    def dag_files(self) -> set[Path]:
+        dags = () if isinstance(self.outcome, str) else self.outcome.dags
+        return {self.settings.root / dag.file for dag in dags if not dag.stand_in}
+
+
+_SCAN = pytest.StashKey[_Scan]()
+
+
+def _scan(config: pytest.Config) -> _Scan:
+    return config.stash.setdefault(_SCAN, _Scan(config))
+
+
+class DagFiles(pytest.Collector):
+    def collect(self) -> Iterator[pytest.Item]:
+        scan = _scan(self.config)
+        findings: dict[str, list[Finding]] = {file: [] for file in scan.catalog.files}
+        for finding in scan.catalog.findings:
+            findings.setdefault(finding.file, []).append(finding)
+        for file, own in sorted(findings.items()):
+            path = scan.settings.root / file
+            name = path.relative_to(self.config.rootpath).as_posix() if self.config.rootpath in path.parents else file
+            yield DagFile.from_parent(self, name=name, nodeid=f"{name}::dagdocs", path=path, findings=own)
+
+
+class DagFile(pytest.Item):
+    """Fails if the file has a finding at the `fail_on` level or above."""
+
+    def __init__(self, *, findings: list[Finding], **arguments: Any) -> None:
+        super().__init__(**arguments)
+        self.findings = findings
+        self.add_marker("dagdocs")
+
+    def runtest(self) -> None:
+        from click import unstyle
+
+        from dagdocs.lint import fails, formats
+
+        report = unstyle(formats.as_text(self.findings))
+        if fails(self.findings, _scan(self.config).settings.fail_on or "error"):
+            pytest.fail(report, pytrace=False)
+        self.add_report_section("call", "findings", report)
+
+    def reportinfo(self) -> tuple[Path, int, str]:
+        return self.path, 0, f"[dagdocs] {self.name}"
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    group = parser.getgroup("dagdocs")
+    group.addoption("--dagdocs", action="append", metavar="FOLDER", help="Lint each DAG file in FOLDER as a test.")
+    group.addoption(
+        "--dagdocs-fail-on", choices=["error", "warning", "info"], help="The lowest level that fails. Default: error."
+    )
+    parser.addini("dagdocs_dags", "The DAG folders that the dagdocs fixtures read without --dagdocs.", type="paths")
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    config.addinivalue_line("markers", "dagdocs: the lint test of a DAG file")
+
+
+def pytest_ignore_collect(collection_path: Path, config: pytest.Config) -> bool | None:
+    """pytest would import a DAG file that is named like a test."""
+    if config.getoption("dagdocs") and collection_path.suffix == ".py":
+        return collection_path.resolve() in _scan(config).dag_files or None
+    return None
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_make_collect_report(collector: pytest.Collector) -> Generator[None, Any, None]:
+    outcome = yield
+    if isinstance(collector, pytest.Session) and collector.config.getoption("dagdocs"):
+        outcome.get_result().result.append(DagFiles.from_parent(collector, name="dagdocs", nodeid="dagdocs"))
+
+
+def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
+    if "dagdocs_dag" in metafunc.fixturenames:
+        dags = [dag for dag in _scan(metafunc.config).catalog.dags if not dag.stand_in]
+        metafunc.parametrize("dagdocs_dag", dags, ids=[dag.key for dag in dags], indirect=True)
+
+
+@pytest.fixture
+def dagdocs_dag(request: pytest.FixtureRequest) -> Dag:
+    """Each DAG in turn: a test that asks for it runs once for every DAG."""
+    dag: Dag = request.param
+    return dag
+
+
+@pytest.fixture(scope="session")
+def dagdocs_catalog(pytestconfig: pytest.Config) -> Catalog:
+    """Every DAG and every finding."""
+    return _scan(pytestconfig).catalog
+
+
+@pytest.fixture(scope="session")
+def dagdocs_lineage(dagdocs_catalog: Catalog) -> Lineage:
+    """The dependencies between the DAGs."""
+    from dagdocs.lineage import Lineage
+
+    return Lineage(dagdocs_catalog)

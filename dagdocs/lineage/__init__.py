@@ -50,11 +50,14 @@ class Lineage:
         """The users of an asset that one of the catalog's schedules or tasks names."""
         return self._index.find(asset)
 
+    def named(self, framework: str, id: str) -> list[Dag]:
+        return self._named.get((framework, id), [])
+
     def targets(self, dag: Dag, link: Link) -> list[Dag]:
         """The DAGs that one of `dag`'s links may mean: none if its target is unknown, several if the id repeats."""
         if not isinstance(link.dag, str):
             return []
-        return self._named_in_file.get((dag.file, link.dag)) or self._named.get((dag.framework, link.dag), [])
+        return self._named_in_file.get((dag.file, link.dag)) or self.named(dag.framework, link.dag)
 
     def upstream(self, key: str) -> list[Dependency]:
         """What the DAG depends on directly."""
@@ -89,6 +92,12 @@ class Lineage:
             depth = max((depths[other] + isinstance(other, str) for other in before), default=0)
             depths.update(dict.fromkeys(component, depth))
         return sorted(self.dags, key=depths.__getitem__)
+
+    @cached_property
+    def mutually_dependent(self) -> list[str]:
+        """The DAGs that depend on a DAG that depends on them."""
+        components = map(_keys, walks.components(self._successors))
+        return sorted(key for keys in components if len(keys) > 1 for key in keys)
 
     @cached_property
     def parts(self) -> list[list[str]]:

@@ -18,6 +18,7 @@ class AssetUse(Struct, eq=False):
     producers: dict[str, list[str]] = {}  # the ids of the tasks that have it as an outlet
     readers: dict[str, list[str]] = {}  # the ids of the tasks that have it as an inlet
     consumers: list[str] = []  # the DAGs that are scheduled on it
+    watched: bool = False  # events from outside update it
 
 
 class AssetIndex:
@@ -46,6 +47,7 @@ class AssetIndex:
         use = self._uses.setdefault(self._resolve(asset), AssetUse(asset, ""))
         if asset.name and asset.uri and not (use.asset.name and use.asset.uri):
             use.asset = asset
+        use.watched |= getattr(asset, "watched", False)
         if role != "schedule":
             (use.producers if role == "outlet" else use.readers).setdefault(key, []).append(task)
         elif use.consumers[-1:] != [key]:

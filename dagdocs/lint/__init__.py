@@ -1,9 +1,8 @@
-"""The lint rules, and `check`, which gives a catalog its final findings."""
+"""The lint rules. `check` gives a catalog its final findings; `rule`, `Problem` and `Repository` make a custom rule."""
 
-from dagdocs.model import Catalog
-from dagdocs.settings import Settings
-from dagdocs.sources import Sources
+from dagdocs.lint.checking import check, fails
+from dagdocs.lint.definition import Problem, Rule, rule
+from dagdocs.lint.registry import RULES
+from dagdocs.lint.repository import Repository
 
-
-def check(catalog: Catalog, settings: Settings, sources: Sources | None = None) -> Catalog:
-    return catalog
+__all__ = ["RULES", "Problem", "Repository", "Rule", "check", "fails", "rule"]

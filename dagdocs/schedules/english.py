@@ -65,14 +65,15 @@ def _interval(seconds: float | None) -> str:
 
 
 def _updates(condition: AssetCondition) -> str:
+    if not condition.assets and len(condition.conditions) == 1:
+        return _updates(condition.conditions[0])
     several = condition.needs == "all" and len(condition.assets) + len(condition.conditions) > 1
     return f"{_condition(condition)} {'are' if several else 'is'} updated"
 
 
 def _condition(condition: AssetCondition) -> str:
     names = [asset.name or asset.uri or "an unknown asset" for asset in condition.assets]
-    alone = not names and len(condition.conditions) == 1
-    names += [_condition(inner) if alone else f"({_condition(inner)})" for inner in condition.conditions]
+    names += [f"({_condition(inner)})" for inner in condition.conditions]
     return _join(names or ["an unknown asset"], "and" if condition.needs == "all" else "or")
 
 
@@ -94,10 +95,10 @@ def _cron(expression: str) -> str:
 
 def _times(cron: Cron) -> str:
     hours, minutes, seconds = cron.hours, cron.minutes, cron.seconds
-    if len(hours) * len(minutes) * len(seconds) <= _MOST_LISTED_TIMES:
-        return f"at {_join([_clock(time) for time in cron.times])}"
     if len(minutes) == len(seconds) == 1 and len(hours) < 24:
         return _on_some_hours(cron.times)
+    if len(hours) * len(minutes) * len(seconds) <= _MOST_LISTED_TIMES:
+        return f"at {_join([_clock(time) for time in cron.times])}"
     if seconds == (0,):
         phrase = _repeating(minutes, "minute", "hour")
     else:
@@ -109,7 +110,7 @@ def _times(cron: Cron) -> str:
 
 def _on_some_hours(times: Sequence[int]) -> str:
     step = _step(times)
-    if step is None:
+    if step is None or len(times) < _MOST_LISTED_TIMES:
         return f"at {_join([_clock(time) for time in times])}"
     return f"{_interval(step)} from {_clock(times[0])} to {_clock(times[-1])}"
 

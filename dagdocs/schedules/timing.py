@@ -9,14 +9,13 @@ from zoneinfo import ZoneInfo
 from msgspec import Struct
 
 from dagdocs.model import Schedule, Unknown
-from dagdocs.schedules.cron import Cron, parse
+from dagdocs.schedules.cron import Cron, Days, parse
 
 Mismatch = Literal["always", "sometimes"]
 
 _DAY = 86400
 _SAMPLE_MONDAY = date(2026, 1, 12)
 _SAMPLE_YEAR = tuple(date(2026, 1, 1) + timedelta(days) for days in range(365))
-_MOST_SAMPLES = 1000
 
 
 class _Ticks(Struct, frozen=True):
@@ -24,10 +23,6 @@ class _Ticks(Struct, frozen=True):
 
     crons: tuple[Cron, ...]
     zone: tzinfo
-
-    def on(self, day: date) -> list[datetime]:
-        midnight = datetime.combine(day, time(), self.zone)
-        return [midnight + timedelta(0, second) for cron in self.crons if day in cron.days for second in cron.times]
 
     def __contains__(self, moment: datetime) -> bool:
         local = moment.astimezone(self.zone)
@@ -38,13 +33,14 @@ class _Ticks(Struct, frozen=True):
         )
 
     def over_a_year(self) -> Iterator[datetime]:
-        """Every tick of a year; for a frequent schedule, those of days spread over its weekdays and seasons."""
-        per_day = sum(len(cron.times) for cron in self.crons)
-        days = [day for day in _SAMPLE_YEAR if any(day in cron.days for cron in self.crons)]
-        stride = min(1 + len(days) * per_day // _MOST_SAMPLES, 1 + len(days) // 8)
-        for day in days[:: stride + (stride % 7 == 0)]:
-            ticks = self.on(day)
-            yield from ticks[:: 1 + len(ticks) // 1440]
+        """Every tick of a day in winter and of one in summer, and the first and last tick of every other day."""
+        for cron in self.crons:
+            times, days = cron.times, _days_of_year(cron.days)
+            whole_days = {*days[:1], *days[len(days) // 2 :][:1]}
+            for day in days:
+                midnight = datetime.combine(day, time(), self.zone)
+                seconds = times if day in whole_days else {times[0], times[-1]}
+                yield from (midnight + timedelta(0, second) for second in seconds)
 
 
 @cache
@@ -85,7 +81,7 @@ def count_runs(schedule: Schedule, days: int) -> int | None:
     ticks = _ticks(schedule)
     if ticks is None:
         return None
-    return sum(len(cron.times) * sum(day in cron.days for day in _SAMPLE_YEAR) for cron in ticks.crons) * days // 365
+    return sum(len(cron.times) * len(_days_of_year(cron.days)) for cron in ticks.crons) * days // 365
 
 
 @cache
@@ -112,11 +108,15 @@ def mismatch(waiting: Schedule, awaited: Schedule, offset: float | Unknown) -> M
 
 def _between_crons(ours: _Ticks, theirs: _Ticks, offset: float) -> Mismatch | None:
     if ours.zone == theirs.zone:
-        if ours.crons == theirs.crons and not offset:
-            return None
+        if all(cron.days == Days() for cron in (*ours.crons, *theirs.crons)):
+            times = {second for cron in theirs.crons for second in cron.times}
+            return _verdict({(second - offset) % _DAY in times for cron in ours.crons for second in cron.times})
         # Within one zone, a change of the clocks upsets an offset for a day at most: not a fault of the schedules.
         ours, theirs = _Ticks(ours.crons, UTC), _Ticks(theirs.crons, UTC)
-    found = {tick.astimezone(UTC) - timedelta(seconds=offset) in theirs for tick in ours.over_a_year()}
+    return _verdict({tick.astimezone(UTC) - timedelta(seconds=offset) in theirs for tick in ours.over_a_year()})
+
+
+def _verdict(found: set[bool]) -> Mismatch | None:
     return None if False not in found else "sometimes" if True in found else "always"
 
 
@@ -138,6 +138,11 @@ def _ticks(schedule: Schedule) -> _Ticks | None:
     crons = tuple(cron for cron in map(parse, schedule.crons) if cron)
     zone = _zone(schedule.timezone or "UTC")
     return _Ticks(crons, zone) if crons and zone and len(crons) == len(schedule.crons) else None
+
+
+@cache
+def _days_of_year(days: Days) -> list[date]:
+    return [day for day in _SAMPLE_YEAR if day in days]
 
 
 @cache

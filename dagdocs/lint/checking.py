@@ -1,0 +1,60 @@
+"""Runs the rules, and passes their findings and the readers' through the selection, comments and baseline."""
+
+from collections.abc import Iterable, Iterator
+
+from msgspec.structs import replace
+
+from dagdocs.frameworks import FRAMEWORKS
+from dagdocs.lint import baseline, custom
+from dagdocs.lint.definition import LEVELS, Problem, Rule
+from dagdocs.lint.repository import Repository
+from dagdocs.lint.selection import Selection
+from dagdocs.lint.suppression import Suppressions
+from dagdocs.model import Catalog, Dag, Finding, Level, Place
+from dagdocs.settings import Settings
+from dagdocs.sources import Sources, WorkTree
+
+
+def check(catalog: Catalog, settings: Settings, sources: Sources | None = None) -> Catalog:
+    """The catalog with its final findings, in order of file and line."""
+    sources = sources or WorkTree.of(settings)
+    rules = custom.all_rules(settings.lint.custom_rules)
+    selection, suppressions = Selection(settings.lint, rules), Suppressions(sources)
+    repository = Repository(catalog, settings, sources)
+    found = [*catalog.findings]
+    for rule in rules.values():
+        if selection.needs(rule.id):
+            found += _apply(rule, repository)
+    findings = [
+        replace(finding, level=level)
+        for finding in sorted(set(found), key=_order)
+        if (level := selection.level(finding.rule, finding.file)) and not suppressions.cover(finding)
+    ]
+    if settings.lint.baseline:
+        findings = baseline.new_findings(findings, settings.lint.baseline)
+    return replace(catalog, findings=tuple(findings))
+
+
+def fails(findings: Iterable[Finding], level: Level | None) -> bool:
+    """Whether any finding is at this level or above."""
+    return level is not None and any(LEVELS.index(finding.level) <= LEVELS.index(level) for finding in findings)
+
+
+def _apply(rule: Rule, repository: Repository) -> Iterator[Finding]:
+    if rule.check is None:
+        return
+    for dag in repository.catalog.dags:
+        readable = dag.status == "complete" or rule.partial
+        if readable and not dag.stand_in and rule.id not in getattr(FRAMEWORKS[dag.framework], "skipped_rules", ()):
+            yield from (_finding(rule, dag, problem) for problem in rule.check(dag, repository))
+
+
+def _finding(rule: Rule, dag: Dag, problem: Problem) -> Finding:
+    place = (problem.task and problem.task.place) or Place(dag.file, dag.line)
+    line, cause = (place.line, None) if place.file == dag.file else (dag.line, place)
+    task = problem.task.id if problem.task else None
+    return Finding(rule.id, rule.level, dag.file, line, dag.id, problem.message, task, cause, problem.remedy)
+
+
+def _order(finding: Finding) -> tuple[str, int, str, str]:
+    return finding.file, finding.line, finding.rule, repr(finding)

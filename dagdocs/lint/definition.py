@@ -1,0 +1,60 @@
+"""What a rule is."""
+
+from collections.abc import Callable, Iterable
+from inspect import cleandoc
+
+from msgspec import Struct
+
+from dagdocs.lint.repository import Repository
+from dagdocs.model import Dag, Level, Task
+
+LEVELS: tuple[Level, ...] = ("error", "warning", "info")
+
+
+class Problem(Struct, frozen=True):
+    """What a rule yields. It is reported at the task, if there is one, and else at the DAG."""
+
+    message: str
+    task: Task | None = None
+    remedy: str | None = None
+
+
+Check = Callable[[Dag, Repository], Iterable[Problem]]
+
+
+class Rule(Struct, frozen=True):
+    id: str
+    level: Level
+    summary: str  # one line of plain text
+    why: str  # Markdown
+    bad: str  # Python, without its imports
+    good: str
+    policy: str = ""  # the line under `lint.policy` that switches it on, for the examples
+    check: Check | None = None  # none for a rule that the readers apply
+    partial: bool = False
+
+
+def rule(
+    id: str, level: Level = "warning", *, partial: bool = False, bad: str = "", good: str = "", policy: str = ""
+) -> Callable[[Check], Rule]:
+    """Make a rule of a function. The first paragraph of its docstring says what it finds, and the rest says why.
+
+    The function is called for each DAG whose graph is certain and, with `partial`, for the other DAGs too.
+    """
+    if not isinstance(id, str):
+        raise TypeError('a rule needs an id, as in @rule("my-rule")')
+
+    def define(check: Check) -> Rule:
+        return Rule(id, level, *_split(check.__doc__ or id), cleandoc(bad), cleandoc(good), policy, check, partial)
+
+    return define
+
+
+def reported(id: str, level: Level, text: str, *, bad: str, good: str) -> Rule:
+    """Describe a rule whose findings come from the readers, which alone see the code and its values."""
+    return Rule(id, level, *_split(text), cleandoc(bad), cleandoc(good))
+
+
+def _split(text: str) -> tuple[str, str]:
+    summary, _, why = cleandoc(text).partition("\n\n")
+    return " ".join(summary.split()), why

@@ -1,0 +1,88 @@
+"""Whether anyone hears of a failure."""
+
+import re
+from collections.abc import Iterator
+
+from dagdocs.lint.definition import Problem, rule
+from dagdocs.lint.repository import Repository, has_holes
+from dagdocs.lint.wording import culprits, noun
+from dagdocs.model import Dag, Task
+
+_SEPARATOR = re.compile(r"[,;]")
+_WITH_DISPLAY_NAME = re.compile(r"[^<>]*<([^<>]*)>")
+_MAILBOX = re.compile(r"[\w!#$%&'*+/=?^`|~-]+(\.[\w!#$%&'*+/=?^`|~-]+)*")
+_DOMAIN = re.compile(r"((?!-)[\w-]+(?<!-)\.)+(?!\d+$)[\w-]{2,}|localhost")
+
+
+@rule(
+    "invalid-email",
+    "error",
+    partial=True,
+    bad="""
+    with DAG("sales", default_args={"email": "data@example.com on-call@example.com"}):
+        EmptyOperator(task_id="load")
+    """,
+    good="""
+    with DAG("sales", default_args={"email": ["data@example.com", "on-call@example.com"]}):
+        EmptyOperator(task_id="load")
+    """,
+)
+def invalid_email(dag: Dag, repository: Repository) -> Iterator[Problem]:
+    """An alert address is not a valid email address.
+
+    Airflow does not check it until a task fails, and then the alert is lost. `email` may be a list, or a string with
+    commas or semicolons between the addresses, in `default_args` or on a task.
+
+    Findings are published with the site, so they give the address's position and fault, not the address.
+    """
+    faulty: dict[str, list[Task]] = {}
+    for task in dag.tasks:
+        found = addresses(task)
+        for position, address in enumerate(found, 1):
+            if not has_holes(address) and (fault := _fault(address)):
+                subject = f"Alert address {position}" if len(found) > 1 else "The alert address"
+                faulty.setdefault(f"{subject} of {{}} {fault}.", []).append(task)
+    for message, tasks in faulty.items():
+        for name, task_at_fault in culprits(dag, tasks):
+            yield Problem(message.format(name), task_at_fault)
+
+
+@rule(
+    "no-failure-alert",
+    "info",
+    bad="""
+    with DAG("sales"):
+        BashOperator(task_id="load", bash_command="load")
+    """,
+    good="""
+    with DAG("sales", default_args={"email": "data@example.com"}):
+        BashOperator(task_id="load", bash_command="load")
+    """,
+)
+def no_failure_alert(dag: Dag, repository: Repository) -> Iterator[Problem]:
+    """Nothing tells anyone when the DAG fails.
+
+    Neither the DAG nor any of its tasks has an alert address, a failure callback or a notifier. If a cluster policy or
+    outside monitoring does this for every DAG, ignore the rule.
+    """
+    if dag.tasks and dag.alerts is False and all(task.alerts is False for task in dag.tasks):
+        message = f"The {noun(dag)} '{dag.id}' has no failure email, callback or notifier."
+        yield Problem(message, remedy="Set email or on_failure_callback in default_args.")
+
+
+def addresses(task: Task) -> list[str]:
+    """The task's alert addresses, split as Airflow splits them, without display names."""
+    written = task.emails if isinstance(task.emails, tuple) else ()
+    parts = [part.strip() for text in written for part in ([text] if has_holes(text) else _SEPARATOR.split(text))]
+    return [named[1] if (named := _WITH_DISPLAY_NAME.fullmatch(part)) else part for part in parts if part]
+
+
+def _fault(address: str) -> str | None:
+    mailbox, at, domain = address.rpartition("@")
+    if not at:
+        return "has no @"
+    if "@" in mailbox:
+        return "has more than one @; separate addresses with commas"
+    if not _MAILBOX.fullmatch(mailbox):
+        return "has no valid name before the @"
+    return None if _DOMAIN.fullmatch(domain) else "has no valid domain after the @"

@@ -1,0 +1,181 @@
+"""Sensors, triggers and the DAGs that they point at."""
+
+import re
+from collections.abc import Iterator
+
+from dagdocs import schedules
+from dagdocs.lineage import walks
+from dagdocs.lineage.tasks import children
+from dagdocs.lint.definition import Problem, rule
+from dagdocs.lint.repository import Repository, has_holes
+from dagdocs.lint.wording import Spelling, noun
+from dagdocs.model import Argument, Dag, Link, Task
+
+_VERBS = {"waits": "waits for", "triggers": "triggers", "clears": "clears"}
+_WAITS_FOR_THE_CLOCK = re.compile(r"(DateTime|TimeDelta|Time|Wait)Sensor(Async)?")
+_SKIPS_WHAT_FOLLOWS = re.compile(r"short_?circuit|latestonly", re.IGNORECASE)
+
+
+@rule(
+    "unknown-dag",
+    partial=True,
+    bad="""
+    with DAG("sales_report"):
+        EmptyOperator(task_id="send")
+
+    with DAG("sales"):
+        TriggerDagRunOperator(task_id="report", trigger_dag_id="sales_reports")
+    """,
+    good="""
+    with DAG("sales_report"):
+        EmptyOperator(task_id="send")
+
+    with DAG("sales"):
+        TriggerDagRunOperator(task_id="report", trigger_dag_id="sales_report")
+    """,
+)
+def unknown_dag(dag: Dag, repository: Repository) -> Iterator[Problem]:
+    """A sensor, trigger or marker points at a DAG that does not exist.
+
+    The file still loads. The trigger fails when it runs, and the sensor waits until it times out. List DAGs that live
+    in other repositories under `lint.external_dags`.
+
+    The rule is silent if the DAG may be one that could not be read.
+    """
+    for task, link, id in _links(dag):
+        if not repository.lineage.targets(dag, link) and not repository.may_define(id, dag.framework):
+            message = f"'{task.id}' {_VERBS[link.kind]} the {noun(dag)} '{id}', which does not exist."
+            remedy = repository.dag_ids.hint(id) or "If it lives in another repository, add it to lint.external_dags."
+            yield Problem(message, task, remedy)
+
+
+@rule(
+    "unknown-task",
+    partial=True,
+    bad="""
+    with DAG("sales"):
+        EmptyOperator(task_id="load_orders")
+
+    with DAG("report"):
+        ExternalTaskSensor(task_id="wait", external_dag_id="sales", external_task_id="load", timeout=3600)
+    """,
+    good="""
+    with DAG("sales"):
+        EmptyOperator(task_id="load_orders")
+
+    with DAG("report"):
+        ExternalTaskSensor(task_id="wait", external_dag_id="sales", external_task_id="load_orders", timeout=3600)
+    """,
+)
+def unknown_task(dag: Dag, repository: Repository) -> Iterator[Problem]:
+    """A sensor or marker points at a task or group that the other DAG does not have.
+
+    The sensor waits until it times out. Renaming a task, or moving it into a group, breaks sensors in files that the
+    change never touched.
+    """
+    for task, link, id in _links(dag):
+        targets = repository.lineage.targets(dag, link)
+        if not targets or any(target.status != "complete" for target in targets):
+            continue
+        wanted = [("task", name) for name in link.tasks] if isinstance(link.tasks, tuple) else []
+        for kind, name in wanted + ([("group", link.group)] if isinstance(link.group, str) else []):
+            ids = [item.id for target in targets for item in (target.tasks if kind == "task" else target.groups)]
+            if name not in ids and not has_holes(name):
+                message = f"'{task.id}' {_VERBS[link.kind]} the {kind} '{name}', which '{id}' does not have."
+                yield Problem(message, task, Spelling(ids).hint(name))
+
+
+@rule(
+    "sensor-schedule-mismatch",
+    partial=True,
+    bad="""
+    with DAG("sales", schedule="0 4 * * *", start_date=datetime(2025, 1, 1)):
+        EmptyOperator(task_id="load")
+
+    with DAG("report", schedule="0 6 * * *", start_date=datetime(2025, 1, 1)):
+        ExternalTaskSensor(task_id="wait", external_dag_id="sales", timeout=3600)
+    """,
+    good="""
+    with DAG("sales", schedule="0 4 * * *", start_date=datetime(2025, 1, 1)):
+        EmptyOperator(task_id="load")
+
+    with DAG("report", schedule="0 6 * * *", start_date=datetime(2025, 1, 1)):
+        ExternalTaskSensor(task_id="wait", external_dag_id="sales", timeout=3600, execution_delta=timedelta(hours=2))
+    """,
+)
+def sensor_schedule_mismatch(dag: Dag, repository: Repository) -> Iterator[Problem]:
+    """A sensor waits for a run that the other DAG's schedule never makes.
+
+    An `ExternalTaskSensor` looks for the run whose logical date equals its own, less `execution_delta`. If there is
+    no such run, it waits until it times out. The rule compares the two schedules over a year, in their time zones; a
+    DAG without a time zone is taken to be in UTC.
+
+    It is silent about `execution_date_fn`, custom timetables and DAGs that only run when triggered. A sensor that may
+    be skipped, by `soft_fail` or by a branch before it, is reported only if it can never succeed.
+    """
+    links = list(_links(dag))
+    triggered = {id for _, link, id in links if link.kind == "triggers"}  # a trigger can choose the logical date
+    for task, link, id in links:
+        targets = repository.lineage.targets(dag, link)
+        if link.kind != "waits" or id in triggered or len(targets) != 1:
+            continue
+        verdict = schedules.mismatch(dag.schedule, targets[0].schedule, link.offset)
+        if verdict == "always" or (verdict == "sometimes" and not _may_be_skipped(dag, task)):
+            yield Problem(
+                f"'{task.id}' waits for a run of '{id}' that {'never' if verdict == 'always' else 'does not always'} "
+                f"exist{'s' if verdict == 'always' else ''}: {_compare(dag, targets[0], link)}.",
+                task,
+                "Align the schedules, or set execution_delta or execution_date_fn to bridge them.",
+            )
+
+
+@rule(
+    "sensor-without-timeout",
+    "info",
+    partial=True,
+    bad="""
+    with DAG("sales"):
+        FileSensor(task_id="wait", filepath="orders.csv")
+    """,
+    good="""
+    with DAG("sales"):
+        FileSensor(task_id="wait", filepath="orders.csv", timeout=2 * 3600)
+    """,
+)
+def sensor_without_timeout(dag: Dag, repository: Repository) -> Iterator[Problem]:
+    """A sensor has no timeout.
+
+    By default it waits seven days before it fails and anyone is told, and in `poke` mode it holds a worker slot all
+    that time. `timeout`, `execution_timeout` and the DAG's `dagrun_timeout` all count. Sensors that only wait for the
+    clock need none.
+    """
+    for task in dag.tasks:
+        unbounded = task.kind == "sensor" and task.timeout is None and not _is_set(dag.arguments, "dagrun_timeout")
+        if unbounded and not _WAITS_FOR_THE_CLOCK.fullmatch(task.operator):
+            yield Problem(f"The sensor '{task.id}' has no timeout.", task, "Set timeout, in seconds.")
+
+
+def _links(dag: Dag) -> Iterator[tuple[Task, Link, str]]:
+    """The links that certainly exist and name a DAG. One that is called is a Python object, so it cannot be missing."""
+    for task in dag.tasks:
+        for link in task.links:
+            if link.kind in _VERBS and not task.condition and isinstance(link.dag, str) and not has_holes(link.dag):
+                yield task, link, link.dag
+
+
+def _may_be_skipped(dag: Dag, sensor: Task) -> bool:
+    gates = [task.id for task in dag.tasks if task.kind == "branch" or _SKIPS_WHAT_FOLLOWS.search(task.operator)]
+    gated = bool(gates) and sensor.id in walks.reachable(children(dag), gates)
+    return gated or _is_set(sensor.arguments, "soft_fail")
+
+
+def _is_set(arguments: tuple[Argument, ...], name: str) -> bool:
+    return any(argument.name == name and argument.value not in ("None", "False") for argument in arguments)
+
+
+def _compare(dag: Dag, target: Dag, link: Link) -> str:
+    ours, theirs = (schedules.describe(each.schedule, capital=False) for each in (dag, target))
+    text = f"'{dag.id}' runs {ours}, and '{target.id}' {theirs}"
+    if isinstance(link.offset, int | float) and link.offset:
+        text += f"; the sensor looks {schedules.duration(abs(link.offset))} {'back' if link.offset > 0 else 'ahead'}"
+    return text

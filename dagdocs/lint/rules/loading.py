@@ -1,0 +1,123 @@
+"""Faults that keep a DAG from loading."""
+
+from collections.abc import Iterator
+
+from dagdocs.frameworks import FRAMEWORKS
+from dagdocs.lint.definition import Problem, reported, rule
+from dagdocs.lint.repository import Repository, has_holes
+from dagdocs.lint.wording import listing
+from dagdocs.model import Dag
+
+import_error = reported(
+    "import-error",
+    "error",
+    """The file fails when it is imported.
+
+    One exception loses every DAG in the file. The rule finds syntax errors, undefined names, missing local modules,
+    exceptions that are certain to be raised, and arguments that the target version of Airflow refuses. That version
+    comes from `airflow_version`, else from the repository's pins, else from the file's imports.
+
+    The static reader cannot know which third-party packages a deployment has. The live reader finds those errors too.
+    """,
+    bad="""
+    with DAG("sales"):
+        extract = EmptyOperator(task_id="extract")
+        extrct >> EmptyOperator(task_id="load")
+    """,
+    good="""
+    with DAG("sales"):
+        extract = EmptyOperator(task_id="extract")
+        extract >> EmptyOperator(task_id="load")
+    """,
+)
+
+duplicate_task_id = reported(
+    "duplicate-task-id",
+    "error",
+    """Two tasks or groups of one DAG have the same id.
+
+    Airflow raises an exception at the second one, so the file fails to import. The usual cause is a loop whose ids do
+    not vary, or a list that names something twice. Calling a `@task` function again is fine: it gets a suffix.
+    """,
+    bad="""
+    with DAG("sales"):
+        for table in ["orders", "refunds"]:
+            EmptyOperator(task_id="load")
+    """,
+    good="""
+    with DAG("sales"):
+        for table in ["orders", "refunds"]:
+            EmptyOperator(task_id=f"load_{table}")
+    """,
+)
+
+
+@rule(
+    "duplicate-dag-id",
+    "error",
+    partial=True,
+    bad="""
+    for region in ["eu", "us"]:
+        with DAG("sales"):
+            EmptyOperator(task_id=f"load_{region}")
+    """,
+    good="""
+    for region in ["eu", "us"]:
+        with DAG(f"sales_{region}"):
+            EmptyOperator(task_id=f"load_{region}")
+    """,
+)
+def duplicate_dag_id(dag: Dag, repository: Repository) -> Iterator[Problem]:
+    """Two DAGs have the same id.
+
+    Airflow keeps only one of them, and which one can change from one parse to the next. Within a file it does so
+    without any message. Each of the DAGs gets the finding.
+    """
+    if not getattr(FRAMEWORKS[dag.framework], "unique_ids", True) or has_holes(dag.id):
+        return
+    namesakes = repository.lineage.named(dag.framework, dag.id)
+    if len(namesakes) > 1 and any(twin.file != dag.file for twin in namesakes):
+        files = listing(twin.file for twin in namesakes if twin.file != dag.file)
+        yield Problem(f"The DAG id '{dag.id}' is also used in {files}.", remedy="Rename or remove one of them.")
+    elif len(namesakes) > 1 and dag.status != "partial":  # else they may be the two arms of an unknown condition
+        yield Problem(f"The DAG id '{dag.id}' is used more than once in this file.", remedy="Give each its own id.")
+
+
+invalid_trigger_rule = reported(
+    "invalid-trigger-rule",
+    "error",
+    """A task has a trigger rule that Airflow does not know.
+
+    The operator refuses it, so the file fails to import. The members of `TriggerRule` are safer than strings, because
+    an editor can check them.
+    """,
+    bad="""
+    with DAG("sales"):
+        EmptyOperator(task_id="report", trigger_rule="all_sucess")
+    """,
+    good="""
+    with DAG("sales"):
+        EmptyOperator(task_id="report", trigger_rule="all_success")
+    """,
+)
+
+dag_never_called = reported(
+    "dag-never-called",
+    "warning",
+    """A @dag function is defined but never called.
+
+    The decorator makes a factory, and only calling it makes a DAG. Airflow reports nothing: the DAG is just absent.
+    """,
+    bad="""
+    @dag
+    def sales():
+        EmptyOperator(task_id="load")
+    """,
+    good="""
+    @dag
+    def sales():
+        EmptyOperator(task_id="load")
+
+    sales()
+    """,
+)

@@ -1,0 +1,64 @@
+"""What a file holds and does while it is parsed."""
+
+from dagdocs.lint.definition import reported
+
+hardcoded_secret = reported(
+    "hardcoded-secret",
+    "error",
+    """A password, token or key is written in the code.
+
+    Everyone who can read the repository, or the code view in Airflow, can read it, and it stays in the history after
+    it is removed. Change the secret, then keep it in a connection, a Variable or a secrets backend.
+
+    The rule goes by sensitive names, credentials in URLs and the shapes of well-known tokens. It never prints a value.
+    """,
+    bad="""
+    with DAG("sales"):
+        BashOperator(task_id="load", bash_command="psql postgresql://etl:k7Rw2xQp9z@db.example.com/sales")
+    """,
+    good="""
+    with DAG("sales"):
+        BashOperator(task_id="load", bash_command="psql {{ conn.sales.get_uri() }}")
+    """,
+)
+
+parse_time_io = reported(
+    "parse-time-io",
+    "warning",
+    """The file calls a database or the network while it is parsed.
+
+    Airflow parses each file again and again, by default every 30 seconds, and once more for every task that it runs.
+    Each parse repeats the call, and when the call fails or hangs, the file's DAGs disappear. Calls made through
+    helper functions and imported modules count too. Move the call into a task, or use a template.
+    """,
+    bad="""
+    bucket = Variable.get("bucket")
+
+    with DAG("sales"):
+        BashOperator(task_id="load", bash_command=f"load {bucket}")
+    """,
+    good="""
+    with DAG("sales"):
+        BashOperator(task_id="load", bash_command="load {{ var.value.bucket }}")
+    """,
+)
+
+unresolved = reported(
+    "unresolved",
+    "info",
+    """Something that dagdocs cannot know shapes a graph, or may hide a DAG.
+
+    This is no fault in the DAG. It marks a graph as partial, and the rules that need a whole graph pass over it. The
+    finding says what was unknown and which setting would supply it, such as `variables`, `env` or `paths`.
+    """,
+    bad="""
+    with DAG("sales"):
+        for region in os.environ["REGIONS"].split(","):
+            EmptyOperator(task_id=f"load_{region}")
+    """,
+    good="""
+    with DAG("sales"):
+        for region in os.environ.get("REGIONS", "eu,us").split(","):
+            EmptyOperator(task_id=f"load_{region}")
+    """,
+)

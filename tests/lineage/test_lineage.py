@@ -1,0 +1,107 @@
+import pytest
+
+from dagdocs.lineage import Dependency, Lineage
+from dagdocs.model import Asset, AssetCondition, Link, Schedule, Unknown
+from tests.builders import catalog, dag, task
+
+ORDERS = Asset("orders", "s3://lake/orders")
+
+
+def producer(id, *assets):
+    return dag(id, task("write", outlets=assets))
+
+
+def consumer(id, *assets, tasks=()):
+    return dag(id, *tasks, schedule=Schedule("assets", assets=AssetCondition("all", assets)))
+
+
+def linking(id, kind, target, *tasks, **fields):
+    return dag(id, task("link", links=(Link(kind, target, tasks),)), **fields)
+
+
+def uri(text):
+    return Asset(text, text)
+
+
+@pytest.mark.parametrize(
+    ("written", "awaited", "joined"),
+    [
+        (ORDERS, ORDERS, True),
+        (ORDERS, Asset(name="orders"), True),
+        (ORDERS, Asset(uri="s3://lake/orders/"), True),
+        (ORDERS, uri("orders"), False),
+        (ORDERS, Asset("other", "s3://lake/orders"), False),
+        (uri("S3://lake/x/?b=1&a=2#top"), uri("s3://lake/x?a=2&b=1"), True),
+        (uri("s3://lake/X"), uri("s3://lake/x"), False),
+        (uri("x-own://a/"), uri("x-own://a"), False),
+        (Asset("orders", alias=True), Asset("orders", alias=True), True),
+        (ORDERS, Asset("orders", alias=True), False),
+        (Asset("{table}", uncertain=True), Asset("{table}", uncertain=True), False),
+    ],
+)
+def test_assets_match_as_in_airflow(written, awaited, joined):
+    lineage = Lineage(catalog(producer("a", written), consumer("b", awaited)))
+    assert lineage.all_downstream("a") == (["b"] if joined else [])
+
+
+def test_an_asset_knows_its_users():
+    nested = Schedule("assets", assets=AssetCondition("all", (), (AssetCondition("any", (Asset(name="orders"),)),)))
+    reader = dag("c", task("read", inlets=(ORDERS,)))
+    lineage = Lineage(catalog(dag("a", schedule=nested), producer("b", ORDERS), reader))
+
+    use = lineage.assets["orders"]
+    assert (use.asset, use.producers, use.consumers, use.readers) == (ORDERS, {"b": ["write"]}, ["a"], {"c": ["read"]})
+    assert lineage.dependencies == lineage.upstream("a") == [Dependency("b", "a", "asset", ("write",), asset="orders")]
+
+
+def test_different_assets_of_one_name_get_different_labels():
+    lineage = Lineage(catalog(producer("a", ORDERS, Asset("orders", "gs://x"), Asset("orders", alias=True))))
+    assert len(lineage.assets) == 3
+
+
+@pytest.mark.parametrize(
+    ("kind", "expected"),
+    [
+        ("waits", Dependency("b", "a", "waits", ("t",), ("link",))),
+        ("triggers", Dependency("a", "b", "triggers", ("link",), ("t",))),
+        ("clears", Dependency("a", "b", "clears", ("link",), ("t",))),
+        ("calls", Dependency("a", "b", "calls", ("link",), ("t",))),
+    ],
+)
+def test_direction_of_links(kind, expected):
+    assert Lineage(catalog(linking("a", kind, "b", "t"), dag("b"))).dependencies == [expected]
+
+
+@pytest.mark.parametrize("target", ["a", "elsewhere", Unknown("a template")])
+def test_links_that_lead_to_no_other_dag(target):
+    assert Lineage(catalog(linking("a", "triggers", target), dag("b"))).dependencies == []
+
+
+def test_a_repeated_id_means_the_one_in_the_same_file_or_else_all():
+    twins = dag("b", key="b-1", file="one.py"), dag("b", key="b-2", file="two.py")
+    lineage = Lineage(catalog(*twins, linking("near", "calls", "b", file="two.py"), linking("far", "triggers", "b")))
+    assert lineage.all_downstream("near") == ["b-2"]
+    assert lineage.all_downstream("far") == ["b-1", "b-2"]
+
+
+def test_parts_and_reading_order_do_not_depend_on_the_order_of_dags():
+    dags = [
+        producer("z", ORDERS),
+        consumer("m", ORDERS),
+        linking("a", "waits", "m"),
+        linking("p", "triggers", "q"),
+        linking("q", "triggers", "p"),
+        consumer("alone", uri("unwritten")),
+        consumer("also alone", uri("unwritten")),
+    ]
+    for lineage in Lineage(catalog(*dags)), Lineage(catalog(*reversed(dags))):
+        assert lineage.parts == [["z", "m", "a"], ["p", "q"]]
+        assert lineage.reading_order == ["alone", "also alone", "p", "q", "z", "m", "a"]
+        assert lineage.all_upstream("a") == ["m", "z"]
+        assert lineage.mutually_dependent == ["p", "q"]
+
+
+def test_a_long_chain_needs_no_recursion():
+    lineage = Lineage(catalog(*(linking(f"d{n}", "triggers", f"d{n + 1}") for n in range(5000))))
+    assert lineage.parts == [[f"d{n}" for n in range(5000)]]
+    assert len(lineage.all_upstream("d4999")) == 4999
