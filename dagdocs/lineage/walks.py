@@ -30,12 +30,13 @@ def components(successors: Mapping[Node, Collection[Node]]) -> list[list[Node]]:
     """The strongly connected components, each before those that it leads to (Kosaraju's algorithm)."""
     predecessors = reverse(successors)
     seen: set[Node] = set()
-    finished = [node for start in successors for node in _post_order(successors, start, seen)]
+    finished = [node for start in successors for node in post_order(successors, start, seen)]
     seen.clear()
-    return [found for start in reversed(finished) if (found := list(_post_order(predecessors, start, seen)))]
+    return [found for start in reversed(finished) if (found := list(post_order(predecessors, start, seen)))]
 
 
-def _post_order(successors: Mapping[Node, Collection[Node]], start: Node, seen: set[Node]) -> Iterator[Node]:
+def post_order(successors: Mapping[Node, Collection[Node]], start: Node, seen: set[Node]) -> Iterator[Node]:
+    """The nodes from `start` on that are not yet `seen`, each after those that it leads to. Adds them to `seen`."""
     stack = [] if start in seen else [(start, iter(successors.get(start, ())))]
     seen.add(start)
     while stack:
