@@ -57,7 +57,9 @@ def _timetable(timetable: Timetable, timezone: str | None) -> Schedule:
     data_interval = "DataInterval" in timetable.name
     if "assets" in given:
         timed = _schedule(given.get("timetable"), timezone, data_interval)
-        return replace(timed, kind="assets", assets=_condition(given["assets"]), alternatives=())
+        timed = replace(timed, kind="assets", assets=_condition(given["assets"]), alternatives=())
+        needs_both = "AndTime" in timetable.name  # the kind `assets` would say that either is enough
+        return replace(timed, kind="timetable", text=timetable.name) if needs_both else timed
     if "delta" in given:
         return _schedule(given["delta"], timezone, data_interval)
     if crons := as_list(given.get("cron")):

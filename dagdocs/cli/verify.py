@@ -1,0 +1,56 @@
+"""`dagdocs verify`."""
+
+import sys
+from itertools import groupby
+
+import click
+import msgspec
+
+from dagdocs import readers
+from dagdocs.cli.options import reading_options
+from dagdocs.errors import UserError
+from dagdocs.model import Catalog
+from dagdocs.readers.live.comparison import Difference, differences
+from dagdocs.settings import Settings
+
+
+@click.command()
+@reading_options
+@click.option("--format", "form", type=click.Choice(["text", "json"]), default="text", help="Default: text.")
+def verify(settings: Settings, form: str) -> None:
+    """Compare the static reading with a real Airflow's. Exits 1 if they differ."""
+    if not settings.live:
+        raise UserError("Name a Python with Airflow, as in `--live .venv/bin/python`, or set `live` in mkdocs.yml.")
+    live = readers.read(settings).catalog
+    static = readers.read(msgspec.structs.replace(settings, live=())).catalog
+    found = differences(static, live)
+    if form == "json":
+        click.echo(msgspec.json.format(msgspec.json.encode({"differences": found})))
+    else:
+        click.echo("\n".join([*_listing(found, static), _summary(found, live)]))
+    sys.exit(1 if found else 0)
+
+
+def _listing(found: list[Difference], static: Catalog) -> list[str]:
+    unresolved = {each.file: each for each in reversed(static.findings) if each.rule == "unresolved"}
+    lines = []
+    for (file, dag), group in groupby(found, key=lambda each: (each.file, each.dag)):
+        lines.append(f"{file}: {dag}" if dag else file)
+        lines += [f"  {each.subject}: {each.static} (static), {each.live} (live)" for each in group]
+        if why := unresolved.get(file):
+            lines.append(f"  The static reading is partial from line {why.line}: {why.message} {why.remedy or ''}")
+        lines.append("")
+    return ["".join(letter if letter.isprintable() else " " for letter in line).rstrip() for line in lines]
+
+
+def _summary(found: list[Difference], live: Catalog) -> str:
+    if found:
+        return f"{_count(len(found), 'difference')} in {_count(len({each.file for each in found}), 'file')}."
+    loaded = sum(dag.framework == "airflow" and dag.status == "complete" for dag in live.dags)
+    refused = len({dag.file for dag in live.dags if dag.status == "failed"})
+    both_refuse = f", and on refusing {_count(refused, 'file')}" if refused else ""
+    return f"The static and live readings agree on {_count(loaded, 'DAG')}{both_refuse}."
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"
