@@ -42,7 +42,12 @@ class TaskState(Record, frozen=True):
 
     @property
     def duration(self) -> str:
-        return "" if self.seconds is None else duration(self.seconds)
+        """Empty if it is not known, or if the task never ran."""
+        return duration(self.seconds) if self.seconds and self.seconds > 0 else ""
+
+    @property
+    def summary(self) -> str:
+        return f"{self.words} · {self.duration}" if self.duration else self.words
 
 
 class Run(Record, frozen=True):
@@ -58,19 +63,19 @@ def roll_up(states: list[TaskState]) -> TaskState:
     for each in (each for state in states for each in state.counts):
         key = OUTCOMES.index(each.outcome), each.state
         totals[key] = totals.get(key, 0) + each.count
-    started = [state for state in states if state.start]
-    ends = [state.end for state in started if state.end]
+    timed = [state for state in states if state.start or state.end]
+    starts, ends = [state.start for state in timed if state.start], [state.end for state in timed if state.end]
     return TaskState(
         tuple(Count(state, OUTCOMES[order], count) for (order, state), count in sorted(totals.items())),
-        min((state.start for state in started if state.start), default=None),
-        max(ends) if ends and len(ends) == len(started) else None,
+        min(starts) if timed and len(starts) == len(timed) else None,
+        max(ends) if timed and len(ends) == len(timed) else None,
     )
 
 
 def duration(seconds: float) -> str:
     """A length of time, to about two figures: `40 ms`, `2.5 s`, `3 min 20 s`."""
     if seconds < 0.9995:
-        return f"{seconds * 1000:.0f} ms" if seconds else "0 s"
+        return f"{max(seconds * 1000, 1):.0f} ms" if seconds else "0 s"
     if seconds < 59.5:
         return f"{seconds:.2g} s"
     large, small, unit = ("min", "s", 1) if seconds < 3599.5 else ("h", "min", 60)

@@ -43,9 +43,8 @@ def card(node: Node, runs: Sequence[Run], captions: bool) -> Card:
     states = []
     for number, run in enumerate(runs):
         if state := run.tasks.get(node.id):
-            full_text = " · ".join(filter(None, [state.words, state.duration]))
-            text, text_width = fit(full_text, 11, _ROOM + 30)
-            states.append(StateLine(number, state.outcome, text, full_text))
+            text, text_width = fit(state.summary, 11, _ROOM + 30)
+            states.append(StateLine(number, state.outcome, text, state.summary))
             width = max(width, text_width + 36)
     level = min((mark.level for mark in node.marks), key=_LEVELS.index) if node.marks else None
     height = (42 if captions else 30) + (18 if runs else 0)

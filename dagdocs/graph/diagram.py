@@ -8,7 +8,7 @@ from dagdocs.graph.folding import Tree, summary_id
 from dagdocs.graph.grid import TOP, common_home
 from dagdocs.graph.layout import Box, Layout
 from dagdocs.graph.legend import legend
-from dagdocs.graph.text import counted
+from dagdocs.graph.text import counted, width
 from dagdocs.graph.wires import bundle, spokes, wires_of
 
 
@@ -61,9 +61,11 @@ class Diagram:
             wires += spokes(each, len(homes))
             homes.append(home)
         # A group is no wider than its members make it, so they leave room for its name.
-        least = {None: 0} | {group.id: 0 for group in groups}
+        least = dict.fromkeys(numbers, 0)
         for group in groups:
-            least[group.id] = max(cards[summary_id(group.id)].width - 16, least[group.parent] - 24)
+            least[group.id] = max(
+                width(cards[summary_id(group.id)].label, 13) + 20 * group.mapped + 16, least[group.parent] - 24
+            )
         sizes = [(max(cards[node.id].width, least[node.group]), cards[node.id].height) for node in nodes]
         return Layout(sizes, homes, parents, wires)
 

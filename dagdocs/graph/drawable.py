@@ -33,6 +33,11 @@ class Node(Record, frozen=True):
     change: Change | None = None
     marks: tuple[Mark, ...] = ()
 
+    @property
+    def full_label(self) -> str:
+        """For a picture that shows no groups: a task in one goes by its id."""
+        return self.id if self.group and self.kind != "group" else self.label
+
 
 class Edge(Record, frozen=True):
     source: str

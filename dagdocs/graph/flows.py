@@ -36,7 +36,7 @@ class Flows:
         numbers = {node.id: number for number, node in enumerate(graph.nodes)}
         pairs = [(numbers[edge.source], numbers[edge.target]) for edge in graph.edges]
         self._layers = ranks(count, [(source, target, 1) for source, target in pairs])
-        labels = [fit(node.label, 12, 220) for node in graph.nodes]
+        labels = [fit(node.full_label, 12, 220) for node in graph.nodes]
         self._place_columns([width for _, width in labels])
         routes = self._routes(pairs)
 
@@ -52,7 +52,7 @@ class Flows:
 
         starts = self._ports(leaving, [route[1] for route in routes])
         ends = self._ports(arriving, [route[-2] for route in routes])
-        hues = [layer % _HUES for layer in self._layers]
+        hues = [0 if graph.runs else layer % _HUES for layer in self._layers]
         self.bands = [
             Band(source, target, hues[source], self._path(route, starts[number], ends[number]))
             for number, ((source, target), route) in enumerate(zip(pairs, routes, strict=True))

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from dagdocs.graph import engine
+from dagdocs.graph.balance import Balance
 from dagdocs.graph.grid import TOP, Grid
 from dagdocs.graph.ranking import sweep
 from dagdocs.graph.text import fit
@@ -82,7 +83,8 @@ class Layout:
             problem = engine.Problem(
                 sizes, tuple(grid.links), tuple(grid.homes), tuple(grid.parents), self._first_junction, margin
             )
-            centres = engine.place(problem) if len(sizes) <= _MAX_SLOTS else None
+            if len(sizes) <= _MAX_SLOTS and (placed := engine.place(problem)) is not None:
+                centres = Balance(problem, grid.layers, placed).centres
         if centres is None:
             self.simple = True
             grid.route(lanes=False)
@@ -169,7 +171,9 @@ class Layout:
         if len(route) == 1:
             x, y, width, _ = self.nodes[wire.source]
             loop = f"M{x + width - 38} {y}c0-16 20-16 20 0"
-            return Line(wire, loop, f"M{x + width - 22} {y - 5}l4 5 3-6", label[0], x + width - 44 - label[1] // 2, y - 7)
+            return Line(
+                wire, loop, f"M{x + width - 22} {y - 5}l4 5 3-6", label[0], x + width - 44 - label[1] // 2, y - 7
+            )
         middle = self._box(self._grid.bends[number]) if label[0] else Box(0, 0, 0, 0)
         x, y = middle.x + middle.width // 2, middle.y + middle.height // 2
         return Line(wire, self._path(route), self._tip(wire.target, route[0] == wire.source), label[0], x, y)

@@ -1,5 +1,6 @@
 """Templates and static files."""
 
+import json
 import re
 from functools import cache
 from pathlib import Path
@@ -11,7 +12,20 @@ from markupsafe import Markup
 from dagdocs.graph.symbols import BADGES, ICONS
 
 _HERE = Path(__file__).parent
-_SCRIPTS = ("dom", "model", "placement", "layout", "picture", "camera", "panel", "toolbar", "viewer")
+_SCRIPTS = (
+    "dom",
+    "model",
+    "placement",
+    "layout",
+    "picture",
+    "camera",
+    "keyboard",
+    "panel",
+    "download",
+    "toolbar",
+    "viewer",
+    "start",
+)
 _NOT_IN_XML = re.compile("[\0-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
@@ -37,7 +51,7 @@ def assets() -> dict[str, str]:
     """The script and the style sheet that a page with a viewer must load, by file name."""
     script = "\n".join(_asset(f"{name}.js") for name in _SCRIPTS)
     return {
-        "graph.js": f'(() => {{\n"use strict";\n\n{script}}})();\n',
+        "graph.js": f'(() => {{\n"use strict";\n\nconst STYLE = {json.dumps(standalone_style())};\n\n{script}}})();\n',
         "graph.css": "\n".join(_asset(f"{name}.css") for name in ("colours", "picture", "viewer")),
     }
 

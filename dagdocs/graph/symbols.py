@@ -5,7 +5,7 @@ CHANGE_SIGNS = {"added": "+", "removed": "\N{MINUS SIGN}", "changed": "~"}
 ICONS = {
     # Kinds of node
     "sensor": "M-7 0q7-9 14 0q-7 9-14 0M-1 0a1 1 0 1 0 2 0a1 1 0 1 0-2 0",
-    "branch": "M-6 0h4l7-5M-2 0l7 5M1-6l4 1-1 4M1 6l4-1-1-4",
+    "branch": "M-6 0h2q3 0 4-2.5t4-2.5h2M-4 0q3 0 4 2.5t4 2.5h2",
     "setup": "M0 3v-9m-4 4l4-4 4 4M-5 6h10",
     "teardown": "M0-6v9m-4-4l4 4 4-4M-5 6h10",
     "parameter": "M-6-3h12M-6 3h12M-2-6v6M2 0v6",

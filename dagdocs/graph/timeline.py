@@ -34,8 +34,9 @@ class Timeline(NamedTuple):
 
 def timeline(graph: Graph, run: Run) -> Timeline | None:
     """None if the run has no times."""
-    names = {node.id: node.id if node.group else node.label for node in graph.nodes}
-    timed = sorted((s.start, s.end or s.start, id) for id, s in run.tasks.items() if s.start and id in names)
+    names = {node.id: node.full_label for node in graph.nodes}
+    times = {id: [time for time in (state.start, state.end) if time] for id, state in run.tasks.items()}
+    timed = sorted((known[0], known[-1], id) for id, known in times.items() if known and id in names)
     if not timed:
         return None
     origin = timed[0][0]
@@ -47,7 +48,7 @@ def timeline(graph: Graph, run: Run) -> Timeline | None:
     for index, (start, end, id) in enumerate(timed):
         x, right = (left + round((time - origin).total_seconds() / seconds * _SPAN) for time in (start, end))
         state = run.tasks[id]
-        text, _ = fit(" · ".join(filter(None, [state.words, state.duration])), 11, _NOTE - 24)
+        text, _ = fit(state.summary, 11, _NOTE - 24)
         rows.append(Row(id, labels[id][0], state, text, id in critical, x, _AXIS + index * _ROW, max(right - x, 2)))
     step = next((step for step in _STEPS if seconds / step <= 6), seconds / 4)
     ticks = [(left + round(n * step / seconds * _SPAN), duration(n * step)) for n in range(int(seconds / step) + 1)]

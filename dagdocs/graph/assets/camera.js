@@ -1,0 +1,128 @@
+// Pan and zoom for one picture. The page keeps the wheel and vertical swipes, except in full screen.
+
+const LEGIBLE = 0.7; // the scale at which a picture opens when it is too large to be shown whole
+const SMALLEST_WHOLE = 0.5;
+
+class Camera {
+  constructor(view) {
+    this.view = view;
+    this.element = view.querySelector("svg");
+    const { width, height } = this.element.viewBox.baseVal;
+    this.size = this.firstSize = { width, height };
+    this.element.removeAttribute("style");
+    Object.assign(this, { x: 0, y: 0, scale: 1, moved: false, subject: null, pointers: new Map() });
+    new ResizeObserver(() => this.refresh()).observe(view);
+    view.addEventListener("wheel", (event) => this.wheel(event), { passive: false });
+    view.addEventListener("pointerdown", (event) => this.press(event));
+    view.addEventListener("pointermove", (event) => this.drag(event));
+    view.addEventListener("dragstart", (event) => event.preventDefault());
+    for (const name of ["pointerup", "pointercancel", "pointerleave"]) {
+      view.addEventListener(name, (event) => this.pointers.delete(event.pointerId));
+    }
+    view.addEventListener("click", (event) => this.dragged && (event.preventDefault(), event.stopPropagation()), true);
+  }
+
+  get room() {
+    return { width: this.view.clientWidth, height: this.view.clientHeight };
+  }
+
+  // The height at which the picture is as large as the page's width allows.
+  heightFor(width) {
+    const scale = Math.min(1, width / this.size.width);
+    return this.size.height * (scale < SMALLEST_WHOLE ? LEGIBLE : scale);
+  }
+
+  get wholeScale() {
+    return Math.min(1, this.room.width / this.size.width, this.room.height / this.size.height);
+  }
+
+  refresh() {
+    if (!this.room.width) return;
+    if (this.moved) this.apply();
+    else this.open();
+    if (this.subject) this.reveal(this.subject);
+  }
+
+  // Show everything if that is legible, or else the beginning.
+  open() {
+    this.moved = false;
+    if (this.wholeScale >= SMALLEST_WHOLE) return this.centreOn(this.size.width / 2, this.size.height / 2, this.wholeScale);
+    const boxes = all(this.element, ":is(.dg-nodes, .dg-bars) > :not([display])").map(boxOf);
+    const down = this.element.classList.contains("dg-down");
+    const start = (box) => (down ? box.y : box.x);
+    const earliest = -largest(boxes.map((box) => -start(box)), -Infinity);
+    const first = boxes.find((box) => start(box) === earliest);
+    const inside = (wish, size, room) => (size < room ? size / 2 : clamp(wish, room / 2, size - room / 2));
+    const x = inside(first.x + first.width / 2, this.size.width, this.room.width / LEGIBLE);
+    this.centreOn(x, inside(first.y, this.size.height, this.room.height / LEGIBLE), LEGIBLE);
+  }
+
+  fit() {
+    this.moved = this.wholeScale < SMALLEST_WHOLE;
+    this.subject = null;
+    this.centreOn(this.size.width / 2, this.size.height / 2, this.wholeScale);
+  }
+
+  centreOn(x, y, scale) {
+    Object.assign(this, { scale, x: x - this.room.width / scale / 2, y: y - this.room.height / scale / 2 });
+    this.apply();
+  }
+
+  // Bring a node into sight, and keep it there while the view changes size.
+  reveal(node) {
+    this.subject = node;
+    if (!this.room.width) return;
+    const { x, y, width, height } = boxOf(node);
+    const [right, bottom] = [this.x + this.room.width / this.scale, this.y + this.room.height / this.scale];
+    const inSight = x >= this.x && y >= this.y && x + width <= right && y + height <= bottom;
+    if (inSight && this.scale >= SMALLEST_WHOLE) return;
+    this.centreOn(x + Math.min(width, 300) / 2, y + Math.min(height, 200) / 2, Math.max(this.scale, LEGIBLE));
+  }
+
+  pan(right, down) {
+    Object.assign(this, { moved: true, subject: null, x: this.x - right / this.scale, y: this.y - down / this.scale });
+    this.apply();
+  }
+
+  // Zoom about a point of the window, or about the middle of the view.
+  zoom(factor, point) {
+    const { left, top, width, height } = this.view.getBoundingClientRect();
+    const [x, y] = point ? [point.x - left, point.y - top] : [width / 2, height / 2];
+    const scale = clamp(this.scale * factor, this.wholeScale / 2, 4);
+    const shift = 1 / this.scale - 1 / scale;
+    Object.assign(this, { moved: true, subject: null, scale, x: this.x + x * shift, y: this.y + y * shift });
+    this.apply();
+  }
+
+  apply() {
+    const [width, height] = [this.room.width / this.scale, this.room.height / this.scale];
+    if (!width) return;
+    // Some of the picture always stays in sight.
+    this.x = clamp(this.x, -width * 0.9, Math.max(0, this.size.width - width * 0.1));
+    this.y = clamp(this.y, -height * 0.9, Math.max(0, this.size.height - height * 0.1));
+    this.element.setAttribute("viewBox", `${this.x} ${this.y} ${width} ${height}`);
+  }
+
+  wheel(event) {
+    if (!event.ctrlKey && !event.metaKey && !this.view.closest(".dg-full")) return;
+    event.preventDefault();
+    this.zoom(Math.exp(-clamp(event.deltaY * (event.deltaMode ? 16 : 1), -40, 40) / 150), event);
+  }
+
+  press(event) {
+    this.dragged = false;
+    if (event.button === 0) this.pointers.set(event.pointerId, { x: event.x, y: event.y });
+  }
+
+  drag(event) {
+    const [last, now] = [this.pointers.get(event.pointerId), { x: event.x, y: event.y }];
+    const distance = (a, b) => Math.hypot(a.x - b.x, a.y - b.y);
+    if (!last || (!this.dragged && distance(last, now) < 4)) return;
+    this.dragged = true;
+    this.view.setPointerCapture(event.pointerId);
+    const other = [...this.pointers.values()].find((pointer) => pointer !== last);
+    if (other) this.zoom(distance(now, other) / (distance(last, other) || 1), other);
+    this.pan((now.x - last.x) / this.pointers.size, (now.y - last.y) / this.pointers.size);
+    this.pointers.set(event.pointerId, now);
+  }
+}
