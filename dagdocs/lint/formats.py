@@ -80,14 +80,14 @@ def _text_lines(finding: Finding) -> Iterator[str]:
     level = style(finding.level, fg=_COLOURS[finding.level])
     message, *details = map(_printable, _paragraph(finding).splitlines() or [""])
     yield f"{place} {level} [{finding.rule}] {message}"
-    yield from (style(f"    {detail}", dim=True) for detail in details)
+    yield from (style(f"  | {detail}", dim=True) for detail in details)
 
 
 def _paragraph(finding: Finding) -> str:
     # One factory line makes the same finding in many DAGs, so a task's finding needs the DAG's id.
     named = finding.dag is None or finding.dag == finding.file or f"'{finding.dag}'" in finding.message
     message = finding.message if named else f"{finding.dag}: {finding.message}"
-    cause = finding.cause and f"The cause is at {finding.cause.file}:{finding.cause.line}."
+    cause = f"The cause is at {finding.cause.file}:{finding.cause.line}." if finding.cause else None
     return "\n".join(filter(None, [message, cause, finding.remedy]))
 
 

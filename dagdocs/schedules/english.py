@@ -3,6 +3,7 @@
 A cron is worded from the values that it expands to, not from how it is written: `*/45` is not "every 45 minutes".
 """
 
+import re
 from collections.abc import Callable, Sequence
 from functools import cache
 from itertools import groupby, pairwise
@@ -18,6 +19,7 @@ _MONTHS = (
 _NTH = {1: "first", 2: "second", 3: "third", 4: "fourth", 5: "fifth", LAST: "last"}
 _UNITS = (("day", 86400), ("hour", 3600), ("minute", 60), ("second", 1))
 _MOST_LISTED_TIMES = 4
+_RELATIVE_DELTA = re.compile(r"relativedelta\((year|month|week|day|hour|minute)s=\+?(\d+)\)")
 
 
 def describe(schedule: Schedule, *, capital: bool = True) -> str:
@@ -49,12 +51,26 @@ def _phrase(schedule: Schedule) -> str:
         case "conditional":
             choices = "; or ".join(dict.fromkeys(map(_phrase, schedule.alternatives))) or "unknown"
             return f"{choices} (depends on {schedule.text})" if schedule.text else choices
-    parts = [_crons(schedule), _interval(schedule.seconds), schedule.assets and f"when {_updates(schedule.assets)}"]
-    known = ", and also ".join(part for part in parts if part)
-    if schedule.kind == "timetable":
-        timetable = f"by the timetable {schedule.text}" if schedule.text else "by a custom timetable"
-        return f"{known}, {timetable}" if known else timetable
-    return known or ("when its assets are updated" if schedule.kind == "assets" else "unknown")
+        case "timetable":
+            return _calendar_interval(schedule.text or "") or _timetable(schedule)
+    return ", and also ".join(_triggers(schedule)) or "unknown"
+
+
+def _triggers(schedule: Schedule) -> list[str]:
+    timetable = f"by the timetable {schedule.text}" if schedule.kind == "assets" and schedule.text else ""
+    assets = f"when {_updates(schedule.assets)}" if schedule.assets else ""
+    return [part for part in (_crons(schedule), _interval(schedule.seconds), timetable, assets) if part]
+
+
+def _timetable(schedule: Schedule) -> str:
+    """Only the timetable knows how its triggers combine, so they are merely listed."""
+    phrase = f"by the timetable {schedule.text}" if schedule.text else "by a custom timetable"
+    return f"{phrase}: {'; '.join(triggers)}" if (triggers := _triggers(schedule)) else phrase
+
+
+def _calendar_interval(text: str) -> str:
+    match = _RELATIVE_DELTA.fullmatch(text)
+    return "" if not match else f"every {match[1]}" if match[2] == "1" else f"every {match[2]} {match[1]}s"
 
 
 def _interval(seconds: float | None) -> str:

@@ -16,6 +16,8 @@ Mismatch = Literal["always", "sometimes"]
 _DAY = 86400
 _SAMPLE_MONDAY = date(2026, 1, 12)
 _SAMPLE_YEAR = tuple(date(2026, 1, 1) + timedelta(days) for days in range(365))
+# Winter, summer, and a week in which only some countries have changed their clocks.
+_SAMPLE_WEEKS = tuple(day for day in _SAMPLE_YEAR if day.month in (1, 3, 7) and 15 <= day.day <= 21)
 
 
 class _Ticks(Struct, frozen=True):
@@ -32,10 +34,10 @@ class _Ticks(Struct, frozen=True):
             if local.date() in cron.days
         )
 
-    def over_a_year(self) -> Iterator[datetime]:
-        """Every tick of a day in winter and of one in summer, and the first and last tick of every other day."""
+    def sample(self, weekly: bool = False) -> Iterator[datetime]:
+        """Over a year, or a few weeks of it: every tick of two days, and the first and last tick of the others."""
         for cron in self.crons:
-            times, days = cron.times, _days_of_year(cron.days)
+            times, days = cron.times, _firing_days(cron.days, weekly)
             whole_days = {*days[:1], *days[len(days) // 2 :][:1]}
             for day in days:
                 midnight = datetime.combine(day, time(), self.zone)
@@ -81,7 +83,7 @@ def count_runs(schedule: Schedule, days: int) -> int | None:
     ticks = _ticks(schedule)
     if ticks is None:
         return None
-    return sum(len(cron.times) * len(_days_of_year(cron.days)) for cron in ticks.crons) * days // 365
+    return sum(len(cron.times) * len(_firing_days(cron.days, False)) for cron in ticks.crons) * days // 365
 
 
 @cache
@@ -107,16 +109,13 @@ def mismatch(waiting: Schedule, awaited: Schedule, offset: float | Unknown) -> M
 
 
 def _between_crons(ours: _Ticks, theirs: _Ticks, offset: float) -> Mismatch | None:
+    if ours == theirs and not offset:
+        return None
     if ours.zone == theirs.zone:
-        if all(cron.days == Days() for cron in (*ours.crons, *theirs.crons)):
-            times = {second for cron in theirs.crons for second in cron.times}
-            return _verdict({(second - offset) % _DAY in times for cron in ours.crons for second in cron.times})
         # Within one zone, a change of the clocks upsets an offset for a day at most: not a fault of the schedules.
         ours, theirs = _Ticks(ours.crons, UTC), _Ticks(theirs.crons, UTC)
-    return _verdict({tick.astimezone(UTC) - timedelta(seconds=offset) in theirs for tick in ours.over_a_year()})
-
-
-def _verdict(found: set[bool]) -> Mismatch | None:
+    weekly = all(cron.days.weekly for cron in (*ours.crons, *theirs.crons))
+    found = {tick.astimezone(UTC) - timedelta(seconds=offset) in theirs for tick in ours.sample(weekly)}
     return None if False not in found else "sometimes" if True in found else "always"
 
 
@@ -128,9 +127,9 @@ def _rhythms_can_agree(ours: _Ticks | float | None, theirs: _Ticks | float | Non
         assert not isinstance(ours, _Ticks)
         steps = [timedelta(seconds=ours * step) for step in range(1, 50)]
         theirs = _Ticks(theirs.crons, UTC)
-        return ours > 366 * _DAY or any(all(tick + step in theirs for step in steps) for tick in theirs.over_a_year())
+        return ours > 366 * _DAY or any(all(tick + step in theirs for step in steps) for tick in theirs.sample())
     if isinstance(ours, _Ticks):
-        return len({tick.timestamp() % theirs for tick in _Ticks(ours.crons, UTC).over_a_year()}) <= 1
+        return len({tick.timestamp() % theirs for tick in _Ticks(ours.crons, UTC).sample()}) <= 1
     return ours % theirs == 0
 
 
@@ -141,8 +140,8 @@ def _ticks(schedule: Schedule) -> _Ticks | None:
 
 
 @cache
-def _days_of_year(days: Days) -> list[date]:
-    return [day for day in _SAMPLE_YEAR if day in days]
+def _firing_days(days: Days, weekly: bool) -> list[date]:
+    return [day for day in (_SAMPLE_WEEKS if weekly else _SAMPLE_YEAR) if day in days]
 
 
 @cache

@@ -70,6 +70,11 @@ DAILY = Schedule("cron", ("@daily",))
             Schedule("assets", ("@daily",), assets=AssetCondition("all", (A,))),
             "Every day at 00:00, and also when a is updated",
         ),
+        (Schedule("timetable", text="relativedelta(months=+3)"), "Every 3 months"),
+        (
+            Schedule("timetable", ("@daily",), assets=AssetCondition("all", (A,)), text="AssetAndTimeSchedule"),
+            "By the timetable AssetAndTimeSchedule: every day at 00:00; when a is updated",
+        ),
         (Schedule("timetable", text="Workdays"), "By the timetable Workdays"),
         (Schedule("unknown", text="Variable 'when' is not declared"), "Unknown: Variable 'when' is not declared"),
         (

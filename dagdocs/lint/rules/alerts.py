@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from dagdocs.lint.definition import Problem, rule
 from dagdocs.lint.repository import Repository, has_holes
 from dagdocs.lint.wording import culprits, noun
-from dagdocs.model import Dag, Task
+from dagdocs.model import Dag, Task, Unknown
 
 _SEPARATOR = re.compile(r"[,;]")
 _WITH_DISPLAY_NAME = re.compile(r"[^<>]*<([^<>]*)>")
@@ -37,7 +38,7 @@ def invalid_email(dag: Dag, repository: Repository) -> Iterator[Problem]:
     """
     faulty: dict[str, list[Task]] = {}
     for task in dag.tasks:
-        found = addresses(task)
+        found = addresses(task.emails)
         for position, address in enumerate(found, 1):
             if not has_holes(address) and (fault := _fault(address)):
                 subject = f"Alert address {position}" if len(found) > 1 else "The alert address"
@@ -70,13 +71,15 @@ def no_failure_alert(dag: Dag, repository: Repository) -> Iterator[Problem]:
         yield Problem(message, remedy="Set email or on_failure_callback in default_args.")
 
 
-def addresses(task: Task) -> list[str]:
-    """The task's alert addresses, split as Airflow splits them, without display names."""
-    written = task.emails if isinstance(task.emails, tuple) else ()
+@lru_cache
+def addresses(emails: tuple[str, ...] | Unknown) -> list[str]:
+    """A task's alert addresses, split as Airflow splits them, without display names."""
+    written = emails if isinstance(emails, tuple) else ()
     parts = [part.strip() for text in written for part in ([text] if has_holes(text) else _SEPARATOR.split(text))]
     return [named[1] if (named := _WITH_DISPLAY_NAME.fullmatch(part)) else part for part in parts if part]
 
 
+@lru_cache
 def _fault(address: str) -> str | None:
     mailbox, at, domain = address.rpartition("@")
     if not at:

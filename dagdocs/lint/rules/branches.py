@@ -102,7 +102,9 @@ class _Graph:
 
     @cached_property
     def position(self) -> dict[str, int]:
-        return {id: index for index, ids in enumerate(walks.components(self.children)) for id in ids}
+        seen: set[str] = set()
+        ordered = (id for start in self.tasks for id in walks.post_order(self.parents, start, seen))
+        return {id: index for index, id in enumerate(ordered)}
 
     @cached_property
     def spelling(self) -> Spelling:
@@ -123,7 +125,8 @@ class _Graph:
 
 def _skipped_joins(graph: _Graph, branch: Task) -> Iterator[tuple[Task, str]]:
     """Plays through all of the branch's choices at once: a set of choices is an integer, with a bit for each."""
-    first = set(graph.children[branch.id])
+    if len(first := set(graph.children[branch.id])) < 2:
+        return
     choices = [chosen for target in branch.branch_targets if (chosen := first.intersection(graph.members(target)))]
     every = (1 << len(choices)) - 1
     chosen_by = dict.fromkeys(first, 0)

@@ -36,7 +36,7 @@ def required_alert_email(dag: Dag, repository: Repository) -> Iterator[Problem]:
     is_address = "@" in required[1:]
 
     def complies(task: Task) -> bool:
-        found = [address.lower() for address in addresses(task)]
+        found = [address.lower() for address in addresses(task.emails)]
         if not isinstance(task.emails, tuple) or any(map(has_holes, found)):
             return True
         listed = required in found if is_address else any(a.endswith("@" + required.lstrip("@")) for a in found)
