@@ -1,6 +1,7 @@
-"""The steps from sources to a checked catalog, in order."""
+"""The steps from sources to a checked catalog, and from there to a site."""
 
-from collections.abc import Callable
+import glob
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
@@ -8,17 +9,47 @@ from dagdocs import lint, readers
 from dagdocs.model import Catalog
 from dagdocs.settings import Settings
 from dagdocs.sources import Sources, WorkTree
+from dagdocs.sources.archives import Archives
+from dagdocs.workers import Progress
 
-Progress = Callable[[int, int], None]  # done, total
+if TYPE_CHECKING:
+    from dagdocs.site.assembly import Site
+
+_MOST_LISTED = 20
 
 
 def read(settings: Settings, sources: Sources | None = None, progress: Progress | None = None) -> readers.Reading:
     """The catalog with its final findings, and the paths that it was read from."""
-    sources = sources or WorkTree(settings.root)
+    sources = sources or WorkTree.of(settings)
     reading = readers.read(settings, sources, progress)
-    return replace(reading, catalog=lint.check(reading.catalog, settings, sources))
+    # What an excluded DAG produces is not missing.
+    external = (*settings.lint.external_assets, *map(glob.escape, reading.excluded_assets))
+    checking = replace(settings, lint=replace(settings.lint, external_assets=external))
+    return replace(reading, catalog=lint.check(reading.catalog, checking, Archives(sources)))
 
 
 def scan(settings: Settings, sources: Sources | None = None, progress: Progress | None = None) -> Catalog:
     """The catalog with its final findings."""
     return read(settings, sources, progress).catalog
+
+
+def refusal(settings: Settings, catalog: Catalog) -> str | None:
+    """Why `fail_on` forbids publishing the catalog, if it does."""
+    level = settings.fail_on
+    grave = [finding for finding in catalog.findings if lint.fails([finding], level)] if level else []
+    lines = [f"  {each.file}:{each.line}: {each.rule}: {each.message}" for each in grave[:_MOST_LISTED]]
+    if grave[_MOST_LISTED:]:
+        lines.append(f"  and {len(grave) - _MOST_LISTED} more, which `dagdocs lint` lists")
+    return "\n".join([f"`fail_on` is {level}, so these findings fail the build:", *lines]) if grave else None
+
+
+def site(settings: Settings, reading: readers.Reading, *, directory_urls: bool = True) -> "Site":
+    """The reading's pages, compared with `diff_base` if that is set. Close it when done."""
+    from dagdocs.site.assembly import Site
+
+    diff = None
+    if settings.diff_base:
+        from dagdocs.review import against_base
+
+        diff = against_base(reading.catalog, settings, scan)
+    return Site(settings, reading, diff, directory_urls=directory_urls)
