@@ -18,7 +18,7 @@ Value = TypeVar("Value")
 
 MAX_BYTES = 512 * 2**20  # for each section
 _BLOCK = 4096  # the least that a file takes on disk
-_LIBRARIES = ("jinja2", "markdown", "msgspec", "nh3", "pendulum", "pygments", "pygraphviz", "yaml")
+_LIBRARIES = ("jinja2", "markdown_it", "msgspec", "nh3", "pendulum", "pygments", "pygraphviz", "yaml")
 _MARKERS = {".gitignore": "*\n", "CACHEDIR.TAG": "Signature: 8a477f597d28d172789f06886806bc55\n"}
 
 
@@ -46,6 +46,10 @@ class Cache:
     def key(self, *parts: Any) -> str:
         """A key for a value that depends on these parts, which are bytes or JSON values, and on dagdocs' own code."""
         return digest(msgspec.msgpack.encode((self._version, parts), enc_hook=str))
+
+    def __contains__(self, key: str) -> bool:
+        """Whether there is an entry, which `get` may still find damaged."""
+        return bool(self.folder) and os.path.exists(f"{self.folder}/{key}.json")
 
     def get(self, key: str, type: type[Value]) -> Value | None:
         if not self.folder:

@@ -64,6 +64,7 @@ class Work(Generic[Item, Result]):
         self, function: Callable[[Item], Result], items: Sequence[Item], *, deadline: float, workers: int | None = None
     ) -> None:
         self._results: dict[int, Result | Failure] = {}
+        self.done = 0
         self._broken: BaseException | None = None
         self._changed = threading.Condition()
         self._timeout = deadline + _BATCH_SECONDS
@@ -86,20 +87,18 @@ class Work(Generic[Item, Result]):
             self.close()
             raise
 
-    @property
-    def done(self) -> int:
-        return len(self._results)
-
     def result(self, index: int) -> Result | Failure:
-        """Wait for the result of `items[index]`."""
+        """Wait for the result of `items[index]`, which is given only once. A `UserError` in a worker is raised here."""
         with self._changed:
             self._changed.wait_for(lambda: index in self._results or self._broken)
-        if index not in self._results:
-            raise UserError(
-                "The worker processes stopped unexpectedly. "
-                'A script that calls dagdocs must do so under `if __name__ == "__main__":`.'
-            ) from self._broken
-        return self._results[index]
+        if index in self._results:
+            return self._results.pop(index)
+        if isinstance(self._broken, UserError):
+            raise self._broken
+        raise UserError(
+            "The worker processes stopped unexpectedly. "
+            'A script that calls dagdocs must do so under `if __name__ == "__main__":`.'
+        ) from self._broken
 
     def close(self) -> None:
         if self._count:
@@ -114,21 +113,22 @@ class Work(Generic[Item, Result]):
             future.add_done_callback(partial(self._settle, batch))
 
     def _settle(self, batch: Sequence[int], future: "Future[list[Any]]") -> None:
-        """Keep what a batch gave and schedule the rest. When its worker was lost, only the item that it was at fails."""
+        """Keep what a batch gave and schedule the rest. If its worker was lost, only the item at hand fails."""
         error = future.exception()
         if error is None:
             outcomes = dict(zip(batch, future.result(), strict=False))
-        elif isinstance(error, RuntimeError):  # the pool is broken
-            outcomes, self._broken = {}, error
+        elif isinstance(error, UserError | RuntimeError):  # the latter when the pool is broken
+            outcomes, self._broken = {}, self._broken or error
         else:
             culprit = next((index for index in batch if self._running[index]), batch[0])
             outcomes = {culprit: Failure("timeout" if isinstance(error, TimeoutError) else "crash")}
         try:
-            self._schedule([index for index in batch if index not in outcomes])
+            self._schedule([index for index in batch if index not in outcomes and not self._broken])
         except RuntimeError as closed:
             self._broken = closed
         with self._changed:
             self._results.update(outcomes)
+            self.done += len(outcomes)
             self._changed.notify_all()
 
 
@@ -195,6 +195,8 @@ def _work(batch: Sequence[int]) -> list[Any]:
 def attempt(function: Callable[[Item], Result], item: Item) -> Result | Failure:
     try:
         return function(item)
+    except UserError:
+        raise
     except MemoryError:
         pass
     except Exception as error:

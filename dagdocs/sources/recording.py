@@ -46,6 +46,6 @@ class Recorder:
             self.answers[question] = "changed while it was read"
 
 
-def opened(answers: Answers, verb: str) -> list[str]:
-    """The paths for which `read`, or `names`, gave something."""
-    return [question[len(verb) + 1 :] for question, answer in answers.items() if answer and question.startswith(verb)]
+def opened(answers: Answers, verb: str) -> dict[str, str]:
+    """The paths for which `read`, or `names`, gave something, each with its digest."""
+    return {asked[len(verb) + 1 :]: answer for asked, answer in answers.items() if answer and asked.startswith(verb)}

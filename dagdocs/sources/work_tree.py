@@ -1,6 +1,7 @@
 """The files on disk."""
 
 import os
+import posixpath
 import stat
 from collections.abc import Iterable
 from pathlib import Path
@@ -53,12 +54,21 @@ class WorkTree:
         if entry.kind != "folder":
             return None
         try:
-            return tuple(sorted(set(os.listdir(self._prefix + entry.real)) - UNLISTED))
+            with os.scandir(self._prefix + entry.real) as listing:
+                names = {each.name for each in listing if not (each.is_symlink() and self._loops(path, each.name))}
         except OSError:
             return None
+        return tuple(sorted(names - UNLISTED))
 
     def withheld(self, path: str) -> str | None:
         return self._entry(path).withheld
+
+    def _loops(self, folder: str, name: str) -> bool:
+        """Whether a link leads back to a folder on the way to it. It works, but is not listed: no walk would end."""
+        target = self._entry(posixpath.join(folder, name))
+        way = folder.split("/")
+        above = (self._entry("/".join(way[:depth])).real for depth in range(len(way) + 1))
+        return target.kind == "folder" and target.real in above
 
     def _entry(self, path: str) -> _Entry:
         """Found one name at a time from the root, so that no link on the way escapes the checks."""

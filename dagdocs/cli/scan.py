@@ -1,0 +1,108 @@
+"""`dagdocs scan`."""
+
+import sys
+from collections import Counter, defaultdict
+
+import click
+
+from dagdocs import manifest, pipeline, readers
+from dagdocs.cli.options import progress_bar, reading_options
+from dagdocs.model import Catalog, Dag, Finding
+from dagdocs.settings import Settings
+
+_COLOURS = {"complete": "green", "partial": "yellow", "failed": "red"}
+_FLAGS = {
+    "variables": "--variable {}=VALUE",
+    "env": "--env {}=VALUE",
+    "mounts": "--mount {}=DIR",
+    "stubs": "--stubs DIR, with a stub of {}",
+}
+_SHOWN = 5
+
+
+@click.command()
+@reading_options
+@click.option("--json", "as_json", is_flag=True, help="Print the manifest instead.")
+def scan(settings: Settings, as_json: bool) -> None:
+    """List the DAGs in FOLDER, and what would make their graphs complete."""
+    with progress_bar() as progress:
+        catalog = pipeline.scan(settings, progress=progress)
+    if as_json:
+        click.echo(manifest.dumps(catalog, indent=2 * sys.stdout.isatty()).encode(), nl=False)
+    elif catalog.dags or catalog.findings:
+        sections = (_table(catalog.dags), _reasons(catalog), [_summary(catalog)], _advice(catalog.findings))
+        click.echo("\n\n".join("\n".join(lines) for lines in sections if lines))
+    if not catalog.dags:
+        click.echo(readers.why_empty(catalog, settings), err=True)
+
+
+def _table(dags: tuple[Dag, ...]) -> list[str]:
+    """Plain columns: each DAG stays on one line for grep, and ten thousand take no time."""
+    rows = [("DAG", "STATUS", "TASKS", "SCHEDULE", "FILE")]
+    rows += [
+        (_plain(dag.id), dag.status, str(len(dag.tasks)), _plain(_schedule(dag)), _plain(dag.file)) for dag in dags
+    ]
+    widths = [min(60, max(map(len, column))) for column in zip(*rows, strict=True)]
+    lines = [
+        f"{id:{widths[0]}}  {click.style(status.ljust(widths[1]), fg=_COLOURS.get(status))}  "
+        f"{tasks:>{widths[2]}}  {schedule:{widths[3]}}  {file}"
+        for id, status, tasks, schedule, file in rows
+    ]
+    return [click.style(click.unstyle(lines[0]), bold=True), *lines[1:]] if dags else []
+
+
+def _schedule(dag: Dag) -> str:
+    if dag.schedule.kind == "interval" and dag.schedule.seconds:
+        from dagdocs import schedules
+
+        return schedules.describe(dag.schedule)
+    return dag.cron if isinstance(dag.cron, str) else dag.schedule.kind
+
+
+def _reasons(catalog: Catalog) -> list[str]:
+    """For each file that failed or was read in part, the first finding that says why."""
+    failed = {dag.file for dag in catalog.dags if dag.status == "failed"}
+    first: dict[str, Finding] = {}
+    for finding in sorted(catalog.findings, key=lambda finding: finding.rule == "unresolved"):
+        refusal = finding.level == "error" and finding.file in failed and finding.rule != "hardcoded-secret"
+        if refusal or finding.rule == "unresolved":
+            first.setdefault(finding.file, finding)
+    lines = [_plain(f"{each.file}:{each.line}: {each.rule}: {each.message}") for each in first.values()]
+    rest = len(lines) - 2 * _SHOWN
+    return lines[: 2 * _SHOWN] + [f"... and {_count(rest, 'more file')}."] * (rest > 0)
+
+
+def _summary(catalog: Catalog) -> str:
+    statuses = Counter(dag.status for dag in catalog.dags)
+    levels = Counter(finding.level for finding in catalog.findings)
+    parts = ", ".join(f"{statuses[status]} {status}" for status in _COLOURS if statuses[status])
+    line = f"{_count(len(catalog.dags), 'DAG')} in {_count(len({dag.file for dag in catalog.dags}), 'file')}"
+    line += f": {parts}." if parts else "."
+    if found := " and ".join(_count(levels[level], level) for level in ("error", "warning") if levels[level]):
+        line += f" `dagdocs lint` lists {found}."
+    return line
+
+
+def _advice(findings: tuple[Finding, ...]) -> list[str]:
+    """The settings that would resolve the most DAGs."""
+    affected = defaultdict(set)
+    for finding in findings:
+        if finding.setting:
+            affected[finding.setting].add((finding.file, finding.dag))
+    best = sorted(affected, key=lambda setting: (-len(affected[setting]), setting))[:_SHOWN]
+    lines = [f"  {_count(len(affected[setting]), 'DAG'):>9}  {_plain(_as_flag(setting))}" for setting in best]
+    return ["These settings would resolve the most DAGs:", *lines] if lines else []
+
+
+def _as_flag(setting: str) -> str:
+    kind, _, name = setting.partition(".")
+    return _FLAGS[kind].format(name) if kind in _FLAGS else setting
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number} {noun}{'s' * (number != 1)}"
+
+
+def _plain(text: str) -> str:
+    """The text with control characters spelled out, so that the terminal does not obey them."""
+    return text if text.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)

@@ -1,0 +1,123 @@
+"""What a repository tells about the Airflow that it is deployed to: its version and its options."""
+
+import posixpath
+import re
+from collections.abc import Callable, Iterable, Iterator
+
+from dagdocs.settings import Settings
+from dagdocs.sources import Sources
+
+_RELEASE = r"([1-9](?:\.\d+){0,2})"
+_PACKAGE = r"""(?<![\w-])apache[-_]airflow(?:[-_]core)?(?![\w-])"""
+_REQUIREMENT = re.compile(rf"""{_PACKAGE}(?:\[[^\]]{{0,500}}\])?[ (]*([=<>~!][=<>~!\d.*, ]*)""", re.IGNORECASE)
+_TABLE_ENTRY = re.compile(rf"""^"?{_PACKAGE}"? *= *(?:\{{[^}}]{{0,500}}?version *= *)?["']([^"'\n]+)""", re.MULTILINE)
+_LOCKED = re.compile(rf"""^name = "{_PACKAGE}"\nversion = "{_RELEASE}""", re.MULTILINE)
+_CONSTRAINTS = re.compile(rf"apache/airflow/constraints-{_RELEASE}/")
+_IMAGE = re.compile(rf"(?:apache/airflow|bitnami/airflow|docker-airflow|ap-airflow):(?:slim-)?{_RELEASE}(?!\d)")
+_RUNTIME_OF_3 = re.compile(r"(?:astrocrpublic\.azurecr\.io/runtime|astro-runtime):(3\.\d+)-\d")
+_RUNTIME_OF_2 = re.compile(r"astro-runtime:(?:[4-9]|1[0-3])\.\d+\.\d")
+_ARGUMENT = re.compile(r"""^(?:ARG|ENV) +(\w+)=["']?([^\s"']+)""", re.MULTILINE)
+_SUBSTITUTION = re.compile(r"\$\{(\w+)(?::?-([^{}]*))?\}|\$(\w+)")
+_COMMENT = re.compile(r"(?<!\S)#.*")
+
+# Only imports at the left margin count: an indented one may be the fallback for another version.
+_NEEDS_3 = re.compile(rb"^(?:from|import) airflow\.sdk\b", re.MULTILINE)
+_NEEDS_2 = re.compile(
+    rb"^from airflow\.(?:decorators|datasets|providers|utils\.task_group|operators\.(?:bash|python|empty|dummy))\b",
+    re.MULTILINE,
+)
+_GONE_IN_3 = re.compile(
+    rb"^from airflow\.(?:contrib\b|operators\.(?:\w+_operator|dummy|subdag)\b|utils\.dates import days_ago)",
+    re.MULTILINE,
+)
+
+
+def pinned_version(folder: str, sources: Sources) -> str | None:
+    """The version that the nearest pins fix, as far as they agree: "2.10.5", "3" or None."""
+    for place in _upwards(folder):
+        names = sources.names(place) or ()
+        for is_kind, read_pins in _PINS:
+            texts = (_text(posixpath.join(place, name), sources) for name in names if is_kind(name.lower()))
+            if pins := [pin.split(".") for text in texts for pin in read_pins(text)]:
+                longest = max(pins, key=len)
+                agreed = posixpath.commonprefix([pin + longest[len(pin) :] for pin in pins])
+                return ".".join(agreed) or None
+    return None
+
+
+def imported_version(texts: Iterable[bytes]) -> str | None:
+    """The one major version in which the imports of all these files work."""
+    everything = b"\n".join(texts).replace(b"\xef\xbb\xbf", b"")
+    needs_3, before_3 = _NEEDS_3.search(everything), _GONE_IN_3.search(everything)
+    if needs_3:
+        return None if before_3 else "3"
+    return "2" if before_3 and _NEEDS_2.search(everything) else None
+
+
+def own_version(text: bytes) -> str | None:
+    """What one file needs, in a folder whose files disagree."""
+    return "3" if _NEEDS_3.search(text) else None
+
+
+def option(name: str, folder: str, sources: Sources, settings: Settings) -> str | None:
+    """An option of `[core]`, in lower case: from the declared environment, else the nearest file that sets it."""
+    if declared := settings.env.get(f"AIRFLOW__CORE__{name.upper()}"):
+        return declared.lower()
+    setting = re.compile(rf"""(?:^|airflow__core__){name}["']?[ :=]+["']?(\w+)""", re.MULTILINE)
+    for place in _upwards(folder):
+        for file in sources.names(place) or ():
+            wanted = file == "airflow.cfg" or _describes_image(file.lower())
+            if wanted and (match := setting.search(_text(posixpath.join(place, file), sources).lower())):
+                return match[1]
+    return None
+
+
+def _upwards(folder: str) -> Iterator[str]:
+    yield folder
+    while folder:
+        yield (folder := posixpath.dirname(folder))
+
+
+def _text(path: str, sources: Sources) -> str:
+    """The file without its comments. Dropping NULs reads the UTF-16 that `pip freeze >` writes in PowerShell."""
+    text = (sources.read(path) or b"").decode("ascii", "ignore").replace("\0", "").replace("\r", "")
+    return _COMMENT.sub("", text)
+
+
+def _describes_image(name: str) -> bool:
+    return bool(re.fullmatch(r"(.*\.)?(docker|container)file(\..*)?|(docker-)?compose.*\.ya?ml", name))
+
+
+def _image_pins(text: str) -> Iterator[str]:
+    values = dict(_ARGUMENT.findall(text))
+    text = _SUBSTITUTION.sub(lambda match: values.get(match[1] or match[3]) or match[2] or "?", text)
+    yield from _IMAGE.findall(text) + _RUNTIME_OF_3.findall(text) + ["2"] * bool(_RUNTIME_OF_2.search(text))
+    yield from _requirement_pins(text)
+
+
+def _requirement_pins(text: str) -> Iterator[str]:
+    yield from _CONSTRAINTS.findall(text)
+    yield from filter(None, map(_fixed_by, _REQUIREMENT.findall(text) + _TABLE_ENTRY.findall(text)))
+
+
+def _fixed_by(specifiers: str) -> str | None:
+    """The version that specifiers, as pip or Poetry write them, leave no doubt about."""
+    bounds = dict(re.findall(rf"([=<>~^!]*) *{_RELEASE}", specifiers))
+    if exact := bounds.get("==") or bounds.get("===") or bounds.get(""):
+        return str(exact)
+    if compatible := bounds.get("~=") or bounds.get("^") or bounds.get("~"):
+        return str(compatible[0])
+    lowest = int((bounds.get(">=") or bounds.get(">") or "1")[0])
+    limit = bounds.get("<") or bounds.get("<=") or "4"
+    highest = min(3, int(limit[0]) - ("<=" not in bounds and not limit[1:].strip(".0")))
+    return str(lowest) if lowest == highest else None
+
+
+# In the order in which they are believed. An image is what runs; requirements may be for tests alone.
+_PINS: list[tuple[Callable[[str], object], Callable[[str], Iterable[str]]]] = [
+    (lambda name: name.startswith("dockerfile") or name == "containerfile", _image_pins),
+    (lambda name: name in ("uv.lock", "poetry.lock", "pdm.lock", "pylock.toml"), _LOCKED.findall),
+    (re.compile(r".*(requirements|constraints).*\.(txt|in)").fullmatch, _requirement_pins),
+    (lambda name: name in ("pyproject.toml", "setup.cfg", "setup.py", "pipfile"), _requirement_pins),
+    (_describes_image, _image_pins),
+]

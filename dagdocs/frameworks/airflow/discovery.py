@@ -1,0 +1,78 @@
+"""Which files Airflow would load from a DAG folder."""
+
+import logging
+import posixpath
+from collections.abc import Iterator, Sequence
+
+from dagdocs.frameworks import Job
+from dagdocs.frameworks.airflow import deployment
+from dagdocs.frameworks.airflow.ignore import IgnoreFiles
+from dagdocs.settings import Settings
+from dagdocs.sources import Sources
+
+log = logging.getLogger("dagdocs")
+
+
+def find(folder: str, files: Sequence[str], sources: Sources, settings: Settings) -> list[Job]:
+    """Those of the files that Airflow would load, and the withheld paths that it might."""
+    contents = {path: sources.read(path) for file in files for path in _modules(file, sources)}
+    safe_mode = deployment.option("dag_discovery_safe_mode", folder, sources, settings) not in ("false", "f", "0")
+    contents = {path: text for path, text in contents.items() if text is None or not safe_mode or _mentions(text)}
+    if not contents:
+        return []
+    version = settings.airflow_version or deployment.pinned_version(folder, sources)
+    syntax = deployment.option("dag_ignore_file_syntax", folder, sources, settings)
+    named = set(map(settings.relative, settings.dags))
+
+    def loaded(version: str | None) -> list[str]:
+        ignore = IgnoreFiles(folder, sources, syntax or (version and ("regexp" if version < "3" else "glob")))
+        candidates = (path for path, text in contents.items() if _is_loaded(path, text, version, safe_mode))
+        return [path for path in candidates if path in named or not ignore.hides(_on_disk(path))]
+
+    paths = loaded(version)
+    if not version and (version := deployment.imported_version(contents[path] or b"" for path in paths)):
+        paths = loaded(version)
+    elif not version and not syntax and (doubtful := _hidden_by_regexp(paths, folder, sources)):
+        log.warning(
+            "Airflow 2 would skip %r because of .airflowignore, but Airflow 3 would not. It is read; "
+            "set `airflow_version` to settle this.",
+            doubtful,
+        )
+    return [Job(path, folder, "airflow", version or deployment.own_version(contents[path] or b"")) for path in paths]
+
+
+def _modules(file: str, sources: Sources) -> Iterator[str]:
+    name = posixpath.basename(file)
+    if name.lower().endswith(".py"):
+        yield file
+    elif sources.withheld(file):
+        if name.endswith(".zip") or "." not in name:  # the latter may be a folder
+            yield file
+    elif name.endswith(".zip"):
+        pending = [file]
+        for path in pending:
+            pending += [f"{path}/{member}" for member in sources.names(path) or ()]
+        yield from sorted(path for path in pending if path.endswith(".py"))
+
+
+def _mentions(text: bytes) -> bool:
+    """Safe mode, as the latest version has it."""
+    text = text.lower()
+    return b"airflow" in text and (b"dag" in text or b"asset" in text)
+
+
+def _is_loaded(path: str, text: bytes | None, version: str | None, safe_mode: bool) -> bool:
+    if text is None or not version or version >= "3":
+        return True
+    nested = "/" in path.partition(".zip/")[2]
+    return path.endswith(".py") and not nested and (not safe_mode or b"dag" in text.lower())
+
+
+def _on_disk(path: str) -> str:
+    stem, in_zip, _ = path.partition(".zip/")
+    return f"{stem}.zip" if in_zip else path
+
+
+def _hidden_by_regexp(paths: list[str], folder: str, sources: Sources) -> str | None:
+    ignore = IgnoreFiles(folder, sources, "regexp")
+    return next((path for path in paths if ignore.hides(_on_disk(path))), None)

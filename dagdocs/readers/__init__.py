@@ -1,0 +1,85 @@
+"""From settings to a catalog that is fit to publish."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from dagdocs.frameworks import FRAMEWORKS
+from dagdocs.model import Catalog, Dag
+from dagdocs.readers import discovery, exclusion, failures, redaction, static
+from dagdocs.settings import Settings
+from dagdocs.sources import Sources, WorkTree
+from dagdocs.sources.archives import Archives
+from dagdocs.sources.recording import Answers, Recorder, opened
+from dagdocs.workers import Progress
+
+
+class Reading(Struct, frozen=True):
+    catalog: Catalog
+    watched: tuple[Path, ...] = ()  # the files and folders in which a change may change the catalog
+    excluded: frozenset[str] = frozenset()  # the ids of the DAGs that were left out
+    withheld: frozenset[str] = frozenset()  # files whose source would show an excluded DAG
+    excluded_assets: tuple[str, ...] = ()  # the names and URIs of what excluded DAGs produce
+
+
+def read(settings: Settings, sources: Sources | None = None, progress: Progress | None = None) -> Reading:
+    """Read every DAG file, from the work tree unless other sources are given."""
+    sources = sources or WorkTree.of(settings)
+    tree = Archives(sources)
+    finding = Recorder(tree)
+    jobs = discovery.find_jobs(finding, settings)
+    parts, answers = static.read(jobs, tree, settings, progress)
+    answers = finding.answers | answers
+    frameworks = {job.file.encode(errors="replace").decode(): job.framework for job in jobs}
+    dags = tuple(dag for part in parts for dag in part.dags)
+    catalog = Catalog(dags, tuple(each for part in parts for each in part.findings), tuple(frameworks))
+    if settings.live:
+        from dagdocs.readers import live
+
+        imported = redaction.Redactor(tree, settings).redact(live.read(settings, sources), opened(answers, "read"))
+        catalog = live.merge(catalog, imported)
+    catalog = failures.with_stand_ins(catalog, defaultdict(lambda: next(iter(FRAMEWORKS)), frameworks))
+    catalog, excluded, withheld, assets = exclusion.exclude(catalog, settings)
+    catalog = redaction.number_queries(replace(catalog, dags=_with_keys(catalog.dags)))
+    return Reading(catalog, _watched(answers, settings), excluded, withheld, assets)
+
+
+def why_empty(catalog: Catalog, settings: Settings) -> str:
+    """The message for a catalog without DAGs."""
+    where = ", ".join(map(str, settings.dags))
+    if settings.exclude or settings.exclude_tags:
+        return f"No DAGs were found in {where}, or the settings `exclude` and `exclude_tags` leave none."
+    if catalog.files:
+        return f"No DAGs were found in {where}: none of the files that were read ({len(catalog.files)}) defines one."
+    names = " or ".join(dict.fromkeys(framework.title.split()[0] for framework in FRAMEWORKS.values()))
+    return f"No DAGs were found in {where}: it is empty, or holds no file that {names} would load."
+
+
+def _with_keys(dags: Iterable[Dag]) -> tuple[Dag, ...]:
+    """In order of id. Of those that share one, the first by file keeps it as its key."""
+    ordered = sorted(dags, key=lambda dag: (dag.id, dag.file, dag.line))
+    ids = {dag.id for dag in ordered}
+    counts: Counter[str] = Counter()
+
+    def key(id: str) -> str:
+        counts[id] += 1
+        while counts[id] > 1 and f"{id}~{counts[id]}" in ids:
+            counts[id] += 1
+        return id if counts[id] == 1 else f"{id}~{counts[id]}"
+
+    return tuple(replace(dag, key=key(dag.id)) for dag in ordered)
+
+
+def _watched(answers: Answers, settings: Settings) -> tuple[Path, ...]:
+    """The topmost of the paths that were read. A listing of the root does not count: builds write there."""
+    named = (*settings.dags, *settings.paths, *settings.stubs)
+    paths = {*map(settings.relative, named), *opened(answers, "read"), *opened(answers, "names").keys() - {""}}
+    topmost: list[str] = []
+    for path in sorted(paths, key=lambda path: path.split("/")):
+        if not topmost or not (topmost[-1] == "" or path.startswith(topmost[-1] + "/")):
+            topmost.append(path)
+    extra = [settings.variables_file] if settings.variables_file else []
+    return tuple(path for path in (*(settings.root / path for path in topmost), *extra) if path.exists())

@@ -1,0 +1,58 @@
+"""What stands in the catalog for a file that could not be read."""
+
+from msgspec.structs import replace
+
+from dagdocs import workers
+from dagdocs.frameworks import Job
+from dagdocs.model import Catalog, Dag, Finding, Schedule, Status
+from dagdocs.settings import Settings
+from dagdocs.sources.rules import IGNORED, OUTSIDE
+
+_REMEDIES = {
+    IGNORED: "Commit it, or list it in the setting `read_ignored`.",
+    OUTSIDE: "Set `root` to a folder that holds the link's target as well.",
+}
+
+
+def withheld(job: Job, reason: str) -> Catalog:
+    message = f"This path may hold DAGs, but was not read: {reason}."
+    return Catalog(
+        (), (Finding("unresolved", "info", _printable(job.file), 1, None, message, remedy=_REMEDIES.get(reason)),)
+    )
+
+
+def unread(job: Job, failure: workers.Failure, settings: Settings) -> Catalog:
+    report = "This is a fault of dagdocs, not of the file: please report it. The live reader may read the file."
+    what, remedy = {
+        "timeout": (
+            f"took more than {settings.timeout:g} seconds",
+            "Look for an endless loop or a runaway regular expression, or raise the setting `timeout`.",
+        ),
+        "memory": (
+            f"needed more than {workers.MEMORY / 2**30:g} GB of memory",
+            "Look for a huge string, list or range.",
+        ),
+        "crash": ("ended the process that read it", "Look for very deep nesting or recursion."),
+        "error": (f"met an internal error ({failure.detail})", report),
+    }[failure.kind]
+    file = _printable(job.file)
+    finding = Finding("unresolved", "info", file, 1, file, f"Reading this file {what}.", remedy=remedy)
+    return Catalog((_stand_in(file, job.framework, "partial"),), (finding,))
+
+
+def with_stand_ins(catalog: Catalog, frameworks: dict[str, str]) -> Catalog:
+    """Give a DAG, and so a page, to each file that has none and that its framework would refuse."""
+    refused = {each.file for each in catalog.findings if each.level == "error" and each.rule != "hardcoded-secret"}
+    refused -= {dag.file for dag in catalog.dags}
+    stand_ins = (_stand_in(file, frameworks[file], "failed") for file in sorted(refused))
+    findings = (replace(each, dag=each.file) if each.file in refused else each for each in catalog.findings)
+    return replace(catalog, dags=(*catalog.dags, *stand_ins), findings=tuple(findings))
+
+
+def _stand_in(file: str, framework: str, status: Status) -> Dag:
+    unknown = Schedule("unknown", text="the file could not be read")
+    return Dag(file, file, framework, status, None, (), (), (), schedule=unknown, stand_in=True)
+
+
+def _printable(file: str) -> str:
+    return file.encode(errors="replace").decode()

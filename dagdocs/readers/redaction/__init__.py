@@ -1,0 +1,44 @@
+"""The one exit of both readers. No raw argument value, and nothing that is taken for a secret, passes it."""
+
+from collections.abc import Mapping
+
+from msgspec.structs import replace
+
+from dagdocs.model import Catalog
+from dagdocs.readers.redaction import known, python, text
+from dagdocs.readers.redaction.catalog import hide_arguments, mask_texts, number_queries
+from dagdocs.readers.redaction.hardcoded import Search, in_argument
+from dagdocs.readers.redaction.text import mask
+from dagdocs.settings import Settings
+from dagdocs.sources import Sources
+
+__all__ = ["Redactor", "mask", "mask_source", "number_queries"]
+
+
+class Redactor:
+    def __init__(self, sources: Sources, settings: Settings) -> None:
+        self._search = Search(sources)
+        self._declared = known.declared(settings)
+        self._show_values = settings.show_values
+
+    def redact(self, catalog: Catalog, opened: Mapping[str, str], file: str | None = None) -> Catalog:
+        """`opened` has the files that the catalog was read from, with their digests. Findings go on `file`."""
+        secrets = self._search.secrets(opened)
+        found = [secret for each in secrets.values() for secret in each]
+        holders = [holder for dag in catalog.dags for holder in (dag, *dag.tasks)]
+        arguments = {argument for holder in holders for argument in holder.arguments}
+        arguments.update(parameter for dag in catalog.dags for parameter in dag.parameters)
+        passed = [secret for argument in arguments for secret in in_argument(argument)]
+        if file and (found or passed):
+            catalog = replace(catalog, findings=(*catalog.findings, *self._search.findings(file, catalog, secrets)))
+        catalog = replace(catalog, dags=tuple(hide_arguments(dag, self._show_values) for dag in catalog.dags))
+        return mask_texts(catalog, known.traceable(found + passed) | self._declared)
+
+
+def mask_source(source: str, settings: Settings) -> str:
+    """Python source with its secrets masked, and as many lines as before."""
+    source = source.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    secrets = python.find(source)
+    tracer = known.Tracer(known.traceable(secrets) | known.declared(settings), source)
+    spans = tracer.spans(source, known.Suspicion.CERTAIN)
+    return text.cover(source, [(secret.start, secret.end) for secret in secrets] + spans)

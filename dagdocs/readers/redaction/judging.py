@@ -1,0 +1,116 @@
+"""Judges names and values: which keys hold secrets, and which values are no secret wherever they stand."""
+
+import re
+from enum import IntEnum
+from functools import lru_cache
+
+
+class Suspicion(IntEnum):
+    """How far a value is taken for a secret. Each degree includes the ones before it."""
+
+    NONE = 0
+    POSSIBLE = 1  # masked where it stands
+    LIKELY = 2  # masked in every text that it flows into
+    CERTAIN = 3  # masked in ids and names too, and reported
+
+
+# Airflow masks the values of all keys that contain one of these; the last line is ours.
+_SENSITIVE = re.compile(
+    r"access_?key|api_?key|auth_header|authorization|bearer|connection_?string|(^|_)dsn|keyfile_dict|passphrase|passwd"
+    r"|password|private_?key|proxy|proxies|secret|service_account|service_key|token"
+    r"|credential|signature|(^|_)(sig|auth|creds)$"
+)
+_PASSWORD = r"password|passwd|passphrase|pass_phrase|_pwd|^pwd|(^|_)pw"
+_KEY = (
+    "access|account|api|app|auth|consumer|encryption|fernet|license|master|private|secret|service|signing|subscription"
+)
+_QUALIFIERS = r"s?(_(\d+|v\d|prod|production|dev|staging|stage|test|qa|value|str|string|b64|base64|default|new|old))*$"
+_NAMES_PASSWORD = re.compile(rf"({_PASSWORD}){_QUALIFIERS}")
+_NAMES_SECRET = re.compile(rf"(secret|token|authorization|auth_header|bearer|(^|_)pass|({_KEY})_?key){_QUALIFIERS}")
+_CURSOR = re.compile(r"(page|next|continuation|request|client|idempotency|sync|start|starting|pad|eos)_token")
+
+_REFERENCE = re.compile(
+    r"\{\{.*\}\}|\{%.*|\$?\{[^{}:]*(:[-?])?\}|\$\(.*|\$([A-Z_][A-Z0-9_]*|[a-z_]+|\d)|%(\(\w+\))?s|%\w+%|<[^<>]*>"
+    r"|[*x.…_?|>-]*|X+|VALUE|(?i:none|null|true|false|yes|no|str|bearer|basic)",
+    re.DOTALL,
+)
+_DEFAULTS = frozenset(
+    [
+        "admin",
+        "airflow",
+        "changeit",
+        "default",
+        "disabled",
+        "enabled",
+        "guest",
+        "minioadmin",
+        "mysql",
+        "optional",
+        "oracle",
+        "postgres",
+        "postgresql",
+        "redis",
+        "required",
+        "root",
+        "secret",
+        "string",
+        "testing",
+        "token",
+        "unknown",
+    ]
+)
+_PLACEHOLDER = re.compile(
+    r"(^|_)(your|my|some|example|sample|dummy|fake|mock|test|todo|tbd|insert|enter|here|foo|redacted|not_set|unset)(_|$)"
+    r"|placeholder|change_?(me|this)|replace_?(me|this|with)|xxxx"
+)
+_NOT_A_LITERAL = re.compile(r"\{[^{}]*\}|\$\{|%s|%\(|<\w[^<>]*>|\*\*\*|\.\.\.")
+_LOCATION = re.compile(
+    r"(\w+://|arn:|projects/|~?\.{0,2}/[\w.-]+/).*|[\w./-]+\.(json|ya?ml|txt|pem|key|p8|p12|cfg|ini)|0x[0-9a-fA-F]{40}",
+    re.DOTALL,
+)
+_WORDS = re.compile(r"([a-z]+\d?|[a-z]\d[a-z]?|\d{1,2})([-_./: ]+([a-z]+\d?|[a-z]\d[a-z]?|\d{1,2}))*+_?")
+_CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z][a-z]{2})")
+
+
+@lru_cache(maxsize=4096)
+def key_suspicion(key: str) -> Suspicion:
+    """LIKELY for a key that names a secret (`db_password`), POSSIBLE for one that mentions it (`secret_name`)."""
+    key = _snake(key[-100:])
+    if _NAMES_PASSWORD.search(key) or (_NAMES_SECRET.search(key) and not _CURSOR.search(key)):
+        return Suspicion.LIKELY
+    return Suspicion.POSSIBLE if _SENSITIVE.search(key) else Suspicion.NONE
+
+
+def judge(key: str, value: str) -> Suspicion:
+    """How far a literal that stands under a key is taken for a secret."""
+    suspicion = key_suspicion(key)
+    if not suspicion or _REFERENCE.fullmatch(value := value.strip()):
+        return Suspicion.NONE
+    if suspicion is Suspicion.POSSIBLE or not can_be_traced(value) or _NOT_A_LITERAL.search(value[:1000]):
+        return Suspicion.POSSIBLE
+    if _LOCATION.fullmatch(value):
+        return Suspicion.POSSIBLE
+    if is_words(value):
+        # Words are what people name a secret with, or put in its place. Only a password may well consist of them.
+        words = _snake(value)
+        named = key_suspicion(words) and "_" in words
+        innocent = named or _PLACEHOLDER.search(words) or value.count(" ") > 3 or words in _snake(key)
+        return Suspicion.CERTAIN if _NAMES_PASSWORD.search(_snake(key)) and not innocent else Suspicion.LIKELY
+    return Suspicion.LIKELY if " " in value and not _NAMES_PASSWORD.search(_snake(key)) else Suspicion.CERTAIN
+
+
+def can_be_traced(value: str) -> bool:
+    """Whether text that contains the value can be taken to have got it from there. Not so for `1` or `airflow`."""
+    return len(value) >= 6 and value.lower() not in _DEFAULTS and value.lower() != "password"
+
+
+def is_words(value: str) -> bool:
+    """Whether it reads as `db-password`, `SLACK_TOKEN` or `Api key` do, and not as random characters."""
+    words = _CAMEL.sub("_", value[:200])
+    parts = re.split(r"[-_./: ]+", words)
+    regular = all(part.islower() or part.isupper() or part.istitle() or not part.isalpha() for part in parts)
+    return regular and max(map(len, parts)) < 20 and bool(_WORDS.fullmatch(words.lower()))
+
+
+def _snake(name: str) -> str:
+    return re.sub(r"[^a-z0-9]+", "_", _CAMEL.sub("_", name).lower()).strip("_")

@@ -1,0 +1,105 @@
+"""Reads each file in a worker, unless the cache holds a reading whose questions still get the same answers."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import msgspec
+from msgspec import Raw, Struct
+from msgspec.structs import asdict
+
+from dagdocs import workers
+from dagdocs.cache import Cache
+from dagdocs.frameworks import FRAMEWORKS, Job
+from dagdocs.model import Catalog
+from dagdocs.readers import failures
+from dagdocs.readers.redaction import Redactor
+from dagdocs.settings import Settings
+from dagdocs.sources import Sources
+from dagdocs.sources.recording import Answers, Recorder, opened
+
+_VERSIONS = 3  # kept for each content of a file, so that a branch and its base do not evict each other
+_AFTER_READING = frozenset(  # the settings that no reading depends on
+    [
+        "airflow_url",
+        "cache",
+        "dags",
+        "diff_base",
+        "exclude",
+        "exclude_tags",
+        "fail_on",
+        "lint",
+        "live",
+        "prefix",
+        "repo_branch",
+        "repo_url",
+        "runs",
+        "show_source",
+        "templates",
+        "timeout",
+        "variables_file",
+        "workers",
+    ]
+)
+
+
+class _Entry(Struct, array_like=True):
+    answers: Answers
+    catalog: Raw
+
+
+def read(
+    jobs: Sequence[Job], sources: Sources, settings: Settings, progress: workers.Progress | None
+) -> tuple[list[Catalog], Answers]:
+    """A redacted catalog for each job, and all that was asked of the sources."""
+    cache = Cache.open(settings, "readings")
+    now = Recorder(sources)
+    context = cache.key(sources.name, repr(_reading_settings(settings)))
+    results: dict[Job, Catalog] = {}
+    missing: list[tuple[Job, str]] = []
+    for job in jobs:
+        if reason := sources.withheld(job.file):
+            results[job] = failures.withheld(job, reason)
+            continue
+        key = cache.key(context, repr(job), sources.read(job.file)) if cache.folder else ""
+        entry = next((entry for entry in cache.get(key, list[_Entry]) or () if now.agrees(entry.answers)), None)
+        if entry:
+            results[job] = msgspec.json.decode(entry.catalog, type=Catalog)
+        else:
+            missing.append((job, key))
+    for framework in {job.framework for job, _ in missing}:
+        FRAMEWORKS[framework].reader()  # imported once, for forked workers to inherit
+    reader = _Reader(sources, settings, cache)
+    outcomes = workers.run(reader, missing, deadline=settings.timeout, workers=settings.workers, progress=progress)
+    answers = now.answers
+    for (job, _), outcome in zip(missing, outcomes, strict=True):
+        if isinstance(outcome, workers.Failure):
+            results[job] = failures.unread(job, outcome, settings)
+        else:
+            results[job] = msgspec.json.decode(outcome[0], type=Catalog)
+            answers |= outcome[1]
+    if missing:
+        cache.prune()
+    return [results[job] for job in jobs], answers
+
+
+def _reading_settings(settings: Settings) -> dict[str, Any]:
+    return {name: value for name, value in asdict(settings).items() if name not in _AFTER_READING}
+
+
+class _Reader:
+    """What a worker does with a job. Only redacted JSON leaves it."""
+
+    def __init__(self, sources: Sources, settings: Settings, cache: Cache) -> None:
+        self._sources, self._settings, self._cache = sources, settings, cache
+        self._redactor = Redactor(sources, settings)
+
+    def __call__(self, item: tuple[Job, str]) -> tuple[bytes, Answers]:
+        job, key = item
+        recorder = Recorder(self._sources)
+        recorder.read(job.file)
+        raw = FRAMEWORKS[job.framework].reader().read(job, recorder, self._settings)
+        encoded = msgspec.json.encode(self._redactor.redact(raw, opened(recorder.answers, "read"), job.file))
+        msgspec.json.decode(encoded, type=Catalog)  # a value of the wrong type must fail this file, not the build
+        older = self._cache.get(key, list[_Entry]) or []
+        self._cache.put(key, [_Entry(recorder.answers, Raw(encoded)), *older][:_VERSIONS])
+        return encoded, {asked: answer for asked, answer in recorder.answers.items() if answer}
