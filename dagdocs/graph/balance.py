@@ -1,6 +1,7 @@
 """Finishing touches to Graphviz's placement, which is indifferent among positions that give edges one total length."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 from dagdocs.graph.engine import GAP, Problem
 
@@ -19,7 +20,7 @@ class Balance:
             self._after[earlier].append(later)
             self._before[later].append(earlier)
         order = sorted(range(len(centres)), key=lambda slot: (layers[slot], centres[slot]))
-        neighbours = [(a, b) for a, b in zip(order, order[1:], strict=False) if layers[a] == layers[b]]
+        neighbours = [(a, b) for a, b in pairwise(order) if layers[a] == layers[b]]
         self._next, self._previous = dict(neighbours), {b: a for a, b in neighbours}
         self._find_groups()
         for slot in reversed(order):

@@ -36,6 +36,7 @@ class Diagram:
         cards = {node.id: card(node, runs, captions) for node in nodes}
         self.numbers = {id: number for number, id in enumerate(cards)}
 
+        self.wiring = bundle(wires_of(shown.edges, {node.id: number for number, node in enumerate(shown.nodes)}))
         groups = [group for group in self.tree.groups if group.id not in self.folded]
         self.layout = layout = self._lay_out(cards, groups)
         boxes = {node.id: box for node, box in zip(shown.nodes, layout.nodes, strict=False)}
@@ -53,7 +54,7 @@ class Diagram:
         numbers = {None: TOP} | {group.id: number for number, group in enumerate(groups)}
         parents = [numbers[group.parent] for group in groups]
         homes = [numbers[node.group] for node in nodes]
-        wires, bundles = bundle(wires_of(self.shown.edges, {node.id: number for number, node in enumerate(nodes)}))
+        wires, bundles = list(self.wiring[0]), self.wiring[1]
         for each in bundles:
             home = homes[each.sources[0]]
             for end in each.sources + each.targets:

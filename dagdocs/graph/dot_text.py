@@ -20,7 +20,7 @@ def dot(graph: Graph) -> str:
     names = {node.id: f"n{number}" for number, node in enumerate(graph.nodes)}
     lines = [
         "digraph {",
-        f'  graph [label={_quoted(graph.title)} labelloc=t rankdir=LR fontname=Helvetica style=rounded color="#94a3b8"]',
+        f"  graph [label={_quoted(graph.title)} labelloc=t rankdir=LR fontname=Helvetica style=rounded color=gray]",
         '  node [shape=box style="rounded,filled" fillcolor=white color="#64748b" fontname=Helvetica]',
         '  edge [color="#64748b" fontname=Helvetica fontsize=11]',
     ]
@@ -50,7 +50,7 @@ def _attributes(**values: str | bool | None) -> str:
 def _node(graph: Graph, node: Node) -> str:
     stroke, fill = COLOURS.get(tone(graph, node) or "", ("", ""))
     return _attributes(
-        label=_quoted(*node_lines(graph, node)),
+        label=_quoted(*node_lines(graph, node, node.label)),
         tooltip=node.id != node.label and _quoted(node.id),
         shape=_SHAPES.get(node.kind),
         style=node.uncertain and '"rounded,filled,dashed"',

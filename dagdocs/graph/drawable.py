@@ -1,6 +1,7 @@
 """What can be drawn: nodes, edges and groups, with marks. All text in it is untrusted."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import pairwise
 from typing import Literal
 
 from msgspec.structs import replace
@@ -89,7 +90,7 @@ def from_dag(
     }
     critical: dict[tuple[str, str], list[int]] = {}
     for number, run in enumerate(runs):
-        for step in zip(run.critical_path, run.critical_path[1:], strict=False):
+        for step in pairwise(run.critical_path):
             critical.setdefault(step, []).append(number)
     return Graph(
         dag.id,

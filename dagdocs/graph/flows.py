@@ -1,6 +1,6 @@
 """The geometry of a Sankey view: a bar for each node, in dependency order, and a band of one width for each edge."""
 
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from dagdocs.graph.drawable import Graph, Node
@@ -87,7 +87,7 @@ class Flows:
 
     def _place_rows(self, heights: list[int], routes: list[list[int]]) -> None:
         sizes = [height + 2 * _NAME for height in heights] + [self.unit] * (len(self._layers) - len(heights))
-        links = [link for route in routes for link in zip(route, route[1:], strict=False)]
+        links = [link for route in routes for link in pairwise(route)]
         centres = sweep(self._layers, sizes, links, 0)
         top = min([centre - size / 2 for centre, size in zip(centres, sizes, strict=True)], default=0) - _MARGIN
         self._rows = [round(centre - top) for centre in centres]

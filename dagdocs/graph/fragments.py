@@ -53,7 +53,7 @@ def _structure(diagram: Diagram) -> str:
     """What the script needs to lay the graph out anew. Nodes and groups go by the position of their cards."""
     graph, groups = diagram.graph, diagram.tree.groups
     numbers = {None: TOP} | {group.id: len(graph.nodes) + index for index, group in enumerate(groups)}
-    wires, bundles = bundle(wires_of(graph.edges, diagram.numbers))
+    wires, bundles = bundle(wires_of(graph.edges, diagram.numbers)) if diagram.folded else diagram.wiring
     structure = {
         "down": diagram.layout.down,
         "homes": [numbers[node.group] for node in graph.nodes] + [numbers[group.parent] for group in groups],

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Hashable, Sequence
+from itertools import pairwise
 from math import isqrt
 
 from dagdocs.graph.ranking import ranks
@@ -67,11 +68,11 @@ class Grid:
                     self._lanes[key] = self._slot(layer, home)
                 route.append(self._lanes[key])
         route += rest
-        self.links.update(dict.fromkeys(zip(route, route[1:], strict=False)))
+        self.links.update(dict.fromkeys(pairwise(route)))
         return route
 
     def _bends(self, rank: list[int], first_junction: int) -> dict[int, int]:
-        """By wire, the rank of a slot of its own: for its label, or to keep it apart from one between the same nodes."""
+        """By wire, the rank of a slot of its own: for its label, or to keep it apart from a parallel wire."""
         pairs = [(w.source, w.target) if w.source < w.target else (w.target, w.source) for w in self.wires]
         repeats = Counter(pairs)
         return {

@@ -1,5 +1,6 @@
 """Where everything goes. "Along" is the direction in which the layers follow each other, and "across" the other."""
 
+from itertools import pairwise
 from typing import NamedTuple
 
 from dagdocs.graph import engine
@@ -188,7 +189,7 @@ class Layout:
         layers, down, straight = self._grid.layers, self.down, "V" if self.down else "H"
         at, side = self._port(route[0], leaving=True), self._across[route[0]]
         parts = [f"M{side} {at}" if down else f"M{at} {side}"]
-        for previous, slot in zip(route, route[1:], strict=False):
+        for previous, slot in pairwise(route):
             if climb := self._across[slot] - self._across[previous]:
                 start = self._ends[layers[previous]]
                 if start > at:

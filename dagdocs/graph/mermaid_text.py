@@ -15,8 +15,15 @@ _SHAPES = {
     "subdag": ("[[", "]]"),
     "asset": ("[(", ")]"),
 }
-# Anything that Mermaid, HTML or GitHub might act on, and an underscore that could open or close emphasis.
-_SPECIAL = re.compile(r"[^\w ,.+/=?!()\N{MINUS SIGN}-]|(?<![^\W_])_|_(?![^\W_])|(?<=direction) ")
+_SPECIAL = re.compile(
+    r"""
+    [^\w \xa0,.+/=?!()~\N{MINUS SIGN}-]  # what Mermaid, HTML or GitHub might act on
+    | (?<!\w)_+ | _+(?!\w) | ~~+  # Markdown's emphasis
+    | ^(?:[ ]+ | [-+=](?!\xa0) | \d+[.)])  # its code blocks, lists and headings
+    | (?<=direction)[ ]  # a statement, even in quotes
+    """,
+    re.VERBOSE,
+)
 
 
 def mermaid(graph: Graph) -> str:
@@ -37,13 +44,13 @@ def mermaid(graph: Graph) -> str:
 
 
 def _quoted(*lines: str) -> str:
-    escaped = (_SPECIAL.sub(lambda match: f"#{ord(match[0])};", line) for line in lines)
+    escaped = (_SPECIAL.sub(lambda match: "".join(f"#{ord(each)};" for each in match[0]), line) for line in lines)
     return f'"{"<br>".join(escaped) or " "}"'
 
 
 def _node(graph: Graph, node: Node, name: str) -> str:
     opening, closing = _SHAPES.get(node.kind, ("(", ")"))
-    return f"{name}{opening}{_quoted(*node_lines(graph, node))}{closing}"
+    return f"{name}{opening}{_quoted(*node_lines(graph, node, node.full_label))}{closing}"
 
 
 def _arrow(edge: Edge) -> str:

@@ -1,8 +1,7 @@
 """What the text formats, Mermaid and DOT, say of nodes and edges. They have no icons, so they use words."""
 
-from dagdocs.graph.drawable import Edge, Graph, Node
+from dagdocs.graph.drawable import Change, Edge, Graph, Node
 from dagdocs.graph.symbols import CHANGE_SIGNS
-from dagdocs.graph.wires import label_of
 
 _GREEN, _RED, _AMBER = ("#15803d", "#dcfce7"), ("#dc2626", "#fee2e2"), ("#b45309", "#fef3c7")
 COLOURS = {  # stroke and fill
@@ -25,16 +24,17 @@ def tone(graph: Graph, node: Node) -> str | None:
     return node.change or (state.outcome if state else None)
 
 
-def node_lines(graph: Graph, node: Node) -> list[str]:
+def node_lines(graph: Graph, node: Node, name: str) -> list[str]:
     state = graph.runs[0].tasks.get(node.id) if graph.runs else None
-    name = f"{CHANGE_SIGNS[node.change]} {node.label}" if node.change else node.label
-    lines = [name, "(mapped)" if node.mapped else "", state.words if state else ""]
-    return [_one_line(line) for line in lines if line]
+    lines = [_signed(name, node.change), "(mapped)" if node.mapped else "", state.words if state else ""]
+    return [line for line in lines if line]
 
 
 def edge_words(edge: Edge) -> str:
-    return _one_line(label_of(edge))
+    return _signed(edge.label or edge.change or "", edge.change)
 
 
-def _one_line(text: str) -> str:
-    return "".join(character if character.isprintable() else " " for character in text)
+def _signed(text: str, change: Change | None) -> str:
+    """After a plain space, Mermaid would take the sign for the bullet of a list."""
+    line = "".join(character if character.isprintable() else " " for character in text)
+    return f"{CHANGE_SIGNS[change]}\N{NO-BREAK SPACE}{line}" if change else line

@@ -26,10 +26,10 @@ class Bundle(NamedTuple):
 
 
 def wires_of(edges: Iterable[Edge], numbers: Mapping[str, int]) -> list[Wire]:
-    return [Wire(numbers[edge.source], numbers[edge.target], _look(edge), label_of(edge)) for edge in edges]
+    return [Wire(numbers[edge.source], numbers[edge.target], _look(edge), _label(edge)) for edge in edges]
 
 
-def label_of(edge: Edge) -> str:
+def _label(edge: Edge) -> str:
     label = edge.label or ""
     return f"{CHANGE_SIGNS[edge.change]} {label}".strip() if edge.change else label
 

@@ -33,10 +33,10 @@ class _Row(Struct):
     state: str | None
     id: str | None = None
     dag_run_id: str | None = None
-    logical_date: str | datetime | None = None
-    execution_date: str | datetime | None = None
-    start_date: str | datetime | None = None
-    end_date: str | datetime | None = None
+    logical_date: object = None  # text, unless YAML took it for a time
+    execution_date: object = None
+    start_date: object = None
+    end_date: object = None
     map_index: int | str | None = None
     region_index: int | str | None = None
     in_loop: bool = False

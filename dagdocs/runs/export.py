@@ -45,15 +45,15 @@ class Export(Record, frozen=True):
     file: Path = Path()
 
 
-def state(count: Count, start: str | datetime | None, end: str | datetime | None) -> TaskState:
+def state(count: Count, start: object, end: object) -> TaskState:
     return TaskState((count,), moment(start), moment(end))
 
 
-def moment(written: str | datetime | None) -> datetime | None:
+def moment(written: object) -> datetime | None:
     if not written:
         return None
     try:
-        time = datetime.fromisoformat(written) if isinstance(written, str) else written
+        time = datetime.fromisoformat(str(written))
         return time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
     except (ValueError, OverflowError):
         raise UserError("It has a time that is not in ISO 8601 form. Export it again, as JSON.") from None

@@ -46,11 +46,15 @@ class Camera {
   // Show everything if that is legible, or else the beginning.
   open() {
     this.moved = false;
-    if (this.wholeScale >= SMALLEST_WHOLE) return this.centreOn(this.size.width / 2, this.size.height / 2, this.wholeScale);
+    if (this.wholeScale >= SMALLEST_WHOLE)
+      return this.centreOn(this.size.width / 2, this.size.height / 2, this.wholeScale);
     const boxes = all(this.element, ":is(.dg-nodes, .dg-bars) > :not([display])").map(boxOf);
     const down = this.element.classList.contains("dg-down");
     const start = (box) => (down ? box.y : box.x);
-    const earliest = -largest(boxes.map((box) => -start(box)), -Infinity);
+    const earliest = -largest(
+      boxes.map((box) => -start(box)),
+      -Infinity,
+    );
     const first = boxes.find((box) => start(box) === earliest);
     const inside = (wish, size, room) => (size < room ? size / 2 : clamp(wish, room / 2, size - room / 2));
     const x = inside(first.x + first.width / 2, this.size.width, this.room.width / LEGIBLE);

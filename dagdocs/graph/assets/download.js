@@ -23,7 +23,9 @@ function download(figure, picture, { width, height }) {
     ...copy.children,
     ...entries,
   );
-  const address = URL.createObjectURL(new Blob([new XMLSerializer().serializeToString(sheet)], { type: "image/svg+xml" }));
+  const address = URL.createObjectURL(
+    new Blob([new XMLSerializer().serializeToString(sheet)], { type: "image/svg+xml" }),
+  );
   html("a", { href: address, download: `${figure.dataset.title.replace(/[^\p{L}\p{N}._-]+/gu, "_")}.svg` }).click();
   setTimeout(() => URL.revokeObjectURL(address), 60000);
 }

@@ -5,7 +5,11 @@ const WAYS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDo
 
 function useKeyboard(camera, activate) {
   const { view } = camera;
-  filled(view, { tabindex: 0, role: "tabpanel", "aria-label": `${view.dataset.view}: arrow keys pan, + and - zoom, 0 fits` }, []);
+  filled(
+    view,
+    { tabindex: 0, role: "tabpanel", "aria-label": `${view.dataset.view}: arrow keys pan, + and - zoom, 0 fits` },
+    [],
+  );
   view.addEventListener("keydown", (event) => {
     camera.dragged = false;
     const stop = event.target.closest(STOPS);

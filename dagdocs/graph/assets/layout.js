@@ -45,7 +45,10 @@ class Layout {
   level(group) {
     const [members, legs] = [[...this.members.get(group)], this.legs.get(group) ?? []];
     const mains = legs.filter((leg) => leg.kind === "main");
-    const rank = ranksOf(members, mains.map((leg) => [leg.source, leg.target]));
+    const rank = ranksOf(
+      members,
+      mains.map((leg) => [leg.source, leg.target]),
+    );
     const labelRanks = mains.filter((leg) => leg.route.wire.label).map((leg) => rank.get(leg.target) - 1);
     const used = [...new Set([...rank.values(), ...labelRanks])].sort((a, b) => a - b);
     const layerOf = new Map(used.map((value, layer) => [value, layer]));
@@ -104,13 +107,18 @@ class Layout {
       return;
     }
     const key = `${shareTarget && !wire.label ? `to ${wire.target}` : `from ${wire.source}`} ${wire.look}`;
-    if (level.lanes.size <= MAX_LANES) leg.slots = level.lanesFor(key, source.layer + 1, target.layer - (wire.label ? 2 : 1));
+    if (level.lanes.size <= MAX_LANES)
+      leg.slots = level.lanesFor(key, source.layer + 1, target.layer - (wire.label ? 2 : 1));
     if (wire.label) {
       const size = [6.2 * wire.label.length + 6, 12];
       leg.label = level.add(target.layer - 1, ...(this.down ? size.reverse() : size));
       leg.slots.push(leg.label);
     }
-    level.tie([source, ...leg.slots, target], this.offset(leg.source, leaves.at(-1)), this.offset(leg.target, enters.at(-1)));
+    level.tie(
+      [source, ...leg.slots, target],
+      this.offset(leg.source, leaves.at(-1)),
+      this.offset(leg.target, enters.at(-1)),
+    );
   }
 
   // Give a group's level its corner in the whole picture.

@@ -50,7 +50,9 @@ class Panel {
 
   addressOf(id) {
     const anchor = this.rows.get(id)?.id;
-    return anchor ? `#${encodeURIComponent(anchor)}` : `#${encodeURIComponent(this.figure.id)}:${encodeURIComponent(id)}`;
+    return anchor
+      ? `#${encodeURIComponent(anchor)}`
+      : `#${encodeURIComponent(this.figure.id)}:${encodeURIComponent(id)}`;
   }
 
   // The id of the task that an address's fragment names, if it is one of this viewer's.

@@ -25,7 +25,10 @@ function ranksOf(nodes, pairs) {
   const roots = nodes.filter((node) => !fed.has(node));
   const loners = roots.filter((node) => !later(node).length);
   for (const root of roots.filter((node) => later(node).length)) {
-    rank.set(root, later(root).reduce((least, target) => Math.min(least, rank.get(target) - 2), Infinity));
+    rank.set(
+      root,
+      later(root).reduce((least, target) => Math.min(least, rank.get(target) - 2), Infinity),
+    );
   }
   loners.forEach((node, index) => rank.set(node, 2 * (index % Math.max(1, Math.floor(Math.sqrt(loners.length / 3))))));
   return rank;
@@ -96,7 +99,10 @@ class Level {
   settle(steepness) {
     spread(this.layers);
     const slots = this.layers.flat();
-    const low = -largest(slots.map((slot) => slot.across / 2 - slot.centre), -Infinity);
+    const low = -largest(
+      slots.map((slot) => slot.across / 2 - slot.centre),
+      -Infinity,
+    );
     for (const slot of slots) slot.centre = Math.round(slot.centre - low);
     this.across = largest(slots.map((slot) => slot.centre + slot.across / 2));
     this.along = 0;

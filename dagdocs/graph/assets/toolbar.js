@@ -50,7 +50,13 @@ class Toolbar {
       this.finder(`Find a ${figure.dataset.noun}`),
       this.status,
       html("div", {}, this.near, this.steps, ...this.folding),
-      html("div", {}, ...this.zooming, this.fullScreen, button("Download SVG", () => viewer.download(), "download")),
+      html(
+        "div",
+        {},
+        ...this.zooming,
+        this.fullScreen,
+        button("Download SVG", () => viewer.download(), "download"),
+      ),
     );
   }
 
@@ -66,7 +72,11 @@ class Toolbar {
       next.click();
     };
     const keydown = (event) => onKey(event, { ArrowLeft: step(-1), ArrowRight: step(1) });
-    return filled(button(view.dataset.view, () => this.viewer.showView(view)), { role: "tab", keydown }, []);
+    return filled(
+      button(view.dataset.view, () => this.viewer.showView(view)),
+      { role: "tab", keydown },
+      [],
+    );
   }
 
   // Typing marks the matches, and Enter goes through them.

@@ -11,10 +11,14 @@ class Viewer {
     this.tasks = [...model.ids.keys()];
     this.firstFolded = new Set(model.folded);
     this.bars = all(figure, ".dg-bars > g");
-    this.barOf = new Map([...new Set(this.tasks.map((task) => model.standIn(task, this.firstFolded)))].map((node, at) => [node, at]));
+    this.barOf = new Map(
+      [...new Set(this.tasks.map((task) => model.standIn(task, this.firstFolded)))].map((node, at) => [node, at]),
+    );
     Object.assign(this, { folded: new Set(model.folded), selected: null, steps: 0, run: 0, full: false, matches: [] });
 
-    this.cameras = new Map(this.views.filter((view) => view.querySelector(":scope > svg")).map((view) => [view, new Camera(view)]));
+    this.cameras = new Map(
+      this.views.filter((view) => view.querySelector(":scope > svg")).map((view) => [view, new Camera(view)]),
+    );
     this.panel = new Panel(figure, () => (this.select(null), this.view.focus({ preventScroll: true })));
     this.toolbar = new Toolbar(this);
     this.stage = html("div", { class: "dg-stage" }, ...this.views, this.panel.element);
@@ -112,12 +116,28 @@ class Viewer {
   light() {
     const { model, selected } = this;
     const near = (side) => (selected === null ? [] : [...model[side](selected)]);
-    const tasks = { selected: selected === null ? [] : [selected], upstream: near("upstream"), downstream: near("downstream"), match: this.matches };
-    const sides = (position) => Object.fromEntries(Object.entries(tasks).map(([side, some]) => [side, new Set(some.map(position))]));
-    lightUp(this.picture.element, this.picture.cards, sides((task) => model.standIn(task, this.folded)));
+    const tasks = {
+      selected: selected === null ? [] : [selected],
+      upstream: near("upstream"),
+      downstream: near("downstream"),
+      match: this.matches,
+    };
+    const sides = (position) =>
+      Object.fromEntries(Object.entries(tasks).map(([side, some]) => [side, new Set(some.map(position))]));
+    lightUp(
+      this.picture.element,
+      this.picture.cards,
+      sides((task) => model.standIn(task, this.folded)),
+    );
     const sankey = this.figure.querySelector(".dg-sankey");
-    if (sankey) lightUp(sankey, this.bars, sides((task) => this.barOf.get(model.standIn(task, this.firstFolded))));
-    for (const row of all(this.figure, ".dg-row")) row.classList.toggle("dg-selected", row.dataset.node === model.ids[selected]);
+    if (sankey)
+      lightUp(
+        sankey,
+        this.bars,
+        sides((task) => this.barOf.get(model.standIn(task, this.firstFolded))),
+      );
+    for (const row of all(this.figure, ".dg-row"))
+      row.classList.toggle("dg-selected", row.dataset.node === model.ids[selected]);
   }
 
   // Mark the tasks whose id or name holds the text, and return them, exact matches first.
@@ -141,9 +161,13 @@ class Viewer {
     const { model, selected } = this;
     if (!this.steps) this.foldedBefore = this.folded;
     this.steps = steps;
-    this.near = steps ? [...new Set([selected, ...model.upstream(selected, steps), ...model.downstream(selected, steps)])] : null;
+    this.near = steps
+      ? [...new Set([selected, ...model.upstream(selected, steps), ...model.downstream(selected, steps)])]
+      : null;
     const open = selected === null ? [] : model.around(selected);
-    this.setFolded(this.near?.length <= MAX_NEAR ? [] : [...this.foldedBefore].filter((group) => !open.includes(group)));
+    this.setFolded(
+      this.near?.length <= MAX_NEAR ? [] : [...this.foldedBefore].filter((group) => !open.includes(group)),
+    );
     this.reveal();
     this.toolbar.update();
   }
@@ -151,9 +175,12 @@ class Viewer {
   arrange() {
     const { picture, folded, firstFolded } = this;
     const camera = this.cameras.get(this.views[0]);
-    const asAtFirst = !this.near && folded.size === firstFolded.size && [...folded].every((group) => firstFolded.has(group));
+    const asAtFirst =
+      !this.near && folded.size === firstFolded.size && [...folded].every((group) => firstFolded.has(group));
     if (asAtFirst) picture.restore();
-    const { width, height } = asAtFirst ? camera.firstSize : picture.arrange(this.near?.sort((a, b) => a - b) ?? this.tasks, folded);
+    const { width, height } = asAtFirst
+      ? camera.firstSize
+      : picture.arrange(this.near?.sort((a, b) => a - b) ?? this.tasks, folded);
     Object.assign(camera, { size: { width, height }, subject: null, moved: false });
     camera.refresh();
     makeTabStop(camera.view, picture.element.querySelector(".dg-nodes > :not([display])"));
@@ -164,13 +191,15 @@ class Viewer {
   showRun(run) {
     this.run = run;
     for (const each of all(this.panel.scope, "[data-run]")) show(each, Number(each.dataset.run) === run);
-    for (const edge of this.picture.edges.children) edge.classList.toggle("dg-critical", edge.classList.contains(`dg-on-${run}`));
+    for (const edge of this.picture.edges.children)
+      edge.classList.toggle("dg-critical", edge.classList.contains(`dg-on-${run}`));
   }
 
   showView(view) {
     this.view = view;
     for (const each of this.views) show(each, each === view);
-    if (this.camera) this.stage.style.setProperty("--dg-height", `${Math.ceil(this.camera.heightFor(this.stage.clientWidth))}px`);
+    if (this.camera)
+      this.stage.style.setProperty("--dg-height", `${Math.ceil(this.camera.heightFor(this.stage.clientWidth))}px`);
     this.camera?.refresh();
     this.reveal();
     this.toolbar.update();
@@ -193,7 +222,11 @@ class Viewer {
 // Without the script, the later views are <details>. With it, they are tabs.
 function unwrapped(view) {
   if (!view.matches("details")) return view;
-  const plain = html("div", { class: view.className, "data-view": view.dataset.view, tabindex: 0 }, ...all(view, ":scope > :not(summary)"));
+  const plain = html(
+    "div",
+    { class: view.className, "data-view": view.dataset.view, tabindex: 0 },
+    ...all(view, ":scope > :not(summary)"),
+  );
   view.replaceWith(plain);
   return plain;
 }

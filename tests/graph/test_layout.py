@@ -1,0 +1,137 @@
+from itertools import combinations, product
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from dagdocs.graph import Edge, Graph, Group, Node, engine, from_dag, svg
+from dagdocs.graph.diagram import Diagram
+from dagdocs.graph.flows import Flows
+from dagdocs.graph.layout import Box
+from dagdocs.graph.wires import Wire, bundle
+from tests.builders import dag, task
+
+
+@st.composite
+def graphs(draw, acyclic=False):
+    groups = []
+    for number in range(draw(st.integers(0, 5))):
+        groups.append(Group(f"g{number}", "group", draw(st.sampled_from([None, *(g.id for g in groups)]))))
+    homes = draw(st.lists(st.sampled_from([None, *(g.id for g in groups)]), min_size=1, max_size=18))
+    nodes = [Node(f"n{n}", "x" * draw(st.integers(1, 30)), group=home) for n, home in enumerate(homes)]
+    end = st.integers(0, len(nodes) - 1)
+    edges = draw(
+        st.lists(st.tuples(end, end, st.sampled_from([None, None, None, "x", "rows"])), max_size=30, unique=True)
+    )
+    edges = [Edge(f"n{a}", f"n{b}", label) for a, b, label in edges if a < b or not acyclic]
+    return Graph("g", tuple(nodes), tuple(edges), tuple(groups))
+
+
+def overlap(a, b):
+    return a.x < b.x + b.width and b.x < a.x + a.width and a.y < b.y + b.height and b.y < a.y + a.height
+
+
+def within(a, b):
+    return a.x >= b.x and a.y >= b.y and a.x + a.width <= b.x + b.width and a.y + a.height <= b.y + b.height
+
+
+def boxes(diagram):
+    return {card.node.id: box for card, box in diagram.cards if box}
+
+
+@given(graphs())
+@settings(max_examples=200, derandomize=True, deadline=None, database=None)
+def test_nothing_overlaps_and_groups_hold_exactly_their_members(graph):
+    diagram = Diagram(graph, 100)
+    placed, paths = boxes(diagram), diagram.tree.paths
+    assert not diagram.layout.simple
+    assert placed.keys() == {node.id for node in graph.nodes}
+    assert not any(overlap(a, b) for a, b in combinations(placed.values(), 2))
+    whole = Box(0, 0, diagram.layout.width, diagram.layout.height)
+    assert all(within(box, whole) for box in [*placed.values(), *(frame.box for frame in diagram.frames)])
+    for frame, node in product(diagram.frames, graph.nodes):
+        member = frame.group.id in paths[node.group]
+        assert within(placed[node.id], frame.box) if member else not overlap(placed[node.id], frame.box)
+    for outer, inner in combinations(diagram.frames, 2):
+        nested = outer.group.id in paths[inner.group.id]
+        assert within(inner.box, outer.box) if nested else not overlap(inner.box, outer.box)
+
+
+@given(graphs(acyclic=True))
+@settings(max_examples=60, derandomize=True, deadline=None, database=None)
+def test_both_views_put_tasks_in_dependency_order(graph):
+    diagram, flows = Diagram(graph, 100), Flows(graph)
+    along = {id: box.y if diagram.layout.down else box.x for id, box in boxes(diagram).items()}
+    columns = {bar.node.id: bar.x for bar in flows.bars}
+    assert all(along[e.source] < along[e.target] and columns[e.source] < columns[e.target] for e in graph.edges)
+    assert len(flows.bands) == len(graph.edges)
+    assert not any(
+        overlap(*(Box(bar.x, bar.y, 10, bar.height) for bar in pair)) for pair in combinations(flows.bars, 2)
+    )
+
+
+@given(st.sets(st.tuples(st.integers(0, 5), st.integers(3, 8)), min_size=20))
+@settings(max_examples=60, derandomize=True, deadline=None, database=None)
+def test_junctions_neither_lose_nor_invent_a_dependency(pairs):
+    wires, bundles = bundle([Wire(*pair) for pair in sorted(pairs)])
+    drawn = [wire[:2] for wire in wires] + [pair for b in bundles for pair in product(b.sources, b.targets)]
+    assert sorted(drawn) == sorted(pairs)
+
+
+def test_all_to_all_goes_through_one_junction():
+    edges = [f"a{i}>b{j}" for i in range(20) for j in range(30)]
+    diagram = Diagram(from_dag(dag("d", *edges, "extra>b0")), 100)
+    assert (len(diagram.junctions), len(diagram.layout.lines)) == (1, 20 + 30 + 1)
+
+
+def test_a_fork_is_centred_on_its_branches():
+    diagram = Diagram(from_dag(dag("d", "s>a", "a>b", "a>c", "b>d", "c>d")), 100)
+    s, a, b, c, d = (boxes(diagram)[id].y for id in "sabcd")
+    assert s == a == d == pytest.approx((b + c) / 2, abs=1)
+
+
+@pytest.mark.parametrize(
+    ("edges", "down"), [([f"t{i}>t{i + 1}" for i in range(9)], True), ([f"s>t{i}" for i in range(9)], False)]
+)
+def test_the_direction_is_the_one_that_fits_a_page(edges, down):
+    assert Diagram(from_dag(dag("d", *edges)), 100).layout.down is down
+
+
+def test_parallel_edges_keep_their_labels_apart():
+    graph = Graph("g", (Node("a", "a"), Node("b", "b")), (Edge("a", "b", "x"), Edge("a", "b", "y"), Edge("a", "b")))
+    assert len({line.path for line in Diagram(graph, 100).layout.lines}) == 3
+
+
+def test_many_tasks_without_edges_form_a_block():
+    layout = Diagram(from_dag(dag("d", *(task(f"t{i}") for i in range(100)))), 100).layout
+    assert 0.4 < layout.width / layout.height < 2.5
+
+
+def test_the_deepest_groups_are_collapsed_first():
+    groups = [Group("all", "all"), *(Group(f"g{n}", f"g{n}", "all") for n in range(4))]
+    graph = Graph(
+        "g",
+        tuple(Node(f"t{n}", "t", group=f"g{n % 4}") for n in range(40)),
+        (Edge("t0", "t1"), Edge("t0", "t4")),
+        tuple(groups),
+    )
+    diagram = Diagram(graph, 10)
+    assert [(node.label, node.caption) for node in diagram.shown.nodes] == [(f"g{n}", "10 tasks") for n in range(4)]
+    assert len(diagram.layout.lines) == 1
+    assert diagram.notes == ["With 40 tasks, groups start collapsed."]
+
+
+def test_a_long_chain_is_laid_out_in_another_process():
+    diagram = Diagram(from_dag(dag("d", *(f"t{i}>t{i + 1}" for i in range(2000)))), 100)
+    assert not diagram.layout.simple
+    assert len({box.y for box in boxes(diagram).values()}) == 2001
+
+
+def test_past_its_deadline_the_picture_is_simpler_and_says_so(monkeypatch):
+    monkeypatch.setattr(engine, "DEADLINE", 0.001)
+    graph = from_dag(dag("d", *(f"t{i // 2}>t{i}" for i in range(1, 400)), "t0>t399"))
+    diagram = Diagram(graph, 100)
+    assert diagram.layout.simple
+    assert len(diagram.layout.lines) == 400
+    assert not any(overlap(a, b) for a, b in combinations(boxes(diagram).values(), 2))
+    assert "simpler picture" in svg(graph)
