@@ -1,0 +1,27 @@
+from contextlib import closing
+from pathlib import Path
+
+import click
+
+from dagdocs.cli.options import progress_bar
+from dagdocs.cli.standalone import fail_on_option, site_options
+from dagdocs.settings import Settings
+
+
+@click.command()
+@site_options
+@click.option("-o", "--output", type=click.Path(path_type=Path), required=True, metavar="DIR", help="Where to write.")
+@fail_on_option
+def export(settings: Settings, output: Path) -> None:
+    """Write the pages as Markdown and assets, for Zensical or any other generator."""
+    from dagdocs import pipeline
+    from dagdocs.site.export import write
+
+    with progress_bar("Reading") as progress:
+        reading = pipeline.read(settings, progress=progress)
+    if refusal := pipeline.refusal(settings, reading.catalog):
+        raise click.ClickException(refusal)
+    with closing(pipeline.site(settings, reading)) as site, progress_bar("Writing") as progress:
+        write(site, output, progress)
+    for line in (*site.warnings, site.outline, f"The pages are in {output}"):
+        click.echo(line, err=True)

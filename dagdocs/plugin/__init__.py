@@ -1,0 +1,140 @@
+"""The MkDocs plugin. It only hands the site's pages to MkDocs, at the moments that cost least."""
+
+import os
+import time
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from pathlib import Path
+from typing import Any
+
+from mkdocs.config.base import LegacyConfig
+from mkdocs.config.defaults import MkDocsConfig
+from mkdocs.exceptions import PluginError
+from mkdocs.livereload import LiveReloadServer
+from mkdocs.plugins import BasePlugin, event_priority, get_plugin_logger
+from mkdocs.structure.files import Files
+from mkdocs.structure.nav import Navigation
+from mkdocs.structure.pages import Page
+from mkdocs.utils.templates import TemplateContext
+from msgspec import Struct
+
+from dagdocs import pipeline
+from dagdocs.errors import UserError
+from dagdocs.plugin.pages import GeneratedPage, add_pages, name_section
+from dagdocs.plugin.watching import Watcher
+from dagdocs.settings import Settings, load
+from dagdocs.site.assembly import SCRIPT, STYLES, Site
+from dagdocs.site.embeds import Embeds
+from dagdocs.workers import Progress
+
+log = get_plugin_logger("dagdocs")
+
+
+class Prepared(Struct, frozen=True):
+    """What `dagdocs build` and `serve` pass in place of a block of settings."""
+
+    settings: Settings
+    progress_bar: Callable[[str], AbstractContextManager[Progress | None]] = lambda _: nullcontext()
+
+
+class DagdocsPlugin(BasePlugin[LegacyConfig]):  # type: ignore[no-untyped-call]
+    site: Site
+
+    def __init__(self) -> None:
+        self._watcher: Watcher | None = None
+        self._building = ExitStack()
+
+    def load_config(self, options: dict[str, Any], config_file_path: str | None = None) -> tuple[list[Any], list[Any]]:
+        """dagdocs checks its settings itself, so that the plugin and the command line agree."""
+        self._block = options
+        return super().load_config({}, config_file_path)
+
+    def on_startup(self, *, command: str, dirty: bool) -> None:
+        self._watcher = Watcher() if command == "serve" else None
+
+    def on_config(self, config: MkDocsConfig) -> None:
+        """Reading starts this early so that workers render pages while MkDocs collects the theme's files."""
+        with self._reported():
+            self._start(config)
+        config.extra_css.insert(0, self.site.addresses.file(STYLES))
+        config.extra_javascript.insert(0, self.site.addresses.file(SCRIPT))
+
+    def on_files(self, files: Files, /, *, config: MkDocsConfig) -> None:
+        add_pages(self.site, files, config)
+
+    def on_nav(self, nav: Navigation, /, *, config: MkDocsConfig, files: Files) -> None:
+        name_section(self.site, nav, files, config)
+
+    @event_priority(50)
+    def on_page_content(self, html: str, /, *, page: Page, config: MkDocsConfig, files: Files) -> str:
+        if isinstance(page, GeneratedPage):
+            return html
+        with self._reported():
+            return self._embeds.resolve(html, page.url, page.file.src_uri)
+
+    @event_priority(-100)
+    def on_page_context(
+        self, context: TemplateContext, /, *, page: Page, config: MkDocsConfig, nav: Navigation
+    ) -> None:
+        """Search has indexed the page's short text by now, so it never parses the body."""
+        site = self.site
+        with self._reported():
+            if isinstance(page, GeneratedPage):
+                page.fill(site.bodies.take(page.source), alone=len(nav.items) == 1)
+            elif page.file.dest_uri == "index.html" and site.is_preview and site.home:
+                page.content = f"{site.bodies.take(site.home)}<hr>{page.content}"
+
+    @event_priority(-100)
+    def on_post_page(self, output: str, /, *, page: Page, config: MkDocsConfig) -> None:
+        if isinstance(page, GeneratedPage):
+            page.content = page.source.search  # thousands of bodies would otherwise stay in memory
+            self._written += 1
+            if self._progress:
+                self._progress(self._written, len(self.site.pages))
+
+    def on_post_build(self, *, config: MkDocsConfig) -> None:
+        self._building.close()
+        for warning in self.site.warnings:
+            log.warning(warning)
+
+    def on_build_error(self, *, error: Exception) -> None:
+        self._building.close()
+
+    def on_serve(self, server: LiveReloadServer, /, *, config: MkDocsConfig, builder: Callable[..., Any]) -> None:
+        if self._watcher:
+            server.watch(self._watcher.start())
+
+    def on_shutdown(self) -> None:
+        self._building.close()
+        if self._watcher:
+            self._watcher.stop()
+
+    def _start(self, config: MkDocsConfig) -> None:
+        prepared = self._block.get("prepared")
+        if not isinstance(prepared, Prepared):
+            defaults = {"repo_url": config.repo_url, "diff_base": os.environ.get("DAGDOCS_DIFF_BASE")}
+            given = {name: value for name, value in self._block.items() if value or name not in defaults}
+            prepared = Prepared(load(defaults | given, Path(config.config_file_path or "mkdocs.yml").parent))
+        settings = prepared.settings
+        started = time.time()
+        with prepared.progress_bar("Reading") as progress:
+            reading = pipeline.read(settings, progress=progress)
+        if not self._watcher and (refusal := pipeline.refusal(settings, reading.catalog)):
+            raise PluginError(f"dagdocs: {refusal}")
+        self.site = pipeline.site(settings, reading, directory_urls=config.use_directory_urls)
+        self._building.callback(self.site.close)
+        self._embeds = Embeds(self.site)
+        if self._watcher:
+            self._watcher.follow(self.site.watched(), started)
+        log.info(self.site.outline)
+        self._progress, self._written = self._building.enter_context(prepared.progress_bar("Writing")), 0
+
+    @contextmanager
+    def _reported(self) -> Iterator[None]:
+        """MkDocs shows a `PluginError` without a traceback. `dagdocs build` reports a `UserError` itself."""
+        try:
+            yield
+        except UserError as error:
+            if "prepared" in self._block and not self._watcher:
+                raise
+            raise PluginError(f"dagdocs: {error}") from error

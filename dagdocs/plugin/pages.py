@@ -1,0 +1,98 @@
+"""The site's pages as MkDocs files. Only the catalog joins the nav, since every entry there slows every page."""
+
+import html
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from mkdocs.config.defaults import MkDocsConfig
+from mkdocs.structure.files import File, Files, InclusionLevel
+from mkdocs.structure.nav import Navigation, Section
+from mkdocs.structure.pages import Page
+from mkdocs.structure.toc import get_toc
+
+from dagdocs.site import page as plain
+from dagdocs.site.assembly import Site
+
+_ID = re.compile(r' id="([^"]+)"')
+
+
+class GeneratedPage(Page):
+    """A page that skips Markdown. Its content is a short text for search until `fill` gives it the body."""
+
+    def __init__(self, source: plain.Page, title: str | None, file: File, config: MkDocsConfig) -> None:
+        self.source = source
+        self._safe_title = html.escape(source.title)  # themes write titles unescaped
+        super().__init__(title or self._safe_title, file, config)
+
+    def render(self, config: MkDocsConfig, files: Files) -> None:
+        self.content = self.source.search
+        self.toc = get_toc([{"level": 1, "id": "top", "name": self._safe_title, "children": []}])
+        self.meta.update(title=self._safe_title, hide=["toc"], search={"exclude": not self.source.search})
+
+    def fill(self, body: str, *, alone: bool) -> None:
+        """With `alone`, the nav holds nothing but the catalog, so its room goes to the page."""
+        self.content = body
+        self.present_anchor_ids = set(_ID.findall(body))
+        if alone:
+            self.meta["hide"] = ["navigation", "toc"]
+
+
+def add_pages(site: Site, files: Files, config: MkDocsConfig) -> None:
+    catalog = _catalog_path(site)
+    titles = _join_nav(config.nav, site) if config.nav is not None else {catalog: site.title}
+    taken = {file.dest_uri: file for file in files if file.inclusion.is_included()}
+    home = [site.home] if site.home and "index.html" not in taken else []
+    for page in [*site.pages, *home]:
+        path = f"{page.address}.md"
+        inclusion = InclusionLevel.INCLUDED if path == catalog else InclusionLevel.NOT_IN_NAV
+        file = File.generated(config, path, content="", inclusion=inclusion)
+        if own := taken.get(file.dest_uri):
+            site.warnings.append(
+                f"{own.src_uri} has the address of the generated page {page.title!r}, which is left out. "
+                "Move the file, or change the setting `prefix`."
+            )
+        else:
+            GeneratedPage(page, titles.get(path), file, config)
+            files.append(file)
+    for path, text in site.files().items():
+        if path in taken:
+            site.warnings.append(f"{path} hides the generated file of that name. Move it, or change `prefix`.")
+        else:
+            files.append(File.generated(config, path, content=text, inclusion=InclusionLevel.INCLUDED))
+
+
+def name_section(site: Site, nav: Navigation, files: Files, config: MkDocsConfig) -> None:
+    """An automatic nav wraps the catalog in a section named after its folder; alone in it, it takes its place."""
+    file = files.get_file_from_path(_catalog_path(site))
+    page = file.page if file and config.nav is None else None
+    if page and isinstance(section := page.parent, Section) and len(section.children) == 1:
+        siblings = section.parent.children if section.parent else nav.items
+        siblings[siblings.index(section)] = page
+        page.parent = section.parent
+
+
+def _catalog_path(site: Site) -> str:
+    return f"{site.addresses.section('catalog')}.md"
+
+
+def _join_nav(nav: list[Any], site: Site) -> dict[str, str | None]:
+    """Make sure that a written nav leads to the catalog, and give its titles by path."""
+    catalog = _catalog_path(site)
+    titles: dict[str, str | None] = {}
+    for holder, slot in _entries(nav):
+        if site.addresses.prefix and holder[slot].strip("/") == site.addresses.prefix:
+            holder[slot] = catalog
+        titles.setdefault(holder[slot], slot if isinstance(slot, str) else None)
+    if catalog not in titles:
+        nav.append(catalog)
+    return titles | {catalog: titles.get(catalog) or site.title}
+
+
+def _entries(nav: list[Any] | dict[str, Any]) -> Iterator[tuple[Any, int | str]]:
+    """Each path in a nav, as the list or mapping that holds it and its index or title there."""
+    for slot, item in enumerate(nav) if isinstance(nav, list) else nav.items():
+        if isinstance(item, str):
+            yield nav, slot
+        elif isinstance(item, list | dict):
+            yield from _entries(item)

@@ -1,0 +1,152 @@
+"""Puts a catalog's pages and files together."""
+
+from collections import Counter
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from dagdocs import graph, manifest
+from dagdocs.diff import Diff
+from dagdocs.errors import UserError
+from dagdocs.readers import Reading, why_empty
+from dagdocs.settings import Settings
+from dagdocs.site import wording
+from dagdocs.site.addresses import Addresses, slug
+from dagdocs.site.bodies import Bodies
+from dagdocs.site.forge import find_forge
+from dagdocs.site.listings import Listing, listings
+from dagdocs.site.page import Page, View, searchable
+from dagdocs.site.rendering import Setup, read_overrides
+from dagdocs.site.survey import LEVELS, Survey
+from dagdocs.site.views.catalog import catalog_view
+from dagdocs.site.views.changes import ChangesView
+from dagdocs.site.views.dag import dag_page, former_page
+from dagdocs.site.views.health import health_view
+from dagdocs.site.views.indexes import index_views
+from dagdocs.site.views.lineage import lineage_view
+from dagdocs.site.views.schedule import schedule_view
+from dagdocs.site.views.start import start_view
+from dagdocs.sources import WorkTree
+from dagdocs.states import Run
+
+STYLES = "-/dagdocs.css"
+SCRIPT = "-/dagdocs.js"
+MANIFEST = "manifest.json"
+
+
+class Site:
+    """Making one starts the workers that render its bodies; `close` ends them."""
+
+    def __init__(self, settings: Settings, reading: Reading, diff: Diff | None, *, directory_urls: bool = True) -> None:
+        _check(settings)
+        self._settings, self._reading, self._diff = settings, reading, diff
+        self._sources = WorkTree.of(settings)
+        self.warnings: list[str] = [] if reading.catalog.dags else [why_empty(reading.catalog, settings)]
+        self.survey = Survey(reading.catalog)
+        former = [change for change in diff.dags if change.dag.key not in self.survey.cards] if diff else []
+        self.addresses = Addresses.of([*self.survey.cards, *(change.dag.key for change in former)], settings.prefix)
+        sections = self._sections()
+        self.setup = Setup(
+            self.addresses,
+            self.survey.nouns,
+            tuple((name, page.title) for name, page in sections.items()),
+            directory_urls,
+            find_forge(settings),
+            read_overrides(settings.templates),
+        )
+        self.dag_pages = dict(self._dag_pages())
+        self.pages = [*self.dag_pages.values(), *(former_page(c, self.addresses) for c in former), *sections.values()]
+        self.is_preview = diff is not None
+        front = replace(sections["changes" if diff else "start"], address="index", search="")
+        self.home = front if self.addresses.prefix else None  # for a site that has no home page of its own
+        self.bodies = Bodies([*self.pages, *filter(None, [self.home])], self.setup, settings, self.warnings)
+
+    @property
+    def title(self) -> str:
+        return wording.capital(self.survey.nouns.many)
+
+    @property
+    def outline(self) -> str:
+        """What the site holds, in a line."""
+        catalog = self._reading.catalog
+        levels = Counter(finding.level for finding in catalog.findings)
+        counts = [wording.plural(levels[level], level) for level in LEVELS[:2]]
+        return f"{self.survey.nouns.count(sum(not dag.stand_in for dag in catalog.dags))}, {', '.join(counts)}"
+
+    def watched(self) -> set[Path]:
+        """Every file and folder that the site was made from."""
+        settings = self._settings
+        named = [settings.variables_file, settings.lint.baseline, *settings.lint.custom_rules]
+        trees = [settings.templates, *settings.runs, *settings.lint.custom_rules]
+        inside = [path for tree in filter(None, trees) for path in tree.rglob("*") if "__pycache__" not in path.parts]
+        readmes = [settings.root / folder.readme_file for folder in self._start.folders if folder.readme_file]
+        return {*self._reading.watched, *filter(None, named + trees), *inside, *readmes}
+
+    def files(self) -> dict[str, str]:
+        """The text of everything but the pages, by path."""
+        sources = {path.name: path.read_text("utf-8") for path in sorted(Path(__file__).with_name("assets").iterdir())}
+        parts = graph.assets() | sources
+        styles, script = ("\n".join(text for name, text in parts.items() if name.endswith(e)) for e in (".css", ".js"))
+        texts = {
+            STYLES: styles,
+            # Exported pages each load the script, and instant navigation would run it again.
+            SCRIPT: f'"use strict";\nif (!window.dagdocsLoaded) {{\nwindow.dagdocsLoaded = true;\n{script}}}\n',
+            MANIFEST: manifest.dumps(self._reading.catalog),
+        }
+        return {self.addresses.file(name): text for name, text in texts.items()}
+
+    def close(self) -> None:
+        self.bodies.close()
+
+    def _sections(self) -> dict[str, Page]:
+        survey, diff = self.survey, self._diff
+        indexes = index_views(survey)
+        self._start = start_view(survey, self._sources, {index.name: len(index.entries) for index in indexes})
+        views: dict[str, tuple[str, View]] = {"changes": ("Changes", ChangesView(diff))} if diff else {}
+        views |= {
+            "start": ("Start here", self._start),
+            "catalog": ("Catalog", catalog_view(survey, diff.kinds if diff else {})),
+            "lineage": ("Lineage", lineage_view(survey)),
+            "schedule": ("Schedule", schedule_view(survey)),
+            "health": ("Health", health_view(survey)),
+        }
+        pages = {
+            name: Page(self.addresses.section(name), title, view, searchable(title))
+            for name, (title, view) in views.items()
+        }
+        for index in indexes:
+            pages[index.name] = Page(self.addresses.section(index.name), index.title, index, index.search_text())
+        return pages
+
+    def _dag_pages(self) -> Iterator[tuple[str, Page]]:
+        changes = {change.dag.key: change for change in self._diff.dags} if self._diff else {}
+        sources = dict(self._listings())
+        for dag in self.survey.dags:
+            extras = self._runs.get(dag.key, ()), sources.get(dag.key), changes.get(dag.key)
+            yield dag.key, dag_page(dag, self.survey, self.addresses, self._settings.airflow_url, *extras)
+
+    def _listings(self) -> Iterator[tuple[str, Listing]]:
+        for file, dags in self.survey.by_file.items() if self._settings.show_source else ():
+            if file not in self._reading.withheld and (content := self._sources.read(file)):
+                yield from listings(dags, content, self._settings)
+
+    @cached_property
+    def _runs(self) -> dict[str, tuple[Run, ...]]:
+        if not self._settings.runs:
+            return {}
+        from dagdocs import runs
+
+        found = runs.load(self._settings.runs, self._reading.catalog.dags)
+        self.warnings += found.messages
+        return found.by_dag
+
+
+def _check(settings: Settings) -> None:
+    prefix = settings.prefix.strip("/")
+    if prefix and any(slug(step) != step for step in prefix.split("/")):
+        raise UserError(f"The setting `prefix` must be a plain path such as `dags` or `data/dags`, not {prefix!r}.")
+    url = settings.airflow_url
+    if url and (not url.lower().startswith(("http://", "https://")) or "@" in url):
+        raise UserError("The setting `airflow_url` must start with https:// or http://, and hold no user or password.")

@@ -1,0 +1,62 @@
+// Runs `start(root)` for each matching element, also on pages that Material's instant navigation brings in.
+const onEach = (selector, start) => {
+  const scan = () => {
+    for (const root of document.querySelectorAll(`${selector}:not(.dd-ready)`)) {
+      start(root);
+      root.classList.add("dd-ready");
+    }
+  };
+  const begin = () => (window.document$ ? window.document$.subscribe(scan) : scan());
+  if (document.readyState === "loading") document.addEventListener("DOMContentLoaded", begin);
+  else begin();
+};
+
+// Runs `react()` when the address changes without a new page, for as long as `root` is shown.
+const onAddress = (root, react) => {
+  const path = location.pathname;
+  const check = () => {
+    if (!root.isConnected) {
+      subscription?.unsubscribe();
+      for (const event of ["popstate", "hashchange"]) removeEventListener(event, check);
+    } else if (location.pathname === path) react();
+  };
+  const subscription = window.location$?.subscribe(() => setTimeout(check));
+  for (const event of ["popstate", "hashchange"]) addEventListener(event, check);
+};
+
+const words = (text) => text.toLowerCase().split(/\s+/).filter(Boolean);
+
+onEach(".dd-page", (page) => {
+  const tabs = page.querySelector(".dd-tabs");
+  const current = tabs?.querySelector("[aria-current]");
+  if (current) tabs.scrollLeft = current.offsetLeft - tabs.offsetLeft - tabs.clientWidth / 3;
+});
+
+onEach(".dd-index", (index) => {
+  const entries = [...index.querySelectorAll("details")].map((entry) => ({
+    entry,
+    name: entry.querySelector("summary").textContent.toLowerCase(),
+  }));
+  const input = index.querySelector("input");
+  input.addEventListener("input", () => {
+    const wanted = words(input.value);
+    for (const { entry, name } of entries) entry.hidden = !wanted.every((word) => name.includes(word));
+  });
+  const reveal = () => {
+    const named = entries.find(({ entry }) => encodeURI(`#${entry.id}`) === location.hash)?.entry;
+    index.querySelector(".dd-named")?.classList.remove("dd-named");
+    if (named) Object.assign(named, { open: true, hidden: false }).classList.add("dd-named");
+  };
+  reveal();
+  onAddress(index, reveal);
+});
+
+onEach(".dd-schedule", (schedule) => {
+  const now = new Date();
+  const july = schedule.querySelector('[name="season"][value="1"]');
+  if (july) july.checked = now.getUTCMonth() >= 3 && now.getUTCMonth() <= 9;
+  const clock = schedule.querySelector(".dd-clock");
+  const offset = -now.getTimezoneOffset();
+  const hours = `${Math.trunc(Math.abs(offset) / 60)}${offset % 60 ? `:${Math.abs(offset % 60)}` : ""}`;
+  if (clock && offset) clock.textContent = `Your clock is UTC${offset > 0 ? "+" : "−"}${hours}.`;
+});

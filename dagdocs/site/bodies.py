@@ -1,0 +1,48 @@
+"""Page bodies: from the cache, or else from workers that run while the caller writes the site."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from markupsafe import Markup
+
+from dagdocs.cache import Cache
+from dagdocs.settings import Settings
+from dagdocs.site.page import Page
+from dagdocs.site.rendering import Setup
+from dagdocs.workers import Failure, Work
+
+_DEADLINE = 120  # seconds for one page; layouts give up long before
+
+
+class Bodies:
+    def __init__(self, pages: Sequence[Page], setup: Setup, settings: Settings, warnings: list[str]) -> None:
+        self._setup, self._warnings = setup, warnings
+        self._cache = cache = Cache.open(settings, "pages")
+        shared = cache.key(setup)
+        self._keys = {page.address: cache.key(shared, page) if cache.folder else "" for page in pages}
+        missing = [(page, key) for page in pages if (key := self._keys[page.address]) not in cache]
+        self._jobs = {page.address: number for number, (page, _) in enumerate(missing)}
+        self._work = Work(partial(_render, setup, cache), missing, deadline=_DEADLINE, workers=settings.workers)
+        self._written = bool(missing)
+
+    def take(self, page: Page) -> str:
+        key, job = self._keys[page.address], self._jobs.pop(page.address, None)
+        body = self._cache.get(key, str) if job is None else self._work.result(job)
+        if isinstance(body, str):
+            return body
+        if isinstance(body, Failure) and body.kind != "error":
+            self._warnings.append(f"The page of {page.title} is left empty: making it failed ({body.kind}).")
+            return str(Markup("<h1>{}</h1><p>This page could not be made ({}).</p>").format(page.title, body.kind))
+        return _render(self._setup, self._cache, (page, key))  # here, an error is raised with its cause
+
+    def close(self) -> None:
+        self._work.close()
+        if self._written:
+            self._cache.prune()
+
+
+def _render(setup: Setup, cache: Cache, job: tuple[Page, str]) -> str:
+    page, key = job
+    body = page.body(setup)
+    cache.put(key, body)
+    return body

@@ -1,0 +1,115 @@
+"""Fills a folder that may also hold the user's files, which are never changed."""
+
+import os
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import msgspec
+
+from dagdocs.errors import UserError
+
+LEDGER = ".dagdocs-files.json"  # for each file that dagdocs wrote, the checksums that it may have
+
+Ledger = dict[str, list[int]]
+
+
+@contextmanager
+def staged(folder: Path) -> Iterator[Path]:
+    """An empty folder to write to. If all goes well, its files then replace those that dagdocs last put in `folder`."""
+    is_new = not os.path.lexists(folder)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(prefix=".dagdocs-", dir=folder) as stage:
+            yield Path(stage)
+            _move(stage, os.path.realpath(folder))
+    except OSError as error:
+        reason = "it is a file" if os.path.isfile(folder) else f"{error.strerror} ({error.filename})"
+        raise UserError(f"Cannot write to the folder {folder}: {reason}.") from None
+    finally:
+        if is_new:
+            with suppress(OSError):
+                folder.rmdir()  # only if nothing came of it
+
+
+def is_users(folder: Path, name: str) -> bool:
+    """Whether the folder has something of that name that dagdocs did not write, or that was edited since."""
+    path = str(folder / name)
+    return os.path.lexists(path) and _checksum(path) not in _ledger(str(folder)).get(name, ())
+
+
+def _move(stage: str, folder: str) -> None:
+    old, new = _ledger(folder), {name: [_checksum(f"{stage}/{name}")] for name in sorted(_files(stage))}
+    present = {name: _checksum(f"{folder}/{name}") for name in old | new}
+    ours = {name for name in old if present[name] in old[name] and _is_inside(name, folder)}
+    changed = [name for name in new if [present[name]] != new[name]]
+    # Where a file system ignores case, `Sales` is in the way of `sales`; it is removed first.
+    stale = {name.casefold() for name in ours - new.keys()}
+    if blocked := [name for name in changed if name.casefold() not in stale and _is_blocked(name, folder, ours)]:
+        raise UserError(
+            f"{folder} holds {', '.join(blocked[:3])}{' and more' if blocked[3:] else ''}, which dagdocs did not write "
+            "or which changed since, so nothing was written. Move that away, or name another folder with -o."
+        )
+    # If the move is cut short, every file is still known as ours.
+    _save({name: old.get(name, []) + new.get(name, []) for name in old | new}, stage, folder)
+    for name in ours - new.keys():
+        _remove(name, folder)
+    for name in new:
+        if [present[name]] != new[name] or name.casefold() in stale:
+            os.makedirs(os.path.dirname(f"{folder}/{name}"), exist_ok=True)
+            os.replace(f"{stage}/{name}", f"{folder}/{name}")
+    # A file that was there already, and happens to be the same, stays the user's.
+    _save({name: new[name] for name in (ours & new.keys()).union(changed)}, stage, folder)
+
+
+def _files(folder: str) -> Iterator[str]:
+    for parent, _, names in os.walk(folder):
+        inside = parent[len(folder) :].replace(os.sep, "/")
+        yield from (f"{inside}/{name}"[1:] for name in names)
+
+
+def _checksum(path: str) -> int:
+    """-1 for all but a regular file."""
+    if os.path.islink(path) or not os.path.isfile(path):
+        return -1
+    with open(path, "rb", buffering=0) as file:
+        return zlib.crc32(file.readall())
+
+
+def _is_inside(name: str, folder: str) -> bool:
+    """Whether a path stays in the folder, and passes no link on its way."""
+    steps = name.split("/")
+    if os.path.splitdrive(name)[0] or "\\" in name or {"", ".", ".."}.intersection(steps):
+        return False
+    return not any(os.path.islink("/".join([folder, *steps[:depth]])) for depth in range(1, len(steps)))
+
+
+def _is_blocked(name: str, folder: str, ours: set[str]) -> bool:
+    if name in ours:
+        return False
+    steps = name.split("/")
+    parents = ("/".join(steps[:depth]) for depth in range(1, len(steps)))
+    in_the_way = any(os.path.isfile(f"{folder}/{parent}") and parent not in ours for parent in parents)
+    return in_the_way or os.path.lexists(f"{folder}/{name}") or not _is_inside(name, folder)
+
+
+def _remove(name: str, folder: str) -> None:
+    os.remove(f"{folder}/{name}")
+    with suppress(OSError):  # the folder is not empty
+        while name := os.path.dirname(name):
+            os.rmdir(f"{folder}/{name}")
+
+
+def _ledger(folder: str) -> Ledger:
+    try:
+        ledger = msgspec.json.decode(Path(folder, LEDGER).read_bytes(), type=Ledger)
+    except (FileNotFoundError, msgspec.DecodeError):
+        return {}
+    return {name: [each for each in checksums if each >= 0] for name, checksums in ledger.items()}
+
+
+def _save(ledger: Ledger, stage: str, folder: str) -> None:
+    Path(stage, LEDGER).write_bytes(msgspec.json.encode(ledger, order="sorted"))
+    os.replace(f"{stage}/{LEDGER}", f"{folder}/{LEDGER}")

@@ -1,0 +1,143 @@
+"""Templates, and the links that they make."""
+
+import re
+import traceback
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+import jinja2
+from markupsafe import Markup, escape
+
+from dagdocs import schedules
+from dagdocs.errors import UserError
+from dagdocs.model import Record, Unknown
+from dagdocs.site import prose, wording
+from dagdocs.site.addresses import Addresses, anchor
+from dagdocs.site.forge import Forge
+from dagdocs.site.highlight import highlight, highlight_value
+
+
+class Setup(Record, frozen=True):
+    """What all of a site's pages have in common. A change to it renders every page again."""
+
+    addresses: Addresses
+    nouns: wording.Nouns
+    sections: tuple[tuple[str, str], ...] = ()  # the name and title of each tab
+    directory_urls: bool = True
+    forge: Forge | None = None
+    overrides: tuple[tuple[str, str], ...] = ()  # the name and text of each of the user's templates
+
+
+class Renderer:
+    """Renders the HTML of one page. Its links are relative, so a site works under any path and from a folder."""
+
+    def __init__(self, setup: Setup, page_url: str) -> None:
+        self.setup = setup
+        self._root = "../" * page_url.count("/")
+
+    def render(self, template: str, /, **context: Any) -> Markup:
+        links = {"dag_url": self.dag_url, "section_url": self.section_url, "file_url": self.file_url}
+        shared = {
+            "site": self.setup,
+            "nouns": self.setup.nouns,
+            "source_url": self.source_url,
+            "renderer": self,
+            **links,
+        }
+        try:
+            return Markup(_environment(self.setup.overrides).get_template(template).render(shared, **context))
+        except Exception as error:
+            if not self.setup.overrides:
+                raise
+            raise UserError(_template_problem(template, error)) from None
+
+    def dag_url(self, key: str, task: str | None = None) -> str:
+        return self._url(self.setup.addresses.dag(key)) + (fragment("task", task) if task else "")
+
+    def section_url(self, name: str, entry: str | None = None) -> str:
+        return self._url(self.setup.addresses.section(name)) + (fragment(name, entry) if entry else "")
+
+    def file_url(self, name: str) -> str:
+        return self._root + quote(self.setup.addresses.file(name))
+
+    def source_url(self, file: str, line: int | None = None) -> str | None:
+        return self.setup.forge.url(file, line) if self.setup.forge else None
+
+    def _url(self, address: str) -> str:
+        return self._root + page_url(address, self.setup.directory_urls) or "./"
+
+
+def page_url(address: str, directory_urls: bool) -> str:
+    """The URL that MkDocs gives to `address`.md, from the site's root."""
+    if not directory_urls:
+        return f"{quote(address)}.html"
+    return quote(address.removesuffix("index") if f"/{address}".endswith("/index") else f"{address}/")
+
+
+def fragment(kind: str, name: str) -> str:
+    return f"#{quote(anchor(kind, name))}"
+
+
+def read_overrides(folder: Path | None) -> tuple[tuple[str, str], ...]:
+    if folder is None:
+        return ()
+    files = sorted(folder.rglob("*.html"))
+    if not files:
+        raise UserError(f"`templates` names {folder}, which holds no .html file.")
+    try:
+        return tuple((file.relative_to(folder).as_posix(), file.read_text("utf-8-sig")) for file in files)
+    except UnicodeDecodeError as error:
+        raise UserError(f"A template in {folder} is not UTF-8: {error}") from None
+
+
+@lru_cache(1)
+def _environment(overrides: tuple[tuple[str, str], ...]) -> jinja2.Environment:
+    own = jinja2.FileSystemLoader(Path(__file__).with_name("templates"))
+    users = dict(overrides)
+    loaders = [
+        jinja2.FunctionLoader(lambda name: (users[name], f"templates/{name}", None) if name in users else None),
+        jinja2.PrefixLoader({"dagdocs": own}),
+        own,
+    ]
+    environment = jinja2.Environment(
+        loader=jinja2.ChoiceLoader(loaders),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    environment.filters.update(
+        plural=wording.plural,
+        capital=wording.capital,
+        markdown=prose.to_html,
+        highlight=highlight,
+        highlight_value=highlight_value,
+        known=_known,
+        duration=schedules.duration,
+        ticks=_ticks,
+    )
+    environment.tests["unknown"] = lambda value: isinstance(value, Unknown)
+    environment.globals.update(anchor=anchor, fragment=fragment)
+    return environment
+
+
+def _known(value: object) -> object:
+    if isinstance(value, Unknown):
+        return Markup('<abbr class="dd-unknown" title="{}">unknown</abbr>').format(value.unknown)
+    return "" if value is None else value
+
+
+def _ticks(text: str) -> Markup:
+    """Plain text in which `backticks` mark code, as in messages."""
+    return Markup(re.sub(r"`([^`\n]+)`", r"<code>\1</code>", str(escape(text))))
+
+
+def _template_problem(template: str, error: Exception) -> str:
+    frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename.startswith("templates/")]
+    place = f"{frames[-1].filename}, line {frames[-1].lineno}" if frames else template
+    if isinstance(error, RecursionError):
+        return f'The template {place} extends itself. Write {{% extends "dagdocs/{template}" %}}.'
+    return f"The template {place} failed: {type(error).__name__}: {error}"

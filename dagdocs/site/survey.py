@@ -1,0 +1,93 @@
+"""Facts about a catalog that several pages need, each worked out once."""
+
+import posixpath
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from functools import cached_property
+
+from dagdocs import schedules
+from dagdocs.lineage import Lineage
+from dagdocs.model import Catalog, Dag, Finding, Level, Record
+from dagdocs.site import prose, wording
+from dagdocs.site.reach import Reach
+
+LEVELS: tuple[Level, ...] = ("error", "warning", "info")
+
+
+class Card(Record, frozen=True):
+    """A DAG, as other pages mention it."""
+
+    key: str
+    name: str  # the id, and the file where ids repeat
+    schedule: str
+    owners: tuple[str, ...]
+
+
+class Health(Record, frozen=True):
+    errors: int
+    warnings: int
+    partial: bool
+
+    @property
+    def labels(self) -> list[str]:
+        found = {"has errors": self.errors, "has warnings": self.warnings, "partly read": self.partial}
+        return [label for label, applies in found.items() if applies] or ["healthy"]
+
+    @property
+    def rank(self) -> int:
+        return self.errors * 10_000 + self.warnings * 2 + self.partial
+
+
+class Survey:
+    def __init__(self, catalog: Catalog) -> None:
+        self.catalog = catalog
+        self.dags = sorted(catalog.dags, key=lambda dag: (dag.id.casefold(), dag.key))
+        self.nouns = wording.nouns(self.dags)
+        self.lineage = Lineage(catalog)
+        self.reach = Reach(self.lineage)
+        self.by_file: dict[str, list[Dag]] = defaultdict(list)
+        for dag in self.dags:
+            self.by_file[dag.file].append(dag)
+        self._findings: dict[tuple[str, str | None], list[Finding]] = defaultdict(list)
+        for finding in sorted(catalog.findings, key=lambda finding: LEVELS.index(finding.level)):
+            self._findings[finding.file, finding.dag].append(finding)
+        self._levels = Counter((finding.file, finding.dag, finding.level) for finding in catalog.findings)
+
+    @cached_property
+    def cards(self) -> dict[str, Card]:
+        uses = Counter(dag.id for dag in self.dags)
+        return {dag.key: card(dag, repeated=uses[dag.id] > 1) for dag in self.dags}
+
+    @cached_property
+    def summaries(self) -> dict[str, str]:
+        return {dag.key: summary(dag) for dag in self.dags}
+
+    @cached_property
+    def folders(self) -> dict[str, str]:
+        """Each DAG's folder by key, without the leading folders that all of them lie under."""
+        folders = {dag.key: posixpath.dirname(dag.file) for dag in self.dags}
+        above = posixpath.dirname(posixpath.commonpath(list(folders.values()) or [""]))
+        return {key: folder.removeprefix(f"{above}/") or "." for key, folder in folders.items()}
+
+    def findings(self, dag: Dag, most_of_file: int) -> list[Finding]:
+        """The DAG's own findings and those of its file, gravest first."""
+        found = self._findings.get((dag.file, dag.id), []) + self._findings.get((dag.file, None), [])[:most_of_file]
+        return sorted(found, key=lambda finding: LEVELS.index(finding.level))
+
+    def health(self, dag: Dag) -> Health:
+        errors, warnings = (
+            self._levels[dag.file, dag.id, level] + self._levels[dag.file, None, level] for level in LEVELS[:2]
+        )
+        return Health(max(errors, int(dag.status == "failed")), warnings, dag.status == "partial")
+
+    def pick(self, keys: Iterable[str]) -> tuple[Card, ...]:
+        return tuple(self.cards[key] for key in keys)
+
+
+def card(dag: Dag, *, repeated: bool = False) -> Card:
+    schedule = "" if dag.stand_in else schedules.describe(dag.schedule)
+    return Card(dag.key, f"{dag.id} ({dag.file}:{dag.line})" if repeated else dag.id, schedule, dag.owners)
+
+
+def summary(dag: Dag) -> str:
+    return prose.plain(dag.description, 200) if dag.description else prose.summary(dag.doc) if dag.doc else ""

@@ -1,0 +1,122 @@
+"""The page of one DAG."""
+
+from typing import ClassVar
+from urllib.parse import quote
+
+from markupsafe import Markup
+
+from dagdocs.diff import DagChange
+from dagdocs.frameworks import FRAMEWORKS
+from dagdocs.model import Dag, Finding, Place
+from dagdocs.site import prose, wording
+from dagdocs.site.addresses import Addresses
+from dagdocs.site.listings import Listing
+from dagdocs.site.page import Page, View, searchable
+from dagdocs.site.rendering import Renderer
+from dagdocs.site.survey import Health, Survey
+from dagdocs.site.views import dependencies
+from dagdocs.site.views.dependencies import Side
+from dagdocs.site.views.tasks import References, Tasks, references
+from dagdocs.states import Run
+
+_MOST_FILE_FINDINGS = 20  # of those that a file's DAGs share; the health page has them all
+_SHORT_DOC = 700  # characters; longer docs go below the graph
+
+
+class DagView(View, frozen=True):
+    template: ClassVar[str] = "dag.html"
+
+    dag: Dag
+    summary: str
+    schedule: str
+    health: Health
+    findings: tuple[Finding, ...]
+    upstream: Side
+    downstream: Side
+    references: dict[str, References]
+    runs: tuple[Run, ...]
+    live_url: str | None
+    listing: Listing | None
+    change: DagChange | None
+
+    @property
+    def tasks(self) -> Tasks:
+        return Tasks(self.dag, self.references, self.findings, self.runs)
+
+    @property
+    def long_doc(self) -> bool:
+        doc = self.dag.doc or ""
+        return len(doc) > _SHORT_DOC or doc.strip().count("\n") > 12
+
+    def listing_url(self, place: Place) -> str | None:
+        listed = self.listing and place.file == self.dag.file and self.listing.first <= place.line <= self.listing.last
+        return f"#line-{place.line}" if listed else None
+
+    def render(self, html: Renderer) -> Markup:
+        dag = self.dag
+        doc = prose.to_html(dag.doc, html.setup.forge, dag.file, dag.id) if dag.doc else ""
+        words = {"noun": wording.noun(dag), "framework": FRAMEWORKS[dag.framework].title}
+        changes = _changes(self.change, html)
+        return html.render(self.template, view=self, dag=dag, doc=doc, tasks=self.tasks, changes=changes, **words)
+
+
+class FormerView(View, frozen=True):
+    """A DAG that only the base of a preview has."""
+
+    template: ClassVar[str] = "former.html"
+
+    change: DagChange
+
+    def render(self, html: Renderer) -> Markup:
+        return html.render(self.template, change=self.change, changes=_changes(self.change, html))
+
+
+def dag_page(
+    dag: Dag,
+    survey: Survey,
+    addresses: Addresses,
+    airflow_url: str | None,
+    runs: tuple[Run, ...],
+    listing: Listing | None,
+    change: DagChange | None,
+) -> Page:
+    view = DagView(
+        dag,
+        survey.summaries[dag.key],
+        survey.cards[dag.key].schedule,
+        survey.health(dag),
+        tuple(survey.findings(dag, _MOST_FILE_FINDINGS)),
+        dependencies.upstream(dag, survey),
+        dependencies.downstream(dag, survey),
+        references(dag, survey),
+        runs,
+        _live_url(dag, airflow_url),
+        listing,
+        change,
+    )
+    return Page(addresses.dag(dag.key), dag.id, view, _search_text(dag))
+
+
+def former_page(change: DagChange, addresses: Addresses) -> Page:
+    return Page(addresses.dag(change.dag.key), change.dag.id, FormerView(change), searchable(change.dag.id))
+
+
+def _changes(change: DagChange | None, html: Renderer) -> Markup:
+    if change is None:
+        return Markup()
+    from dagdocs.site import changes
+
+    return Markup(changes.section(change, html))
+
+
+def _search_text(dag: Dag) -> str:
+    about = " ".join(filter(None, [dag.title, dag.description, prose.plain(dag.doc or "", 1000)]))
+    names = [dag.id, *dag.tags, *dag.owners, *(task.id for task in dag.tasks)]
+    return searchable(dag.id, about, wording.search_terms(names))
+
+
+def _live_url(dag: Dag, airflow_url: str | None) -> str | None:
+    if not airflow_url or dag.framework != "airflow" or dag.stand_in:
+        return None
+    pattern = airflow_url if "{dag_id}" in airflow_url else airflow_url.rstrip("/") + "/dags/{dag_id}"
+    return pattern.replace("{dag_id}", quote(dag.id, safe=""))

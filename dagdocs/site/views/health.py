@@ -1,0 +1,50 @@
+"""All findings, by rule."""
+
+from collections import defaultdict
+from typing import ClassVar
+
+from dagdocs import lint
+from dagdocs.model import Finding, Level, Record
+from dagdocs.site.page import View
+from dagdocs.site.survey import LEVELS, Card, Survey
+
+
+class Case(Record, frozen=True):
+    finding: Finding
+    card: Card | None
+
+
+class RuleReport(Record, frozen=True):
+    rule: str
+    level: Level  # the gravest, as a rule's level may differ by path
+    summary: str
+    why: str  # Markdown
+    cases: tuple[Case, ...]
+
+
+class HealthView(View, frozen=True):
+    template: ClassVar[str] = "health.html"
+
+    dags: int
+    counts: dict[str, int]  # of DAGs, by the label of their health
+    reports: tuple[RuleReport, ...]
+
+
+def health_view(survey: Survey) -> HealthView:
+    keys: dict[tuple[str, str | None], str] = {(dag.file, dag.id): dag.key for dag in reversed(survey.dags)}
+    keys |= {(file, None): dags[0].key for file, dags in survey.by_file.items() if len(dags) == 1}
+    cases = defaultdict(list)
+    for finding in sorted(survey.catalog.findings, key=lambda each: (LEVELS.index(each.level), each.rule)):
+        key = keys.get((finding.file, finding.dag))
+        cases[finding.rule].append(Case(finding, survey.cards[key] if key else None))
+    counts = dict.fromkeys(["healthy", "has errors", "has warnings", "partly read"], 0)
+    for dag in survey.dags:
+        for label in survey.health(dag).labels:
+            counts[label] += 1
+    return HealthView(len(survey.dags), counts, tuple(_report(rule, each) for rule, each in cases.items()))
+
+
+def _report(name: str, cases: list[Case]) -> RuleReport:
+    rule = lint.RULES.get(name)
+    summary, why = (rule.summary, rule.why) if rule else ("", "")
+    return RuleReport(name, cases[0].finding.level, summary, why, tuple(cases))

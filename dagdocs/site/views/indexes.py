@@ -1,0 +1,95 @@
+"""For each owner, tag, asset, operator, connection, pool and Variable: the DAGs that use it."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from typing import ClassVar
+
+from markupsafe import Markup
+
+from dagdocs.model import Dag, Record, Task
+from dagdocs.site import wording
+from dagdocs.site.addresses import anchor
+from dagdocs.site.page import View, searchable
+from dagdocs.site.survey import Survey
+
+_MOST_TASKS = 5  # named for one DAG
+
+
+class Use(Record, frozen=True):
+    key: str
+    name: str
+    role: str
+    tasks: tuple[str, ...]
+    more: int  # tasks that are not named
+
+
+class Entry(Record, frozen=True):
+    name: str
+    dags: int
+    uses: tuple[Use, ...]
+    note: str = ""
+
+
+class IndexView(View, frozen=True):
+    template: ClassVar[str] = "index.html"
+
+    name: str
+    title: str
+    entries: tuple[Entry, ...]
+
+    def search_text(self) -> str:
+        section = Markup('<h2 id="{}">{}</h2><p>{}</p>')
+        entries = (
+            section.format(anchor(self.name, entry.name), entry.name, wording.search_terms([entry.name]))
+            for entry in self.entries
+        )
+        return searchable(self.title) + "".join(entries)
+
+
+# By index: its title, the names that a DAG itself uses, and those that a task does.
+_INDEXES: dict[str, tuple[str, Callable[[Dag], Iterable[str]], Callable[[Task], Iterable[str]]]] = {
+    "owners": ("Owners", lambda dag: dag.owners, lambda _: ()),
+    "tags": ("Tags", lambda dag: dag.tags, lambda _: ()),
+    "operators": ("Operators", lambda _: (), lambda task: (task.operator,)),
+    "connections": ("Connections", lambda _: (), lambda task: task.connections),
+    "pools": ("Pools", lambda _: (), lambda task: [task.pool] if isinstance(task.pool, str) else []),
+    "variables": ("Variables", lambda dag: dag.variables, lambda task: task.variables),
+}
+
+
+def index_views(survey: Survey) -> list[IndexView]:
+    views = [
+        IndexView(name, title, _entries(survey, of_dag, of_task)) for name, (title, of_dag, of_task) in _INDEXES.items()
+    ]
+    views.insert(2, IndexView("assets", "Assets", tuple(_assets(survey))))
+    return views
+
+
+def _entries(
+    survey: Survey, of_dag: Callable[[Dag], Iterable[str]], of_task: Callable[[Task], Iterable[str]]
+) -> tuple[Entry, ...]:
+    uses: dict[str, list[Use]] = defaultdict(list)
+    for dag in survey.dags:
+        tasks: dict[str, list[str]] = {name: [] for name in of_dag(dag)}
+        for task in dag.tasks:
+            for name in of_task(task):
+                tasks.setdefault(name, []).append(task.id)
+        for name, ids in tasks.items():
+            uses[name].append(_use(survey, dag.key, "", ids))
+    return tuple(Entry(name, len(uses[name]), tuple(uses[name])) for name in sorted(uses, key=str.casefold))
+
+
+def _assets(survey: Survey) -> Iterator[Entry]:
+    for label, asset in survey.lineage.assets.items():
+        uses = (
+            *(_use(survey, key, "updates it", tasks) for key, tasks in asset.producers.items()),
+            *(_use(survey, key, "is scheduled on it", []) for key in asset.consumers),
+            *(_use(survey, key, "reads it", tasks) for key, tasks in asset.readers.items()),
+        )
+        uri = asset.asset.uri or ""
+        note = "an alias" if asset.asset.alias else "" if uri in label else uri
+        yield Entry(label, len({use.key for use in uses}), uses, note)
+
+
+def _use(survey: Survey, key: str, role: str, tasks: list[str]) -> Use:
+    return Use(key, survey.cards[key].name, role, tuple(tasks[:_MOST_TASKS]), max(0, len(tasks) - _MOST_TASKS))

@@ -1,0 +1,79 @@
+"""The map of the whole repository, split into connected parts."""
+
+from collections.abc import Iterator
+from typing import ClassVar
+
+from markupsafe import Markup
+from msgspec.structs import replace
+
+from dagdocs import graph
+from dagdocs.lineage import AssetUse
+from dagdocs.model import Record
+from dagdocs.site.page import View
+from dagdocs.site.rendering import Renderer
+from dagdocs.site.survey import Card, Survey
+
+_SEPARATE_PARTS = 8  # the largest parts have a picture each
+_SHEET = 24  # the rest share pictures of about this many DAGs
+_LABELS = {"waits": "awaited by", "triggers": "triggers", "clears": "clears", "calls": "calls"}
+
+
+class Sheet(Record, frozen=True):
+    """One picture: a connected part, or several small ones."""
+
+    parts: int
+    hub: str  # the name of the DAG that most others depend on
+    cards: tuple[Card, ...]
+    assets: tuple[str, ...]
+    drawable: graph.Graph
+
+    def viewer(self, html: Renderer, number: int) -> Markup:
+        def linked(node: graph.Node) -> graph.Node:
+            kind, _, name = node.id.partition(":")
+            return replace(node, href=html.dag_url(name) if kind == "dag" else html.section_url("assets", name))
+
+        nodes = tuple(map(linked, self.drawable.nodes))
+        return graph.viewer(replace(self.drawable, nodes=nodes), id=f"map-{number}", sankey=False)
+
+
+class LineageView(View, frozen=True):
+    template: ClassVar[str] = "lineage.html"
+
+    sheets: tuple[Sheet, ...]
+    alone: tuple[Card, ...]
+
+
+def lineage_view(survey: Survey) -> LineageView:
+    connected = {key for part in survey.lineage.parts for key in part}
+    alone = survey.pick(dag.key for dag in survey.dags if dag.key not in connected and not dag.stand_in)
+    return LineageView(tuple(_sheet(parts, survey) for parts in _packed(survey.lineage.parts)), alone)
+
+
+def _packed(parts: list[list[str]]) -> Iterator[list[list[str]]]:
+    sheet: list[list[str]] = []
+    for number, part in enumerate(parts):
+        sheet.append(part)
+        if (number < _SEPARATE_PARTS and len(part) > 3) or sum(map(len, sheet)) >= _SHEET:
+            yield sheet
+            sheet = []
+    if sheet:
+        yield sheet
+
+
+def _sheet(parts: list[list[str]], survey: Survey) -> Sheet:
+    lineage = survey.lineage
+    keys = [key for part in parts for key in part]
+    assets = dict.fromkeys(node for key in keys for node in lineage.successors[key] if isinstance(node, AssetUse))
+    nodes = [graph.Node(f"dag:{c.key}", c.name, ", ".join(c.owners), kind="dag") for c in survey.pick(keys)]
+    nodes += [graph.Node(f"asset:{use.label}", use.label, kind="asset") for use in assets]
+    edges = [
+        graph.Edge(f"dag:{key}", f"dag:{link.downstream}", _LABELS[link.reason])
+        for key in keys
+        for link in lineage.links_from.get(key, ())
+    ]
+    for use in assets:
+        edges += [graph.Edge(f"dag:{key}", f"asset:{use.label}") for key in use.producers]
+        edges += [graph.Edge(f"asset:{use.label}", f"dag:{key}") for key in use.consumers]
+    hub = survey.cards[max(keys, key=survey.reach.downstream_counts.__getitem__)].name
+    drawable = graph.Graph(f"Lineage around {hub}", tuple(nodes), tuple(dict.fromkeys(edges)), noun="node")
+    return Sheet(len(parts), hub, survey.pick(keys), tuple(use.label for use in assets), drawable)

@@ -1,0 +1,94 @@
+"""When DAGs start, over a day and over a week."""
+
+from collections import Counter, defaultdict
+from datetime import date
+from typing import ClassVar
+
+from dagdocs import schedules
+from dagdocs.model import Record, Schedule
+from dagdocs.site.page import View
+from dagdocs.site.survey import Card, Survey
+
+# A Monday on each side of the year, since time zones move against UTC.
+_SEASONS = {"January": date(2026, 1, 12), "July": date(2026, 7, 13)}
+_MOST_TICKS = 96  # with more starts in a day, only those that the eye can tell apart are drawn
+_KINDS = {
+    "none": "manual",
+    "assets": "on assets",
+    "once": "once",
+    "continuous": "continuous",
+    "timetable": "custom timetable",
+    "conditional": "conditional",
+}
+_RHYTHMS = ((9000, "more than hourly"), (8000, "hourly"), (400, "several times a day"), (200, "daily"), (45, "weekly"))
+
+
+class Slot(Record, frozen=True):
+    """The DAGs that share a schedule."""
+
+    words: str
+    cards: tuple[Card, ...]
+    starts: tuple[tuple[int, ...], ...] = ()  # for each season, the minutes after midnight UTC
+
+
+class Season(Record, frozen=True):
+    name: str
+    day: tuple[int, ...]  # for each hour, how many DAGs start in it
+    week: tuple[tuple[int, ...], ...]  # the same for each weekday
+
+
+class ScheduleView(View, frozen=True):
+    template: ClassVar[str] = "schedule.html"
+
+    seasons: tuple[Season, ...]  # one, unless some DAG's time zone has summer time
+    timed: tuple[Slot, ...]
+    others: tuple[Slot, ...]
+
+
+def schedule_view(survey: Survey) -> ScheduleView:
+    groups: dict[Schedule, list[Card]] = defaultdict(list)
+    for dag in survey.dags:
+        if not dag.stand_in:
+            groups[dag.schedule].append(survey.cards[dag.key])
+    timed = {schedule: cards for schedule, cards in groups.items() if schedules.day_starts(schedule)}
+    shifts = any(len({schedules.day_starts(each, on) for on in _SEASONS.values()}) > 1 for each in timed)
+    seasons = list(_SEASONS.items())[: 1 + shifts]
+    slots: dict[tuple[tuple[tuple[int, ...], ...], str], list[Card]] = defaultdict(list)
+    for schedule, cards in groups.items():
+        starts = tuple(_thinned(schedules.day_starts(schedule, on)) for _, on in seasons) if schedule in timed else ()
+        slots[starts, cards[0].schedule] += cards
+    ordered = [Slot(words, tuple(cards), starts) for (starts, words), cards in sorted(slots.items(), key=_earliest)]
+    return ScheduleView(
+        tuple(_season(name, on, timed) for name, on in seasons),
+        tuple(slot for slot in ordered if slot.starts),
+        tuple(slot for slot in ordered if not slot.starts),
+    )
+
+
+def rhythm(schedule: Schedule) -> str:
+    """A coarse name for a schedule, for the catalog's facet."""
+    if schedule.kind in _KINDS:
+        return _KINDS[schedule.kind]
+    yearly = schedules.count_runs(schedule, 365)
+    if yearly is None:
+        return "unknown"
+    return next((name for least, name in _RHYTHMS if yearly >= least), "monthly or rarer")
+
+
+def _season(name: str, on: date, timed: dict[Schedule, list[Card]]) -> Season:
+    day: Counter[int] = Counter()
+    week: Counter[int] = Counter()
+    for schedule, cards in timed.items():
+        day.update({minute // 60: len(cards) for minute in schedules.day_starts(schedule, on)})
+        week.update({minute // 60: len(cards) for minute in schedules.week_starts(schedule, on)})
+    rows = tuple(tuple(week[weekday * 24 + hour] for hour in range(24)) for weekday in range(7))
+    return Season(name, tuple(day[hour] for hour in range(24)), rows)
+
+
+def _thinned(starts: tuple[int, ...]) -> tuple[int, ...]:
+    return starts if len(starts) <= _MOST_TICKS else tuple(sorted({minute // 5 * 5 for minute in starts}))
+
+
+def _earliest(item: tuple[tuple[tuple[tuple[int, ...], ...], str], list[Card]]) -> tuple[int, int, str]:
+    (starts, words), _ = item
+    return (starts[0][0], -len(starts[0]), words) if starts else (0, 0, words)

@@ -1,0 +1,116 @@
+"""The page for someone who is new to the repository."""
+
+import posixpath
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from typing import ClassVar
+
+from dagdocs.model import Record
+from dagdocs.readers.redaction import mask
+from dagdocs.site.page import View
+from dagdocs.site.survey import Card, Survey
+from dagdocs.sources import Sources
+
+_MOST_HUBS = 10
+_MOST_ROUTES = 5
+_MOST_STEPS = 15
+
+
+class Stop(Record, frozen=True):
+    """A DAG that is worth reading."""
+
+    card: Card
+    summary: str
+    dependents: int
+    tasks: int
+
+
+class Route(Record, frozen=True):
+    """A connected part, from its sources to its consumers."""
+
+    stops: tuple[Stop, ...]
+    more: int
+
+
+class Team(Record, frozen=True):
+    owner: str
+    dags: int
+    tags: tuple[str, ...]  # the commonest
+    best_known: tuple[Card, ...]
+
+
+class Folder(Record, frozen=True):
+    name: str  # as the catalog's facet has it
+    dags: int
+    readme_file: str | None
+    readme: str | None
+
+
+class StartView(View, frozen=True):
+    template: ClassVar[str] = "start.html"
+
+    figures: dict[str, int]
+    hubs: tuple[Stop, ...]
+    routes: tuple[Route, ...]
+    largest: tuple[Stop, ...]  # a place to begin when no DAG depends on another
+    teams: tuple[Team, ...]
+    folders: tuple[Folder, ...]
+    undocumented: tuple[Card, ...]
+    unowned: tuple[Card, ...]
+
+
+def start_view(survey: Survey, sources: Sources, indexes: dict[str, int]) -> StartView:
+    """`indexes` are the sizes of the index pages."""
+    dags = [dag for dag in survey.dags if not dag.stand_in]
+    counts = survey.reach.downstream_counts
+
+    def stop(key: str) -> Stop:
+        return Stop(survey.cards[key], survey.summaries[key], counts[key], len(survey.lineage.dags[key].tasks))
+
+    ranked = [dag.key for dag in sorted(dags, key=lambda dag: (-counts[dag.key], -len(dag.tasks)))]
+    figures = {
+        "dags": len(dags),
+        "tasks": sum(len(dag.tasks) for dag in dags),
+        "connected": sum(map(len, survey.lineage.parts)),
+        "errors": sum(bool(survey.health(dag).errors) for dag in survey.dags),
+    }
+    return StartView(
+        figures | indexes,
+        tuple(stop(key) for key in ranked[:_MOST_HUBS] if counts[key]),
+        tuple(
+            Route(tuple(map(stop, part[:_MOST_STEPS])), len(part[_MOST_STEPS:]))
+            for part in survey.lineage.parts[:_MOST_ROUTES]
+        ),
+        () if survey.lineage.parts else tuple(map(stop, ranked[:_MOST_HUBS])),
+        tuple(_teams(survey, ranked)),
+        tuple(_folders(survey, sources)),
+        survey.pick(dag.key for dag in dags if not dag.doc and not dag.description),
+        survey.pick(dag.key for dag in dags if set(dag.owners) <= {dag.framework}),
+    )
+
+
+def _teams(survey: Survey, ranked: list[str]) -> Iterator[Team]:
+    owned = defaultdict(list)
+    for key in ranked:
+        for owner in survey.lineage.dags[key].owners:
+            owned[owner].append(key)
+    for owner, keys in sorted(owned.items(), key=lambda item: (-len(item[1]), item[0])):
+        tags = Counter(tag for key in keys for tag in survey.lineage.dags[key].tags)
+        yield Team(owner, len(keys), tuple(tag for tag, _ in tags.most_common(4)), survey.pick(keys[:3]))
+
+
+def _folders(survey: Survey, sources: Sources) -> Iterator[Folder]:
+    """Each folder that holds DAGs or, above them, a README."""
+    direct = {posixpath.dirname(dag.file) for dag in survey.dags}
+    counts: Counter[tuple[str, str]] = Counter()
+    for dag in survey.dags:
+        name, path = survey.folders[dag.key], posixpath.dirname(dag.file)
+        while name:
+            counts[name, path] += 1
+            name, path = posixpath.dirname(name), posixpath.dirname(path)
+    for (name, path), count in sorted(counts.items()):
+        names = sources.names(path) or ()
+        file = next((posixpath.join(path, each) for each in names if each.lower() in ("readme.md", "readme")), None)
+        content = sources.read(file) if file else None
+        if content or path in direct:
+            yield Folder(name, count, file, mask(content.decode("utf-8-sig", "replace")) if content else None)

@@ -1,0 +1,106 @@
+"""A DAG's graph and task table, on its own page or embedded in a hand-written one."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+from markupsafe import Markup
+
+from dagdocs import graph
+from dagdocs.lineage.walks import post_order
+from dagdocs.model import Asset, Dag, Finding, Record, Task
+from dagdocs.site.addresses import anchor
+from dagdocs.site.rendering import Renderer, fragment
+from dagdocs.site.survey import Survey
+from dagdocs.states import Run
+
+
+class References(Record, frozen=True):
+    """A task's assets and links, resolved against the whole catalog."""
+
+    inlets: tuple[str, ...]
+    outlets: tuple[str, ...]
+    dags: tuple[tuple[str, str, str], ...]  # the kind of link, and the DAG's key and id
+
+
+class Row(NamedTuple):
+    task: Task
+    anchor: str
+    address: str  # the anchor, as a link writes it
+    after: list[tuple[str, str]]  # the id and fragment of each task that it follows
+    references: References | None
+    findings: list[Finding]
+
+
+class Tasks:
+    def __init__(
+        self, dag: Dag, references: dict[str, References], findings: tuple[Finding, ...], runs: tuple[Run, ...]
+    ) -> None:
+        self.dag, self.runs = dag, runs
+        self._references, self._findings = references, findings
+
+    def viewer(self, html: Renderer, id: str = "graph-viewer") -> Markup:
+        subflows = {
+            task: html.dag_url(key)
+            for task, references in self._references.items()
+            for kind, key, _ in references.dags
+            if kind == "calls"
+        }
+        drawable = graph.from_dag(self.dag, findings=self._findings, runs=self.runs, links=subflows)
+        return graph.viewer(drawable, id=id)
+
+    def state_cells(self, task: Task) -> Markup:
+        return graph.state_cells(self.runs, task.id)
+
+    def has(self, field: str) -> bool:
+        """A column that no task fills is left out, as frameworks differ in what they know."""
+        return any(getattr(task, field) is not None for task in self.dag.tasks)
+
+    @cached_property
+    def ids(self) -> set[str]:
+        return {task.id for task in self.dag.tasks}
+
+    @cached_property
+    def connections(self) -> list[str]:
+        return sorted({name for task in self.dag.tasks for name in task.connections})
+
+    @cached_property
+    def variables(self) -> list[str]:
+        return sorted({name for holder in (self.dag, *self.dag.tasks) for name in holder.variables})
+
+    @cached_property
+    def rows(self) -> list[Row]:
+        addresses = {task.id: fragment("task", task.id) for task in self.dag.tasks}
+        after: dict[str, dict[str, str]] = defaultdict(dict)
+        for edge in self.dag.edges:
+            if edge.source in addresses:
+                after[edge.target][edge.source] = addresses[edge.source]
+        findings = defaultdict(list)
+        for finding in self._findings:
+            findings[finding.task].append(finding)
+        return [
+            Row(task, anchor("task", id), addresses[id], [*after[id].items()], self._references.get(id), findings[id])
+            for id, task in _in_dependency_order(self.dag, after)
+        ]
+
+
+def references(dag: Dag, survey: Survey) -> dict[str, References]:
+    def labels(assets: tuple[Asset, ...]) -> tuple[str, ...]:
+        return tuple(survey.lineage.asset(asset).label for asset in assets)
+
+    def dags(task: Task) -> tuple[tuple[str, str, str], ...]:
+        targets = ((link.kind, each) for link in task.links for each in survey.lineage.targets(dag, link)[:1])
+        return tuple((kind, each.key, each.id) for kind, each in targets)
+
+    tasks = [task for task in dag.tasks if task.inlets or task.outlets or task.links]
+    return {task.id: References(labels(task.inlets), labels(task.outlets), dags(task)) for task in tasks}
+
+
+def _in_dependency_order(dag: Dag, after: dict[str, dict[str, str]]) -> Iterator[tuple[str, Task]]:
+    """As written, except that a task comes after those that it follows."""
+    tasks = {task.id: task for task in dag.tasks}
+    seen: set[str] = set()
+    for start in tasks:
+        for id in post_order(after, start, seen):
+            yield id, tasks[id]

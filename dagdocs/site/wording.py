@@ -1,0 +1,41 @@
+"""The words that pages share."""
+
+import re
+from collections.abc import Iterable
+
+from dagdocs.frameworks import FRAMEWORKS
+from dagdocs.model import Dag, Record
+
+
+class Nouns(Record, frozen=True):
+    """What a catalog's members are called: `DAG` and `DAGs`, or `DAG or flow` and `DAGs and flows`."""
+
+    one: str
+    many: str
+
+    def count(self, number: int) -> str:
+        return f"{number:,} {self.one if number == 1 else self.many}"
+
+
+def nouns(dags: Iterable[Dag]) -> Nouns:
+    used = sorted({noun(dag) for dag in dags}) or ["DAG"]
+    return Nouns(" or ".join(used), " and ".join(f"{each}s" for each in used))
+
+
+def noun(dag: Dag) -> str:
+    return FRAMEWORKS[dag.framework].noun
+
+
+def plural(number: int, word: str, many: str | None = None) -> str:
+    return f"{number:,} {word if number == 1 else many or word + 's'}"
+
+
+def capital(text: str) -> str:
+    """Unlike `str.capitalize`, this leaves `DAG` alone."""
+    return text[:1].upper() + text[1:]
+
+
+def search_terms(names: Iterable[str]) -> str:
+    """Names and their words, each once. The theme's search does not split `load_orders` by itself."""
+    whole = list(names)
+    return " ".join(dict.fromkeys([*whole, *re.findall(r"[^\W_]{2,}", " ".join(whole))]))

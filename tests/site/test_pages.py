@@ -1,0 +1,158 @@
+import json
+
+import pytest
+from msgspec.structs import replace
+
+from dagdocs.model import Argument, Asset, AssetCondition, Link, Schedule
+from tests.builders import catalog, dag, task
+from tests.site.sample import INGEST, PLATFORM
+from tests.site.sites import Document, broken_links, build_catalog, search_index
+
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory):
+    files = {"dags/sales/README.md": "# Sales\nAsk in **#sales-data**.".encode("utf-8-sig")}
+    block = {"airflow_url": "https://airflow.example.com/"}
+    root = tmp_path_factory.mktemp("pages")
+    return build_catalog(root, PLATFORM, block, files, repo_url="https://git.example.com/acme/dags")
+
+
+def page(site, address):
+    return Document(site / "dags" / address / "index.html")
+
+
+def test_a_dag_page_says_what_when_and_who(site):
+    ingest = page(site, "ingest")
+    assert "Loads the shop's orders. Runs before the reports." in ingest.text
+    assert "at 06:00 (Europe/Paris) 0 6 * * 1-5 Owner data Tags sales tier-1" in ingest.text
+    assert "Parameters full_refresh not published" in ingest.text
+    assert "Start date 2026-01-01 UTC Catch-up off Connections lake, warehouse Variables region" in ingest.text
+    assert "The Variable region takes its default." in ingest.text
+    assert "eu The European shops." in ingest.text
+    links = ingest.values("href")
+    assert "https://git.example.com/acme/dags/blob/HEAD/dags/sales/ingest.py#L7" in links
+    assert "https://airflow.example.com/dags/ingest" in links
+
+
+def test_a_task_has_its_details(site):
+    assert page(site, "ingest").between("Copies new rows.", "Groups") == (
+        "Operator SQLExecuteQueryOperator Trigger rule all_success Retries 3 Owner airflow Pool warehouse_slots "
+        "Connections warehouse Variables region Updates orders queue heavy Also sets sql "
+        "Source dags/sales/ingest.py:21 wait all_success 3"
+    )
+
+
+def test_dependencies_reach_past_the_neighbours(site):
+    downstream = page(site, "ingest").between("Depended on by", "Tasks")
+    assert downstream.startswith("marts analytics")
+    assert downstream.endswith("through orders Also held up if this is late: report (finance)")
+    marts = page(site, "marts").between("Depended on by", "Tasks")
+    assert "test triggers it elsewhere not in this catalog" in marts
+    assert "And, through those, on: ingest" in page(site, "report").text
+
+
+def test_a_broken_dag_leads_with_its_error(site):
+    cleanup = page(site, "cleanup")
+    assert cleanup.ids.index("findings") < cleanup.ids.index("graph")
+    assert "The tasks a, b and c form a cycle." in cleanup.text
+    assert "Airflow would refuse this file" in cleanup.text
+
+
+def test_a_partial_dag_says_why_and_what_to_do(site):
+    report = page(site, "report")
+    assert "This graph may be incomplete" in report.text
+    assert "Declare it with --variable env=VALUE. dags/finance/report.py:9, caused at dags/common.py:4" in report.text
+    assert "the Variable retries is not declared" in report.values("title")
+
+
+@pytest.mark.parametrize(
+    ("index", "entry"),
+    [
+        ("owners", "analytics 1 DAG marts"),
+        ("tags", "sales 2 DAGs ingest marts"),
+        ("assets", "ingest updates it in eu.load_orders marts is scheduled on it marts reads it in build"),
+        ("operators", "S3KeySensor 1 DAG ingest in wait"),
+        ("connections", "warehouse 2 DAGs ingest in eu.load_orders marts in build"),
+        ("pools", "warehouse_slots 1 DAG ingest in eu.load_orders"),
+        ("variables", "region 1 DAG ingest in eu.load_orders"),
+    ],
+)
+def test_an_index_lists_the_users(site, index, entry):
+    assert entry in page(site, f"-/{index}").text
+
+
+def test_start_here(site):
+    start = page(site, "-/start")
+    assert "4 DAGs 8 tasks 3 owners 1 asset 2 connections 3 tied to another 1 with errors" in start.text
+    order = start.between("each comes after all", "Teams")
+    assert order.index(" ingest") < order.index(" marts") < order.index(" report")
+    assert "dags/sales/README.md Sales Ask in #sales-data." in start.text
+    assert "3 DAGs with no description and no docs cleanup marts report" in start.text
+
+
+def test_the_schedule_respects_time_zones_in_both_seasons(site):
+    busy = [title for title in page(site, "-/schedule").values("title") if title.endswith(": 1 DAG")]
+    assert busy == ["00:00: 1 DAG", "05:00: 1 DAG", "00:00: 1 DAG", "04:00: 1 DAG"]
+
+
+def test_health_has_every_finding(site):
+    health = page(site, "-/health")
+    assert "2 healthy 1 with errors 0 with warnings 1 partly read" in health.text
+    assert all(finding.message in health.text for finding in PLATFORM.findings)
+
+
+def test_the_manifest_is_published(site):
+    assert [each["id"] for each in json.loads((site / "dags/manifest.json").read_text())["dags"]] == [
+        each.id for each in PLATFORM.dags
+    ]
+
+
+def test_search_holds_the_words_of_ids_and_not_the_body(site):
+    words = search_index(site)["dags/ingest/"].replace("<", " ").replace(">", " ").split()
+    assert {"ingest", "tier-1", "data", "eu.load_orders", "orders", "load"} <= set(words)
+    assert "all_success" not in words
+    assert "dags/-/connections/#connections-warehouse" in search_index(site)
+
+
+def test_no_page_repeats_an_id(site):
+    for path in (site / "dags").rglob("*.html"):
+        ids = [id for id in Document(path).ids if not id.startswith("__")]
+        assert len(ids) == len(set(ids)), path
+
+
+def test_pages_stay_small_along_a_long_chain_and_around_a_busy_asset(tmp_path):
+    asset = Asset("busy")
+    on_asset = Schedule("assets", assets=AssetCondition("any", (asset,)))
+    chain = [dag(f"c{n}", task("next", links=(Link("triggers", f"c{n + 1}"),))) for n in range(60)]
+    busy = [dag("producer", task("make", outlets=(asset,))), *(dag(f"u{n}", schedule=on_asset) for n in range(55))]
+    site = build_catalog(tmp_path, catalog(*chain, *busy))
+    assert "0 upstream, 59 downstream" in page(site, "c0").text
+    assert "c50 and 9 more on the map" in page(site, "c0").text
+    assert "5 more on the map" in page(site, "producer").text
+
+
+def test_a_cycle_of_dags_counts_each_once(tmp_path):
+    ring = [dag(a, task("next", links=(Link("triggers", b),))) for a, b in ["ab", "bc", "ca"]]
+    assert "2 upstream, 2 downstream" in page(build_catalog(tmp_path, catalog(*ring)), "a").text
+
+
+def test_source_and_values_appear_only_when_asked_for(tmp_path):
+    source = {INGEST.file: '# a_remark\nPASSWORD = "hunter2hunter2"\n' + "pass\n" * 30}
+    sql = replace(INGEST.tasks[0], arguments=(Argument("sql", "SELECT 1\nFROM t", "sql/a.sql"),))
+    ingest = catalog(replace(INGEST, tasks=(sql, INGEST.tasks[1])))
+    assert "a_remark" not in page(build_catalog(tmp_path, ingest, files=source), "ingest").html
+    site = build_catalog(tmp_path, ingest, {"show_source": True}, source)
+    shown = page(site, "ingest")
+    assert "a_remark" in shown.text
+    assert "hunter2" not in shown.html
+    assert '<span class="k">SELECT</span>' in shown.html
+    assert "#line-21" in shown.values("href")
+    assert broken_links(site) == []
+
+
+def test_a_file_of_many_dags_shows_each_its_own_part(tmp_path):
+    dags = [dag(f"d{n}", file="dags/all.py", line=1 + n * 1000) for n in range(3)]
+    source = {"dags/all.py": "".join(f"x = {n}\n" for n in range(1, 3001))}
+    text = page(build_catalog(tmp_path, catalog(*dags), {"show_source": True}, source), "d1").text
+    assert "Lines 1001 to 2666 of dags/all.py" in text
+    assert "x = 1000 " not in text
