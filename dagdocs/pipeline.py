@@ -51,5 +51,5 @@ def site(settings: Settings, reading: readers.Reading, *, directory_urls: bool =
     if settings.diff_base:
         from dagdocs.review import against_base
 
-        diff = against_base(reading.catalog, settings, scan)
+        diff = against_base(reading, settings, scan)
     return Site(settings, reading, diff, directory_urls=directory_urls)

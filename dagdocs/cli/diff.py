@@ -35,10 +35,10 @@ def diff(settings: Settings, base: str | None, style: str, preview_url: str | No
     if not settings.diff_base:
         raise click.UsageError("Name what to compare with, as in `--base origin/main`.")
     with progress_bar() as progress:
-        head = pipeline.scan(settings, progress=progress)
+        head = pipeline.read(settings, progress=progress)
         changes = review.against_base(head, settings, lambda old, sources: pipeline.scan(old, sources, progress))
     if style == "markdown":
-        text = _comment(changes, head, settings, preview_url)
+        text = _comment(changes, head.catalog, settings, preview_url)
     elif style == "github":
         text = _annotations(changes, settings)
     else:

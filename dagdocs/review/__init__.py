@@ -1,9 +1,11 @@
 """Reviewing a change: reading its base, and presenting the diff."""
 
+import glob
+
 from msgspec.structs import replace
 
 from dagdocs.diff import Diff, compare
-from dagdocs.model import Catalog
+from dagdocs.readers import Reading
 from dagdocs.review.base import Scan, read_base
 from dagdocs.settings import Settings
 from dagdocs.sources import WorkTree
@@ -11,9 +13,11 @@ from dagdocs.sources import WorkTree
 __all__ = ["against_base"]
 
 
-def against_base(head: Catalog, settings: Settings, scan: Scan) -> Diff:
+def against_base(head: Reading, settings: Settings, scan: Scan) -> Diff:
     """Compare `head` with `settings.diff_base`. Both sides are read by `scan`, with the same settings."""
     checkout = WorkTree.of(settings)
+    # A DAG that has only now been given an excluded tag must not show as removed.
+    settings = replace(settings, exclude=(*settings.exclude, *map(glob.escape, sorted(head.excluded))))
     base = read_base(settings.diff_base or "HEAD", settings, checkout, scan)
-    diff = compare(base.catalog, head, checkout)
+    diff = compare(base.catalog, head.catalog, checkout)
     return replace(diff, base=base.name, notes=base.notes + diff.notes)

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Callable
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -39,7 +38,7 @@ def read_base(base: str, settings: Settings, checkout: WorkTree, scan: Scan) -> 
     tree = GitTree(repository, commit, checkout)
     try:
         folders, notes = _folders(settings, repository, commit, tree)
-        catalog = _scan(replace(settings, dags=folders), tree, scan) if folders else Catalog((), ())
+        catalog = scan(replace(settings, dags=folders), tree) if folders else Catalog((), ())
     finally:
         objects.close()
     return Base(
@@ -62,29 +61,3 @@ def _folders(
         else:
             notes.append(f"`{name or settings.root.name}` is not in the base, so its DAGs are new.")
     return tuple(dict.fromkeys(folders)), tuple(notes)
-
-
-def _scan(settings: Settings, tree: GitTree, scan: Scan) -> Catalog:
-    if not settings.live:
-        return scan(settings, tree)
-    with TemporaryDirectory(prefix="dagdocs-base-") as scratch:  # Airflow imports real files
-        root = Path(scratch).resolve() / tree.name
-        tree.write_to(root)
-        moved = _rooted_at(root, settings)
-        return scan(moved, WorkTree.of(moved))
-
-
-def _rooted_at(root: Path, settings: Settings) -> Settings:
-    def move(path: Path) -> Path:
-        return root / settings.relative(path)
-
-    return replace(
-        settings,
-        root=root,
-        dags=tuple(map(move, settings.dags)),
-        paths=tuple(map(move, settings.paths)),
-        stubs=tuple(map(move, settings.stubs)),
-        mounts={deployed: move(path) for deployed, path in settings.mounts.items()},
-        read_ignored=(),
-        cache=False,
-    )

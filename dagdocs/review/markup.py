@@ -23,7 +23,7 @@ _ENTITIES = {
     "$": "<span>$</span>",  # GitHub's way to say that it is no formula
 }
 # GitHub finds mentions, references, addresses and emoji after it has undone every escape, so these are cut in two.
-_LIVE = re.compile(r"[@#]|:(?=//|[\w+-]+:)|www(?=\.)|\bgh(?=-\d)", re.IGNORECASE)
+_LIVE = re.compile(r"[@#]|:(?=//|[\w+-]+:)|www(?=\.)|gh(?=-\d)", re.IGNORECASE)
 # A code span is inert for GitHub, but a table may split it, and bots look for their names in the raw text.
 _NOT_FOR_A_SPAN = re.compile(
     r"[`|<]|\]\(|\\$|(?<!\w)@(?!(?:once|continuous|hourly|daily|weekly|monthly|quarterly|yearly|task)(?![\w/-]))"
