@@ -8,7 +8,7 @@ from dagdocs.diff.doubt import Doubt
 from dagdocs.diff.pairing import Pairing
 from dagdocs.model import Catalog, Finding
 
-_PLACE = re.compile(r"[^\s'\"`(]+\.(?:py|ya?ml)\b(?::\d+)?|\b(?:lines?|column) \d+")
+_PLACE = re.compile(r"(?<![\w./-])[\w./-]+\.(?:py|ya?ml)\b(?::\d+)?|\b(?:lines?|column) \d+")
 _SEVERITY = ("error", "warning", "info")
 
 
@@ -22,7 +22,8 @@ def compare_findings(
     }
 
     def identity(finding: Finding) -> tuple[str | None, ...]:
-        dag = dags.get(finding.dag, finding.dag)
+        dag = _dag(finding)
+        dag = dags.get(dag, dag)
         return finding.rule, finding.level, dag, tasks.get((dag, finding.task), finding.task), _gist(finding)
 
     pairing = Pairing(base.findings, head.findings)
@@ -30,7 +31,7 @@ def compare_findings(
     pairing.match(lambda f: (f.file, identity(f)))
     # Without a DAG, only the file says what a finding is about, so it follows a file that has moved and no other.
     stayed = set(base.files) & set(head.files)
-    pairing.match(lambda f: (f.file if f.dag is None and f.file in stayed else None, identity(f)))
+    pairing.match(lambda f: (f.file if _dag(f) is None and f.file in stayed else None, identity(f)))
 
     removed = {c.dag.id for c in changes if c.change == "removed" and not c.renamed_to}
     unsure = {c.dag.id for c in changes if c.caveat and (c.unread or c.dag.status != "complete")}
@@ -43,11 +44,15 @@ def compare_findings(
     return _ranked(pairing.new), _ranked(filter(is_fixed, pairing.old))
 
 
+def _dag(finding: Finding) -> str | None:
+    return None if finding.dag == finding.file else finding.dag  # a stand-in has its file's path for an id
+
+
 def _gist(finding: Finding) -> str:
     """The message without places, and without the names that a rename changes."""
     message = _PLACE.sub("", finding.message)
     for name in filter(None, (finding.task, finding.dag)):
-        message = re.sub(rf"(?<!\w){re.escape(name)}(?!\w)", "", message)
+        message = message.replace(f"'{name}'", "").replace(f"`{name}`", "")
     return message
 
 

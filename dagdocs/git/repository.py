@@ -49,7 +49,7 @@ class Repository(Struct, frozen=True):
 
     def commit(self, revision: str) -> str:
         """The id of the commit that a revision names, or nothing."""
-        if revision.startswith("-") or "\0" in revision:
+        if revision.startswith("-") or "\0" in revision or not shutil.which("git"):
             return ""
         found = self.ask("rev-parse", "--verify", "--quiet", f"{revision}^{{commit}}")
         return found if found.isalnum() else ""  # git also accepts `^main`

@@ -43,25 +43,18 @@ class GitTree:
         return entry and ("folder" if entry.mode in (FOLDER, SUBMODULE) else "file")
 
     def names(self, path: str) -> tuple[str, ...] | None:
-        node = self._node(path)
-        return tuple(sorted(self._children(node).keys() - UNLISTED)) if self.kind(path) == "folder" else None
+        if self.kind(path) != "folder":
+            return None
+        entries = self._children(self._node(path)).items()
+        return tuple(sorted({name for name, e in entries if e.mode != LINK or not self._loops(path, name)} - UNLISTED))
 
     def withheld(self, path: str) -> str | None:
         return self._node(path).withheld
 
-    def write_to(self, folder: Path) -> None:
-        """Make real files of all that may be read."""
-        pending = [""]
-        for path in pending:
-            node = self._node(path)
-            target = folder / f"./{node.real}/".removeprefix(f"./{self._prefix}")
-            if node.entry and target != folder / path:
-                (folder / path).symlink_to(os.path.relpath(target, (folder / path).parent))
-            elif (names := self.names(path)) is not None:
-                (folder / path).mkdir(exist_ok=True)
-                pending += [posixpath.join(path, name) for name in names]
-            elif (content := self.read(path)) is not None:
-                (folder / path).write_bytes(content)
+    def _loops(self, folder: str, name: str) -> bool:
+        """Whether a link leads back to a folder on the way to it. As on disk, such a link is not listed."""
+        target, way = self._node(posixpath.join(folder, name)), folder.split("/")
+        return target in (self._node("/".join(way[:depth])) for depth in range(len(way) + 1))
 
     def _as_checked_out(self, content: bytes, entry: Entry, path: str) -> bytes:
         """The file on disk, if it differs only by what git does on checkout: line ends, LFS or encryption."""
