@@ -20,6 +20,7 @@ _SPECIAL = re.compile(
     [^\w \xa0,.+/=?!()~\N{MINUS SIGN}-]  # what Mermaid, HTML or GitHub might act on
     | (?<!\w)_+ | _+(?!\w) | ~~+  # Markdown's emphasis
     | ^(?:[ ]+ | [-+=](?!\xa0) | \d+[.)])  # its code blocks, lists and headings
+    | (?<=www)\.  # its links
     | (?<=direction)[ ]  # a statement, even in quotes
     """,
     re.VERBOSE,

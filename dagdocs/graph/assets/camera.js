@@ -36,6 +36,13 @@ class Camera {
     return Math.min(1, this.room.width / this.size.width, this.room.height / this.size.height);
   }
 
+  // The node at which reading begins.
+  get firstNode() {
+    const [along, across] = this.element.classList.contains("dg-down") ? ["y", "x"] : ["x", "y"];
+    const placed = all(this.element, ":is(.dg-nodes, .dg-bars) > :not([display])").map((node) => [node, boxOf(node)]);
+    return placed.sort(([, a], [, b]) => a[along] - b[along] || a[across] - b[across])[0][0];
+  }
+
   refresh() {
     if (!this.room.width) return;
     if (this.moved) this.apply();
@@ -48,14 +55,7 @@ class Camera {
     this.moved = false;
     if (this.wholeScale >= SMALLEST_WHOLE)
       return this.centreOn(this.size.width / 2, this.size.height / 2, this.wholeScale);
-    const boxes = all(this.element, ":is(.dg-nodes, .dg-bars) > :not([display])").map(boxOf);
-    const down = this.element.classList.contains("dg-down");
-    const start = (box) => (down ? box.y : box.x);
-    const earliest = -largest(
-      boxes.map((box) => -start(box)),
-      -Infinity,
-    );
-    const first = boxes.find((box) => start(box) === earliest);
+    const first = boxOf(this.firstNode);
     const inside = (wish, size, room) => (size < room ? size / 2 : clamp(wish, room / 2, size - room / 2));
     const x = inside(first.x + first.width / 2, this.size.width, this.room.width / LEGIBLE);
     this.centreOn(x, inside(first.y, this.size.height, this.room.height / LEGIBLE), LEGIBLE);

@@ -22,7 +22,7 @@ function useKeyboard(camera, activate) {
   view.addEventListener("focusin", ({ target }) => target.matches(`${STOPS}:focus-visible`) && camera.reveal(target));
   for (const link of all(view, "a")) link.setAttribute("tabindex", -1); // the panel repeats them
   for (const node of all(view, "[data-node]")) node.setAttribute("role", "button");
-  makeTabStop(view, view.querySelector(":is(.dg-nodes, .dg-bars) > :not([display])"));
+  makeTabStop(view, camera.firstNode);
 }
 
 function makeTabStop(view, stop) {

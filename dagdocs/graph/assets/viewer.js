@@ -168,7 +168,6 @@ class Viewer {
     this.setFolded(
       this.near?.length <= MAX_NEAR ? [] : [...this.foldedBefore].filter((group) => !open.includes(group)),
     );
-    this.reveal();
     this.toolbar.update();
   }
 
@@ -183,9 +182,10 @@ class Viewer {
       : picture.arrange(this.near?.sort((a, b) => a - b) ?? this.tasks, folded);
     Object.assign(camera, { size: { width, height }, subject: null, moved: false });
     camera.refresh();
-    makeTabStop(camera.view, picture.element.querySelector(".dg-nodes > :not([display])"));
+    makeTabStop(camera.view, camera.firstNode);
     this.showRun(this.run);
     this.light();
+    this.reveal();
   }
 
   showRun(run) {
