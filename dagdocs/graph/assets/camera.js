@@ -36,11 +36,13 @@ class Camera {
     return Math.min(1, this.room.width / this.size.width, this.room.height / this.size.height);
   }
 
-  // The node at which reading begins.
+  // The node at which reading begins: the most central of the first layer.
   get firstNode() {
-    const [along, across] = this.element.classList.contains("dg-down") ? ["y", "x"] : ["x", "y"];
+    const down = this.element.classList.contains("dg-down");
+    const [along, across, breadth] = down ? ["y", "x", "width"] : ["x", "y", "height"];
+    const offCentre = (box) => Math.abs(2 * box[across] + box[breadth] - this.size[breadth]);
     const placed = all(this.element, ":is(.dg-nodes, .dg-bars) > :not([display])").map((node) => [node, boxOf(node)]);
-    return placed.sort(([, a], [, b]) => a[along] - b[along] || a[across] - b[across])[0][0];
+    return placed.sort(([, a], [, b]) => a[along] - b[along] || offCentre(a) - offCentre(b))[0][0];
   }
 
   refresh() {
