@@ -74,10 +74,12 @@ def project(settings: Settings, title: str | None, *, offline: bool = False) -> 
         docs = Path(temporary, "docs")
         docs.mkdir()
         config = docs.with_name("mkdocs.yml")
-        config.write_text(THEME)
+        # Opened from a folder, a page with instant navigation runs none of its scripts.
+        config.write_text(THEME.replace("navigation.instant, ", "") if offline else THEME)
         yield {
             "config_file": str(config),
             "site_name": html.escape(title or site_name(settings.root)),
+            "copyright": "Made with dagdocs and Material for MkDocs",
             "extra": {"generator": False, "polyfills": [_offline_search(docs)] if offline else []},
             "exclude_docs": "*.js.map\n*.css.map\n/assets/javascripts/lunr/",
             "plugins": ["search", *["offline"] * offline, {"dagdocs": {"prepared": Prepared(settings, progress_bar)}}],

@@ -24,7 +24,7 @@ from dagdocs.site.views.catalog import catalog_view
 from dagdocs.site.views.changes import ChangesView
 from dagdocs.site.views.dag import dag_page, former_page
 from dagdocs.site.views.health import health_view
-from dagdocs.site.views.indexes import index_views
+from dagdocs.site.views.indexes import IndexView, index_views
 from dagdocs.site.views.lineage import lineage_view
 from dagdocs.site.views.schedule import schedule_view
 from dagdocs.site.views.start import start_view
@@ -51,7 +51,7 @@ class Site:
         self.setup = Setup(
             self.addresses,
             self.survey.nouns,
-            tuple((name, page.title) for name, page in sections.items()),
+            tuple((name, page.title) for name, page in sections.items() if not _is_empty(page.view)),
             directory_urls,
             find_forge(settings),
             read_overrides(settings.templates),
@@ -141,6 +141,10 @@ class Site:
         found = runs.load(self._settings.runs, self._reading.catalog.dags)
         self.warnings += found.messages
         return found.by_dag
+
+
+def _is_empty(view: View) -> bool:
+    return isinstance(view, IndexView) and not view.entries
 
 
 def _check(settings: Settings) -> None:

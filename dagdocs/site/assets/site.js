@@ -14,14 +14,14 @@ const onEach = (selector, start) => {
 // Runs `react()` when the address changes without a new page, for as long as `root` is shown.
 const onAddress = (root, react) => {
   const path = location.pathname;
+  const listening = new AbortController();
   const check = () => {
-    if (!root.isConnected) {
-      subscription?.unsubscribe();
-      for (const event of ["popstate", "hashchange"]) removeEventListener(event, check);
-    } else if (location.pathname === path) react();
+    if (!root.isConnected) listening.abort();
+    else if (location.pathname === path) react();
   };
-  const subscription = window.location$?.subscribe(() => setTimeout(check));
-  for (const event of ["popstate", "hashchange"]) addEventListener(event, check);
+  // Instant navigation follows a link to the same page without any event.
+  addEventListener("click", ({ target }) => target.closest?.("a[href]") && setTimeout(check), { signal: listening.signal });
+  addEventListener("popstate", check, { signal: listening.signal });
 };
 
 const words = (text) => text.toLowerCase().split(/\s+/).filter(Boolean);

@@ -20,7 +20,7 @@ from dagdocs.site.views.tasks import References, Tasks, references
 from dagdocs.states import Run
 
 _MOST_FILE_FINDINGS = 20  # of those that a file's DAGs share; the health page has them all
-_SHORT_DOC = 700  # characters; longer docs go below the graph
+_SHORT_DOC = 500  # characters; longer docs go below the graph
 
 
 class DagView(View, frozen=True):
@@ -46,7 +46,7 @@ class DagView(View, frozen=True):
     @property
     def long_doc(self) -> bool:
         doc = self.dag.doc or ""
-        return len(doc) > _SHORT_DOC or doc.strip().count("\n") > 12
+        return len(doc) > _SHORT_DOC or doc.strip().count("\n") > 6
 
     def listing_url(self, place: Place) -> str | None:
         listed = self.listing and place.file == self.dag.file and self.listing.first <= place.line <= self.listing.last
