@@ -1,6 +1,6 @@
 """What can be drawn: nodes, edges and groups, with marks. All text in it is untrusted."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from itertools import pairwise
 from typing import Literal
 
@@ -83,7 +83,7 @@ def from_dag(
     marks: dict[str | None, list[Mark]] = {}
     for finding in findings:
         marks.setdefault(finding.task, []).append(Mark(finding.level, f"{finding.rule}: {finding.message}"))
-    groups = {group.id for group in dag.groups}
+    groups = _groups(dag)
     nodes = {
         task.id: _node(task, groups, links.get(task.id), changes.get(task.id), tuple(marks.get(task.id, ())))
         for task in dag.tasks
@@ -100,12 +100,23 @@ def from_dag(
             for edge in dag.edges
             if edge.source in nodes and edge.target in nodes
         ),
-        tuple(Group(g.id, g.name, g.parent if g.parent in groups else None, g.mapped) for g in dag.groups),
+        tuple(groups.values()),
         runs=tuple(runs),
     )
 
 
-def _node(task: Task, groups: set[str], href: str | None, change: Change | None, marks: tuple[Mark, ...]) -> Node:
+def _groups(dag: Dag) -> dict[str, Group]:
+    """The groups as a tree. In a DAG that fails to load, ids may repeat, and so a group may seem to lie in itself."""
+    parents = {group.id: group.parent for group in dag.groups}
+    for group in parents:
+        seen, inner = {group}, group
+        while (outer := parents[inner]) is not None and outer in parents and outer not in seen:
+            seen.add(inner := outer)
+        parents[inner] = None
+    return {group.id: Group(group.id, group.name, parents[group.id], group.mapped) for group in dag.groups}
+
+
+def _node(task: Task, groups: Container[str], href: str | None, change: Change | None, marks: tuple[Mark, ...]) -> Node:
     return Node(
         task.id,
         task.name,

@@ -24,7 +24,7 @@ class Tree:
         self.paths: dict[str | None, list[str]] = {None: []}
         for group in parents:
             path = [group]
-            while (parent := parents[path[-1]]) is not None and parent not in path:
+            while (parent := parents[path[-1]]) is not None:
                 path.append(parent)
             self.paths[group] = path[::-1]
         self.members: dict[str, list[Node]] = {}

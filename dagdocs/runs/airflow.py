@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec import Struct, convert
 
-from dagdocs.runs.export import Export, Instance, moment, state
+from dagdocs.runs.export import NO_STATE, UNRECOGNISED, Export, Instance, moment, state
 from dagdocs.states import Count, Outcome
 
 _OUTCOMES: dict[str, Outcome] = {
@@ -71,11 +71,11 @@ def _runs(rows: list[_Row], total: int | None) -> list[Export]:
 
 
 def _instance(row: _Row, number: int) -> Instance:
-    name = (row.state or "none").lower()
+    name = (row.state or "none").strip().lower()
     if name in _OUTCOMES:
         count = Count(name.replace("_", " "), _OUTCOMES[name])
     else:
-        count = Count("no state" if name == "none" else "unrecognised state", "none")
+        count = NO_STATE if name == "none" else UNRECOGNISED
     return Instance(
         row.id or (f"{row.task_id} {row.map_index}" if row.dag_run_id else str(number)),
         state(count, row.start_date, row.end_date),

@@ -11,8 +11,8 @@ from dagdocs.errors import UserError
 _MAX_BYTES = 256 * 2**20
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 # A log line may begin with a bracket too, but not with these. Replies may follow each other on one line.
-_JSON = re.compile(r'(?:^[ \t]*|(?<=\}))(\[\s*[{\]]|\{\s*")', re.MULTILINE)
-_YAML = re.compile(r"^- \w+: .*\n(?:(?:- |  ).*\n?)*", re.MULTILINE)
+_JSON = re.compile(r'(?:^[ \t]*|(?<=\}))(\[\s*\]|(?:\[\s*)?\{\s*")', re.MULTILINE)
+_YAML = re.compile(r"^- dag_id: .*\n(?:(?:- |  ).*\n?)*", re.MULTILINE)
 _TABLE = re.compile(r"^dag_id\b.*\btask_id\b.*\bstate\b.*$", re.MULTILINE)
 
 

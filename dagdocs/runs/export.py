@@ -9,6 +9,8 @@ from dagdocs.model import Record
 from dagdocs.states import Count, TaskState
 
 Origin = Literal["Airflow", "Prefect 1", "Prefect"]
+UNRECOGNISED = Count("unrecognised state", "none")  # its own words may be anything, so they are not kept
+NO_STATE = Count("no state", "none")
 
 
 class Input(Record, frozen=True):

@@ -1,10 +1,10 @@
 """An export laid over a DAG: the state of each task for which that is certain, and notes on the rest."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from datetime import UTC, datetime
 
 from dagdocs.model import Dag
-from dagdocs.runs.export import Export, Instance
+from dagdocs.runs.export import UNRECOGNISED, Export, Instance
 from dagdocs.runs.matching import Names, narrow, public_name, repeats
 from dagdocs.states import Run, TaskState, roll_up
 
@@ -32,26 +32,32 @@ def lay_over(export: Export, dag: Dag) -> tuple[Run, list[str]]:
     strangers = {public_name(each) for each in classes.pop(frozenset(), []) if not each.nested}
     states, unclear = _states(dag, classes)
 
-    problems = []
     if export.total is not None:
-        problems.append(_truncated(export))
-        partial = {each.task for each in instances if each.repeated}
-        partial |= {task.id for task in dag.tasks if repeats(task)}
+        partial = {each.task for each in instances if each.repeated} | {task.id for task in dag.tasks if repeats(task)}
         states = {id: state for id, state in states.items() if id not in partial}
-    if strangers:
-        cause = "could not be read in full, and is not known to have" if dag.status != "complete" else "no longer has"
-        problems.append(f"The run has tasks that {dag.id} {cause}: {listed(strangers)}.")
-    if unclear:
-        problems.append(
-            f"The match is ambiguous for {listed(unclear)}: the export does not tell these calls apart, "
-            "so they are not coloured. Give each call its own name."
-        )
+    problems = list(_problems(export, dag, strangers, unclear))
     notes = [*problems, *export.remarks]
     absent = {task.id for task in dag.tasks if task.condition is None} - states.keys() - unclear
     if absent and export.total is None:
         notes.append(f"The export has no state for {listed(absent)}.")
     states = {task.id: states[task.id] for task in dag.tasks if task.id in states}
-    return Run(_title(export), states, _critical_path(dag, states), tuple(notes)), problems
+    path = _critical_path(dag, states) if export.total is None and not unclear else ()
+    return Run(_title(export), states, path, tuple(notes)), problems
+
+
+def _problems(export: Export, dag: Dag, strangers: set[str], unclear: set[str]) -> Iterator[str]:
+    if export.total is not None:
+        yield _truncated(export)
+    if strangers:
+        cause = "no longer has" if dag.status == "complete" else "is not known to have, as it was not read in full"
+        yield f"The run has tasks that {dag.id} {cause}: {listed(strangers)}."
+    if unclear:
+        yield (
+            f"The match is ambiguous for {listed(unclear)}: the export does not tell these calls apart, "
+            "so they are not coloured. Give each call its own name."
+        )
+    if odd := {public_name(each) for each in export.instances if UNRECOGNISED in each.state.counts}:
+        yield f"The state of {listed(odd)} is not one that dagdocs knows in {export.origin}."
 
 
 def _states(dag: Dag, classes: dict[frozenset[str], list[Instance]]) -> tuple[dict[str, TaskState], set[str]]:

@@ -4,7 +4,7 @@ from typing import Any
 
 from msgspec import Struct, convert
 
-from dagdocs.runs.export import Export, Instance
+from dagdocs.runs.export import UNRECOGNISED, Export, Instance
 from dagdocs.states import Count, Outcome, TaskState
 
 _STATES: dict[Outcome, str] = {
@@ -62,4 +62,4 @@ def _export(rows: list[_Row]) -> list[Export]:
 
 
 def _count(name: str) -> Count:
-    return Count(name, _OUTCOMES[name]) if name in _OUTCOMES else Count("unrecognised state", "none")
+    return Count(name, _OUTCOMES[name]) if name in _OUTCOMES else UNRECOGNISED

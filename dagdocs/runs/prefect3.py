@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec import Struct, convert
 
-from dagdocs.runs.export import Export, Input, Instance, state
+from dagdocs.runs.export import NO_STATE, UNRECOGNISED, Export, Input, Instance, state
 from dagdocs.states import Count, Outcome
 
 _PAGE = 200  # the most that the API returns at once
@@ -144,7 +144,7 @@ def _instance(row: _TaskRun) -> Instance:
 
 def _count(type: str | None, name: str | None) -> Count:
     if type not in _OUTCOMES:
-        return Count("unrecognised state" if type else "no state", "none")
+        return UNRECOGNISED if type else NO_STATE
     if name in _NAMED:
         return Count(name, _NAMED[name] or _OUTCOMES[type])
     return Count(type.capitalize(), _OUTCOMES[type])

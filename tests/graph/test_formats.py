@@ -167,3 +167,11 @@ def test_a_dag_without_tasks_can_be_drawn():
     graph = from_dag(dag("empty"))
     assert texts(pictures.svg(graph)) == texts(pictures.sankey(graph)) == ["empty"]
     assert "no tasks" in pictures.viewer(graph)
+
+
+def test_a_broken_dag_can_be_drawn():
+    groups = (model.Group("g", "g"), model.Group("g", "g", "g"), model.Group("h", "h", "lost"))
+    broken = dag(
+        "d", "a>b", "b>a", "a>a", task("a", group="g"), task("b", group="h"), task("c", group="lost"), groups=groups
+    )
+    assert nodes(pictures.svg(from_dag(broken))).keys() == {"a", "b", "c"}

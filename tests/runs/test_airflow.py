@@ -18,6 +18,7 @@ ROWS = [
 ]
 STATES = {"a": "success", "b": "1 failed, 2 success", "c": "upstream failed"}
 LOG = '[2026-03-01T10:00:00.000+0000] {plugins.py:37} INFO - [1] ready\n{"event": "start"}\n\x1b[33mWarning\x1b[0m\n'
+LOG += "[{'printed': 1}]\n[]\n- note: printed\n"
 
 
 def table(separator):
@@ -60,6 +61,7 @@ def test_a_reply_gives_only_allowed_fields(tmp_path):
     found = load(tmp_path, reply(rest_row("a"), rest_row("b", "deferred"), rest_row("c", PRIVATE)), DAG)
     assert words(found) == {"a": "success", "b": "deferred", "c": "unrecognised state"}
     assert found.by_dag["d"][0].tasks["a"].duration == "2.5 s"
+    assert "The state of c is not one that dagdocs knows" in found.messages[0]
     assert PRIVATE not in repr(found)
 
 
