@@ -45,6 +45,7 @@ class Asset(Record, frozen=True):
     name: str | None = None
     uri: str | None = None
     alias: bool = False
+    watched: bool = False  # something outside the DAGs updates it
     uncertain: bool = False  # the name or URI has holes, so it cannot be matched for sure
 
 

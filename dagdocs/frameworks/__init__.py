@@ -39,6 +39,8 @@ class Framework(Struct, frozen=True):
     title: str
     noun: str  # what it calls a DAG
     public_arguments: frozenset[str] = frozenset()  # those whose values are published by default
+    unique_ids: bool = False  # two DAGs with one id are an error
+    skipped_rules: frozenset[str] = frozenset()  # the lint rules that make no sense for it
 
     def finder(self) -> Finder:
         return cast(Finder, import_module(f"{__name__}.{self.name}.discovery"))
@@ -56,6 +58,6 @@ _AIRFLOW_PUBLIC = """
 FRAMEWORKS = {
     framework.name: framework
     for framework in [
-        Framework("airflow", "Airflow", "DAG", frozenset(_AIRFLOW_PUBLIC.split())),
+        Framework("airflow", "Airflow", "DAG", frozenset(_AIRFLOW_PUBLIC.split()), unique_ids=True),
     ]
 }

@@ -1,0 +1,198 @@
+"""`raise`, `try`, `assert` and `with`."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from dagdocs.evaluator.branches import Choice, fork
+from dagdocs.evaluator.classes import Class, Instance, special
+from dagdocs.evaluator.conditions import decide
+from dagdocs.evaluator.gate import TYPES, allow, exception_type, host_attribute
+from dagdocs.evaluator.machine import NEXT, Machine, Raised, handles
+from dagdocs.evaluator.objects import Native, Object, call
+from dagdocs.evaluator.operators import truth
+from dagdocs.evaluator.roots import unseen_error
+from dagdocs.evaluator.scopes import Scope
+from dagdocs.evaluator.strings import to_text
+from dagdocs.evaluator.targets import assign
+from dagdocs.evaluator.values import MISSING, OneOf, Unknown, Value
+
+
+def _new_exception(vm: Machine, cls: Class, /, *args: Value, **kwargs: Value) -> Instance:
+    instance = Instance(vm, cls)
+    instance.attrs["args"] = args
+    return instance
+
+
+def _text(vm: Machine, self: Instance) -> Value:
+    args = self.attrs["args"]
+    return to_text(vm, args[0] if len(args) == 1 else args or "", "s")
+
+
+allow(
+    BaseException,
+    make=None,
+    __new__=Native(_new_exception),
+    __init__=lambda vm, self, /, *args, **kwargs: vm.store(self.attrs, "args", args),
+    __str__=_text,
+    __getattr__=lambda vm, self, name: vm.unknown(f"dagdocs does not model `{self.name}.{name}`"),
+    with_traceback=lambda vm, self, traceback: self,
+)
+
+
+def instance_of(vm: Machine, error: Raised) -> Instance:
+    if not isinstance(error.value, Instance):
+        error.value = _new_exception(vm, exception_type(error.value), error.message)
+    return error.value
+
+
+def describe(vm: Machine, error: Raised) -> str:
+    """The last line of the traceback."""
+    instance = instance_of(vm, error)
+    try:
+        text = to_text(vm, instance, "s")
+    except Raised:
+        text = ""
+    text = text.shown if isinstance(text, Unknown) else text
+    return f"{instance.name}: {text}" if text else instance.name
+
+
+def _error_class(vm: Machine, value: Value) -> Value:
+    if isinstance(value, Unknown) and value.dotted:
+        return unseen_error(vm, value)
+    return value
+
+
+@handles(ast.Raise)
+def _raise(vm: Machine, node: ast.Raise, scope: Scope) -> None:
+    if node.exc is None:
+        raise vm.handling[-1] if vm.handling else vm.error(RuntimeError, "No active exception to reraise")
+    value = _error_class(vm, vm.evaluate(node.exc, scope))
+    value = call(vm, value) if isinstance(value, Class) else value
+    vm.frame.line = node.lineno
+    if not isinstance(value, Instance) or (value.cls.unseen is None and TYPES[BaseException] not in value.cls.mro):
+        raise vm.error(Exception if isinstance(value, Unknown) else TypeError, "")
+    raise Raised(vm.site, value, doubt=vm.handling[-1].doubt if vm.handling else None)
+
+
+@handles(ast.Assert)
+def _assert(vm: Machine, node: ast.Assert, scope: Scope) -> int:
+    def fail() -> int:
+        message = [vm.evaluate(node.msg, scope)] if node.msg else []
+        raise Raised(vm.site, _new_exception(vm, exception_type(AssertionError), *message))
+
+    return decide(vm, node.test, scope, lambda: NEXT, fail)
+
+
+def catches(vm: Machine, wanted: Value, error: Raised) -> bool:
+    if isinstance(wanted, tuple):
+        return any(catches(vm, option, error) for option in wanted)
+    cls = instance_of(vm, error).cls
+    wanted = _error_class(vm, wanted)
+    # A library's exception has several import paths, and bases that cannot be seen.
+    return isinstance(wanted, Class) and any(b is wanted or (b.library and b.name == wanted.name) for b in cls.mro)
+
+
+def _handler_for(vm: Machine, node: ast.Try, scope: Scope, error: Raised) -> Callable[[], int] | None:
+    def run(handler: ast.ExceptHandler) -> int:
+        if handler.name:
+            scope.bind(vm, handler.name, instance_of(vm, error))
+        vm.handling.append(error)
+        try:
+            return vm.execute(handler.body, scope)
+        finally:
+            vm.handling.pop()
+
+    matching = (h for h in node.handlers if h.type is None or catches(vm, vm.evaluate(h.type, scope), error))
+    handler = next(matching, None)
+    return handler and (lambda: run(handler))
+
+
+def _try_except(vm: Machine, node: ast.Try, scope: Scope) -> int:
+    earlier = len(vm.possible_errors)
+    try:
+        with vm.trying():
+            ending = vm.execute(node.body, scope)
+    except Raised as error:
+        if (handle := _handler_for(vm, node, scope, error)) is None:
+            raise
+        del vm.possible_errors[earlier:]
+        return handle()
+
+    def proceed() -> int:
+        return ending or vm.execute(node.orelse, scope)
+
+    for possible, cause in vm.possible_errors[earlier:]:
+        if handle := _handler_for(vm, node, scope, possible):
+            del vm.possible_errors[earlier:]
+            return fork(vm, Choice(cause, [None, None]), [proceed, handle])
+    return proceed()
+
+
+@handles(ast.Try, ast.TryStar)
+def _try(vm: Machine, node: ast.Try, scope: Scope) -> int:
+    try:
+        ending = _try_except(vm, node, scope) if node.handlers else vm.execute(node.body, scope)
+    except Raised:
+        if ending := vm.execute(node.finalbody, scope):
+            return ending
+        raise
+    return vm.execute(node.finalbody, scope) or ending
+
+
+def enter(vm: Machine, manager: Value) -> Value:
+    return _context_call(vm, manager, "enter", [])
+
+
+def leave(vm: Machine, manager: Value, error: Raised | None) -> bool:
+    """Call `__exit__`, and tell whether it swallows the error."""
+    instance = error and instance_of(vm, error)
+    result = _context_call(
+        vm, manager, "exit", [None, None, None] if instance is None else [instance.cls, instance, None]
+    )
+    return truth(vm, result) is True
+
+
+def _context_call(vm: Machine, manager: Value, name: str, args: list[Value]) -> Value:
+    if isinstance(manager, Unknown):
+        return manager if name == "enter" else None
+    for method_name in (f"__{name}__", f"__a{name}__"):
+        find = special if isinstance(manager, Object) else host_attribute
+        if (method := find(vm, manager, method_name)) is not MISSING:
+            return call(vm, method, args)
+    if isinstance(manager, Instance) and manager.cls.unseen is not None:
+        return manager if name == "enter" else None
+    raise vm.error(TypeError, "the object does not support the context manager protocol")
+
+
+@handles(ast.With, ast.AsyncWith)
+def _with(vm: Machine, node: ast.With, scope: Scope) -> int:
+    return _with_items(vm, node.items, node.body, scope)
+
+
+def _with_items(vm: Machine, items: Sequence[ast.withitem], body: list[ast.stmt], scope: Scope) -> int:
+    if not items:
+        return vm.execute(body, scope)
+    manager = vm.evaluate(items[0].context_expr, scope)
+    if type(manager) is OneOf:
+        choice = Choice(manager.cause, [None] * len(manager.options))
+        return fork(vm, choice, [partial(_managed, vm, m, items, body, scope) for m in manager.options])
+    return _managed(vm, manager, items, body, scope)
+
+
+def _managed(vm: Machine, manager: Value, items: Sequence[ast.withitem], body: list[ast.stmt], scope: Scope) -> int:
+    line = vm.frame.line
+    value = enter(vm, manager)
+    try:
+        if items[0].optional_vars:
+            assign(vm, items[0].optional_vars, value, scope)
+        ending = _with_items(vm, items[1:], body, scope)
+    except Raised as error:
+        if leave(vm, manager, error):
+            return NEXT
+        raise
+    vm.frame.line = line
+    leave(vm, manager, None)
+    return ending

@@ -1,0 +1,58 @@
+"""What an evaluation has to report, as findings on the scanned file."""
+
+import re
+from collections.abc import Iterable
+
+from dagdocs.evaluator.exceptions import describe, instance_of
+from dagdocs.evaluator.gate import HostType
+from dagdocs.evaluator.interpreter import Evaluation
+from dagdocs.evaluator.machine import Raised, Site
+from dagdocs.evaluator.values import Cause
+from dagdocs.model import Finding, Level, Place
+
+_QUOTED = re.compile(r"""(['"])(?!(?:str|int|float|bool|list|tuple|dict|set|bytes|NoneType)\1).*?\1""")
+
+
+def finding(rule: str, level: Level, file: str, site: Site, message: str, dag: str | None = None) -> Finding:
+    return Finding(rule, level, file, site.line, dag, message, cause=_elsewhere(file, site.line, site.place))
+
+
+def unresolved(file: str, site: Site, cause: Cause, effect: str, dag: str | None = None) -> Finding:
+    """`effect` says what is uncertain, as in "Task `a` may not exist"."""
+    message = f"{effect}: {cause.reason}."
+    place = _elsewhere(file, site.line, cause.place)
+    return Finding("unresolved", "info", file, site.line, dag, message, None, place, cause.remedy, cause.setting)
+
+
+def _elsewhere(file: str, line: int, place: Place) -> Place | None:
+    return place if place != Place(file, line) else None
+
+
+def of_file(evaluation: Evaluation, dag: str | None, show_values: bool) -> list[Finding]:
+    """The findings that belong to no one graph. `dag` is the id of the file's DAG, if it has just one."""
+    vm, file = evaluation.vm, evaluation.vm.file
+    found = [unresolved(file, site, cause, "Part of the file was not evaluated") for site, cause in vm.gaps]
+    found += [unresolved(file, site, cause, "The file may not load", dag) for site, cause in vm.remarks]
+    for site, call in vm.io:
+        found.append(
+            finding("parse-time-io", "warning", file, site, f"`{call}` runs each time the file is parsed.", dag)
+        )
+    if error := evaluation.error:
+        cls = instance_of(vm, error).cls
+        rule = getattr(cls.host, "rule", "import-error") if isinstance(cls, HostType) else "import-error"
+        found.insert(0, finding(rule, "error", file, error.site, _message(evaluation, error, show_values), dag))
+    return distinct(found)
+
+
+def _message(evaluation: Evaluation, error: Raised, show_values: bool) -> str:
+    """Text that the repository's code or a library wrote may hold any value, so by default little of it is kept."""
+    name = instance_of(evaluation.vm, error).name
+    if error.public:
+        return f"{name}: {error.message}"
+    if show_values:
+        return describe(evaluation.vm, error)[:500]
+    return f"{name}: {_QUOTED.sub('…', error.message.splitlines()[0][:200])}" if error.message else f"{name} is raised."
+
+
+def distinct(findings: Iterable[Finding]) -> list[Finding]:
+    return list(dict.fromkeys(findings))

@@ -1,0 +1,103 @@
+"""Evaluates one file, again if need be: to try a default as a sentinel, or to read on past an error."""
+
+from __future__ import annotations
+
+import posixpath
+import sys
+from collections.abc import Callable, Iterator, Sequence, Set
+from dataclasses import dataclass
+
+from dagdocs.evaluator import exceptions, functions, loops, patterns  # noqa: F401  (they register their nodes)
+from dagdocs.evaluator.files import Files
+from dagdocs.evaluator.gate import is_raised
+from dagdocs.evaluator.imports import Importer
+from dagdocs.evaluator.inputs import Inputs
+from dagdocs.evaluator.limits import HOST_RECURSION, Limit
+from dagdocs.evaluator.machine import Library, Machine, Raised
+from dagdocs.evaluator.scopes import Module
+from dagdocs.evaluator.values import Cause, same
+from dagdocs.settings import Settings
+
+MAX_RETRIES = 30
+
+
+@dataclass
+class Evaluation:
+    vm: Machine
+    module: Module
+    error: Raised | None = None  # certain to stop the file from loading
+    limited: bool = False  # a budget ran out
+
+
+def evaluate_file(
+    file: str,
+    files: Files,
+    settings: Settings,
+    libraries: Callable[[], Sequence[Library]],
+    then: Callable[[Machine, Module], None] | None = None,
+) -> Evaluation:
+    """`libraries` makes fresh models for each attempt; `then` runs after the file, within the same budgets."""
+
+    def attempt(distrusted: Set[str], lenient: bool = False) -> Evaluation:
+        vm = Machine(file, files, Inputs(settings, distrusted), Importer(files, settings, file), libraries())
+        vm.lenient = lenient
+        return _run(vm, then)
+
+    sys.setrecursionlimit(max(sys.getrecursionlimit(), HOST_RECURSION))
+    result, distrusted = _without_sentinels(attempt)
+    if (error := result.error) is None:
+        return result
+    rest = attempt(distrusted, lenient=True)
+    rest.error = None if error.doubt else error
+    if error.doubt:
+        rest.vm.gaps.insert(0, (error.site, error.doubt))
+    return rest
+
+
+def _run(vm: Machine, then: Callable[[Machine, Module], None] | None) -> Evaluation:
+    result = Evaluation(vm, Module(posixpath.basename(vm.file).partition(".")[0], vm.file, []))
+    try:
+        vm.importer.load(vm, result.module)
+        if then:
+            then(vm, result.module)
+    except Raised as error:
+        result.error = error
+    except (Limit, RecursionError, MemoryError) as limit:
+        site = vm.stopped_at or vm.site
+        reason = str(limit) if isinstance(limit, Limit) else "it nests too deeply, or needs too much memory"
+        cause = Cause(f"reading stopped because {reason}", site.place, "Do less work while the file is imported.")
+        vm.gaps.insert(0, (site, cause))
+        result.limited = True
+    return result
+
+
+def _without_sentinels(attempt: Callable[[Set[str]], Evaluation]) -> tuple[Evaluation, Set[str]]:
+    """An error that goes away once a default is unknown is no certain error: the default only stood for "unset"."""
+    distrusted: Set[str] = frozenset()
+    result, retries = attempt(distrusted), iter(range(MAX_RETRIES))
+    while (error := result.error) and not any(is_raised(error, kind) for kind in (NameError, SyntaxError, ImportError)):
+        for suspects, _ in zip(_suspects(result.vm.inputs), retries, strict=False):
+            retry = attempt(distrusted | suspects)
+            if _gets_further(retry, result):
+                result, distrusted = retry, distrusted | suspects
+                break
+        else:
+            break
+    return result, distrusted
+
+
+def _gets_further(retry: Evaluation, first: Evaluation) -> bool:
+    if retry.error is None or first.error is None or retry.error.site.place != first.error.site.place:
+        return True
+    return not retry.vm.inputs.defaulted.keys() <= first.vm.inputs.defaulted.keys()  # one helper reads many values
+
+
+def _suspects(inputs: Inputs) -> Iterator[Set[str]]:
+    """The latest default, a few empty ones, then all."""
+    latest_first = list(inputs.defaulted)[::-1]
+    empty = [name for name in latest_first[1:] if any(same(inputs.defaulted[name], blank) for blank in (None, ""))]
+    yield from ({name} for name in latest_first[:1] + empty[:3])
+    if len(empty) > 3:
+        yield set(empty)
+    if len(latest_first) > 1:
+        yield set(latest_first)

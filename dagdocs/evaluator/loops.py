@@ -1,0 +1,142 @@
+"""`for`, `while` and comprehensions. A loop over an unknown takes one guarded turn."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+
+from dagdocs.evaluator.branches import Choice, fork, perhaps, settle
+from dagdocs.evaluator.conditions import outline
+from dagdocs.evaluator.containers import iterate, like, make_dict, make_set, sure
+from dagdocs.evaluator.machine import BREAK, CONTINUE, NEXT, RETURN, Machine, handles
+from dagdocs.evaluator.operators import truth
+from dagdocs.evaluator.scopes import Scope
+from dagdocs.evaluator.targets import COMPREHENSION, assign
+from dagdocs.evaluator.values import Maybe, Namespace, Unknown, Value
+
+MAX_DOUBTFUL_TURNS = 3  # of a `while` loop that only an unknown condition can end
+
+
+@handles(ast.Pass, ast.Continue, ast.Break)
+def _jump(vm: Machine, node: ast.stmt, scope: Scope) -> int:
+    return CONTINUE if isinstance(node, ast.Continue) else BREAK if isinstance(node, ast.Break) else NEXT
+
+
+def _turn(vm: Machine, body: list[ast.stmt], scope: Scope) -> int:
+    depth = len(vm.arms)
+    ending = vm.execute(body, scope)
+    if len(vm.arms) > depth and any(arm.reach == CONTINUE for arm in vm.arms[depth:]):
+        ending = _weakened(vm, depth, ending)
+    settle(vm, depth, CONTINUE)
+    return NEXT if ending == CONTINUE else ending
+
+
+def _weakened(vm: Machine, depth: int, ending: int) -> int:
+    """Some paths left by a nearer exit than `ending`, so it only guards what follows."""
+    vm.arms[depth].reach = max(vm.arms[depth].reach, ending)
+    return NEXT
+
+
+def _finish(vm: Machine, node: ast.For | ast.While, scope: Scope, depth: int, ending: int) -> int:
+    if ending == NEXT:
+        ending = vm.execute(node.orelse, scope)
+    elif ending == BREAK:
+        ending = NEXT
+    if ending and any(arm.reach == BREAK for arm in vm.arms[depth:]):
+        ending = _weakened(vm, depth, ending)
+    settle(vm, depth, BREAK)
+    return ending
+
+
+@handles(ast.For, ast.AsyncFor)
+def _for(vm: Machine, node: ast.For, scope: Scope) -> int:
+    def turn(item: Value) -> int:
+        assign(vm, node.target, item, scope)
+        return _turn(vm, node.body, scope)
+
+    depth, ending = len(vm.arms), NEXT
+    for item in iterate(vm, vm.evaluate(node.iter, scope)):
+        if type(item) is Maybe:
+            ending = perhaps(vm, item, partial(turn, item.value), outline(node.target).strip("()"))
+        else:
+            ending = turn(item)
+        if ending:
+            break
+        settle(vm, depth, CONTINUE)
+    return _finish(vm, node, scope, depth, ending)
+
+
+@handles(ast.While)
+def _while(vm: Machine, node: ast.While, scope: Scope) -> int:
+    depth, ending, doubtful_turns = len(vm.arms), NEXT, 0
+    while not ending and (answer := truth(vm, vm.evaluate(node.test, scope))) is not False:
+        doubtful_turns += len(vm.arms) > depth
+        if isinstance(answer, Unknown) or doubtful_turns > MAX_DOUBTFUL_TURNS:
+            cause = answer.cause if isinstance(answer, Unknown) else vm.arms[-1].guard.choice.cause
+            choice = Choice(cause, [f"while {outline(node.test)}", None], loop=True)
+            fork(vm, choice, [lambda: _turn(vm, node.body, scope), lambda: NEXT])
+            if answer is True and all(arm.reach == RETURN for arm in vm.arms[depth:]):
+                ending = RETURN
+            break
+        ending = _turn(vm, node.body, scope)
+    return _finish(vm, node, scope, depth, ending)
+
+
+def _produce(
+    vm: Machine, element: ast.expr, clauses: Sequence[ast.expr | ast.comprehension], scope: Scope
+) -> Iterator[Value]:
+    """The items of a comprehension whose remaining `for` and `if` clauses are `clauses`."""
+    if not clauses:
+        yield vm.evaluate(element, scope)
+        return
+    clause, rest = clauses[0], clauses[1:]
+    if isinstance(clause, ast.comprehension):
+        yield from _over(vm, iterate(vm, vm.evaluate(clause.iter, scope)), element, clauses, scope)
+    elif isinstance(answer := truth(vm, vm.evaluate(clause, scope)), Unknown):
+        doubt = vm.maybe(None, answer.cause, f"if {outline(clause)}")
+        yield from guarded(vm, doubt, _produce(vm, element, rest, scope))
+    elif answer:
+        yield from _produce(vm, element, rest, scope)
+
+
+def _over(
+    vm: Machine, items: Iterable[Value], element: ast.expr, clauses: Sequence[Value], scope: Scope
+) -> Iterator[Value]:
+    target, rest = clauses[0].target, clauses[1:]
+    for item in items:
+        vm.charge(1)
+        assign(vm, target, sure(item), scope)
+        produced = _produce(vm, element, rest, scope)
+        yield from guarded(vm, item, produced, outline(target).strip("()")) if type(item) is Maybe else produced
+
+
+def guarded(vm: Machine, doubt: Maybe, produced: Iterable[Value], name: str = "item") -> list[Value]:
+    """Draw items under a doubt, which they then share."""
+    items: list[Value] = []
+
+    def run() -> int:
+        items.extend(produced)
+        return NEXT
+
+    perhaps(vm, doubt, run, name)
+    return [like(vm, doubt, item) for item in items]
+
+
+@handles(ast.GeneratorExp, ast.ListComp, ast.SetComp, ast.DictComp)
+def _comprehension(
+    vm: Machine, node: ast.GeneratorExp | ast.ListComp | ast.SetComp | ast.DictComp, scope: Scope
+) -> Value:
+    element = ast.Tuple([node.key, node.value], ast.Load()) if isinstance(node, ast.DictComp) else node.elt
+    clauses = [part for clause in node.generators for part in (clause, *clause.ifs)]
+    first = iterate(vm, vm.evaluate(node.generators[0].iter, scope))
+    items = _over(vm, first, element, clauses, Scope(scope.module, scope, Namespace({COMPREHENSION: None})))
+    if isinstance(node, ast.DictComp):
+        return make_dict(vm, [(sure(item)[0], like(vm, item, sure(item)[1])) for item in items])
+    return (
+        list(items)
+        if isinstance(node, ast.ListComp)
+        else make_set(vm, items)
+        if isinstance(node, ast.SetComp)
+        else items
+    )

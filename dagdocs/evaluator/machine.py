@@ -1,0 +1,246 @@
+"""The state of one file's evaluation, which every other module of the evaluator works on."""
+
+from __future__ import annotations
+
+import ast
+import logging
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
+
+from dagdocs.evaluator.limits import MAX_STEPS, Limit
+from dagdocs.evaluator.values import MISSING, Cause, Maybe, Namespace, Undecided, Unknown, Value
+from dagdocs.model import Place
+
+if TYPE_CHECKING:
+    from dagdocs.evaluator.branches import Arm, Guard
+    from dagdocs.evaluator.files import Files
+    from dagdocs.evaluator.imports import Importer
+    from dagdocs.evaluator.inputs import Inputs
+    from dagdocs.evaluator.scopes import Scope
+
+T = TypeVar("T")
+log = logging.getLogger(__name__)
+
+# How a statement ends, from the nearest exit to the farthest.
+NEXT, CONTINUE, BREAK, RETURN = range(4)
+
+
+class Library:
+    """A model of code that is not in the repository. Each hook answers MISSING to pass."""
+
+    def resolve(self, vm: Machine, dotted: str) -> Value:
+        """The member with this full name."""
+        return MISSING
+
+    def intercept(self, vm: Machine, callee: Unknown, args: Sequence[Value], kwargs: dict[str, Value]) -> Value:
+        """The result of calling something unknown."""
+        return MISSING
+
+    def combine(self, vm: Machine, operator: str, left: Value, right: Value, unknown: Unknown) -> None:
+        """Take note of a binary operation whose outcome is not known, such as `rshift` on an unknown."""
+
+    def discarded(self, vm: Machine, result: Unknown) -> None:
+        """Take note of an unknown call that is made for its effect alone."""
+
+    def wrapped_call(self, vm: Machine, decorator: Unknown) -> None:
+        """Take note of a call of a function whose decorator is unknown."""
+
+    def base_class(self, vm: Machine, base: Unknown, name: str, members: Namespace) -> Value:
+        """The class that stands for an unknown base of the class `name`."""
+        return MISSING
+
+    def check_import(self, vm: Machine, module: str) -> None:
+        """Raise if the module is known not to exist."""
+
+
+class Frame:
+    """A running module or function."""
+
+    __slots__ = ("arms", "caller", "cause", "depth", "file", "line", "returns")
+
+    def __init__(self, file: str, line: int, caller: Frame | None) -> None:
+        self.file = file
+        self.line = line
+        self.caller = caller
+        self.depth: int = caller.depth + 1 if caller else 0
+        self.arms = 0  # how many were open when it started
+        self.returns: list[Value] = []
+        self.cause: Cause | None = None  # why it is not known which `return` is taken
+
+
+class Site:
+    """Where something happened, and the line of the scanned file that led there."""
+
+    __slots__ = ("line", "place")
+
+    def __init__(self, place: Place, line: int) -> None:
+        self.place = place
+        self.line = line
+
+
+class Raised(BaseException):
+    """An exception of the evaluated code: its instance, or a built-in type and a message."""
+
+    def __init__(self, site: Site, value: Value, message: str = "", doubt: Cause | None = None) -> None:
+        self.site = site
+        self.value = value
+        self.message = message
+        self.doubt = doubt  # set if a deployment might not raise it
+        self.public = False  # dagdocs wrote the message, and it holds names but no values
+
+
+class Machine:
+    expressions: ClassVar[dict[type, Callable[[Machine, Any, Scope], Value]]] = {}
+    statements: ClassVar[dict[type, Callable[[Machine, Any, Scope], int | None]]] = {}
+
+    def __init__(self, file: str, files: Files, inputs: Inputs, importer: Importer, libraries: Sequence[Library]):
+        self.file = file
+        self.files = files
+        self.inputs = inputs
+        self.importer = importer
+        self.libraries = libraries
+        self.frame = Frame(file, 1, None)
+        self.steps = MAX_STEPS
+        self.stopped_at: Site | None = None  # where a budget ran out
+
+        self.arms: list[Arm] = []
+        self.guard: Guard | None = None  # the innermost unknown condition
+        self.has_maybes = False  # lets the usual file skip all searches for `Maybe`
+
+        self.lenient = False  # go on after an uncaught exception, to show what a broken file meant
+        self.catching = 0  # open `try` blocks
+        self.handling: list[Raised] = []
+        self.possible_errors: list[tuple[Raised, Cause]] = []  # raised under an unknown condition
+
+        self.gaps: list[tuple[Site, Cause]] = []  # code that was not evaluated: any graph may lack something
+        self.remarks: list[tuple[Site, Cause]] = []  # trouble that shaped no graph by itself
+        self.io: list[tuple[Site, str]] = []  # calls that would reach a network or a database
+        self.assumptions: dict[str, None] = {}
+        self._kept: dict[object, Any] = {}
+
+    def evaluate(self, node: ast.expr, scope: Scope) -> Value:
+        try:
+            return self.expressions[type(node)](self, node, scope)
+        except Undecided as signal:
+            return signal.unknown.derive()
+
+    def execute(self, body: Sequence[ast.stmt], scope: Scope) -> int:
+        frame = self.frame
+        for node in body:
+            frame.line = node.lineno
+            self.charge(1)
+            try:
+                if ending := self.statements[type(node)](self, node, scope):
+                    return ending
+            except Raised as error:
+                if not self.forgiving:
+                    raise
+                scope.abandon(self, node, error.doubt or Cause("the statement fails", error.site.place))
+            except (Limit, RecursionError, MemoryError):
+                self.stopped_at = self.stopped_at or self.site
+                raise
+            except (Undecided, Exception) as error:
+                scope.abandon(self, node, self.gap(self.excuse(error, "this statement")))
+        return NEXT
+
+    def charge(self, steps: int) -> None:
+        self.steps -= steps
+        if self.steps < 0:
+            raise Limit(f"it runs for more than {MAX_STEPS:,} steps")
+
+    @property
+    def place(self) -> Place:
+        return Place(self.frame.file, self.frame.line)
+
+    @property
+    def site(self) -> Site:
+        frame = self.frame
+        while frame.file != self.file and frame.caller:
+            frame = frame.caller
+        return Site(self.place, frame.line)
+
+    def error(self, kind: type[BaseException], message: str, doubt: Cause | None = None) -> Raised:
+        error = Raised(self.site, kind, message, doubt)
+        error.public = True
+        return error
+
+    @property
+    def forgiving(self) -> bool:
+        return self.lenient and not self.catching and self.guard is None
+
+    @contextmanager
+    def trying(self) -> Iterator[None]:
+        """Marks code whose exceptions may be caught."""
+        self.catching += 1
+        try:
+            yield
+        finally:
+            self.catching -= 1
+
+    def complain(self, kind: type[BaseException], message: str) -> None:
+        """Raise an error that a lenient run can simply step over."""
+        if not self.forgiving:
+            raise self.error(kind, message)
+
+    def unknown(self, reason: str, remedy: str | None = None, setting: str | None = None) -> Unknown:
+        return Unknown(Cause(reason, self.place, remedy, setting))
+
+    def maybe(self, value: Value, cause: Cause, condition: str | None = None, repeated: bool = False) -> Maybe:
+        self.has_maybes = True
+        return value if type(value) is Maybe else Maybe(value, cause, condition, repeated)
+
+    def excuse(self, error: BaseException, what: str) -> Cause:
+        """Why host code gave up: it met an unknown, or something that dagdocs does not model."""
+        if isinstance(error, Undecided):
+            return error.unknown.cause
+        log.debug("cannot evaluate %s at %s", what, self.place, exc_info=error)
+        return Cause(f"dagdocs cannot evaluate {what}", self.place, "Use the live reader for this repository.")
+
+    def gap(self, cause: Cause) -> Cause:
+        self.gaps.append((self.site, cause))
+        return cause
+
+    def assume(self, sentence: str) -> None:
+        self.assumptions[sentence] = None
+
+    def touch(self, container: Value) -> None:
+        """Call before changing a dict, list or set, so that the change can be confined to the current arm."""
+        if self.arms:
+            self.arms[-1].remember(container)
+
+    def store(self, mapping: dict[Any, Value], key: Value, value: Value) -> None:
+        self.touch(mapping)
+        mapping[key] = value
+
+    def once(self, key: object, make: Callable[[], T]) -> T:
+        """This machine's own copy of something that evaluated code can change."""
+        if key not in self._kept:
+            self._kept[key] = make()
+        kept: T = self._kept[key]
+        return kept
+
+    def modelled(self, dotted: str) -> Value:
+        if dotted not in self._kept:
+            found = (library.resolve(self, dotted) for library in self.libraries)
+            self._kept[dotted] = next((member for member in found if member is not MISSING), MISSING)
+        return self._kept[dotted]
+
+    def external(self, dotted: str) -> Value:
+        """A module or member from outside the repository."""
+        member = self.modelled(dotted)
+        return self.once((dotted,), lambda: self.importer.unseen(self, dotted)) if member is MISSING else member
+
+
+Handler = TypeVar("Handler", bound=Callable[..., Any])
+
+
+def handles(*kinds: type[ast.AST]) -> Callable[[Handler], Handler]:
+    """Register the function that evaluates these kinds of node."""
+
+    def register(handler: Handler) -> Handler:
+        for kind in kinds:
+            (Machine.statements if issubclass(kind, ast.stmt) else Machine.expressions)[kind] = handler
+        return handler
+
+    return register

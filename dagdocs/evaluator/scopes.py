@@ -1,0 +1,111 @@
+"""Variables, and the modules that hold the global ones."""
+
+from __future__ import annotations
+
+import ast
+
+from dagdocs.evaluator.classes import Cell
+from dagdocs.evaluator.machine import Machine
+from dagdocs.evaluator.objects import Object, call
+from dagdocs.evaluator.values import MISSING, Cause, Namespace, Unknown, Value
+
+
+class Module(Object):
+    """A module of the repository."""
+
+    def __init__(self, name: str, file: str, folders: list[str]) -> None:
+        super().__init__()
+        self.name = name
+        self.file = file  # empty for a namespace package
+        self.folders = folders  # where its submodules are
+        self.scope = Scope(self, None)
+        self.stars: list[Unknown] = []  # modules that cannot be seen, from which it imports `*`
+        self.sole = True  # no installed package may be the real owner of its name
+        self.unfinished: Cause | None = None  # why it may define more than was evaluated
+        self.has_yield = False
+
+    def attribute(self, vm: Machine, name: str) -> Value:
+        names = self.scope.names
+        if name in names:
+            return names[name]
+        if name == "__dict__":
+            return names
+        if (submodule := vm.importer.submodule(vm, self, name)) is not MISSING:
+            return submodule
+        if "__getattr__" in names:
+            return call(vm, names["__getattr__"], [name])
+        found = self.possible(vm, name)
+        return vm.external(f"{self.name}.{name}") if found is MISSING and not self.sole else found
+
+    def possible(self, vm: Machine, name: str) -> Value:
+        """A global that evaluation did not bind, but that may exist."""
+        candidates = [f"{star.dotted}.{name}" for star in reversed(self.stars)]
+        for dotted in candidates:
+            if (member := vm.modelled(dotted)) is not MISSING:
+                return member
+        if candidates:
+            return vm.external(candidates[0])
+        return Unknown(self.unfinished, name) if self.unfinished else MISSING
+
+    def assign(self, vm: Machine, name: str, value: Value) -> None:
+        vm.store(self.scope.names, name, value)
+
+
+class Scope:
+    __slots__ = ("cell", "is_class", "module", "names", "outer", "receiver", "redirects")
+
+    def __init__(self, module: Module, outer: Scope | None, names: Namespace | None = None) -> None:
+        self.module = module
+        self.outer: Scope | None = outer.outer if outer and outer.is_class else outer
+        self.names = Namespace() if names is None else names
+        self.is_class = False
+        self.cell: Cell | None = outer.cell if outer else None  # of the class in whose body this code stands
+        self.receiver: Value = outer.receiver if outer else MISSING  # the first argument of the method
+        self.redirects: dict[str, Scope] | None = None  # `global` and `nonlocal`
+
+    def holder(self, name: str) -> Scope | None:
+        scope: Scope | None = self.redirects.get(name, self) if self.redirects else self
+        while scope and name not in scope.names:
+            scope = scope.outer
+        return scope
+
+    def peek(self, name: str) -> Value:
+        holder = self.holder(name)
+        return holder.names[name] if holder else MISSING
+
+    def look_up(self, vm: Machine, name: str) -> Value:
+        if holder := self.holder(name):
+            return holder.names[name]
+        if (value := vm.modelled(f"builtins.{name}")) is not MISSING:
+            return value
+        if name == "__class__" and self.cell:
+            return self.cell.cls
+        if (value := self.module.possible(vm, name)) is not MISSING:
+            return value
+        vm.complain(NameError, f"name '{name}' is not defined")
+        return Unknown(Cause(f"`{name}` is not defined", vm.place), name)
+
+    def bind(self, vm: Machine, name: str, value: Value) -> None:
+        if isinstance(value, Unknown) and not value.named:
+            value.label, value.named = name, True
+        names = (self.redirects.get(name, self) if self.redirects else self).names
+        if vm.arms:
+            vm.touch(names)
+        names[name] = value
+
+    def redirect(self, name: str, target: Scope) -> None:
+        self.redirects = {**(self.redirects or {}), name: target}
+
+    def mangled(self, name: str) -> str:
+        private = self.cell and name.startswith("__") and not name.endswith("__")
+        return f"_{self.cell.name.lstrip('_')}{name}" if self.cell and private else name
+
+    def abandon(self, vm: Machine, statement: ast.stmt, cause: Cause) -> None:
+        """A statement was cut short: whatever it binds is unknown."""
+        for node in ast.walk(statement):
+            if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
+                self.bind(vm, node.id, Unknown(cause))
+        if isinstance(statement, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
+            self.bind(vm, statement.name, Unknown(cause))
+        elif not isinstance(statement, ast.Assign | ast.AnnAssign | ast.Expr):
+            self.module.unfinished = cause

@@ -1,0 +1,109 @@
+"""Assignment and deletion."""
+
+import ast
+
+from dagdocs.evaluator.attributes import get_attribute, set_attribute
+from dagdocs.evaluator.classes import Annotation, Instance
+from dagdocs.evaluator.containers import get_item, set_item, unpack
+from dagdocs.evaluator.machine import Machine, handles
+from dagdocs.evaluator.operators import NAMES, in_place
+from dagdocs.evaluator.scopes import Scope
+from dagdocs.evaluator.values import Undecided, Value
+
+
+def assign(vm: Machine, target: ast.expr, value: Value, scope: Scope) -> None:
+    match target:
+        case ast.Name():
+            scope.bind(vm, target.id, value)
+        case ast.Attribute():
+            set_attribute(vm, vm.evaluate(target.value, scope), scope.mangled(target.attr), value)
+        case ast.Subscript():
+            set_item(vm, vm.evaluate(target.value, scope), vm.evaluate(target.slice, scope), value)
+        case ast.Starred():
+            assign(vm, target.value, value, scope)
+        case ast.Tuple(elts=parts) | ast.List(elts=parts):
+            star = next((i for i, part in enumerate(parts) if isinstance(part, ast.Starred)), None)
+            for part, item in zip(parts, unpack(vm, value, len(parts), star), strict=True):
+                assign(vm, part, item, scope)
+
+
+@handles(ast.Assign)
+def _assign(vm: Machine, node: ast.Assign, scope: Scope) -> None:
+    value = vm.evaluate(node.value, scope)
+    for target in node.targets:
+        assign(vm, target, value, scope)
+
+
+@handles(ast.AnnAssign)
+def _annotated(vm: Machine, node: ast.AnnAssign, scope: Scope) -> None:
+    if scope.is_class and scope.cell and isinstance(node.target, ast.Name):
+        scope.cell.annotations[node.target.id] = Annotation(node.annotation, scope)
+    if node.value:
+        assign(vm, node.target, vm.evaluate(node.value, scope), scope)
+
+
+@handles(ast.AugAssign)
+def _augmented(vm: Machine, node: ast.AugAssign, scope: Scope) -> None:
+    def changed(old: Value) -> Value:
+        try:
+            return in_place(vm, NAMES[type(node.op)], old, vm.evaluate(node.value, scope))
+        except Undecided as signal:
+            return signal.unknown.derive()
+
+    target = node.target
+    if isinstance(target, ast.Name):
+        scope.bind(vm, target.id, changed(scope.look_up(vm, target.id)))
+    elif isinstance(target, ast.Attribute):
+        owner, name = vm.evaluate(target.value, scope), scope.mangled(target.attr)
+        set_attribute(vm, owner, name, changed(get_attribute(vm, owner, name)))
+    else:
+        container, key = vm.evaluate(target.value, scope), vm.evaluate(target.slice, scope)
+        set_item(vm, container, key, changed(get_item(vm, container, key)))
+
+
+@handles(ast.NamedExpr)
+def _walrus(vm: Machine, node: ast.NamedExpr, scope: Scope) -> Value:
+    value = vm.evaluate(node.value, scope)
+    while COMPREHENSION in scope.names and scope.outer:
+        scope = scope.outer
+    scope.bind(vm, node.target.id, value)
+    return value
+
+
+COMPREHENSION = ".0"  # marks the scope of a comprehension
+
+
+@handles(ast.Delete)
+def _delete(vm: Machine, node: ast.Delete, scope: Scope) -> None:
+    for target in node.targets:
+        _remove(vm, target, scope)
+
+
+def _remove(vm: Machine, target: ast.expr, scope: Scope) -> None:
+    match target:
+        case ast.Name() if holder := scope.holder(target.id):
+            set_item(vm, holder.names, target.id)
+        case ast.Name():
+            scope.look_up(vm, target.id)
+        case ast.Attribute():
+            owner = vm.evaluate(target.value, scope)
+            if isinstance(owner, Instance) and target.attr in owner.attrs:
+                set_item(vm, owner.attrs, target.attr)
+        case ast.Subscript():
+            set_item(vm, vm.evaluate(target.value, scope), vm.evaluate(target.slice, scope))
+        case ast.Tuple(elts=parts) | ast.List(elts=parts):
+            for part in parts:
+                _remove(vm, part, scope)
+
+
+@handles(ast.Global)
+def _global(vm: Machine, node: ast.Global, scope: Scope) -> None:
+    for name in node.names:
+        scope.redirect(name, scope.module.scope)
+
+
+@handles(ast.Nonlocal)
+def _nonlocal(vm: Machine, node: ast.Nonlocal, scope: Scope) -> None:
+    for name in node.names:
+        if scope.outer:
+            scope.redirect(name, scope.outer.holder(name) or scope.outer)

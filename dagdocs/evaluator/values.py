@@ -1,0 +1,167 @@
+"""Unknown values, and the few host containers that differ from Python's own."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from typing import Any, NoReturn
+
+from msgspec import Struct
+
+from dagdocs.model import Place
+
+Value = Any
+MISSING: Value = object()
+REST = "**"  # the keyword that stands for `**unknown` in a call
+MAX_OPTIONS = 8
+
+
+class Cause(Struct, frozen=True):
+    """Why something is not known."""
+
+    reason: str  # a clause, free of the repository's literals
+    place: Place
+    remedy: str | None = None
+    setting: str | None = None
+    clock: bool = False
+
+
+class Undecided(BaseException):
+    """Host code looked into an unknown. Not an `Exception`, so that no library swallows it."""
+
+    def __init__(self, unknown: Unknown) -> None:
+        self.unknown = unknown
+
+
+class Unknown:
+    """A value that only a deployment knows."""
+
+    __slots__ = ("cause", "dotted", "label", "named", "present", "truthy")
+
+    def __init__(self, cause: Cause, label: str = "value", dotted: str | None = None, *, present: bool = False) -> None:
+        self.cause = cause
+        self.label = label  # what a hole shows
+        self.named = False  # the label is a variable's name
+        self.dotted = dotted  # its path in a library that cannot be seen, such as `boto3.client().get`
+        self.present = present  # it is not None
+        self.truthy: bool | None = None
+
+    def derive(self) -> Unknown:
+        """The result of some computation on this value."""
+        return Unknown(self.cause, self.label)
+
+    @property
+    def shown(self) -> str:
+        return f"{{{self.label}}}"
+
+    def _undecided(self, *_: object) -> NoReturn:
+        raise Undecided(self)
+
+    __bool__ = __len__ = __iter__ = __index__ = __float__ = __fspath__ = __str__ = __repr__ = __format__ = _undecided
+    __eq__ = __ne__ = __lt__ = __le__ = __gt__ = __ge__ = __add__ = __radd__ = _undecided
+    __hash__ = object.__hash__
+
+
+class Text(Unknown):
+    """A string with holes, such as `load_{table}`."""
+
+    __slots__ = ("text",)
+
+    def __init__(self, text: str, hole: Unknown) -> None:
+        super().__init__(hole.cause, hole.label, present=True)
+        self.text = text
+
+    @property
+    def shown(self) -> str:
+        return self.text
+
+
+class OneOf(Unknown):
+    """One of a few values."""
+
+    __slots__ = ("options",)
+
+    def __init__(self, options: list[Value], cause: Cause) -> None:
+        super().__init__(cause)
+        self.options = options
+
+
+class Maybe(Unknown):
+    """An item that a container may not hold, or (if `repeated`) may hold any number of times."""
+
+    __slots__ = ("condition", "repeated", "value")
+
+    def __init__(self, value: Value, cause: Cause, condition: str | None, repeated: bool) -> None:
+        super().__init__(cause)
+        self.value = value
+        self.condition = condition
+        self.repeated = repeated
+
+
+class Namespace(dict[str, Value]):
+    """Variables or attributes. One that only some paths set is taken to be set: the other paths could not use it."""
+
+
+def _order(value: Value) -> tuple[Any, ...]:
+    if isinstance(value, Unknown):
+        return (3, value.shown)
+    if isinstance(value, int | float):
+        return (0, value)
+    if isinstance(value, tuple):
+        return (1, [_order(item) for item in value])
+    return (2, getattr(value, "serial", 0), value if isinstance(value, str) else type(value).__name__, _text(value))
+
+
+def _text(value: Value) -> str:
+    return "" if hasattr(value, "serial") else repr(value)
+
+
+class Set(set[Value]):
+    """A set whose order does not depend on the hash seed or on addresses."""
+
+    def __iter__(self) -> Iterator[Value]:
+        return iter(sorted(super().__iter__(), key=_order))
+
+    def __repr__(self) -> str:
+        return f"{{{repr(list(self))[1:-1]}}}" if self else "set()"
+
+    def pop(self) -> Value:
+        first = next(iter(self)) if self else super().pop()
+        self.remove(first)
+        return first
+
+
+class FrozenSet(frozenset[Value]):
+    def __iter__(self) -> Iterator[Value]:
+        return iter(sorted(super().__iter__(), key=_order))
+
+    def __repr__(self) -> str:
+        return f"frozenset({{{repr(list(self))[1:-1]}}})" if self else "frozenset()"
+
+
+def same(a: Value, b: Value) -> bool:
+    """Whether two values are interchangeable. Runs no guest code."""
+    if a is b:
+        return True
+    if type(a) is not type(b) or isinstance(a, Unknown) or hasattr(a, "serial"):
+        return False
+    if type(a) is tuple:
+        return len(a) == len(b) and all(map(same, a, b))
+    return a.__hash__ is not None and bool(a == b)
+
+
+def join(values: Iterable[Value], cause: Cause) -> Value:
+    """The value that is any of `values`."""
+    options: list[Value] = []
+    for value in values:
+        for option in value.options if type(value) is OneOf else [value]:
+            if not any(same(option, seen) for seen in options):
+                options.append(option)
+        if len(options) > MAX_OPTIONS:
+            return Unknown(cause)
+    return options[0] if len(options) == 1 else OneOf(options, cause)
+
+
+def options(value: Value) -> list[Value]:
+    """What a value, or a container's item, may be."""
+    value = value.value if type(value) is Maybe else value
+    return value.options if type(value) is OneOf else [value]

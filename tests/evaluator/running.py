@@ -1,0 +1,31 @@
+"""Runs snippets through the evaluator, and through CPython to compare."""
+
+from textwrap import dedent
+
+from dagdocs.evaluator.files import Files
+from dagdocs.evaluator.interpreter import evaluate_file
+from dagdocs.settings import Settings
+from dagdocs.sources import WorkTree
+from dagdocs.stdlib import Stdlib
+from tests.builders import write
+
+
+def evaluate(root, source, files=None, **settings):
+    write(root, {"dags/main.py": source, **(files or {})})
+    settings = Settings(dags=(root / "dags",), root=root, **settings)
+    files = Files(WorkTree.of(settings), settings, "dags", ["/opt/airflow"])
+    return evaluate_file("dags/main.py", files, settings, lambda: [Stdlib()])
+
+
+def value_of(root, source, files=None, **settings):
+    """What the snippet leaves in `result`, provided that all of it was evaluated."""
+    evaluation = evaluate(root, source, files, **settings)
+    assert evaluation.error is None, evaluation.error.message
+    assert [cause.reason for _, cause in evaluation.vm.gaps] == []
+    return evaluation.module.scope.names["result"]
+
+
+def cpython(source):
+    names = {"__name__": "main"}
+    exec(dedent(source), names)
+    return names["result"]
