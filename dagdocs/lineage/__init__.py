@@ -27,7 +27,11 @@ class Dependency(Record, frozen=True):
 
 
 class Lineage:
-    """The dependencies between a catalog's DAGs. A DAG's references to itself are not among them."""
+    """The dependencies between a catalog's DAGs. A DAG's references to itself are not among them.
+
+    `successors` and `predecessors` are the graph of DAG keys and assets; `links_from` and `links_to` hold the
+    dependencies that do not pass through an asset.
+    """
 
     def __init__(self, catalog: Catalog) -> None:
         self.dags = {dag.key: dag for dag in sorted(catalog.dags, key=lambda dag: dag.key)}
@@ -39,12 +43,12 @@ class Lineage:
             if not dag.stand_in:
                 self._named[dag.framework, dag.id].append(dag)
                 self._named_in_file[dag.file, dag.id].append(dag)
-        self._links_from: dict[str, list[Dependency]] = defaultdict(list)
-        self._links_to: dict[str, list[Dependency]] = defaultdict(list)
-        self._successors: dict[_Node, list[_Node]] = {key: [] for key in self.dags}
+        self.links_from: dict[str, list[Dependency]] = defaultdict(list)
+        self.links_to: dict[str, list[Dependency]] = defaultdict(list)
+        self.successors: dict[_Node, list[_Node]] = {key: [] for key in self.dags}
         self._join_links()
         self._join_assets()
-        self._predecessors = walks.reverse(self._successors)
+        self.predecessors = walks.reverse(self.successors)
 
     def asset(self, asset: Asset) -> AssetUse:
         """The users of an asset that one of the catalog's schedules or tasks names."""
@@ -61,23 +65,23 @@ class Lineage:
 
     def upstream(self, key: str) -> list[Dependency]:
         """What the DAG depends on directly."""
-        uses = [node for node in self._predecessors[key] if isinstance(node, AssetUse)]
+        uses = [node for node in self.predecessors[key] if isinstance(node, AssetUse)]
         through_assets = [_through(use, producer, key) for use in uses for producer in use.producers if producer != key]
-        return sorted([*self._links_to.get(key, ()), *through_assets], key=lambda each: each.upstream)
+        return sorted([*self.links_to.get(key, ()), *through_assets], key=lambda each: each.upstream)
 
     def downstream(self, key: str) -> list[Dependency]:
         """What depends on the DAG directly."""
-        uses = [node for node in self._successors[key] if isinstance(node, AssetUse)]
+        uses = [node for node in self.successors[key] if isinstance(node, AssetUse)]
         through_assets = [_through(use, key, consumer) for use in uses for consumer in use.consumers if consumer != key]
-        return sorted([*self._links_from.get(key, ()), *through_assets], key=lambda each: each.downstream)
+        return sorted([*self.links_from.get(key, ()), *through_assets], key=lambda each: each.downstream)
 
     def all_upstream(self, key: str) -> list[str]:
         """Every DAG that this one depends on, nearest first. Each call walks them all."""
-        return _keys(walks.reachable(self._predecessors, [key])[1:])
+        return _keys(walks.reachable(self.predecessors, [key])[1:])
 
     def all_downstream(self, key: str) -> list[str]:
         """Every DAG that depends on this one, nearest first. Each call walks them all."""
-        return _keys(walks.reachable(self._successors, [key])[1:])
+        return _keys(walks.reachable(self.successors, [key])[1:])
 
     @cached_property
     def dependencies(self) -> list[Dependency]:
@@ -87,8 +91,8 @@ class Lineage:
     def reading_order(self) -> list[str]:
         """Every DAG, after all that it depends on (except within a cycle): sources first, then by depth and key."""
         depths: dict[_Node, int] = {}
-        for component in walks.components(self._successors):
-            before = [other for node in component for other in self._predecessors[node] if other in depths]
+        for component in walks.components(self.successors):
+            before = [other for node in component for other in self.predecessors[node] if other in depths]
             depth = max((depths[other] + isinstance(other, str) for other in before), default=0)
             depths.update(dict.fromkeys(component, depth))
         return sorted(self.dags, key=depths.__getitem__)
@@ -96,13 +100,13 @@ class Lineage:
     @cached_property
     def mutually_dependent(self) -> list[str]:
         """The DAGs that depend on a DAG that depends on them."""
-        components = map(_keys, walks.components(self._successors))
+        components = map(_keys, walks.components(self.successors))
         return sorted(key for keys in components if len(keys) > 1 for key in keys)
 
     @cached_property
     def parts(self) -> list[list[str]]:
         """The groups of two or more connected DAGs, largest first, each in reading order."""
-        neighbours = {node: [*after, *self._predecessors[node]] for node, after in self._successors.items()}
+        neighbours = {node: [*after, *self.predecessors[node]] for node, after in self.successors.items()}
         first_of: dict[_Node, str] = {}
         parts: dict[str, list[str]] = defaultdict(list)
         for key in self.reading_order:
@@ -120,16 +124,16 @@ class Lineage:
                             self._add(_linked(dag, task, link, target))
 
     def _add(self, dependency: Dependency) -> None:
-        self._links_from[dependency.upstream].append(dependency)
-        self._links_to[dependency.downstream].append(dependency)
-        self._successors[dependency.upstream].append(dependency.downstream)
+        self.links_from[dependency.upstream].append(dependency)
+        self.links_to[dependency.downstream].append(dependency)
+        self.successors[dependency.upstream].append(dependency.downstream)
 
     def _join_assets(self) -> None:
         for use in self.assets.values():
             if use.producers and use.consumers and not use.asset.uncertain:
-                self._successors[use] = [*use.consumers]
+                self.successors[use] = [*use.consumers]
                 for producer in use.producers:
-                    self._successors[producer].append(use)
+                    self.successors[producer].append(use)
 
 
 def _linked(dag: Dag, task: Task, link: Link, target: Dag) -> Dependency:
