@@ -7,7 +7,8 @@ import pytest
 
 def python_with_airflow(major):
     name = f"DAGDOCS_AIRFLOW{major}"
-    if not os.environ.get(name):
-        stop = pytest.fail if os.environ.get("CI") else pytest.skip
-        stop(f"set {name} to a Python that has Airflow {major}")
-    return os.environ[name]
+    return os.environ.get(name) or missing(f"set {name} to a Python that has Airflow {major}")
+
+
+def missing(remedy):
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(remedy)

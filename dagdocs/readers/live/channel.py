@@ -44,11 +44,12 @@ def exchange(command: Sequence[str], program: bytes, marker: str, patience: dict
                 raise Failure(command, _silence(last, patience[last])) from None
             if frame is None:
                 raise Failure(command, _early_end(process, last, _tail(errors) or chatter))
-            if frame["kind"] == "refused":
-                raise Failure(command, frame["message"])
-            if frame["kind"] == "done":
-                return frames
+            if frame["kind"] in ("done", "refused"):
+                break
             frames.append(frame)
+    if frame["kind"] == "refused":
+        raise Failure(command, frame["message"])
+    return frames
 
 
 @contextlib.contextmanager

@@ -8,12 +8,11 @@ from dagdocs.frameworks.airflow.describe.task import DEFAULT_OWNER, describe_tas
 from dagdocs.frameworks.airflow.describe.templates import Loader
 from dagdocs.frameworks.airflow.describe.values import as_date, as_doc, as_flag, as_label, as_list
 from dagdocs.frameworks.airflow.records import DagRecord, Either
-from dagdocs.model import Dag, Task
+from dagdocs.model import Dag, Task, Unknown
 from dagdocs.sources import Sources
 
 # These have a field of their own.
-_NOT_LISTED = {"catchup", "dag_display_name", "dag_id", "description", "doc_md", "end_date", "params", "schedule"}
-_NOT_LISTED |= {"start_date", "tags"}
+_NOT_LISTED = {"catchup", "dag_display_name", "dag_id", "end_date", "params", "schedule", "start_date"}
 
 
 def describe(record: DagRecord, sources: Sources, folder: str) -> Dag:
@@ -24,9 +23,7 @@ def describe(record: DagRecord, sources: Sources, folder: str) -> Dag:
     presenter = Presenter(loader)
     tasks = tuple(describe_task(task, presenter) for task in record.tasks)
     schedule = schedule_of(record)
-    listed = _show(
-        {name: given[name] for name in sorted(given.keys() - _NOT_LISTED) if given[name] is not None}, presenter
-    )
+    listed = _show({name: given[name] for name in sorted(given) if _is_listed(name, given[name])}, presenter)
     parameters = _show(_as_dict(given.get("params")) | _as_dict(defaults.get("params")), presenter)
     title = as_label(given.get("dag_display_name"))
     return Dag(
@@ -55,6 +52,13 @@ def describe(record: DagRecord, sources: Sources, folder: str) -> Dag:
         assumptions=record.assumptions,
         digests={name: shown.digest for name, shown in listed.items() if shown.digest} or None,
     )
+
+
+def _is_listed(name: str, value: Any) -> bool:
+    """Where a field has no way to say that it is unknown, the argument says so."""
+    if name in ("description", "doc_md", "tags"):
+        return any(isinstance(item, Unknown | Either) for item in as_list(value))
+    return value is not None and name not in _NOT_LISTED
 
 
 def _as_dict(value: Any) -> dict[str, Any]:

@@ -36,6 +36,8 @@ class Presenter:
         return self._shown[key]
 
     def _show(self, name: str, value: Any) -> Shown:
+        if type(value) is str and "conn_id" not in name and not templates.may_refer(name, value):
+            return Shown((Argument(name, value),))
         leaves: list[str | Code] = []
         text = _render(value, leaves)
         strings = [leaf for leaf in leaves if isinstance(leaf, str)]

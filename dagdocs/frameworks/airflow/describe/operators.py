@@ -17,7 +17,7 @@ _OF_EVERY_TASK = frozenset(
     params pool pool_slots post_execute pre_execute priority_weight queue resources retries retry_delay
     retry_exponential_backoff run_as_user sla start_date task_concurrency task_display_name trigger_rule
     wait_for_downstream wait_for_past_depends_before_skipping weight_rule
-    """.split()  # noqa: SIM905
+    """.split()
 )
 _OF_SENSORS = {"exponential_backoff", "max_wait", "mode", "never_fail", "poke_interval", "silent_fail", "soft_fail"}
 _OF_SENSORS |= {"timeout"}

@@ -68,6 +68,12 @@ def names_a_file(argument: str, text: str) -> bool:
     return len(text) < 250 and text.isprintable()
 
 
+def may_refer(argument: str, text: str) -> bool:
+    """A quick test that most strings fail, which spares them the functions above."""
+    in_jinja = "{" in text and ("{%" in text or "var." in text or "conn" in text or "xcom_pull" in text)
+    return in_jinja or names_a_file(argument, text)
+
+
 class Loader:
     """Finds files as a DAG's Jinja environment does: beside the DAG's file, then in `template_searchpath`."""
 

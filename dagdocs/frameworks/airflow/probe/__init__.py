@@ -1,8 +1,8 @@
 """The program that the live reader sends to the user's own Airflow. dagdocs itself never imports its modules.
 
 They use the standard library, Airflow and one another, in the syntax of Python 3.6 apart from annotations, which are
-removed before they travel.
+never evaluated.
 """
 
 # Each imports only those before it. The last has `main(request)`.
-MODULES = ("channel", "checkout", "deployment", "processes", "values", "watch", "export", "loading", "main")
+MODULES = ("channel", "checkout", "deployment", "processes", "secrets", "values", "watch", "export", "loading", "main")

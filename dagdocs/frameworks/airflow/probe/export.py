@@ -50,8 +50,12 @@ def _without_defaults(given: dict[str, Any], function: Any) -> dict[str, Any]:
     return {
         name: value
         for name, value in given.items()
-        if not name.startswith("_") and not (name in defaults and _is_same(value, defaults[name]))
+        if not (name.startswith("_") or _is_empty(value) or (name in defaults and _is_same(value, defaults[name])))
     }
+
+
+def _is_empty(value: Any) -> bool:
+    return type(value) in (list, dict) and not value
 
 
 def _is_same(value: Any, default: Any) -> bool:
@@ -106,7 +110,7 @@ def _task_arguments(task: Any, watch: Watch, mapped: bool) -> dict[str, Any]:
     arguments = {name: value for name, value in given.items() if name not in _BOOKKEEPING and name[0] != "_"}
     for name in _OF_A_TASK:
         value = getattr(task, name, None)
-        if value is not None and not (type(value) is list and not value):
+        if value is not None and not _is_empty(value):
             arguments[name] = value
     own_params = {name: task.params.get_param(name) for name in _own_params(task)}
     return dict(arguments, params=own_params or None)
@@ -117,7 +121,6 @@ def _own_params(task: Any) -> list[str]:
 
 
 def _with_expansion(task: Any, given: dict[str, Any]) -> dict[str, Any]:
-    given = {name: value for name, value in given.items() if not (type(value) is list and not value)}
     if hasattr(task, "op_kwargs_expand_input"):
         expanded = task.op_kwargs_expand_input.value
         if isinstance(expanded, dict):

@@ -15,8 +15,6 @@ from .processes import too_slow
 from .watch import Watch, is_own, stack
 
 _FRAME = re.compile(r'^  File "(.+)", line (\d+).*\n(?:(?:    |  \[Previous line).*\n)*', re.MULTILINE)
-_SENSITIVE = re.compile(r"PASS|SECRET|TOKEN|KEY|CREDENTIAL|AIRFLOW_CONN_|SQL_ALCHEMY_CONN")
-_SHORTEST_SECRET = 8
 
 
 class _Output(io.TextIOWrapper):
@@ -25,7 +23,7 @@ class _Output(io.TextIOWrapper):
     used = False
 
     def write(self, text: str) -> int:
-        self.used = self.used or bool(text.strip())
+        self.used = self.used or is_own(sys._getframe(1).f_code.co_filename)  # Airflow 3 logs here too
         return len(text)
 
 
@@ -36,7 +34,8 @@ def load(bag: Any, watch: Watch, seconds: float, file: str, finish: Callable[[An
         signal.setitimer(signal.ITIMER_REAL, 0)
         dags = [dict(export_dag(dag, watch), loaded=True, file=dag.fileloc) for dag in bag.dags.values()]
         refused = _refused(bag, watch) if errors else []
-        finish({"dags": dags + refused, "errors": errors, "variables": sorted(watch.variables), "printed": output.used})
+        found = {"dags": dags + refused, "errors": errors, "variables": sorted(watch.variables), "printed": output.used}
+        finish(watch.secrets.hide(found))
 
     signal.signal(signal.SIGALRM, lambda _, frame: report([{"message": too_slow(seconds), "stack": stack(frame, bag)}]))
     signal.setitimer(signal.ITIMER_REAL, seconds)
@@ -63,8 +62,5 @@ def _error(text: str) -> dict[str, Any]:
     last = text.rpartition("Traceback (most recent call last):\n")[2]
     frames = list(_FRAME.finditer(last))
     message = last[frames[-1].end() :] if frames else last
-    for name, value in os.environ.items():
-        if len(value) >= _SHORTEST_SECRET and _SENSITIVE.search(name.upper()):
-            message = message.replace(value, "***")
     places = [(frame.group(1), int(frame.group(2))) for frame in reversed(frames)]
     return {"message": message.strip(), "stack": [place for place in places if is_own(place[0])]}

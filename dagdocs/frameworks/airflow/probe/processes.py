@@ -7,7 +7,6 @@ import os
 import signal
 import sys
 import time
-import traceback
 from collections.abc import Callable
 from typing import Any
 
@@ -59,8 +58,8 @@ class Pool:
         try:
             self._detach()
             work(file, self._finish)
-        except BaseException:
-            self._finish({"fault": traceback.format_exc()})
+        except BaseException as error:
+            self._finish({"fault": type(error).__name__})  # its text might quote a secret
         finally:
             os._exit(1)
 

@@ -35,6 +35,10 @@ def catalog_of(reports: list[dict[str, Any]], version: str, places: Places, sour
             findings.append(Finding("unresolved", "info", file, 1, None, f"The file is left out: {why}."))
             continue
         files.append(file)
+        if "fault" in report:
+            message = f"Airflow loaded the file, but the probe could not describe its DAGs ({report['fault']})."
+            findings.append(Finding("unresolved", "info", file, 1, None, message))
+            continue
         found = [describe(_record(dag, report, file, major, decoder), sources, folder) for dag in report["dags"]]
         dags += sorted(found, key=lambda dag: (dag.line, dag.id))
         findings += [_finding(error, report["file"], file, found, places) for error in report["errors"]]

@@ -34,8 +34,8 @@ class Decoder:
                 return timedelta(seconds=min(seconds, timedelta.max.days * 86400))
             case {"type": "opaque", "text": text}:
                 return Opaque(self.decode(text))
-            case {"type": "asset", "name": name, "uri": uri, "alias": alias}:
-                return Asset(name, uri, alias)
+            case {"type": "asset", "name": name, "uri": uri, "alias": alias, "watched": watched}:
+                return Asset(name, uri, alias, watched=watched)
             case {"type": "condition", "needs": needs, "items": items}:
                 parts = self.decode(items)
                 assets = tuple(part for part in parts if isinstance(part, Asset))
