@@ -20,6 +20,7 @@ plugins:
   - search
   - dagdocs:
       dags: docs/examples/dags
+      runs: docs/examples/runs
       show_source: true
       show_values: true
 
@@ -47,6 +48,8 @@ nav:
   - Example catalog: dags/index.md
   - Guides:
       - guides/onboarding.md
+      - guides/graphs.md
+      - guides/runs.md
       - guides/publishing.md
       - guides/pull-requests.md
       - guides/linting.md

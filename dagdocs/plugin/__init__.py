@@ -7,6 +7,7 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager, nullco
 from pathlib import Path
 from typing import Any
 
+from jinja2 import Environment
 from mkdocs.config.base import LegacyConfig
 from mkdocs.config.defaults import MkDocsConfig
 from mkdocs.exceptions import PluginError
@@ -20,7 +21,8 @@ from msgspec import Struct
 
 from dagdocs import pipeline
 from dagdocs.errors import UserError
-from dagdocs.plugin.pages import GeneratedPage, add_pages, name_section
+from dagdocs.plugin.frames import is_stock, share_frame
+from dagdocs.plugin.pages import GeneratedPage, add_pages, dag_pages, name_section
 from dagdocs.plugin.watching import Watcher
 from dagdocs.settings import Settings, load
 from dagdocs.site.assembly import SCRIPT, STYLES, Site
@@ -64,6 +66,11 @@ class DagdocsPlugin(BasePlugin[LegacyConfig]):  # type: ignore[no-untyped-call]
 
     def on_nav(self, nav: Navigation, /, *, config: MkDocsConfig, files: Files) -> None:
         name_section(self.site, nav, files, config)
+        self._nav = nav
+
+    def on_env(self, env: Environment, /, *, config: MkDocsConfig, files: Files) -> None:
+        if is_stock(config):
+            share_frame(dag_pages(self.site, files), self._nav, env)
 
     @event_priority(50)
     def on_page_content(self, html: str, /, *, page: Page, config: MkDocsConfig, files: Files) -> str:

@@ -72,6 +72,11 @@ def name_section(site: Site, nav: Navigation, files: Files, config: MkDocsConfig
         page.parent = section.parent
 
 
+def dag_pages(site: Site, files: Files) -> list[Page]:
+    found = (files.get_file_from_path(f"{page.address}.md") for page in site.dag_pages.values())
+    return [file.page for file in found if file and isinstance(file.page, GeneratedPage)]
+
+
 def _catalog_path(site: Site) -> str:
     return f"{site.addresses.section('catalog')}.md"
 

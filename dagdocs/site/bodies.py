@@ -12,6 +12,7 @@ from dagdocs.site.rendering import Setup
 from dagdocs.workers import Failure, Work
 
 _DEADLINE = 120  # seconds for one page; layouts give up long before
+_FEW = 50  # pages that one worker renders while the caller starts up
 
 
 class Bodies:
@@ -22,7 +23,8 @@ class Bodies:
         self._keys = {page.address: cache.key(shared, page) if cache.folder else "" for page in pages}
         missing = [(page, key) for page in pages if (key := self._keys[page.address]) not in cache]
         self._jobs = {page.address: number for number, (page, _) in enumerate(missing)}
-        self._work = Work(partial(_render, setup, cache), missing, deadline=_DEADLINE, workers=settings.workers)
+        workers = 1 if len(missing) < _FEW else settings.workers
+        self._work = Work(partial(_render, setup, cache), missing, deadline=_DEADLINE, workers=workers)
         self._written = bool(missing)
 
     def take(self, page: Page) -> str:

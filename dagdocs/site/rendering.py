@@ -10,7 +10,7 @@ from urllib.parse import quote
 import jinja2
 from markupsafe import Markup, escape
 
-from dagdocs import schedules
+from dagdocs import __version__, schedules
 from dagdocs.errors import UserError
 from dagdocs.model import Record, Unknown
 from dagdocs.site import prose, wording
@@ -92,6 +92,14 @@ def read_overrides(folder: Path | None) -> tuple[tuple[str, str], ...]:
         raise UserError(f"A template in {folder} is not UTF-8: {error}") from None
 
 
+def bytecode_cache(name: str) -> jinja2.BytecodeCache | None:
+    """Compiled templates, kept in the user's private temporary folder as Python keeps `.pyc` files."""
+    try:
+        return jinja2.FileSystemBytecodeCache(pattern=f"dagdocs-{__version__}-{jinja2.__version__}-{name}-%s")
+    except (OSError, RuntimeError):
+        return None
+
+
 @lru_cache(1)
 def _environment(overrides: tuple[tuple[str, str], ...]) -> jinja2.Environment:
     own = jinja2.FileSystemLoader(Path(__file__).with_name("templates"))
@@ -108,6 +116,7 @@ def _environment(overrides: tuple[tuple[str, str], ...]) -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
         auto_reload=False,
+        bytecode_cache=bytecode_cache("pages"),
     )
     environment.filters.update(
         plural=wording.plural,

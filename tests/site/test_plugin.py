@@ -1,6 +1,9 @@
+from unittest import mock
+
 import pytest
 from mkdocs.exceptions import Abort
 
+from dagdocs.plugin.frames import share_frame
 from tests.builders import catalog, dag
 from tests.site.sample import PLATFORM
 from tests.site.sites import Document, broken_links, build_catalog, dag_file, mkdocs_build, search_index
@@ -38,7 +41,7 @@ def test_a_strict_build_has_no_broken_link(tmp_path, block, files, config, page)
 def test_awkward_ids_each_get_a_page(tmp_path):
     ids = ["index", "README", "-", "sales", "Sales", "a/b", "../up", "café", "x" * 300, "manifest.json", "a.md"]
     site = build_catalog(tmp_path, catalog(*(dag(id, "a b>c#d", file="dags/a.py") for id in ids)))
-    assert {Document(path).between("Variables", " Airflow DAG") for path in site.glob("dags/*/index.html")} == set(ids)
+    assert {Document(path).between("Operators", " Airflow DAG") for path in site.glob("dags/*/index.html")} == set(ids)
     assert broken_links(site) == []
 
 
@@ -173,3 +176,19 @@ def test_a_warm_build_renders_only_what_changed_and_equals_a_cold_one(tmp_path):
     warm = contents(mkdocs_build(tmp_path, files=files))
     assert len(set(cache.iterdir()) - before) == 1
     assert warm == contents(mkdocs_build(tmp_path, {"cache": False, "workers": 1}, files))
+
+
+@pytest.mark.parametrize("directory_urls", [True, False])
+def test_sharing_the_themes_frame_changes_no_byte(tmp_path, directory_urls):
+    features = ["navigation.footer", "navigation.path", "navigation.tabs", "content.action.edit", "toc.integrate"]
+    config = {"site_url": "https://example.com/a/", "repo_url": "https://git.example.com/a", "edit_uri": "edit/"}
+    config |= {"nav": ["index.md", {"Data": ["dags/index.md", "dags/marts.md"]}], "use_directory_urls": directory_urls}
+
+    def pages(**theme):
+        theme |= {"name": "material", "features": features}
+        with mock.patch("dagdocs.plugin.share_frame", wraps=share_frame) as sharing:
+            site = build_catalog(tmp_path, PLATFORM, files=HOME | {"custom/.keep": ""}, theme=theme, **config)
+        assert sharing.called == ("custom_dir" not in theme)
+        return {path: path.read_text() for path in site.rglob("*.html")}
+
+    assert pages() == pages(custom_dir="custom")

@@ -19,8 +19,18 @@ const onAddress = (root, react) => {
     if (!root.isConnected) listening.abort();
     else if (location.pathname === path) react();
   };
-  // Instant navigation follows a link to the same page without any event.
-  addEventListener("click", ({ target }) => target.closest?.("a[href]") && setTimeout(check), { signal: listening.signal });
+  // Instant navigation follows a link to the same page without any event, and ignores a change of query.
+  const follow = (event) => {
+    const link = event.target.closest?.("a[href]");
+    if (link?.pathname !== path || location.pathname !== path || event.ctrlKey || event.metaKey) return;
+    if (link.search !== location.search) {
+      event.preventDefault();
+      event.stopPropagation();
+      history.pushState(null, "", link.href);
+    }
+    setTimeout(check);
+  };
+  addEventListener("click", follow, { capture: true, signal: listening.signal });
   addEventListener("popstate", check, { signal: listening.signal });
 };
 
