@@ -48,5 +48,5 @@ def share_frame(pages: Iterable[Page], nav: Navigation, env: jinja2.Environment)
 
 
 def _fill(page: Page, title: str, url: str | None, content: str | None) -> None:
-    page.title = page.meta["title"] = title  # type: ignore[method-assign]
+    page.title = page.meta["title"] = title
     page.canonical_url, page.content = url, content

@@ -41,7 +41,7 @@ class GeneratedPage(Page):
 def add_pages(site: Site, files: Files, config: MkDocsConfig) -> None:
     catalog = _catalog_path(site)
     titles = _join_nav(config.nav, site) if config.nav is not None else {catalog: site.title}
-    taken = {file.dest_uri: file for file in files if file.inclusion.is_included()}
+    taken = {file.dest_uri: file for file in files if file.inclusion.value > InclusionLevel.DRAFT.value}
     home = [site.home] if site.home and "index.html" not in taken else []
     for page in [*site.pages, *home]:
         path = f"{page.address}.md"

@@ -48,9 +48,10 @@ class DagView(View, frozen=True):
         doc = self.dag.doc or ""
         return len(doc) > _SHORT_DOC or doc.strip().count("\n") > 6
 
-    def listing_url(self, place: Place) -> str | None:
-        listed = self.listing and place.file == self.dag.file and self.listing.first <= place.line <= self.listing.last
-        return f"#line-{place.line}" if listed else None
+    def lists(self, place: Place) -> bool:
+        """Whether the page shows that line."""
+        listing = self.listing
+        return listing is not None and place.file == self.dag.file and listing.first <= place.line <= listing.last
 
     def render(self, html: Renderer) -> Markup:
         dag = self.dag

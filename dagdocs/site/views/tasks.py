@@ -1,7 +1,7 @@
 """A DAG's graph and task table, on its own page or embedded in a hand-written one."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
@@ -39,6 +39,14 @@ class Tasks:
     ) -> None:
         self.dag, self.runs = dag, runs
         self._references, self._findings = references, findings
+        self._rendered: dict[tuple[object, ...], str] = {}
+
+    def once(self, macro: Callable[..., str], *values: object) -> str:
+        """What a macro makes of these values, which most of a DAG's tasks share."""
+        key = macro, values
+        if key not in self._rendered:
+            self._rendered[key] = macro(*values)
+        return self._rendered[key]
 
     def viewer(self, html: Renderer, id: str = "graph-viewer") -> Markup:
         subflows = {
@@ -67,7 +75,7 @@ class Tasks:
 
     @cached_property
     def variables(self) -> list[str]:
-        return sorted({name for holder in (self.dag, *self.dag.tasks) for name in holder.variables})
+        return sorted({*self.dag.variables, *(name for task in self.dag.tasks for name in task.variables)})
 
     @cached_property
     def rows(self) -> list[Row]:
