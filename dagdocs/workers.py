@@ -80,7 +80,7 @@ class Work(Generic[Item, Result]):
         context: Any = multiprocessing.get_context(chosen or ("fork" if sys.platform == "linux" else "spawn"))
         self._running = context.RawArray("b", len(items))
         assignment = function, items, self._running
-        self._pool = pebble.ProcessPool(self._count, initializer=_start, initargs=assignment, context=context)
+        self._pool: Any = pebble.ProcessPool(self._count, initializer=_start, initargs=assignment, context=context)
         try:
             self._schedule(range(len(items)))
         except BaseException:

@@ -73,7 +73,7 @@ def _reasons(catalog: Catalog) -> list[str]:
 
 
 def _summary(catalog: Catalog) -> str:
-    statuses = Counter(dag.status for dag in catalog.dags)
+    statuses: Counter[str] = Counter(dag.status for dag in catalog.dags)
     levels = Counter(finding.level for finding in catalog.findings)
     parts = ", ".join(f"{statuses[status]} {status}" for status in _COLOURS if statuses[status])
     line = f"{_count(len(catalog.dags), 'DAG')} in {_count(len({dag.file for dag in catalog.dags}), 'file')}"

@@ -40,7 +40,7 @@ def read(settings: Settings, sources: Sources | None = None, progress: Progress 
         from dagdocs.readers import live
 
         imported = redaction.Redactor(tree, settings).redact(live.read(settings, sources), opened(answers, "read"))
-        catalog = live.merge(catalog, imported)
+        catalog = live.merge(catalog, imported, frameworks)
     catalog = failures.with_stand_ins(catalog, defaultdict(lambda: next(iter(FRAMEWORKS)), frameworks))
     catalog, excluded, withheld, assets = exclusion.exclude(catalog, settings)
     catalog = redaction.number_queries(replace(catalog, dags=_with_keys(catalog.dags)))

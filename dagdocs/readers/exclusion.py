@@ -1,6 +1,5 @@
 """Removes the DAGs that the settings exclude, and every reference to them."""
 
-import re
 from fnmatch import fnmatchcase
 from pathlib import PurePosixPath
 from typing import NamedTuple
@@ -27,7 +26,7 @@ def exclude(catalog: Catalog, settings: Settings) -> Exclusion:
     gone: list[Dag] = []
     for dag in catalog.dags:
         tagged = any(tag.casefold() in tags for tag in dag.tags)
-        (gone if tagged or dag.file in files or _matches(dag.id, settings) else kept).append(dag)
+        (gone if tagged or dag.file in files or _id_matches(dag, settings) else kept).append(dag)
     files |= {dag.file for dag in gone} - {dag.file for dag in kept}
     ids = {dag.id for dag in gone} - {dag.id for dag in kept}
     places = {(dag.file, dag.id) for dag in gone}
@@ -45,20 +44,23 @@ def exclude(catalog: Catalog, settings: Settings) -> Exclusion:
     )
 
 
-def _matches(text: str, settings: Settings) -> bool:
-    return any(fnmatchcase(text, pattern.removeprefix("./").rstrip("/")) for pattern in settings.exclude)
+def _matches(id: str, settings: Settings) -> bool:
+    return any(fnmatchcase(id, pattern) for pattern in settings.exclude)
 
 
 def _file_matches(file: str, settings: Settings) -> bool:
-    """A pattern may name the file or a folder above it, from the root or from any folder on the way."""
-    parts = PurePosixPath(file).parts
-    tails = ["/".join(parts[start:]) for start in range(len(parts))]
-    if any(
-        fnmatchcase(tail, pattern) for tail in tails for pattern in settings.exclude if re.search(r"/|\.\w+$", pattern)
-    ):
-        return True
-    folders = [pattern.removeprefix("./").strip("/") + "/*" for pattern in settings.exclude if "/" in pattern]
-    return any(fnmatchcase(tail, pattern) for tail in tails for pattern in folders) or f"./{file}" in settings.exclude
+    """A pattern with a slash or an extension names a file or a folder, from the root or from any folder on the way."""
+    for pattern in settings.exclude:
+        if "/" in pattern or pattern.endswith((".py", ".zip", ".yml", ".yaml")):
+            path = pattern.removeprefix("./").strip("/").replace("**/", "*")
+            if fnmatchcase(f"/{file}/", f"*/{path}/*"):
+                return True
+    return False
+
+
+def _id_matches(dag: Dag, settings: Settings) -> bool:
+    """The ids in a file that could not be read are not known, so its name stands for them."""
+    return _matches(PurePosixPath(dag.file).stem if dag.stand_in else dag.id, settings)
 
 
 def _unlinked(task: Task, ids: set[str], settings: Settings) -> Task:

@@ -18,28 +18,11 @@ from dagdocs.sources import Sources
 from dagdocs.sources.recording import Answers, Recorder, opened
 
 _VERSIONS = 3  # kept for each content of a file, so that a branch and its base do not evict each other
-_AFTER_READING = frozenset(  # the settings that no reading depends on
-    [
-        "airflow_url",
-        "cache",
-        "dags",
-        "diff_base",
-        "exclude",
-        "exclude_tags",
-        "fail_on",
-        "lint",
-        "live",
-        "prefix",
-        "repo_branch",
-        "repo_url",
-        "runs",
-        "show_source",
-        "templates",
-        "timeout",
-        "variables_file",
-        "workers",
-    ]
-)
+_AFTER_READING = {  # the settings that no file's reading depends on
+    *("cache", "dags", "live", "timeout", "variables_file", "workers"),
+    *("exclude", "exclude_tags", "fail_on", "lint"),
+    *("airflow_url", "diff_base", "prefix", "repo_branch", "repo_url", "runs", "show_source", "templates"),
+}
 
 
 class _Entry(Struct, array_like=True):
@@ -98,8 +81,11 @@ class _Reader:
         recorder = Recorder(self._sources)
         recorder.read(job.file)
         raw = FRAMEWORKS[job.framework].reader().read(job, recorder, self._settings)
-        encoded = msgspec.json.encode(self._redactor.redact(raw, opened(recorder.answers, "read"), job.file))
+        files = opened(recorder.answers, "read")
+        encoded = msgspec.json.encode(self._redactor.redact(raw, files, job.file))
         msgspec.json.decode(encoded, type=Catalog)  # a value of the wrong type must fail this file, not the build
-        older = self._cache.get(key, list[_Entry]) or []
-        self._cache.put(key, [_Entry(recorder.answers, Raw(encoded)), *older][:_VERSIONS])
+        failed_lookups = "\n".join(asked for asked, answer in recorder.answers.items() if not answer)
+        if key and not self._redactor.is_tainted(failed_lookups, files):  # a path may be made from a secret
+            older = self._cache.get(key, list[_Entry]) or []
+            self._cache.put(key, [_Entry(recorder.answers, Raw(encoded)), *older][:_VERSIONS])
         return encoded, {asked: answer for asked, answer in recorder.answers.items() if answer}

@@ -98,12 +98,12 @@ def _parse(file: Path) -> Any:
             default = loader.construct_object(last, deep=True)
         for name in names:
             if (text := os.environ.get(str(name.value))) is not None:
-                tag = loader.resolve(yaml.ScalarNode, text, (True, False))  # type: ignore[no-untyped-call]
+                tag = loader.resolve(yaml.ScalarNode, text, (True, False))
                 return loader.construct_object(yaml.ScalarNode(tag, text))
         return default
 
     Loader.add_constructor("!ENV", from_environment)
-    Loader.add_multi_constructor("", lambda loader, tag, node: None)  # type: ignore[no-untyped-call]
+    Loader.add_multi_constructor("", lambda loader, tag, node: None)
     try:
         with file.open("rb") as stream:  # from a stream, errors quote no line of the file
             return yaml.load(stream, Loader)

@@ -96,7 +96,7 @@ class WorkTree:
         is_folder = stat.S_ISDIR(status.st_mode)
         if reason := parent.withheld or refusal(real, not is_folder) or (IGNORED if real in self._ignored else None):
             return _Entry(None, reason, real)
-        if stat.S_ISLNK(status.st_mode) or getattr(status, "st_reparse_tag", 0):  # or a Windows junction
+        if stat.S_ISLNK(status.st_mode) or getattr(status, "st_reparse_tag", False):  # or a Windows junction
             if (target := Path(os.path.realpath(self._prefix + real))) != self.root / real:
                 return self._target(target)
             if stat.S_ISLNK(status.st_mode):  # a loop

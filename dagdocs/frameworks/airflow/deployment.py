@@ -7,6 +7,9 @@ from collections.abc import Callable, Iterable, Iterator
 from dagdocs.settings import Settings
 from dagdocs.sources import Sources
 
+_DOCKERFILE = re.compile(r"(^|/)(airflow\.)?(docker|container)file(\.\w+)?$").search
+_COMPOSE = re.compile(r"(^|/)(docker-)?compose[^/]*\.ya?ml$").search
+
 _RELEASE = r"([1-9](?:\.\d+){0,2})"
 _PACKAGE = r"""(?<![\w-])apache[-_]airflow(?:[-_]core)?(?![\w-])"""
 _REQUIREMENT = re.compile(rf"""{_PACKAGE}(?:\[[^\]]{{0,500}}\])?[ (]*([=<>~!][=<>~!\d.*, ]*)""", re.IGNORECASE)
@@ -34,10 +37,9 @@ _GONE_IN_3 = re.compile(
 
 def pinned_version(folder: str, sources: Sources) -> str | None:
     """The version that the nearest pins fix, as far as they agree: "2.10.5", "3" or None."""
-    for place in _upwards(folder):
-        names = sources.names(place) or ()
+    for files in _surroundings(folder, sources):
         for is_kind, read_pins in _PINS:
-            texts = (_text(posixpath.join(place, name), sources) for name in names if is_kind(name.lower()))
+            texts = (_text(file, sources) for file in files if is_kind(file.lower()))
             if pins := [pin.split(".") for text in texts for pin in read_pins(text)]:
                 longest = max(pins, key=len)
                 agreed = posixpath.commonprefix([pin + longest[len(pin) :] for pin in pins])
@@ -64,28 +66,27 @@ def option(name: str, folder: str, sources: Sources, settings: Settings) -> str 
     if declared := settings.env.get(f"AIRFLOW__CORE__{name.upper()}"):
         return declared.lower()
     setting = re.compile(rf"""(?:^|airflow__core__){name}["']?[ :=]+["']?(\w+)""", re.MULTILINE)
-    for place in _upwards(folder):
-        for file in sources.names(place) or ():
-            wanted = file == "airflow.cfg" or _describes_image(file.lower())
-            if wanted and (match := setting.search(_text(posixpath.join(place, file), sources).lower())):
-                return match[1]
+    for file in (file for files in _surroundings(folder, sources) for file in files):
+        wanted = posixpath.basename(file) == "airflow.cfg" or _DOCKERFILE(file.lower()) or _COMPOSE(file.lower())
+        if wanted and (match := setting.search(_text(file, sources).lower())):
+            return match[1]
     return None
 
 
-def _upwards(folder: str) -> Iterator[str]:
-    yield folder
-    while folder:
-        yield (folder := posixpath.dirname(folder))
+def _surroundings(folder: str, sources: Sources) -> Iterator[list[str]]:
+    """For the folder and each one above it: its files, then those that it keeps in a folder for deployment."""
+    while True:
+        for places in ([folder], [posixpath.join(folder, name) for name in ("docker", "requirements")]):
+            yield [posixpath.join(place, name) for place in places for name in sources.names(place) or ()]
+        if not folder:
+            return
+        folder = posixpath.dirname(folder)
 
 
 def _text(path: str, sources: Sources) -> str:
     """The file without its comments. Dropping NULs reads the UTF-16 that `pip freeze >` writes in PowerShell."""
     text = (sources.read(path) or b"").decode("ascii", "ignore").replace("\0", "").replace("\r", "")
     return _COMMENT.sub("", text)
-
-
-def _describes_image(name: str) -> bool:
-    return bool(re.fullmatch(r"(.*\.)?(docker|container)file(\..*)?|(docker-)?compose.*\.ya?ml", name))
 
 
 def _image_pins(text: str) -> Iterator[str]:
@@ -115,9 +116,9 @@ def _fixed_by(specifiers: str) -> str | None:
 
 # In the order in which they are believed. An image is what runs; requirements may be for tests alone.
 _PINS: list[tuple[Callable[[str], object], Callable[[str], Iterable[str]]]] = [
-    (lambda name: name.startswith("dockerfile") or name == "containerfile", _image_pins),
-    (lambda name: name in ("uv.lock", "poetry.lock", "pdm.lock", "pylock.toml"), _LOCKED.findall),
-    (re.compile(r".*(requirements|constraints).*\.(txt|in)").fullmatch, _requirement_pins),
-    (lambda name: name in ("pyproject.toml", "setup.cfg", "setup.py", "pipfile"), _requirement_pins),
-    (_describes_image, _image_pins),
+    (_DOCKERFILE, _image_pins),
+    (re.compile(r"(^|/)((uv|poetry|pdm)\.lock|pylock\.toml)$").search, _LOCKED.findall),
+    (re.compile(r"(requirements/?|constraints)[^/]*\.(txt|in)$").search, _requirement_pins),
+    (re.compile(r"(^|/)(pyproject\.toml|setup\.cfg|setup\.py|pipfile)$").search, _requirement_pins),
+    (_COMPOSE, _image_pins),
 ]

@@ -8,6 +8,7 @@ from dagdocs.model import Catalog
 from dagdocs.readers.redaction import known, python, text
 from dagdocs.readers.redaction.catalog import hide_arguments, mask_texts, number_queries
 from dagdocs.readers.redaction.hardcoded import Search, in_argument
+from dagdocs.readers.redaction.judging import Suspicion
 from dagdocs.readers.redaction.text import mask
 from dagdocs.settings import Settings
 from dagdocs.sources import Sources
@@ -25,14 +26,19 @@ class Redactor:
         """`opened` has the files that the catalog was read from, with their digests. Findings go on `file`."""
         secrets = self._search.secrets(opened)
         found = [secret for each in secrets.values() for secret in each]
-        holders = [holder for dag in catalog.dags for holder in (dag, *dag.tasks)]
-        arguments = {argument for holder in holders for argument in holder.arguments}
-        arguments.update(parameter for dag in catalog.dags for parameter in dag.parameters)
+        arguments = {argument for dag in catalog.dags for argument in dag.arguments + dag.parameters}
+        arguments.update(argument for dag in catalog.dags for task in dag.tasks for argument in task.arguments)
         passed = [secret for argument in arguments for secret in in_argument(argument)]
         if file and (found or passed):
             catalog = replace(catalog, findings=(*catalog.findings, *self._search.findings(file, catalog, secrets)))
         catalog = replace(catalog, dags=tuple(hide_arguments(dag, self._show_values) for dag in catalog.dags))
         return mask_texts(catalog, known.traceable(found + passed) | self._declared)
+
+    def is_tainted(self, content: str, opened: Mapping[str, str]) -> bool:
+        """Whether the text holds a secret of the settings or of these files, or one that its form gives away."""
+        found = known.traceable(secret for each in self._search.secrets(opened).values() for secret in each)
+        certain = {value: rank for value, rank in (found | self._declared).items() if rank is Suspicion.CERTAIN}
+        return bool(known.Tracer(certain, content)) or mask(content, Suspicion.CERTAIN) != content
 
 
 def mask_source(source: str, settings: Settings) -> str:
@@ -40,5 +46,5 @@ def mask_source(source: str, settings: Settings) -> str:
     source = source.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
     secrets = python.find(source)
     tracer = known.Tracer(known.traceable(secrets) | known.declared(settings), source)
-    spans = tracer.spans(source, known.Suspicion.CERTAIN)
+    spans = tracer.spans(source, Suspicion.CERTAIN)
     return text.cover(source, [(secret.start, secret.end) for secret in secrets] + spans)

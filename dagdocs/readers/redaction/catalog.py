@@ -18,11 +18,10 @@ from dagdocs.sources import digest
 
 Value = TypeVar("Value")
 
-_PROSE = frozenset(
-    ["assumptions", "condition", "description", "doc", "message", "remedy", "text", "title", "unknown", "value"]
-)
-_OURS = frozenset(["digests", "file", "files", "framework", "kind", "level", "needs", "rule", "status", "template"])
-_USERINFO = re.compile(r"""(?<=://)(?:[^\s/]*:[^\s/]*|[^\s:/]*:(?!\d+/)[^\s@]*)@""")
+_PROSE = {"assumptions", "condition", "description", "doc", "message", "remedy", "text", "title", "unknown", "value"}
+_OURS = {"digests", "file", "files", "framework", "kind", "level", "needs", "rule", "status", "template"}
+# In `abfss://container@account`, what stands before the @ is part of the address.
+_USERINFO = re.compile(r"(?<=://)([^\s/]*:[^\s/]*|[^\s:/]*:(?!\d+/)[^\s@]*)@|((?<=http://)|(?<=https://))[^\s/]+@")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 

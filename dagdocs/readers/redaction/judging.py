@@ -24,9 +24,9 @@ _PASSWORD = r"password|passwd|passphrase|pass_phrase|_pwd|^pwd|(^|_)pw"
 _KEY = (
     "access|account|api|app|auth|consumer|encryption|fernet|license|master|private|secret|service|signing|subscription"
 )
-_QUALIFIERS = r"s?(_(\d+|v\d|prod|production|dev|staging|stage|test|qa|value|str|string|b64|base64|default|new|old))*$"
-_NAMES_PASSWORD = re.compile(rf"({_PASSWORD}){_QUALIFIERS}")
-_NAMES_SECRET = re.compile(rf"(secret|token|authorization|auth_header|bearer|(^|_)pass|({_KEY})_?key){_QUALIFIERS}")
+_QUALIFIERS = r"(_(\d+|v\d|prod|production|dev|staging|stage|test|qa|value|str|string|b64|base64|default|new|old))*$"
+_NAMES_PASSWORD = re.compile(rf"({_PASSWORD})s?{_QUALIFIERS}")
+_NAMES_SECRET = re.compile(rf"(secret|token|authorization|auth_header|bearer|(^|_)pass|({_KEY})_?keys?){_QUALIFIERS}")
 _CURSOR = re.compile(r"(page|next|continuation|request|client|idempotency|sync|start|starting|pad|eos)_token")
 
 _REFERENCE = re.compile(
@@ -34,34 +34,13 @@ _REFERENCE = re.compile(
     r"|[*x.…_?|>-]*|X+|VALUE|(?i:none|null|true|false|yes|no|str|bearer|basic)",
     re.DOTALL,
 )
-_DEFAULTS = frozenset(
-    [
-        "admin",
-        "airflow",
-        "changeit",
-        "default",
-        "disabled",
-        "enabled",
-        "guest",
-        "minioadmin",
-        "mysql",
-        "optional",
-        "oracle",
-        "postgres",
-        "postgresql",
-        "redis",
-        "required",
-        "root",
-        "secret",
-        "string",
-        "testing",
-        "token",
-        "unknown",
-    ]
+_DEFAULT = re.compile(
+    r"(?i)airflow|changeit|default|disabled|enabled|minioadmin|optional|oracle|password|postgres(ql)?|required|secret"
+    r"|string|testing|unknown"
 )
-_PLACEHOLDER = re.compile(
-    r"(^|_)(your|my|some|example|sample|dummy|fake|mock|test|todo|tbd|insert|enter|here|foo|redacted|not_set|unset)(_|$)"
-    r"|placeholder|change_?(me|this)|replace_?(me|this|with)|xxxx"
+_BLANK = re.compile(r"(^|_)your_|placeholder|change_?(me|this)|replace_?(me|this|with)|xxxx")
+_STAND_IN = re.compile(
+    r"(^|_)(my|some|example|sample|test|todo|tbd|insert|enter|here|foo|redacted|unset)(_|$)|dummy|fake"
 )
 _NOT_A_LITERAL = re.compile(r"\{[^{}]*\}|\$\{|%s|%\(|<\w[^<>]*>|\*\*\*|\.\.\.")
 _LOCATION = re.compile(
@@ -69,6 +48,7 @@ _LOCATION = re.compile(
     re.DOTALL,
 )
 _WORDS = re.compile(r"([a-z]+\d?|[a-z]\d[a-z]?|\d{1,2})([-_./: ]+([a-z]+\d?|[a-z]\d[a-z]?|\d{1,2}))*+_?")
+_STORED_NAME = re.compile(r"[a-z0-9]+([-_./][a-z0-9]+)+")
 _CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z][a-z]{2})")
 
 
@@ -90,18 +70,30 @@ def judge(key: str, value: str) -> Suspicion:
         return Suspicion.POSSIBLE
     if _LOCATION.fullmatch(value):
         return Suspicion.POSSIBLE
-    if is_words(value):
-        # Words are what people name a secret with, or put in its place. Only a password may well consist of them.
-        words = _snake(value)
-        named = key_suspicion(words) and "_" in words
-        innocent = named or _PLACEHOLDER.search(words) or value.count(" ") > 3 or words in _snake(key)
-        return Suspicion.CERTAIN if _NAMES_PASSWORD.search(_snake(key)) and not innocent else Suspicion.LIKELY
-    return Suspicion.LIKELY if " " in value and not _NAMES_PASSWORD.search(_snake(key)) else Suspicion.CERTAIN
+    key, words = _snake(key), _snake(value[:200])
+    innocent = _is_no_password(key, value, words) if _NAMES_PASSWORD.search(key) else _is_no_token(key, value)
+    return Suspicion.LIKELY if innocent or _BLANK.search(words) else Suspicion.CERTAIN
+
+
+def _is_no_password(key: str, value: str, words: str) -> bool:
+    """A password may well consist of words, unless they are a label, a stand-in or the name of a secret."""
+    if not is_words(value):
+        return False
+    named = key_suspicion(words) and (len(value) < 18 or value.isupper() or " " in value)
+    return bool(named or _STAND_IN.search(words) or "/" in value or value.count(" ") > 3 or words in key)
+
+
+def _is_no_token(key: str, value: str) -> bool:
+    """Tokens are random. A bare `secret` is what Kubernetes and the clouds call a stored one, by its name."""
+    named = (
+        (key == "secret" or "/" in value) and _STORED_NAME.fullmatch(value) and not re.search("[0-9][a-z]+[0-9]", value)
+    )
+    return bool(named or is_words(value) or " " in value)
 
 
 def can_be_traced(value: str) -> bool:
     """Whether text that contains the value can be taken to have got it from there. Not so for `1` or `airflow`."""
-    return len(value) >= 6 and value.lower() not in _DEFAULTS and value.lower() != "password"
+    return len(value) >= 6 and not _DEFAULT.fullmatch(value)
 
 
 def is_words(value: str) -> bool:

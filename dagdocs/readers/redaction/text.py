@@ -27,7 +27,10 @@ _SHAPES = {
     "a Slack token": (("xox", "xapp-"), r"(xox[abeprs]|xapp)-\d[\w-]{9,}"),
     "a Google API key": (("aiza",), r"AIza[\w-]{30,}"),
     "a Google OAuth secret": (("ya29.", "gocspx-"), r"(ya29\.|GOCSPX-)[\w.-]{20,}"),
-    "an API key": (("sk-", "k_live_", "sk_test_"), r"sk-(?=[\w-]{0,40}[A-Z])[\w-]{20,}|(k_live|sk_test)_\w{16,}"),
+    "an API key": (
+        ("sk-", "sk_live_", "rk_live_", "sk_test_"),
+        r"sk-(?=[\w-]{0,40}[A-Z])[\w-]{20,}|[sr]k_(live|test)_\w{16,}",
+    ),
     "a SendGrid key": (("sg.",), r"SG\.[\w-]{16,64}\.[\w-]{16,}"),
     "a Databricks token": (("dapi",), r"dapi[0-9a-f]{32}"),
     "an access token": (
@@ -75,13 +78,17 @@ _KEY_NEEDLES = (
 
 _KEY_START = re.compile(r"[\w.-]*")
 _KEY_END = re.compile(
-    r"""[\w-]{0,64}+(?P<sign>\\?['"`]?\]?[ \t]{0,40}(?:=>|:=|==|[=:])[ \t]{0,40}|>|[ \t]{1,40}|['"], ?(?=['"]))"""
+    r"""[\w-]{0,64}+(?P<sign>
+        (?:\\?['"`]|\*\*)?\]?[ \t]{0,40}(?:=>|:=|==|:\*\*(?=\ )|[=:|])[ \t]{0,40} | > | [ \t]{1,40} | ['"],\ ?(?=['"])
+    )""",
+    re.VERBOSE,
 )
 _VALUE = re.compile(
     r"""(?:(?i:bearer|basic|token)\ )?(?:
         [bfr]?(?P<quote>\\?['"]|`)(?:(?i:bearer|basic|token)\ )?(?P<quoted>(?:(?!(?P=quote))(?:\\.|[^\n]))*+)
-      | (?P<nested>\{['"\s](?:[^{}]|\{[^{}]{0,4000}\}){0,4000}+\}|\[['"\s][^\[\]]{0,4000}+\])
-      | (?P<bare>\{\{[^\n}]{0,200}\}\}|(?:[^\s'"`&;,)<\\]|[&;,)<\\](?![\w ]{1,40}=|[\s'"/,.)]|$))++)
+      | (?P<nested>\{['"\s](?:[^{}]|\{[^{}]{0,4000}\}){0,4000}+\} | \[['"\s][^\[\]]{0,4000}+\]
+          | [|>][+-]?\n(?P<indent>\ +).*(?:\n(?P=indent).*)*+)
+      | (?P<bare>\{\{[^\n}]{0,200}\}\}|(?:[^\s'"`&;,.)<\\]|[&;,.)<\\](?![\w ]{1,40}=|[\s'"/,.)]|$))++)
     )""",
     re.VERBOSE,
 )
@@ -138,8 +145,8 @@ def _by_pattern(what: str, pattern: str, key: str | None) -> _Finder:
         value = text[start:end]
         if key:
             suspicion = Suspicion.NONE if key == "token" and is_words(value) else judge(key, value)
-        elif start == at and text[at - 1 : at].isalnum() and not value.startswith("k_live"):
-            return at, None
+        elif start == at and text[at - 1 : at].isalnum():
+            return end, None
         else:
             suspicion = Suspicion.POSSIBLE if "XXXXXX" in value.upper() else Suspicion.CERTAIN
         return end, Secret(start, end, value, suspicion, what)
@@ -159,22 +166,20 @@ def _by_key(text: str, at: int) -> tuple[int, Secret | None]:
     if not (match := _VALUE.match(text, tail.end())):
         return at, None
     form = match.lastgroup or "bare"
-    suspicion = judge(key, match[form])
-    if form == "nested":
-        return match.end(), Secret(*match.span(form), match[form], Suspicion.POSSIBLE, "")
-    if (
-        form == "bare"
-        and sign.endswith(":")
-        and _GOES_ON.match(text, match.end())
-        and is_words(match[form].rstrip("."))
-    ):
-        return match.end(), None  # a sentence, as in "token: the one that the API gave"
-    if form == "bare" and ((is_words(match[form]) and tail["sign"] != "=") or "(" in match[form]):
+    value = match[form]
+    suspicion = Suspicion.POSSIBLE if form == "nested" else judge(key, value)
+    if sign.endswith("|") and is_words(value):
+        suspicion = Suspicion.NONE  # a table that describes columns
+    elif form == "bare" and ":" in sign and is_words(value) and _GOES_ON.match(text, match.end()):
+        suspicion = Suspicion.NONE  # a sentence, as in "token: the one that the API gave"
+    elif form == "bare" and ((is_words(value) and tail["sign"] != "=") or "(" in value):
         suspicion = min(suspicion, Suspicion.LIKELY)  # may be prose, or code that names a variable
-    return match.end(), Secret(*match.span(form), match[form], suspicion, f"the value of `{key.lstrip('-')}`")
+    return match.end(), Secret(*match.span(form), value, suspicion, f"the value of `{key.lstrip('-')}`")
 
 
 def _is_assignment(text: str, begin: int, key: str, sign: str, value_at: int) -> bool:
+    if sign.endswith("|"):
+        return text[max(0, begin - 40) : begin].rstrip(" `*").endswith("|")
     if sign == ">":
         return text[begin - 1 : begin] == "<"
     if sign.endswith(","):  # a command as a list of words
