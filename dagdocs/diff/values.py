@@ -7,7 +7,7 @@ from typing import Any
 from dagdocs import schedules
 from dagdocs.diff import wording
 from dagdocs.diff.changes import Aspect, Change, Difference
-from dagdocs.model import CODE, Argument, Asset, Dag, Edge, Link, Task, Unknown
+from dagdocs.model import CODE, Argument, Asset, Dag, Edge, Link, Schedule, Task, Unknown
 
 DESCRIPTIVE = frozenset({"title", "name", "description", "doc", "tags", "owners", "owner", "group docs"})
 
@@ -19,6 +19,7 @@ def dag_differences(before: Dag, after: Dag) -> list[Difference]:
     parameters = _by_name(before.parameters, "params."), _by_name(after.parameters, "params.")
     found = [
         *_settings(before, after, _DAG_SETTINGS),
+        *_logical_date(before.schedule, after.schedule),
         *_group_docs(before, after),
         *_arguments("parameter", *parameters, before.digests, after.digests),
         *_arguments("argument", _by_name(before.arguments), _by_name(after.arguments), before.digests, after.digests),
@@ -58,12 +59,21 @@ def _essence(name: str, text: str | None) -> object:
     if text and name == "condition":
         return _LAYOUT.sub("", text)
     if text and name == "schedule":
-        return _LAYOUT.sub("", text.partition(" [")[0])  # `@daily` and `0 0 * * *` read the same
+        return text.partition(" [")[0].partition(" (depends on")[0]  # `@daily` and `0 0 * * *` read the same
     return text.split() if text and name in ("doc", "description") else text
 
 
 def _change(old: object, new: object) -> Change:
     return "added" if old is None else "removed" if new is None else "changed"
+
+
+def _logical_date(before: Schedule, after: Schedule) -> Iterator[Difference]:
+    if (before.crons or before.seconds) and (after.crons or after.seconds):
+        old, new = (
+            "start of the last interval" if each.data_interval else "start of the run" for each in (before, after)
+        )
+        if old != new:
+            yield Difference("setting", "logical date", "changed", old, new)
 
 
 def _group_docs(before: Dag, after: Dag) -> Iterator[Difference]:

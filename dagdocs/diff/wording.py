@@ -73,8 +73,7 @@ def label(difference: Difference) -> str:
 def schedule(schedule: Schedule) -> str:
     if schedule.kind == "unknown":
         return "unknown"
-    interval = ", for the interval that just ended" if schedule.data_interval else ""
-    return schedules.describe(schedule) + interval + (f" [{'; '.join(schedule.crons)}]" if schedule.crons else "")
+    return schedules.describe(schedule) + (f" [{'; '.join(schedule.crons)}]" if schedule.crons else "")
 
 
 def shared_differences(change: DagChange) -> dict[Difference, list[str]]:

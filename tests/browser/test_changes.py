@@ -5,8 +5,9 @@ from playwright.sync_api import expect
 from dagdocs.cli import main
 from tests.review.repositories import Repo, dag_file
 
-BEFORE = "EmptyOperator(task_id='start') >> BashOperator(task_id='load', bash_command='a', retries=1) >> EmptyOperator(task_id='old')"
-AFTER = "BashOperator(task_id='new', bash_command='b') >> EmptyOperator(task_id='start') >> BashOperator(task_id='load', bash_command='a', retries=2)"
+START = "EmptyOperator(task_id='start') >> BashOperator(task_id='load', bash_command='a'"
+BEFORE = f"{START}, retries=1) >> EmptyOperator(task_id='old')"
+AFTER = f"BashOperator(task_id='new', bash_command='b') >> {START}, retries=2)"
 MARKUP = "<img src=x onerror=alert(1)>"
 
 
