@@ -175,14 +175,14 @@ def test_a_page_fits_a_phone_without_scripts(open_page, url, address):
 
 
 def test_a_long_catalog_comes_in_parts(page, open_page, tmp_path, serve):
-    url = serve(build_catalog(tmp_path, catalog(*(dag(f"d{n:03}") for n in range(205))))) + "dags/"
+    url = serve(build_catalog(tmp_path, catalog(*(dag(f"d{n:03}") for n in range(105))))) + "dags/"
     page.goto(url)
-    names(page).to_have_count(200)
+    names(page).to_have_count(100)
     page.get_by_role("button", name="Show more (5 left)").click()
-    names(page).to_have_count(205)
+    names(page).to_have_count(105)
     plain = open_page(java_script_enabled=False)
     plain.goto(url)
-    expect(plain.get_by_role("link", name="d204")).to_be_visible()
+    expect(plain.get_by_role("link", name="d104")).to_be_visible()
 
 
 def test_an_offline_site_works_from_its_folder(page, tmp_path):

@@ -1,5 +1,5 @@
 // The catalog's filter, facets and order, all kept in the address. Only the first rows are in the document.
-const ROWS_AT_ONCE = 200;
+const ROWS_AT_ONCE = 100;
 const collator = new Intl.Collator(undefined, { numeric: true, sensitivity: "base" });
 
 class Catalog {

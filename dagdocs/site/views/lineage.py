@@ -24,7 +24,6 @@ class Sheet(Record, frozen=True):
     parts: int
     hub: str  # the name of the DAG that most others depend on
     cards: tuple[Card, ...]
-    assets: tuple[str, ...]
     drawable: graph.Graph
 
     def viewer(self, html: Renderer, number: int) -> Markup:
@@ -76,4 +75,4 @@ def _sheet(parts: list[list[str]], survey: Survey) -> Sheet:
         edges += [graph.Edge(f"asset:{use.label}", f"dag:{key}") for key in use.consumers]
     hub = survey.cards[max(keys, key=survey.reach.downstream_counts.__getitem__)].name
     drawable = graph.Graph(f"Lineage around {hub}", tuple(nodes), tuple(dict.fromkeys(edges)), noun="node")
-    return Sheet(len(parts), hub, survey.pick(keys), tuple(use.label for use in assets), drawable)
+    return Sheet(len(parts), hub, survey.pick(keys), drawable)

@@ -30,6 +30,10 @@ class Slot(Record, frozen=True):
     cards: tuple[Card, ...]
     starts: tuple[tuple[int, ...], ...] = ()  # for each season, the minutes after midnight UTC
 
+    @property
+    def hour(self) -> int:
+        return self.starts[0][0] // 60
+
 
 class Season(Record, frozen=True):
     name: str
