@@ -39,6 +39,7 @@ class Importer:
         self._beside = [folder for folder in ancestors(posixpath.dirname(file)) if folder not in around]
         self._likely: list[str] | None = None
         self.modules: dict[str, Value] = {}
+        self.main = Module(posixpath.basename(file).partition(".")[0], file, [])
 
     def _likely_roots(self) -> list[str]:
         """Folders that usual deployments put on the path."""

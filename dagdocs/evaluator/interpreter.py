@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import posixpath
 import sys
 from collections.abc import Callable, Iterator, Sequence, Set
 from dataclasses import dataclass
@@ -55,7 +54,7 @@ def evaluate_file(
 
 
 def _run(vm: Machine, then: Callable[[Machine, Module], None] | None) -> Evaluation:
-    result = Evaluation(vm, Module(posixpath.basename(vm.file).partition(".")[0], vm.file, []))
+    result = Evaluation(vm, vm.importer.main)
     try:
         vm.importer.load(vm, result.module)
         if then:

@@ -1,39 +1,53 @@
 """The members of Python's and third parties' libraries that evaluated code may use.
 
-Each module here has `MEMBERS`, by full dotted name. A member is a value that files share, or a `PerFile` maker.
+Each model here has `MEMBERS`, by full dotted name. A member is a value that files share, or a `PerFile` maker.
 """
 
-from collections.abc import Callable
 from functools import cache
 from importlib import import_module
-from typing import NamedTuple
 
 from dagdocs.evaluator.machine import Library, Machine
 from dagdocs.evaluator.values import MISSING, Value
+from dagdocs.stdlib.kit import PerFile
 
-# Top-level package -> the module here that models it, imported on first use.
-_MODELS = {
-    package: model
-    for model, packages in {
-        "builtins": "builtins",
-        "times": "datetime",
-    }.items()
-    for package in packages.split()
+# A model, imported on first use, and the packages or single members that it stands for.
+_COVERAGE = {
+    "builtins": "builtins",
+    "chance": "getpass random secrets socket tempfile uuid",
+    "contexts": "contextlib",
+    "copies": "copy",
+    "enums": "enum strenum",
+    "formats.json": "json simplejson ujson",
+    "formats.yaml": "yaml oyaml",
+    "functions": "functools cached_property",
+    "hints": "abc typing typing_extensions",
+    "logs": "logging loguru pprint structlog traceback warnings",
+    "modules": "imp importlib importlib_metadata importlib_resources pkgutil builtins.__import__",
+    "records.dataclasses": "dataclasses",
+    "records.tuples": "collections.namedtuple typing.NamedTuple typing_extensions.NamedTuple",
+    "regexes": "re",
+    "system.os": "glob os posixpath shutil",
+    "system.pathlib": "pathlib",
+    "system.streams": "codecs io builtins.open",
+    "system.sys": "platform site sys",
+    "text": "textwrap",
+    "times.dateutil": "dateutil",
+    "times.pendulum": "pendulum",
+    "times.standard": "calendar datetime pytz time zoneinfo",
+    "versions": "packaging",
 }
-
-
-class PerFile(NamedTuple):
-    """A member that evaluated code can change, or that depends on the file being read."""
-
-    make: Callable[[Machine], Value]
+_MODELS = {name: model for model, names in _COVERAGE.items() for name in names.split()}
 
 
 @cache
-def _members(package: str) -> dict[str, Value]:
-    return import_module(f"{__name__}.{_MODELS[package]}").MEMBERS if package in _MODELS else {}
+def _members(model: str) -> dict[str, Value]:
+    members: dict[str, Value] = import_module(f"{__name__}.{model}").MEMBERS
+    return members
 
 
 class Stdlib(Library):
     def resolve(self, vm: Machine, dotted: str) -> Value:
-        member = _members(dotted.partition(".")[0]).get(dotted, MISSING)
-        return member.make(vm) if type(member) is PerFile else member
+        package, _, name = dotted.partition(".")
+        model = name and (_MODELS.get(dotted) or _MODELS.get(package))
+        member = _members(model).get(dotted, MISSING) if model else MISSING
+        return member.of(vm) if isinstance(member, PerFile) else member

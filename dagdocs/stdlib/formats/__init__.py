@@ -1,0 +1,1 @@
+"""File formats, each read by its real library."""

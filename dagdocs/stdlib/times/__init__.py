@@ -1,0 +1,1 @@
+"""Dates and times. The clock is unknown, and local time is UTC."""
