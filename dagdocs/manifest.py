@@ -59,7 +59,8 @@ def load(file: Path) -> Catalog:
 
 def schema() -> dict[str, Any]:
     """The manifest's JSON Schema."""
-    document = {"$schema": "https://json-schema.org/draft/2020-12/schema", **msgspec.json.schema(Manifest)}
+    generated = msgspec.json.decode(msgspec.json.encode(msgspec.json.schema(Manifest)))  # defaults become lists
+    document = {"$schema": "https://json-schema.org/draft/2020-12/schema", **generated}
     for definition in document["$defs"].values():
         for name in PRIVATE_FIELDS:
             definition["properties"].pop(name, None)

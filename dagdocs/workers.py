@@ -63,14 +63,43 @@ class Work(Generic[Item, Result]):
     def __init__(
         self, function: Callable[[Item], Result], items: Sequence[Item], *, deadline: float, workers: int | None = None
     ) -> None:
-        self._results: dict[int, Result | Failure] = {}
-        self.done = 0
-        self._broken: BaseException | None = None
-        self._changed = threading.Condition()
+        self._function, self._items = function, items
         self._timeout = deadline + _BATCH_SECONDS
         self._count = min(workers or _cores(), len(items))
-        if not items:
-            return
+        self._results: dict[int, Result | Failure] = {}
+        self._pending = set(range(len(items)))
+        self._changed = threading.Condition()
+        self._broken: BaseException | None = None
+        if items:
+            self._open()
+
+    @property
+    def done(self) -> int:
+        return len(self._items) - len(self._pending)
+
+    def result(self, index: int) -> Result | Failure:
+        """Wait for the result of `items[index]`, which is given only once. A `UserError` in a worker is raised here."""
+        while True:
+            with self._changed:
+                self._changed.wait_for(lambda: index not in self._pending or self._broken)
+            if index not in self._pending:
+                return self._results.pop(index)
+            if isinstance(self._broken, UserError):
+                raise self._broken
+            if not any(self._running):
+                raise UserError(
+                    "The worker processes could not start. "
+                    'A script that calls dagdocs must do so under `if __name__ == "__main__":`.'
+                ) from self._broken
+            self.close()  # pebble gives up when a worker dies before its acknowledgement of the batch was seen
+            self._open()
+
+    def close(self) -> None:
+        if self._items:
+            self._pool.stop()
+            self._pool.join()
+
+    def _open(self) -> None:
         import multiprocessing
 
         import pebble
@@ -78,38 +107,28 @@ class Work(Generic[Item, Result]):
         pebble.CONSTS.sleep_unit = 0.01  # how long closing a pool takes
         chosen = multiprocessing.get_start_method(allow_none=True)
         context: Any = multiprocessing.get_context(chosen or ("fork" if sys.platform == "linux" else "spawn"))
-        self._running = context.RawArray("b", len(items))
-        assignment = function, items, self._running
+        self._running = context.RawArray("b", len(self._items))
+        assignment = self._function, self._items, self._running
         self._pool: Any = pebble.ProcessPool(self._count, initializer=_start, initargs=assignment, context=context)
+        self._broken = None
+        usual = threading.stack_size(_STACK)  # a lost worker's successor runs on the stack of one of pebble's threads
         try:
-            self._schedule(range(len(items)))
+            self._schedule(sorted(self._pending))
         except BaseException:
             self.close()
             raise
-
-    def result(self, index: int) -> Result | Failure:
-        """Wait for the result of `items[index]`, which is given only once. A `UserError` in a worker is raised here."""
-        with self._changed:
-            self._changed.wait_for(lambda: index in self._results or self._broken)
-        if index in self._results:
-            return self._results.pop(index)
-        if isinstance(self._broken, UserError):
-            raise self._broken
-        raise UserError(
-            "The worker processes stopped unexpectedly. "
-            'A script that calls dagdocs must do so under `if __name__ == "__main__":`.'
-        ) from self._broken
-
-    def close(self) -> None:
-        if self._count:
-            self._pool.stop()
-            self._pool.join()
+        finally:
+            threading.stack_size(usual)
 
     def _schedule(self, indexes: Sequence[int]) -> None:
         size = max(1, min(_BATCH, len(indexes) // (self._count * 4)))
         for start in range(0, len(indexes), size):
             batch = indexes[start : start + size]
-            future = self._pool.schedule(_work, (batch,), timeout=self._timeout)
+            try:
+                future = self._pool.schedule(_work, (batch,), timeout=self._timeout)
+            except RuntimeError as closed:
+                self._broken = self._broken or closed
+                return
             future.add_done_callback(partial(self._settle, batch))
 
     def _settle(self, batch: Sequence[int], future: "Future[list[Any]]") -> None:
@@ -122,13 +141,10 @@ class Work(Generic[Item, Result]):
         else:
             culprit = next((index for index in batch if self._running[index]), batch[0])
             outcomes = {culprit: Failure("timeout" if isinstance(error, TimeoutError) else "crash")}
-        try:
-            self._schedule([index for index in batch if index not in outcomes and not self._broken])
-        except RuntimeError as closed:
-            self._broken = closed
+        self._schedule([index for index in batch if index not in outcomes and not self._broken])
         with self._changed:
             self._results.update(outcomes)
-            self.done += len(outcomes)
+            self._pending.difference_update(outcomes)
             self._changed.notify_all()
 
 
@@ -185,14 +201,14 @@ def _work(batch: Sequence[int]) -> list[Any]:
     end = time.monotonic() + _BATCH_SECONDS
     for index in batch:
         running[index] = True
-        results.append(attempt(function, items[index]))
+        results.append(_attempt(function, items[index]))
         running[index] = False
         if time.monotonic() > end:
             break
     return results
 
 
-def attempt(function: Callable[[Item], Result], item: Item) -> Result | Failure:
+def _attempt(function: Callable[[Item], Result], item: Item) -> Result | Failure:
     try:
         return function(item)
     except UserError:

@@ -1,5 +1,6 @@
 """From settings to a catalog that is fit to publish."""
 
+import posixpath
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from pathlib import Path
@@ -32,7 +33,6 @@ def read(settings: Settings, sources: Sources | None = None, progress: Progress 
     finding = Recorder(tree)
     jobs = discovery.find_jobs(finding, settings)
     parts, answers = static.read(jobs, tree, settings, progress)
-    answers = finding.answers | answers
     frameworks = {job.file.encode(errors="replace").decode(): job.framework for job in jobs}
     dags = tuple(dag for part in parts for dag in part.dags)
     catalog = Catalog(dags, tuple(each for part in parts for each in part.findings), tuple(frameworks))
@@ -44,7 +44,7 @@ def read(settings: Settings, sources: Sources | None = None, progress: Progress 
     catalog = failures.with_stand_ins(catalog, defaultdict(lambda: next(iter(FRAMEWORKS)), frameworks))
     catalog, excluded, withheld, assets = exclusion.exclude(catalog, settings)
     catalog = redaction.number_queries(replace(catalog, dags=_with_keys(catalog.dags)))
-    return Reading(catalog, _watched(answers, settings), excluded, withheld, assets)
+    return Reading(catalog, _watched(answers, opened(finding.answers, "read"), settings), excluded, withheld, assets)
 
 
 def why_empty(catalog: Catalog, settings: Settings) -> str:
@@ -73,12 +73,20 @@ def _with_keys(dags: Iterable[Dag]) -> tuple[Dag, ...]:
     return tuple(replace(dag, key=key(dag.id)) for dag in ordered)
 
 
-def _watched(answers: Answers, settings: Settings) -> tuple[Path, ...]:
-    """The topmost of the paths that were read. A listing of the root does not count: builds write there."""
-    named = (*settings.dags, *settings.paths, *settings.stubs)
-    paths = {*map(settings.relative, named), *opened(answers, "read"), *opened(answers, "names").keys() - {""}}
+def _watched(answers: Answers, pins: Iterable[str], settings: Settings) -> tuple[Path, ...]:
+    """The folders that were read from. Above a DAG folder, where builds and logs are written, only the files."""
+    named = set(map(settings.relative, (*settings.dags, *settings.paths, *settings.stubs)))
+    above = {
+        settings.relative(folder)
+        for path in settings.dags
+        for folder in path.parents
+        if folder.is_relative_to(settings.root)
+    }
+    beside = {file if (folder := posixpath.dirname(file)) in above else folder for file in opened(answers, "read")}
     topmost: list[str] = []
-    for path in sorted(paths, key=lambda path: path.split("/")):
+    for path in sorted(
+        {*named, *pins, *beside, *opened(answers, "names").keys() - above}, key=lambda path: path.split("/")
+    ):
         if not topmost or not (topmost[-1] == "" or path.startswith(topmost[-1] + "/")):
             topmost.append(path)
     extra = [settings.variables_file] if settings.variables_file else []

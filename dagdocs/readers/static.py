@@ -38,6 +38,7 @@ def read(
     now = Recorder(sources)
     context = cache.key(sources.name, repr(_reading_settings(settings)))
     results: dict[Job, Catalog] = {}
+    answers: Answers = {}
     missing: list[tuple[Job, str]] = []
     for job in jobs:
         if reason := sources.withheld(job.file):
@@ -47,13 +48,13 @@ def read(
         entry = next((entry for entry in cache.get(key, list[_Entry]) or () if now.agrees(entry.answers)), None)
         if entry:
             results[job] = msgspec.json.decode(entry.catalog, type=Catalog)
+            answers |= entry.answers
         else:
             missing.append((job, key))
     for framework in {job.framework for job, _ in missing}:
         FRAMEWORKS[framework].reader()  # imported once, for forked workers to inherit
     reader = _Reader(sources, settings, cache)
     outcomes = workers.run(reader, missing, deadline=settings.timeout, workers=settings.workers, progress=progress)
-    answers = now.answers
     for (job, _), outcome in zip(missing, outcomes, strict=True):
         if isinstance(outcome, workers.Failure):
             results[job] = failures.unread(job, outcome, settings)

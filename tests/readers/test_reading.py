@@ -1,6 +1,7 @@
 import os
 import subprocess
 import sys
+import time
 import zipfile
 
 import pytest
@@ -105,7 +106,7 @@ def test_a_damaged_cache_changes_nothing(root):
 
 
 def test_what_is_watched(root):
-    assert [path.relative_to(root).as_posix() for path in read(root).watched] == ["config", "dags", "plugins/naming.py"]
+    assert [path.relative_to(root).as_posix() for path in read(root).watched] == ["config", "dags", "plugins"]
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only forked workers inherit the fault")
@@ -114,7 +115,7 @@ def test_what_is_watched(root):
     [
         (lambda: sum(range(10**15)), "more than 1 seconds"),
         (lambda: bytearray(2**34), "GB of memory"),
-        (lambda: os._exit(3), "ended the process"),
+        (lambda: time.sleep(0.1) or os._exit(3), "ended the process"),
         (lambda: {}["private"], "internal error (KeyError at "),
     ],
 )

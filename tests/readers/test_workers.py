@@ -34,6 +34,11 @@ def test_a_bad_item_costs_only_itself(start_method):
     assert not multiprocessing.active_children()
 
 
+def test_workers_that_die_at_once_do_not_end_the_work():
+    *lost, last = workers.run(act, [*["crash at once"] * 20, 1], deadline=1, workers=1)
+    assert ({type(result) for result in lost}, last) == ({Failure}, 2)
+
+
 @on_linux
 def test_memory_is_capped():
     assert workers.run(act, ["memory", 1], deadline=30, workers=1) == [Failure("memory"), 2]

@@ -12,6 +12,9 @@ def act(item):
         case "hang":
             return sum(range(10**15))  # one call in C, which no signal handler interrupts
         case "crash":
+            time.sleep(0.1)  # else pebble may miss whose death it is, and wait for the deadline
+            return act("crash at once")
+        case "crash at once":
             os.kill(os.getpid(), signal.SIGKILL)
         case "memory":
             return bytearray(2**34)

@@ -37,7 +37,9 @@ class Redactor:
     def is_tainted(self, content: str, opened: Mapping[str, str]) -> bool:
         """Whether the text holds a secret of the settings or of these files, or one that its form gives away."""
         found = known.traceable(secret for each in self._search.secrets(opened).values() for secret in each)
-        certain = {value: rank for value, rank in (found | self._declared).items() if rank is Suspicion.CERTAIN}
+        certain: known.Values = {
+            value: rank for value, rank in (found | self._declared).items() if rank is Suspicion.CERTAIN
+        }
         return bool(known.Tracer(certain, content)) or mask(content, Suspicion.CERTAIN) != content
 
 
