@@ -1,8 +1,9 @@
 """How DAGs depend on each other. DAGs are named by `Dag.key`, and every answer has a fixed order."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cached_property
+from itertools import chain, islice
 from typing import Literal
 
 from dagdocs.lineage import walks
@@ -63,25 +64,25 @@ class Lineage:
             return []
         return self._named_in_file.get((dag.file, link.dag)) or self.named(dag.framework, link.dag)
 
-    def upstream(self, key: str) -> list[Dependency]:
-        """What the DAG depends on directly."""
-        uses = [node for node in self.predecessors[key] if isinstance(node, AssetUse)]
-        through_assets = [_through(use, producer, key) for use in uses for producer in use.producers if producer != key]
-        return sorted([*self.links_to.get(key, ()), *through_assets], key=lambda each: each.upstream)
+    def upstream(self, key: str, most: int | None = None) -> list[Dependency]:
+        """What the DAG depends on directly. With `most`, here and below, the cost is that of the answer."""
+        uses = (node for node in self.predecessors[key] if isinstance(node, AssetUse))
+        through_assets = (_through(use, producer, key) for use in uses for producer in use.producers if producer != key)
+        return list(islice(chain(self.links_to.get(key, ()), through_assets), most))
 
-    def downstream(self, key: str) -> list[Dependency]:
+    def downstream(self, key: str, most: int | None = None) -> list[Dependency]:
         """What depends on the DAG directly."""
-        uses = [node for node in self.successors[key] if isinstance(node, AssetUse)]
-        through_assets = [_through(use, key, consumer) for use in uses for consumer in use.consumers if consumer != key]
-        return sorted([*self.links_from.get(key, ()), *through_assets], key=lambda each: each.downstream)
+        uses = (node for node in self.successors[key] if isinstance(node, AssetUse))
+        through_assets = (_through(use, key, consumer) for use in uses for consumer in use.consumers if consumer != key)
+        return list(islice(chain(self.links_from.get(key, ()), through_assets), most))
 
-    def all_upstream(self, key: str) -> list[str]:
-        """Every DAG that this one depends on, nearest first. Each call walks them all."""
-        return _keys(walks.reachable(self.predecessors, [key])[1:])
+    def all_upstream(self, key: str, most: int | None = None) -> list[str]:
+        """Every DAG that this one depends on, nearest first."""
+        return list(islice(_keys(walks.nearest_first(self.predecessors, [key])), 1, None if most is None else most + 1))
 
-    def all_downstream(self, key: str) -> list[str]:
-        """Every DAG that depends on this one, nearest first. Each call walks them all."""
-        return _keys(walks.reachable(self.successors, [key])[1:])
+    def all_downstream(self, key: str, most: int | None = None) -> list[str]:
+        """Every DAG that depends on this one, nearest first."""
+        return list(islice(_keys(walks.nearest_first(self.successors, [key])), 1, None if most is None else most + 1))
 
     @cached_property
     def dependencies(self) -> list[Dependency]:
@@ -100,7 +101,7 @@ class Lineage:
     @cached_property
     def mutually_dependent(self) -> list[str]:
         """The DAGs that depend on a DAG that depends on them."""
-        components = map(_keys, walks.components(self.successors))
+        components = (list(_keys(nodes)) for nodes in walks.components(self.successors))
         return sorted(key for keys in components if len(keys) > 1 for key in keys)
 
     @cached_property
@@ -147,5 +148,5 @@ def _through(use: AssetUse, producer: str, consumer: str) -> Dependency:
     return Dependency(producer, consumer, "asset", tuple(use.producers[producer]), asset=use.label)
 
 
-def _keys(nodes: Iterable[_Node]) -> list[str]:
-    return [node for node in nodes if isinstance(node, str)]
+def _keys(nodes: Iterable[_Node]) -> Iterator[str]:
+    return (node for node in nodes if isinstance(node, str))

@@ -7,15 +7,20 @@ Node = TypeVar("Node", bound=Hashable)
 
 
 def reachable(successors: Mapping[Node, Collection[Node]], starts: Iterable[Node]) -> list[Node]:
-    """The starts and all that they lead to, nearest first."""
-    found = list(dict.fromkeys(starts))
-    seen = set(found)
-    for node in found:
+    return list(nearest_first(successors, starts))
+
+
+def nearest_first(successors: Mapping[Node, Collection[Node]], starts: Iterable[Node]) -> Iterator[Node]:
+    """The starts and all that they lead to."""
+    queue = list(dict.fromkeys(starts))
+    seen = set(queue)
+    yield from queue
+    for node in queue:
         for successor in successors.get(node, ()):
             if successor not in seen:
                 seen.add(successor)
-                found.append(successor)
-    return found
+                queue.append(successor)
+                yield successor
 
 
 def reverse(successors: Mapping[Node, Collection[Node]]) -> dict[Node, list[Node]]:

@@ -104,4 +104,5 @@ def test_parts_and_reading_order_do_not_depend_on_the_order_of_dags():
 def test_a_long_chain_needs_no_recursion():
     lineage = Lineage(catalog(*(linking(f"d{n}", "triggers", f"d{n + 1}") for n in range(5000))))
     assert lineage.parts == [[f"d{n}" for n in range(5000)]]
+    assert lineage.all_downstream("d0", most=2) == ["d1", "d2"]
     assert len(lineage.all_upstream("d4999")) == 4999
