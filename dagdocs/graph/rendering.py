@@ -10,6 +10,7 @@ from jinja2 import Environment, FunctionLoader, StrictUndefined
 from markupsafe import Markup
 
 from dagdocs.graph.symbols import BADGES, ICONS
+from dagdocs.templating import bytecode_cache
 
 _HERE = Path(__file__).parent
 _SCRIPTS = (
@@ -34,7 +35,13 @@ def _source(name: str) -> str:
     return re.sub(r"\n\s*", "", (_HERE / "templates" / name).read_text(encoding="utf-8"))
 
 
-_TEMPLATES = Environment(loader=FunctionLoader(_source), autoescape=True, undefined=StrictUndefined, auto_reload=False)
+_TEMPLATES = Environment(
+    loader=FunctionLoader(_source),
+    autoescape=True,
+    undefined=StrictUndefined,
+    auto_reload=False,
+    bytecode_cache=bytecode_cache("graph"),
+)
 _TEMPLATES.globals.update(ICONS=ICONS, BADGES=BADGES)
 
 
