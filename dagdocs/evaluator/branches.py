@@ -51,6 +51,12 @@ def doubt(guards: Sequence[Guard | None]) -> Guard | None:
     return None if _cover(paths) else paths[0][-1]
 
 
+def exclusive(a: Guard | None, b: Guard | None) -> bool:
+    """Whether no path meets both guards."""
+    arms = {guard.choice: guard.index for guard in a.chain()} if a else {}
+    return b is not None and any(arms.get(guard.choice, guard.index) != guard.index for guard in b.chain())
+
+
 def _cover(paths: list[list[Guard]]) -> bool:
     if not all(paths):
         return True

@@ -153,7 +153,7 @@ def update(vm: Machine, table: dict[Value, Value], entries: Iterable[tuple[Value
         if type(key) is str and type(value) is not Maybe:
             table[key] = value
         elif isinstance(key, Unknown):
-            if type(value) is Maybe and type(key) is Unknown:  # any key at all may have been replaced
+            if type(value) is Maybe and value.repeated and type(key) is Unknown:  # any key at all may have been replaced
                 table.update({k: like(vm, v, join([sure(v), value.value], key.cause)) for k, v in table.items()})
             table[key] = vm.maybe(value, key.cause)
         elif call_host(vm, contains, [table, key]) and type(value) is Maybe:

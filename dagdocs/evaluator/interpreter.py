@@ -40,6 +40,8 @@ def evaluate_file(
     def attempt(distrusted: Set[str], lenient: bool = False) -> Evaluation:
         vm = Machine(file, files, Inputs(settings, distrusted), Importer(files, settings, file), libraries())
         vm.lenient = lenient
+        for library in vm.libraries:
+            library.start(vm)
         return _run(vm, then)
 
     sys.setrecursionlimit(max(sys.getrecursionlimit(), HOST_RECURSION))

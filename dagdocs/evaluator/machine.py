@@ -29,6 +29,9 @@ NEXT, CONTINUE, BREAK, RETURN = range(4)
 class Library:
     """A model of code that is not in the repository. Each hook answers MISSING to pass."""
 
+    def start(self, vm: Machine) -> None:
+        """Called before the file runs."""
+
     def resolve(self, vm: Machine, dotted: str) -> Value:
         """The member with this full name."""
         return MISSING
@@ -37,8 +40,9 @@ class Library:
         """The result of calling something unknown."""
         return MISSING
 
-    def combine(self, vm: Machine, operator: str, left: Value, right: Value, unknown: Unknown) -> None:
-        """Take note of a binary operation whose outcome is not known, such as `rshift` on an unknown."""
+    def combine(self, vm: Machine, operator: str, left: Value, right: Value, unknown: Unknown) -> Value:
+        """The result of a binary operation with an unknown, such as `rshift`."""
+        return MISSING
 
     def discarded(self, vm: Machine, result: Unknown) -> None:
         """Take note of an unknown call that is made for its effect alone."""

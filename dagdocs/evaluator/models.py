@@ -44,7 +44,7 @@ def model_class(vm: Machine, host: type[Instance], name: str = "", bases: Sequen
     """This machine's guest class for `host`. Members that the model lacks are unknown, not absent."""
 
     def make() -> Class:
-        cls = Class(name or getattr(host, "guest_name", host.__name__), bases, _members(host))
+        cls = Class(name or getattr(host, "guest_name", "") or host.__name__, bases, _members(host))
         cls.host_class = host
         cls.unseen = vm.unknown(f"dagdocs does not model all of `{cls.name}`")
         return cls

@@ -123,7 +123,8 @@ def _partly_known(vm: Machine, name: str, left: Value, right: Value) -> Value:
     if name == "truediv" and (PurePosixPath in kinds or type(left) is Text):
         return Unknown(unknown.cause, unknown.label, present=True)
     for library in vm.libraries:
-        library.combine(vm, name, left, right, unknown)
+        if (result := library.combine(vm, name, left, right, unknown)) is not MISSING:
+            return result
     return unknown.derive()
 
 

@@ -1,0 +1,119 @@
+"""What Airflow accepts, as data. Lists of parameters are the union over releases, unless they say otherwise."""
+
+import re
+from typing import NamedTuple
+
+
+def _names(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+LATEST = {1: (1, 10, 15), 2: (2, 11, 2), 3: (3, 4, 1)}
+HOMES = (
+    "/opt/airflow",
+    "/usr/local/airflow",
+    "/home/airflow/gcs",
+    "/home/airflow/airflow",
+    "/root/airflow",
+    "/home/airflow",
+)
+MAX_TASKS = 50_000  # in one file
+MAX_EDGES = 1_000_000
+
+KEY = re.compile(r"[\w.-]{1,250}")
+GROUP_KEY = re.compile(r"[\w-]{1,200}")
+
+DAG_POSITIONAL = ("dag_id", "description", "schedule")
+DAG_REMOVED_IN_3 = _names("concurrency default_view fail_stop full_filepath orientation schedule_interval timetable")
+DAG_PARAMETERS = DAG_REMOVED_IN_3 | _names("""
+    access_control allowed_run_types auto_register catchup dag_display_name dag_id dagrun_timeout deadline default_args
+    description disable_bundle_versioning doc_md end_date fail_fast is_paused_upon_creation jinja_environment_kwargs
+    max_active_runs max_active_tasks max_consecutive_failed_dag_runs on_failure_callback on_success_callback
+    owner_links params render_template_as_native_obj rerun_with_latest_version schedule sla_miss_callback start_date
+    tags task_group template_searchpath template_undefined user_defined_filters user_defined_macros
+""")
+
+OPERATOR_REMOVED_IN_3 = _names("provide_context task_concurrency")
+OPERATOR_PARAMETERS = OPERATOR_REMOVED_IN_3 | _names("""
+    allow_nested_operators dag default_args depends_on_past do_xcom_push doc doc_json doc_md doc_rst doc_yaml email
+    email_on_failure email_on_retry end_date execution_timeout executor executor_config ignore_first_depends_on_past
+    inlets logger_name map_index_template max_active_tis_per_dag max_active_tis_per_dagrun max_retry_delay
+    multiple_outputs on_execute_callback on_failure_callback on_retry_callback on_skipped_callback on_success_callback
+    outlets owner params pool pool_slots post_execute pre_execute priority_weight queue render_template_as_native_obj
+    resources retries retry_delay retry_exponential_backoff retry_policy run_as_user sla start_date task_display_name
+    task_group task_id trigger_rule wait_for_downstream wait_for_past_depends_before_skipping weight_rule
+""")
+SENSOR_PARAMETERS = _names("exponential_backoff max_wait mode never_fail poke_interval silent_fail soft_fail timeout")
+
+
+class Signature(NamedTuple):
+    required: frozenset[str]
+    templated: frozenset[str]
+    optional: frozenset[str]
+
+    @classmethod
+    def of(cls, required: str = "", templated: str = "", optional: str = "") -> "Signature":
+        return cls(_names(required), _names(templated), _names(f"{required} {templated} {optional}"))
+
+
+_PYTHON = ("python_callable", "op_args op_kwargs templates_dict", "show_return_value_in_logs templates_exts")
+
+# The operators of Airflow's core and standard provider whose parameters are known. Any other takes anything.
+SIGNATURES = {
+    "BaseOperator": Signature.of(),
+    "BaseBranchOperator": Signature.of(),
+    "BaseSensorOperator": Signature.of(),
+    "EmptyOperator": Signature.of(),
+    "DummyOperator": Signature.of(),
+    "BashOperator": Signature.of(
+        "bash_command",
+        "bash_command cwd env",
+        "append_env output_encoding output_processor skip_exit_code skip_on_exit_code",
+    ),
+    "PythonOperator": Signature.of(*_PYTHON),
+    "BranchPythonOperator": Signature.of(*_PYTHON),
+    "PythonSensor": Signature.of(*_PYTHON),
+    "ShortCircuitOperator": Signature.of(_PYTHON[0], _PYTHON[1], f"{_PYTHON[2]} ignore_downstream_trigger_rules"),
+}
+
+TRIGGER_RULES = _names("""
+    all_done all_done_min_one_success all_done_setup_success all_failed all_skipped all_success always dummy none_failed
+    none_failed_min_one_success none_failed_or_skipped none_skipped one_done one_failed one_success
+""")
+TRIGGER_RULES_REMOVED_IN_3 = _names("dummy none_failed_or_skipped")
+
+# The parameters of a task's function that Airflow fills in at run time.
+CONTEXT_KEYS = _names("""
+    asset_state_store conf conn dag dag_run data_interval_end data_interval_start ds ds_nodash exception execution_date
+    expanded_ti_count inlet_events inlets logical_date macros map_index_template next_ds next_ds_nodash
+    next_execution_date outlet_events outlets params partition_date partition_key prev_data_interval_end_success
+    prev_data_interval_start_success prev_ds prev_ds_nodash prev_end_date_success prev_execution_date
+    prev_execution_date_success prev_start_date_success reason run_id task task_instance task_instance_key_str
+    task_reschedule_count task_state_store templates_dict test_mode ti tomorrow_ds tomorrow_ds_nodash
+    triggering_asset_events triggering_dataset_events try_number ts ts_nodash ts_nodash_with_tz var yesterday_ds
+    yesterday_ds_nodash
+""")
+
+REMOVED_IN_3 = re.compile(
+    r"""airflow\.( contrib | kubernetes | operators\.(dummy|subdag|\w+_operator) | hooks\.\w+_hook
+                 | sensors\.(\w+_sensor|base_sensor_operator) | utils\.dates\.days_ago | utils\.decorators\.apply_defaults
+                 )(\..*)?""",
+    re.VERBOSE,
+)
+NEW_IN_3 = re.compile(r"airflow\.sdk(\..*)?")
+
+
+class AirflowException(Exception):
+    pass
+
+
+class DuplicateTaskIdFound(AirflowException):
+    rule = "duplicate-task-id"
+
+
+class InvalidTriggerRule(AirflowException):
+    rule = "invalid-trigger-rule"
+
+
+class TaskNotFound(AirflowException):
+    pass

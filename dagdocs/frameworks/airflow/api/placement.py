@@ -1,0 +1,57 @@
+"""Where a new task or group goes, and the defaults that apply there."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, NamedTuple
+
+from dagdocs.evaluator.containers import entries_of, make_dict, sure
+from dagdocs.evaluator.machine import Machine
+from dagdocs.evaluator.values import Unknown, Value, options
+from dagdocs.frameworks.airflow.api.state import Model, state_of
+
+if TYPE_CHECKING:
+    from dagdocs.frameworks.airflow.api.dag import Dag
+    from dagdocs.frameworks.airflow.api.group import Group
+
+
+class Placement(NamedTuple):
+    dag: Dag | None
+    group: Group | None
+    defaults: dict[Value, Value]
+
+    @property
+    def vague(self) -> Unknown | None:
+        """Set if the defaults may hold anything."""
+        return next((key for key in self.defaults if type(key) is not str and isinstance(key, Unknown)), None)
+
+
+def place(vm: Machine, kwargs: dict[str, Value], group_keyword: str = "task_group") -> Placement:
+    """Takes `dag`, the group and `default_args` out of `kwargs`."""
+    state = state_of(vm)
+    group = _container(vm, kwargs.pop(group_keyword, None), "TaskGroup")
+    dag = _container(vm, kwargs.pop("dag", None), "DAG") or state.dag or (group and group.dag)
+    if group is None and dag is None and state.open_groups:
+        dag = state.open_groups[-1].dag
+    group = group or (dag and dag.current_group())
+    layers = [
+        dag and dag.attrs.get("default_args"),
+        group and group.attrs.get("default_args"),
+        kwargs.pop("default_args", None),
+    ]
+    return Placement(dag, group, merged(vm, layers))
+
+
+def merged(vm: Machine, layers: list[Value]) -> dict[Value, Value]:
+    return make_dict(vm, [entry for layer in layers if layer is not None for entry in entries_of(vm, sure(layer))])
+
+
+def _container(vm: Machine, value: Value, kind: str) -> Value:
+    """The DAG or group that an argument names. If that is not known, no graph of the file is certain."""
+    if value is None:
+        return None
+    fitting = [option for option in options(value) if isinstance(option, Model) and option.guest_name == kind]
+    if isinstance(value, Unknown) and (len(fitting) != 1 or len(options(value)) > 1):
+        vm.gap(value.cause)
+    elif not fitting:
+        vm.complain(TypeError, f"a {kind} is expected here")
+    return fitting[0] if fitting else None

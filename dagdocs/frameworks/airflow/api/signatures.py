@@ -1,0 +1,59 @@
+"""What an operator's class says about its arguments: which it takes, and which are templates."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from dagdocs.evaluator.classes import Class
+from dagdocs.evaluator.values import REST, Maybe, Value
+from dagdocs.frameworks.airflow.api import facts
+
+if TYPE_CHECKING:
+    from dagdocs.frameworks.airflow.api.task import Task
+
+
+def signature_of(cls: Class) -> facts.Signature | None:
+    """That of the library's class from which `cls` derives, if all its bases can be seen."""
+    unseen = (base.unseen for base in cls.mro if base.library)
+    if any(unknown is not None and unknown.dotted for unknown in unseen):
+        return None
+    return next(
+        (facts.SIGNATURES[base.name] for base in cls.mro if base.library and base.name in facts.SIGNATURES), None
+    )
+
+
+def check_arguments(task: Task, kwargs: dict[str, Value], defaults: dict[Value, Value]) -> None:
+    vm, version = task.vm, task.state.version
+    signature = signature_of(task.cls)
+    if signature is None or REST in kwargs or not all(type(name) is str for name in defaults):
+        return
+    for name in sorted({"task_id", *signature.required} - kwargs.keys() - defaults.keys()):
+        vm.complain(TypeError, f"{task.name} is missing the argument '{name}'")
+    if version.surely_before(2) or version.is_newer_than_known:
+        return
+    is_sensor = any(base.name == "BaseSensorOperator" for base in task.cls.mro)
+    for name, value in kwargs.items():
+        if name in facts.OPERATOR_REMOVED_IN_3 and version.surely_from(3):
+            vm.complain(TypeError, f"Airflow 3's {task.name} takes no argument '{name}'")
+        known = name in facts.OPERATOR_PARAMETERS or name in signature.optional
+        if not (known or (is_sensor and name in facts.SENSOR_PARAMETERS) or type(value) is Maybe):
+            if version.given or name != "xcom_push":  # Airflow 1.10 took this one
+                vm.complain(TypeError, f"{task.name} got an unexpected keyword argument '{name}'")
+
+
+def declared_fields(task: Task) -> tuple[list[str], bool]:
+    """The template fields that can be seen, and whether there may be others."""
+    owner = next(base for base in task.cls.mro if "template_fields" in base.members)
+    fields = task.attrs.get("template_fields", owner.members["template_fields"])
+    fields = [fields] if isinstance(fields, str) else fields
+    if not isinstance(fields, list | tuple | set | frozenset):
+        return [], True
+    names = [name for name in fields if isinstance(name, str)]
+    return names, len(names) < len(fields)
+
+
+def templated_fields(task: Task) -> Iterable[str]:
+    """Of an operator whose source is not there, every argument of its own is taken to be a template."""
+    names, open_ended = declared_fields(task)
+    return [*names, *(name for name in task.given if name not in facts.OPERATOR_PARAMETERS)] if open_ended else names

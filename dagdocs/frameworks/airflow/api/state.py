@@ -1,0 +1,83 @@
+"""What Airflow keeps in globals while it imports one file."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from dagdocs.evaluator.classes import Instance
+from dagdocs.evaluator.limits import Limit
+from dagdocs.evaluator.machine import Machine, Site
+from dagdocs.evaluator.values import Cause
+from dagdocs.frameworks.airflow.api.facts import LATEST
+
+if TYPE_CHECKING:
+    from dagdocs.frameworks.airflow.api.dag import Dag
+    from dagdocs.frameworks.airflow.api.group import Group
+    from dagdocs.frameworks.airflow.api.setups import Block
+    from dagdocs.frameworks.airflow.api.taskflow import DagFactory
+
+
+class Version:
+    """The target release. One that is only partly given is the latest that fits."""
+
+    def __init__(self, text: str | None) -> None:
+        given = tuple(int(part) for part in (text or "").split(".") if part.isdigit())[:3]
+        self.given = given
+        self.hint = 2  # the major version that the file's own imports suggest
+
+    @property
+    def release(self) -> tuple[int, ...]:
+        major = self.major
+        latest = LATEST.get(major, (major, 0, 0))
+        return latest if self.given == latest[: len(self.given)] else (*self.given, 0, 0)[:3]
+
+    @property
+    def major(self) -> int:
+        return self.given[0] if self.given else self.hint
+
+    @property
+    def is_newer_than_known(self) -> bool:
+        """It may have parameters that are not listed."""
+        return self.release[:2] > max(LATEST.values())[:2]
+
+    def surely_from(self, *release: int) -> bool:
+        return bool(self.given) and self.release >= release
+
+    def surely_before(self, *release: int) -> bool:
+        return bool(self.given) and self.release < release
+
+
+class State:
+    def __init__(self, version: Version) -> None:
+        self.version = version
+        self.dags: list[Dag] = []  # every one made, found or not
+        self.open_dags: list[Dag] = []
+        self.open_groups: list[Group] = []
+        self.open_blocks: list[Block] = []
+        self.factories: list[DagFactory] = []
+        self.hidden: list[tuple[Site, Cause]] = []  # unknown calls that probably make DAGs
+        self.suspects: list[tuple[Site, Cause]] = []  # those that may, if the file shows none
+        self._counts: dict[str, int] = {}
+
+    @property
+    def dag(self) -> Dag | None:
+        return self.open_dags[-1] if self.open_dags else None
+
+    def count(self, things: str, limit: int) -> None:
+        self._counts[things] = self._counts.get(things, 0) + 1
+        if self._counts[things] > limit:
+            raise Limit(f"it makes more than {limit:,} {things}")
+
+
+def state_of(vm: Machine) -> State:
+    return vm.once(State, lambda: State(Version(None)))
+
+
+class Model(Instance):
+    """An instance of one of Airflow's classes."""
+
+    guest_name = ""
+
+    @property
+    def state(self) -> State:
+        return state_of(self.vm)

@@ -1,0 +1,84 @@
+"""What Airflow checks once a file has run, and what the evaluation shows about a DAG."""
+
+from collections.abc import Iterator
+from graphlib import CycleError, TopologicalSorter
+from itertools import pairwise
+
+from dagdocs.evaluator.branches import doubt
+from dagdocs.evaluator.findings import finding, unresolved
+from dagdocs.evaluator.machine import Site
+from dagdocs.evaluator.values import Cause, Unknown, options
+from dagdocs.frameworks.airflow.api.dag import Dag
+from dagdocs.frameworks.airflow.export import own_doubt, task_doubt
+from dagdocs.model import Finding, Schedule
+
+
+def doubts(dag: Dag) -> list[Finding]:
+    """One finding for each unknown that shapes the graph."""
+    first: dict[tuple[str, object], Finding] = {}
+    for site, cause, effect in _doubts(dag):
+        key = (cause.reason, cause.place)
+        first[key] = first.get(key) or unresolved(dag.vm.file, site, cause, effect, dag.id)
+    return list(first.values())
+
+
+def _doubts(dag: Dag) -> Iterator[tuple[Site, Cause, str]]:
+    if guard := doubt([dag.guard]):
+        yield dag.site, guard.choice.cause, "The DAG may not exist, or may be one of several"
+    yield from dag.doubts
+    for task in dag.tasks.values():
+        if guard := task_doubt(dag, task):
+            yield task.site, guard.choice.cause, f"Task `{task.id}` may not exist, or may be one of several"
+        if task.hole is not None:
+            effect = "stands for tasks that are not known" if task.is_placeholder else "has an id that is not known"
+            yield task.site, task.hole.cause, f"Task `{task.id}` {effect}"
+    for source, targets in dag.downstream.items():
+        for target, edge in targets.items():
+            if guard := own_doubt(dag, edge.guards):
+                yield edge.site, guard.choice.cause, f"The dependency of `{target}` on `{source}` may not exist"
+
+
+def cycle(dag: Dag) -> Iterator[Finding]:
+    order = {name: index for index, name in enumerate(dag.tasks)}
+    if all(order[source] < order[target] for source, targets in dag.downstream.items() for target in targets):
+        return
+    certain = {name for name, task in dag.tasks.items() if task.hole is None}
+    graph = {
+        name: [source for source, edge in dag.upstream[name].items() if source in certain and None in edge.guards]
+        for name in dag.tasks
+    }
+    try:
+        TopologicalSorter(graph).prepare()
+    except CycleError as error:
+        path: list[str] = error.args[1]
+        site = max((dag.downstream[a][b].site for a, b in pairwise(path)), key=lambda site: site.line)
+        shown = " → ".join(f"`{name}`" for name in (path if len(path) < 12 else [*path[:5], "…", *path[-5:]]))
+        yield finding("cycle", "error", dag.vm.file, site, f"The tasks form a cycle: {shown}.", dag.id)
+
+
+def invalid_schedule(dag: Dag, schedule: Schedule) -> Iterator[Finding]:
+    from dagdocs.schedules import problem
+
+    for cron in schedule.crons if doubt([dag.guard]) is None else ():
+        if reason := problem(cron):
+            yield finding(
+                "invalid-schedule", "error", dag.vm.file, dag.site, f"The schedule is invalid: {reason}.", dag.id
+            )
+
+
+def moving_start_date(dag: Dag) -> Iterator[Finding]:
+    defaults = dag.attrs.get("default_args")
+    dates = [dag.attrs.get("start_date"), defaults.get("start_date") if isinstance(defaults, dict) else None]
+    dates += [task.attrs.get("start_date") for task in dag.tasks.values()]
+    moving = (date for given in dates for date in options(given) if isinstance(date, Unknown) and date.cause.clock)
+    if (date := next(moving, None)) is not None:
+        place = date.cause.place
+        site = Site(place, place.line if place.file == dag.vm.file else dag.site.line)
+        yield finding(
+            "moving-start-date",
+            "warning",
+            dag.vm.file,
+            site,
+            "`start_date` changes each time the file is parsed.",
+            dag.id,
+        )

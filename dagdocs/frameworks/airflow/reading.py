@@ -1,0 +1,88 @@
+"""The static reader of one Airflow file."""
+
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from dagdocs import model
+from dagdocs.evaluator import findings
+from dagdocs.evaluator.files import Files
+from dagdocs.evaluator.interpreter import Evaluation, evaluate_file
+from dagdocs.evaluator.values import options
+from dagdocs.frameworks import Job
+from dagdocs.frameworks.airflow import checks
+from dagdocs.frameworks.airflow.api.dag import Dag
+from dagdocs.frameworks.airflow.api.facts import HOMES
+from dagdocs.frameworks.airflow.api.library import Airflow
+from dagdocs.frameworks.airflow.api.state import State, state_of
+from dagdocs.frameworks.airflow.describe import describe
+from dagdocs.frameworks.airflow.export import Exporter
+from dagdocs.frameworks.io import IoWatcher
+from dagdocs.settings import Settings
+from dagdocs.sources import Sources
+from dagdocs.stdlib import Stdlib
+
+
+def read(job: Job, sources: Sources, settings: Settings) -> model.Catalog:
+    home = settings.env.get("AIRFLOW_HOME")
+    files = Files(sources, settings, job.folder, [home.rstrip("/"), *HOMES] if home else HOMES)
+    evaluation = evaluate_file(job.file, files, settings, lambda: [Stdlib(), IoWatcher(), Airflow(job.version)])
+    state = state_of(evaluation.vm)
+    made = _found(evaluation, state)
+    found = findings.of_file(evaluation, made[0].id if len(made) == 1 else None, settings.show_values)
+    found += _missing(evaluation, state, bool(made))
+    exporter, dags = Exporter(), []
+    for dag in made:
+        described, own = _describe(dag, evaluation, exporter, job)
+        dags.append(described)
+        found += own
+    return model.Catalog(tuple(dags), tuple(findings.distinct(found)), (job.file,))
+
+
+def _found(evaluation: Evaluation, state: State) -> list[Dag]:
+    """The DAGs that Airflow collects. Of a file that was not read to its end, all that it made."""
+    if evaluation.error or evaluation.limited or evaluation.vm.gaps:
+        return state.dags
+    held = [option for value in evaluation.module.scope.names.values() for option in options(value)]
+    found = {id(value): value for value in held if isinstance(value, Dag)}
+    if not state.version.surely_before(2, 4):
+        found |= {id(dag): dag for dag in state.dags if dag.registered}
+    pending = list(found.values())
+    for dag in pending:
+        children = (task.attrs.get("subdag") for task in dag.tasks.values())
+        pending += [found.setdefault(id(c), c) for c in children if isinstance(c, Dag) and id(c) not in found]
+    return [dag for dag in state.dags if id(dag) in found or dag.guard]
+
+
+def _missing(evaluation: Evaluation, state: State, has_dags: bool) -> Iterator[model.Finding]:
+    file = evaluation.vm.file
+    for site, cause in (state.hidden or ([] if has_dags else state.suspects))[:5]:
+        yield findings.unresolved(file, site, cause, "The file may define DAGs that are not shown")
+    for factory in state.factories if not (evaluation.error or evaluation.vm.gaps) else ():
+        if not factory.called and factory.site.place.file == file and isinstance(factory.dag_id, str):
+            message = f"The @dag function `{factory.name}` is never called, so it makes no DAG."
+            yield findings.finding("dag-never-called", "warning", file, factory.site, message, factory.dag_id)
+
+
+def _describe(dag: Dag, evaluation: Evaluation, exporter: Exporter, job: Job) -> tuple[model.Dag, list[model.Finding]]:
+    vm = evaluation.vm
+    doubts = [] if evaluation.error else checks.doubts(dag)
+    record = exporter.dag(dag, "partial" if doubts or vm.gaps else "complete", (*vm.assumptions, *_version_note(dag)))
+    described = describe(record, vm.files.sources, job.folder)
+    errors = [*checks.cycle(dag), *checks.invalid_schedule(dag, described.schedule)]
+    placeholders = {task.id for task in dag.tasks.values() if task.is_placeholder}
+    if placeholders:
+        tasks = tuple(replace(t, kind="placeholder") if t.id in placeholders else t for t in described.tasks)
+        described = replace(described, tasks=tasks)
+    if errors or evaluation.error:
+        described = replace(described, status="failed")
+    return described, [*errors, *doubts, *checks.moving_start_date(dag)]
+
+
+def _version_note(dag: Dag) -> list[str]:
+    """The defaults for `schedule` and `catchup` differ between Airflow 2 and 3."""
+    version = dag.state.version
+    defaulted = "schedule" not in dag.attrs or (dag.attrs["schedule"] is not None and "catchup" not in dag.attrs)
+    return [f"The version of Airflow is not declared, so the defaults of Airflow {version.major} apply."] * (
+        defaulted and not version.given
+    )
