@@ -35,13 +35,14 @@ class _Scan:
     @cached_property
     def outcome(self) -> Catalog | str:
         """The catalog, or what the user must mend."""
-        from dagdocs import pipeline
+        from dagdocs import pipeline, readers
         from dagdocs.errors import UserError
 
         try:
-            return pipeline.scan(self.settings)
+            catalog = pipeline.scan(self.settings)
         except UserError as error:
             return f"dagdocs: {error}"
+        return catalog if catalog.files else f"dagdocs: {readers.why_empty(catalog, self.settings)}"
 
     @property
     def catalog(self) -> Catalog:

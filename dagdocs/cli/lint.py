@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 from msgspec.structs import replace
 
-from dagdocs import pipeline
+from dagdocs import pipeline, readers
 from dagdocs.cli.options import progress_bar, reading_options
 from dagdocs.errors import UserError
 from dagdocs.lint import RULES, baseline, custom, fails, formats
@@ -74,7 +74,10 @@ def _with_flags(
 
 def _scan(settings: Settings) -> Catalog:
     with progress_bar() as progress:
-        return pipeline.scan(settings, progress=progress)
+        catalog = pipeline.scan(settings, progress=progress)
+    if not catalog.files:  # a check of nothing must not pass
+        raise UserError(readers.why_empty(catalog, settings))
+    return catalog
 
 
 def _write_baseline(settings: Settings) -> None:

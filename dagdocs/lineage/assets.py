@@ -47,7 +47,7 @@ class AssetIndex:
         use = self._uses.setdefault(self._resolve(asset), AssetUse(asset, ""))
         if asset.name and asset.uri and not (use.asset.name and use.asset.uri):
             use.asset = asset
-        use.watched |= getattr(asset, "watched", False)
+        use.watched |= asset.watched
         if role != "schedule":
             (use.producers if role == "outlet" else use.readers).setdefault(key, []).append(task)
         elif use.consumers[-1:] != [key]:

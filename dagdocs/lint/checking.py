@@ -45,7 +45,7 @@ def _apply(rule: Rule, repository: Repository) -> Iterator[Finding]:
         return
     for dag in repository.catalog.dags:
         readable = dag.status == "complete" or rule.partial
-        if readable and not dag.stand_in and rule.id not in getattr(FRAMEWORKS[dag.framework], "skipped_rules", ()):
+        if readable and not dag.stand_in and rule.id not in FRAMEWORKS[dag.framework].skipped_rules:
             yield from (_finding(rule, dag, problem) for problem in rule.check(dag, repository))
 
 

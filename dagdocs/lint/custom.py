@@ -25,9 +25,9 @@ def all_rules(paths: tuple[Path, ...]) -> dict[str, Rule]:
             raise UserError(f"{path} defines no lint rule. Decorate a function with @dagdocs.lint.rule(ID).")
         for file, rule in found:
             if rule.level not in LEVELS:
-                raise UserError(f"{file}: the level of rule '{rule.id}' must be error, warning or info.")
+                raise UserError(f"{file}: the level of rule `{rule.id}` must be error, warning or info.")
             if rule.id in rules:
-                raise UserError(f"{file}: there is already a rule '{rule.id}'. Choose another id.")
+                raise UserError(f"{file}: there is already a rule `{rule.id}`. Choose another id.")
             rules[rule.id] = _guarded(rule, file)
     return rules
 
@@ -51,7 +51,7 @@ def _guarded(rule: Rule, file: Path) -> Rule:
             with redirect_stdout(sys.stderr):
                 return [_masked(problem) for problem in rule.check(dag, repository) or ()]
         except Exception as error:
-            raise UserError(f"The rule '{rule.id}' failed on '{dag.id}': {_explain(error, file)}") from error
+            raise UserError(f"The rule `{rule.id}` failed on `{dag.id}`: {_explain(error, file)}") from error
 
     return replace(rule, check=check)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from inspect import cleandoc
+from textwrap import dedent
 
 from msgspec import Struct
 
@@ -45,14 +46,18 @@ def rule(
         raise TypeError('a rule needs an id, as in @rule("my-rule")')
 
     def define(check: Check) -> Rule:
-        return Rule(id, level, *_split(check.__doc__ or id), cleandoc(bad), cleandoc(good), policy, check, partial)
+        return Rule(id, level, *_split(check.__doc__ or id), _code(bad), _code(good), policy, check, partial)
 
     return define
 
 
 def reported(id: str, level: Level, text: str, *, bad: str, good: str) -> Rule:
     """Describe a rule whose findings come from the readers, which alone see the code and its values."""
-    return Rule(id, level, *_split(text), cleandoc(bad), cleandoc(good))
+    return Rule(id, level, *_split(text), _code(bad), _code(good))
+
+
+def _code(text: str) -> str:
+    return dedent(text).strip()
 
 
 def _split(text: str) -> tuple[str, str]:

@@ -85,7 +85,7 @@ def _text_lines(finding: Finding) -> Iterator[str]:
 
 def _paragraph(finding: Finding) -> str:
     # One factory line makes the same finding in many DAGs, so a task's finding needs the DAG's id.
-    named = finding.dag is None or finding.dag == finding.file or f"'{finding.dag}'" in finding.message
+    named = finding.dag is None or finding.dag == finding.file or f"`{finding.dag}`" in finding.message
     message = finding.message if named else f"{finding.dag}: {finding.message}"
     cause = f"The cause is at {finding.cause.file}:{finding.cause.line}." if finding.cause else None
     return "\n".join(filter(None, [message, cause, finding.remedy]))

@@ -42,7 +42,7 @@ def _matcher(pattern: str) -> Callable[[str], bool]:
     try:
         return GitIgnoreSpec.from_lines([pattern.removeprefix("./")]).match_file
     except ValueError as error:
-        raise UserError(f"lint.per_path: '{pattern}' is not a valid pattern.") from error
+        raise UserError(f"lint.per_path: `{pattern}` is not a valid pattern.") from error
 
 
 def _check_names(settings: LintSettings, rules: Mapping[str, Rule]) -> None:
@@ -50,4 +50,4 @@ def _check_names(settings: LintSettings, rules: Mapping[str, Rule]) -> None:
     for name in (*settings.select, *settings.ignore, *settings.levels, *in_paths):
         if name not in rules:
             hint = Spelling(rules).hint(name) or "`dagdocs lint --list-rules` lists them."
-            raise UserError(f"There is no lint rule '{name}'. {hint}")
+            raise UserError(f"There is no lint rule `{name}`. {hint}")

@@ -26,9 +26,7 @@ def index() -> str:
 
 
 def page(rule: Rule) -> str:
-    skipping = sorted(
-        {framework.title for framework in FRAMEWORKS.values() if rule.id in getattr(framework, "skipped_rules", ())}
-    )
+    skipping = sorted({framework.title for framework in FRAMEWORKS.values() if rule.id in framework.skipped_rules})
     facts = f"Default level: **{rule.level}**." + (f" Not applied to {' or '.join(skipping)}." if skipping else "")
     setting = ["It is off until it is set:", _code("yaml", f"lint:\n  policy:\n    {rule.policy}")]
     return "\n\n".join(

@@ -67,8 +67,8 @@ def no_failure_alert(dag: Dag, repository: Repository) -> Iterator[Problem]:
     outside monitoring does this for every DAG, ignore the rule.
     """
     if dag.tasks and dag.alerts is False and all(task.alerts is False for task in dag.tasks):
-        message = f"The {noun(dag)} '{dag.id}' has no failure email, callback or notifier."
-        yield Problem(message, remedy="Set email or on_failure_callback in default_args.")
+        message = f"The {noun(dag)} `{dag.id}` has no failure email, callback or notifier."
+        yield Problem(message, remedy="Set `email` or `on_failure_callback` in `default_args`.")
 
 
 @lru_cache

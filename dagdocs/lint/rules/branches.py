@@ -42,9 +42,9 @@ def unknown_branch_target(dag: Dag, repository: Repository) -> Iterator[Problem]
                 continue
             if not (chosen := graph.members(target)):
                 hint = Spelling(following).hint(target) or graph.spelling.hint(target)
-                yield Problem(f"'{branch.id}' can choose '{target}', which is not a task.", branch, hint)
+                yield Problem(f"`{branch.id}` can choose `{target}`, which is not a task.", branch, hint)
             elif following.isdisjoint(chosen) and not graph.runs_indirectly(branch, chosen):
-                message = f"'{branch.id}' can choose '{target}', which does not directly follow it."
+                message = f"`{branch.id}` can choose `{target}`, which does not directly follow it."
                 yield Problem(message, branch, "Add the dependency, or choose the first task of the path.")
 
 
@@ -78,8 +78,8 @@ def skipped_join(dag: Dag, repository: Repository) -> Iterator[Problem]:
     graph = _Graph(dag)
     for branch in (task for task in dag.tasks if task.branch_exclusive):
         for join, when in _skipped_joins(graph, branch):
-            remedy = 'Give it trigger_rule="none_failed_min_one_success".'
-            yield Problem(f"'{join.id}' is skipped {when}.", join, remedy)
+            remedy = 'Give it `trigger_rule="none_failed_min_one_success"`.'
+            yield Problem(f"`{join.id}` is skipped {when}.", join, remedy)
 
 
 class _Graph:
@@ -143,9 +143,9 @@ def _skipped_joins(graph: _Graph, branch: Task) -> Iterator[tuple[Task, str]]:
             skipped[id] |= every & ~on_path[id]
         always = bool(on_path[id]) and skipped[id] == every
         if always and lost.isdisjoint(parents):
-            yield task, f"whichever path '{branch.id}' chooses"
+            yield task, f"whichever path `{branch.id}` chooses"
         elif not always and skipped[id] & chosen_by.get(id, 0):
-            yield task, f"even when '{branch.id}' chooses it"
+            yield task, f"even when `{branch.id}` chooses it"
         if always:
             lost.add(id)
 

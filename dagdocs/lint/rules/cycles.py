@@ -55,5 +55,5 @@ def cross_dag_cycle(dag: Dag, repository: Repository) -> Iterator[Problem]:
     """
     if circle := repository.circles.get(dag.key):
         others = listing(other.id for other in circle.dags if other is not dag)
-        message = f"The {noun(dag)} '{dag.id}' depends on itself, through {others}."
+        message = f"The {noun(dag)} `{dag.id}` depends on itself, through {others}."
         yield Problem(message, circle.tasks.get(dag.key), "Remove one of the sensors, triggers or assets between them.")

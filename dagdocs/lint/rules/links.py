@@ -44,8 +44,8 @@ def unknown_dag(dag: Dag, repository: Repository) -> Iterator[Problem]:
     """
     for task, link, id in _links(dag):
         if not repository.lineage.targets(dag, link) and not repository.may_define(id, dag.framework):
-            message = f"'{task.id}' {_VERBS[link.kind]} the {noun(dag)} '{id}', which does not exist."
-            remedy = repository.dag_ids.hint(id) or "If it lives in another repository, add it to lint.external_dags."
+            message = f"`{task.id}` {_VERBS[link.kind]} the {noun(dag)} `{id}`, which does not exist."
+            remedy = repository.dag_ids.hint(id) or "If it lives in another repository, add it to `lint.external_dags`."
             yield Problem(message, task, remedy)
 
 
@@ -81,7 +81,7 @@ def unknown_task(dag: Dag, repository: Repository) -> Iterator[Problem]:
         for kind, name in wanted + ([("group", link.group)] if isinstance(link.group, str) else []):
             ids = [item.id for target in targets for item in (target.tasks if kind == "task" else target.groups)]
             if name not in ids and not has_holes(name):
-                message = f"'{task.id}' {_VERBS[link.kind]} the {kind} '{name}', which '{id}' does not have."
+                message = f"`{task.id}` {_VERBS[link.kind]} the {kind} `{name}`, which `{id}` does not have."
                 yield Problem(message, task, Spelling(ids).hint(name))
 
 
@@ -121,11 +121,11 @@ def sensor_schedule_mismatch(dag: Dag, repository: Repository) -> Iterator[Probl
             continue
         verdict = schedules.mismatch(dag.schedule, targets[0].schedule, link.offset)
         if verdict == "always" or (verdict == "sometimes" and not _may_be_skipped(dag, task)):
+            absence = "never exists" if verdict == "always" else "does not always exist"
             yield Problem(
-                f"'{task.id}' waits for a run of '{id}' that {'never' if verdict == 'always' else 'does not always'} "
-                f"exist{'s' if verdict == 'always' else ''}: {_compare(dag, targets[0], link)}.",
+                f"`{task.id}` waits for a run of `{id}` that {absence}: {_compare(dag, targets[0], link)}.",
                 task,
-                "Align the schedules, or set execution_delta or execution_date_fn to bridge them.",
+                "Align the schedules, or set `execution_delta` or `execution_date_fn` to bridge them.",
             )
 
 
@@ -152,7 +152,7 @@ def sensor_without_timeout(dag: Dag, repository: Repository) -> Iterator[Problem
     for task in dag.tasks:
         unbounded = task.kind == "sensor" and task.timeout is None and not _is_set(dag.arguments, "dagrun_timeout")
         if unbounded and not _WAITS_FOR_THE_CLOCK.fullmatch(task.operator):
-            yield Problem(f"The sensor '{task.id}' has no timeout.", task, "Set timeout, in seconds.")
+            yield Problem(f"The sensor `{task.id}` has no timeout.", task, "Set `timeout`, in seconds.")
 
 
 def _links(dag: Dag) -> Iterator[tuple[Task, Link, str]]:
@@ -175,7 +175,7 @@ def _is_set(arguments: tuple[Argument, ...], name: str) -> bool:
 
 def _compare(dag: Dag, target: Dag, link: Link) -> str:
     ours, theirs = (schedules.describe(each.schedule, capital=False) for each in (dag, target))
-    text = f"'{dag.id}' runs {ours}, and '{target.id}' {theirs}"
+    text = f"`{dag.id}` runs {ours}, and `{target.id}` {theirs}"
     if isinstance(link.offset, int | float) and link.offset:
         text += f"; the sensor looks {schedules.duration(abs(link.offset))} {'back' if link.offset > 0 else 'ahead'}"
     return text

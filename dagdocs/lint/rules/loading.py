@@ -73,14 +73,14 @@ def duplicate_dag_id(dag: Dag, repository: Repository) -> Iterator[Problem]:
     Airflow keeps only one of them, and which one can change from one parse to the next. Within a file it does so
     without any message. Each of the DAGs gets the finding.
     """
-    if not getattr(FRAMEWORKS[dag.framework], "unique_ids", True) or has_holes(dag.id):
+    if not FRAMEWORKS[dag.framework].unique_ids or has_holes(dag.id):
         return
     namesakes = repository.lineage.named(dag.framework, dag.id)
     if len(namesakes) > 1 and any(twin.file != dag.file for twin in namesakes):
         files = listing(twin.file for twin in namesakes if twin.file != dag.file)
-        yield Problem(f"The DAG id '{dag.id}' is also used in {files}.", remedy="Rename or remove one of them.")
+        yield Problem(f"The DAG id `{dag.id}` is also used in {files}.", remedy="Rename or remove one of them.")
     elif len(namesakes) > 1 and dag.status != "partial":  # else they may be the two arms of an unknown condition
-        yield Problem(f"The DAG id '{dag.id}' is used more than once in this file.", remedy="Give each its own id.")
+        yield Problem(f"The DAG id `{dag.id}` is used more than once in this file.", remedy="Give each its own id.")
 
 
 invalid_trigger_rule = reported(

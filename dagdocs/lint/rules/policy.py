@@ -8,7 +8,7 @@ from dagdocs.lint.definition import Problem, rule
 from dagdocs.lint.repository import Repository, has_holes
 from dagdocs.lint.rules.alerts import addresses
 from dagdocs.lint.wording import culprits, listing, noun
-from dagdocs.model import Dag, Task, Unknown
+from dagdocs.model import Dag, Task
 
 _NO_OWNER = (None, "", "airflow", "Airflow")
 
@@ -44,7 +44,7 @@ def required_alert_email(dag: Dag, repository: Repository) -> Iterator[Problem]:
 
     for name, task in culprits(dag, [task for task in _work(dag) if not complies(task)]):
         message = f"Failures of {name} are not mailed to the required {'address' if is_address else 'domain'}."
-        yield Problem(message, task, "Add what lint.policy.alert_email names to email, and leave email_on_failure on.")
+        yield Problem(message, task, "Put what `lint.policy.alert_email` names in `email`.")
 
 
 @rule(
@@ -62,7 +62,7 @@ def required_owner(dag: Dag, repository: Repository) -> Iterator[Problem]:
     """
     if repository.settings.lint.policy.owner:
         for name, task in culprits(dag, [task for task in _work(dag) if task.owner in _NO_OWNER]):
-            yield Problem(f"No owner is set for {name}.", task, "Set owner in default_args.")
+            yield Problem(f"No owner is set for {name}.", task, "Set `owner` in `default_args`.")
 
 
 @rule(
@@ -78,11 +78,11 @@ def required_tags(dag: Dag, repository: Repository) -> Iterator[Problem]:
 
     Tags are how people find DAGs among hundreds. Set `tags` to `true` for any tag, or to a list for one of those.
     """
-    required = repository.settings.lint.policy.tags
+    required = not _is_unknown(dag, "tags") and repository.settings.lint.policy.tags
     if required is True and not dag.tags:
-        yield Problem(f"The {noun(dag)} '{dag.id}' has no tags.")
+        yield Problem(f"The {noun(dag)} `{dag.id}` has no tags.")
     elif isinstance(required, tuple) and required and not any(tag in required or has_holes(tag) for tag in dag.tags):
-        yield Problem(f"The {noun(dag)} '{dag.id}' has none of the tags {listing(required)}.")
+        yield Problem(f"The {noun(dag)} `{dag.id}` has none of the tags {listing(required)}.")
 
 
 @rule(
@@ -98,9 +98,9 @@ def required_docs(dag: Dag, repository: Repository) -> Iterator[Problem]:
 
     The graph shows what runs, but not what for. `doc_md`, `description` and the docstring of a `@dag` function count.
     """
-    unread = any(each.name in ("doc_md", "description") and isinstance(each.value, Unknown) for each in dag.arguments)
+    unread = _is_unknown(dag, "doc_md") or _is_unknown(dag, "description")
     if repository.settings.lint.policy.docs and not (unread or f"{dag.doc or ''}{dag.description or ''}".strip()):
-        yield Problem(f"The {noun(dag)} '{dag.id}' has no documentation.")
+        yield Problem(f"The {noun(dag)} `{dag.id}` has no documentation.")
 
 
 @rule(
@@ -136,7 +136,7 @@ def dag_id_pattern(dag: Dag, repository: Repository) -> Iterator[Problem]:
     A DAG's history hangs on its id, so a name is hard to change later. The whole id must match the regular expression.
     """
     if (pattern := repository.settings.lint.policy.dag_id) and not _matches("dag_id", pattern, dag.id):
-        yield Problem(f"The {noun(dag)} id '{dag.id}' does not match {pattern}.")
+        yield Problem(f"The {noun(dag)} id `{dag.id}` does not match `{pattern}`.")
 
 
 @rule(
@@ -157,7 +157,12 @@ def task_id_pattern(dag: Dag, repository: Repository) -> Iterator[Problem]:
         for task in _work(dag):
             own_id = task.id.removeprefix(f"{task.group}.")
             if not any(_matches("task_id", pattern, id) for id in (own_id, task.id)):
-                yield Problem(f"The task id '{own_id}' does not match {pattern}.", task)
+                yield Problem(f"The task id `{own_id}` does not match `{pattern}`.", task)
+
+
+def _is_unknown(dag: Dag, name: str) -> bool:
+    """An argument that has a field of its own is listed among the others only if its value is unknown."""
+    return any(argument.name == name for argument in dag.arguments)
 
 
 def _work(dag: Dag) -> list[Task]:

@@ -77,8 +77,8 @@ def catchup_backlog(dag: Dag, repository: Repository) -> Iterator[Problem]:
     days = (min(today, date.fromisoformat(dag.end_date[:10]) if dag.end_date else today) - start).days
     if days > _BACKLOG_DAYS and (schedules.count_runs(dag.schedule, days) or 0) > _BACKLOG_RUNS:
         yield Problem(
-            f"Catchup is on, so a new deployment of '{dag.id}' queues every run since {start}.",
-            remedy="Set catchup=False, or move start_date forward.",
+            f"Catchup is on, so a new deployment of `{dag.id}` queues every run since {start}.",
+            remedy="Set `catchup=False`, or move `start_date` forward.",
         )
 
 

@@ -33,7 +33,7 @@ def unknown_xcom_task(dag: Dag, repository: Repository) -> Iterator[Problem]:
     missing = [(task, id) for task in dag.tasks for id in task.pulls if id not in ids and not has_holes(id)]
     spelling = Spelling(ids if missing else ())
     for task, id in missing:
-        yield Problem(f"'{task.id}' pulls an XCom from '{id}', which is not a task.", task, spelling.hint(id))
+        yield Problem(f"`{task.id}` pulls an XCom from `{id}`, which is not a task.", task, spelling.hint(id))
 
 
 @rule(
@@ -59,4 +59,4 @@ def isolated_task(dag: Dag, repository: Repository) -> Iterator[Problem]:
     connected = {id for edge in dag.edges for id in (edge.source, edge.target)}
     for task in dag.tasks if connected else ():
         if task.id not in connected and task.kind != "parameter":
-            yield Problem(f"'{task.id}' has no upstream or downstream task.", task)
+            yield Problem(f"`{task.id}` has no upstream or downstream task.", task)

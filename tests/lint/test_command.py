@@ -1,0 +1,95 @@
+import json
+import subprocess
+
+import pytest
+from click import unstyle
+from click.testing import CliRunner
+
+from dagdocs.cli import main
+from dagdocs.lint import RULES, formats
+from dagdocs.model import Finding, Place
+
+WARNING = 'with DAG("a", on_failure_callback=print): TriggerDagRunOperator(task_id="t", trigger_dag_id="gone")'
+ERROR = 'with DAG("b", default_args={"email": "nobody"}): EmptyOperator(task_id="t")'
+ODD = Finding(
+    "cycle", "error", "dags/a,b: 5%.py", 3, None, "x\n::stop-commands::y \x1b[2J[a](1)", cause=Place("c.py", 1)
+)
+
+
+@pytest.fixture
+def lint(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return lambda *arguments, folder="dags": CliRunner().invoke(main, ["lint", folder, "--no-cache", *arguments])
+
+
+def test_text(write_dags, lint):
+    write_dags(a=WARNING)
+    result = lint()
+    assert result.exit_code == 0
+    assert result.stdout.startswith("dags/a.py:2: warning [unknown-dag] a: `t` triggers the DAG `gone`")
+    assert result.stderr == "1 warning in 1 file.\n"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "code"),
+    [
+        ([], 1),
+        (["--ignore", "cycle,invalid-email"], 0),
+        (["--select", "unknown-dag"], 0),
+        (["--select", "unknown-dag", "--fail-on", "warning"], 1),
+        (["--select", "no-such-rule"], 2),
+    ],
+)
+def test_exit_code(write_dags, lint, arguments, code):
+    write_dags(a=WARNING, b=ERROR)
+    assert lint(*arguments).exit_code == code
+
+
+def test_an_empty_folder_does_not_pass(tmp_path, lint):
+    (tmp_path / "dags").mkdir()
+    result = lint()
+    assert result.exit_code == 2
+    assert "No DAGs were found" in result.stderr
+
+
+def test_json(write_dags, lint):
+    write_dags(b=ERROR)
+    [finding] = json.loads(lint("--format", "json").stdout)["findings"]
+    assert finding.items() >= {"rule": "invalid-email", "level": "error", "file": "dags/b.py", "dag": "b"}.items()
+
+
+def test_baseline(write_dags, lint):
+    write_dags(b=ERROR)
+    assert lint("--write-baseline").exit_code == 0
+    write_dags(a=WARNING, b=f"# moved\n{ERROR}")
+    result = lint("--baseline", "dagdocs-baseline.json")
+    assert (result.exit_code, result.stderr) == (0, "1 warning in 2 files.\n")
+
+
+def test_annotations_name_files_from_the_top_of_the_repository(write_dags, lint):
+    subprocess.run(["git", "init", "-q"], cwd=write_dags(b=ERROR), check=True)
+    assert lint("--root", "dags", "--format", "github").stdout.startswith("::error file=dags/b.py,line=2,title=invalid")
+    [result] = json.loads(lint("--root", "dags", "--format", "sarif").stdout)["runs"][0]["results"]
+    assert result["locations"][0]["physicalLocation"]["artifactLocation"]["uri"] == "dags/b.py"
+
+
+def test_list_rules():
+    lines = CliRunner().invoke(main, ["lint", "--list-rules"]).stdout.splitlines()
+    assert [line.split()[0] for line in lines] == list(RULES)
+
+
+def test_text_cannot_become_a_workflow_command():
+    [line] = formats.as_github([ODD]).splitlines()
+    assert line.startswith("::error file=dags/a%2Cb%3A 5%25.py,line=3,title=cycle::x%0A::stop-commands::y")
+    assert not any(line.strip().startswith("::") for line in unstyle(formats.as_text([ODD])).splitlines())
+
+
+def test_text_cannot_steer_the_terminal():
+    assert "\x1b[2J" not in formats.as_text([ODD])
+
+
+def test_sarif_escapes_and_tells_repeats_apart():
+    first, second = json.loads(formats.as_sarif([ODD, ODD], RULES))["runs"][0]["results"]
+    assert first["locations"][0]["physicalLocation"]["artifactLocation"]["uri"] == "dags/a%2Cb%3A%205%25.py"
+    assert r"\[a\](1)" in first["message"]["text"]
+    assert first["partialFingerprints"] != second["partialFingerprints"]

@@ -1,0 +1,52 @@
+"""The examples of the rule reference and of the manual are true."""
+
+import runpy
+from pathlib import Path
+
+import pytest
+import yaml
+
+from dagdocs import pipeline, settings
+from dagdocs.lint import RULES
+
+DOCS = Path(__file__).parents[2] / "docs"
+every_rule = pytest.mark.parametrize("rule", RULES.values(), ids=RULES)
+
+
+def policy(rule):
+    return {"policy": yaml.safe_load(rule.policy)} if rule.policy else {}
+
+
+@every_rule
+def test_the_bad_example_is_reported(rule, found):
+    assert {finding.level for finding in found(rule.id, rule.bad, policy(rule))} == {rule.level}
+
+
+@every_rule
+def test_the_good_example_is_accepted(rule, findings):
+    assert [f for f in findings(rule.good, policy(rule)) if f.rule == rule.id or f.level != "info"] == []
+
+
+@pytest.mark.parametrize("rule", [rule for rule in RULES.values() if rule.policy], ids=lambda rule: rule.id)
+def test_policy_is_off_until_it_is_set(rule, found):
+    assert found(rule.id, rule.bad) == []
+
+
+def test_the_reference_has_every_rule():
+    hook = runpy.run_path(str(DOCS / "hooks/rules.py"))
+    for rule in RULES.values():
+        assert f"]({rule.id}.md)" in hook["index"]()
+        assert all(part and part in hook["page"](rule) for part in (rule.summary, rule.why, rule.bad, rule.good))
+
+
+def test_the_example_platform_has_only_its_intended_findings():
+    catalog = pipeline.scan(settings.load({"dags": "dags", "root": ".", "cache": False}, DOCS / "examples"))
+    dags = [dag for dag in catalog.dags if dag.framework == "airflow"]
+
+    assert [dag.status for dag in dags] == ["complete"] * 13
+    assert {(finding.dag, finding.rule) for finding in catalog.findings} == {
+        ("finance_month_end", "sensor-without-timeout"),
+        ("housekeeping", "isolated-task"),
+        ("housekeeping", "no-failure-alert"),
+        ("housekeeping", "skipped-join"),
+    }
