@@ -1,0 +1,108 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+import dagdocs
+from dagdocs.cli import main
+from dagdocs.errors import UserError
+from tests.builders import write
+from tests.runs.exports import cli_row
+
+EXAMPLES = Path(__file__).parents[2] / "docs" / "examples"
+SOURCE = """
+    from airflow.sdk import DAG, Variable
+    from airflow.providers.standard.operators.empty import EmptyOperator
+
+    with DAG("{}"):
+        EmptyOperator(task_id="extract") >> EmptyOperator(task_id="load")
+        {}
+"""
+
+
+@pytest.fixture(autouse=True)
+def repository(tmp_path, monkeypatch):
+    files = {
+        "dags/sales.py": SOURCE.format("sales", ""),
+        "dags/stock.py": SOURCE.format("stock", "[EmptyOperator(task_id=t) for t in Variable.get('tables').split()]"),
+        "run.json": json.dumps([cli_row("extract", dag="sales"), cli_row("load", "failed", dag="sales")]),
+    }
+    monkeypatch.chdir(write(tmp_path, files))
+
+
+def graph(*arguments):
+    return CliRunner().invoke(main, ["graph", *arguments])
+
+
+@pytest.mark.parametrize(
+    ("name", "start"),
+    [
+        ("g.svg", b"<svg"),
+        ("new/G.PNG", b"\x89PNG"),
+        ("g.pdf", b"%PDF"),
+        ("g.dot", b"digraph"),
+        ("g.mmd", b"flowchart"),
+        ("g.md", b"```mermaid"),
+    ],
+)
+def test_the_extension_chooses_the_format(name, start):
+    result = graph("dags/sales.py", "-o", name)
+    assert (result.exit_code, result.stdout) == (0, "")
+    assert Path(name).read_bytes().startswith(start)
+
+
+def test_svg_goes_to_standard_output():
+    assert graph("dags", "sales", "--view", "sankey").stdout.count('class="dg-band ') == 1
+
+
+def test_a_run_names_its_dag():
+    result = graph("dags", "--run", "run.json")
+    assert ("failed (1)" in result.stdout, result.stderr) == (True, "")
+
+
+def test_a_partial_graph_says_so_in_the_picture_and_on_standard_error():
+    result = graph("dags/stock.py")
+    assert "may be incomplete" in result.stdout
+    assert "dags/stock.py:6" in result.stderr
+    assert graph("dags/stock.py", "--variable", "tables=a b").stderr == ""
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("dags", "Name one of them: sales, stock."),
+        ("dags salse", "Did you mean `sales`?"),
+        ("dags sales -o g.jpg", "Use one of .svg"),
+        ("dags sales -o run.json/g.svg", "Cannot write"),
+        ("dags stock --run run.json", "It is a run of the DAG sales, not of stock."),
+        ("dags sales --run dags/sales.py", "unknown format"),
+    ],
+)
+def test_mistakes_get_a_message(arguments, message):
+    result = graph(*arguments.split())
+    assert (result.exit_code, message in result.stderr) == (2, True)
+
+
+def test_the_python_call_displays_and_saves():
+    picture = dagdocs.visualize("dags/sales.py", run="run.json")
+    assert [(edge.source, edge.target) for edge in picture.dag.edges] == [("extract", "load")]
+    assert picture.run.tasks["load"].words == "failed"
+    picture.save("g.svg")
+    assert Path("g.svg").read_text() == picture._repr_svg_()
+    assert len(dagdocs.visualize("dags", "stock", variables={"tables": "a b"}).dag.tasks) == 4
+    with pytest.raises(UserError, match="Name one of them"):
+        dagdocs.visualize("dags")
+
+
+def test_importing_the_package_imports_nothing_else_of_it():
+    code = "import dagdocs, sys; print([name for name in sys.modules if name.startswith('dagdocs.')])"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"
+
+
+@pytest.mark.parametrize("export", sorted((EXAMPLES / "runs").glob("*.json")), ids=lambda path: path.stem)
+def test_the_example_runs_fit_the_example_dags(export):
+    picture = dagdocs.visualize(EXAMPLES / "dags", run=export, cache=False)
+    assert (picture.warnings, picture.run.notes) == ((), ())
