@@ -27,7 +27,7 @@ class Balance:
             self._centre(slot, self._after, self._before)
         for slot in order:
             self._centre(slot, self._before, self._after)
-        for slot in range(problem.first_lane, len(centres)):
+        for slot in order:
             self._straighten(slot)
 
     def _find_groups(self) -> None:
@@ -62,13 +62,21 @@ class Balance:
             for slot in chain:
                 self.centres[slot] = max(low, min(high, (min(ends) + max(ends)) / 2))
 
-    def _straighten(self, lane: int) -> None:
-        """Put a lane or label in line with one of its ends, so that its edge bends once instead of twice."""
-        if len(self._before[lane]) == len(self._after[lane]) == 1:
-            ends = self.centres[self._after[lane][0]], self.centres[self._before[lane][0]]
-            if self.centres[lane] not in ends:
-                low, high = self._room(lane)
-                self.centres[lane] = next((end for end in ends if low <= end <= high), self.centres[lane])
+    def _straighten(self, slot: int) -> None:
+        """Put a link of a chain in line with a neighbour, so that the chain bends once rather than at every step."""
+        before, after = self._before[slot], self._after[slot]
+        if len(before) > 1 or len(after) > 1:
+            return
+        if slot >= self._problem.first_lane:
+            neighbours = before + after
+        else:  # the branches of a fork stay where they are, on either side of it
+            neighbours = [n for n in before if len(self._after[n]) == 1] + [
+                n for n in after if len(self._before[n]) == 1
+            ]
+        wishes = [self.centres[neighbour] for neighbour in neighbours]
+        if wishes and wishes[0] != self.centres[slot]:
+            low, high = self._room(slot)
+            self.centres[slot] = next((wish for wish in wishes if low <= wish <= high), self.centres[slot])
 
     def _room(self, slot: int) -> tuple[float, float]:
         """The least and the greatest centre that a slot may have."""

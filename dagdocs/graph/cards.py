@@ -9,7 +9,7 @@ from dagdocs.graph.text import fit
 from dagdocs.model import Level
 from dagdocs.states import Outcome, Run
 
-_ROOM = 230  # for a line of text
+_ROOM = 300  # for a line of text
 _LEVELS: tuple[Level, ...] = ("error", "warning", "info")
 _MAX_MARKS = 5  # in a tooltip
 

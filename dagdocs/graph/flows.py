@@ -36,7 +36,7 @@ class Flows:
         numbers = {node.id: number for number, node in enumerate(graph.nodes)}
         pairs = [(numbers[edge.source], numbers[edge.target]) for edge in graph.edges]
         self._layers = ranks(count, [(source, target, 1) for source, target in pairs])
-        labels = [fit(node.full_label, 12, 220) for node in graph.nodes]
+        labels = [fit(node.full_label, 12, 280) for node in graph.nodes]
         self._place_columns([width for _, width in labels])
         routes = self._routes(pairs)
 
@@ -46,7 +46,7 @@ class Flows:
             leaving[route[0]].append(number)
             arriving[route[-1]].append(number)
         loads = [max(len(out), len(into), 1) for out, into in zip(leaving, arriving, strict=True)]
-        self.unit = max(2, min(22, 240 // max(loads, default=1) // 2 * 2))
+        self.unit = max(2, min(26, 260 // max(loads, default=1) // 2 * 2))
         heights = [load * self.unit for load in loads]
         self._place_rows(heights, routes)
 
@@ -68,7 +68,7 @@ class Flows:
         needs = [0] * (max(self._layers, default=0) + 1)
         for layer, width in zip(self._layers, widths, strict=True):
             needs[layer] = max(needs[layer], width)
-        least = max(70, min(200, 700 // len(needs)))
+        least = max(70, min(220, 900 // len(needs)))
         steps = [max(least, need + 12) for need in needs[:-1]]
         self._columns = list(accumulate(steps, initial=_MARGIN))
         self.width = self._columns[-1] + max(needs[-1], BAR) + _MARGIN

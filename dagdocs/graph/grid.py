@@ -26,7 +26,8 @@ class Grid:
         rows = _rows_of_loners(homes, wires)
         # Nodes take the even ranks, which leaves the odd ones to junctions and labels.
         steps = [(w.source, w.target, 2 if max(w.source, w.target) < first_junction else 1) for w in wires]
-        rank = ranks(len(homes), steps + [(left, right, 2) for left, right in rows])
+        steps += [(left, right, 2) for left, right in rows]
+        rank = ranks(len(homes), steps, {node: home for node, home in enumerate(homes) if home != TOP})
         bends = self._bends(rank, first_junction)
         layer_of = {value: layer for layer, value in enumerate(sorted({*rank, *bends.values()}))}
         self.depth = len(layer_of)

@@ -1,12 +1,12 @@
 """Nodes in dependency order, and a quick placement across it. Nodes are numbers; cycles are allowed."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 
-def ranks(count: int, steps: Iterable[tuple[int, int, int]]) -> list[int]:
+def ranks(count: int, steps: Iterable[tuple[int, int, int]], groups: Mapping[int, int] | None = None) -> list[int]:
     """A rank for each node, so that the ends of each (source, target, length) lie at least its length apart.
 
-    The source comes first, except on the edges that close a cycle.
+    The source comes first, except on the edges that close a cycle. `groups` has the group of each node in one.
     """
     steps = [step for step in steps if step[0] != step[1]]
     order = _dependency_order(count, steps)
@@ -23,9 +23,12 @@ def ranks(count: int, steps: Iterable[tuple[int, int, int]]) -> list[int]:
         for target, length in later[node]:
             if rank[target] < rank[node] + length:
                 rank[target] = rank[node] + length
+    groups = groups or {}
+    group_ends = {groups[node]: rank[node] for node in sorted(groups, key=rank.__getitem__)}
     for node in reversed(order):
         if len(later[node]) > incoming[node]:  # moving it later shortens more edges than it stretches
-            rank[node] = min(rank[target] - length for target, length in later[node])
+            latest = min(rank[target] - length for target, length in later[node])
+            rank[node] = min(latest, group_ends[groups[node]]) if node in groups else latest
     return rank
 
 

@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from dagdocs import model
 from dagdocs.graph import Edge, Graph, Group, Node, engine, from_dag, svg
 from dagdocs.graph.diagram import Diagram
 from dagdocs.graph.flows import Flows
@@ -135,3 +136,11 @@ def test_past_its_deadline_the_picture_is_simpler_and_says_so(monkeypatch):
     assert len(diagram.layout.lines) == 400
     assert not any(overlap(a, b) for a, b in combinations(boxes(diagram).values(), 2))
     assert "simpler picture" in svg(graph)
+
+
+def test_a_group_is_not_stretched_to_shorten_an_edge():
+    tasks = [task(id, group="g") for id in ("early", "late")]
+    graph = from_dag(dag("d", "early>a", "a>b", "late>b", *tasks, groups=(model.Group("g", "g"),)))
+    diagram = Diagram(graph, 100)
+    placed = boxes(diagram)
+    assert placed["early"][diagram.layout.down] == placed["late"][diagram.layout.down]
