@@ -54,7 +54,11 @@ nav:
       - guides/pull-requests.md
       - guides/linting.md
       - guides/testing.md
+      - guides/live.md
+      - guides/secrets.md
       - guides/customising.md
   - Reference:
       - reference/commands.md
+      - reference/settings.md
       - rules/index.md
+      - reference/manifest.md

@@ -12,7 +12,7 @@ from mkdocs.config.defaults import MkDocsConfig
 from mkdocs.structure.nav import Navigation
 from mkdocs.structure.pages import Page
 
-from dagdocs.site.rendering import bytecode_cache
+from dagdocs.templating import bytecode_cache
 
 _TEMPLATE = "dagdocs-frame.html"
 _KNOWN_PLUGINS = {"dagdocs", "material/search", "material/offline", "search"}

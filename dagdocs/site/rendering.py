@@ -10,13 +10,14 @@ from urllib.parse import quote
 import jinja2
 from markupsafe import Markup, escape
 
-from dagdocs import __version__, schedules
+from dagdocs import schedules
 from dagdocs.errors import UserError
 from dagdocs.model import Record, Unknown
 from dagdocs.site import prose, wording
 from dagdocs.site.addresses import Addresses, anchor
 from dagdocs.site.forge import Forge
 from dagdocs.site.highlight import highlight, highlight_value
+from dagdocs.templating import bytecode_cache
 
 
 class Setup(Record, frozen=True):
@@ -90,14 +91,6 @@ def read_overrides(folder: Path | None) -> tuple[tuple[str, str], ...]:
         return tuple((file.relative_to(folder).as_posix(), file.read_text("utf-8-sig")) for file in files)
     except UnicodeDecodeError as error:
         raise UserError(f"A template in {folder} is not UTF-8: {error}") from None
-
-
-def bytecode_cache(name: str) -> jinja2.BytecodeCache | None:
-    """Compiled templates, kept in the user's private temporary folder as Python keeps `.pyc` files."""
-    try:
-        return jinja2.FileSystemBytecodeCache(pattern=f"dagdocs-{__version__}-{jinja2.__version__}-{name}-%s")
-    except (OSError, RuntimeError):
-        return None
 
 
 @lru_cache(1)

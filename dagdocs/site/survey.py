@@ -9,7 +9,7 @@ from dagdocs import schedules
 from dagdocs.lineage import Lineage
 from dagdocs.model import Catalog, Dag, Finding, Level, Record
 from dagdocs.site import prose, wording
-from dagdocs.site.reach import Reach
+from dagdocs.site.reach import reach
 
 LEVELS: tuple[Level, ...] = ("error", "warning", "info")
 
@@ -44,7 +44,8 @@ class Survey:
         self.dags = sorted(catalog.dags, key=lambda dag: (dag.id.casefold(), dag.key))
         self.nouns = wording.nouns(self.dags)
         self.lineage = Lineage(catalog)
-        self.reach = Reach(self.lineage)
+        self.upstream_counts = reach(self.lineage.predecessors)
+        self.downstream_counts = reach(self.lineage.successors)
         self.by_file: dict[str, list[Dag]] = defaultdict(list)
         for dag in self.dags:
             self.by_file[dag.file].append(dag)

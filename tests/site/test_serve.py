@@ -23,7 +23,7 @@ READER = """
 
 
 def eventually(condition):
-    deadline = time.monotonic() + 90
+    deadline = time.monotonic() + 60
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.05)

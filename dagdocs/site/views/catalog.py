@@ -62,7 +62,7 @@ def _row(dag: Dag, survey: Survey, change: str | None, facets: list[int]) -> Row
         survey.summaries[dag.key] or dag.title or "",
         dag.tags,
         len(dag.tasks),
-        survey.reach.downstream_counts[dag.key],
+        survey.downstream_counts[dag.key],
         survey.health(dag),
         change,
         " ".join(map(str, facets)),

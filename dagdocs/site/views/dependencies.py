@@ -42,23 +42,23 @@ class Side(Record, frozen=True):
 
 
 def upstream(dag: Dag, survey: Survey) -> Side:
-    reach = survey.reach
-    uses = map(survey.lineage.asset, [*scheduled_assets(dag.schedule), *(a for t in dag.tasks for a in t.inlets)])
-    direct = [(each.upstream, each) for each in reach.upstream(dag.key, _MOST)]
+    lineage = survey.lineage
+    uses = map(lineage.asset, [*scheduled_assets(dag.schedule), *(a for t in dag.tasks for a in t.inlets)])
+    direct = [(each.upstream, each) for each in lineage.upstream(dag.key, _MOST)]
     outside = tuple(each for each in _outside(dag, survey) if each.link.kind == "waits")
     assets = {use.label: use.producers for use in uses}
-    total = reach.upstream_counts[dag.key]
-    return _side(dag, survey, direct, reach.all_upstream(dag.key, _MOST), total, outside, assets)
+    total = survey.upstream_counts[dag.key]
+    return _side(dag, survey, direct, lineage.all_upstream(dag.key, _MOST), total, outside, assets)
 
 
 def downstream(dag: Dag, survey: Survey) -> Side:
-    reach = survey.reach
-    uses = (survey.lineage.asset(asset) for task in dag.tasks for asset in task.outlets)
+    lineage = survey.lineage
+    uses = (lineage.asset(asset) for task in dag.tasks for asset in task.outlets)
     assets = {use.label: use.readers for use in uses}
-    direct = [(each.downstream, each) for each in reach.downstream(dag.key, _MOST)]
+    direct = [(each.downstream, each) for each in lineage.downstream(dag.key, _MOST)]
     outside = tuple(each for each in _outside(dag, survey) if each.link.kind != "waits")
-    total = reach.downstream_counts[dag.key]
-    return _side(dag, survey, direct, reach.all_downstream(dag.key, _MOST), total, outside, assets)
+    total = survey.downstream_counts[dag.key]
+    return _side(dag, survey, direct, lineage.all_downstream(dag.key, _MOST), total, outside, assets)
 
 
 def _side(

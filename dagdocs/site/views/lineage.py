@@ -73,6 +73,6 @@ def _sheet(parts: list[list[str]], survey: Survey) -> Sheet:
     for use in assets:
         edges += [graph.Edge(f"dag:{key}", f"asset:{use.label}") for key in use.producers]
         edges += [graph.Edge(f"asset:{use.label}", f"dag:{key}") for key in use.consumers]
-    hub = survey.cards[max(keys, key=survey.reach.downstream_counts.__getitem__)].name
+    hub = survey.cards[max(keys, key=survey.downstream_counts.__getitem__)].name
     drawable = graph.Graph(f"Lineage around {hub}", tuple(nodes), tuple(dict.fromkeys(edges)), noun="node")
     return Sheet(len(parts), hub, survey.pick(keys), drawable)

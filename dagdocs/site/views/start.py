@@ -62,7 +62,7 @@ class StartView(View, frozen=True):
 def start_view(survey: Survey, sources: Sources, indexes: dict[str, int]) -> StartView:
     """`indexes` are the sizes of the index pages."""
     dags = [dag for dag in survey.dags if not dag.stand_in]
-    counts = survey.reach.downstream_counts
+    counts = survey.downstream_counts
 
     def stop(key: str) -> Stop:
         return Stop(survey.cards[key], survey.summaries[key], counts[key], len(survey.lineage.dags[key].tasks))
