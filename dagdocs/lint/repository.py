@@ -11,7 +11,7 @@ from dagdocs.frameworks import FRAMEWORKS
 from dagdocs.lineage import Lineage
 from dagdocs.lineage.circles import Circle, circles
 from dagdocs.lint.wording import Spelling
-from dagdocs.model import Asset, Catalog
+from dagdocs.model import Asset, Catalog, Dag
 from dagdocs.settings import Settings
 from dagdocs.sources import Sources
 
@@ -52,6 +52,17 @@ class Repository:
             or any(pattern.fullmatch(name) for name in names for pattern in self._uncertain_outlets)
             or any(_mentions(self._producers_text, PurePosixPath(name).stem or name) for name in names)
         )
+
+    def may_have_task(self, dag: Dag, task_id: str) -> bool:
+        """Whether the code makes the task under a condition that an assumed default, of a Variable say, ruled out."""
+        if not dag.assumptions or any(task.id.endswith(f".{task_id}") for task in dag.tasks):
+            return False
+        text = self._text([dag.file, *(task.place.file for task in dag.tasks if task.place)])
+        return re.search(rb"\btask_id\s*=\s*['\"]%b['\"]" % re.escape(task_id.lower().encode()), text) is not None
+
+    def is_called(self, dag: Dag) -> bool:
+        """A SubDAG or subflow runs as part of its caller, whatever its own schedule and alerts."""
+        return any(dependency.reason == "calls" for dependency in self.lineage.links_to.get(dag.key, ()))
 
     @cached_property
     def dag_ids(self) -> Spelling:

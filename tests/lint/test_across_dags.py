@@ -2,6 +2,9 @@
 
 import pytest
 
+from dagdocs import pipeline, settings
+from tests.builders import write
+
 
 def dag(id, *lines, schedule='"@daily"'):
     body = "".join(f"    {line}\n" for line in lines or ['EmptyOperator(task_id="work")'])
@@ -170,3 +173,27 @@ def test_a_cycle_through_every_kind_of_dependency(found):
     findings = found("cross-dag-cycle", a=a, b=b, c=c, bystander=dag("bystander", sensor("a")))
     assert [(finding.dag, finding.task) for finding in findings] == [("a", "work"), ("b", "start"), ("c", "start")]
     assert findings[0].message == "The DAG `a` depends on itself, through `b` and `c`."
+
+
+def test_a_task_that_a_variable_may_switch_on_is_not_missing(found):
+    sales = dag("sales", work(), 'if Variable.get("mail", None): EmptyOperator(task_id="send")')
+    main = dag("main", sensor("sales", 'external_task_ids=["send", "gone"]'))
+    assert ["`gone`" in finding.message for finding in found("unknown-task", main, sales=sales)] == [True]
+    assert [finding.dag for finding in found("no-failure-alert", main, sales=sales)] == ["main"]
+
+
+def test_a_subdag_is_judged_as_part_of_its_parent(tmp_path):
+    code = """
+        from datetime import datetime
+        from airflow import DAG
+        from airflow.operators.empty import EmptyOperator
+        from airflow.operators.subdag import SubDagOperator
+
+        with DAG("sales.eu", start_date=datetime(2015, 1, 1)) as child:
+            EmptyOperator(task_id="load")
+        with DAG("sales", start_date=datetime(2015, 1, 1)) as parent:
+            SubDagOperator(task_id="eu", subdag=child)
+    """
+    block = {"dags": "dags", "root": ".", "cache": False, "airflow_version": "2.10"}
+    catalog = pipeline.scan(settings.load(block, write(tmp_path, {"dags/sales.py": code})))
+    assert [(f.dag, f.rule) for f in catalog.findings] == [("sales", "catchup-backlog"), ("sales", "no-failure-alert")]

@@ -9,6 +9,7 @@ from dagdocs.lint.repository import Repository, has_holes
 from dagdocs.lint.wording import culprits, noun
 from dagdocs.model import Dag, Task, Unknown
 
+_ABOUT_ALERTS = re.compile(r"mail|alert|notif", re.IGNORECASE)
 _SEPARATOR = re.compile(r"[,;]")
 _WITH_DISPLAY_NAME = re.compile(r"[^<>]*<([^<>]*)>")
 _MAILBOX = re.compile(r"[\w!#$%&'*+/=?^`|~-]+(\.[\w!#$%&'*+/=?^`|~-]+)*")
@@ -66,6 +67,8 @@ def no_failure_alert(dag: Dag, repository: Repository) -> Iterator[Problem]:
     Neither the DAG nor any of its tasks has an alert address, a failure callback or a notifier. If a cluster policy or
     outside monitoring does this for every DAG, ignore the rule.
     """
+    if repository.is_called(dag) or (dag.assumptions and any(map(_ABOUT_ALERTS.search, dag.variables))):
+        return  # the caller alerts, or the deployment's value of a Variable may
     if dag.tasks and dag.alerts is False and all(task.alerts is False for task in dag.tasks):
         message = f"The {noun(dag)} `{dag.id}` has no failure email, callback or notifier."
         yield Problem(message, remedy="Set `email` or `on_failure_callback` in `default_args`.")

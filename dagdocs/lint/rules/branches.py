@@ -40,10 +40,11 @@ def unknown_branch_target(dag: Dag, repository: Repository) -> Iterator[Problem]
         for target in branch.branch_targets:
             if not target or has_holes(target) or target in following:
                 continue
-            if not (chosen := graph.members(target)):
+            chosen = graph.members(target)
+            if not chosen and not repository.may_have_task(dag, target):
                 hint = Spelling(following).hint(target) or graph.spelling.hint(target)
                 yield Problem(f"`{branch.id}` can choose `{target}`, which is not a task.", branch, hint)
-            elif following.isdisjoint(chosen) and not graph.runs_indirectly(branch, chosen):
+            elif chosen and following.isdisjoint(chosen) and not graph.runs_indirectly(branch, chosen):
                 message = f"`{branch.id}` can choose `{target}`, which does not directly follow it."
                 yield Problem(message, branch, "Add the dependency, or choose the first task of the path.")
 

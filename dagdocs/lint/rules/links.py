@@ -35,7 +35,7 @@ _SKIPS_WHAT_FOLLOWS = re.compile(r"short_?circuit|latestonly", re.IGNORECASE)
     """,
 )
 def unknown_dag(dag: Dag, repository: Repository) -> Iterator[Problem]:
-    """A sensor, trigger or marker points at a DAG that does not exist.
+    """A sensor, trigger or marker points at a DAG that is not in the repository.
 
     The file still loads. The trigger fails when it runs, and the sensor waits until it times out. List DAGs that live
     in other repositories under `lint.external_dags`.
@@ -44,8 +44,8 @@ def unknown_dag(dag: Dag, repository: Repository) -> Iterator[Problem]:
     """
     for task, link, id in _links(dag):
         if not repository.lineage.targets(dag, link) and not repository.may_define(id, dag.framework):
-            message = f"`{task.id}` {_VERBS[link.kind]} the {noun(dag)} `{id}`, which does not exist."
-            remedy = repository.dag_ids.hint(id) or "If it lives in another repository, add it to `lint.external_dags`."
+            message = f"`{task.id}` {_VERBS[link.kind]} the {noun(dag)} `{id}`, which is not in this repository."
+            remedy = repository.dag_ids.hint(id) or "If it lives in another, add it to `lint.external_dags`."
             yield Problem(message, task, remedy)
 
 
@@ -80,7 +80,7 @@ def unknown_task(dag: Dag, repository: Repository) -> Iterator[Problem]:
         wanted = [("task", name) for name in link.tasks] if isinstance(link.tasks, tuple) else []
         for kind, name in wanted + ([("group", link.group)] if isinstance(link.group, str) else []):
             ids = [item.id for target in targets for item in (target.tasks if kind == "task" else target.groups)]
-            if name not in ids and not has_holes(name):
+            if name not in ids and not has_holes(name) and not repository.may_have_task(targets[0], name):
                 message = f"`{task.id}` {_VERBS[link.kind]} the {kind} `{name}`, which `{id}` does not have."
                 yield Problem(message, task, Spelling(ids).hint(name))
 
@@ -118,6 +118,8 @@ def sensor_schedule_mismatch(dag: Dag, repository: Repository) -> Iterator[Probl
     for task, link, id in links:
         targets = repository.lineage.targets(dag, link)
         if link.kind != "waits" or id in triggered or len(targets) != 1:
+            continue
+        if repository.is_called(dag) or repository.is_called(targets[0]):
             continue
         verdict = schedules.mismatch(dag.schedule, targets[0].schedule, link.offset)
         if verdict == "always" or (verdict == "sometimes" and not _may_be_skipped(dag, task)):

@@ -66,12 +66,15 @@ def catchup_backlog(dag: Dag, repository: Repository) -> Iterator[Problem]:
     """Catchup is on and the start date is long past.
 
     Wherever the DAG has no history, as in a new environment or after a rename, switching it on queues a run for every
-    interval since the start date. Before Airflow 3, catchup is on unless it is turned off.
+    interval since the start date. Before Airflow 3, catchup is on unless it is turned off. If the deployment does
+    that for every DAG, declare `AIRFLOW__SCHEDULER__CATCHUP_BY_DEFAULT` under `env`.
 
     The rule reports a backlog of more than 31 days and more than 50 runs. It is the only rule that depends on today's
     date, which `SOURCE_DATE_EPOCH` can fix.
     """
     if dag.catchup is not True or not isinstance(dag.start_date, str) or not isinstance(dag.end_date, str | None):
+        return
+    if repository.is_called(dag):
         return
     start, today = date.fromisoformat(dag.start_date[:10]), _today()
     days = (min(today, date.fromisoformat(dag.end_date[:10]) if dag.end_date else today) - start).days

@@ -33,7 +33,8 @@ def unknown_xcom_task(dag: Dag, repository: Repository) -> Iterator[Problem]:
     missing = [(task, id) for task in dag.tasks for id in task.pulls if id not in ids and not has_holes(id)]
     spelling = Spelling(ids if missing else ())
     for task, id in missing:
-        yield Problem(f"`{task.id}` pulls an XCom from `{id}`, which is not a task.", task, spelling.hint(id))
+        if not repository.may_have_task(dag, id):
+            yield Problem(f"`{task.id}` pulls an XCom from `{id}`, which is not a task.", task, spelling.hint(id))
 
 
 @rule(
