@@ -1,5 +1,7 @@
 """Reading and writing attributes, and asking for types."""
 
+from collections.abc import Callable
+
 from dagdocs.evaluator.branches import each
 from dagdocs.evaluator.classes import Class, Instance, unwrap
 from dagdocs.evaluator.gate import TYPES, HostType, host_attribute, is_raised
@@ -93,6 +95,8 @@ def is_instance(vm: Machine, value: Value, wanted: Value) -> Value:
         return True
     if isinstance(value, Instance | Class):
         return is_subclass(vm, type_of(vm, value), wanted)
+    if isinstance(wanted, HostType) and wanted.host is Callable:
+        return type(value).invoke is not Object.invoke
     return wanted.derive() if isinstance(wanted, Unknown) else wanted is TYPES.get(type(value))
 
 

@@ -10,10 +10,10 @@ from operator import contains, delitem, getitem, setitem
 from dagdocs.evaluator.attributes import type_name
 from dagdocs.evaluator.branches import common_prefix, each
 from dagdocs.evaluator.classes import Class, Instance, special, unwrap
-from dagdocs.evaluator.gate import call_host, is_raised
+from dagdocs.evaluator.gate import HostType, call_host, is_raised
 from dagdocs.evaluator.limits import MAX_ITEMS, check_size
 from dagdocs.evaluator.machine import Machine, Raised
-from dagdocs.evaluator.objects import Object, call
+from dagdocs.evaluator.objects import Object, StaticMethod, call
 from dagdocs.evaluator.values import (
     MISSING,
     Maybe,
@@ -214,7 +214,7 @@ def get_item(vm: Machine, container: Value, key: Value) -> Value:
     if type(key) is OneOf:
         return each(vm, key, lambda option: get_item(vm, container, option))
     if isinstance(container, Class):
-        return container  # a generic type
+        return _generic(vm, container, key)
     data = unwrap(container)
     if isinstance(data, dict):
         return get_entry(vm, container, key)
@@ -223,6 +223,12 @@ def get_item(vm: Machine, container: Value, key: Value) -> Value:
     if isinstance(key, Unknown) and isinstance(data, list | tuple) and data:
         return join(map(sure, data), key.cause)
     return _index(vm, data, unwrap(key))
+
+
+def _generic(vm: Machine, cls: Class, key: Value) -> Value:
+    if (method := cls.lookup("__class_getitem__")) is not MISSING:
+        return call(vm, method.function if isinstance(method, StaticMethod) else method, [cls, key])
+    return cls.with_args(key) if isinstance(cls, HostType) else cls
 
 
 def _is_name(key: Value) -> bool:

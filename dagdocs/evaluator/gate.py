@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Callable, Iterable, Iterator
+from copy import copy
 from typing import Any
 
 from dagdocs.evaluator.classes import Class, Instance, unwrap
@@ -23,8 +24,15 @@ class HostType(Class):
         super().__init__(host.__name__, bases, members)
         self.host = host
         self.make = make
+        self.args: tuple[Value, ...] = ()
         self.allowed = frozenset(allowed)
         self.built_in = not issubclass(host, BaseException)
+
+    def with_args(self, key: Value) -> HostType:
+        """What `list[int]` gives: the same type, which remembers its arguments."""
+        alias = copy(self)
+        alias.args = key if type(key) is tuple else (key,)
+        return alias
 
     def own(self, name: str) -> Value:
         if name not in self.members and name in self.allowed:

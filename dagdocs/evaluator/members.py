@@ -209,7 +209,7 @@ _add_all = _adds(set, lambda vm, items, *more: items.update(*(make_set(vm, items
 
 for singleton in (NoneType, EllipsisType, NotImplementedType):
     allow(singleton)
-allow(int, "bit_count bit_length denominator imag numerator real", make=_number(int, "__int__"))
+allow(int, "bit_count bit_length denominator from_bytes imag numerator real", make=_number(int, "__int__"))
 allow(bool, make=_make_bool)
 allow(float, "*", make=_number(float, "__float__"))
 allow(complex, "*")

@@ -33,6 +33,15 @@ NAMES: dict[type, str] = {
 _MIRRORED = {"eq": "eq", "ne": "ne", "lt": "gt", "le": "ge", "gt": "lt", "ge": "le"}
 
 
+class TypeUnion(tuple[Value, ...]):
+    """What `int | None` gives. As a tuple it serves `isinstance`."""
+
+    @classmethod
+    def of(cls, *sides: Value) -> TypeUnion:
+        choices = (choice for side in sides for choice in (side if type(side) is cls else [side]))
+        return cls(TYPES[type(None)] if choice is None else choice for choice in choices)
+
+
 def truth(vm: Machine, value: Value) -> bool | Unknown:
     if value is True or value is False:
         return value
@@ -85,9 +94,11 @@ def binary(vm: Machine, name: str, left: Value, right: Value) -> Value:
     if isinstance(left, Object) or isinstance(right, Object):
         if (result := _overloaded(vm, left, right, name, f"r{name}")) is not MISSING:
             return result
-        if name == "or" and (isinstance(left, Class) or isinstance(right, Class)):  # a union of types
-            return tuple(TYPES[type(None)] if side is None else side for side in (left, right))
+        if name == "or" and (isinstance(left, Class) or isinstance(right, Class)):
+            return TypeUnion.of(left, right)
         left, right = unwrap(left), right if name == "mod" and not isinstance(unwrap(right), tuple) else unwrap(right)
+    if name == "or" and TypeUnion in (type(left), type(right)):
+        return TypeUnion.of(left, right)
     if name == "mod" and type(left) is str:
         return percent_format(vm, left, right)
     if isinstance(left, Unknown | Object) or isinstance(right, Unknown | Object):

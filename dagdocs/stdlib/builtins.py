@@ -6,10 +6,9 @@ import builtins
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from dagdocs.evaluator import exceptions, members  # noqa: F401  (they allow the built-in types)
 from dagdocs.evaluator.attributes import find_attribute, get_attribute, is_instance, is_subclass, set_attribute
 from dagdocs.evaluator.classes import Class, Instance, special
-from dagdocs.evaluator.containers import certain, first_maybe, items_of, iterate, length, like, sure
+from dagdocs.evaluator.containers import certain, first_maybe, items_of, iterate, length, like, set_item, sure
 from dagdocs.evaluator.expressions import SUPER, ScopedNative
 from dagdocs.evaluator.gate import TYPES, call_host, exception_type, is_raised, plain, pure
 from dagdocs.evaluator.loops import guarded
@@ -20,6 +19,7 @@ from dagdocs.evaluator.operators import binary, truth
 from dagdocs.evaluator.scopes import Module
 from dagdocs.evaluator.strings import to_text
 from dagdocs.evaluator.values import MISSING, Maybe, Undecided, Unknown, Value
+from dagdocs.stdlib.kit import send
 
 
 def over_items(function: Callable[..., Any]) -> Native:
@@ -57,14 +57,14 @@ def _zip(vm: Machine, *iterables: Value, strict: Value = False) -> Iterator[Valu
         yield row
 
 
-def _for_each(vm: Machine, items: Iterable[Value], produce: Callable[[Value], Iterator[Value]]) -> Iterator[Value]:
+def for_each(vm: Machine, items: Iterable[Value], produce: Callable[[Value], Iterator[Value]]) -> Iterator[Value]:
     for item in items:
         vm.charge(1)
         yield from guarded(vm, item, produce(item.value)) if type(item) is Maybe else produce(item)
 
 
 def _map(vm: Machine, function: Value, *iterables: Value) -> Iterator[Value]:
-    return _for_each(vm, _zip(vm, *iterables), lambda row: (call(vm, function, args) for args in [row]))
+    return for_each(vm, _zip(vm, *iterables), lambda row: (call(vm, function, args) for args in [row]))
 
 
 def _filter(vm: Machine, function: Value, iterable: Value) -> Iterator[Value]:
@@ -73,7 +73,7 @@ def _filter(vm: Machine, function: Value, iterable: Value) -> Iterator[Value]:
         if answer is not False:
             yield vm.maybe(item, answer.cause) if isinstance(answer, Unknown) else item
 
-    return _for_each(vm, iterate(vm, iterable), keep)
+    return for_each(vm, iterate(vm, iterable), keep)
 
 
 def _quantifier(deciding: bool) -> Callable[[Machine, Value], Value]:
@@ -157,6 +157,20 @@ def _dir(vm: Machine, value: Value) -> Value:
     return sorted({*own, *(name for base in cls.mro[:-1] for name in base.members)})
 
 
+def _print(vm: Machine, /, *args: Value, sep: Value = " ", end: Value = "\n", file: Value = None, **_: Value) -> None:
+    if isinstance(file, Instance):
+        text = send(vm, " " if sep is None else sep, "join", [to_text(vm, arg, "s") for arg in args])
+        send(vm, file, "write", binary(vm, "add", text, end))
+
+
+def _delattr(vm: Machine, target: Value, name: Value) -> None:
+    set_item(vm, get_attribute(vm, target, "__dict__"), name)
+
+
+def _exit(vm: Machine, code: Value = None) -> None:
+    raise vm.error(SystemExit, "the file ends the process that imports it")
+
+
 def _constructor(make: Callable[..., Object], name: str) -> Native:
     return Native(lambda vm, /, *args, **kwargs: make(*args, **kwargs), name)
 
@@ -175,6 +189,9 @@ _NAMES: dict[str, Value] = {
     "ascii": Native(lambda vm, value: to_text(vm, value, "a"), "ascii"),
     "callable": Native(_callable, "callable"),
     "classmethod": _constructor(ClassMethod, "classmethod"),
+    "delattr": Native(_delattr, "delattr"),
+    "exit": Native(_exit, "exit"),
+    "quit": Native(_exit, "quit"),
     "dir": Native(_dir, "dir"),
     "enumerate": Native(_enumerate, "enumerate"),
     "filter": Native(_filter, "filter"),
@@ -192,7 +209,7 @@ _NAMES: dict[str, Value] = {
     "min": over_items(min),
     "next": Native(_next, "next"),
     "pow": Native(lambda vm, base, exp: binary(vm, "pow", base, exp), "pow"),
-    "print": Native(lambda vm, /, *args, **kwargs: None, "print"),
+    "print": Native(_print, "print"),
     "property": _constructor(lambda fget=None, fset=None, fdel=None, doc=None: Property(fget, fset), "property"),
     "repr": Native(lambda vm, value: to_text(vm, value, "r"), "repr"),
     "reversed": Native(_reversed, "reversed"),
@@ -207,7 +224,7 @@ _NAMES: dict[str, Value] = {
     "NotImplemented": NotImplemented,
     "__debug__": True,
 }
-_UNMODELLED = {*dir(builtins), "__builtins__", "__spec__", "__loader__", "exit", "quit", "help"} - _NAMES.keys()
+_UNMODELLED = {*dir(builtins), "__builtins__", "__spec__", "__loader__", "help"} - _NAMES.keys()
 _NAMES |= {
     name: Native(lambda vm, /, *a, _n=name, **k: vm.unknown(f"dagdocs does not model `{_n}`"), name)
     for name in _UNMODELLED

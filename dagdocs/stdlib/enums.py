@@ -23,9 +23,8 @@ from dagdocs.stdlib.kit import Model, PerFile, exports, itself, nothing, send, t
 _MEMBERS = "_member_map_"
 
 
-class _Auto(Object):
-    name = "auto"
-    value: Value = MISSING
+# A class body sees `auto()` before it has a value, so `A | B` is kept as its parts.
+_AUTO: Model = Model("auto", __or__=lambda vm, self, other: _AUTO.new(vm, parts=(self, other)))
 
 
 class _Marked(Object):
@@ -85,11 +84,13 @@ def _names(vm: Machine, names: Value) -> list[Value]:
 def _numbered(vm: Machine, cls: Class, name: str, value: Value, earlier: list[Value]) -> Value:
     if type(value) is tuple:
         return tuple(_numbered(vm, cls, name, item, earlier) for item in value)
-    if not isinstance(value, _Auto):
+    if not _AUTO.made(vm, value):
         return value
-    if value.value is MISSING:
-        value.value = send(vm, cls, "_generate_next_value_", name, 1, len(earlier), list(earlier))
-    return value.value
+    if "parts" in value.attrs:
+        return operator.or_(*_numbered(vm, cls, name, value.attrs["parts"], earlier))
+    if "value" not in value.attrs:
+        value.attrs["value"] = send(vm, cls, "_generate_next_value_", name, 1, len(earlier), list(earlier))
+    return value.attrs["value"]
 
 
 def _new_member(vm: Machine, cls: Class, name: str, value: Value) -> Instance:
@@ -235,7 +236,7 @@ MEMBERS = {
         IntEnum=Model("IntEnum", TYPES[int], _AS_VALUE, whole=True, __format__=_value_text),
         Flag=_FLAG,
         IntFlag=Model("IntFlag", TYPES[int], _AS_VALUE, _FLAG, whole=True, __format__=_value_text),
-        auto=lambda vm: _Auto(),
+        auto=_AUTO,
         member=lambda vm, value: _Marked(value, is_member=True),
         nonmember=lambda vm, value: _Marked(value, is_member=False),
         property=lambda vm, getter: Property(getter),

@@ -25,7 +25,7 @@ def value_of(root, source, files=None, **settings):
     return evaluation.module.scope.names["result"]
 
 
-def cpython(source):
-    names = {"__name__": "main"}
+def cpython(source, **names):
+    names["__name__"] = "__main__"
     exec(dedent(source), names)
     return names["result"]

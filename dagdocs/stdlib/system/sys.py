@@ -44,10 +44,6 @@ def _forget(vm: Machine, _: Value, name: Value, default: Value = None) -> Value:
     return vm.importer.modules.pop(plain(vm, name), default)
 
 
-def _exit(vm: Machine, code: Value = None) -> None:
-    raise vm.error(SystemExit, "the file ends the process that imports it")
-
-
 _MODULES = Model(
     "modules",
     get=_loaded,
@@ -69,7 +65,7 @@ MEMBERS = {
         version_info=PerFile(_version),
         platform="linux",
         maxsize=2**63 - 1,
-        exit=_exit,
+        exit=PerFile(lambda vm: vm.external("builtins.exit")),
         setrecursionlimit=nothing,
         intern=lambda vm, text: text,
     ),

@@ -9,7 +9,7 @@ from dagdocs.evaluator.gate import allow, call_host, plain, pure
 from dagdocs.evaluator.machine import Machine
 from dagdocs.evaluator.objects import call
 from dagdocs.evaluator.values import Value
-from dagdocs.stdlib.kit import each_of, exports, stored
+from dagdocs.stdlib.kit import Model, PerFile, each_of, exports, stored
 from dagdocs.stdlib.times.standard import CLOCK
 
 TWO_DAYS = (dt.datetime(2001, 1, 1), dt.datetime(2004, 3, 3))  # text that reads the same on both needs no clock
@@ -39,14 +39,26 @@ def _parse_iso(text: str) -> dt.datetime:
     return parser.isoparse(text)
 
 
-allow(relativedelta.weekday, "n weekday", make=None, __call__=pure(relativedelta.weekday.__call__, binds=True))
+def _weekday(name: str) -> PerFile:
+    """`MO` is a value, and `MO(-1)` is another."""
+
+    def make(vm: Machine) -> Value:
+        day = _WEEKDAY.new(vm)
+        day.payload = getattr(relativedelta, name)
+        return day
+
+    return PerFile(make)
+
+
+allow(relativedelta.weekday, make=None)
+_WEEKDAY = Model("weekday", __call__=pure(lambda day, n: day(n), "weekday", binds=True))
 _UNITS = "year month day hour minute second microsecond"
 
 
 MEMBERS = {
     **exports(
         "dateutil.relativedelta",
-        {day: getattr(relativedelta, day) for day in "MO TU WE TH FR SA SU".split()},
+        {day: _weekday(day) for day in "MO TU WE TH FR SA SU".split()},
         relativedelta=allow(
             relativedelta.relativedelta,
             "normalized weeks",

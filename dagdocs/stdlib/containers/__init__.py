@@ -1,0 +1,1 @@
+"""Containers, and the tools that walk through them."""

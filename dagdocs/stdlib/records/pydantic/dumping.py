@@ -1,0 +1,78 @@
+"""Turns models back into data."""
+
+import datetime as dt
+from pathlib import PurePosixPath
+
+from dagdocs.evaluator.attributes import get_attribute
+from dagdocs.evaluator.classes import Instance
+from dagdocs.evaluator.gate import ATOMS, plain
+from dagdocs.evaluator.machine import Machine
+from dagdocs.evaluator.objects import Computed, call
+from dagdocs.evaluator.values import MISSING, Unknown, Value
+from dagdocs.evaluator.values import options as options_of
+from dagdocs.stdlib.enums import ENUM
+from dagdocs.stdlib.kit import give_up
+from dagdocs.stdlib.records.fields import Field, flatten
+from dagdocs.stdlib.records.pydantic.coercion import GIVEN, KEY, Config
+from dagdocs.stdlib.records.pydantic.validation import EXTRA, hooks
+
+
+class ComputedField(Computed):
+    """A property that is dumped like a field."""
+
+
+def dump_value(vm: Machine, value: Value, options: Config) -> Value:
+    inner = {name: option for name, option in options.items() if name not in ("exclude", "include")}
+
+    def convert(item: Value) -> Value:
+        if isinstance(item, Instance) and item.cls.lookup(KEY) is not MISSING:
+            return dump(vm, item, **inner)
+        return _as_json(vm, item) if options.get("mode") == "json" else item
+
+    return flatten(vm, value, convert)
+
+
+def _as_json(vm: Machine, value: Value) -> Value:
+    if ENUM.made(vm, value):
+        return value.attrs["_value_"]
+    if type(value) in (PurePosixPath, dt.date):
+        return str(value)
+    known = type(value) in ATOMS or isinstance(value, Unknown)
+    return value if known else vm.unknown("dagdocs does not model how pydantic writes a value as JSON")
+
+
+def dump(vm: Machine, self: Instance, /, **options: Value) -> Value:
+    cls = self.cls
+    include, exclude = (plain(vm, options.get(name)) for name in ("include", "exclude"))
+    if hooks(cls, "field_serializer", "model_serializer") or dict in (type(include), type(exclude)):
+        give_up(vm, "this way of dumping a model")
+    if cls.lookup("__pydantic_root_model__") is True:
+        return dump_value(vm, self.attrs.get("root", self.attrs.get("__root__")), options)
+    computed = [n for base in reversed(cls.mro) for n, member in base.members.items() if type(member) is ComputedField]
+    fields = cls.lookup(KEY) | {name: Field() for name in [*self.attrs.get(EXTRA, ()), *computed]}
+    data = {}
+    for name, field in fields.items():
+        value = get_attribute(vm, self, name)
+        unwanted = (
+            (include is not None and name not in include) or name in (exclude or ()) or field.option("exclude", False)
+        )
+        unset = options.get("exclude_unset") and name in cls.lookup(KEY) and name not in self.attrs[GIVEN]
+        if unwanted or unset or (options.get("exclude_none") and value is None):
+            continue
+        if options.get("exclude_defaults") and not field.required and value == field.fresh(vm, self):
+            continue
+        dumped = dump_value(vm, value, options)
+        may_be_none = (
+            isinstance(value, Unknown)
+            and not value.present
+            and any(o is None or isinstance(o, Unknown) for o in options_of(value))
+        )
+        key = _alias(vm, self, field, name) if options.get("by_alias") else name
+        data[key] = vm.maybe(dumped, value.cause) if may_be_none and options.get("exclude_none") else dumped
+    return data
+
+
+def _alias(vm: Machine, self: Instance, field: Field, name: str) -> Value:
+    generator = self.cls.lookup("model_config").get("alias_generator")
+    generated = name if generator is None else call(vm, generator, [name])
+    return field.option("serialization_alias", field.option("alias", generated))

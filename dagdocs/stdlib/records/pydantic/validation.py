@@ -1,0 +1,175 @@
+"""Fills a model's fields from data, running the validators of the evaluated code."""
+
+from __future__ import annotations
+
+from dagdocs.evaluator.attributes import find_attribute
+from dagdocs.evaluator.classes import Class, Instance
+from dagdocs.evaluator.containers import entries_of, items_of, look_up, make_dict, sure
+from dagdocs.evaluator.functions import Function
+from dagdocs.evaluator.gate import is_raised
+from dagdocs.evaluator.machine import Machine, Raised
+from dagdocs.evaluator.objects import Native, Object, StaticMethod, call
+from dagdocs.evaluator.values import MISSING, Maybe, Unknown, Value, join
+from dagdocs.stdlib.copies import deepcopy
+from dagdocs.stdlib.kit import Model, give_up
+from dagdocs.stdlib.records.fields import Field
+from dagdocs.stdlib.records.pydantic.coercion import (
+    GIVEN,
+    KEY,
+    Config,
+    ValidationError,
+    accepts_none,
+    coerce,
+    constrained,
+    hint_of,
+    invalid,
+)
+
+EXTRA = "__pydantic_extra__"
+_INFO = Model("ValidationInfo")
+
+
+class Hook(Object):
+    """A method under one of pydantic's decorators."""
+
+    def __init__(self, kind: str, function: Value, names: tuple[Value, ...], options: Config) -> None:
+        super().__init__()
+        self.kind = kind
+        self.function = function.function if isinstance(function, StaticMethod) else function
+        self.names = names
+        self.options = options
+        self.mode = options.get("mode", "before" if options.get("pre") else "after")
+
+    def bound_to(self, vm: Machine, instance: Value, owner: Value) -> Value:
+        return Native(lambda vm, /, *args, **kwargs: call(vm, self.function, [owner, *args], kwargs), self.kind)
+
+    def run(self, vm: Machine, cls: Class, value: Value, data: Value = None, name: str | None = None) -> Value:
+        """Call it with the arguments that its signature asks for."""
+        if not isinstance(self.function, Function):
+            give_up(vm, "this validator")
+        parameters = self.function.positional
+        args = [cls, value] if parameters[0] in ("cls", "klass", "_") else [value]
+        kwargs = {}
+        if self.kind == "validator":
+            wanted = [*self.function.parameters[len(args) :], *(["values"] if self.function.node.args.kwarg else [])]
+            kwargs = {p: data if p == "values" else _INFO.new(vm, name=name) for p in wanted}
+        elif len(parameters) > len(args):
+            args.append(_INFO.new(vm, data=data, field_name=name, context=None))
+        try:
+            return call(vm, self.function, args, kwargs)
+        except Raised as error:
+            if is_raised(error, ValueError) or is_raised(error, AssertionError):
+                raise Raised(error.site, ValidationError, "", error.doubt) from None
+            raise
+
+
+def hooks(cls: Class, *kinds: str) -> list[Hook]:
+    members = {name: member for base in reversed(cls.mro) for name, member in base.members.items()}
+    return [member for member in members.values() if isinstance(member, Hook) and member.kind in kinds]
+
+
+def names_for(vm: Machine, field: Field, config: Config) -> list[Value]:
+    """The keys under which data may hold a field."""
+    alias = field.option("validation_alias", field.option("alias", None))
+    if alias is None and (generator := config.get("alias_generator")) is not None:
+        alias = call(vm, generator, [field.name])
+    by_name = any(map(config.get, ("populate_by_name", "validate_by_name", "allow_population_by_field_name")))
+    return [
+        *(alias if type(alias) is list else [] if alias is None else [alias]),
+        *[field.name] * (by_name or alias is None),
+    ]
+
+
+def fill(vm: Machine, self: Instance, data: Value) -> None:
+    cls, config = self.cls, self.cls.lookup("model_config")
+    whole = hooks(cls, "model_validator", "root_validator")
+    for hook in reversed(whole):
+        if hook.mode != "after":
+            data = hook.run(vm, cls, data) if hook.mode == "before" else give_up(vm, "a wrapping validator")
+    values = _values(vm, self, _as_mapping(vm, cls, data), config)
+    for hook in whole:
+        if hook.kind == "root_validator" and hook.mode == "after":
+            values = hook.run(vm, cls, values)
+    vm.touch(self.attrs)
+    self.attrs.update(
+        {name: look_up(vm, values, name) if type(values) is dict else values.derive() for name in cls.lookup(KEY)}
+    )
+    self.attrs.update(
+        {
+            name: field.fresh(vm, self)
+            for name, field in cls.lookup("__private_attributes__").items()
+            if not field.required
+        }
+    )
+    if (finish := self.special("model_post_init")) is not MISSING:
+        call(vm, finish, [None])
+    for hook in whole:
+        if hook.kind == "model_validator" and hook.mode == "after":
+            hook.run(vm, cls, self)
+
+
+def _as_mapping(vm: Machine, cls: Class, data: Value) -> dict[Value, Value]:
+    if cls.lookup(KEY).keys() & {"root", "__root__"} and cls.lookup("__pydantic_root_model__") is True:
+        return dict.fromkeys(cls.lookup(KEY), data)
+    if isinstance(data, Instance) and not isinstance(data.payload, dict):
+        found = {name: find_attribute(vm, data, name) for name in cls.lookup(KEY)}
+        return {name: value for name, value in found.items() if value is not MISSING}
+    if not isinstance(data, dict | Instance | Unknown):
+        raise invalid(vm)
+    return make_dict(vm, entries_of(vm, data))
+
+
+def _values(vm: Machine, self: Instance, data: dict[Value, Value], config: Config) -> dict[str, Value]:
+    cls, values, used = self.cls, dict[str, Value](), set()
+    given = self.attrs[GIVEN] = []
+    checks = hooks(cls, "field_validator", "validator")
+    for name, field in cls.lookup(KEY).items():
+        keys = names_for(vm, field, config)
+        used.update(key for key in keys if type(key) is str)
+        found = next((value for key in keys if (value := look_up(vm, data, key)) is not MISSING), MISSING)
+        own = [hook for hook in checks if name in hook.names or "*" in hook.names]
+        if found is MISSING:
+            values[name] = _default(vm, self, field, own, values)
+            continue
+        given.append(name)
+        values[name] = _checked(vm, cls, field, own, sure(found), values)
+        if type(found) is Maybe and not field.required:
+            values[name] = join([values[name], _default(vm, self, field, own, values)], found.cause)
+    extra = {key: value for key, value in data.items() if type(key) is str and key not in used}
+    if cls.unseen is not None or config.get("extra") == "allow":
+        self.attrs.update({key: sure(value) for key, value in extra.items()}, **{EXTRA: extra})
+    elif config.get("extra") == "forbid" and any(type(value) is not Maybe for value in extra.values()):
+        raise invalid(vm)
+    return values
+
+
+def _default(vm: Machine, self: Instance, field: Field, checks: list[Hook], values: dict[str, Value]) -> Value:
+    if field.required and not accepts_none(hint_of(vm, field)):
+        raise invalid(vm)
+    value = None if field.required else field.fresh(vm, self)
+    value = deepcopy(vm, value) if type(value) in (list, dict) else value
+    config = self.cls.lookup("model_config")
+    always = field.option("validate_default", config.get("validate_default") or config.get("validate_all"))
+    if always or any(hook.options.get("always") for hook in checks):
+        return _checked(vm, self.cls, field, checks, value, values)
+    return value
+
+
+def _checked(
+    vm: Machine, cls: Class, field: Field, checks: list[Hook], value: Value, values: dict[str, Value]
+) -> Value:
+    def run(hook: Hook, value: Value) -> Value:
+        if hook.options.get("each_item") and type(value) is list:
+            return [hook.run(vm, cls, item, values, field.name) for item in items_of(vm, value)]
+        return hook.run(vm, cls, value, values, field.name)
+
+    if any(hook.mode in ("wrap", "plain") for hook in checks):
+        return vm.unknown("dagdocs does not model a validator that replaces pydantic's own")
+    before = [hook for hook in checks if hook.mode == "before"]
+    for hook in before if before and before[0].kind == "validator" else reversed(before):
+        value = run(hook, value)
+    if value is not None or field.default is not None:
+        value = constrained(vm, coerce(vm, hint_of(vm, field), value, cls.lookup("model_config")), field.options)
+    for hook in checks:
+        value = run(hook, value) if hook.mode == "after" else value
+    return value
