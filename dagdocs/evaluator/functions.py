@@ -178,13 +178,30 @@ def _define(
     scope.bind(vm, node.name, value)
 
 
+def _bind_type_parameters(vm: Machine, node: ast.stmt, scope: Scope) -> None:
+    for parameter in getattr(node, "type_params", ()):
+        scope.module.scope.names.setdefault(parameter.name, vm.unknown("it is a type parameter"))
+
+
+@handles(*filter(None, [getattr(ast, "TypeAlias", None)]))
+def _type_alias(vm: Machine, node: Value, scope: Scope) -> None:
+    scope.bind(vm, node.name.id, vm.unknown("dagdocs does not model `type` aliases"))
+
+
+@handles(*filter(None, [getattr(ast, "TemplateStr", None)]))
+def _template_string(vm: Machine, node: ast.expr, scope: Scope) -> Value:
+    return vm.unknown("dagdocs does not model template strings")
+
+
 @handles(ast.FunctionDef, ast.AsyncFunctionDef)
 def _def(vm: Machine, node: ast.FunctionDef, scope: Scope) -> None:
+    _bind_type_parameters(vm, node, scope)
     _define(vm, node, scope, [vm.evaluate(d, scope) for d in node.decorator_list], Function(vm, node, scope))
 
 
 @handles(ast.ClassDef)
 def _class(vm: Machine, node: ast.ClassDef, scope: Scope) -> None:
+    _bind_type_parameters(vm, node, scope)
     decorators = [vm.evaluate(decorator, scope) for decorator in node.decorator_list]
     bases = certain(vm, evaluate_items(vm, node.bases, scope))
     kwargs = evaluate_keywords(vm, node.keywords, scope)

@@ -194,7 +194,8 @@ def _report_syntax(vm: Machine, module: Module, error: SyntaxError, is_newer: bo
     vm.frame.line = error.lineno or 1
     if is_newer:
         reason = "the file uses syntax that is newer than the Python that runs dagdocs"
-        vm.gap(Cause(reason, vm.place, "Install dagdocs on the Python version of your deployment."))
+        cause = Cause(reason, vm.place, "Install dagdocs on the Python version of your deployment.")
+        vm.remarks.append((vm.site, cause))
     else:
         vm.complain(type(error), error.msg)
         module.unfinished = Cause("the file has a syntax error", Place(module.file, vm.frame.line))

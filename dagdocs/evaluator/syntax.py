@@ -3,7 +3,10 @@
 import ast
 import warnings
 from functools import lru_cache
+from importlib.util import decode_source
 from typing import NamedTuple
+
+from dagdocs.evaluator.repairs import problem, repaired
 
 
 class Parsed(NamedTuple):
@@ -15,7 +18,15 @@ class Parsed(NamedTuple):
 @lru_cache(256)
 def parse(source: bytes) -> Parsed:
     with warnings.catch_warnings(action="ignore"):
-        try:
+        if (error := problem(source)) is None:
             return Parsed(ast.parse(source))
-        except SyntaxError as error:
-            return Parsed(ast.Module([], []), error)
+        try:
+            text = decode_source(source)
+        except (SyntaxError, ValueError, LookupError):
+            return Parsed(repaired(source.decode("utf-8-sig", "replace")), error)
+        from dagdocs.evaluator.newer import as_older  # its parser is slow to import
+
+        older = as_older(text)
+        if (remaining := problem(older.text)) is None:
+            return Parsed(older.restore(ast.parse(older.text)), newer=error)
+        return Parsed(older.restore(repaired(older.text)), remaining)
