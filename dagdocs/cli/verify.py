@@ -5,11 +5,13 @@ from itertools import groupby
 
 import click
 import msgspec
+from msgspec.structs import replace
 
 from dagdocs import readers
 from dagdocs.cli.options import reading_options
 from dagdocs.errors import UserError
 from dagdocs.model import Catalog
+from dagdocs.readers.live import airflow_version
 from dagdocs.readers.live.comparison import Difference, differences
 from dagdocs.settings import Settings
 
@@ -22,8 +24,14 @@ def verify(settings: Settings, form: str) -> None:
     if not settings.live:
         raise UserError("Name a Python with Airflow, as in `--live .venv/bin/python`, or set `live` in mkdocs.yml.")
     live = readers.read(settings).catalog
-    static = readers.read(msgspec.structs.replace(settings, live=())).catalog
+    static = readers.read(replace(settings, live=())).catalog
     found = differences(static, live)
+    if found and not settings.airflow_version:
+        version = airflow_version(settings)
+        static = readers.read(replace(settings, live=(), airflow_version=version)).catalog
+        inferred, found = found, differences(static, live)
+        if found != inferred:
+            click.echo(f"Compared as Airflow {version}. Set `airflow_version` so that other commands do too.", err=True)
     if form == "json":
         click.echo(msgspec.json.format(msgspec.json.encode({"differences": found})))
     else:

@@ -14,7 +14,7 @@ from dagdocs.evaluator.gate import ATOMS
 from dagdocs.evaluator.objects import Object
 from dagdocs.evaluator.scopes import Module
 from dagdocs.evaluator.values import MISSING, Maybe, OneOf, Text, Unknown, Value
-from dagdocs.frameworks.airflow import records
+from dagdocs.frameworks import values
 from dagdocs.sources import digest
 
 MAX_DEPTH = 12
@@ -35,16 +35,16 @@ class Plain:
 
     def convert(self, value: Value, depth: int) -> Any:
         if type(value) in ATOMS:
-            return records.Opaque(repr(value)) if isinstance(value, bytes | complex) else value
+            return values.Opaque(repr(value)) if isinstance(value, bytes | complex) else value
         if id(value) not in self._done:
-            self._done[id(value)] = (value, records.Opaque("…"))  # what a cycle shows
+            self._done[id(value)] = (value, values.Opaque("…"))  # what a cycle shows
             self._done[id(value)] = (value, self._convert(value, depth + 1))
         self._budget -= len(value) if isinstance(value, list | tuple | dict) else 1
-        return self._done[id(value)][1] if self._budget > 0 else records.Opaque("…")
+        return self._done[id(value)][1] if self._budget > 0 else values.Opaque("…")
 
     def _convert(self, value: Value, depth: int) -> Any:
         if depth > MAX_DEPTH:
-            return records.Opaque("…")
+            return values.Opaque("…")
         if isinstance(value, Unknown):
             return self._of_unknown(value, depth)
         if isinstance(value, dict):
@@ -58,7 +58,7 @@ class Plain:
         if hasattr(value, "__fspath__"):
             return str(value)
         text = repr(value) if type(value).__repr__ is not object.__repr__ and not hasattr(value, "__next__") else ""
-        return records.Opaque(text or type(value).__name__)
+        return values.Opaque(text or type(value).__name__)
 
     def _key(self, key: Value, depth: int) -> Any:
         converted = key.shown if isinstance(key, Unknown) else self.convert(key, depth)
@@ -70,38 +70,30 @@ class Plain:
             return (
                 self.convert(value.value, depth)
                 if isinstance(value.value, Unknown)
-                else records.Either((self.convert(value.value, depth), None), reason)
+                else values.Either((self.convert(value.value, depth), None), reason)
             )
         if type(value) is OneOf:
-            return records.Either(tuple(self.convert(option, depth) for option in value.options), reason)
+            return values.Either(tuple(self.convert(option, depth) for option in value.options), reason)
         if value.dotted and value.dotted.endswith("()") and value.truthy:
-            return records.Opaque(f"{value.dotted.rpartition('.')[2][:-2]}(…)")
-        return records.Text(value.text, reason) if type(value) is Text else model.Unknown(reason)
+            return values.Opaque(f"{value.dotted.rpartition('.')[2][:-2]}(…)")
+        return values.Text(value.text, reason) if type(value) is Text else model.Unknown(reason)
 
     def of_object(self, value: Object, depth: int) -> Any:
         if (function := function_of(value)) is not None:
             return self.of_function(function)
         if not isinstance(value, Instance):
-            return records.Opaque(value.name)
+            return values.Opaque(value.name)
         if "_value_" in value.attrs or value.payload is not MISSING:
             return self.convert(value.attrs.get("_value_", value.payload), depth)
         fields = (f"{name}={self.text(self.convert(item, depth))}" for name, item in sorted(value.attrs.items()))
-        return records.Opaque(f"{value.name}({', '.join(fields)})")
+        return values.Opaque(f"{value.name}({', '.join(fields)})")
 
     def of_function(self, function: Function) -> Any:
-        return records.Code(function.name, digest=self.digest(function))
+        return values.Code(function.name, digest=self.digest(function))
 
     def text(self, value: Any) -> str:
         """A converted value as text that only its content decides."""
-        if isinstance(value, dict):
-            return "{" + ", ".join(sorted(f"{key!r}: {self.text(item)}" for key, item in value.items())) + "}"
-        if isinstance(value, list | records.Either):
-            return "[" + ", ".join(map(self.text, value if isinstance(value, list) else value.options)) + "]"
-        if isinstance(value, records.Opaque | records.Text):
-            return value.text
-        return (
-            value.name if isinstance(value, records.Code) else "?" if isinstance(value, model.Unknown) else repr(value)
-        )
+        return values.as_text(value, [])
 
     def digest(self, function: Function) -> str:
         """Of a function's code, and of the helpers and constants that it refers to."""

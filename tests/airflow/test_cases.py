@@ -19,7 +19,12 @@ def read(tmp_path_factory):
     def reading(major, *live):
         root = cases.write(CASES[major], tmp_path_factory.mktemp("cases"))
         settings = Settings(
-            dags=(root / "dags",), root=root, airflow_version=cases.VERSIONS[major], live=live, cache=False
+            dags=(root / "dags",),
+            root=root,
+            airflow_version=cases.VERSIONS[major],
+            live=live,
+            cache=False,
+            show_values=True,
         )
         return readers.read(settings).catalog
 

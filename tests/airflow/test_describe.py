@@ -5,7 +5,8 @@ from datetime import timedelta
 import pytest
 
 from dagdocs.frameworks.airflow.describe import describe
-from dagdocs.frameworks.airflow.records import Code, DagRecord, Either, Opaque, TaskRecord, Text, Timetable
+from dagdocs.frameworks.airflow.records import DagRecord, TaskRecord, Timetable
+from dagdocs.frameworks.values import Code, Either, Opaque, Text
 from dagdocs.model import CODE, Argument, Asset, Link, Schedule, Unknown
 from dagdocs.sources import WorkTree
 from tests.builders import write

@@ -203,10 +203,11 @@ def test_verify_lists_what_the_static_reader_cannot_know(repo, monkeypatch):
     python = python_with_airflow(3)
     agreed = run("verify", repo, python)
     assert (agreed.exit_code, agreed.stdout) == (0, "The static and live readings agree on 1 DAG.\n")
+    assert "Set `airflow_version`" in agreed.stderr  # nothing in the repository tells it, and `catchup` depends on it
 
     monkeypatch.setenv("TABLE", "orders")
     write(repo, {"dags/load.py": dag_file("load", "import os", task_id="os.getenv('TABLE', 'none')")})
-    differing = run("verify", repo, python)
+    differing = run("verify", repo, python, "--airflow-version", "3")
     assert differing.exit_code == 1
     assert differing.stdout.splitlines() == [
         "dags/load.py: load",

@@ -4,7 +4,7 @@ import ast
 from collections.abc import Callable, Iterable, Iterator
 
 from dagdocs.evaluator.fingerprint import Function, fingerprint
-from dagdocs.frameworks.airflow.records import Code
+from dagdocs.frameworks.values import Code
 
 Constant = Callable[[ast.expr], object]
 

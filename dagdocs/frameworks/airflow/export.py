@@ -12,6 +12,7 @@ from dagdocs.evaluator.classes import Instance, unwrap
 from dagdocs.evaluator.functions import Function
 from dagdocs.evaluator.objects import Object
 from dagdocs.evaluator.values import MISSING, Unknown, Value
+from dagdocs.frameworks import values
 from dagdocs.frameworks.airflow import records
 from dagdocs.frameworks.airflow.api import assets, facts
 from dagdocs.frameworks.airflow.api.dag import Dag
@@ -33,9 +34,9 @@ class Exporter(Plain):
             case Dag():
                 return value.id
             case Output():
-                return records.Opaque(f"output of {', '.join(task.id for task in value.tasks) or 'the mapped group'}")
+                return values.Opaque(f"output of {', '.join(task.id for task in value.tasks) or 'the mapped group'}")
             case Task() | Group():
-                return records.Opaque(value.id)
+                return values.Opaque(value.id)
             case Param():
                 return self.convert(value.attrs.get("value"), depth)
             case assets.Asset():
@@ -46,7 +47,7 @@ class Exporter(Plain):
                 return self._timetable(value, depth)
         return super().of_object(value, depth)
 
-    def of_function(self, function: Function) -> records.Code:
+    def of_function(self, function: Function) -> values.Code:
         def constant(node: Any) -> object:
             value = unwrap(constant_in(function, node))
             return value if isinstance(value, str | list | tuple) else None

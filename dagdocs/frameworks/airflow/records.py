@@ -9,40 +9,8 @@ from typing import Any
 
 from msgspec import Struct
 
+from dagdocs.frameworks.values import Code
 from dagdocs.model import Edge, Group, Place, Status
-
-
-class Text(Struct, frozen=True):
-    """A string that is only partly known, with holes such as `{table}`."""
-
-    text: str
-    reason: str
-
-
-class Either(Struct, frozen=True):
-    """One of several values, chosen by something unknown."""
-
-    options: tuple[Any, ...]
-    reason: str
-
-
-class Opaque(Struct, frozen=True):
-    """An object that is shown and compared only as text, such as `Secret(key='a')`."""
-
-    text: str
-
-
-class Code(Struct, frozen=True):
-    """A Python function, and what its source shows. See `dagdocs.frameworks.airflow.code`."""
-
-    name: str
-    doc: str | None = None
-    digest: str = ""
-    returns: tuple[str, ...] = ()  # the strings that it is seen to return, alone or in lists
-    returns_one: bool = False  # every return is seen, and none is a list of several
-    pulls: tuple[str, ...] = ()
-    variables: tuple[str, ...] = ()
-    connections: tuple[str, ...] = ()
 
 
 class Timetable(Struct, frozen=True):

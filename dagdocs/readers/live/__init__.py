@@ -2,18 +2,19 @@
 
 import logging
 from collections.abc import Mapping
+from typing import Any
 
 from dagdocs.errors import UserError
 from dagdocs.frameworks.airflow import probe
 from dagdocs.frameworks.airflow.report import catalog_of
 from dagdocs.frameworks.airflow.report.places import Places
 from dagdocs.model import Catalog
-from dagdocs.readers.live.channel import exchange
+from dagdocs.readers.live.channel import Frame, exchange
 from dagdocs.readers.live.program import pack
 from dagdocs.readers.live.request import request_for
 from dagdocs.readers.redaction import mask
 from dagdocs.settings import Settings
-from dagdocs.sources import Sources
+from dagdocs.sources import Sources, WorkTree
 from dagdocs.sources.archives import Archives
 
 _SECONDS_TO_START_PYTHON = 30
@@ -28,21 +29,22 @@ def read(settings: Settings, sources: Sources) -> Catalog:
     request = request_for(settings, sources)
     if not request["dags"]:
         return Catalog((), ())
-    patience = dict.fromkeys(["started", "found", "busy", "file"], float(request["patience"]))
-    patience[""] = settings.timeout + _SECONDS_TO_START_PYTHON
-    try:
-        frames = exchange(settings.live, pack(probe, request), request["marker"], patience)
-    except UserError as error:
-        raise UserError(mask(str(error))) from None
-    found = next(frame for frame in frames if frame["kind"] == "found")
+    frames = _run(settings, request)
+    found = _first("found", frames)
     reports = sorted((frame for frame in frames if frame["kind"] == "file"), key=lambda frame: frame["file"])
     sources = Archives(sources)
     places = Places(found["read"], found["places"], settings, sources)
     _note_printing([places.scanned(report["file"])[0] for report in reports if report.get("printed")], settings)
-    return catalog_of(reports, found["version"], places, sources)
+    return catalog_of(reports, _first("airflow", frames)["version"], places, sources)
 
 
-def merge(static: Catalog, live: Catalog, frameworks: Mapping[str, str] = {}) -> Catalog:
+def airflow_version(settings: Settings) -> str:
+    """Of the Airflow that the command starts. No DAG file is loaded."""
+    frames = _run(settings, request_for(settings, WorkTree.of(settings)) | {"load": False})
+    return str(_first("airflow", frames)["version"])
+
+
+def merge(static: Catalog, live: Catalog, frameworks: Mapping[str, str]) -> Catalog:
     """The live reading, with what only the static one has: other frameworks' files, and findings about the source."""
     others = {file for file, framework in frameworks.items() if framework != "airflow"}
     loaded = set(live.files) - others
@@ -54,6 +56,19 @@ def merge(static: Catalog, live: Catalog, frameworks: Mapping[str, str] = {}) ->
         if each.file in others or (each.rule in _SEEN_IN_SOURCE and each.file in loaded)
     ]
     return Catalog(tuple(dags), tuple(findings), tuple(sorted(loaded | others)))
+
+
+def _run(settings: Settings, request: dict[str, Any]) -> list[Frame]:
+    patience = dict.fromkeys(["started", "airflow", "found", "busy", "file"], float(request["patience"]))
+    patience[""] = settings.timeout + _SECONDS_TO_START_PYTHON
+    try:
+        return exchange(settings.live, pack(probe, request), request["marker"], patience)
+    except UserError as error:
+        raise UserError(mask(str(error))) from None
+
+
+def _first(kind: str, frames: list[Frame]) -> Frame:
+    return next(frame for frame in frames if frame["kind"] == kind)
 
 
 def _note_printing(files: list[str], settings: Settings) -> None:

@@ -28,6 +28,7 @@ def request_for(settings: Settings, sources: Sources) -> dict[str, Any]:
     return {
         "marker": f"dagdocs-{secrets.token_hex(8)}",
         "name": sources.name,
+        "load": True,
         "dags": dags,
         "folders": [_folder(path, settings, checkout) for path in settings.dags if path.exists()],
         "paths": [{"path": settings.relative(path), "places": _places(path, settings)} for path in settings.paths],

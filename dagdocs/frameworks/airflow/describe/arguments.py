@@ -1,14 +1,13 @@
 """Arguments as stable, readable text, and what their templates and functions refer to."""
 
-from datetime import date, timedelta
 from typing import Any
 
 from msgspec import Struct
 
 from dagdocs.frameworks.airflow.describe import templates
 from dagdocs.frameworks.airflow.describe.values import as_label, as_list
-from dagdocs.frameworks.airflow.records import Code, Either, Opaque, Text, Timetable
-from dagdocs.model import Argument, Asset, AssetCondition, Unknown
+from dagdocs.frameworks.values import Code, Either, as_text
+from dagdocs.model import Argument, Unknown
 from dagdocs.sources import digest
 
 
@@ -39,7 +38,7 @@ class Presenter:
         if type(value) is str and "conn_id" not in name and not templates.may_refer(name, value):
             return Shown((Argument(name, value),))
         leaves: list[str | Code] = []
-        text = _render(value, leaves)
+        text = as_text(value, leaves)
         strings = [leaf for leaf in leaves if isinstance(leaf, str)]
         functions = [leaf for leaf in leaves if isinstance(leaf, Code)]
         files, expressions = self._templates(name, strings)
@@ -76,40 +75,3 @@ class Presenter:
 def _connection_ids(value: Any) -> tuple[str, ...]:
     options = value.options if isinstance(value, Either) else as_list(value)
     return tuple(name for name in map(as_label, options) if name and "{{" not in name)
-
-
-def _render(value: Any, leaves: list[str | Code]) -> str:
-    """Much as Python would write it, with keys sorted. Its strings and functions are added to `leaves`."""
-    match value:
-        case str():
-            leaves.append(value)
-            return repr(value)
-        case None | int() | float():
-            return repr(value)
-        case timedelta():
-            return str(timedelta(value.days, value.seconds, value.microseconds))
-        case list():
-            return f"[{', '.join([_render(item, leaves) for item in value])}]"
-        case dict():
-            items = sorted(((_render(key, []), item) for key, item in value.items()), key=lambda pair: pair[0])
-            return f"{{{', '.join([f'{key}: {_render(item, leaves)}' for key, item in items])}}}"
-        case Code():
-            leaves.append(value)
-            return value.name
-        case Text():
-            return _render(value.text, leaves)
-        case Opaque():
-            return value.text
-        case Unknown():
-            return f"<{value.unknown}>"
-        case Either():
-            return " or ".join([_render(option, leaves) for option in value.options])
-        case date():
-            return value.isoformat()
-        case Asset():
-            return f"Asset({value.uri or value.name!r})"
-        case AssetCondition():
-            return f"{value.needs}({_render([*value.assets, *value.conditions], leaves)})"
-        case Timetable():
-            return f"{value.name}({_render(value.arguments, leaves)})"
-    raise TypeError(f"a record cannot hold a {type(value).__name__}")

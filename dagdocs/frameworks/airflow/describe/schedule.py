@@ -6,7 +6,8 @@ from typing import Any
 from msgspec.structs import replace
 
 from dagdocs.frameworks.airflow.describe.values import UNCERTAIN, as_assets, as_list, class_name, unknown
-from dagdocs.frameworks.airflow.records import DagRecord, Either, Opaque, Timetable
+from dagdocs.frameworks.airflow.records import DagRecord, Timetable
+from dagdocs.frameworks.values import Either, Opaque
 from dagdocs.model import Asset, AssetCondition, Schedule, Unknown
 
 _PRESETS = {"@once": Schedule("once"), "@continuous": Schedule("continuous")}

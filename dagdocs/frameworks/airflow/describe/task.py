@@ -14,7 +14,8 @@ from dagdocs.frameworks.airflow.describe.values import (
     as_string,
     unknown,
 )
-from dagdocs.frameworks.airflow.records import Code, TaskRecord
+from dagdocs.frameworks.airflow.records import TaskRecord
+from dagdocs.frameworks.values import Code
 from dagdocs.model import CODE, Argument, Task, Unknown
 
 DEFAULT_OWNER = "airflow"

@@ -4,7 +4,7 @@ from datetime import date, timedelta
 from inspect import cleandoc
 from typing import Any
 
-from dagdocs.frameworks.airflow.records import Either, Opaque, Text
+from dagdocs.frameworks.values import Either, Opaque, Text
 from dagdocs.model import Asset, Unknown
 
 UNCERTAIN = (Unknown, Text, Either)

@@ -66,6 +66,17 @@ def _create_tables(scratch: str) -> None:
                     connection.execute(create(table, include_foreign_key_constraints=[]))
 
 
+def _serve_variables() -> None:
+    """In 3.0 the SDK's `Variable.get` fails outside a DAG processor, so ask the backends directly."""
+    if version().startswith("3.0."):
+        direct = importlib.import_module("airflow.models").Variable.get
+
+        def get(key: str, *args: Any, **kwargs: Any) -> Any:
+            return direct(key, *args, **{name.replace("default", "default_var"): kwargs[name] for name in kwargs})
+
+        importlib.import_module("airflow.sdk").Variable.get = staticmethod(get)
+
+
 def start(scratch: str) -> Any:
     """An empty DagBag."""
     warnings.simplefilter("ignore")
@@ -77,6 +88,7 @@ def start(scratch: str) -> Any:
         except ImportError:
             module = importlib.import_module("airflow.models.dagbag")
         _create_tables(scratch)
+        _serve_variables()
         return module.DagBag(dag_folder=os.devnull)
     except Exception as error:
         if isinstance(error, ImportError) and error.name in ("airflow", "airflow.models"):

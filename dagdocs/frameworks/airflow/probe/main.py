@@ -48,6 +48,9 @@ def _read(request: dict[str, Any], channel: Channel, pool: Pool, scratch: str) -
     sys.path[:] = sys.path + paths if request["files"] is None else paths + sys.path
     deployment.configure(request, scratch, folders[0])
     bag = deployment.start(scratch)
+    channel.send("airflow", version=deployment.version())
+    if not request["load"]:
+        return
     try:
         files = sorted({file for place in read.values() for file in deployment.dag_files(bag, place)})
     except Exception as error:
@@ -56,7 +59,7 @@ def _read(request: dict[str, Any], channel: Channel, pool: Pool, scratch: str) -
     watch = Watch()
     watch.install()
     signal.alarm(0)
-    channel.send("found", version=deployment.version(), places=places, read=read)
+    channel.send("found", places=places, read=read)
     pool.run(functools.partial(load, bag, watch, request["timeout"]), files)
 
 

@@ -5,9 +5,10 @@ from collections.abc import Iterable
 from typing import Any
 
 from dagdocs.frameworks.airflow.describe import describe
-from dagdocs.frameworks.airflow.records import Code, DagRecord, TaskRecord
+from dagdocs.frameworks.airflow.records import DagRecord, TaskRecord
 from dagdocs.frameworks.airflow.report.places import Places
 from dagdocs.frameworks.airflow.report.values import Decoder
+from dagdocs.frameworks.values import Code
 from dagdocs.model import Catalog, Dag, Edge, Finding, Group
 from dagdocs.sources import Sources
 

@@ -8,8 +8,9 @@ from msgspec.structs import replace
 
 from dagdocs.evaluator.fingerprint import Function, fingerprint
 from dagdocs.frameworks.airflow.code import summarise
-from dagdocs.frameworks.airflow.records import Code, Opaque, Timetable
+from dagdocs.frameworks.airflow.records import Timetable
 from dagdocs.frameworks.airflow.report.places import Places
+from dagdocs.frameworks.values import Code, Opaque
 from dagdocs.model import Asset, AssetCondition
 from dagdocs.sources import Sources, digest
 

@@ -1,0 +1,78 @@
+"""Plain values for what Python's own cannot say, and the text by which any plain value is shown and compared."""
+
+from datetime import date, timedelta
+from typing import Any
+
+from msgspec import Struct, structs
+
+from dagdocs.model import Asset, AssetCondition, Unknown
+
+
+class Text(Struct, frozen=True):
+    """A string that is only partly known, with holes such as `{table}`."""
+
+    text: str
+    reason: str
+
+
+class Either(Struct, frozen=True):
+    """One of several values, chosen by something unknown."""
+
+    options: tuple[Any, ...]
+    reason: str
+
+
+class Opaque(Struct, frozen=True):
+    """An object that is shown and compared only as text, such as `Secret(key='a')`."""
+
+    text: str
+
+
+class Code(Struct, frozen=True):
+    """A Python function, and what its source shows."""
+
+    name: str
+    doc: str | None = None
+    digest: str = ""
+    returns: tuple[str, ...] = ()  # the strings that it is seen to return, alone or in lists
+    returns_one: bool = False  # every return is seen, and none is a list of several
+    pulls: tuple[str, ...] = ()
+    variables: tuple[str, ...] = ()
+    connections: tuple[str, ...] = ()
+
+
+def as_text(value: Any, leaves: list[str | Code]) -> str:
+    """Much as Python would write it, with keys sorted. Its strings and functions are added to `leaves`."""
+    match value:
+        case str():
+            leaves.append(value)
+            return repr(value)
+        case None | int() | float():
+            return repr(value)
+        case timedelta():
+            return str(timedelta(value.days, value.seconds, value.microseconds))
+        case list():
+            return f"[{', '.join([as_text(item, leaves) for item in value])}]"
+        case dict():
+            items = sorted(((as_text(key, []), item) for key, item in value.items()), key=lambda pair: pair[0])
+            return f"{{{', '.join([f'{key}: {as_text(item, leaves)}' for key, item in items])}}}"
+        case Code():
+            leaves.append(value)
+            return value.name
+        case Text():
+            return as_text(value.text, leaves)
+        case Opaque():
+            return value.text
+        case Unknown():
+            return f"<{value.unknown}>"
+        case Either():
+            return " or ".join([as_text(option, leaves) for option in value.options])
+        case date():
+            return value.isoformat()
+        case Asset():
+            return f"Asset({value.uri or value.name!r})"
+        case AssetCondition():
+            return f"{value.needs}({as_text([*value.assets, *value.conditions], leaves)})"
+        case Struct():
+            return f"{type(value).__name__}({as_text(structs.asdict(value), leaves)})"
+    return repr(value)
