@@ -46,6 +46,7 @@ class DagChange(Record, frozen=True):
     differences: tuple[Difference, ...] = ()
     tasks: tuple[TaskChange, ...] = ()
     edges: tuple[EdgeChange, ...] = ()
+    unseen: tuple[str, ...] = ()  # tasks and edges that are missing, without proof that they are gone
     unread: bool = False  # the new reading does not show the DAG, and cannot prove that it is gone
     caveat: str | None = None  # a sentence on what an incomplete reading leaves open
 

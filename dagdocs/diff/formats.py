@@ -38,7 +38,8 @@ def _dag_json(change: DagChange) -> dict[str, Any]:
     ]
     return (
         {"id": dag.id, "change": change.change, "key": dag.key, "file": dag.file, "owners": dag.owners}
-        | _present(renamed_from=change.renamed_from, renamed_to=change.renamed_to, caveat=change.caveat)
+        | _present(renamed_from=change.renamed_from, renamed_to=change.renamed_to)
+        | _present(caveat=change.caveat, unseen=change.unseen)
         | {"differences": change.differences, "tasks": tasks, "edges": edges}
     )
 
@@ -76,17 +77,17 @@ def _dag_lines(change: DagChange) -> Iterator[str]:
             yield f"    ~ task {each.renamed_from} is probably renamed to {each.task.id}"
         elif each.change != "changed":
             yield f"    {SYMBOLS[each.change]} task {each.task.id} ({each.task.operator})"
-    for difference, tasks in wording.shared_differences(change).items():
-        yield f"    {_difference(difference)}, in {wording.listing(tasks)}"
+    for alike, tasks in wording.shared_differences(change):
+        yield f"    {_difference(*alike)}{wording.where(alike[0], tasks)}"
     for edge in change.edges:
         details = "".join(f"; {_difference(each)}" for each in edge.differences)
         yield f"    {SYMBOLS[edge.change]} edge {edge.edge.source} → {edge.edge.target}{details}"
 
 
-def _difference(difference: Difference) -> str:
+def _difference(difference: Difference, *alike: Difference) -> str:
     before, after = wording.excerpts(difference)
     values = f": {before or 'not set'} → {after or 'not set'}" if before or after else ""
-    return f"{SYMBOLS[difference.change]} {wording.label(difference)}{values}"
+    return f"{SYMBOLS[difference.change]} {wording.label(difference, *alike)}{values}"
 
 
 def _finding(finding: Finding) -> str:

@@ -6,78 +6,76 @@ from dagdocs.diff import values
 from dagdocs.diff.changes import DagChange, Difference, EdgeChange, TaskChange
 from dagdocs.diff.doubt import is_certain
 from dagdocs.diff.renames import renamed_tasks
-from dagdocs.diff.wording import count
+from dagdocs.diff.wording import listing
 from dagdocs.model import Dag, Edge
 
 
 def compare_versions(before: Dag, after: Dag) -> DagChange | None:
     if before == after:
         return None
-    sure = after.status == "complete"
-    tasks, unseen_tasks = _compare_tasks(before, after, sure)
-    edges, unseen_edges = _compare_edges(before, after, {t.renamed_from: t.task.id for t in tasks}, sure)
-    differences = _proven(values.dag_differences(before, after), after.status != "failed")
-    if not (tasks or edges or differences or unseen_tasks or unseen_edges):
+    tasks, unseen_tasks = _compare_tasks(before, after)
+    edges, unseen_edges = _compare_edges(before, after, {each.renamed_from: each.task.id for each in tasks})
+    differences = _hedged(values.dag_differences(before, after), after)
+    unseen = (*unseen_tasks, *unseen_edges)
+    if not (tasks or edges or differences or unseen):
         return None
-    caveat = _caveat(before, after, unseen_tasks, unseen_edges)
-    return DagChange("changed", after, differences=differences, tasks=tuple(tasks), edges=tuple(edges), caveat=caveat)
+    change = DagChange("changed", after, differences=differences, tasks=tuple(tasks), edges=tuple(edges))
+    return replace(change, unseen=unseen, caveat=_caveat(before, after, unseen))
 
 
-def _proven(differences: list[Difference], sure: bool) -> tuple[Difference, ...]:
-    return tuple(difference for difference in differences if sure or difference.change != "removed")
+def _hedged(differences: list[Difference], after: Dag) -> tuple[Difference, ...]:
+    """A value that an incomplete reading lacks may now come from something unknown."""
+    sure = after.status == "complete"
+    return tuple(each if sure or each.change != "removed" else replace(each, change="changed") for each in differences)
 
 
-def _compare_tasks(before: Dag, after: Dag, sure: bool) -> tuple[list[TaskChange], int]:
-    """The changes, and how many tasks are missing without proof that they are gone."""
+def _compare_tasks(before: Dag, after: Dag) -> tuple[list[TaskChange], list[str]]:
+    """The changes, and the tasks that are missing without proof that they are gone."""
     was, now = {task.id: task for task in before.tasks}, {task.id: task for task in after.tasks}
     missing = [task for task in before.tasks if task.id not in now]
-    gone = [task for task in missing if sure and is_certain(task)]
-    renames = renamed_tasks(before, after, gone, [task for task in after.tasks if task.id not in was])
-    was |= {new.id: old for old, new in renames}
+    gone = {task.id: task for task in missing if after.status == "complete" and is_certain(task)}
+    unseen = [task.id for task in missing if task.id not in gone]
+    for old, new in renamed_tasks(before, after, [*gone.values()], [t for t in after.tasks if t.id not in was]):
+        was[new.id] = gone.pop(old.id)
 
-    changes = []
+    changes = [TaskChange("removed", task) for task in gone.values()]
     for task in after.tasks:
-        old = was.get(task.id)
-        if old is None:
+        if task.id not in was:
             changes.append(TaskChange("added", task))
-        elif old != task:
-            differences = _proven(values.task_differences(old, task), sure)
+        elif (old := was[task.id]) != task:
+            differences = _hedged(values.task_differences(old, task), after)
             if differences or old.id != task.id:
                 changes.append(TaskChange("changed", task, old.id if old.id != task.id else None, differences))
-    renamed = {old.id for old, _ in renames}
-    removals = [TaskChange("removed", task) for task in gone if task.id not in renamed]
-    return removals + changes, len(missing) - len(gone)
+    return changes, unseen
 
 
-def _compare_edges(before: Dag, after: Dag, names: dict[str | None, str], sure: bool) -> tuple[list[EdgeChange], int]:
-    """The changes, and how many edges are missing without proof that they are gone."""
-    moved = (
-        replace(e, source=names.get(e.source, e.source), target=names.get(e.target, e.target)) for e in before.edges
-    )
-    was, now = ({(edge.source, edge.target): edge for edge in edges} for edges in (moved, after.edges))
+def _compare_edges(before: Dag, after: Dag, names: dict[str | None, str]) -> tuple[list[EdgeChange], list[str]]:
+    """The changes, and the edges that are missing without proof that they are gone."""
     vague = {task.id for task in before.tasks if not is_certain(task)}
 
-    def is_gone(edge: Edge) -> bool:
-        return sure and not edge.uncertain and vague.isdisjoint((edge.source, edge.target))
+    def renamed(edge: Edge) -> Edge:
+        return replace(edge, source=names.get(edge.source, edge.source), target=names.get(edge.target, edge.target))
 
+    def is_gone(edge: Edge) -> bool:
+        return after.status == "complete" and not edge.uncertain and vague.isdisjoint((edge.source, edge.target))
+
+    was = {(edge.source, edge.target): edge for edge in map(renamed, before.edges)}
+    now = {(edge.source, edge.target): edge for edge in after.edges}
     missing = [edge for ends, edge in was.items() if ends not in now]
     changes = [EdgeChange("removed", edge) for edge in missing if is_gone(edge)]
-    unseen = len(missing) - len(changes)
+    unseen = [f"{edge.source} → {edge.target}" for edge in missing if not is_gone(edge)]
     for ends, edge in now.items():
         if ends not in was:
             changes.append(EdgeChange("added", edge))
-        elif was[ends] != edge and (differences := _proven(values.edge_differences(was[ends], edge), sure)):
+        elif differences := _hedged(values.edge_differences(was[ends], edge), after):
             changes.append(EdgeChange("changed", edge, differences))
     return changes, unseen
 
 
-def _caveat(before: Dag, after: Dag, tasks: int, edges: int) -> str | None:
-    unseen = " and ".join(count(number, noun) for number, noun in ((tasks, "task"), (edges, "dependency")) if number)
-    if after.status != "complete":
-        state = "The DAG fails to load" if after.status == "failed" else "The DAG could be read only in part"
-        return f"{state}, so there may be more changes." + (
-            f" Not seen, but perhaps still there: {unseen}." * bool(unseen)
-        )
-    if before.status != "complete":
-        return "The old version could be read only in part, so what shows as new may have been there."
-    return None
+def _caveat(before: Dag, after: Dag, unseen: tuple[str, ...]) -> str | None:
+    if after.status == "complete":
+        state = {"failed": "failed to load", "partial": "could be read only in part"}.get(before.status)
+        return state and f"The old version {state}, so what shows as new may have been there."
+    state = "The DAG fails to load" if after.status == "failed" else "The DAG could be read only in part"
+    ending = f" No longer seen, but perhaps still there: {listing(unseen)}." if unseen else ""
+    return f"{state}, so there may be more changes.{ending}"

@@ -53,7 +53,7 @@ def _dependents(dag: Dag, sides: Sides) -> Iterator[Dag]:
 
 
 def _alters_behaviour(change: DagChange) -> bool:
-    if change.change != "changed" or change.edges or change.caveat:
+    if change.change != "changed" or change.edges or change.unread or change.unseen:
         return True
     if any(task.change != "changed" or task.renamed_from for task in change.tasks):
         return True

@@ -14,8 +14,7 @@ _MOST_LISTED = 5
 
 
 def count(number: int, noun: str) -> str:
-    plural = f"{noun[:-1]}ies" if noun.endswith("y") else f"{noun}s"
-    return f"{number:,} {noun if number == 1 else plural}"
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def listing(names: Sequence[str], most: int = _MOST_LISTED) -> str:
@@ -60,14 +59,10 @@ def is_whole(change: DagChange) -> bool:
     return change.change != "changed" and not change.renamed_from
 
 
-def label(difference: Difference) -> str:
-    match difference.aspect:
-        case "setting":
-            return f"`{difference.name}`"
-        case "code":
-            return f"code of `{difference.name}`"
-        case aspect:
-            return f"{aspect} `{difference.name}`"
+def label(*alike: Difference) -> str:
+    """What differs. Several differences must have the same aspect."""
+    aspect, names = alike[0].aspect, listing([difference.name for difference in alike], 20)
+    return {"setting": names, "code": f"code of {names}"}.get(aspect, f"{aspect}{'s' * (len(alike) > 1)} {names}")
 
 
 def schedule(schedule: Schedule) -> str:
@@ -76,13 +71,21 @@ def schedule(schedule: Schedule) -> str:
     return schedules.describe(schedule) + (f" [{'; '.join(schedule.crons)}]" if schedule.crons else "")
 
 
-def shared_differences(change: DagChange) -> dict[Difference, list[str]]:
-    """The ids of the tasks that have each difference: one edit often reaches many tasks."""
+def shared_differences(change: DagChange) -> list[tuple[list[Difference], tuple[str, ...]]]:
+    """Differences with the tasks that have them, as one edit often reaches many. Those without values share a line."""
     tasks: dict[Difference, list[str]] = defaultdict(list)
     for task in change.tasks:
         for difference in task.differences:
             tasks[difference].append(task.task.id)
-    return dict(tasks)
+    lines: dict[tuple[object, tuple[str, ...]], list[Difference]] = defaultdict(list)
+    for each, ids in tasks.items():
+        lines[each if each.before or each.after else (each.aspect, each.change), tuple(ids)].append(each)
+    return [(alike, ids) for (_, ids), alike in lines.items()]
+
+
+def where(difference: Difference, tasks: Sequence[str]) -> str:
+    """Ends a line about a difference, unless its label has named the task already."""
+    return "" if difference.aspect == "code" and list(tasks) == [difference.name] else f", in {listing(tasks)}"
 
 
 def excerpts(difference: Difference, width: int = 100) -> tuple[str | None, str | None]:

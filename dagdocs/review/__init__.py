@@ -4,7 +4,7 @@ import glob
 
 from msgspec.structs import replace
 
-from dagdocs.diff import Diff, compare
+from dagdocs.diff import Diff, compare, wording
 from dagdocs.readers import Reading
 from dagdocs.review.base import Scan, read_base
 from dagdocs.settings import Settings
@@ -20,4 +20,7 @@ def against_base(head: Reading, settings: Settings, scan: Scan) -> Diff:
     settings = replace(settings, exclude=(*settings.exclude, *map(glob.escape, sorted(head.excluded))))
     base = read_base(settings.diff_base or "HEAD", settings, checkout, scan)
     diff = compare(base.catalog, head.catalog, checkout)
-    return replace(diff, base=base.name, notes=base.notes + diff.notes)
+    notes = base.notes + diff.notes
+    if silent := sorted(base.edited - {change.dag.file for change in diff.dags}):
+        notes += (f"Edited, but not read completely, so a change may not show: {wording.listing(silent)}.",)
+    return replace(diff, base=base.name, notes=notes)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from dagdocs import manifest
+from dagdocs.diff.doubt import unread_files
 from dagdocs.errors import UserError
 from dagdocs.git import GitTree, Repository, objects
 from dagdocs.model import Catalog
@@ -23,6 +24,7 @@ class Base(NamedTuple):
     catalog: Catalog
     name: str
     notes: tuple[str, ...] = ()
+    edited: frozenset[str] = frozenset()  # the files that were not read completely, and now have other content
 
 
 def read_base(base: str, settings: Settings, checkout: WorkTree, scan: Scan) -> Base:
@@ -39,11 +41,12 @@ def read_base(base: str, settings: Settings, checkout: WorkTree, scan: Scan) -> 
     try:
         folders, notes = _folders(settings, repository, commit, tree)
         catalog = scan(replace(settings, dags=folders), tree) if folders else Catalog((), ())
+        incomplete = {dag.file for dag in catalog.dags if dag.status != "complete"} | unread_files(catalog).keys()
+        edited = frozenset(file for file in incomplete if checkout.read(file) not in (None, tree.read(file)))
     finally:
         objects.close()
-    return Base(
-        catalog, f"`{commit[:10]}`" + ("" if commit.startswith(base) else f", the merge base with `{base}`"), notes
-    )
+    name = f"`{commit[:10]}`" + ("" if commit.startswith(base) else f", the merge base with `{base}`")
+    return Base(catalog, name, notes, edited)
 
 
 def _folders(

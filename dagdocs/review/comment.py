@@ -146,14 +146,14 @@ def _lines(change: DagChange) -> Iterator[str]:
             yield f"- Task {code(task.renamed_from)} is probably renamed to {code(task.task.id)}"
         elif task.change != "changed":
             yield f"- {task.change.title()} task {code(task.task.id)} ({code(task.task.operator)})"
-    for difference, tasks in wording.shared_differences(change).items():
-        yield f"- {_difference(difference)}, in {_names(tasks)}"
+    for alike, tasks in wording.shared_differences(change):
+        yield f"- {_difference(*alike)}{prose(wording.where(alike[0], tasks))}"
     for edge in change.edges:
         details = "".join(f"; {_difference(each)}" for each in edge.differences)
         yield f"- {edge.change.title()} edge {code(edge.edge.source)} → {code(edge.edge.target)}{details}"
 
 
-def _difference(difference: Difference) -> str:
+def _difference(difference: Difference, *alike: Difference) -> str:
     before, after = (code(value) if value else "" for value in wording.excerpts(difference))
     values = " → ".join(filter(None, (before, after)))
-    return f"{difference.change.title()} {prose(wording.label(difference))}" + (f": {values}" if values else "")
+    return f"{difference.change.title()} {prose(wording.label(difference, *alike))}" + (f": {values}" if values else "")

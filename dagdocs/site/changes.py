@@ -71,15 +71,15 @@ def _rows(change: DagChange) -> list[Row]:
             rows.append(Row("changed", f"`{each.task.id}`", "likely rename", each.renamed_from, each.task.id))
         elif each.change != "changed":
             rows.append(_one_sided(each.change, f"`{each.task.id}`", "task", each.task.operator))
-    rows += [_row(wording.listing(ids, 20), each) for each, ids in wording.shared_differences(change).items()]
+    rows += [_row(wording.listing(ids, 20), *alike) for alike, ids in wording.shared_differences(change)]
     for edge in change.edges:
         where = f"`{edge.edge.source}` → `{edge.edge.target}`"
         rows += [_row(where, each) for each in edge.differences] or [Row(edge.change, where, "dependency")]
     return rows
 
 
-def _row(where: str, difference: Difference) -> Row:
-    return Row(difference.change, where, wording.label(difference), difference.before, difference.after)
+def _row(where: str, difference: Difference, *alike: Difference) -> Row:
+    return Row(difference.change, where, wording.label(difference, *alike), difference.before, difference.after)
 
 
 def _one_sided(change: Change, where: str, what: str, value: str) -> Row:

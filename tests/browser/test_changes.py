@@ -36,8 +36,9 @@ def test_the_site_opens_on_the_changes(page, preview):
 def test_a_changed_dag_has_one_merged_graph_and_a_table(page, preview):
     page.goto(preview + "dags/sales/")
     changes = page.locator(".dd-changes")
-    for text in ("+ new", "\N{MINUS SIGN} old", "~ load"):
-        expect(changes.locator("svg").first).to_contain_text(text)
+    for task, change in {"new": "added", "old": "removed", "load": "changed"}.items():
+        expect(changes.locator(f".dg-{change}[data-node={task}] .dg-badge")).to_be_visible()
+    expect(changes.locator(".dg-removed[data-ends]")).to_have_text("\N{MINUS SIGN}")
     expect(changes.locator("tr", has_text="retries").locator("td")).to_have_text(
         ["changed", "load", "retries", "1", "2"]
     )
@@ -47,7 +48,7 @@ def test_dags_that_are_gone_or_unreadable_keep_a_page(page, preview):
     page.goto(preview)
     page.locator(".dd-change-list").get_by_text("gone").click()
     expect(page).to_have_url(preview + "dags/gone/")
-    expect(page.locator(".dd-changes svg").first).to_contain_text("run")
+    expect(page.locator(".dg-removed[data-node=run]")).to_be_visible()
     page.goto(preview + "dags/broken/")
     expect(page.locator("article")).to_contain_text("It may still be there")
     expect(page.locator("article")).not_to_contain_text("removed")

@@ -212,6 +212,14 @@ def test_a_dag_that_moved_into_a_broken_file_is_not_removed_but_another_is(proje
     assert kinds(project.diff()) == {"sales": "changed", "model": "removed"}
 
 
+def test_an_edit_that_cannot_be_read_is_not_passed_over(repo):
+    body = "import vendor\nvendor.add_tasks(EmptyOperator(task_id='start'), count=1)"
+    repo.commit({FILE: dag_file("sales", body), "dags/other.py": dag_file("other", body)})
+    repo.edit(FILE, "count=1", "count=2")
+    (note,) = repo.diff()["notes"]
+    assert note.endswith("may not show: `dags/sales.py`.")
+
+
 def test_only_new_errors_fail_and_only_when_asked(project):
     project.edit(FILE, "extract >> load", "load >> extract >> load")
     assert project.run().exit_code == 0

@@ -153,8 +153,10 @@ def test_publish_two_previews_an_update_and_a_clean_up(repo, github):
     other.git("fetch", str(github.remote.path), "gh-pages")
     other.git("checkout", "FETCH_HEAD")
     other.commit({"CNAME": "docs.example.com"})
-    other.git("push", str(github.remote.path), "HEAD:refs/racing")
-    race.write_text('#!/bin/sh\nrm "$0"\nenv -u GIT_QUARANTINE_PATH git update-ref refs/heads/gh-pages refs/racing\n')
+    other.git("push", str(github.remote.path), "HEAD:refs/other/racing")
+    race.write_text(
+        '#!/bin/sh\nrm "$0"\nenv -u GIT_QUARANTINE_PATH git update-ref refs/heads/gh-pages refs/other/racing\n'
+    )
     race.chmod(0o755)
     assert_passes(second.run("publish"))
     assert "rejected" in second.log
