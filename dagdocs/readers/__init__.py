@@ -1,6 +1,5 @@
 """From settings to a catalog that is fit to publish."""
 
-import posixpath
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from pathlib import Path
@@ -20,7 +19,7 @@ from dagdocs.workers import Progress
 
 class Reading(Struct, frozen=True):
     catalog: Catalog
-    watched: tuple[Path, ...] = ()  # the files and folders in which a change may change the catalog
+    watched: tuple[Path, ...] = ()  # every path that was asked about, also those that do not exist
     excluded: frozenset[str] = frozenset()  # the ids of the DAGs that were left out
     withheld: frozenset[str] = frozenset()  # files whose source would show an excluded DAG
     excluded_assets: tuple[str, ...] = ()  # the names and URIs of what excluded DAGs produce
@@ -33,7 +32,7 @@ def read(settings: Settings, sources: Sources | None = None, progress: Progress 
     finding = Recorder(tree)
     jobs = discovery.find_jobs(finding, settings)
     parts, answers = static.read(jobs, tree, settings, progress)
-    frameworks = {job.file.encode(errors="replace").decode(): job.framework for job in jobs}
+    frameworks = {redaction.printable(job.file): job.framework for job in jobs}
     dags = tuple(dag for part in parts for dag in part.dags)
     catalog = Catalog(dags, tuple(each for part in parts for each in part.findings), tuple(frameworks))
     if settings.live:
@@ -44,7 +43,7 @@ def read(settings: Settings, sources: Sources | None = None, progress: Progress 
     catalog = failures.with_stand_ins(catalog, defaultdict(lambda: next(iter(FRAMEWORKS)), frameworks))
     catalog, excluded, withheld, assets = exclusion.exclude(catalog, settings)
     catalog = redaction.number_queries(replace(catalog, dags=_with_keys(catalog.dags)))
-    return Reading(catalog, _watched(answers, opened(finding.answers, "read"), settings), excluded, withheld, assets)
+    return Reading(catalog, _watched(finding.answers | answers, settings.root), excluded, withheld, assets)
 
 
 def why_empty(catalog: Catalog, settings: Settings) -> str:
@@ -73,21 +72,7 @@ def _with_keys(dags: Iterable[Dag]) -> tuple[Dag, ...]:
     return tuple(replace(dag, key=key(dag.id)) for dag in ordered)
 
 
-def _watched(answers: Answers, pins: Iterable[str], settings: Settings) -> tuple[Path, ...]:
-    """The folders that were read from. Above a DAG folder, where builds and logs are written, only the files."""
-    named = set(map(settings.relative, (*settings.dags, *settings.paths, *settings.stubs)))
-    above = {
-        settings.relative(folder)
-        for path in settings.dags
-        for folder in path.parents
-        if folder.is_relative_to(settings.root)
-    }
-    beside = {file if (folder := posixpath.dirname(file)) in above else folder for file in opened(answers, "read")}
-    topmost: list[str] = []
-    for path in sorted(
-        {*named, *pins, *beside, *opened(answers, "names").keys() - above}, key=lambda path: path.split("/")
-    ):
-        if not topmost or not (topmost[-1] == "" or path.startswith(topmost[-1] + "/")):
-            topmost.append(path)
-    extra = [settings.variables_file] if settings.variables_file else []
-    return tuple(path for path in (*(settings.root / path for path in topmost), *extra) if path.exists())
+def _watched(answers: Answers, root: Path) -> tuple[Path, ...]:
+    paths = {question.partition(" ")[2] for question in answers}
+    zips = {path.partition(".zip/")[0] + ".zip" for path in paths if ".zip/" in path}
+    return tuple(root / path for path in sorted(paths | zips) if not path.startswith(("/", "../")))

@@ -5,6 +5,7 @@ from msgspec.structs import replace
 from dagdocs import workers
 from dagdocs.frameworks import Job
 from dagdocs.model import Catalog, Dag, Finding, Schedule, Status
+from dagdocs.readers.redaction import printable
 from dagdocs.settings import Settings
 from dagdocs.sources.rules import IGNORED, OUTSIDE
 
@@ -17,7 +18,7 @@ _REMEDIES = {
 def withheld(job: Job, reason: str) -> Catalog:
     message = f"This path may hold DAGs, but was not read: {reason}."
     return Catalog(
-        (), (Finding("unresolved", "info", _printable(job.file), 1, None, message, remedy=_REMEDIES.get(reason)),)
+        (), (Finding("unresolved", "info", printable(job.file), 1, None, message, remedy=_REMEDIES.get(reason)),)
     )
 
 
@@ -35,7 +36,7 @@ def unread(job: Job, failure: workers.Failure, settings: Settings) -> Catalog:
         "crash": ("ended the process that read it", "Look for very deep nesting or recursion."),
         "error": (f"met an internal error ({failure.detail})", report),
     }[failure.kind]
-    file = _printable(job.file)
+    file = printable(job.file)
     finding = Finding("unresolved", "info", file, 1, file, f"Reading this file {what}.", remedy=remedy)
     return Catalog((_stand_in(file, job.framework, "partial"),), (finding,))
 
@@ -52,7 +53,3 @@ def with_stand_ins(catalog: Catalog, frameworks: dict[str, str]) -> Catalog:
 def _stand_in(file: str, framework: str, status: Status) -> Dag:
     unknown = Schedule("unknown", text="the file could not be read")
     return Dag(file, file, framework, status, None, (), (), (), schedule=unknown, stand_in=True)
-
-
-def _printable(file: str) -> str:
-    return file.encode(errors="replace").decode()

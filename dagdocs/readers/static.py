@@ -89,4 +89,4 @@ class _Reader:
         if key and not self._redactor.is_tainted(failed_lookups, files):  # a path may be made from a secret
             older = self._cache.get(key, list[_Entry]) or []
             self._cache.put(key, [_Entry(recorder.answers, Raw(encoded)), *older][:_VERSIONS])
-        return encoded, {asked: answer for asked, answer in recorder.answers.items() if answer}
+        return encoded, recorder.answers

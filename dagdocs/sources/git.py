@@ -3,13 +3,14 @@
 import os
 from pathlib import Path
 
+_SET_BY_HOOKS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")  # they may belong to another folder
+
 
 def list_files(folder: Path, *arguments: str) -> list[str] | None:
     """The paths that `git ls-files` prints in the folder, or None if git is missing or refuses."""
     import subprocess
 
-    # A git hook exports these, relative to another folder.
-    environment = {name: value for name, value in os.environ.items() if name not in ("GIT_DIR", "GIT_WORK_TREE")}
+    environment = {name: value for name, value in os.environ.items() if name not in _SET_BY_HOOKS}
     command = ["git", "-c", "core.fsmonitor=false", "ls-files", "-z", *arguments]
     try:
         done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, check=True)

@@ -14,11 +14,10 @@ def ignored_paths(root: Path, named: Iterable[Path], allowed: Iterable[Path]) ->
     An ignored folder that holds a `named` one, such as a scratch folder with DAGs in it, is a project of its own,
     and is read whole. Of one that holds an `allowed` path, only that path is read.
     """
-    if not (top := git_top(root)):
-        return frozenset()
     named, allowed = (root, *named), tuple(allowed)
     holders = {folder for path in named for folder in (path, *path.parents)}
-    paths = (path for path in _ignored_under(top) if path not in holders and path.is_relative_to(root))
+    tops = filter(None, {git_top(path) for path in named})  # a DAG folder may be a repository of its own
+    paths = (path for top in tops for path in _ignored_under(top) if path not in holders and path.is_relative_to(root))
     return frozenset(part.relative_to(root).as_posix() for path in paths for part in _without(path, allowed))
 
 

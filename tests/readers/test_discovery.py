@@ -85,6 +85,14 @@ def test_the_deployment_may_choose_the_ignore_syntax(jobs):
     assert jobs(files, airflow_version=2) == []
 
 
+def test_the_deployment_s_catchup_option_reaches_the_reader(jobs):
+    files = {"dags/a.py": DAG, "compose.yaml": "AIRFLOW__SCHEDULER__CATCHUP_BY_DEFAULT: 'False'"}
+    assert jobs(files)[0].options == (("catchup_by_default", "false"),)
+    assert jobs({}, env={"AIRFLOW__SCHEDULER__CATCHUP_BY_DEFAULT": True})[0].options == (
+        ("catchup_by_default", "true"),
+    )
+
+
 def test_a_file_named_alone_is_read_within_its_dag_folder(jobs):
     (job,) = jobs({"dags/x/a.py": DAG, "dags/x/b.py": DAG, "dags/.airflowignore": "x"}, dags="dags/x/a.py")
     assert (job.file, job.folder) == ("dags/x/a.py", "dags")

@@ -4,10 +4,11 @@ import gzip
 import json
 import re
 import subprocess
-import sys
 
 import pytest
+from click.testing import CliRunner
 
+from dagdocs.cli import main
 from tests.builders import write
 
 MARKER = re.compile(rb"mk7q[a-z_]*9z", re.IGNORECASE)
@@ -111,10 +112,9 @@ def outputs(root, files, settings):
     write(root, files)
     (root.parent / "out").mkdir()
     for command in COMMANDS:
-        script = "import os, dagdocs.cli; os.environ['REAL'] = 'Mk7qReal9z'; dagdocs.cli.main()"
-        done = subprocess.run([sys.executable, "-c", script, *command.split()], cwd=root, capture_output=True)
-        assert done.returncode == command.startswith("lint"), done.stderr.decode()
-        yield command, done.stdout + done.stderr
+        done = CliRunner().invoke(main, command.split(), env={"REAL": "Mk7qReal9z"}, catch_exceptions=False)
+        assert done.exit_code == command.startswith("lint"), done.output
+        yield command, done.output_bytes
     for path in (*(root.parent / "out").rglob("*"), *(root / ".dagdocs_cache").rglob("*")):
         if path.is_file():
             content = gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
@@ -129,8 +129,11 @@ def outputs(root, files, settings):
     ],
     ids=["by default", "with source and values"],
 )
-def test_no_marker_reaches_any_output(tmp_path, files, settings):
+def test_no_marker_reaches_any_output(tmp_path, monkeypatch, capfd, caplog, files, settings):
+    monkeypatch.chdir(write(tmp_path, {"repository/README.md": ""}) / "repository")
+    caplog.set_level("DEBUG")
     found = dict(outputs(tmp_path / "repository", files, settings))
+    found["logs"] = "".join([*capfd.readouterr(), caplog.text]).encode()
     leaks = {
         marker: name
         for name, content in found.items()

@@ -105,8 +105,9 @@ def test_a_damaged_cache_changes_nothing(root):
     assert read(root) == cold
 
 
-def test_what_is_watched(root):
-    assert [path.relative_to(root).as_posix() for path in read(root).watched] == ["config", "dags", "plugins"]
+def test_all_that_was_asked_about_is_watched(root):
+    watched = {path.relative_to(root).as_posix() for path in read(root).watched}
+    assert watched >= {"config", "config/orders.json", "dags", "dags/naming.py", "plugins/naming.py"}
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only forked workers inherit the fault")

@@ -102,7 +102,7 @@ def test_asset_uris_lose_credentials_and_queries_but_keep_their_identity(redact)
 
 def test_text_that_is_not_unicode_can_be_written(redact):
     result = redact(with_arguments(sql="\ud800"), dag("b", doc="\ud800"))
-    assert msgspec.json.decode(msgspec.json.encode(result), type=Catalog).dags[1].doc == "\ufffd"
+    assert msgspec.json.decode(msgspec.json.encode(result), type=Catalog).dags[1].doc == "?"
 
 
 def test_a_secret_from_another_file_is_reported_where_it_is_used(redact):

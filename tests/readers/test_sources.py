@@ -104,6 +104,10 @@ def test_ignored_paths_that_the_user_asks_for_are_read(repository):
     assert WorkTree(repository / "out").read("dags/d.py") == b"x"
 
 
+def test_a_repository_below_the_root_keeps_its_ignored_files(repository):
+    assert WorkTree(repository.parent, named=[repository / "dags"]).withheld("root/local.json") == "git ignores it"
+
+
 def test_without_git_all_that_is_ignored_is_withheld(repository, monkeypatch):
     monkeypatch.setenv("PATH", "")
     assert readable(WorkTree(repository)) == {"new.yml"}

@@ -61,11 +61,11 @@ def own_version(text: bytes) -> str | None:
     return "3" if _NEEDS_3.search(text) else None
 
 
-def option(name: str, folder: str, sources: Sources, settings: Settings) -> str | None:
-    """An option of `[core]`, in lower case: from the declared environment, else the nearest file that sets it."""
-    if declared := settings.env.get(f"AIRFLOW__CORE__{name.upper()}"):
+def option(section: str, name: str, folder: str, sources: Sources, settings: Settings) -> str | None:
+    """An option, in lower case: from the declared environment, else the nearest file that sets it."""
+    if declared := settings.env.get(f"AIRFLOW__{section}__{name}".upper()):
         return declared.lower()
-    setting = re.compile(rf"""(?:^|airflow__core__){name}["']?[ :=]+["']?(\w+)""", re.MULTILINE)
+    setting = re.compile(rf"""(?:^|airflow__{section}__){name}["']?[ :=]+["']?(\w+)""", re.MULTILINE)
     for file in (file for files in _surroundings(folder, sources) for file in files):
         wanted = posixpath.basename(file) == "airflow.cfg" or _DOCKERFILE(file.lower()) or _COMPOSE(file.lower())
         if wanted and (match := setting.search(_text(file, sources).lower())):

@@ -3,6 +3,7 @@
 import logging
 import posixpath
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 from dagdocs.frameworks import Job
 from dagdocs.frameworks.airflow import deployment
@@ -15,13 +16,14 @@ log = logging.getLogger("dagdocs")
 
 def find(folder: str, files: Sequence[str], sources: Sources, settings: Settings) -> list[Job]:
     """Those of the files that Airflow would load, and the withheld paths that it might."""
+    option = partial(deployment.option, folder=folder, sources=sources, settings=settings)
     contents = {path: sources.read(path) for file in files for path in _modules(file, sources)}
-    safe_mode = deployment.option("dag_discovery_safe_mode", folder, sources, settings) not in ("false", "f", "0")
+    safe_mode = option("core", "dag_discovery_safe_mode") not in ("false", "f", "0")
     contents = {path: text for path, text in contents.items() if text is None or not safe_mode or _mentions(text)}
     if not contents:
         return []
     version = settings.airflow_version or deployment.pinned_version(folder, sources)
-    syntax = deployment.option("dag_ignore_file_syntax", folder, sources, settings)
+    syntax = option("core", "dag_ignore_file_syntax")
     named = set(map(settings.relative, settings.dags))
 
     def loaded(version: str | None) -> list[str]:
@@ -38,7 +40,12 @@ def find(folder: str, files: Sequence[str], sources: Sources, settings: Settings
             "set `airflow_version` to settle this.",
             doubtful,
         )
-    return [Job(path, folder, "airflow", version or deployment.own_version(contents[path] or b"")) for path in paths]
+    catchup = option("scheduler", "catchup_by_default")
+    options = (("catchup_by_default", catchup),) if catchup else ()
+    return [
+        Job(path, folder, "airflow", version or deployment.own_version(contents[path] or b""), options)
+        for path in paths
+    ]
 
 
 def _modules(file: str, sources: Sources) -> Iterator[str]:

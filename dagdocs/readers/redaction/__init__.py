@@ -1,19 +1,20 @@
 """The one exit of both readers. No raw argument value, and nothing that is taken for a secret, passes it."""
 
 from collections.abc import Mapping
+from itertools import chain
 
 from msgspec.structs import replace
 
 from dagdocs.model import Catalog
 from dagdocs.readers.redaction import known, python, text
-from dagdocs.readers.redaction.catalog import hide_arguments, mask_texts, number_queries
-from dagdocs.readers.redaction.hardcoded import Search, in_argument
+from dagdocs.readers.redaction.catalog import hide_arguments, mask_texts, number_queries, printable
+from dagdocs.readers.redaction.hardcoded import Search, passed, with_line_feeds
 from dagdocs.readers.redaction.judging import Suspicion
 from dagdocs.readers.redaction.text import mask
 from dagdocs.settings import Settings
 from dagdocs.sources import Sources
 
-__all__ = ["Redactor", "mask", "mask_source", "number_queries"]
+__all__ = ["Redactor", "mask", "mask_source", "number_queries", "printable"]
 
 
 class Redactor:
@@ -25,18 +26,15 @@ class Redactor:
     def redact(self, catalog: Catalog, opened: Mapping[str, str], file: str | None = None) -> Catalog:
         """`opened` has the files that the catalog was read from, with their digests. Findings go on `file`."""
         secrets = self._search.secrets(opened)
-        found = [secret for each in secrets.values() for secret in each]
-        arguments = {argument for dag in catalog.dags for argument in dag.arguments + dag.parameters}
-        arguments.update(argument for dag in catalog.dags for task in dag.tasks for argument in task.arguments)
-        passed = [secret for argument in arguments for secret in in_argument(argument)]
-        if file and (found or passed):
+        found = [*chain(*secrets.values()), *passed(catalog)]
+        if file and found:
             catalog = replace(catalog, findings=(*catalog.findings, *self._search.findings(file, catalog, secrets)))
         catalog = replace(catalog, dags=tuple(hide_arguments(dag, self._show_values) for dag in catalog.dags))
-        return mask_texts(catalog, known.traceable(found + passed) | self._declared)
+        return mask_texts(catalog, known.traceable(found) | self._declared)
 
     def is_tainted(self, content: str, opened: Mapping[str, str]) -> bool:
         """Whether the text holds a secret of the settings or of these files, or one that its form gives away."""
-        found = known.traceable(secret for each in self._search.secrets(opened).values() for secret in each)
+        found = known.traceable(chain(*self._search.secrets(opened).values()))
         certain: known.Values = {
             value: rank for value, rank in (found | self._declared).items() if rank is Suspicion.CERTAIN
         }
@@ -45,7 +43,7 @@ class Redactor:
 
 def mask_source(source: str, settings: Settings) -> str:
     """Python source with its secrets masked, and as many lines as before."""
-    source = source.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    source = with_line_feeds(source.removeprefix("\ufeff"))
     secrets = python.find(source)
     tracer = known.Tracer(known.traceable(secrets) | known.declared(settings), source)
     spans = tracer.spans(source, Suspicion.CERTAIN)

@@ -22,7 +22,6 @@ _PROSE = {"assumptions", "condition", "description", "doc", "message", "remedy",
 _OURS = {"digests", "file", "files", "framework", "kind", "level", "needs", "rule", "status", "template"}
 # In `abfss://container@account`, what stands before the @ is part of the address.
 _USERINFO = re.compile(r"(?<=://)([^\s/]*:[^\s/]*|[^\s:/]*:(?!\d+/)[^\s@]*)@|((?<=http://)|(?<=https://))[^\s/]+@")
-_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def hide_arguments(dag: Dag, show_values: bool) -> Dag:
@@ -37,59 +36,63 @@ def hide_arguments(dag: Dag, show_values: bool) -> Dag:
             return replace(argument, value=text.MASK)
         return argument
 
+    @cache
+    def digested(argument: Argument) -> str:
+        # Why a value is unknown may name a line, and moving code is no change.
+        return digest(argument.value.encode(errors="surrogatepass") if isinstance(argument.value, str) else b"\0")
+
+    def digests(arguments: tuple[Argument, ...], prefix: str = "") -> dict[str, str]:
+        return {prefix + argument.name: digested(argument) for argument in arguments}
+
     def hidden(task: Task) -> Task:
-        digests = _digests(task.arguments) | (task.digests or {})
-        return replace(task, arguments=tuple(map(published, task.arguments)), digests=digests)
+        arguments = tuple(map(published, task.arguments))
+        return replace(task, arguments=arguments, digests=digests(task.arguments) | (task.digests or {}))
 
     return replace(
         dag,
         tasks=tuple(map(hidden, dag.tasks)),
         arguments=tuple(map(published, dag.arguments)),
         parameters=tuple(map(published, dag.parameters)),
-        digests=_digests(dag.arguments) | _digests(dag.parameters, "params.") | (dag.digests or {}),
+        digests=digests(dag.arguments) | digests(dag.parameters, "params.") | (dag.digests or {}),
     )
-
-
-def _digests(arguments: tuple[Argument, ...], prefix: str = "") -> dict[str, str]:
-    # Why a value is unknown may name a line, and moving code is no change.
-    values = {each.name: each.value if isinstance(each.value, str) else "\0unknown" for each in arguments}
-    return {prefix + name: digest(value.encode(errors="surrogatepass")) for name, value in values.items()}
 
 
 def mask_texts(catalog: Catalog, known: Values) -> Catalog:
     """The catalog with the known values masked, and whatever else looks like a secret."""
-    texts: set[str] = set()
-    _gather(msgspec.to_builtins(catalog), texts)
+    try:
+        texts = _texts(catalog)
+    except UnicodeEncodeError:  # Python allows half a surrogate pair in a string or a file name; JSON does not
+        texts = _texts(catalog := _mapped(catalog, "", lambda content, _: printable(content)))
     everything = "\n".join(texts)
     tracer = Tracer(known, everything)
-    if not (tracer or _SURROGATE.search(everything) or _needs_masking(everything)):
+    uris = (content != _bare(content) for content in texts if "://" in content)
+    if not (tracer or any(uris) or any(text.find(everything))):
         return catalog
 
     @cache
     def masked(content: str, least: Suspicion) -> str:
         spans = [(secret.start, secret.end) for secret in text.find(content) if secret.suspicion >= least]
-        return _SURROGATE.sub("\ufffd", text.cover(content, spans + tracer.spans(content, least)))
+        return text.cover(content, spans + tracer.spans(content, least))
 
     return _mapped(replace(catalog, dags=tuple(_distinct(dag, masked) for dag in catalog.dags)), "", masked)
 
 
-def _needs_masking(everything: str) -> bool:
-    return any(text.find(everything)) or ("://" in everything and any(sign in everything for sign in "?#@"))
+def _texts(catalog: Catalog) -> list[str]:
+    """Each distinct string. Cutting them out of the JSON is several times quicker than a walk."""
+    encoded = msgspec.json.encode(catalog).replace(b"\\\\", rb"\u005c").replace(b'\\"', rb"\u0022")
+    distinct = dict.fromkeys(encoded.split(b'"')[1::2])
+    return msgspec.json.decode(b'["%b"]' % b'","'.join(distinct), type=list[str])
 
 
-def _gather(value: Any, texts: set[str]) -> None:
-    for item in value.values() if type(value) is dict else value:
-        if type(item) is str:
-            texts.add(item)
-        elif type(item) in (dict, tuple, list):
-            _gather(item, texts)
+def printable(content: str) -> str:
+    return content.encode(errors="replace").decode()
 
 
 def _mapped(value: Value, field: str, masked: Callable[[str, Suspicion], str]) -> Value:
     """Every text goes through here, also those of fields that are added to the model later."""
     result: Any = value
     if isinstance(value, str) and field in _OURS:
-        result = _SURROGATE.sub("\ufffd", value)
+        result = printable(value)
     elif isinstance(value, str):
         result = masked(value, Suspicion.POSSIBLE if field in _PROSE else Suspicion.CERTAIN)
     elif isinstance(value, tuple):

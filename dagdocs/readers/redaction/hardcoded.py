@@ -1,9 +1,10 @@
 """The `hardcoded-secret` findings. They say where a secret stands and never what it is."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
+from itertools import chain
 
-from dagdocs.model import Argument, Catalog, Finding, Place
+from dagdocs.model import Argument, Catalog, Dag, Finding, Place, Task
 from dagdocs.readers.redaction import python, text
 from dagdocs.readers.redaction.judging import Suspicion, judge, key_suspicion
 from dagdocs.readers.redaction.text import Secret
@@ -27,36 +28,38 @@ class Search:
                 self._found[file] = sorted(finder(self._text(file[0])))
         return {file[0]: self._found[file] for file in files.items()}
 
-    def findings(self, file: str, catalog: Catalog, secrets: dict[str, list[Secret]]) -> Iterator[Finding]:
-        """One for each line of the DAG file that holds a secret, and for each one that reaches an argument."""
-        read = cache(self._text)
+    def findings(self, file: str, catalog: Catalog, secrets: dict[str, list[Secret]]) -> list[Finding]:
+        """One for each line of the DAG file that holds a secret, and for each other secret that reaches an argument."""
         only = catalog.dags[0].id if len(catalog.dags) == 1 else None
-        own = [secret for secret in secrets.get(file, ()) if secret.suspicion is Suspicion.CERTAIN]
-        line, counted, reported = 1, 0, 0
-        for secret in own:
-            line += read(file).count("\n", counted, secret.start)
-            counted = secret.start
-            if line != reported:
-                yield _finding(file, reported := line, only, f"A secret is written in the source: {secret.what}.")
-        seen = {secret.value for secret in own}
+        found = [*self._written(file, only, secrets.get(file, [])), *self._reaching(file, catalog, secrets)]
+        return list({(each.line, each.cause): each for each in reversed(found)}.values())[::-1]
+
+    def _written(self, file: str, dag: str | None, secrets: list[Secret]) -> Iterator[Finding]:
+        source, line, counted = self._text(file), 1, 0
+        for secret in secrets:
+            line, counted = line + source.count("\n", counted, secret.start), secret.start
+            if secret.suspicion is Suspicion.CERTAIN:
+                yield _finding(file, line, dag, f"A secret is written in the source: {secret.what}.")
+
+    def _reaching(self, file: str, catalog: Catalog, secrets: dict[str, list[Secret]]) -> Iterator[Finding]:
+        read = cache(self._text)
+        seen = set(_certain(secrets.get(file, ())))
         paths = sorted(secrets, key=lambda path: (path != file, not secrets[path], path))
-        for dag, task, argument, value in _in_arguments(catalog, secrets):
-            if value in seen:
-                continue
-            seen.add(value)
+        for value, name, dag, task in _uses(catalog, _certain(chain(*secrets.values()))):
             # A value that no file holds came from the settings.
-            if path := next((path for path in paths if value in read(path)), None):
-                place = Place(path, read(path).count("\n", 0, read(path).index(value)) + 1)
-                message = f"A secret that is written in the repository reaches the argument `{argument.name}`."
-                if path == file:
-                    yield _finding(file, place.line, dag[0], message, task)
-                else:
-                    yield _finding(file, dag[1], dag[0], message, task, place)
+            if value not in seen and (path := next((path for path in paths if value in read(path)), None)):
+                cause = Place(path, read(path).count("\n", 0, read(path).index(value)) + 1)
+                line = next((at.line for at in (cause, task and task.place) if at and at.file == file), dag.line)
+                message = f"A secret that is written in the repository reaches the argument `{name}`."
+                yield _finding(file, line, dag.id, message, task.id if task else None, cause if path != file else None)
+            seen.add(value)
 
     def _text(self, path: str) -> str:
-        return (
-            (self._sources.read(path) or b"").decode("utf-8-sig", "replace").replace("\r\n", "\n").replace("\r", "\n")
-        )
+        return with_line_feeds((self._sources.read(path) or b"").decode("utf-8-sig", "replace"))
+
+
+def with_line_feeds(source: str) -> str:
+    return source.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def _finding(
@@ -65,27 +68,36 @@ def _finding(
     return Finding("hardcoded-secret", "error", file, line, dag, message, task, cause, _REMEDY)
 
 
-def in_argument(argument: Argument) -> list[Secret]:
+def passed(catalog: Catalog) -> list[Secret]:
+    """The secrets in the values of arguments and parameters."""
+    arguments = {argument for dag in catalog.dags for argument in dag.arguments + dag.parameters}
+    arguments.update(argument for dag in catalog.dags for task in dag.tasks for argument in task.arguments)
+    if not any(text.find("\n".join(sorted(each.value for each in arguments if isinstance(each.value, str))))):
+        arguments = {argument for argument in arguments if key_suspicion(argument.name)}
+    return [secret for argument in arguments for secret in _in_argument(argument)]
+
+
+def _in_argument(argument: Argument) -> list[Secret]:
     if not isinstance(value := argument.value, str):
         return []
     whole = judge(argument.name, value) if key_suspicion(argument.name) else Suspicion.NONE
     return [*text.find(value), *([Secret(0, len(value), value, whole, "")] if whole else [])]
 
 
-def _in_arguments(
-    catalog: Catalog, secrets: dict[str, list[Secret]]
-) -> Iterator[tuple[tuple[str, int], str | None, Argument, str]]:
-    written = sorted({s.value for found in secrets.values() for s in found if s.suspicion is Suspicion.CERTAIN})
-    done: set[Argument] = set()
+def _uses(catalog: Catalog, written: list[str]) -> Iterator[tuple[str, str, Dag, Task | None]]:
+    """Each certain secret in an argument, with the argument's name and the first DAG or task that is given it."""
+    holders: dict[Argument, tuple[Dag, Task | None]] = {}
     for dag in catalog.dags:
-        holders = [(None, dag.line, dag.arguments + dag.parameters)]
-        for task, line, arguments in holders + [
-            (task.id, task.place.line if task.place and task.place.file == dag.file else dag.line, task.arguments)
-            for task in dag.tasks
-        ]:
-            for argument in arguments:
-                if argument not in done and isinstance(argument.value, str):
-                    done.add(argument)
-                    values = [secret.value for secret in in_argument(argument) if secret.suspicion is Suspicion.CERTAIN]
-                    for value in values + [value for value in written if value in argument.value]:
-                        yield (dag.id, line), task, argument, value
+        for argument in dag.arguments + dag.parameters:
+            holders.setdefault(argument, (dag, None))
+        for task in dag.tasks:
+            for argument in task.arguments:
+                holders.setdefault(argument, (dag, task))
+    for argument, holder in holders.items():
+        if isinstance(argument.value, str):
+            values = _certain(_in_argument(argument)) + [value for value in written if value in argument.value]
+            yield from ((value, argument.name, *holder) for value in values)
+
+
+def _certain(secrets: Iterable[Secret]) -> list[str]:
+    return [secret.value for secret in secrets if secret.suspicion is Suspicion.CERTAIN]

@@ -24,14 +24,15 @@ _Pair = tuple[str | None, ast.expr | None]
 
 def find(source: str) -> list[Secret]:
     """The secrets in source whose lines end in a line feed."""
-    if not text.may_hold_secret(source):
+    keyed = text.mentions_sensitive_key(source.replace(".", " ")) or any(name in source for name in _LOGINS)
+    if not keyed and not any(text.find(source)):
         return []
     found = [
         secret._replace(start=secret.start + start, end=secret.end + start)
         for start, inside in _strings_and_comments(source)
         for secret in text.find(inside)
     ]
-    if not any(key_suspicion(word) for word in set(re.findall(r"[\w-]+", source))) and "login" not in source:
+    if not keyed:
         return found
     try:
         with warnings.catch_warnings(action="ignore"):

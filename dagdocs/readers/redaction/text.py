@@ -76,7 +76,7 @@ _KEY_NEEDLES = (
     "sig",
 )
 
-_KEY_START = re.compile(r"[\w.-]*")
+_WORD = re.compile(r"[\w.-]{0,64}")
 _KEY_END = re.compile(
     r"""[\w-]{0,64}+(?P<sign>
         (?:\\?['"`]|\*\*)?\]?[ \t]{0,40}(?:=>|:=|==|:\*\*(?=\ )|[=:|])[ \t]{0,40} | > | [ \t]{1,40} | ['"],\ ?(?=['"])
@@ -109,9 +109,16 @@ def find(text: str) -> Iterator[Secret]:
             at = lower.find(needle, max(end, at + 1))
 
 
-def may_hold_secret(text: str) -> bool:
+def mentions_sensitive_key(text: str) -> bool:
     lower = _lower(text)
-    return any(needle in lower for needle, _ in _FINDERS)
+    for needle in _KEY_NEEDLES:
+        at = lower.find(needle)
+        while at >= 0:
+            begin, end = _word_around(text, at)
+            if key_suspicion(text[begin:end]):
+                return True
+            at = lower.find(needle, end)
+    return False
 
 
 def mask(text: str, least: Suspicion = Suspicion.POSSIBLE) -> str:
@@ -133,6 +140,11 @@ def cover(text: str, spans: Iterable[tuple[int, int]]) -> str:
 def _lower(text: str) -> str:
     """In lower case, with every character in its place, which `str.lower` alone does not promise."""
     return (text if text.isascii() else text.encode("ascii", "replace").decode()).lower()
+
+
+def _word_around(text: str, at: int) -> tuple[int, int]:
+    before, after = _WORD.match(text[max(0, at - 64) : at][::-1]), _WORD.match(text, at)
+    return at - (before.end() if before else 0), after.end() if after else at
 
 
 def _by_pattern(what: str, pattern: str, key: str | None) -> _Finder:
@@ -158,8 +170,7 @@ def _by_key(text: str, at: int) -> tuple[int, Secret | None]:
     """`password=x`, `"password": "x"`, `--password x`, `PASSWORD 'x'`, `<password>x` and their kin."""
     if not (tail := _KEY_END.match(text, at)):
         return at, None
-    head = _KEY_START.match(text[max(0, at - 64) : at][::-1])
-    begin = at - (head.end() if head else 0)
+    begin, _ = _word_around(text, at)
     key, sign = text[begin : tail.start("sign")], tail["sign"].strip()
     if not key_suspicion(key) or not _is_assignment(text, begin, key, sign, tail.end()):
         return at, None
