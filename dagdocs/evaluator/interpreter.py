@@ -34,11 +34,13 @@ def evaluate_file(
     settings: Settings,
     libraries: Callable[[], Sequence[Library]],
     then: Callable[[Machine, Module], None] | None = None,
+    importer: type[Importer] = Importer,
+    machine: type[Machine] = Machine,
 ) -> Evaluation:
     """`libraries` makes fresh models for each attempt; `then` runs after the file, within the same budgets."""
 
     def attempt(distrusted: Set[str], lenient: bool = False) -> Evaluation:
-        vm = Machine(file, files, Inputs(settings, distrusted), Importer(files, settings, file), libraries())
+        vm = machine(file, files, Inputs(settings, distrusted), importer(files, settings, file), libraries())
         vm.lenient = lenient
         for library in vm.libraries:
             library.start(vm)

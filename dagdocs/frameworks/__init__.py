@@ -18,6 +18,8 @@ class Job(Struct, frozen=True):
     folder: str  # the DAG folder in which it was found
     framework: str
     version: str | None = None  # of the framework, when it is declared or pinned
+    options: tuple[tuple[str, str], ...] = ()  # those of the deployment that change what a file makes
+    related: tuple[str, ...] = ()  # other files that configure what this one defines
 
 
 class Finder(Protocol):
@@ -41,6 +43,8 @@ class Framework(Struct, frozen=True):
     public_arguments: frozenset[str] = frozenset()  # those whose values are published by default
     unique_ids: bool = False  # two DAGs with one id are an error
     skipped_rules: frozenset[str] = frozenset()  # the lint rules that make no sense for it
+    operator_noun: str = "operator"  # what it calls the kind of a task
+    rule_noun: str = "trigger rule"
 
     def finder(self) -> Finder:
         return cast(Finder, import_module(f"{__name__}.{self.name}.discovery"))
@@ -54,10 +58,33 @@ _AIRFLOW_PUBLIC = """
     max_active_runs max_active_tasks max_active_tis_per_dag mode poke_interval pool_slots priority_weight queue
     retry_delay retry_exponential_backoff sla soft_fail timeout wait_for_completion wait_for_downstream
 """
+_PREFECT1_PUBLIC = "cache_for checkpoint flow_name project_name retry_delay skip_on_upstream_skip tags task_run_name"
+_PREFECT3_PUBLIC = """
+    cache_expiration deployments flow_run_name log_prints persist_result retries retry_delay_seconds tags task_run_name
+    timeout_seconds version
+"""
+_NOT_FOR_PREFECT = "catchup-backlog required-alert-email required-owner"
 
 FRAMEWORKS = {
     framework.name: framework
     for framework in [
         Framework("airflow", "Airflow", "DAG", frozenset(_AIRFLOW_PUBLIC.split()), unique_ids=True),
+        Framework(
+            "prefect1",
+            "Prefect 1",
+            "flow",
+            frozenset(_PREFECT1_PUBLIC.split()),
+            skipped_rules=frozenset(_NOT_FOR_PREFECT.split()),
+            operator_noun="type",
+            rule_noun="trigger",
+        ),
+        Framework(
+            "prefect3",
+            "Prefect",
+            "flow",
+            frozenset(_PREFECT3_PUBLIC.split()),
+            skipped_rules=frozenset([*_NOT_FOR_PREFECT.split(), "isolated-task"]),  # plain calls run in their order
+            operator_noun="type",
+        ),
     ]
 }

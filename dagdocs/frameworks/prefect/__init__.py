@@ -1,0 +1,1 @@
+"""What the models of Prefect 1, and of Prefect 2 and 3, have in common."""

@@ -1,0 +1,70 @@
+"""What keeps a flow's graph from being certain, and the catalog of one file."""
+
+from collections.abc import Iterable, Sequence
+
+from msgspec.structs import replace
+
+from dagdocs.evaluator import findings
+from dagdocs.evaluator.interpreter import Evaluation
+from dagdocs.evaluator.limits import Limit
+from dagdocs.evaluator.machine import Machine, Site
+from dagdocs.evaluator.values import Cause, Unknown, Value
+from dagdocs.frameworks.prefect.detection import defines_flows
+from dagdocs.model import Catalog, Dag, Finding
+from dagdocs.settings import Settings
+
+MAX_TASKS = 20_000  # in one flow
+_MAX_DOUBTS = 20  # reported for one flow
+
+
+def check_size(tasks: int) -> None:
+    if tasks >= MAX_TASKS:
+        raise Limit(f"a flow has more than {MAX_TASKS:,} tasks")
+
+
+def is_unseen(value: Value) -> bool:
+    """Whether a value comes from a package that is neither in the repository nor known to dagdocs."""
+    return type(value) is Unknown and bool(value.dotted) and (value.cause.setting or "").startswith("stubs.")
+
+
+class Doubts(dict[Cause, tuple[Site, str]]):
+    """For each cause, the first place at which it shaped the graph, and how."""
+
+    def add(self, site: Site, cause: Cause, effect: str) -> None:
+        self.setdefault(cause, (site, effect))
+
+    def findings(self, file: str, dag: str) -> list[Finding]:
+        first = {(cause.reason, effect): (site, cause, effect) for cause, (site, effect) in reversed(self.items())}
+        return [findings.unresolved(file, *doubt, dag) for doubt in first.values()][::-1][:_MAX_DOUBTS]
+
+
+def refusal(vm: Machine, rule: str, message: str) -> BaseException:
+    """The `ValueError` that Prefect raises, reported under a rule of its own."""
+    return vm.error(_RULE_ERRORS[rule], message)
+
+
+_RULE_ERRORS = {
+    rule: type("ValueError", (ValueError,), {"rule": rule}) for rule in ("duplicate-task-id", "invalid-schedule")
+}
+
+
+def catalog(evaluation: Evaluation, flows: Sequence[tuple[Dag, Iterable[Finding]]], settings: Settings) -> Catalog:
+    """A file that only might have defined a flow, and shows no sign of one, has nothing to report."""
+    vm = evaluation.vm
+    if not flows and not defines_flows(vm.files.sources.read(vm.file) or b""):
+        return Catalog((), ())
+    dags = [dag for dag, _ in flows]
+    if evaluation.error:
+        dags = [replace(dag, status="failed") for dag in dags]
+    elif vm.gaps:
+        dags = [replace(dag, status="partial") if dag.status == "complete" else dag for dag in dags]
+    found = findings.of_file(evaluation, dags[0].id if len(dags) == 1 else None, settings.show_values)
+    found += [finding for _, own in flows for finding in own]
+    return Catalog(tuple(dags), tuple(findings.distinct(map(_without_live_reader, found))))
+
+
+def _without_live_reader(finding: Finding) -> Finding:
+    """The live reader imports Airflow's DAGs alone."""
+    if "live reader" not in (finding.remedy or ""):
+        return finding
+    return replace(finding, remedy="Build the graph without it, or ask for it to be modelled.")

@@ -1,0 +1,75 @@
+"""Prefect's clocks and schedules, as the model's `Schedule`."""
+
+from collections.abc import Iterable
+from datetime import datetime, timedelta
+
+from msgspec.structs import replace
+
+from dagdocs import model, schedules
+from dagdocs.evaluator.classes import unwrap
+from dagdocs.evaluator.values import OneOf, Unknown, Value
+from dagdocs.model import Schedule
+
+NONE = Schedule("none")
+
+
+def unknown(value: Value) -> Schedule:
+    return Schedule("unknown", text=value.cause.reason if isinstance(value, Unknown) else "it is not a plain value")
+
+
+def either(options: Iterable[Schedule], reason: str) -> Schedule:
+    distinct = tuple(dict.fromkeys(each for option in options for each in option.alternatives or [option]))
+    return distinct[0] if len(distinct) == 1 else Schedule("conditional", text=reason, alternatives=distinct)
+
+
+def cron(expression: Value, timezone: Value = None) -> Schedule:
+    if type(expression) is OneOf:
+        return either((cron(option, timezone) for option in expression.options), expression.cause.reason)
+    if isinstance(expression := unwrap(expression), str):
+        return Schedule("cron", (expression,), timezone=zone_name(timezone))
+    return NONE if expression is None else unknown(expression)
+
+
+def interval(length: Value, timezone: Value = None) -> Schedule:
+    if type(length) is OneOf:
+        return either((interval(option, timezone) for option in length.options), length.cause.reason)
+    seconds = length.total_seconds() if isinstance(length, timedelta) else length
+    if isinstance(seconds, int | float):
+        return Schedule("interval", seconds=float(seconds), timezone=zone_name(timezone))
+    return NONE if length is None else unknown(length)
+
+
+def zone_name(zone: Value) -> str | None:
+    """Of a time zone, or of the one that a moment has."""
+    if isinstance(zone := unwrap(zone), datetime):
+        names = (getattr(zone.tzinfo, attribute, None) for attribute in ("key", "name", "zone"))
+        return next(filter(None, names), None) or (zone.isoformat()[-6:] if zone.utcoffset() else None)
+    return zone if isinstance(zone, str) else None
+
+
+def together(parts: Iterable[Schedule]) -> Schedule:
+    """The schedule that starts a run whenever any of the parts does."""
+    distinct = [part for part in dict.fromkeys(parts) if part != NONE]
+    if len(distinct) <= 1:
+        return distinct[0] if distinct else NONE
+    if vague := next((part for part in distinct if part.kind == "unknown"), None):
+        return vague
+    if all(part.kind == "cron" and part.timezone == distinct[0].timezone for part in distinct):
+        return replace(distinct[0], crons=tuple(dict.fromkeys(each for part in distinct for each in part.crons)))
+    phrases = dict.fromkeys(schedules.describe(part, capital=False) for part in distinct)
+    return Schedule("timetable", text=f"of {len(distinct)} schedules ({'; '.join(phrases)})")
+
+
+def cron_of(schedule: Schedule) -> str | model.Unknown | None:
+    if schedule.kind in ("unknown", "conditional"):
+        return model.Unknown(schedule.text or "")
+    return schedule.crons[0] if schedule.kind == "cron" and len(schedule.crons) == 1 else None
+
+
+def refusal(expression: Value) -> str | None:
+    """Why Prefect would refuse a cron string. It has none of the presets that only Airflow knows."""
+    if not isinstance(expression, str):
+        return None
+    if expression in ("@once", "@continuous", "@quarterly"):
+        return "only Airflow knows this preset"
+    return schedules.problem(expression)

@@ -1,0 +1,98 @@
+"""Values of evaluated code, as the model's fields and as the text of arguments."""
+
+import ast
+from collections.abc import Iterator, Mapping
+from datetime import timedelta
+from inspect import cleandoc
+from typing import Any
+
+from dagdocs import model
+from dagdocs.evaluator.classes import Instance, unwrap
+from dagdocs.evaluator.machine import Machine
+from dagdocs.evaluator.objects import Object
+from dagdocs.evaluator.operators import truth
+from dagdocs.evaluator.values import Maybe, OneOf, Text, Unknown, Value
+from dagdocs.frameworks.plain import Plain
+from dagdocs.frameworks.prefect.functions import source_of
+from dagdocs.frameworks.values import Opaque
+from dagdocs.model import CODE, Argument
+
+
+def parts(value: Value) -> Iterator[Value]:
+    """A value, and all that its containers hold or that it may be."""
+    pending, seen = [value], set()
+    for part in pending:
+        yield part
+        if isinstance(data := unwrap(part), list | tuple | set | frozenset | dict) and id(data) not in seen:
+            seen.add(id(data))
+            pending += data.values() if isinstance(data, dict) else data
+        elif type(part) is OneOf:
+            pending += part.options
+        elif type(part) is Maybe:
+            pending.append(part.value)
+
+
+def label(value: Value) -> str:
+    """A name to show, holes and all."""
+    value = unwrap(value)
+    if isinstance(value, Instance):
+        value = value.attrs.get("_value_", value.name)
+    return value.shown if isinstance(value, Unknown) else value.name if isinstance(value, Object) else str(value)
+
+
+def labels(value: Value) -> tuple[str, ...]:
+    """The strings that a collection, such as one of tags, holds or may hold."""
+    found = (part for part in map(unwrap, parts(value)) if isinstance(part, str | Text))
+    return tuple(sorted(set(map(label, found))))
+
+
+def prose(value: Value) -> str | None:
+    return cleandoc(label(value)).strip() or None if isinstance(value, str | Text) else None
+
+
+def unknown(value: Value) -> model.Unknown:
+    return model.Unknown(value.cause.reason if isinstance(value, Unknown) else "it is not a plain value")
+
+
+def count(value: Value) -> int | model.Unknown:
+    return 0 if value is None else int(value) if isinstance(value, int) else unknown(value)
+
+
+def seconds(value: Value) -> float | model.Unknown | None:
+    if isinstance(value, timedelta):
+        return value.total_seconds()
+    return None if value is None else float(value) if isinstance(value, int | float) else unknown(value)
+
+
+def any_set(vm: Machine, *values: Value) -> bool | model.Unknown:
+    """Whether any of some hooks, or lists of hooks, is given."""
+    answers = [True if type(value) is Unknown and value.present else truth(vm, value) for value in values]
+    if any(answer is True for answer in answers):
+        return True
+    return next((unknown(answer) for answer in answers if answer is not False), False)
+
+
+class Presenter(Plain):
+    """Shows the values of one evaluation. A model's own object, such as a task, is just its name."""
+
+    def of_object(self, value: Object, depth: int) -> Any:
+        if isinstance(value, Instance) and type(value) is not Instance:
+            return Opaque(label(value.attrs.get("name", value.name)))
+        return super().of_object(value, depth)
+
+    def arguments(self, values: Mapping[str, Value]) -> tuple[Argument, ...]:
+        return tuple(Argument(name, self._shown(self(value))) for name, value in values.items())
+
+    def _shown(self, value: Any) -> str | model.Unknown:
+        if isinstance(value, timedelta):
+            return str(timedelta(seconds=value.total_seconds()))
+        return value if isinstance(value, str | model.Unknown) else self.text(value)
+
+    def code(self, callee: Value) -> dict[str, str] | None:
+        """The digests of a task that runs `callee`."""
+        return {CODE: self.digest(function)} if (function := source_of(callee)) else None
+
+
+def docstring(callee: Value) -> str | None:
+    function = source_of(callee)
+    return None if function is None or isinstance(function.node, ast.Lambda) else ast.get_docstring(function.node)
