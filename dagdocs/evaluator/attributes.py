@@ -43,7 +43,10 @@ def _look_up(vm: Machine, value: Value, name: str) -> Value:
     if type(value) is Text and (member := TYPES[str].own(name)) is not MISSING:
         return member.bound_to(vm, value, TYPES[str])
     if value.dotted and "(" not in value.dotted:
-        return vm.external(f"{value.dotted}.{name}")
+        member = vm.external(f"{value.dotted}.{name}")
+        if name == "__name__" and isinstance(member, Unknown):  # right, unless the library renames it
+            return Text(value.dotted.rpartition(".")[2], member)
+        return member
     return Unknown(value.cause, f"{value.label}.{name}"[-60:], value.dotted and f"{value.dotted}.{name}"[:200])
 
 

@@ -293,7 +293,7 @@ def set_item(vm: Machine, container: Value, key: Value, value: Value = MISSING) 
     elif isinstance(data, list | dict):
         _change(vm, data, key, items_of(vm, value) if type(key) is slice and not deleting else value)
     elif not isinstance(data, Unknown):
-        call_host(vm, setitem, [data, key, value])
+        raise vm.error(TypeError, f"'{type_name(data)}' object does not support item assignment")
 
 
 def _change(vm: Machine, data: Value, key: Value, value: Value) -> None:

@@ -179,6 +179,8 @@ class Importer:
             cause = Cause(f"`{dotted}` is not in the repository", vm.place, remedy, f"stubs.{top}")
         unknown = Unknown(cause, name, dotted, present=not name.isupper())
         unknown.named = True
+        if top == dotted or (not name.isupper() and (name[:1].isupper() or top in COMMON - {"airflow"})):
+            unknown.truthy = True  # a module, class or function, rather than a constant
         return unknown
 
 

@@ -57,7 +57,7 @@ class Plain:
             return value
         if hasattr(value, "__fspath__"):
             return str(value)
-        text = repr(value) if type(value).__repr__ is not object.__repr__ and not hasattr(value, "__next__") else ""
+        text = repr(value) if " at 0x" not in repr(value) else ""
         return values.Opaque(text or type(value).__name__)
 
     def _key(self, key: Value, depth: int) -> Any:

@@ -129,6 +129,8 @@ class Exporter(Plain):
     def dag(self, dag: Dag, status: model.Status, assumptions: tuple[str, ...]) -> records.DagRecord:
         vm = dag.vm
         arguments = {name: value for name, value in self.arguments(dag).items() if name in facts.DAG_PARAMETERS}
+        if not arguments.get("default_args"):
+            arguments.pop("default_args", None)
         start = dag.attrs.get("start_date")
         defaults = dag.attrs.get("default_args")
         start = defaults.get("start_date") if start is None and isinstance(defaults, dict) else start

@@ -15,6 +15,7 @@ from dagdocs.frameworks.airflow.api.dag import Dag
 from dagdocs.frameworks.airflow.api.facts import HOMES
 from dagdocs.frameworks.airflow.api.library import Airflow
 from dagdocs.frameworks.airflow.api.state import State, state_of
+from dagdocs.frameworks.airflow.api.unseen import UnseenCode
 from dagdocs.frameworks.airflow.describe import describe
 from dagdocs.frameworks.airflow.export import Exporter
 from dagdocs.frameworks.io import IoWatcher
@@ -26,7 +27,8 @@ from dagdocs.stdlib import Stdlib
 def read(job: Job, sources: Sources, settings: Settings) -> model.Catalog:
     home = settings.env.get("AIRFLOW_HOME")
     files = Files(sources, settings, job.folder, [home.rstrip("/"), *HOMES] if home else HOMES)
-    evaluation = evaluate_file(job.file, files, settings, lambda: [Stdlib(), IoWatcher(), Airflow(job.version)])
+    libraries = [Stdlib(), IoWatcher(), Airflow(job.version, _catchup(job)), UnseenCode()]
+    evaluation = evaluate_file(job.file, files, settings, lambda: libraries)
     state = state_of(evaluation.vm)
     made = _found(evaluation, state)
     found = findings.of_file(evaluation, made[0].id if len(made) == 1 else None, settings.show_values)
@@ -37,6 +39,11 @@ def read(job: Job, sources: Sources, settings: Settings) -> model.Catalog:
         dags.append(described)
         found += own
     return model.Catalog(tuple(dags), tuple(findings.distinct(found)), (job.file,))
+
+
+def _catchup(job: Job) -> bool | None:
+    declared = dict(job.options).get("catchup_by_default")
+    return None if declared is None else declared in ("true", "t", "1")
 
 
 def _found(evaluation: Evaluation, state: State) -> list[Dag]:

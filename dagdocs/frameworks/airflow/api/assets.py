@@ -89,7 +89,7 @@ def _define(vm: Machine, function: Value, options: Keywords) -> Condition:
     """A DAG with one task, which produces the asset."""
     function_name = find_attribute(vm, function, "__name__")
     name = options.get("name") or function_name
-    own = {key: options[key] for key in ("uri", "watchers") if key in options}
+    own: Keywords = {key: options[key] for key in ("uri", "watchers") if key in options}
     outlets = options.get("outlets") or [call(vm, asset_class(vm), (), {"name": name, **own})]
     arguments = {key: value for key, value in options.items() if key in facts.DAG_PARAMETERS}
     dag = call(vm, model_class(vm, Dag), (), arguments | {"dag_id": options.get("dag_id") or name, "catchup": False})

@@ -16,8 +16,8 @@ from dagdocs.frameworks.airflow.api.state import state_of
 def _variable(
     vm: Machine, key: Value, default_var: Value = MISSING, deserialize_json: Value = False, **more: Value
 ) -> Value:
-    vm.io.append((vm.site, "Variable.get"))
     key, default = unwrap(key), more.get("default", default_var)
+    vm.io.append((vm.site, f'Variable.get("{key}")' if isinstance(key, str) else "Variable.get"))
     value = vm.inputs.get(vm, "variables", key, default)
     if isinstance(value, Unknown):
         value.present = value.present or default is MISSING

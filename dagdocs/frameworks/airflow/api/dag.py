@@ -11,6 +11,7 @@ from dagdocs.evaluator.containers import entries_of, items_of, make_dict, sure
 from dagdocs.evaluator.gate import plain
 from dagdocs.evaluator.machine import Machine, Site
 from dagdocs.evaluator.models import exposed, new
+from dagdocs.evaluator.objects import Method, Native, call
 from dagdocs.evaluator.operators import truth
 from dagdocs.evaluator.values import MISSING, REST, Cause, Maybe, Unknown, Value, join
 from dagdocs.frameworks.airflow.api import facts
@@ -71,6 +72,8 @@ class Dag(Model):
                 self.attrs["schedule"] = self.attrs.pop(old)
         defaults = self.attrs.get("default_args")
         self.attrs["default_args"] = {} if defaults is None else make_dict(vm, entries_of(vm, defaults))
+        if "catchup" not in self.attrs and self.state.catchup is not None:
+            self.attrs["catchup"] = self.state.catchup
         if vague is None:
             self._check_start_date()
         if self.cls.unseen is not None and self.cls.unseen.dotted:
@@ -155,7 +158,6 @@ class Dag(Model):
             self._highest[match[1]] = max(self._highest.get(match[1], 0), int(match[2]))
 
     def adopt(self, task: Task) -> None:
-        vm = self.vm
         self.state.count("tasks", facts.MAX_TASKS)
         task.dag = self
         task.group = task.group or self.current_group()
@@ -167,14 +169,25 @@ class Dag(Model):
             task.group.children.append(task)
             self.reserve(task.id)
             return
-        if taken.guard is None and task.guard is None and not self.state.version.surely_before(2):
-            vm.complain(facts.DuplicateTaskIdFound, f"the task id '{task.id}' is already used in this DAG")
+        if taken.guard is None and task.guard is None:
+            self._report_duplicate(task)
         self.twins[task.id].append(task)
         if isinstance(taken, Group):
             task.id += "+"
             self.adopt(task)
         elif task.group is not taken.group:
             task.group.children.append(task)
+
+    def _report_duplicate(self, task: Task) -> None:
+        if not self.state.version.may_be_1:
+            self.vm.complain(facts.DuplicateTaskIdFound, f"the task id '{task.id}' is already used in this DAG")
+            return
+        cause = Cause(
+            "Airflow 1.10 drops part of the second, and later versions refuse the file",
+            self.vm.place,
+            "Give each task its own id.",
+        )
+        self.doubt(cause, f"Two tasks have the id `{task.id}`")
 
     def placeholder(self, unknown: Unknown) -> Task:
         """The node that stands for whatever tasks an unknown is."""
@@ -276,10 +289,18 @@ class Dag(Model):
     def ignored(self, /, *args: Value, **kwargs: Value) -> None:
         pass
 
+    @exposed(computed=True)
+    def task(self) -> Value:
+        return Method(Native(_task_in), self)
+
     @exposed()
     def param(self, name: Value, default: Value = None) -> Value:
         self.attribute(self.vm, "params")[name] = default
         return new(self.vm, DagParam)
+
+
+def _task_in(vm: Machine, dag: Dag, /, *args: Value, **options: Value) -> Value:
+    return call(vm, vm.external("airflow.decorators.task"), args, {"dag": dag, **options})
 
 
 class DagParam(Model):

@@ -82,11 +82,14 @@ TRIGGER_RULES = _names("""
 """)
 TRIGGER_RULES_REMOVED_IN_3 = _names("dummy none_failed_or_skipped")
 
+# The `@task` variants that give a function nothing but its arguments and the context.
+PLAIN_VARIANTS = _names("bash branch python sensor short_circuit")
+
 # The parameters of a task's function that Airflow fills in at run time.
 CONTEXT_KEYS = _names("""
     asset_state_store conf conn dag dag_run data_interval_end data_interval_start ds ds_nodash exception execution_date
-    expanded_ti_count inlet_events inlets logical_date macros map_index_template next_ds next_ds_nodash
-    next_execution_date outlet_events outlets params partition_date partition_key prev_data_interval_end_success
+    expanded_ti_count inlet_events inlets logical_date loop macros map_index_template next_ds
+    next_ds_nodash next_execution_date outlet_events outlets params partition_date partition_key prev_data_interval_end_success
     prev_data_interval_start_success prev_ds prev_ds_nodash prev_end_date_success prev_execution_date
     prev_execution_date_success prev_start_date_success reason run_id task task_instance task_instance_key_str
     task_reschedule_count task_state_store templates_dict test_mode ti tomorrow_ds tomorrow_ds_nodash
@@ -96,10 +99,11 @@ CONTEXT_KEYS = _names("""
 
 REMOVED_IN_3 = re.compile(
     r"""airflow\.( contrib | kubernetes | operators\.(dummy|subdag|\w+_operator) | hooks\.\w+_hook
-                 | sensors\.(\w+_sensor|base_sensor_operator) | utils\.dates\.days_ago | utils\.decorators\.apply_defaults
-                 )(\..*)?""",
+                 | sensors\.(\w+_sensor|base_sensor_operator) | utils\.dates\.days_ago
+                 | utils\.decorators\.apply_defaults )(\..*)?""",
     re.VERBOSE,
 )
+NEW_IN_2 = re.compile(r"airflow\.(decorators|providers|operators\.(bash|empty|python)|utils\.task_group)(\..*)?")
 NEW_IN_3 = re.compile(r"airflow\.sdk(\..*)?")
 
 

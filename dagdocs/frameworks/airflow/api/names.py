@@ -12,7 +12,7 @@ from dagdocs.evaluator.models import model_class, new
 from dagdocs.evaluator.objects import Native
 from dagdocs.evaluator.roots import OBJECT
 from dagdocs.evaluator.values import MISSING, Value
-from dagdocs.frameworks.airflow.api import assets, chains, config, facts
+from dagdocs.frameworks.airflow.api import assets, chains, config, dag_functions, facts, group_functions, taskflow
 from dagdocs.frameworks.airflow.api.dag import Dag
 from dagdocs.frameworks.airflow.api.group import Group
 from dagdocs.frameworks.airflow.api.label import Label
@@ -20,7 +20,6 @@ from dagdocs.frameworks.airflow.api.objects import Param, timetable_class
 from dagdocs.frameworks.airflow.api.outputs import Output
 from dagdocs.frameworks.airflow.api.setups import Block
 from dagdocs.frameworks.airflow.api.state import state_of
-from dagdocs.frameworks.airflow.api.taskflow import DECORATORS
 
 _VERSION_FLAG = re.compile(r"AIRFLOW_V_(\d+)_(\d+)(?:_(\d+))?_PLUS")
 # `airflow.models.dag` is a module, and `airflow.decorators.dag` a decorator.
@@ -61,6 +60,11 @@ def _empty_class(name: str) -> Callable[[Machine], Class]:
 _CURRENT_DAG = Native(lambda vm: state_of(vm).dag, "get_current_dag")
 _CURRENT_GROUP = Native(_current_group, "get_current_task_group")
 
+_DECORATORS = taskflow.DECORATORS | {
+    "asset": assets.AssetDecorator(),
+    "dag": dag_functions.DAG,
+    "task_group": group_functions.TASK_GROUP,
+}
 # By their last one or two parts.
 _SHARED: dict[str, Value] = {
     **{name: Native(getattr(chains, name), effects=True) for name in ("chain", "chain_linear", "cross_downstream")},
@@ -87,6 +91,7 @@ _SHARED: dict[str, Value] = {
     "TaskGroupContext.get_current": _CURRENT_GROUP,
     "TaskGroupContext.get_current_task_group": _CURRENT_GROUP,
     "get_parsing_context": Native(_parsing_context),
+    "get_airflow_home": Native(lambda vm: vm.files.cwd, "get_airflow_home"),
     "is_venv_installed": Native(lambda vm: True, "is_venv_installed"),
     "timezone.datetime": Native(config.aware_datetime),
 }
@@ -104,6 +109,7 @@ _PER_FILE: dict[str, Callable[[Machine], Value]] = {
     "DatasetAlias": lambda vm: model_class(vm, assets.AssetAlias),
     "Variable": lambda vm: vm.once("Variable", lambda: config.variable_class(vm)),
     **{name: _empty_class(name) for name in ("SkipMixin", "BranchMixIn", "LoggingMixin")},
+    "XCom.__name__": lambda vm: "BaseXCom",
     "airflow.__version__": config.version_text,
     "version.version": config.version_text,
     "AIRFLOW_HOME": lambda vm: vm.files.cwd,
@@ -121,8 +127,8 @@ _PER_FILE: dict[str, Callable[[Machine], Value]] = {
 def member(vm: Machine, dotted: str) -> Value:
     """What a name under `airflow` stands for, apart from operators."""
     module, _, name = dotted.rpartition(".")
-    if name in DECORATORS or name == "asset":
-        return DECORATORS.get(name, assets.AssetDecorator()) if _HOMES_OF_DECORATORS.fullmatch(module) else MISSING
+    if name in _DECORATORS:
+        return _DECORATORS[name] if _HOMES_OF_DECORATORS.fullmatch(module) else MISSING
     if flag := _VERSION_FLAG.fullmatch(name):
         return config.release(vm) >= tuple(int(part or 0) for part in flag.groups())
     if name.endswith(("Timetable", "TimeSchedule")):

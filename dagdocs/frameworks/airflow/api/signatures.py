@@ -30,7 +30,7 @@ def check_arguments(task: Task, kwargs: dict[str, Value], defaults: dict[Value, 
         return
     for name in sorted({"task_id", *signature.required} - kwargs.keys() - defaults.keys()):
         vm.complain(TypeError, f"{task.name} is missing the argument '{name}'")
-    if version.surely_before(2) or version.is_newer_than_known:
+    if version.may_be_1 or version.is_newer_than_known:
         return
     is_sensor = any(base.name == "BaseSensorOperator" for base in task.cls.mro)
     for name, value in kwargs.items():
@@ -38,8 +38,7 @@ def check_arguments(task: Task, kwargs: dict[str, Value], defaults: dict[Value, 
             vm.complain(TypeError, f"Airflow 3's {task.name} takes no argument '{name}'")
         known = name in facts.OPERATOR_PARAMETERS or name in signature.optional
         if not (known or (is_sensor and name in facts.SENSOR_PARAMETERS) or type(value) is Maybe):
-            if version.given or name != "xcom_push":  # Airflow 1.10 took this one
-                vm.complain(TypeError, f"{task.name} got an unexpected keyword argument '{name}'")
+            vm.complain(TypeError, f"{task.name} got an unexpected keyword argument '{name}'")
 
 
 def declared_fields(task: Task) -> tuple[list[str], bool]:

@@ -12,9 +12,9 @@ from dagdocs.frameworks.airflow.api.facts import LATEST
 
 if TYPE_CHECKING:
     from dagdocs.frameworks.airflow.api.dag import Dag
+    from dagdocs.frameworks.airflow.api.dag_functions import DagFactory
     from dagdocs.frameworks.airflow.api.group import Group
     from dagdocs.frameworks.airflow.api.setups import Block
-    from dagdocs.frameworks.airflow.api.taskflow import DagFactory
 
 
 class Version:
@@ -24,6 +24,7 @@ class Version:
         given = tuple(int(part) for part in (text or "").split(".") if part.isdigit())[:3]
         self.given = given
         self.hint = 2  # the major version that the file's own imports suggest
+        self.has_old_imports = self.has_new_imports = False  # paths from 1.10, and paths that 1.10 lacks
 
     @property
     def release(self) -> tuple[int, ...]:
@@ -40,6 +41,10 @@ class Version:
         """It may have parameters that are not listed."""
         return self.release[:2] > max(LATEST.values())[:2]
 
+    @property
+    def may_be_1(self) -> bool:
+        return self.major == 1 if self.given else self.has_old_imports and not self.has_new_imports
+
     def surely_from(self, *release: int) -> bool:
         return bool(self.given) and self.release >= release
 
@@ -48,8 +53,9 @@ class Version:
 
 
 class State:
-    def __init__(self, version: Version) -> None:
+    def __init__(self, version: Version, catchup: bool | None = None) -> None:
         self.version = version
+        self.catchup = catchup  # the deployment's default, if it sets one
         self.dags: list[Dag] = []  # every one made, found or not
         self.open_dags: list[Dag] = []
         self.open_groups: list[Group] = []

@@ -13,7 +13,7 @@ from dagdocs.evaluator.values import MISSING, REST, Maybe, OneOf, Set, Text, Unk
 from dagdocs.frameworks.airflow.api import facts
 from dagdocs.frameworks.airflow.api.ids import checked_id
 from dagdocs.frameworks.airflow.api.linking import Linkable, for_linkable
-from dagdocs.frameworks.airflow.api.outputs import Output, link_outputs
+from dagdocs.frameworks.airflow.api.outputs import Output, holds_output, link_outputs
 from dagdocs.frameworks.airflow.api.placement import Placement, place
 from dagdocs.frameworks.airflow.api.setups import Block
 from dagdocs.frameworks.airflow.api.signatures import check_arguments, templated_fields
@@ -83,6 +83,8 @@ class Task(Linkable):
             task_id = vague if vague is not None else self.vm.unknown(f"`{self.name}` chooses its own task id")
         self._join(placement.dag, placement.group, task_id.value if type(task_id) is Maybe else task_id)
         self._check_trigger_rule()
+        if "params" in kwargs and self.state.version.surely_from(3) and holds_output(kwargs["params"]):
+            self.vm.complain(TypeError, "Airflow 3 takes no task's output in `params`")
 
     def _join(self, dag: Dag | None, group: Group | None, task_id: Value) -> None:
         self.label = checked_id(self.vm, task_id, facts.KEY, "task")

@@ -1,70 +1,25 @@
-"""The decorators `@task`, `@setup`, `@teardown`, `@task_group` and `@dag`."""
+"""`@task`, `@setup` and `@teardown`."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
-from copy import copy
-from typing import Self
 
-from dagdocs.evaluator.attributes import find_attribute
 from dagdocs.evaluator.classes import Class, unwrap
 from dagdocs.evaluator.containers import sure
 from dagdocs.evaluator.functions import Function
 from dagdocs.evaluator.machine import Machine
-from dagdocs.evaluator.models import model_class, new
 from dagdocs.evaluator.objects import Args, Keywords, Native, Object, call
-from dagdocs.evaluator.values import OneOf, Text, Unknown, Value, join
+from dagdocs.evaluator.values import Text, Unknown, Value
 from dagdocs.frameworks.airflow.api import facts
-from dagdocs.frameworks.airflow.api.dag import Dag, DagParam
-from dagdocs.frameworks.airflow.api.group import Group
+from dagdocs.frameworks.airflow.api.decorated import Decorated
 from dagdocs.frameworks.airflow.api.ids import stem
 from dagdocs.frameworks.airflow.api.operators import base_operator, mapped_task, operator_class
-from dagdocs.frameworks.airflow.api.outputs import Output, for_sources
-from dagdocs.frameworks.airflow.api.placement import Placement, merged, place
-from dagdocs.frameworks.airflow.api.state import state_of
+from dagdocs.frameworks.airflow.api.outputs import Output
+from dagdocs.frameworks.airflow.api.placement import Placement, place
 from dagdocs.frameworks.airflow.api.task import Task
 
 
-class Decorated(Object):
-    """A function and its decorator's options. Each method listed in `methods` makes a copy, or a node."""
-
-    methods: tuple[str, ...] = ()
-
-    def __init__(self, vm: Machine, function: Value, options: Keywords) -> None:
-        super().__init__()
-        self.function = function
-        self.options = options
-        self.fixed: Keywords = {}  # from `.partial()`
-        self.own_name = find_attribute(vm, function, "__name__", "{function}")
-        self.name = self.own_name if isinstance(self.own_name, str) else "function"
-
-    def attribute(self, vm: Machine, name: str) -> Value:
-        if name in self.methods:
-            return Native(getattr(self, name), name, effects=True)
-        if name in ("function", "__wrapped__"):
-            return self.function
-        return self.options if name == "kwargs" else find_attribute(vm, self.function, name)
-
-    def assign(self, vm: Machine, name: str, value: Value) -> None:
-        if isinstance(self.function, Object):
-            self.function.assign(vm, name, value)
-
-    def override(self, vm: Machine, /, **options: Value) -> Self:
-        changed = copy(self)
-        changed.options = self.options | options
-        return changed
-
-    def partial(self, vm: Machine, /, **fixed: Value) -> Self:
-        changed = copy(self)
-        changed.fixed = self.fixed | fixed
-        return changed
-
-    @property
-    def parameters(self) -> list[str]:
-        return self.function.parameters if isinstance(self.function, Function) else []
-
-
-def _with_unique_id(vm: Machine, placement: Placement, wanted: Value) -> Value:
+def with_unique_id(vm: Machine, placement: Placement, wanted: Value) -> Value:
     wanted = unwrap(sure(wanted))
     text = wanted.shown if isinstance(wanted, Unknown) else wanted
     if not (placement.dag and placement.group and isinstance(text, str)):
@@ -77,11 +32,12 @@ def _with_unique_id(vm: Machine, placement: Placement, wanted: Value) -> Value:
 class TaskFunction(Decorated):
     methods = ("override", "partial", "expand", "expand_kwargs")
     operator: Class
+    variant: str
 
     def _prepare(self, vm: Machine) -> tuple[Placement, Keywords]:
         options = {**self.options, "python_callable": self.function}
         placement = place(vm, options)
-        options["task_id"] = _with_unique_id(vm, placement, options.get("task_id", self.own_name))
+        options["task_id"] = with_unique_id(vm, placement, options.get("task_id", self.own_name))
         if options.get("is_teardown") is True:
             if "trigger_rule" in options:
                 vm.complain(ValueError, "a teardown cannot have a trigger rule of its own")
@@ -99,11 +55,12 @@ class TaskFunction(Decorated):
 
     def _check_call(self, vm: Machine, args: Args, kwargs: Keywords) -> None:
         """Airflow binds the arguments at once. From the first one that the context fills on, none is required."""
-        if type(self.function) is Function and "__wrapped__" not in self.function.attrs and not vm.forgiving:
+        function, is_plain = self.function, self.variant in facts.PLAIN_VARIANTS
+        if is_plain and type(function) is Function and "__wrapped__" not in function.attrs and not vm.forgiving:
             open_ones = [name for name in self.parameters[len(args) :] if name not in kwargs]
             filled = next((i for i, name in enumerate(self.parameters) if name in facts.CONTEXT_KEYS), None)
             optional = self.parameters[filled:] if filled is not None else []
-            self.function.bind_arguments(vm, args, kwargs | {name: None for name in open_ones if name in optional})
+            function.bind_arguments(vm, args, kwargs | {name: None for name in open_ones if name in optional})
 
     def expand(self, vm: Machine, /, **mapped: Value) -> Output:
         placement, options = self._prepare(vm)
@@ -140,6 +97,7 @@ def task_function(vm: Machine, function: Value, options: Keywords, variant: str 
         )
 
     decorated = TaskFunction(vm, function, options)
+    decorated.variant = "custom" if "decorated_operator_class" in options else variant
     decorated.operator = options.pop("decorated_operator_class", None) or vm.once(("@task", variant), make)
     return decorated
 
@@ -168,126 +126,6 @@ def _marked(mark: str) -> Native:
     return _decorator(make, mark.removeprefix("is_"))
 
 
-class GroupFunction(Decorated):
-    methods = ("override", "partial", "expand", "expand_kwargs", "loop")
-
-    def _open(self, vm: Machine) -> Group:
-        doc = find_attribute(vm, self.function, "__doc__", None)
-        options = {"group_id": self.own_name, "tooltip": doc, **self.options, "add_suffix_on_collision": True}
-        group = new(vm, Group)
-        group.construct(**options)
-        return group
-
-    def _fill(self, vm: Machine, group: Group, args: Args, kwargs: Keywords) -> Value:
-        group.enter()
-        try:
-            return call(vm, self.function, args, self.fixed | kwargs)
-        finally:
-            group.leave()
-
-    def invoke(self, vm: Machine, args: Args, kwargs: Keywords) -> Value:
-        group = self._open(vm)
-        return _or_group(vm, self._fill(vm, group, args, kwargs), group)
-
-    def expand(self, vm: Machine, /, **mapped: Value) -> Value:
-        """Each mapped argument, and every root, depends on all that the group is mapped over."""
-        group = self._open(vm)
-        group.mapped = True
-        argument = new(vm, Output)
-        argument.tasks = []
-        for_sources(vm, mapped, argument.tasks.append)
-        result = self._fill(vm, group, (), dict.fromkeys(mapped, argument))
-        for_sources(vm, mapped, lambda source: group.relate(source, True, None))
-        return _or_group(vm, result, group)
-
-    def expand_kwargs(self, vm: Machine, kwargs: Value) -> Value:
-        return self.expand(vm, **{name: kwargs for name in self.parameters if name not in self.fixed})
-
-    def loop(self, vm: Machine, *, max_iterations: Value, until: Value = None) -> Group:
-        group = self._open(vm)
-        group.loop = group
-        self._fill(vm, group, (), {})
-        last = group.ends(leaves=True)
-        if len({task.id for task in last}) != 1 and all(task.guard is None for task in last):
-            vm.complain(ValueError, "a loop's body must end in exactly one task")
-        name = until.name if isinstance(until, Function) and until.name.isidentifier() else "__loop_gate"
-        placement = place(vm, {"task_group": group})
-        gate = Task(vm, operator_class(vm, "airflow.LoopGateOperator"))
-        gate.settle(placement, {"task_id": _with_unique_id(vm, placement, name), "until": until})
-        gate.set_upstream(last)
-        group.gate = gate
-        for task in list(group.tasks()):
-            for after in task.neighbours(upstream=False):
-                if group.dag and task.seen_from(after) is not task:
-                    group.dag.disconnect(task.id, after.id)
-                    group.dag.connect(gate, after)
-        return group
-
-
-def _or_group(vm: Machine, result: Value, group: Group) -> Value:
-    if type(result) is OneOf:
-        return join([group if option is None else option for option in result.options], result.cause)
-    return group if result is None else result
-
-
-def _task_group(vm: Machine, first: Value = None, /, **options: Value) -> Value:
-    """Airflow ignores a positional id."""
-    if isinstance(first, Object) and not options:
-        return GroupFunction(vm, first, options)
-    return Native(lambda vm, function: GroupFunction(vm, function, options), "task_group", effects=True)
-
-
-class DagFactory(Decorated):
-    def __init__(self, vm: Machine, function: Value, args: Args, options: Keywords) -> None:
-        super().__init__(vm, function, dict(zip(facts.DAG_POSITIONAL, args, strict=False)) | options)
-        self.site = vm.site
-        self.called = False
-        state_of(vm).factories.append(self)
-
-    @property
-    def dag_id(self) -> Value:
-        given = self.options.get("dag_id")
-        return self.own_name if given is None or (isinstance(given, str) and not given) else given
-
-    def invoke(self, vm: Machine, args: Args, kwargs: Keywords) -> Value:
-        self.called = True
-        line, vm.frame.line = (
-            vm.frame.line,
-            self.site.place.line if self.site.place.file == vm.frame.file else vm.frame.line,
-        )
-        dag = call(vm, model_class(vm, Dag), (), self.options | {"dag_id": self.dag_id})
-        vm.frame.line = line
-        if dag.attrs.get("doc_md") is None:
-            dag.attrs["doc_md"] = find_attribute(vm, self.function, "__doc__", None)
-        given = self._parameters(vm, args, kwargs)
-        if given is not None:
-            dag.attrs["params"] = merged(vm, [dag.attrs.get("params"), given])
-            args, kwargs = (), {name: new(vm, DagParam) for name in given}
-        dag.enter()
-        try:
-            call(vm, self.function, args, kwargs)
-        finally:
-            dag.leave()
-        return dag
-
-    def _parameters(self, vm: Machine, args: Args, kwargs: Keywords) -> Keywords | None:
-        function = self.function
-        while isinstance(function, Function) and "__wrapped__" in function.attrs:
-            function = function.attrs["__wrapped__"]
-        if not isinstance(function, Function):
-            return None
-        bound = function.bind_arguments(vm, args, kwargs)
-        return {name: bound[name] for name in function.parameters}
-
-
-def _dag(vm: Machine, /, *args: Value, **options: Value) -> Value:
-    if args and isinstance(args[0], Function):
-        if state_of(vm).version.surely_before(3):
-            vm.complain(TypeError, "before Airflow 3, @dag needs parentheses")
-        return DagFactory(vm, args[0], (), options)
-    return Native(lambda vm, function: DagFactory(vm, function, args, options), "dag", effects=True)
-
-
 TASK_FACTORY = _decorator(task_function, "task")
 DECORATORS = {
     "task": TaskDecorators(),
@@ -296,6 +134,4 @@ DECORATORS = {
     "setup": _marked("is_setup"),
     "teardown": _marked("is_teardown"),
     "result": Native(lambda vm, decorated: decorated, "result"),
-    "task_group": Native(_task_group, "task_group", effects=True),
-    "dag": Native(_dag, "dag", effects=True),
 }
