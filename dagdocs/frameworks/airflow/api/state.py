@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from dagdocs.evaluator.classes import Instance
+from dagdocs.evaluator.classes import Class, Instance
 from dagdocs.evaluator.limits import Limit
 from dagdocs.evaluator.machine import Machine, Site
 from dagdocs.evaluator.values import Cause
@@ -84,6 +84,9 @@ class Model(Instance):
 
     guest_name = ""
 
-    @property
-    def state(self) -> State:
-        return state_of(self.vm)
+    def __init__(self, vm: Machine, cls: Class) -> None:
+        super().__init__(vm, cls)
+        self.state = state_of(vm)
+
+    def __bool__(self) -> bool:
+        return self.cls.library or super().__bool__()
