@@ -2,10 +2,16 @@
 
 from collections.abc import Iterable, Mapping
 from itertools import islice
+from typing import TypeVar
+
+from msgspec.structs import replace
 
 from dagdocs.lineage import Dependency, scheduled_assets
-from dagdocs.model import Dag, Link, Record
+from dagdocs.model import Dag, Record, Unknown
 from dagdocs.site.survey import Card, Survey
+
+Key = TypeVar("Key")
+Value = TypeVar("Value")
 
 _MOST = 50  # in one list; the lineage map has the rest
 _MOST_USERS = 5  # of one asset; its index entry has the rest
@@ -17,10 +23,11 @@ class Neighbour(Record, frozen=True):
 
 
 class Outside(Record, frozen=True):
-    """A task's link to a DAG that the catalog lacks."""
+    """A DAG that tasks link to, and that the catalog lacks."""
 
-    task: str
-    link: Link
+    dag: str | Unknown
+    kind: str
+    tasks: tuple[str, ...]
 
 
 class SharedAsset(Record, frozen=True):
@@ -43,52 +50,69 @@ class Side(Record, frozen=True):
 
 def upstream(dag: Dag, survey: Survey) -> Side:
     lineage = survey.lineage
-    uses = map(lineage.asset, [*scheduled_assets(dag.schedule), *(a for t in dag.tasks for a in t.inlets)])
-    direct = [(each.upstream, each) for each in lineage.upstream(dag.key, _MOST)]
-    outside = tuple(each for each in _outside(dag, survey) if each.link.kind == "waits")
-    assets = {use.label: use.producers for use in uses}
-    total = survey.upstream_counts[dag.key]
-    return _side(dag, survey, direct, lineage.all_upstream(dag.key, _MOST), total, outside, assets)
+    direct = _by_key((each.upstream, each) for each in lineage.upstream(dag.key, _MOST))
+    uses = map(lineage.asset, [*scheduled_assets(dag.schedule), *(a for task in dag.tasks for a in task.inlets)])
+    return Side(
+        _neighbours(direct, survey),
+        survey.pick(key for key in lineage.all_upstream(dag.key, _MOST) if key not in direct),
+        survey.upstream_counts[dag.key],
+        _outside(dag, survey, {"waits"}),
+        _shared(dag, survey, direct, {use.label: () if use.asset.uncertain else use.producers for use in uses}),
+    )
 
 
 def downstream(dag: Dag, survey: Survey) -> Side:
     lineage = survey.lineage
+    direct = _by_key((each.downstream, each) for each in lineage.downstream(dag.key, _MOST))
     uses = (lineage.asset(asset) for task in dag.tasks for asset in task.outlets)
-    assets = {use.label: use.readers for use in uses}
-    direct = [(each.downstream, each) for each in lineage.downstream(dag.key, _MOST)]
-    outside = tuple(each for each in _outside(dag, survey) if each.link.kind != "waits")
-    total = survey.downstream_counts[dag.key]
-    return _side(dag, survey, direct, lineage.all_downstream(dag.key, _MOST), total, outside, assets)
-
-
-def _side(
-    dag: Dag,
-    survey: Survey,
-    direct: list[tuple[str, Dependency]],
-    nearest: list[str],
-    total: int,
-    outside: tuple[Outside, ...],
-    assets: Mapping[str, Iterable[str]],
-) -> Side:
-    reasons: dict[str, list[Dependency]] = {}
-    for key, dependency in sorted(direct, key=lambda pair: pair[0]):
-        reasons.setdefault(key, []).append(dependency)
-    explained = {dependency.asset for _, dependency in direct}
-    shared = []
-    for label, users in assets.items():
-        others = [
-            key for key in islice(users, _MOST) if key != dag.key and (label not in explained or key not in reasons)
-        ]
-        if others or label not in explained:
-            shared.append(SharedAsset(label, survey.pick(others[:_MOST_USERS]), len(others) > _MOST_USERS))
     return Side(
-        tuple(Neighbour(survey.cards[key], tuple(each)) for key, each in reasons.items()),
-        survey.pick(key for key in nearest if key not in reasons),
-        total,
-        outside,
-        tuple(shared),
+        _neighbours(direct, survey),
+        survey.pick(key for key in lineage.all_downstream(dag.key, _MOST) if key not in direct),
+        survey.downstream_counts[dag.key],
+        _outside(dag, survey, {"triggers", "clears", "calls"}),
+        _shared(dag, survey, direct, {use.label: () if use.asset.uncertain else use.readers for use in uses}),
     )
 
 
-def _outside(dag: Dag, survey: Survey) -> list[Outside]:
-    return [Outside(t.id, link) for t in dag.tasks for link in t.links if not survey.lineage.targets(dag, link)]
+def _by_key(pairs: Iterable[tuple[Key, Value]]) -> dict[Key, list[Value]]:
+    groups: dict[Key, list[Value]] = {}
+    for key, value in pairs:
+        groups.setdefault(key, []).append(value)
+    return groups
+
+
+def _neighbours(direct: dict[str, list[Dependency]], survey: Survey) -> tuple[Neighbour, ...]:
+    return tuple(Neighbour(survey.cards[key], _reasons(direct[key])) for key in sorted(direct))
+
+
+def _reasons(dependencies: list[Dependency]) -> tuple[Dependency, ...]:
+    """One for each kind of link, and for each asset. A marker only mirrors a sensor, so it comes last."""
+    alike = _by_key(((each.reason, each.asset), each) for each in dependencies)
+    merged = [
+        replace(
+            group[0],
+            upstream_tasks=tuple(dict.fromkeys(task for each in group for task in each.upstream_tasks)),
+            downstream_tasks=tuple(dict.fromkeys(task for each in group for task in each.downstream_tasks)),
+        )
+        for group in alike.values()
+    ]
+    return tuple(sorted(merged, key=lambda each: each.reason == "clears"))
+
+
+def _outside(dag: Dag, survey: Survey, kinds: set[str]) -> tuple[Outside, ...]:
+    links = ((task.id, link) for task in dag.tasks for link in task.links if link.kind in kinds)
+    tasks = _by_key(((link.dag, link.kind), id) for id, link in links if not survey.lineage.targets(dag, link))
+    return tuple(Outside(target, kind, tuple(ids)) for (target, kind), ids in tasks.items())
+
+
+def _shared(
+    dag: Dag, survey: Survey, direct: dict[str, list[Dependency]], users: Mapping[str, Iterable[str]]
+) -> tuple[SharedAsset, ...]:
+    """The assets, and those of their users, that the direct dependencies leave out."""
+    listed = _by_key((each.asset, key) for key, dependencies in direct.items() for each in dependencies)
+    shared = []
+    for label, keys in users.items():
+        others = [key for key in islice(keys, _MOST) if key != dag.key and key not in listed.get(label, ())]
+        if others or label not in listed:
+            shared.append(SharedAsset(label, survey.pick(others[:_MOST_USERS]), len(others) > _MOST_USERS))
+    return tuple(shared)

@@ -11,7 +11,7 @@ from dagdocs.site.survey import LEVELS, Card, Survey
 
 class Case(Record, frozen=True):
     finding: Finding
-    card: Card | None
+    cards: tuple[Card, ...]  # its DAG, or the first of those in its file
 
 
 class RuleReport(Record, frozen=True):
@@ -31,12 +31,11 @@ class HealthView(View, frozen=True):
 
 
 def health_view(survey: Survey) -> HealthView:
-    keys: dict[tuple[str, str | None], str] = {(dag.file, dag.id): dag.key for dag in reversed(survey.dags)}
-    keys |= {(file, None): dags[0].key for file, dags in survey.by_file.items() if len(dags) == 1}
+    keys: dict[tuple[str, str | None], list[str]] = {(dag.file, dag.id): [dag.key] for dag in reversed(survey.dags)}
+    keys |= {(file, None): [dag.key for dag in dags[:3]] for file, dags in survey.by_file.items()}
     cases = defaultdict(list)
     for finding in sorted(survey.catalog.findings, key=lambda each: (LEVELS.index(each.level), each.rule)):
-        key = keys.get((finding.file, finding.dag))
-        cases[finding.rule].append(Case(finding, survey.cards[key] if key else None))
+        cases[finding.rule].append(Case(finding, survey.pick(keys.get((finding.file, finding.dag), ()))))
     counts = dict.fromkeys(["healthy", "has errors", "has warnings", "partly read"], 0)
     for dag in survey.dags:
         for label in survey.health(dag).labels:

@@ -1,5 +1,6 @@
 """The map of the whole repository, split into connected parts."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import ClassVar
 
@@ -65,14 +66,13 @@ def _sheet(parts: list[list[str]], survey: Survey) -> Sheet:
     assets = dict.fromkeys(node for key in keys for node in lineage.successors[key] if isinstance(node, AssetUse))
     nodes = [graph.Node(f"dag:{c.key}", c.name, ", ".join(c.owners), kind="dag") for c in survey.pick(keys)]
     nodes += [graph.Node(f"asset:{use.label}", use.label, kind="asset") for use in assets]
-    edges = [
-        graph.Edge(f"dag:{key}", f"dag:{link.downstream}", _LABELS[link.reason])
-        for key in keys
-        for link in lineage.links_from.get(key, ())
-    ]
+    reasons: dict[tuple[str, str], set[str]] = defaultdict(set)
+    for link in (link for key in keys for link in lineage.links_from.get(key, ())):
+        reasons[f"dag:{link.upstream}", f"dag:{link.downstream}"].add(_LABELS[link.reason])
+    edges = [graph.Edge(*ends, ", ".join(sorted(labels))) for ends, labels in reasons.items()]
     for use in assets:
         edges += [graph.Edge(f"dag:{key}", f"asset:{use.label}") for key in use.producers]
         edges += [graph.Edge(f"asset:{use.label}", f"dag:{key}") for key in use.consumers]
     hub = survey.cards[max(keys, key=survey.downstream_counts.__getitem__)].name
-    drawable = graph.Graph(f"Lineage around {hub}", tuple(nodes), tuple(dict.fromkeys(edges)), noun="node")
+    drawable = graph.Graph(f"Lineage around {hub}", tuple(nodes), tuple(edges), noun="node")
     return Sheet(len(parts), hub, survey.pick(keys), drawable)

@@ -26,9 +26,11 @@ class References(Record, frozen=True):
 
 class Row(NamedTuple):
     task: Task
+    prefix: str  # the part of its id that names its group
+    rest: str
     anchor: str
     address: str  # the anchor, as a link writes it
-    after: list[tuple[str, str]]  # the id and fragment of each task that it follows
+    after: list[tuple[str, str]]  # the id, shortened within a group, and address of each task that it follows
     references: References | None
     findings: list[Finding]
 
@@ -87,10 +89,13 @@ class Tasks:
         findings = defaultdict(list)
         for finding in self._findings:
             findings[finding.task].append(finding)
-        return [
-            Row(task, anchor("task", id), addresses[id], [*after[id].items()], self._references.get(id), findings[id])
-            for id, task in _in_dependency_order(self.dag, after)
-        ]
+        rows = []
+        for id, task in _in_dependency_order(self.dag, after):
+            prefix = f"{task.group}." if task.group and id.startswith(f"{task.group}.") else ""
+            before = [(other.removeprefix(prefix), address) for other, address in after[id].items()]
+            names = prefix, id.removeprefix(prefix), anchor("task", id), addresses[id]
+            rows.append(Row(task, *names, before, self._references.get(id), findings[id]))
+        return rows
 
 
 def references(dag: Dag, survey: Survey) -> dict[str, References]:
