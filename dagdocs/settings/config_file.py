@@ -51,8 +51,14 @@ def _blocks(dags: Sequence[Path]) -> Iterator[tuple[dict[str, Any], Path]]:
 
 
 def _block_in(folder: Path) -> dict[str, Any] | None:
-    blocks = (plugin_block(folder / name) for name in NAMES if os.path.isfile(folder / name))
-    return next((block for block in blocks if block is not None), None)
+    for file in (folder / name for name in NAMES if os.access(folder / name, os.R_OK)):
+        try:
+            if (block := plugin_block(file)) is not None:
+                return block
+        except UserError:
+            if file.is_file() and b"dagdocs" in file.read_bytes():  # else it is another site's, and not ours to judge
+                raise
+    return None
 
 
 def _by_name(plugins: Any) -> dict[Any, Any]:

@@ -54,11 +54,12 @@ def _convert(value: Any, wanted: Any, base: Path, name: str) -> Any:
         return _choice(value, parts, name)
     if origin is tuple:
         items = value if isinstance(value, list | tuple) else _words(value) if name == "live" else [value]
-        return tuple(_convert(item, parts[0], base, name) for item in items)
+        return tuple(_convert(item, parts[0], base, name) for item in items if item is not None)
     if origin is dict:
         if not isinstance(value, Mapping):
             raise _wrong(name, _EXPECTED[dict])
-        return {str(key): _convert(item, parts[1], base, f"{name}.{key}") for key, item in value.items()}
+        given = {str(key): item for key, item in value.items() if item is not None}
+        return {key: _convert(item, parts[1], base, f"{name}.{key}") for key, item in given.items()}
     if wanted is Any:
         return _plain(value)
     if issubclass(wanted, Section):

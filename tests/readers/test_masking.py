@@ -137,6 +137,8 @@ SILENT = [
     'PASSWORD = "{{ var.value.db_password }}"',
     'PASSWORD = f"{prefix}-Zq8mK2"',
     'PASSWORD = ""',
+    'TOKEN = "google_default"',
+    'password = os.getenv("API_PASSWORD", "nopassword")',
     'PASSWORD = "changeme"',
     'API_KEY = "<your key>"',
     'API_KEY = "YOUR_API_KEY_123"',
@@ -175,7 +177,7 @@ def test_hardcoded_secrets_are_reported_and_masked(tmp_path, line):
 
 
 @pytest.mark.parametrize(
-    "value", ["hunter2", "correct-horse-battery", "super-secret-password", "password123", "p@ss w0rd"]
+    "value", ["hunter2", "topsecret", "correct-horse-battery", "super-secret-password", "password123", "p@ss w0rd"]
 )
 def test_weak_passwords_are_secrets_too(tmp_path, value):
     assert findings(tmp_path, f"password = {value!r}")

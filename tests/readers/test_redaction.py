@@ -69,8 +69,8 @@ def test_a_secret_is_masked_wherever_it_flows(redact, origin):
 
 
 def test_common_words_under_sensitive_keys_do_not_spoil_ids(redact):
-    files = {"config.yml": "password: airflow\nsecret: orders_loader\nsecret_name: orders\n"}
-    raw = dag("a", task("orders_loader"), doc="orders in airflow", tags=("token:eth",))
+    files = {"config.yml": "password: airflow\nsecret: orders_loader\nsecret_name: orders\nauth_key: AUTH_KEYS"}
+    raw = dag("a", task("orders_loader"), doc="orders in airflow need AUTH_KEYS", tags=("token:eth",))
     result = redact(raw, files=files, variables={"token_tables": ["orders_loader"], "password": "1"}).dags[0]
     assert (result.tasks[0].id, result.tasks[0].owner, result.doc, result.tags) == (
         "orders_loader",
@@ -78,6 +78,11 @@ def test_common_words_under_sensitive_keys_do_not_spoil_ids(redact):
         raw.doc,
         raw.tags,
     )
+
+
+def test_an_ordinary_word_as_a_password_is_masked_in_prose_only(redact):
+    result = redact(dag("warehouse_load", doc="Log in with warehouse."), env={"DB_PASSWORD": "warehouse"}).dags[0]
+    assert (result.id, result.doc) == ("warehouse_load", "Log in with ***.")
 
 
 def test_tasks_that_differ_only_in_a_secret_stay_apart(redact):

@@ -124,7 +124,7 @@ def test_env_tags_and_inheritance(project, monkeypatch):
           dagdocs:
             show_source: !ENV SHOW
             diff_base: !ENV UNSET_NAME
-            env: {B: !ENV [UNSET_NAME, fallback]}
+            env: {B: !ENV [UNSET_NAME, fallback], C: !ENV UNSET_NAME }
     """
     write(project, {"base.yml": base, "mkdocs.yml": own})
     settings = discover()
@@ -158,6 +158,12 @@ def test_mistakes_in_mkdocs_yml(project, text, message):
     with pytest.raises(UserError, match=message) as error:
         discover(config_file=write(project, {"mkdocs.yml": text}) / "mkdocs.yml")
     assert "hunter22" not in str(error.value)
+
+
+def test_a_broken_mkdocs_yml_matters_only_if_it_is_ours(project):
+    assert discover([write(project, {"mkdocs.yml": "plugins: ["}) / "dags"]).root == project
+    with pytest.raises(UserError, match="not valid YAML"):
+        discover([write(project, {"mkdocs.yml": "plugins: [dagdocs"}) / "dags"])
 
 
 def test_no_folder_at_all(tmp_path, monkeypatch):

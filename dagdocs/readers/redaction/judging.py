@@ -71,16 +71,18 @@ def judge(key: str, value: str) -> Suspicion:
     if _LOCATION.fullmatch(value):
         return Suspicion.POSSIBLE
     key, words = _snake(key), _snake(value[:200])
-    innocent = _is_no_password(key, value, words) if _NAMES_PASSWORD.search(key) else _is_no_token(key, value)
+    if words.removesuffix("s") in key:  # API_KEY = "API_KEY" holds the name of a Variable
+        return Suspicion.POSSIBLE
+    innocent = _is_no_password(value, words) if _NAMES_PASSWORD.search(key) else _is_no_token(key, value)
     return Suspicion.LIKELY if innocent or _BLANK.search(words) else Suspicion.CERTAIN
 
 
-def _is_no_password(key: str, value: str, words: str) -> bool:
+def _is_no_password(value: str, words: str) -> bool:
     """A password may well consist of words, unless they are a label, a stand-in or the name of a secret."""
     if not is_words(value):
         return False
-    named = key_suspicion(words) and (len(value) < 18 or value.isupper() or " " in value)
-    return bool(named or _STAND_IN.search(words) or "/" in value or value.count(" ") > 3 or words in key)
+    named = ("pass" in words and len(value) < 18) or (key_suspicion(words) and re.search("[_ ]", value))
+    return bool(named or _STAND_IN.search(words) or "/" in value or value.count(" ") > 3)
 
 
 def _is_no_token(key: str, value: str) -> bool:
@@ -88,7 +90,7 @@ def _is_no_token(key: str, value: str) -> bool:
     named = (
         (key == "secret" or "/" in value) and _STORED_NAME.fullmatch(value) and not re.search("[0-9][a-z]+[0-9]", value)
     )
-    return bool(named or is_words(value) or " " in value)
+    return bool(named or " " in value or (is_words(value) and (len(value) < 14 or "_" in _snake(value))))
 
 
 def can_be_traced(value: str) -> bool:

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from typing import Any
 from urllib.parse import quote, quote_plus
 
@@ -16,7 +17,13 @@ Values = dict[str, Suspicion]
 
 def traceable(secrets: Iterable[Secret]) -> Values:
     ranked = sorted(secrets, key=lambda secret: secret.suspicion)
-    return {secret.value: secret.suspicion for secret in ranked if secret.suspicion >= Suspicion.LIKELY}
+    return {each.value: _reach(each.value, each.suspicion) for each in ranked if each.suspicion >= Suspicion.LIKELY}
+
+
+def _reach(value: str, suspicion: Suspicion) -> Suspicion:
+    """A password such as `warehouse` stands in ids by chance. Masking it there would spoil them, and give it away."""
+    ordinary = value.isalpha() and value.islower() and len(value) < 12 and not key_suspicion(value)
+    return min(suspicion, Suspicion.LIKELY) if ordinary else suspicion
 
 
 def declared(settings: Settings) -> Values:
@@ -38,7 +45,7 @@ def _declared(value: Any, key: str) -> Iterator[tuple[str, Suspicion]]:
         yield from traceable(text.find(value)).items()
         if key_suspicion(key) and can_be_traced(value):
             named = key_suspicion(key) is Suspicion.LIKELY or judge("token", value) is Suspicion.CERTAIN
-            yield value, Suspicion.CERTAIN if named else Suspicion.LIKELY
+            yield value, _reach(value, Suspicion.CERTAIN if named else Suspicion.LIKELY)
 
 
 def _as_json(value: str) -> Any:
@@ -69,6 +76,7 @@ class Tracer:
         return [match.span() for match in pattern.finditer(content)] if pattern else []
 
 
+@lru_cache(maxsize=16384)
 def _forms(value: str) -> set[str]:
     if value.isascii() and value.isalnum():
         return {value}
