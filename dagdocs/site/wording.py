@@ -12,18 +12,17 @@ class Nouns(Record, frozen=True):
 
     one: str
     many: str
+    operator: str  # what the kind of a task is called
 
     def count(self, number: int) -> str:
         return f"{number:,} {self.one if number == 1 else self.many}"
 
 
 def nouns(dags: Iterable[Dag]) -> Nouns:
-    used = sorted({noun(dag) for dag in dags}) or ["DAG"]
-    return Nouns(" or ".join(used), " and ".join(f"{each}s" for each in used))
-
-
-def noun(dag: Dag) -> str:
-    return FRAMEWORKS[dag.framework].noun
+    names = {dag.framework for dag in dags}
+    frameworks = [each for each in FRAMEWORKS.values() if each.name in names] or [*FRAMEWORKS.values()][:1]
+    used = dict.fromkeys(each.noun for each in frameworks)
+    return Nouns(" or ".join(used), " and ".join(f"{each}s" for each in used), frameworks[0].operator_noun)
 
 
 def plural(number: int, word: str, many: str | None = None) -> str:

@@ -56,7 +56,7 @@ class DagView(View, frozen=True):
     def render(self, html: Renderer) -> Markup:
         dag = self.dag
         doc = prose.to_html(dag.doc, html.setup.forge, dag.file, dag.id) if dag.doc else ""
-        words = {"noun": wording.noun(dag), "framework": FRAMEWORKS[dag.framework].title}
+        words = {"noun": FRAMEWORKS[dag.framework].noun, "framework": FRAMEWORKS[dag.framework].title}
         changes = _changes(self.change, html)
         return html.render(self.template, view=self, dag=dag, doc=doc, tasks=self.tasks, changes=changes, **words)
 

@@ -46,20 +46,22 @@ class IndexView(View, frozen=True):
         return searchable(self.title) + "".join(entries)
 
 
-# By index: its title, the names that a DAG itself uses, and those that a task does.
-_INDEXES: dict[str, tuple[str, Callable[[Dag], Iterable[str]], Callable[[Task], Iterable[str]]]] = {
-    "owners": ("Owners", lambda dag: dag.owners, lambda _: ()),
-    "tags": ("Tags", lambda dag: dag.tags, lambda _: ()),
-    "operators": ("Operators", lambda _: (), lambda task: (task.operator,)),
-    "connections": ("Connections", lambda _: (), lambda task: task.connections),
-    "pools": ("Pools", lambda _: (), lambda task: [task.pool] if isinstance(task.pool, str) else []),
-    "variables": ("Variables", lambda dag: dag.variables, lambda task: task.variables),
+# By index: the names that a DAG itself uses, and those that a task does.
+_INDEXES: dict[str, tuple[Callable[[Dag], Iterable[str]], Callable[[Task], Iterable[str]]]] = {
+    "owners": (lambda dag: dag.owners, lambda _: ()),
+    "tags": (lambda dag: dag.tags, lambda _: ()),
+    "operators": (lambda _: (), lambda task: (task.operator,)),
+    "connections": (lambda _: (), lambda task: task.connections),
+    "pools": (lambda _: (), lambda task: [task.pool] if isinstance(task.pool, str) else []),
+    "variables": (lambda dag: dag.variables, lambda task: task.variables),
 }
 
 
 def index_views(survey: Survey) -> list[IndexView]:
+    titles = {"operators": f"{survey.nouns.operator}s"}
     views = [
-        IndexView(name, title, _entries(survey, of_dag, of_task)) for name, (title, of_dag, of_task) in _INDEXES.items()
+        IndexView(name, wording.capital(titles.get(name, name)), _entries(survey, *finders))
+        for name, finders in _INDEXES.items()
     ]
     views.insert(2, IndexView("assets", "Assets", tuple(_assets(survey))))
     return views

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from markupsafe import Markup
 
 from dagdocs import graph
+from dagdocs.frameworks import FRAMEWORKS
 from dagdocs.lineage.walks import post_order
 from dagdocs.model import Asset, Dag, Finding, Record, Task
 from dagdocs.site.addresses import anchor
@@ -39,7 +40,7 @@ class Tasks:
     def __init__(
         self, dag: Dag, references: dict[str, References], findings: tuple[Finding, ...], runs: tuple[Run, ...]
     ) -> None:
-        self.dag, self.runs = dag, runs
+        self.dag, self.runs, self.framework = dag, runs, FRAMEWORKS[dag.framework]
         self._references, self._findings = references, findings
         self._rendered: dict[tuple[object, ...], str] = {}
 
