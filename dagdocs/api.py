@@ -80,6 +80,7 @@ def draw(catalog: Catalog, name: str | None, export: Path | None, view: files.Vi
         raise UserError("\n".join([f"No DAG could be read from {dag.file}.", *doubts[1:]]))
 
     newest, warnings = found.by_dag.get(dag.key, ()), [*doubts, *found.messages]
+    warnings += [note for run in newest[:1] for note in run.notes if not any(note in each for each in warnings)]
     if len(newest) > 1:
         warnings.append(f"{export} holds several runs of {dag.id}. The newest is shown: {newest[0].title}.")
     inferred = ["Inferred from the flow's source."] if dag.inferred else []

@@ -79,6 +79,11 @@ class _Node(Struct):
     parents: list[_Reference] = []
     encapsulating: list[_Reference] | None = None
 
+    @property
+    def start(self) -> str | None:
+        """For a run that has not started, the graph gives the time at which it was expected to."""
+        return None if self.state_type in ("PENDING", "SCHEDULED") else self.start_time
+
 
 class _Graph(Struct):
     nodes: list[tuple[str, _Node]]
@@ -98,7 +103,7 @@ def read_graph(document: Any) -> list[Export]:
     instances = [
         Instance(
             node.id,
-            state(_count(node.state_type, None), node.start_time, node.end_time),
+            state(_count(node.state_type, None), node.start, node.end_time),
             name=node.label.rpartition(" / ")[0] if node.kind == "flow-run" else node.label,
             inputs=tuple(Input(parent.id, None) for parent in node.parents if parent.id),
             nested=bool(node.encapsulating),

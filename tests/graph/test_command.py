@@ -97,6 +97,19 @@ def test_the_python_call_displays_and_saves():
         dagdocs.visualize("dags")
 
 
+def test_a_prefect_flow_with_its_states():
+    source = """
+        from prefect import Flow, Parameter
+
+        with Flow("ratio") as flow:
+            6 / (Parameter("x") + 1)
+    """
+    write(Path(), {"flow.py": source, "states.json": json.dumps({"x": "Success", "Add-1": "Failed"})})
+    picture = dagdocs.visualize("flow.py", run="states.json")
+    assert {id: state.words for id, state in picture.run.tasks.items()} == {"x": "Success", "Add-1": "Failed"}
+    assert picture.warnings == ("The export has no state for Div-1.",)
+
+
 def test_importing_the_package_imports_nothing_else_of_it():
     code = "import dagdocs, sys; print([name for name in sys.modules if name.startswith('dagdocs.')])"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"

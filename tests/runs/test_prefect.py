@@ -118,3 +118,9 @@ def test_a_full_page_may_be_truncated(tmp_path):
     rows = [task_run("a", "a-111"), *(task_run(f"{n}", "each-222") for n in range(199))]
     found = load(tmp_path, rows, flow(call("a"), call("each", mapped=True)))
     assert (words(found), "truncated" in found.messages[0]) == ({"a": "Completed"}, True)
+
+
+def test_a_run_that_never_started_has_no_place_on_the_timeline(tmp_path):
+    graph = run_graph(("1", "a-111", "PENDING", []))
+    graph["nodes"][0][1]["start_time"] = "2026-03-01T10:00:00Z"
+    assert load(tmp_path, graph, flow(call("a"))).by_dag["d"][0].tasks["a"].start is None
