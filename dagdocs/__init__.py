@@ -1,17 +1,13 @@
 """A catalog site for Airflow DAGs and Prefect flows, read from source without running it."""
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-if TYPE_CHECKING:
-    from dagdocs.api import visualize
-
-__all__ = ["visualize"]
 __version__ = "0.1.0"
 
 
 def __getattr__(name: str) -> Any:
     """Import the API on first use: every command, and pytest at each start, imports this package."""
-    if name in __all__:
-        return getattr(import_module("dagdocs.api"), name)
+    if name == "visualize":
+        return import_module("dagdocs.api").visualize
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
