@@ -69,18 +69,22 @@ class DagFiles(pytest.Collector):
         findings: dict[str, list[Finding]] = {file: [] for file in scan.catalog.files}
         for finding in scan.catalog.findings:
             findings.setdefault(finding.file, []).append(finding)
+        unread = {dag.file for dag in scan.catalog.dags if dag.stand_in and dag.status == "partial"}
         for file, own in sorted(findings.items()):
             path = scan.settings.root / file
             name = path.relative_to(self.config.rootpath).as_posix() if self.config.rootpath in path.parents else file
-            yield DagFile.from_parent(self, name=name, nodeid=f"{name}::dagdocs", path=path, findings=own)
+            yield DagFile.from_parent(
+                self, name=name, nodeid=f"{name}::dagdocs", path=path, findings=own, unread=file in unread
+            )
 
 
 class DagFile(pytest.Item):
-    """Fails if the file has a finding at the `fail_on` level or above."""
+    """Fails if the file has a finding at the `fail_on` level or above. A file that could not be read is skipped."""
 
-    def __init__(self, *, findings: list[Finding], **arguments: Any) -> None:
+    def __init__(self, *, findings: list[Finding], unread: bool, **arguments: Any) -> None:
         super().__init__(**arguments)
         self.findings = findings
+        self.unread = unread
         self.add_marker("dagdocs")
 
     def runtest(self) -> None:
@@ -91,6 +95,8 @@ class DagFile(pytest.Item):
         report = unstyle(formats.as_text(self.findings))
         if fails(self.findings, _scan(self.config).settings.fail_on or "error"):
             pytest.fail(report, pytrace=False)
+        if self.unread:
+            pytest.skip(report)
         self.add_report_section("call", "findings", report)
 
     def reportinfo(self) -> tuple[Path, int, str]:

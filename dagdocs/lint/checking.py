@@ -21,7 +21,7 @@ def check(catalog: Catalog, settings: Settings, sources: Sources | None = None) 
     rules = custom.all_rules(settings.lint.custom_rules)
     selection, suppressions = Selection(settings.lint, rules), Suppressions(sources)
     repository = Repository(catalog, settings, sources)
-    found = [*catalog.findings]
+    found = _from_readers(catalog)
     for rule in rules.values():
         if selection.needs(rule.id):
             found += _apply(rule, repository)
@@ -38,6 +38,12 @@ def check(catalog: Catalog, settings: Settings, sources: Sources | None = None) 
 def fails(findings: Iterable[Finding], level: Level | None) -> bool:
     """Whether any finding is at this level or above."""
     return level is not None and any(LEVELS.index(finding.level) <= LEVELS.index(level) for finding in findings)
+
+
+def _from_readers(catalog: Catalog) -> list[Finding]:
+    """A reader sees one file, so it cannot know that another file calls a @dag function."""
+    ids = {dag.id for dag in catalog.dags}
+    return [each for each in catalog.findings if not (each.rule == "dag-never-called" and each.dag in ids)]
 
 
 def _apply(rule: Rule, repository: Repository) -> Iterator[Finding]:

@@ -37,11 +37,17 @@ def page(rule: Rule) -> str:
             *(setting if rule.policy else []),
             *("## Why it matters", rule.why),
             *("## Reported", _code("python", rule.bad)),
-            *("## Accepted", _code("python", rule.good)),
+            *("## Accepted", _code(f'python hl_lines="{_changed_lines(rule)}"', rule.good)),
             f"The examples leave out their imports. To silence one finding, add `# dagdocs: ignore[{rule.id}]`.",
             "[All rules](index.md)",
         ]
     )
+
+
+def _changed_lines(rule: Rule) -> str:
+    before = {line.strip(" ,") for line in rule.bad.splitlines()}
+    lines = enumerate(rule.good.splitlines(), 1)
+    return " ".join(str(number) for number, line in lines if line.strip(" ,") not in {*before, "", ")", "):"})
 
 
 def _code(language: str, text: str) -> str:

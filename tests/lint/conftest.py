@@ -8,9 +8,9 @@ from tests.builders import write
 # On one line, so that line 2 of a file is the first line of its snippet.
 IMPORTS = "; ".join(
     [
+        "from airflow.sdk import DAG, Asset, AssetAlias, AssetWatcher, TaskGroup, Variable, dag, task",
         "import os, pendulum, requests",
         "from datetime import datetime, timedelta",
-        "from airflow.sdk import DAG, Asset, AssetAlias, AssetWatcher, TaskGroup, Variable, dag, task",
         "from airflow.providers.standard.operators.bash import BashOperator",
         "from airflow.providers.standard.operators.empty import EmptyOperator",
         "from airflow.providers.standard.operators.python import BranchPythonOperator, PythonOperator",

@@ -24,7 +24,7 @@ FAULTS = [
     ("import-error", body("a >> None")),
     ("import-error", body("EmptyOperator()")),
     ("import-error", body("EmptyOperator(task_id='has space')")),
-    ("import-error", given("timetable=None")),
+    ("import-error", given("concurrency=4")),
     ("cycle", body("a >> a")),
     ("cycle", body("a.set_downstream(b); a << b")),
     ("cycle", body("from airflow.sdk import chain; chain(a, b, a)")),
@@ -34,7 +34,7 @@ FAULTS = [
     ("invalid-schedule", given("schedule='0 0 * *'")),
     ("invalid-schedule", given("schedule=f'0 {12 * 2} * * *'")),
     ("invalid-trigger-rule", given("default_args={'trigger_rule': 'ALL_DONE'}")),
-    ("invalid-trigger-rule", body("task(trigger_rule='any_success')(lambda: 1)()")),
+    ("invalid-trigger-rule", body("task(task_id='c', trigger_rule='any_success')(lambda: 1)()")),
     ("hardcoded-secret", before("CONFIG = {'api_key': 'k7Rw2xQp9zT4'}")),
     ("hardcoded-secret", body("BashOperator(task_id='c', bash_command='x', env={'DB_PASSWORD': 'k7Rw2xQp9z'})")),
     ("hardcoded-secret", before("def connect(client):\n    client.login(password='k7Rw2xQp9z')")),
@@ -90,3 +90,8 @@ def test_innocent(findings, code):
 )
 def test_comments_reach_the_lines_that_the_readers_give(findings, code):
     assert findings(code) == ()
+
+
+def test_a_dag_function_may_be_called_by_another_file(found):
+    factory = "@dag\ndef sales(): EmptyOperator(task_id='a')"
+    assert found("dag-never-called", factory=factory, caller="from factory import sales\nsales()") == []

@@ -21,11 +21,16 @@ _DOMAIN = re.compile(r"((?!-)[\w-]+(?<!-)\.)+(?!\d+$)[\w-]{2,}|localhost")
     "error",
     partial=True,
     bad="""
-    with DAG("sales", default_args={"email": "data@example.com on-call@example.com"}):
+    with DAG(
+        "sales", default_args={"email": "data@example.com on-call@example.com"}
+    ):
         EmptyOperator(task_id="load")
     """,
     good="""
-    with DAG("sales", default_args={"email": ["data@example.com", "on-call@example.com"]}):
+    with DAG(
+        "sales",
+        default_args={"email": ["data@example.com", "on-call@example.com"]},
+    ):
         EmptyOperator(task_id="load")
     """,
 )
@@ -64,14 +69,14 @@ def invalid_email(dag: Dag, repository: Repository) -> Iterator[Problem]:
 def no_failure_alert(dag: Dag, repository: Repository) -> Iterator[Problem]:
     """Nothing tells anyone when the DAG fails.
 
-    Neither the DAG nor any of its tasks has an alert address, a failure callback or a notifier. If a cluster policy or
-    outside monitoring does this for every DAG, ignore the rule.
+    Neither the DAG nor any of its tasks has an `email`, or a function or notifier as `on_failure_callback`. A Prefect
+    flow needs an `on_failure` hook or a state handler. If a cluster policy, an automation or outside monitoring does
+    this for all of them, ignore the rule.
     """
     if repository.is_called(dag) or (dag.assumptions and any(map(_ABOUT_ALERTS.search, dag.variables))):
         return  # the caller alerts, or the deployment's value of a Variable may
     if dag.tasks and dag.alerts is False and all(task.alerts is False for task in dag.tasks):
-        message = f"The {noun(dag)} `{dag.id}` has no failure email, callback or notifier."
-        yield Problem(message, remedy="Set `email` or `on_failure_callback` in `default_args`.")
+        yield Problem(f"Nothing in the {noun(dag)} `{dag.id}` reports a failure: it has no alert or failure callback.")
 
 
 @lru_cache

@@ -19,13 +19,23 @@ _SKIPPED_IF_ALL_ARE = ("one_success", "none_failed_min_one_success", "none_faile
     "unknown-branch-target",
     bad="""
     with DAG("sales"):
-        choose = BranchPythonOperator(task_id="choose", python_callable=lambda: "full")
-        choose >> [EmptyOperator(task_id="full_load"), EmptyOperator(task_id="quick_load")]
+        choose = BranchPythonOperator(
+            task_id="choose", python_callable=lambda: "full"
+        )
+        choose >> [
+            EmptyOperator(task_id="full_load"),
+            EmptyOperator(task_id="quick_load"),
+        ]
     """,
     good="""
     with DAG("sales"):
-        choose = BranchPythonOperator(task_id="choose", python_callable=lambda: "full_load")
-        choose >> [EmptyOperator(task_id="full_load"), EmptyOperator(task_id="quick_load")]
+        choose = BranchPythonOperator(
+            task_id="choose", python_callable=lambda: "full_load"
+        )
+        choose >> [
+            EmptyOperator(task_id="full_load"),
+            EmptyOperator(task_id="quick_load"),
+        ]
     """,
 )
 def unknown_branch_target(dag: Dag, repository: Repository) -> Iterator[Problem]:
@@ -62,12 +72,19 @@ def unknown_branch_target(dag: Dag, repository: Repository) -> Iterator[Problem]
     """,
     good="""
     with DAG("sales"):
+
         @task.branch
         def choose(logical_date=None):
             return "full" if logical_date.day == 1 else "quick"
 
         loads = [EmptyOperator(task_id="full"), EmptyOperator(task_id="quick")]
-        choose() >> loads >> EmptyOperator(task_id="report", trigger_rule="none_failed_min_one_success")
+        (
+            choose()
+            >> loads
+            >> EmptyOperator(
+                task_id="report", trigger_rule="none_failed_min_one_success"
+            )
+        )
     """,
 )
 def skipped_join(dag: Dag, repository: Repository) -> Iterator[Problem]:

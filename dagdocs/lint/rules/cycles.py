@@ -16,12 +16,18 @@ cycle = reported(
     """,
     bad="""
     with DAG("sales"):
-        extract, load = EmptyOperator(task_id="extract"), EmptyOperator(task_id="load")
+        extract, load = (
+            EmptyOperator(task_id="extract"),
+            EmptyOperator(task_id="load"),
+        )
         extract >> load >> extract
     """,
     good="""
     with DAG("sales"):
-        extract, load = EmptyOperator(task_id="extract"), EmptyOperator(task_id="load")
+        extract, load = (
+            EmptyOperator(task_id="extract"),
+            EmptyOperator(task_id="load"),
+        )
         extract >> load
     """,
 )
@@ -38,7 +44,9 @@ cycle = reported(
     """,
     good="""
     with DAG("sales", schedule="@daily", start_date=datetime(2025, 1, 1)):
-        EmptyOperator(task_id="load", inlets=[Asset("forecast")], outlets=[Asset("orders")])
+        EmptyOperator(
+            task_id="load", inlets=[Asset("forecast")], outlets=[Asset("orders")]
+        )
 
     with DAG("planning", schedule=[Asset("orders")]):
         EmptyOperator(task_id="predict", outlets=[Asset("forecast")])

@@ -57,14 +57,24 @@ def unknown_dag(dag: Dag, repository: Repository) -> Iterator[Problem]:
         EmptyOperator(task_id="load_orders")
 
     with DAG("report"):
-        ExternalTaskSensor(task_id="wait", external_dag_id="sales", external_task_id="load", timeout=3600)
+        ExternalTaskSensor(
+            task_id="wait",
+            external_dag_id="sales",
+            external_task_id="load",
+            timeout=3600,
+        )
     """,
     good="""
     with DAG("sales"):
         EmptyOperator(task_id="load_orders")
 
     with DAG("report"):
-        ExternalTaskSensor(task_id="wait", external_dag_id="sales", external_task_id="load_orders", timeout=3600)
+        ExternalTaskSensor(
+            task_id="wait",
+            external_dag_id="sales",
+            external_task_id="load_orders",
+            timeout=3600,
+        )
     """,
 )
 def unknown_task(dag: Dag, repository: Repository) -> Iterator[Problem]:
@@ -100,7 +110,12 @@ def unknown_task(dag: Dag, repository: Repository) -> Iterator[Problem]:
         EmptyOperator(task_id="load")
 
     with DAG("report", schedule="0 6 * * *", start_date=datetime(2025, 1, 1)):
-        ExternalTaskSensor(task_id="wait", external_dag_id="sales", timeout=3600, execution_delta=timedelta(hours=2))
+        ExternalTaskSensor(
+            task_id="wait",
+            external_dag_id="sales",
+            timeout=3600,
+            execution_delta=timedelta(hours=2),
+        )
     """,
 )
 def sensor_schedule_mismatch(dag: Dag, repository: Repository) -> Iterator[Problem]:

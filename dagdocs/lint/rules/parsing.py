@@ -14,11 +14,16 @@ hardcoded_secret = reported(
     """,
     bad="""
     with DAG("sales"):
-        BashOperator(task_id="load", bash_command="psql postgresql://etl:k7Rw2xQp9z@db.example.com/sales")
+        BashOperator(
+            task_id="load",
+            bash_command="psql postgresql://etl:k7Rw2xQp9z@db.example.com/sales",
+        )
     """,
     good="""
     with DAG("sales"):
-        BashOperator(task_id="load", bash_command="psql {{ conn.sales.get_uri() }}")
+        BashOperator(
+            task_id="load", bash_command="psql {{ conn.sales.get_uri() }}"
+        )
     """,
 )
 

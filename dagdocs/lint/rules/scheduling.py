@@ -54,11 +54,18 @@ moving_start_date = reported(
     "catchup-backlog",
     partial=True,
     bad="""
-    with DAG("sales", schedule="@hourly", start_date=datetime(2020, 1, 1), catchup=True):
+    with DAG(
+        "sales", schedule="@hourly", start_date=datetime(2020, 1, 1), catchup=True
+    ):
         EmptyOperator(task_id="load")
     """,
     good="""
-    with DAG("sales", schedule="@hourly", start_date=datetime(2020, 1, 1), catchup=False):
+    with DAG(
+        "sales",
+        schedule="@hourly",
+        start_date=datetime(2020, 1, 1),
+        catchup=False,
+    ):
         EmptyOperator(task_id="load")
     """,
 )

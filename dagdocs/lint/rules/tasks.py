@@ -14,13 +14,19 @@ from dagdocs.model import Dag
     with DAG("sales"):
         with TaskGroup("eu"):
             count = BashOperator(task_id="count", bash_command="wc -l orders.csv")
-        count >> BashOperator(task_id="report", bash_command="echo {{ ti.xcom_pull(task_ids='count') }}")
+        count >> BashOperator(
+            task_id="report",
+            bash_command="echo {{ ti.xcom_pull(task_ids='count') }}",
+        )
     """,
     good="""
     with DAG("sales"):
         with TaskGroup("eu"):
             count = BashOperator(task_id="count", bash_command="wc -l orders.csv")
-        count >> BashOperator(task_id="report", bash_command="echo {{ ti.xcom_pull(task_ids='eu.count') }}")
+        count >> BashOperator(
+            task_id="report",
+            bash_command="echo {{ ti.xcom_pull(task_ids='eu.count') }}",
+        )
     """,
 )
 def unknown_xcom_task(dag: Dag, repository: Repository) -> Iterator[Problem]:
@@ -42,12 +48,16 @@ def unknown_xcom_task(dag: Dag, repository: Repository) -> Iterator[Problem]:
     "info",
     bad="""
     with DAG("sales"):
-        extract, load, report = [EmptyOperator(task_id=name) for name in ["extract", "load", "report"]]
+        extract, load, report = [
+            EmptyOperator(task_id=name) for name in ["extract", "load", "report"]
+        ]
         extract >> load
     """,
     good="""
     with DAG("sales"):
-        extract, load, report = [EmptyOperator(task_id=name) for name in ["extract", "load", "report"]]
+        extract, load, report = [
+            EmptyOperator(task_id=name) for name in ["extract", "load", "report"]
+        ]
         extract >> load >> report
     """,
 )
