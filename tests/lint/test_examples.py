@@ -1,6 +1,7 @@
 """The examples of the rule reference and of the manual are true."""
 
 import runpy
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -41,9 +42,11 @@ def test_the_reference_has_every_rule():
 
 def test_the_example_platform_has_only_its_intended_findings():
     catalog = pipeline.scan(settings.load({"dags": "dags", "root": ".", "cache": False}, DOCS / "examples"))
-    dags = [dag for dag in catalog.dags if dag.framework == "airflow"]
 
-    assert [dag.status for dag in dags] == ["complete"] * 13
+    assert Counter((dag.framework, dag.status) for dag in catalog.dags) == {
+        ("airflow", "complete"): 13,
+        ("prefect3", "complete"): 2,
+    }
     assert {(finding.dag, finding.rule) for finding in catalog.findings} == {
         ("finance_month_end", "sensor-without-timeout"),
         ("housekeeping", "isolated-task"),
