@@ -66,6 +66,7 @@ def test_unknown_values_stay_unknown(task):
         ("S3KeySensorAsync", "sensor"),
         ("SensorDataToS3Operator", "task"),
         ("BranchSQLOperator", "branch"),
+        ("HITLBranchOperator", "branch"),
         ("LakeFSCreateBranchOperator", "task"),
         ("SubDagOperator", "subdag"),
     ],

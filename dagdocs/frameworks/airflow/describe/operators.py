@@ -6,7 +6,7 @@ from functools import lru_cache
 from dagdocs.model import TaskKind
 
 _SENSOR = re.compile(r"Sensor(Async|Operator|V\d+)?$|^@task\.sensor$")
-_BRANCH = re.compile(r"^_?(Base|LLM)?Branch[A-Z]|^@task\.(llm_)?branch")
+_BRANCH = re.compile(r"^_?(Base|HITL|LLM)?Branch[A-Z]|^@task\.(llm_)?branch")
 
 _OF_EVERY_TASK = frozenset(
     """

@@ -16,7 +16,7 @@ from dagdocs.frameworks.airflow.describe.values import (
 )
 from dagdocs.frameworks.airflow.records import TaskRecord
 from dagdocs.frameworks.values import Code
-from dagdocs.model import CODE, Argument, Task, Unknown
+from dagdocs.model import CODE, Argument, Asset, Task, Unknown
 
 DEFAULT_OWNER = "airflow"
 
@@ -55,7 +55,7 @@ def describe_task(record: TaskRecord, presenter: Presenter) -> Task:
         alerts=_alerts(given),
         connections=_in_order(uses.connections),
         variables=_in_order(uses.variables),
-        inlets=as_assets(given["inlets"]) if "inlets" in given else (),
+        inlets=_inlets(record, given),
         outlets=as_assets(given["outlets"]) if "outlets" in given else (),
         links=links_of(record.classes, given),
         branch_targets=targets,
@@ -133,6 +133,12 @@ def _doc(given: dict[str, Any]) -> str | None:
         if text := as_doc(given.get(name)):
             return f"```{language}\n{text}\n```" if language else text
     return None
+
+
+def _inlets(record: TaskRecord, given: dict[str, Any]) -> tuple[Asset, ...]:
+    if "AssetEventSensor" in record.classes:  # it adds the asset that it waits for
+        return as_assets([*as_list(given.get("inlets")), given.get("asset")])
+    return as_assets(given["inlets"]) if "inlets" in given else ()
 
 
 def _alerts(given: dict[str, Any]) -> bool | Unknown:

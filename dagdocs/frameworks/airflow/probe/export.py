@@ -40,7 +40,7 @@ def _dag_arguments(dag: Any, given: dict[str, Any]) -> dict[str, Any]:
         arguments.pop(name, None)
     arguments.update({name: getattr(dag, name, None) for name in _OF_A_DAG})
     arguments.update(schedule=_schedule(dag, given), tags=sorted(dag.tags or (), key=str))
-    arguments["params"] = dag.params or None
+    arguments.update(params=dag.params or None, default_args=dag.default_args or None)
     return arguments
 
 

@@ -59,6 +59,10 @@ def _of_airflow(value: Any, parents: tuple[int, ...]) -> Any:
     if "XComArg" in classes:
         sources = [value.operator] if hasattr(value, "operator") else [task for task, _ in value.iter_references()]
         return _opaque("output of " + ", ".join(task.task_id for task in sources))
+    if classes & {"BaseOperator", "MappedOperator"}:
+        return _opaque(value.task_id)
+    if "ArgNotSet" in classes:
+        return None
     if "DAG" in classes:
         return value.dag_id
     if "ParamsDict" in classes:
