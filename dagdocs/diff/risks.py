@@ -132,10 +132,13 @@ def _lost_history(sides: Sides) -> Iterator[Risk]:
 
 
 def _catchup(sides: Sides) -> Iterator[Risk]:
-    for dag in (change.dag for change in sides.changes if change.change == "changed"):
-        before = sides.before(dag)
-        if before and _catches_up(dag) and not _catches_up(before):
-            cause = "gets a schedule while catchup is on" if before.catchup is True else "has catchup turned on"
+    for change in sides.changes:
+        dag, before = change.dag, sides.before(change.dag)
+        if change.change != "changed" or before is None or not _catches_up(dag):
+            continue
+        turned_on = any(each.name == "catchup" and each.after == "yes" for each in change.differences)
+        if turned_on or not _catches_up(before):
+            cause = "has catchup turned on" if turned_on else "gets a schedule while catchup is on"
             since = dag.start_date[:10] if isinstance(dag.start_date, str) else "its start date"
             yield Risk("catchup", dag.key, f"`{dag.id}` {cause}: it may run every missed interval since {since}.")
 

@@ -19,6 +19,7 @@ def dag_differences(before: Dag, after: Dag) -> list[Difference]:
     parameters = _by_name(before.parameters, "params."), _by_name(after.parameters, "params.")
     found = [
         *_settings(before, after, _DAG_SETTINGS),
+        *_default_catchup(before, after),
         *_logical_date(before.schedule, after.schedule),
         *_group_docs(before, after),
         *_arguments("parameter", *parameters, before.digests, after.digests),
@@ -65,6 +66,14 @@ def _essence(name: str, text: str | None) -> object:
 
 def _change(old: object, new: object) -> Change:
     return "added" if old is None else "removed" if new is None else "changed"
+
+
+def _default_catchup(before: Dag, after: Dag) -> Iterator[Difference]:
+    """Where catchup is on by default, many deployments turn that off, so writing it out may be what turns it on."""
+    words = {"given": "yes", "default": "the deployment's default"}
+    old, new = (words.get((dag.digests or {}).get("catchup", "")) for dag in (before, after))
+    if before.catchup is after.catchup is True and old and new and old != new:
+        yield Difference("setting", "catchup", "changed", old, new)
 
 
 def _logical_date(before: Schedule, after: Schedule) -> Iterator[Difference]:

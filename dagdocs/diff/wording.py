@@ -9,7 +9,7 @@ from dagdocs.model import Schedule
 
 SYMBOLS: dict[Change, str] = {"added": "+", "removed": "\N{MINUS SIGN}", "changed": "~"}
 
-_ORDER: tuple[Change, ...] = ("added", "removed", "changed")
+_ORDER = ("added", "removed", "renamed", "changed")
 _MOST_LISTED = 5
 
 
@@ -45,10 +45,13 @@ def summary(change: DagChange) -> str:
     if is_whole(change):
         return count(len(change.tasks), "task")
     kinds = ("renamed" if task.renamed_from else task.change for task in change.tasks)
+    altered = dict.fromkeys(
+        "code" if each.aspect == "code" else each.name for t in change.tasks for each in t.differences
+    )
     parts = [
         change.renamed_from and f"probably renamed from `{change.renamed_from}`",
         change.differences and listing([each.name for each in change.differences]),
-        _tally(kinds, "task"),
+        _tally(kinds, "task") + (f" ({listing(list(altered), 3)})" if altered else ""),
         _tally((edge.change for edge in change.edges), "edge"),
     ]
     return "; ".join(part for part in parts if isinstance(part, str) and part) or "read only in part"
@@ -103,7 +106,7 @@ def clip(text: str, width: int) -> str:
 
 def _tally(kinds: Iterable[str], noun: str) -> str:
     counts = Counter(kinds)
-    present = [kind for kind in (*_ORDER, "renamed") if counts[kind]]
+    present = [kind for kind in _ORDER if counts[kind]]
     return ", ".join(
         f"{counts[kind] if index else count(counts[kind], noun)} {kind}" for index, kind in enumerate(present)
     )

@@ -14,9 +14,9 @@ T = TypeVar("T")
 Links = Callable[[str | None], str]  # a DAG's key, or None for the Changes page -> its address in the preview
 
 LIMIT = 60_000  # bytes; GitHub refuses more than 65,536 characters
-_SECTION_LIMIT = 6_000  # for each of the six lists, so that none crowds out the others
+_SECTION_LIMIT = 8_000  # for each of the six lists, so that none crowds out the others
 _DAG_LIMIT = 4_000
-_MOST_ROWS = 30
+_MOST_ROWS = 100
 _MOST_NODES = 40
 _MOST_OPEN = 3
 

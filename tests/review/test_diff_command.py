@@ -166,6 +166,12 @@ def test_catchup_turned_on(project):
     assert risks(project.diff()) == [("catchup", "sales")]
 
 
+def test_catchup_written_out_where_the_deployment_decided(repo):
+    repo.commit({FILE: dag_file("sales").replace("catchup=False, ", "")})
+    repo.write({FILE: dag_file("sales").replace("catchup=False", "catchup=True")})
+    assert risks(repo.diff("--airflow-version=2")) == [("catchup", "sales")]
+
+
 def test_reformatting_comments_and_moved_code_are_no_change(repo):
     body = "BashOperator(task_id='ask', bash_command=Variable.get('command'), env={'a': 1, 'b': mystery(1,2)})\n"
     body += "if Variable.get('mode')=='full':\n    EmptyOperator(task_id='extra')"
