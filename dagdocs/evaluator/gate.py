@@ -158,10 +158,10 @@ def plain(vm: Machine, value: Value) -> Value:
     if isinstance(value, Object):
         return _plain_object(vm, value)
     if isinstance(value, dict):
-        vm.charge(len(value) // 10)
+        vm.charge(1 + len(value) // 10)
         return {plain(vm, key): plain(vm, item) for key, item in value.items()}
     if kind in (list, tuple, Set, FrozenSet):
-        vm.charge(len(value) // 10)
+        vm.charge(1 + len(value) // 10)
         return kind([plain(vm, item) for item in value])
     if kind is range:
         check_size(len(value[: MAX_ITEMS + 1]), MAX_ITEMS, "items")

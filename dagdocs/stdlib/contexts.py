@@ -57,7 +57,7 @@ def _finish(vm: Machine, self: Instance, kind: Value, exception: Value, tracebac
     return exception is not None
 
 
-_FROM_GENERATOR = Model(
+_FROM_GENERATOR: Model = Model(
     "GeneratorContextManager",
     _DECORATOR,
     __enter__=Native(_start, "__enter__", binds=True, effects=True),

@@ -4,7 +4,7 @@ import logging
 
 from dagdocs.stdlib.kit import Model, PerFile, delegated, each_of, exports, itself, nothing, unknowable
 
-_MESSAGES = "critical debug error exception fatal info log success trace warn warning"
+_MESSAGES = "critical debug error exception fatal info log pprint success trace warn warning"
 _SET_UP = "add addFilter addHandler remove removeFilter removeHandler setFormatter setLevel __init__"
 
 LOGGER = Model(
@@ -18,7 +18,7 @@ _QUIET = Model("catch_warnings", __init__=nothing, __enter__=nothing, __exit__=n
 
 MEMBERS = {
     **exports(
-        "logging",
+        "logging absl.logging",
         delegated(logging, "CRITICAL DEBUG ERROR FATAL INFO NOTSET WARN WARNING")
         | each_of(f"{_MESSAGES} addLevelName basicConfig captureWarnings disable", nothing)
         | each_of("FileHandler Filter Formatter Handler Logger LoggerAdapter NullHandler StreamHandler", LOGGER),
@@ -29,5 +29,5 @@ MEMBERS = {
     **exports("loguru", logger=_ROOT),
     **exports("warnings", each_of("filterwarnings resetwarnings simplefilter warn", nothing), catch_warnings=_QUIET),
     **exports("traceback", each_of("print_exc print_exception print_stack", nothing)),
-    **exports("pprint", each_of("pp pprint", nothing)),
+    **exports("pprint", each_of("pp pprint", nothing), PrettyPrinter=LOGGER),
 }

@@ -43,8 +43,8 @@ def _hash_maker(name: str) -> Callable[..., Value]:
 
 
 # Left out: those whose cost grows without bound, such as `factorial`.
-_MATH = """ceil copysign cos e exp fabs floor fmod fsum gcd inf isclose isfinite isinf isnan isqrt log log10 log2 modf nan
-pi pow sin sqrt tan tau trunc"""
+_MATH = """ceil copysign cos e exp fabs floor fmod fsum gcd inf isclose isfinite isinf isnan isqrt log log10 log2 modf
+nan pi pow sin sqrt tan tau trunc"""
 _ENCODINGS = "b16decode b16encode b32decode b32encode b64decode b64encode urlsafe_b64decode urlsafe_b64encode"
 
 MEMBERS = {

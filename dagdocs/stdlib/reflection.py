@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 from dagdocs.evaluator.attributes import find_attribute, get_attribute
 from dagdocs.evaluator.classes import Class, Instance
-from dagdocs.evaluator.containers import any_items, certain
+from dagdocs.evaluator.containers import any_items, certain, get_item
 from dagdocs.evaluator.functions import Function
 from dagdocs.evaluator.gate import TYPES, pure
 from dagdocs.evaluator.machine import Frame, Machine
@@ -20,7 +20,8 @@ from dagdocs.stdlib.kit import Model, decided, each_of, exports, give_up, marker
 _FRAME, _CODE = Model("frame"), Model("code")
 _FRAME_INFO = Model("FrameInfo", TYPES[tuple])
 _EMPTY = marker("_empty")
-_KINDS = {name: int(kind) for name, kind in type(inspect.Parameter.KEYWORD_ONLY).__members__.items()}
+_KIND_NAMES = "POSITIONAL_ONLY POSITIONAL_OR_KEYWORD VAR_POSITIONAL KEYWORD_ONLY VAR_KEYWORD".split()
+_KINDS: dict[str, Value] = {name: kind for kind, name in enumerate(_KIND_NAMES)}
 _PARAMETER = Model("Parameter", empty=_EMPTY, **_KINDS)
 _SIGNATURE = Model("Signature", empty=_EMPTY)
 
@@ -71,12 +72,12 @@ def _get_module(vm: Machine, value: Value) -> Module:
     if _FRAME.made(vm, value):
         return _module_of_file(vm, vm.files.locate(vm, value.attrs["f_code"].attrs["co_filename"]))
     name = get_attribute(vm, value, "__module__")
-    return _get_module(vm, call(vm, get_attribute(vm, vm.external("sys.modules"), "__getitem__"), [name]))
+    return _get_module(vm, get_item(vm, vm.external("sys.modules"), name))
 
 
 def _signature(vm: Machine, target: Value) -> Instance:
     bound = isinstance(target, Class | Method)
-    function = target.lookup("__init__") if isinstance(target, Class) else getattr(target, "function", target)
+    function: Value = target.lookup("__init__") if isinstance(target, Class) else getattr(target, "function", target)
     while isinstance(function, Function) and "__wrapped__" in function.attrs:
         function = function.attrs["__wrapped__"]
     if not isinstance(certain(vm, function), Function):

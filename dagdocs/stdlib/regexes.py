@@ -4,7 +4,7 @@ import fnmatch
 import re
 
 from dagdocs.evaluator.gate import allow, exception_type, pure
-from dagdocs.evaluator.objects import Native
+from dagdocs.evaluator.values import Value
 from dagdocs.stdlib.kit import exports
 from dagdocs.stdlib.timer import timed
 
@@ -12,7 +12,7 @@ _SEARCHES = ("findall", "finditer", "fullmatch", "match", "search", "split", "su
 _FLAGS = {name: int(flag) for name, flag in re.RegexFlag.__members__.items() if name != "DEBUG"}
 
 
-def _searches(owner: object, binds: bool) -> dict[str, Native]:
+def _searches(owner: object, binds: bool) -> dict[str, Value]:
     return {name: pure(timed(getattr(owner, name)), name, binds=binds) for name in _SEARCHES}
 
 

@@ -4,6 +4,7 @@ from textwrap import dedent
 
 from dagdocs.evaluator.files import Files
 from dagdocs.evaluator.interpreter import evaluate_file
+from dagdocs.evaluator.values import Maybe, OneOf, Text, Unknown
 from dagdocs.settings import Settings
 from dagdocs.sources import WorkTree
 from dagdocs.stdlib import Stdlib
@@ -29,3 +30,16 @@ def cpython(source, **names):
     names["__name__"] = "__main__"
     exec(dedent(source), names)
     return names["result"]
+
+
+def shown(value):
+    """A value as text: `<1|2>` is one of several, `1?` may be absent, `1*` may repeat, and `…` is unknown."""
+    if type(value) is OneOf:
+        return f"<{'|'.join(map(shown, value.options))}>"
+    if type(value) is Maybe:
+        return shown(value.value) + ("*" if value.repeated else "?")
+    if isinstance(value, Unknown):
+        return repr(value.text) if type(value) is Text else "…"
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{shown(key)}: {shown(item)}" for key, item in value.items()) + "}"
+    return f"[{', '.join(map(shown, value))}]" if isinstance(value, list | tuple) else repr(value)

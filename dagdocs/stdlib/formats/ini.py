@@ -1,7 +1,7 @@
 """`configparser`."""
 
 import configparser
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from pathlib import PurePosixPath
 
 from dagdocs.evaluator.classes import Instance
@@ -34,7 +34,7 @@ def _parser(vm: Machine, self: Instance) -> Value:
     return vm.once((self.serial, repr(changes)), build)
 
 
-def _change(name: str) -> Callable[..., None]:
+def _change(name: str) -> Value:
     def run(vm: Machine, self: Instance, /, *args: Value) -> None:
         send(vm, self.attrs["_changes"], "append", (name, args))
 
@@ -49,14 +49,14 @@ def _read_ini(vm: Machine, self: Instance, filenames: Value, encoding: Value = N
         if not found:
             disk.read(vm, paths)  # a deployment may well have it
     except Undecided as signal:
-        found = signal.unknown
-        texts = [found]
+        _change("read_string")(vm, self, signal.unknown)
+        raise
     for text in texts:
         _change("read_string")(vm, self, text)
     return found
 
 
-def _query(name: str) -> Callable[..., Value]:
+def _query(name: str) -> Value:
     def run(vm: Machine, self: Instance, /, *args: Value, **kwargs: Value) -> Value:
         parser, section = _parser(vm, self.attrs.get("parser", self)), self.attrs.get("name")
         method = getattr(parser if section is None else parser[section], name)

@@ -41,7 +41,7 @@ class _Guest:
         return _outward(self._vm, call(self._vm, self._value, _inward(args), named))
 
     def __iter__(self) -> Iterator[Any]:
-        return iter(_outward(self._vm, items_of(self._vm, self._value)))
+        yield from _outward(self._vm, items_of(self._vm, self._value))
 
     def __len__(self) -> int:
         return int(length(self._vm, self._value))

@@ -116,7 +116,7 @@ _HOOKS = {
     "add_implicit_resolver": _add_resolver,
     **each_of("add_multi_constructor add_representer add_multi_representer", nothing),
 }
-_CLASS_HOOKS = {name: Native(hook, name) for name, hook in _HOOKS.items()}
+_CLASS_HOOKS: dict[str, Value] = {name: Native(hook, name) for name, hook in _HOOKS.items()}
 _BASE_LOADER = Model("BaseLoader", **_CLASS_HOOKS)
 _LOADER = Model("Loader", **_CLASS_HOOKS)
 

@@ -124,7 +124,7 @@ def _as_dict(vm: Machine, inst: Value, *, recurse: Value = True, filter: Value =
 
     values = {field: get_attribute(vm, inst, name) for name, field in fields_of(vm, inst, KEY).items()}
     kept = {f.name: value for f, value in values.items() if not filter or decided(vm, call(vm, filter, [f, value]))}
-    return flatten(vm, kept, convert) if recurse else kept  # type: ignore[no-any-return]
+    return flatten(vm, kept, convert) if recurse else kept
 
 
 def _fields(vm: Machine, cls: Value) -> Instance:

@@ -27,13 +27,13 @@ def _deployment_path(vm: Machine, name: str) -> str | None:
 
 
 def required(vm: Machine, key: Value) -> Value:
-    """A variable without which the file would not load."""
+    """`os.environ[key]`. The variable is taken to be set, unless the code is ready for its absence."""
     value = getenv(vm, key)
     if not isinstance(value, Unknown):
         return value
-    present = value.derive()
-    present.present = True
-    return present if vm.catching else value
+    if vm.catching:
+        vm.possible_errors.append((vm.error(KeyError, "the environment variable is not set"), value.cause))
+    return value
 
 
 def is_set(vm: Machine, key: Value) -> Value:

@@ -51,7 +51,7 @@ def _diff(vm: Machine, self: Value, dt: Value = None, abs: Value = True) -> Valu
 
 
 def _moment(host: type, **own: Value) -> HostType:
-    clocked = each_of(_BY_THE_CLOCK, CLOCK) | {"age": Computed(CLOCK), "today": CLOCK, "diff": _diff}
+    clocked: dict[str, Value] = each_of(_BY_THE_CLOCK, CLOCK) | {"age": Computed(CLOCK), "today": CLOCK, "diff": _diff}
     return allow(host, "* -fromtimestamp -utcfromtimestamp", **clocked | own)
 
 
@@ -71,7 +71,7 @@ _ZONES = {
     "UTC": pendulum.UTC,
     "timezone": pure(pendulum.timezone),
     "local_timezone": lambda vm: pendulum.UTC,
-    "fixed_timezone": pure(pendulum.fixed_timezone),
+    "fixed_timezone": pure(pendulum.tz.fixed_timezone),
 }
 _MAKERS = "date datetime duration from_timestamp instance interval naive time"
 

@@ -4,10 +4,10 @@ from dagdocs.evaluator.classes import Class, Instance
 from dagdocs.evaluator.gate import TYPES, exception_type
 from dagdocs.evaluator.machine import Machine
 from dagdocs.evaluator.members import make_mapping
-from dagdocs.evaluator.objects import Native, Object, Property, call
+from dagdocs.evaluator.objects import Native, Object, Property
 from dagdocs.evaluator.values import MISSING, Value
 from dagdocs.stdlib.hints import FORMS
-from dagdocs.stdlib.kit import Model, each_of, exports, itself, send
+from dagdocs.stdlib.kit import Model, each_of, exports, send
 from dagdocs.stdlib.records import dataclasses
 from dagdocs.stdlib.records.fields import ABSENT, Field, fields_of
 from dagdocs.stdlib.records.pydantic.coercion import Step, ValidationError, coerce, hint_of
@@ -66,11 +66,13 @@ _PLAIN_TYPES = {
     str: "EmailStr StrictStr",
     bool: "StrictBool",
 }
+_PARTS = ("", ".class_validators", ".fields", ".functional_validators", ".main", ".tools", ".types")
+_MODULES = " ".join(f"pydantic{part} pydantic.v1{part}" for part in _PARTS) + " pydantic_core pydantic_settings"
 _HOOKS = "field_serializer field_validator model_serializer model_validator root_validator validator"
 
 MEMBERS = {
     **exports(
-        "pydantic pydantic.v1 pydantic.fields pydantic.main pydantic.functional_validators pydantic_core pydantic_settings",
+        _MODULES,
         {name: _hook(name) for name in _HOOKS.split()}
         | {name: TYPES[host] for host, names in _PLAIN_TYPES.items() for name in names.split()}
         | {f"con{host.__name__}": _narrowed(host) for host in (float, int, list, set)}

@@ -25,7 +25,6 @@ from dagdocs.stdlib.records.fields import Field
 from dagdocs.stdlib.text import truth_of_text
 
 KEY = "model_fields"
-GIVEN = "__pydantic_fields_set__"
 Config = dict[str, Value]
 
 _FROM_TEXT: dict[type, Callable[[str], Any]] = {
@@ -62,6 +61,11 @@ class Step(Object):
         self.function = function
 
 
+def given_fields(vm: Machine, model: Value) -> list[str]:
+    """Those that were set rather than defaulted. They are kept aside, since code reads a model's `__dict__`."""
+    return vm.once((given_fields, getattr(model, "serial", None)), list)
+
+
 def invalid(vm: Machine) -> Raised:
     """Code that expects a refusal sees one. Otherwise it is no certain error, since this is not the real library."""
     return vm.error(ValidationError, "a value is not valid", vm.unknown("pydantic may refuse a value", LIVE).cause)
@@ -88,7 +92,7 @@ def hint_of(vm: Machine, field: Field) -> Value:
     def evaluated() -> Value:
         try:
             with vm.trying():
-                return resolve(vm.evaluate(annotation.node, scope.outer if shadowed else scope))
+                return resolve(vm.evaluate(annotation.node, (shadowed and scope.outer) or scope))
         except Raised:
             return vm.unknown("the type of a field is not known", LIVE)
 
@@ -188,7 +192,7 @@ def _union(vm: Machine, choices: tuple[Value, ...], value: Value, config: Config
             return results[-1]
     if not results:
         raise invalid(vm)
-    return max(results, key=lambda result: len(result.attrs.get(GIVEN, ())) if isinstance(result, Instance) else 0)
+    return max(results, key=lambda result: len(given_fields(vm, result)))
 
 
 def _container(vm: Machine, hint: HostType, value: Value, config: Config) -> Value:
@@ -219,9 +223,8 @@ def _scalar(vm: Machine, hint: HostType, value: Value, config: Config) -> Value:
     host, data = hint.host, unwrap(value)
     if type(data) is host:
         return constrained(vm, data, config, "str_")
-    if host not in (int, float, dt.date) and isinstance(value, Object) == (host in (abc.Callable, type, object)):
-        if host is abc.Callable or is_instance(vm, value, hint) is True:
-            return value
+    if host not in (int, float, dt.date) and is_instance(vm, value, hint) is True:
+        return value
     if data is None or isinstance(data, list | dict | tuple):
         raise invalid(vm)
     convert = (_FROM_TEXT if type(data) is str else _FROM_NUMBER if type(data) in (int, float) else {}).get(host)

@@ -13,8 +13,8 @@ from dagdocs.evaluator.values import options as options_of
 from dagdocs.stdlib.enums import ENUM
 from dagdocs.stdlib.kit import give_up
 from dagdocs.stdlib.records.fields import Field, flatten
-from dagdocs.stdlib.records.pydantic.coercion import GIVEN, KEY, Config
-from dagdocs.stdlib.records.pydantic.validation import EXTRA, hooks
+from dagdocs.stdlib.records.pydantic.coercion import KEY, Config, given_fields
+from dagdocs.stdlib.records.pydantic.validation import extra_fields, hooks
 
 
 class ComputedField(Computed):
@@ -49,14 +49,14 @@ def dump(vm: Machine, self: Instance, /, **options: Value) -> Value:
     if cls.lookup("__pydantic_root_model__") is True:
         return dump_value(vm, self.attrs.get("root", self.attrs.get("__root__")), options)
     computed = [n for base in reversed(cls.mro) for n, member in base.members.items() if type(member) is ComputedField]
-    fields = cls.lookup(KEY) | {name: Field() for name in [*self.attrs.get(EXTRA, ()), *computed]}
+    fields = cls.lookup(KEY) | {name: Field() for name in [*extra_fields(self), *computed]}
     data = {}
     for name, field in fields.items():
         value = get_attribute(vm, self, name)
         unwanted = (
             (include is not None and name not in include) or name in (exclude or ()) or field.option("exclude", False)
         )
-        unset = options.get("exclude_unset") and name in cls.lookup(KEY) and name not in self.attrs[GIVEN]
+        unset = options.get("exclude_unset") and name in cls.lookup(KEY) and name not in given_fields(vm, self)
         if unwanted or unset or (options.get("exclude_none") and value is None):
             continue
         if options.get("exclude_defaults") and not field.required and value == field.fresh(vm, self):

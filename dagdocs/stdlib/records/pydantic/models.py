@@ -12,12 +12,13 @@ from dagdocs.evaluator.machine import Machine
 from dagdocs.evaluator.members import keywords
 from dagdocs.evaluator.objects import ClassMethod, Native, Object, Property, call
 from dagdocs.evaluator.values import MISSING, Set, Value
-from dagdocs.stdlib.copies import copy, deepcopy
+from dagdocs.stdlib.copies import deepcopy
 from dagdocs.stdlib.kit import LIVE, Model, each_of, give_up, nothing, unknowable
 from dagdocs.stdlib.records.fields import Field, declared, describe, hint_name, inherited
-from dagdocs.stdlib.records.pydantic.coercion import GIVEN, KEY, hint_of
+from dagdocs.stdlib.records.pydantic.coercion import KEY, given_fields, hint_of
 from dagdocs.stdlib.records.pydantic.dumping import dump
-from dagdocs.stdlib.records.pydantic.validation import EXTRA, fill, names_for
+from dagdocs.stdlib.records.pydantic.validation import extra_fields, fill, names_for
+from dagdocs.stdlib.system import disk
 from dagdocs.stdlib.system.environment import getenv
 
 _PRIVATE = "__private_attributes__"
@@ -78,14 +79,16 @@ def _from_json(vm: Machine, cls: Class, text: Value, **options: Value) -> Value:
 def _construct(vm: Machine, cls: Class, /, **values: Value) -> Instance:
     instance = Instance(vm, cls)
     defaults = {name: field.fresh(vm, instance) for name, field in cls.lookup(KEY).items() if not field.required}
-    instance.attrs.update(defaults | values | {GIVEN: list(values)})
+    instance.attrs.update(defaults | values)
+    given_fields(vm, instance).extend(values)
     return instance
 
 
 def _copy(vm: Machine, self: Instance, *, update: Value = None, deep: bool = False) -> Value:
-    twin = deepcopy(vm, self) if deep else copy(vm, self)
+    twin = Instance(vm, self.cls)
     changes = {plain(vm, key): sure(value) for key, value in entries_of(vm, () if update is None else update)}
-    twin.attrs.update(changes | {GIVEN: [*self.attrs[GIVEN], *changes]})
+    twin.attrs.update(deepcopy(vm, dict(self.attrs)) if deep else self.attrs, **changes)
+    given_fields(vm, twin).extend([*given_fields(vm, self), *changes])
     return twin
 
 
@@ -99,7 +102,7 @@ def _as_json(separators: tuple[str, str]) -> Value:
 
 
 def _pairs(vm: Machine, self: Instance) -> list[tuple[str, Value]]:
-    return [(name, get_attribute(vm, self, name)) for name in [*self.cls.lookup(KEY), *self.attrs.get(EXTRA, ())]]
+    return [(name, get_attribute(vm, self, name)) for name in [*self.cls.lookup(KEY), *extra_fields(self)]]
 
 
 def _on_class(names: str, function: Value, effects: bool = False) -> dict[str, Value]:
@@ -117,17 +120,19 @@ BASE_MODEL = Model(
     model_post_init=nothing,
     model_dump_json=_as_json((",", ":")),
     json=_as_json((", ", ": ")),
-    model_extra=Property(Native(lambda vm, self: self.attrs.get(EXTRA))),
-    **each_of("model_fields_set __fields_set__", Property(Native(lambda vm, self: Set(self.attrs[GIVEN])))),
+    model_extra=Property(Native(lambda vm, self: {name: self.attrs[name] for name in extra_fields(self)})),
+    **each_of("model_fields_set __fields_set__", Property(Native(lambda vm, self: Set(given_fields(vm, self))))),
     **each_of("dict model_dump", dump),
-    **each_of("copy model_copy", _copy),
+    **each_of("__copy__ copy model_copy", _copy),
+    __deepcopy__=lambda vm, self, memo=None: _copy(vm, self, deep=True),
+    **_on_class("parse_file", lambda vm, cls, path, **options: _from_json(vm, cls, disk.read(vm, path))),
     **_on_class("__init_subclass__", _define, effects=True),
     **_on_class("_from_data from_orm model_validate parse_obj validate", _from_data),
     **_on_class("model_validate_json parse_raw", _from_json),
     **_on_class("construct model_construct", _construct),
     **_on_class("model_rebuild update_forward_refs __pydantic_init_subclass__", nothing),
     **_on_class(
-        "model_json_schema model_validate_strings parse_file schema schema_json",
+        "model_json_schema model_validate_strings schema schema_json",
         unknowable("dagdocs does not model all of `BaseModel`", LIVE),
     ),
 )

@@ -14,18 +14,17 @@ from dagdocs.stdlib.copies import deepcopy
 from dagdocs.stdlib.kit import Model, give_up
 from dagdocs.stdlib.records.fields import Field
 from dagdocs.stdlib.records.pydantic.coercion import (
-    GIVEN,
     KEY,
     Config,
     ValidationError,
     accepts_none,
     coerce,
     constrained,
+    given_fields,
     hint_of,
     invalid,
 )
 
-EXTRA = "__pydantic_extra__"
 _INFO = Model("ValidationInfo")
 
 
@@ -68,6 +67,13 @@ def hooks(cls: Class, *kinds: str) -> list[Hook]:
     return [member for member in members.values() if isinstance(member, Hook) and member.kind in kinds]
 
 
+def extra_fields(model: Instance) -> list[str]:
+    cls = model.cls
+    return [
+        name for name in model.attrs if name[:1] != "_" and name not in cls.lookup(KEY) and cls.lookup(name) is MISSING
+    ]
+
+
 def names_for(vm: Machine, field: Field, config: Config) -> list[Value]:
     """The keys under which data may hold a field."""
     alias = field.option("validation_alias", field.option("alias", None))
@@ -86,7 +92,7 @@ def fill(vm: Machine, self: Instance, data: Value) -> None:
     for hook in reversed(whole):
         if hook.mode != "after":
             data = hook.run(vm, cls, data) if hook.mode == "before" else give_up(vm, "a wrapping validator")
-    values = _values(vm, self, _as_mapping(vm, cls, data), config)
+    values: Value = _values(vm, self, _as_mapping(vm, cls, data), config)
     for hook in whole:
         if hook.kind == "root_validator" and hook.mode == "after":
             values = hook.run(vm, cls, values)
@@ -120,8 +126,8 @@ def _as_mapping(vm: Machine, cls: Class, data: Value) -> dict[Value, Value]:
 
 
 def _values(vm: Machine, self: Instance, data: dict[Value, Value], config: Config) -> dict[str, Value]:
-    cls, values, used = self.cls, dict[str, Value](), set()
-    given = self.attrs[GIVEN] = []
+    cls, values, used = self.cls, dict[str, Value](), set[str]()
+    given = given_fields(vm, self)
     checks = hooks(cls, "field_validator", "validator")
     for name, field in cls.lookup(KEY).items():
         keys = names_for(vm, field, config)
@@ -137,7 +143,7 @@ def _values(vm: Machine, self: Instance, data: dict[Value, Value], config: Confi
             values[name] = join([values[name], _default(vm, self, field, own, values)], found.cause)
     extra = {key: value for key, value in data.items() if type(key) is str and key not in used}
     if cls.unseen is not None or config.get("extra") == "allow":
-        self.attrs.update({key: sure(value) for key, value in extra.items()}, **{EXTRA: extra})
+        self.attrs.update({key: sure(value) for key, value in extra.items()})
     elif config.get("extra") == "forbid" and any(type(value) is not Maybe for value in extra.values()):
         raise invalid(vm)
     return values

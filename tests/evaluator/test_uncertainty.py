@@ -1,0 +1,106 @@
+import pytest
+
+from tests.evaluator.running import evaluate, shown, value_of
+
+HEAD = """\
+import copy, dataclasses, functools, itertools, os, string, yaml
+flag, table, tables = os.environ["FLAG"], os.environ["TABLE"], os.environ["TABLES"].split()
+"""
+CASES = {
+    "both arms": ("result = 1\nif flag:\n    result = 2", "<2|1>"),
+    "arms that agree": ("result = 1 if flag else 1", "1"),
+    "an arm that raises": ("if flag:\n    raise ValueError\nelse:\n    result = 1", "1"),
+    "the same condition again": ("result = (1 if flag else 2) if flag else 3", "<1|3>"),
+    "operations on each option": ("result = ('a' if flag else 'b').upper() + '!'", "<'A!'|'B!'>"),
+    "a guarded return": ("def f():\n    if flag:\n        return 1\n    return 2\nresult = f()", "<1|2>"),
+    "after a guarded return": (
+        "result = []\ndef f():\n    if flag:\n        return\n    result.append(1)\nf()\nresult.append(2)",
+        "[1?, 2]",
+    ),
+    "a guarded break": ("result = []\nfor n in (1, 2):\n    result.append(n)\n    if flag:\n        break", "[1, 2?]"),
+    "a guarded continue": (
+        "result = []\nfor n in (1, 2):\n    if n == 1 and flag:\n        continue\n    result.append(n)",
+        "[1?, 2]",
+    ),
+    "a guarded entry": ("result = {'a': 1}\nif flag:\n    result.update(a=2, b=3)", "{'a': <2|1>, 'b': 3?}"),
+    "a guarded entry with a default": ("d = {}\nif flag:\n    d['a'] = 1\nresult = d.get('a', 0)", "<1|0>"),
+    "the length of a doubtful list": ("result = len([n for n in (1, 2) if flag])", "…"),
+    "an unknown loop": ("result = ['start'] + [f'load_{name}' for name in tables]", "['start', 'load_{name}'*]"),
+    "a counter in an unknown loop": ("result = 0\nfor _ in tables:\n    result += 1", "…"),
+    "holes": (
+        "result = ['a_' + table, '%s_b' % table, '{}_c'.format(table), '_'.join(['d', table])]",
+        "['a_{table}', '{table}_b', '{table}_c', 'd_{table}']",
+    ),
+    "holes in libraries": (
+        "result = os.path.join('a', table), string.Template('b_$t').substitute(t=table)",
+        "['a/{table}', 'b_{table}']",
+    ),
+    "a guarded yield": ("def f():\n    yield 1\n    if flag:\n        yield 2\nresult = list(f())", "[1, 2?]"),
+    "a chain": ("result = list(itertools.chain([1], tables))", "[1, …*]"),
+    "a product": ("result = list(itertools.product([1], tables))", "[[1, …]*]"),
+    "a copy": ("result = copy.deepcopy([[n for n in [1] if flag], table])", "[[1?], …]"),
+    "a reduction": ("result = functools.reduce(max, [n for n in [5] if flag], 1)", "<1|5>"),
+    "a record's other fields": (
+        "@dataclasses.dataclass\nclass Job:\n    name: str\n    size: int = 1\nresult = dataclasses.asdict(Job(table))",
+        "{'name': …, 'size': 1}",
+    ),
+    "a model's other fields": (
+        "from pydantic import BaseModel\nclass Job(BaseModel):\n    name: str\n    size: int\n"
+        "result = Job(name=table, size='1').dict()",
+        "{'name': …, 'size': 1}",
+    ),
+    "a template that does not use the unknown": (
+        "from jinja2 import Template\n"
+        "result = [Template(t).render(a=1, b=table) for t in ('{{ a }}', '{{ b is none }}')]",
+        "['1', …]",
+    ),
+    "a YAML tag": ("result = yaml.safe_load('a: !secret x\\nb: 1')", "{'a': …, 'b': 1}"),
+    "a guarded write to the environment": (
+        "if flag:\n    os.environ['A'] = 'x'\nresult = os.getenv('A', 'y')",
+        "<'x'|'y'>",
+    ),
+    "a variable that may be unset": ("result = 'A' in os.environ, os.getenv('A') is None", "[…, …]"),
+    "a handler for an unset variable": (
+        "try:\n    os.environ['A']\n    result = 1\nexcept KeyError:\n    result = 2",
+        "<1|2>",
+    ),
+    "a default": ("result = os.getenv('A', 'dev'), os.environ.get('B') or 'dev'", "['dev', 'dev']"),
+    "a default that only stands for unset": ("result = os.getenv('A', '')\nif not result:\n    raise ValueError", "…"),
+    "chance": ("import random, uuid\nresult = random.random(), str(uuid.uuid4().hex) == ''", "[…, …]"),
+}
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_what_is_known_is_kept_and_the_rest_is_marked(tmp_path, name):
+    source, expected = CASES[name]
+    assert shown(value_of(tmp_path, HEAD + source)) == expected
+
+
+def test_an_unknown_names_its_line_and_the_setting_that_resolves_it(tmp_path):
+    source = "import os\n\nname = os.environ['NAME']\nresult = name.upper()"
+    cause = value_of(tmp_path, source).cause
+    assert (cause.place.line, cause.setting) == (3, "env.NAME")
+    assert value_of(tmp_path, source, env={"NAME": "a"}) == "A"
+
+
+def test_a_default_is_noted_as_an_assumption(tmp_path):
+    (assumption,) = evaluate(tmp_path, "import os\nos.getenv('STAGE', 'dev')").vm.assumptions
+    assert "`STAGE`" in assumption
+
+
+@pytest.mark.parametrize(
+    "source", ["exec(table)", "import importlib\nimportlib.import_module(table)", "os.chdir(table)"]
+)
+def test_code_that_cannot_be_followed_leaves_a_gap(tmp_path, source):
+    evaluation = evaluate(tmp_path, HEAD + source)
+    assert (evaluation.error, len(evaluation.vm.gaps)) == (None, 1)
+
+
+MODEL_FAULTS = ["from pydantic import BaseModel\nclass A(BaseModel):\n    n: int\nA(n='x')", "open('absent.json')"]
+
+
+@pytest.mark.parametrize("source", MODEL_FAULTS)
+def test_a_failure_that_a_deployment_might_not_have_is_reported_but_is_no_error(tmp_path, source):
+    evaluation = evaluate(tmp_path, source)
+    assert evaluation.error is None
+    assert evaluation.vm.gaps + evaluation.vm.remarks
