@@ -41,6 +41,11 @@ def test_a_schedule_that_depends_on_something_unknown(dag):
     assert dag(schedule=[WHY]).schedule.assets.assets[0].uncertain
 
 
+def test_spelling_out_catchup_is_a_change(dag):
+    assert dag().catchup is dag(catchup=False).catchup is False
+    assert dag().digests != dag(catchup=False).digests
+
+
 def test_assets_and_time_is_not_shown_as_either(dag):
     cron = Timetable("CronTriggerTimetable", {"cron": ["@daily"]})
     schedule = dag(schedule=Timetable("AssetAndTimeSchedule", {"assets": [Asset("a")], "timetable": cron})).schedule

@@ -26,6 +26,8 @@ def describe(record: DagRecord, sources: Sources, folder: str) -> Dag:
     schedule = schedule_of(record)
     listed = _show({name: given[name] for name in sorted(given) if _is_listed(name, given[name])}, presenter)
     parameters = _show(_as_dict(given.get("params")) | _as_dict(defaults.get("params")), presenter)
+    digests = {name: shown.digest for name, shown in listed.items() if shown.digest}
+    digests["catchup"] = "given" if "catchup" in given else "default"  # a deployment can change the default
     title = as_label(given.get("dag_display_name"))
     return Dag(
         id=record.id,
@@ -51,7 +53,7 @@ def describe(record: DagRecord, sources: Sources, folder: str) -> Dag:
         arguments=tuple(argument for shown in listed.values() for argument in shown.arguments),
         variables=record.variables,
         assumptions=record.assumptions,
-        digests={name: shown.digest for name, shown in listed.items() if shown.digest} or None,
+        digests=digests,
     )
 
 

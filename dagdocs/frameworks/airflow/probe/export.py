@@ -41,6 +41,8 @@ def _dag_arguments(dag: Any, given: dict[str, Any]) -> dict[str, Any]:
     arguments.update({name: getattr(dag, name, None) for name in _OF_A_DAG})
     arguments.update(schedule=_schedule(dag, given), tags=sorted(dag.tags or (), key=str))
     arguments.update(params=dag.params or None, default_args=dag.default_args or None)
+    if "catchup" not in given and dag.catchup == hasattr(dag, "schedule_interval"):  # Airflow 2's default, or 3's
+        del arguments["catchup"]
     return arguments
 
 
