@@ -1,5 +1,6 @@
 """Reading and writing attributes, and asking for types."""
 
+import re
 from collections.abc import Callable
 
 from dagdocs.evaluator.branches import each
@@ -43,6 +44,8 @@ def _look_up(vm: Machine, value: Value, name: str) -> Value:
     if type(value) is Text and (member := TYPES[str].own(name)) is not MISSING:
         return member.bound_to(vm, value, TYPES[str])
     if value.dotted and "(" not in value.dotted:
+        if name == "__name__" and re.fullmatch(r"[A-Z]\w*[a-z]\w*", own := value.dotted.rpartition(".")[2]):
+            return own  # by convention a class
         member = vm.external(f"{value.dotted}.{name}")
         if name == "__name__" and isinstance(member, Unknown):  # right, unless the library renames it
             return Text(value.dotted.rpartition(".")[2], member)

@@ -85,6 +85,12 @@ class Arm:
             _fill(container, content)
         return after
 
+    def fail(self, vm: Machine, error: Raised) -> int:
+        """Drop this lingering arm, and give the exit that the other paths took."""
+        _leave(vm)
+        _drop(vm, self.guard, error, None)
+        return self.reach
+
 
 def _content(container: Value) -> Value:
     return dict(container.items()) if isinstance(container, dict) else list(container)
@@ -126,10 +132,20 @@ def _close(vm: Machine, depth: int) -> Arm | None:
     return max(arms, key=lambda arm: arm.reach, default=None)
 
 
-def settle(vm: Machine, depth: int, reached: int) -> None:
-    """The paths that left early by an exit up to `reached` rejoin here."""
-    if len(vm.arms) > depth and (arm := _close(vm, depth)) and arm.reach > reached:
+def settle(vm: Machine, depth: int, reached: int, onward: int = NEXT) -> None:
+    """The paths that left early by an exit up to `reached` rejoin here. Some others now leave by `onward`."""
+    if len(vm.arms) > depth and (arm := _close(vm, depth)) and (onward or arm.reach > reached):
+        reach = arm.reach if arm.reach > reached else onward
+        _linger(vm, arm.guard.choice.cause, arm.guard.choice.conditions[0], reach)
+
+
+def on_every_path(vm: Machine, depth: int, run: Callable[[], int]) -> int:
+    """Run code that the paths which left early run too, such as a `finally` block."""
+    arm = _close(vm, depth)
+    ending = run()
+    if arm and not ending:
         _linger(vm, arm.guard.choice.cause, arm.guard.choice.conditions[0], arm.reach)
+    return ending
 
 
 def _explore(vm: Machine, choice: Choice, arms: Sequence[Callable[[], Any]]) -> list[tuple[int, Any, int]]:
@@ -204,22 +220,30 @@ def _merge(vm: Machine, arms: list[tuple[Guard, Changes]]) -> None:
         if len(versions) == 1:
             _fill(container, versions[0][1])
         elif isinstance(container, dict):
-            _fill(container, _merge_entries(vm, versions, isinstance(container, Namespace)))
+            _fill(container, _merge_entries(vm, versions, container))
         else:
-            _fill(container, _merge_items(vm, versions))
+            shrinks = any(guard.choice.loop and _sure(items) < _sure(before) for guard, items in versions)
+            _fill(container, _merge_items(vm, versions, none_sure=shrinks))  # later turns may remove the rest
+
+
+def _sure(items: list[Value]) -> int:
+    return sum(type(item) is not Maybe for item in items)
 
 
 def _only_under(vm: Machine, guard: Guard, value: Value) -> Maybe:
     return vm.maybe(value, guard.choice.cause, guard.choice.conditions[guard.index], guard.choice.loop)
 
 
-def _merge_entries(vm: Machine, versions: list[tuple[Guard, dict[Any, Value]]], variables: bool) -> dict[Any, Value]:
+def _merge_entries(vm: Machine, versions: list[tuple[Guard, dict[Any, Value]]], table: Value) -> dict[Any, Value]:
     merged: dict[Any, Value] = {}
+    variables = isinstance(table, Namespace)
     for guard, entries in versions:
         for key, value in entries.items():
             if key in merged:
                 continue
             found = [other[key] for _, other in versions if key in other]
+            if len(found) < len(versions) and variables and table.inherited:
+                found += [v for v in [table.inherited(key)] if v is not MISSING and not hasattr(v, "serial")]
             if any(other is not value for other in found):
                 value = _join_entry(vm, guard.choice, found)
             merged[key] = value if variables or len(found) == len(versions) else _only_under(vm, guard, value)
@@ -233,11 +257,11 @@ def _join_entry(vm: Machine, choice: Choice, found: list[Value]) -> Value:
     return vm.maybe(value, choice.cause) if Maybe in map(type, found) else value
 
 
-def _merge_items(vm: Machine, versions: list[tuple[Guard, list[Value]]]) -> list[Value]:
+def _merge_items(vm: Machine, versions: list[tuple[Guard, list[Value]]], none_sure: bool) -> list[Value]:
     contents = [items for _, items in versions]
     first = min(contents, key=len)
-    shared = len(first)
-    if not all(all(map(is_, first, items)) for items in contents):
+    shared = 0 if none_sure else len(first)
+    if shared and not all(all(map(is_, first, items)) for items in contents):
         shared = common_prefix(contents)
     return first[:shared] + [_only_under(vm, guard, item) for guard, items in versions for item in items[shared:]]
 

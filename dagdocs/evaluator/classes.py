@@ -128,6 +128,7 @@ class Instance(Object):
         self.cls = cls
         self.name = cls.name
         self.attrs = Namespace()
+        self.attrs.inherited = cls.lookup
         self.payload: Value = MISSING  # the value of an instance of a subclass of `str`, `dict` and the like
 
     def initialised(self) -> None:

@@ -6,7 +6,7 @@ import ast
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from dagdocs.evaluator.branches import Choice, fork
+from dagdocs.evaluator.branches import Choice, fork, on_every_path
 from dagdocs.evaluator.classes import Class, Instance, special
 from dagdocs.evaluator.conditions import decide
 from dagdocs.evaluator.gate import TYPES, allow, exception_type, host_attribute
@@ -110,36 +110,38 @@ def _handler_for(vm: Machine, node: ast.Try, scope: Scope, error: Raised) -> Cal
     return handler and (lambda: run(handler))
 
 
-def _try_except(vm: Machine, node: ast.Try, scope: Scope) -> int:
-    earlier = len(vm.possible_errors)
-    try:
-        with vm.trying():
-            ending = vm.execute(node.body, scope)
-    except Raised as error:
-        if (handle := _handler_for(vm, node, scope, error)) is None:
-            raise
-        del vm.possible_errors[earlier:]
-        return handle()
-
-    def proceed() -> int:
-        return ending or vm.execute(node.orelse, scope)
-
-    for possible, cause in vm.possible_errors[earlier:]:
-        if handle := _handler_for(vm, node, scope, possible):
+def _try_except(vm: Machine, node: ast.Try, scope: Scope, start: int = 0) -> int:
+    """After a statement that may have raised, the rest of the body and the handler are the two arms of a choice."""
+    for index in range(start, len(node.body)):
+        earlier = len(vm.possible_errors)
+        try:
+            with vm.trying():
+                ending = vm.execute(node.body[index : index + 1], scope)
+        except Raised as error:
+            if (handle := _handler_for(vm, node, scope, error)) is None:
+                raise
             del vm.possible_errors[earlier:]
-            return fork(vm, Choice(cause, [None, None]), [proceed, handle])
-    return proceed()
+            return handle()
+        for possible, cause in vm.possible_errors[earlier:]:
+            if handle := _handler_for(vm, node, scope, possible):
+                del vm.possible_errors[earlier:]
+                proceed = partial(int, ending) if ending else partial(_try_except, vm, node, scope, index + 1)
+                return fork(vm, Choice(cause, [None, None]), [proceed, handle])
+        if ending:
+            return ending
+    return vm.execute(node.orelse, scope)
 
 
 @handles(ast.Try, ast.TryStar)
 def _try(vm: Machine, node: ast.Try, scope: Scope) -> int:
+    depth = len(vm.arms)
     try:
         ending = _try_except(vm, node, scope) if node.handlers else vm.execute(node.body, scope)
     except Raised:
         if ending := vm.execute(node.finalbody, scope):
             return ending
         raise
-    return vm.execute(node.finalbody, scope) or ending
+    return (node.finalbody and on_every_path(vm, depth, partial(vm.execute, node.finalbody, scope))) or ending
 
 
 def enter(vm: Machine, manager: Value) -> Value:

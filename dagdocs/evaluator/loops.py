@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 
 from dagdocs.evaluator.branches import Choice, fork, perhaps, settle
 from dagdocs.evaluator.conditions import outline
 from dagdocs.evaluator.containers import iterate, like, make_dict, make_set, sure
-from dagdocs.evaluator.machine import BREAK, CONTINUE, NEXT, RETURN, Machine, handles
+from dagdocs.evaluator.machine import BREAK, CONTINUE, NEXT, RETURN, Machine, Raised, handles
 from dagdocs.evaluator.operators import truth
 from dagdocs.evaluator.scopes import Scope
 from dagdocs.evaluator.targets import COMPREHENSION, assign
@@ -25,27 +25,28 @@ def _jump(vm: Machine, node: ast.stmt, scope: Scope) -> int:
 
 def _turn(vm: Machine, body: list[ast.stmt], scope: Scope) -> int:
     depth = len(vm.arms)
-    ending = vm.execute(body, scope)
-    if len(vm.arms) > depth and any(arm.reach == CONTINUE for arm in vm.arms[depth:]):
-        ending = _weakened(vm, depth, ending)
-    settle(vm, depth, CONTINUE)
+    ending, onward = vm.execute(body, scope), NEXT
+    if ending > CONTINUE and any(arm.reach == CONTINUE for arm in vm.arms[depth:]):
+        ending, onward = NEXT, ending  # some paths go on with the loop
+    settle(vm, depth, CONTINUE, onward)
     return NEXT if ending == CONTINUE else ending
 
 
-def _weakened(vm: Machine, depth: int, ending: int) -> int:
-    """Some paths left by a nearer exit than `ending`, so it only guards what follows."""
-    vm.arms[depth].reach = max(vm.arms[depth].reach, ending)
-    return NEXT
-
-
-def _finish(vm: Machine, node: ast.For | ast.While, scope: Scope, depth: int, ending: int) -> int:
-    if ending == NEXT:
-        ending = vm.execute(node.orelse, scope)
-    elif ending == BREAK:
-        ending = NEXT
-    if ending and any(arm.reach == BREAK for arm in vm.arms[depth:]):
-        ending = _weakened(vm, depth, ending)
-    settle(vm, depth, BREAK)
+def _loop(vm: Machine, node: ast.For | ast.While, scope: Scope, turns: Callable[[int], int]) -> int:
+    """Run the turns and then the `else` block, whose own exits belong to the loop around this one."""
+    depth, onward = len(vm.arms), NEXT
+    try:
+        ending = turns(depth)
+        broken, mark = ending == BREAK, len(vm.arms)
+        if ending == NEXT:
+            ending = vm.execute(node.orelse, scope)
+            onward = max((arm.reach for arm in vm.arms[mark:]), default=NEXT)
+    except Raised as error:
+        ending = vm.survivors(depth, error)
+        broken, mark = ending == BREAK, len(vm.arms)
+    if broken or any(arm.reach == BREAK for arm in vm.arms[depth:mark]):
+        ending, onward = NEXT, NEXT if broken else max(onward, ending)
+    settle(vm, depth, BREAK, onward)
     return ending
 
 
@@ -55,32 +56,35 @@ def _for(vm: Machine, node: ast.For, scope: Scope) -> int:
         assign(vm, node.target, item, scope)
         return _turn(vm, node.body, scope)
 
-    depth, ending = len(vm.arms), NEXT
-    for item in iterate(vm, vm.evaluate(node.iter, scope)):
-        if type(item) is Maybe:
-            ending = perhaps(vm, item, partial(turn, item.value), outline(node.target).strip("()"))
-        else:
-            ending = turn(item)
-        if ending:
-            break
-        settle(vm, depth, CONTINUE)
-    return _finish(vm, node, scope, depth, ending)
+    def turns(depth: int) -> int:
+        for item in iterate(vm, vm.evaluate(node.iter, scope)):
+            if type(item) is Maybe:
+                ending = perhaps(vm, item, partial(turn, item.value), outline(node.target).strip("()"))
+            else:
+                ending = turn(item)
+            if ending:
+                return ending
+            settle(vm, depth, CONTINUE)
+        return NEXT
+
+    return _loop(vm, node, scope, turns)
 
 
 @handles(ast.While)
 def _while(vm: Machine, node: ast.While, scope: Scope) -> int:
-    depth, ending, doubtful_turns = len(vm.arms), NEXT, 0
-    while not ending and (answer := truth(vm, vm.evaluate(node.test, scope))) is not False:
-        doubtful_turns += len(vm.arms) > depth
-        if isinstance(answer, Unknown) or doubtful_turns > MAX_DOUBTFUL_TURNS:
-            cause = answer.cause if isinstance(answer, Unknown) else vm.arms[-1].guard.choice.cause
-            choice = Choice(cause, [f"while {outline(node.test)}", None], loop=True)
-            fork(vm, choice, [lambda: _turn(vm, node.body, scope), lambda: NEXT])
-            if answer is True and all(arm.reach == RETURN for arm in vm.arms[depth:]):
-                ending = RETURN
-            break
-        ending = _turn(vm, node.body, scope)
-    return _finish(vm, node, scope, depth, ending)
+    def turns(depth: int) -> int:
+        ending, doubtful_turns = NEXT, 0
+        while not ending and (answer := truth(vm, vm.evaluate(node.test, scope))) is not False:
+            doubtful_turns += len(vm.arms) > depth
+            if isinstance(answer, Unknown) or doubtful_turns > MAX_DOUBTFUL_TURNS:
+                cause = answer.cause if isinstance(answer, Unknown) else vm.arms[-1].guard.choice.cause
+                choice = Choice(cause, [f"while {outline(node.test)}", None], loop=True)
+                fork(vm, choice, [lambda: _turn(vm, node.body, scope), lambda: NEXT])
+                return RETURN if answer is True and all(arm.reach == RETURN for arm in vm.arms[depth:]) else NEXT
+            ending = _turn(vm, node.body, scope)
+        return ending
+
+    return _loop(vm, node, scope, turns)
 
 
 def _produce(

@@ -130,7 +130,7 @@ class Machine:
             return signal.unknown.derive()
 
     def execute(self, body: Sequence[ast.stmt], scope: Scope) -> int:
-        frame = self.frame
+        frame, depth = self.frame, len(self.arms)
         for node in body:
             frame.line = node.lineno
             self.charge(1)
@@ -139,7 +139,7 @@ class Machine:
                     return ending
             except Raised as error:
                 if not self.forgiving:
-                    raise
+                    return self.survivors(depth, error)
                 scope.abandon(self, node, error.doubt or Cause("the statement fails", error.site.place))
             except (Limit, RecursionError, MemoryError):
                 self.stopped_at = self.stopped_at or self.site
@@ -147,6 +147,12 @@ class Machine:
             except (Undecided, Exception) as error:
                 scope.abandon(self, node, self.gap(self.excuse(error, "this statement")))
         return NEXT
+
+    def survivors(self, depth: int, error: Raised) -> int:
+        """An error after a guarded exit spares the paths that took the exit: tell how they end, or raise it."""
+        if len(self.arms) <= max(depth, self.frame.arms) or self.arms[-1].reach == NEXT:
+            raise error
+        return self.arms[-1].fail(self, error)
 
     def charge(self, steps: int) -> None:
         self.steps -= steps
@@ -192,7 +198,9 @@ class Machine:
 
     def maybe(self, value: Value, cause: Cause, condition: str | None = None, repeated: bool = False) -> Maybe:
         self.has_maybes = True
-        return value if type(value) is Maybe else Maybe(value, cause, condition, repeated)
+        if type(value) is Maybe:
+            return Maybe(value.value, value.cause, value.condition, True) if repeated and not value.repeated else value
+        return Maybe(value, cause, condition, repeated)
 
     def excuse(self, error: BaseException, what: str) -> Cause:
         """Why host code gave up: it met an unknown, or something that dagdocs does not model."""

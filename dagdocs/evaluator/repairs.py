@@ -123,7 +123,7 @@ def _brackets(lines: list[str], row: int, error: SyntaxError) -> Iterator[Edit]:
     line, column = lines[row], (error.offset or 1) - 1
     if opened := re.search(r"(?:^|opening parenthesis )'([(\[{])'(?: on line (\d+))?", error.msg):
         closer, first = _CLOSERS[opened[1]], int(opened[2] or row + 1) - 1
-        inner = [index for index in range(first + 1, _last_row(lines, first) + 1)][:40]
+        inner = range(first + 1, _last_row(lines, first) + 1)[:40]
         yield from ({index: _code(lines[index]) + closer} for index in inner[-1:] if not opened[2])
         for index in dict.fromkeys([*([first] if opened[2] else []), *inner[-1:], first, *inner]):
             yield {index: _closed(lines[index], closer)}
@@ -135,7 +135,7 @@ def _brackets(lines: list[str], row: int, error: SyntaxError) -> Iterator[Edit]:
 
 def _punctuation(lines: list[str], row: int, last: int) -> Iterator[Edit]:
     yield {row: _code(lines[row]) + ":"}
-    near = [*range(row, max(row, last) + 1)][-_REACH:] + [row] + list(_above(lines, row))[:1]
+    near = [*range(row, last + 1)[-_REACH:], row, *list(_above(lines, row))[:1]]
     for index in dict.fromkeys(near):
         yield {index: _code(lines[index]) + ","}
     for gap in list(re.finditer(r"""(?<=[\w"')\]}]) +(?=[\w"'])""", lines[row]))[::-1][:20]:

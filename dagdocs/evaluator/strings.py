@@ -130,6 +130,8 @@ def percent_format(vm: Machine, template: str, values: Value) -> Value:
         values = {key: shown(value) for key, value in values.items()}
     else:
         values = tuple(map(shown, values)) if isinstance(values, tuple) else shown(values)
+    if isinstance(values, tuple) and re.search(r"%[-+ #0-9.]*\*", template):
+        _check_widths(" ".join(str(value) for value in values if type(value) is int))
     if not holes:
         return call_host(vm, str.__mod__, [template, values])
     try:

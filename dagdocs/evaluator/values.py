@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NoReturn
 
 from msgspec import Struct
@@ -99,6 +99,8 @@ class Maybe(Unknown):
 
 class Namespace(dict[str, Value]):
     """Variables or attributes. One that only some paths set is taken to be set: the other paths could not use it."""
+
+    inherited: Callable[[str], Value] | None = None  # what a name gives where it is not set, or MISSING
 
 
 def _order(value: Value) -> tuple[Any, ...]:

@@ -11,6 +11,7 @@ from dagdocs.evaluator.classes import Class, Instance, special
 from dagdocs.evaluator.containers import certain, first_maybe, items_of, iterate, length, like, set_item, sure
 from dagdocs.evaluator.expressions import SUPER, ScopedNative
 from dagdocs.evaluator.gate import TYPES, call_host, exception_type, is_raised, plain, pure
+from dagdocs.evaluator.limits import MAX_BITS, check_size
 from dagdocs.evaluator.loops import guarded
 from dagdocs.evaluator.machine import Machine, Raised
 from dagdocs.evaluator.members import callback
@@ -157,6 +158,11 @@ def _dir(vm: Machine, value: Value) -> Value:
     return sorted({*own, *(name for base in cls.mro[:-1] for name in base.members)})
 
 
+def _round(number: Value, ndigits: int | None = None) -> Value:
+    check_size(-(ndigits or 0), MAX_BITS, "bits")
+    return round(number, ndigits)
+
+
 def _print(vm: Machine, /, *args: Value, sep: Value = " ", end: Value = "\n", file: Value = None, **_: Value) -> None:
     if isinstance(file, Instance):
         text = send(vm, " " if sep is None else sep, "join", [to_text(vm, arg, "s") for arg in args])
@@ -178,7 +184,7 @@ def _constructor(make: Callable[..., Object], name: str) -> Native:
 _NAMES: dict[str, Value] = {
     **{host.__name__: TYPES[host] for host in (bool, bytes, complex, dict, float, frozenset, int, list, object)},
     **{host.__name__: TYPES[host] for host in (range, set, slice, str, tuple, type)},
-    **{name: pure(getattr(builtins, name)) for name in "abs bin chr divmod hex oct ord round".split()},
+    **{name: pure(getattr(builtins, name)) for name in "abs bin chr divmod hex oct ord".split()},
     **{
         name: exception_type(host)
         for name, host in vars(builtins).items()
@@ -213,6 +219,7 @@ _NAMES: dict[str, Value] = {
     "property": _constructor(lambda fget=None, fset=None, fdel=None, doc=None: Property(fget, fset), "property"),
     "repr": Native(lambda vm, value: to_text(vm, value, "r"), "repr"),
     "reversed": Native(_reversed, "reversed"),
+    "round": pure(_round, "round"),
     "setattr": Native(_setattr, "setattr", effects=True),
     "sorted": Native(_sorted, "sorted"),
     "staticmethod": _constructor(StaticMethod, "staticmethod"),

@@ -17,6 +17,41 @@ CASES = {
         "result = []\ndef f():\n    if flag:\n        return\n    result.append(1)\nf()\nresult.append(2)",
         "[1?, 2]",
     ),
+    "an error after a guarded return": (
+        "def f():\n    if flag:\n        return 1\n    raise ValueError\nresult = f()",
+        "1",
+    ),
+    "an error after a guarded break": (
+        "for result in [1]:\n    if flag:\n        break\nelse:\n    raise ValueError",
+        "1",
+    ),
+    "an error after a guarded continue": (
+        "for result in [1]:\n    if flag:\n        continue\n    raise ValueError",
+        "1",
+    ),
+    "a break from an inner loop's else": (
+        "result = []\nfor n in (1, 2):\n    for _ in (): pass\n    else:\n        if flag: break\n    result.append(n)",
+        "[1?, 2?]",
+    ),
+    "after a guarded raise that is caught": (
+        "result = []\ntry:\n    assert flag\n    result.append(1)\nexcept AssertionError:\n    pass",
+        "[1?]",
+    ),
+    "after a guarded raise that is passed on": (
+        "result = []\ntry:\n    assert flag\n    result.append(1)\nexcept AssertionError:\n    raise",
+        "[1]",
+    ),
+    "an attribute that hides the class's": (
+        "class A:\n    n = 1\na = A()\nif flag:\n    a.n = 2\nresult = a.n",
+        "<2|1>",
+    ),
+    "a counter in a filtered unknown loop": ("result = 0\nfor _ in [t for t in tables if flag]:\n    result += 1", "…"),
+    "the name of a library's class": ("from vendor import Client\nresult = Client.__name__", "'Client'"),
+    "finally after a guarded exit": (
+        "result = []\nfor n in [1]:\n    try:\n        if flag: break\n    finally:\n"
+        "        result += [n]\n    result += [2]",
+        "[1, 2?]",
+    ),
     "a guarded break": ("result = []\nfor n in (1, 2):\n    result.append(n)\n    if flag:\n        break", "[1, 2?]"),
     "a guarded continue": (
         "result = []\nfor n in (1, 2):\n    if n == 1 and flag:\n        continue\n    result.append(n)",
