@@ -20,7 +20,7 @@ def build(
     """Build the catalog as a whole site, with no mkdocs.yml needed."""
     from dagdocs.site.output import staged
 
-    with project(settings, title, offline=offline) as arguments, staged(output) as stage:
+    with project(lambda: settings, title, offline=offline) as arguments, staged(output) as stage:
         from mkdocs.commands.build import build as build_site
         from mkdocs.config import load_config
 

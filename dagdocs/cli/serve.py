@@ -1,8 +1,12 @@
+from functools import partial
+from pathlib import Path
+
 import click
 
 from dagdocs.cli.standalone import project, site_options, title_option
 from dagdocs.errors import UserError
 from dagdocs.settings import Settings
+from dagdocs.settings.config_file import NAMES
 
 
 @click.command()
@@ -14,11 +18,15 @@ from dagdocs.settings import Settings
 @title_option
 def serve(settings: Settings, address: str, open_in_browser: bool, title: str | None) -> None:
     """Serve the catalog, and reload it whenever a DAG or anything that it reads changes."""
-    with project(settings, title) as arguments:
+    given = click.get_current_context().params
+    current = partial(site_options(lambda settings, **_: settings), **given)  # mkdocs.yml or Variables may be edited
+    configs = [given["config_file"], *(folder / name for folder in (Path.cwd(), settings.root) for name in NAMES)]
+    watch = [str(path) for path in configs if path and path.is_file()]
+    with project(current, title) as arguments:
         from mkdocs.commands.serve import serve as serve_site
 
         try:
-            serve_site(**arguments, dev_addr=address, open_in_browser=open_in_browser)
+            serve_site(**arguments, watch=watch, dev_addr=address, open_in_browser=open_in_browser)
         except OSError as error:
             if error.filename:
                 raise

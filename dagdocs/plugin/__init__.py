@@ -4,6 +4,7 @@ import os
 import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -35,7 +36,7 @@ log = get_plugin_logger("dagdocs")
 class Prepared(Struct, frozen=True):
     """What `dagdocs build` and `serve` pass in place of a block of settings."""
 
-    settings: Settings
+    settings: Callable[[], Settings]
     progress_bar: Callable[[str], AbstractContextManager[Progress | None]] = lambda _: nullcontext()
 
 
@@ -121,8 +122,8 @@ class DagdocsPlugin(BasePlugin[LegacyConfig]):  # type: ignore[no-untyped-call]
         if not isinstance(prepared, Prepared):
             defaults = {"repo_url": config.repo_url, "diff_base": os.environ.get("DAGDOCS_DIFF_BASE")}
             given = {name: value for name, value in self._block.items() if value or name not in defaults}
-            prepared = Prepared(load(defaults | given, Path(config.config_file_path or "mkdocs.yml").parent))
-        settings = prepared.settings
+            prepared = Prepared(partial(load, defaults | given, Path(config.config_file_path or "mkdocs.yml").parent))
+        settings = prepared.settings()
         started = time.time()
         with prepared.progress_bar("Reading") as progress:
             reading = pipeline.read(settings, progress=progress)

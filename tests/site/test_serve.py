@@ -18,7 +18,7 @@ READER = """
     from airflow.sdk import DAG
 
     file = Path(__file__).parents[1] / "config" / "name.txt"
-    DAG("sales", description=file.read_text() if file.exists() else "no config yet")
+    dag = DAG("sales", description=file.read_text() if file.exists() else "no config yet")
 """
 
 
@@ -36,7 +36,7 @@ def serving(root, *command):
 
     def get(path):
         try:
-            with build_opener(ProxyHandler({})).open(f"http://{address}/{path}") as reply:
+            with build_opener(ProxyHandler({})).open(f"http://{address}/{path}", timeout=60) as reply:
                 return reply.read().decode()
         except URLError:
             assert server.poll() is None
@@ -64,6 +64,8 @@ def test_serve_follows_all_that_dags_read_and_nothing_else(tmp_path, command):
             eventually(lambda text=text: text in get("dags/sales/"))
         write(tmp_path, {"dags/team/new.py": dag_file("new")})
         eventually(lambda: "load_orders" in get("dags/new/"))
+        write(tmp_path, {"mkdocs.yml": config.replace("dags: dags", "dags: dags, prefix: moved")})
+        eventually(lambda: "load_orders" in get("moved/new/"))
         time.sleep(1.5)
         builds = (tmp_path / "serve.log").read_text().count("0 errors")
         time.sleep(1.5)
