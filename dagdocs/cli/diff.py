@@ -1,5 +1,6 @@
 """`dagdocs diff`: what changed in the DAGs."""
 
+import sys
 from urllib.parse import quote
 
 import click
@@ -23,7 +24,13 @@ def _web_address(context: click.Context, parameter: click.Parameter, given: str 
 @click.command()
 @reading_options
 @click.option("--base", metavar="REV", help="A git revision, or a saved manifest. Default: the setting diff_base.")
-@click.option("--format", "style", type=click.Choice(["text", "markdown", "json", "github"]), default="text")
+@click.option(
+    "--format",
+    "style",
+    type=click.Choice(["markdown", "text", "json", "github"]),
+    default=lambda: "text" if sys.stdout.isatty() else "markdown",
+    help="Default: text on a terminal, else markdown.",
+)
 @click.option("--preview-url", metavar="URL", callback=_web_address, help="The preview that the Markdown links to.")
 @click.option("--fail-on-new-errors", is_flag=True, help="Exit 1 if there is an error that the base does not have.")
 def diff(settings: Settings, base: str | None, style: str, preview_url: str | None, fail_on_new_errors: bool) -> None:
@@ -56,9 +63,11 @@ def _comment(changes: Diff, head: Catalog, settings: Settings, preview_url: str 
     from dagdocs.site.addresses import Addresses
 
     addresses = Addresses.of([dag.key for dag in (*head.dags, *changes.former)], settings.prefix)
-    return comment(
-        changes, lambda key: f"{preview_url}{quote(addresses.dag(key) if key else addresses.section('changes'))}/"
-    )
+
+    def link(key: str | None) -> str:
+        return f"{preview_url}{quote(addresses.dag(key) if key else addresses.section('changes'))}/"
+
+    return comment(changes, link)
 
 
 def _annotations(changes: Diff, settings: Settings) -> str:

@@ -55,7 +55,7 @@ def _unread(dag: Dag, file: str, doubt: Doubt) -> DagChange:
     status = doubt.unread[file]
     state = "fails to load" if status == "failed" else "could be read only in part"
     differences = (Difference("setting", "status", "changed", dag.status, status),) if status != dag.status else ()
-    caveat = f"{file} {state}, so this DAG could not be compared. It may still be there."
+    caveat = f"The file `{file}` {state}, so this DAG could not be compared. It may still be there."
     return DagChange("changed", replace(dag, status=status), differences=differences, unread=True, caveat=caveat)
 
 
@@ -67,7 +67,7 @@ def _removed(dag: Dag) -> DagChange:
 def _added(dag: Dag, doubt: Doubt) -> DagChange:
     tasks = tuple(TaskChange("added", task) for task in dag.tasks)
     edges = tuple(EdgeChange("added", edge) for edge in dag.edges)
-    caveat = f"The old {dag.file} could not be read in full, so this DAG may have been there."
+    caveat = f"The old `{dag.file}` could not be read in full, so this DAG may have been there."
     return DagChange("added", dag, tasks=tasks, edges=edges, caveat=caveat if dag.file in doubt.unread_before else None)
 
 

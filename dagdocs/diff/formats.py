@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 
 from dagdocs.diff import wording
-from dagdocs.diff.changes import DagChange, Diff, Difference
+from dagdocs.diff.changes import DagChange, Diff
 from dagdocs.diff.wording import SYMBOLS
 from dagdocs.model import Finding
 
@@ -67,27 +67,7 @@ def as_text(diff: Diff) -> str:
 
 def _dag_lines(change: DagChange) -> Iterator[str]:
     yield f"{SYMBOLS[change.change]} {change.dag.id} {change.change}: {wording.summary(change)}"
-    if change.caveat:
-        yield f"    {change.caveat}"
-    if wording.is_whole(change):
-        return
-    yield from (f"    {_difference(each)}" for each in change.differences)
-    for each in change.tasks:
-        if each.renamed_from:
-            yield f"    ~ task {each.renamed_from} is probably renamed to {each.task.id}"
-        elif each.change != "changed":
-            yield f"    {SYMBOLS[each.change]} task {each.task.id} ({each.task.operator})"
-    for alike, tasks in wording.shared_differences(change):
-        yield f"    {_difference(*alike)}{wording.where(alike[0], tasks)}"
-    for edge in change.edges:
-        details = "".join(f"; {_difference(each)}" for each in edge.differences)
-        yield f"    {SYMBOLS[edge.change]} edge {edge.edge.source} → {edge.edge.target}{details}"
-
-
-def _difference(difference: Difference, *alike: Difference) -> str:
-    before, after = wording.excerpts(difference)
-    values = f": {before or 'not set'} → {after or 'not set'}" if before or after else ""
-    return f"{SYMBOLS[difference.change]} {wording.label(difference, *alike)}{values}"
+    yield from (f"    {line}" for line in wording.details(change))
 
 
 def _finding(finding: Finding) -> str:

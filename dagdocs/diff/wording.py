@@ -1,7 +1,7 @@
 """The words that every format shares. Between backticks stands a name from the repository."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from dagdocs import schedules
 from dagdocs.diff.changes import Change, DagChange, Diff, Difference
@@ -11,6 +11,7 @@ SYMBOLS: dict[Change, str] = {"added": "+", "removed": "\N{MINUS SIGN}", "change
 
 _ORDER = ("added", "removed", "renamed", "changed")
 _MOST_LISTED = 5
+_EXCERPT = 100  # characters
 
 
 def count(number: int, noun: str) -> str:
@@ -86,18 +87,40 @@ def shared_differences(change: DagChange) -> list[tuple[list[Difference], tuple[
     return [(alike, ids) for (_, ids), alike in lines.items()]
 
 
-def where(difference: Difference, tasks: Sequence[str]) -> str:
-    """Ends a line about a difference, unless its label has named the task already."""
-    return "" if difference.aspect == "code" and list(tasks) == [difference.name] else f", in {listing(tasks)}"
+def details(change: DagChange) -> Iterator[str]:
+    """A line for each thing that there is to say about a DAG."""
+    if change.caveat:
+        yield change.caveat
+    if is_whole(change):
+        yield f"In `{change.dag.file}`, schedule: `{schedule(change.dag.schedule)}`"
+        return
+    if change.renamed_from:
+        yield f"Probably renamed from `{change.renamed_from}`"
+    yield from map(_sentence, change.differences)
+    for each in change.tasks:
+        if each.renamed_from:
+            yield f"Task `{each.renamed_from}` is probably renamed to `{each.task.id}`"
+        elif each.change != "changed":
+            yield f"{each.change.title()} task `{each.task.id}` (`{each.task.operator}`)"
+    for alike, tasks in shared_differences(change):
+        named = alike[0].aspect == "code" and tasks == (alike[0].name,)
+        yield _sentence(*alike) + ("" if named else f", in {listing(tasks)}")
+    for edge in change.edges:
+        ends = f"{edge.change.title()} edge `{edge.edge.source}` → `{edge.edge.target}`"
+        yield ". ".join([ends, *map(_sentence, edge.differences)])
 
 
-def excerpts(difference: Difference, width: int = 100) -> tuple[str | None, str | None]:
+def _sentence(*alike: Difference) -> str:
+    values = " → ".join(f"`{value}`" if value else "not set" for value in _excerpts(alike[0]))
+    return f"{alike[0].change.title()} {label(*alike)}" + (f": {values}" if alike[0].before or alike[0].after else "")
+
+
+def _excerpts(difference: Difference) -> list[str]:
     """Both values on one line each, cut down to where they begin to differ."""
-    old, new = (" ".join((value or "").split()) for value in (difference.before, difference.after))
+    old, new = (" ".join((value or "").replace("`", "'").split()) for value in (difference.before, difference.after))
     same = next((i for i, (a, b) in enumerate(zip(old, new, strict=False)) if a != b), min(len(old), len(new)))
-    start = max(0, same - width // 4) if max(len(old), len(new)) > width else 0
-    before, after = ("…" * bool(start) + clip(value[start:], width) if value else None for value in (old, new))
-    return before, after
+    start = max(0, same - _EXCERPT // 4) if max(len(old), len(new)) > _EXCERPT else 0
+    return [value and "…" * bool(start) + clip(value[start:], _EXCERPT) for value in (old, new)]
 
 
 def clip(text: str, width: int) -> str:

@@ -1,10 +1,10 @@
 """A diff as a pull request comment."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import TypeVar
 
 from dagdocs import graph
-from dagdocs.diff import Affected, DagChange, Diff, Difference, wording
+from dagdocs.diff import Affected, DagChange, Diff, wording
 from dagdocs.diff.wording import SYMBOLS
 from dagdocs.model import Finding
 from dagdocs.review import pictures
@@ -109,7 +109,8 @@ def _details(diff: Diff, room: int) -> list[str]:
     alike: dict[object, list[DagChange]] = {}
     for change in diff.dags:
         if not change.renamed_to:
-            alike.setdefault(change.dag.key if wording.is_whole(change) else tuple(_lines(change)), []).append(change)
+            likeness = change.dag.key if wording.is_whole(change) else tuple(wording.details(change))
+            alike.setdefault(likeness, []).append(change)
     groups = list(alike.values())
     blocks = _fitting((_block(group, is_open=len(groups) <= _MOST_OPEN) for group in groups), room)
     rest = sum(map(len, groups[len(blocks) :]))
@@ -122,38 +123,10 @@ def _block(changes: list[DagChange], *, is_open: bool) -> str:
     part = pictures.changed_part(pictures.merged(change), _MOST_NODES)
     mermaid = graph.mermaid(part).strip() if part else ""
     fits = 0 < _size(mermaid) < 2 * _DAG_LIMIT
-    lines = list(_lines(change))
     body = [
-        _rows(lines, str, _DAG_LIMIT),
+        _rows(list(wording.details(change)), lambda line: f"- {prose(line)}", _DAG_LIMIT),
         f"The graph is that of {code(change.dag.id)}." if fits and len(changes) > 1 else "",
         f"```mermaid\n{mermaid}\n```" if fits else "Too much changed to draw here." if change.tasks else "",
     ]
     title = f"{SYMBOLS[change.change]} {_names([each.dag.id for each in changes], html_code)}"
     return _fold(title, "\n\n".join(filter(None, body)), is_open=is_open)
-
-
-def _lines(change: DagChange) -> Iterator[str]:
-    if change.caveat:
-        yield f"- Note: {prose(change.caveat)}"
-    if wording.is_whole(change):
-        yield f"- In {code(change.dag.file)}, schedule: {code(wording.schedule(change.dag.schedule))}"
-        return
-    if change.renamed_from:
-        yield f"- Probably renamed from {code(change.renamed_from)}"
-    yield from (f"- {_difference(each)}" for each in change.differences)
-    for task in change.tasks:
-        if task.renamed_from:
-            yield f"- Task {code(task.renamed_from)} is probably renamed to {code(task.task.id)}"
-        elif task.change != "changed":
-            yield f"- {task.change.title()} task {code(task.task.id)} ({code(task.task.operator)})"
-    for alike, tasks in wording.shared_differences(change):
-        yield f"- {_difference(*alike)}{prose(wording.where(alike[0], tasks))}"
-    for edge in change.edges:
-        details = "".join(f"; {_difference(each)}" for each in edge.differences)
-        yield f"- {edge.change.title()} edge {code(edge.edge.source)} → {code(edge.edge.target)}{details}"
-
-
-def _difference(difference: Difference, *alike: Difference) -> str:
-    before, after = (code(value) if value else "" for value in wording.excerpts(difference))
-    values = " → ".join(filter(None, (before, after)))
-    return f"{difference.change.title()} {prose(wording.label(difference, *alike))}" + (f": {values}" if values else "")

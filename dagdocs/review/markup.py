@@ -42,7 +42,7 @@ def html_code(text: str) -> str:
 
 
 def prose(text: str) -> str:
-    """A sentence, in which names may stand between backticks. It must not begin a line."""
+    """A sentence, in which names may stand between backticks. Its first word must be our own."""
     parts = re.split(r"(?<!`)`([^`]+)`(?!`)", clip(_one_line(text), _LONGEST_SENTENCE))
     return "".join(code(part) if index % 2 else _plain(part) for index, part in enumerate(parts))
 

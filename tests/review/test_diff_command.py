@@ -1,7 +1,11 @@
 """Real repositories, driven through each kind of change."""
 
-import pytest
+import re
 
+import pytest
+from click.testing import CliRunner
+
+from dagdocs.cli import main
 from tests.review.repositories import dag_file
 
 SALES = """
@@ -260,12 +264,17 @@ def test_secrets_stay_hidden_on_both_sides(repo, show_values):
     assert {name for *_, name in differences(repo.diff())} == {"bash_command", "env", "api_key"}
     for style in ("text", "markdown", "json", "github"):
         assert "Marker" not in repo.run(f"--format={style}").output
+    site = repo.path.with_name("site")
+    CliRunner().invoke(main, ["build", str(repo.path / "dags"), "--base=main", "-o", str(site)])
+    assert (site / "dags/gone/index.html").is_file()
+    written = [path for folder in (site, repo.path / ".dagdocs_cache") for path in folder.rglob("*") if path.is_file()]
+    assert [path for path in written if re.search(rb"oldMarker|newMarker", path.read_bytes())] == []
 
 
 def test_published_values_are_shown(project):
     project.write({"mkdocs.yml": "plugins:\n  - dagdocs:\n      show_values: true\n"})
     project.edit(FILE, "load --all", "load --some")
-    assert "`bash_command`: load --all → load --some" in project.run().stdout
+    assert "`bash_command`: `load --all` → `load --some`" in project.run("--format=text").stdout
 
 
 def test_a_dag_that_becomes_excluded_appears_nowhere(project):
