@@ -47,6 +47,20 @@ def pinned_version(folder: str, sources: Sources) -> str | None:
     return None
 
 
+def package_version(package: str, folder: str, sources: Sources) -> tuple[int, ...] | None:
+    """The release of another package that the nearest pin names, or the last one that its upper bound allows."""
+    name, release = package.replace("-", "[-_]"), r"(\d+(?:\.\d+)*)"
+    relation = r"""(?:\[[^\]]*\])? *(?:[=~]=+|(?:>=?[\d. ]+, *)?(<=?)|"?\s*(?:version *)?= *["'][=~^]*) *"""
+    pin = re.compile(rf"(?<![\w-]){name}{relation}{release}", re.IGNORECASE)
+    for files in _surroundings(folder, sources):
+        for file in (file for is_kind, _ in _PINS for file in files if is_kind(file.lower())):
+            if match := pin.search(_text(file, sources)):
+                parts = (*map(int, match[2].split(".")), 0, 0)[:3]
+                last = max(index for index, part in enumerate(parts) if part or not index)
+                return (*parts[:last], parts[last] - 1, 99) if match[1] == "<" else parts
+    return None
+
+
 def imported_version(texts: Iterable[bytes]) -> str | None:
     """The one major version in which the imports of all these files work."""
     everything = b"\n".join(texts).replace(b"\xef\xbb\xbf", b"")

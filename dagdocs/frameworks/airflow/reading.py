@@ -16,6 +16,7 @@ from dagdocs.frameworks.airflow.api.facts import HOMES
 from dagdocs.frameworks.airflow.api.library import Airflow
 from dagdocs.frameworks.airflow.api.state import State, state_of
 from dagdocs.frameworks.airflow.api.unseen import UnseenCode
+from dagdocs.frameworks.airflow.declarative import Declarative
 from dagdocs.frameworks.airflow.describe import describe
 from dagdocs.frameworks.airflow.export import Exporter
 from dagdocs.frameworks.io import IoWatcher
@@ -27,7 +28,7 @@ from dagdocs.stdlib import Stdlib
 def read(job: Job, sources: Sources, settings: Settings) -> model.Catalog:
     home = settings.env.get("AIRFLOW_HOME")
     files = Files(sources, settings, job.folder, [home.rstrip("/"), *HOMES] if home else HOMES)
-    libraries = [Stdlib(), IoWatcher(), Airflow(job.version, _catchup(job)), UnseenCode()]
+    libraries = [Stdlib(), IoWatcher(), Airflow(job.version, _catchup(job)), Declarative(), UnseenCode()]
     evaluation = evaluate_file(job.file, files, settings, lambda: libraries)
     state = state_of(evaluation.vm)
     made = _found(evaluation, state)

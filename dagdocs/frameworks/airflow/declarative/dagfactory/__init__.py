@@ -1,0 +1,5 @@
+from dagdocs.evaluator.values import MISSING
+
+
+def member(vm, name):
+    return MISSING

@@ -1,0 +1,92 @@
+"""YAML in which tags make objects, and every mapping remembers where it was written."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+
+import yaml
+from yaml.constructor import SafeConstructor
+
+from dagdocs.evaluator.machine import Machine
+from dagdocs.evaluator.values import Value
+from dagdocs.frameworks.airflow.declarative.building import Config, at, imported
+from dagdocs.model import Place
+from dagdocs.stdlib.kit import LIVE
+from dagdocs.stdlib.system import disk
+from dagdocs.stdlib.times import standard  # noqa: F401  (documents hold dates)
+
+_STANDARD = "tag:yaml.org,2002:"
+_PYTHON_NAME = f"{_STANDARD}python/name:"
+_COLLECTIONS = {f"{_STANDARD}{kind}" for kind in ("map", "seq", "python/dict", "python/list", "python/tuple")}
+_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+
+Tags = Mapping[str, Callable[[Value], Value]]  # each is given its node's content, with a scalar as text
+
+
+def read_text(vm: Machine, path: str) -> str:
+    return disk.read(vm, path).decode("utf-8-sig").replace("\r\n", "\n")
+
+
+def _places(vm: Machine) -> dict[int, tuple[Config, Place]]:
+    """By identity. Holding each mapping keeps its identity from being used again."""
+    return vm.once(_places, dict)
+
+
+def place_of(vm: Machine, config: Value) -> Place:
+    """Where a mapping was written, or else the current place."""
+    return _places(vm).get(id(config), (None, vm.place))[1]
+
+
+def placed(vm: Machine, config: Config, place: Place) -> Config:
+    _places(vm)[id(config)] = config, place
+    return config
+
+
+class Document:
+    """YAML that starts at the machine's current place. Aliases are written out, within the budget of steps."""
+
+    def __init__(self, vm: Machine, tags: Tags) -> None:
+        self.vm = vm
+        self.tags = tags
+        self.start = vm.place
+        self._constructor = SafeConstructor()
+
+    def load(self, text: str) -> Value:
+        try:
+            root = yaml.compose(text, _LOADER)
+            return root and self._value(root, root)
+        except yaml.MarkedYAMLError as error:
+            with at(self.vm, self._place(error.problem_mark)):
+                raise self.vm.error(ValueError, f"`{self.start.file}` is not valid YAML") from None
+
+    def string(self, text: str) -> Value:
+        return text
+
+    def mapping(self, config: Config) -> Value:
+        return config
+
+    def _place(self, mark: Value) -> Place:
+        return Place(self.start.file, self.start.line + mark.line)
+
+    def _value(self, node: yaml.Node, heading: yaml.Node) -> Value:
+        self.vm.charge(1)
+        if node.tag == f"{_STANDARD}str":
+            return self.string(node.value)
+        if isinstance(node, yaml.ScalarNode) and node.tag in SafeConstructor.yaml_constructors:
+            return self._constructor.construct_object(node)
+        with at(self.vm, self._place(heading.start_mark)):
+            content = self._content(node)
+            if node.tag in _COLLECTIONS:
+                return self.mapping(content) if isinstance(content, dict) else content
+            if node.tag.startswith(_PYTHON_NAME):
+                return imported(self.vm, node.tag.removeprefix(_PYTHON_NAME))
+            if node.tag in self.tags:
+                return self.tags[node.tag](content)
+            return self.vm.unknown(f"dagdocs does not model the YAML tag `{node.tag[:40]}`", LIVE)
+
+    def _content(self, node: yaml.Node) -> Value:
+        if isinstance(node, yaml.MappingNode):
+            self._constructor.flatten_mapping(node)
+            entries = {self._value(key, key): self._value(value, key) for key, value in node.value}
+            return placed(self.vm, entries, self.vm.place)
+        return [self._value(item, item) for item in node.value] if isinstance(node, yaml.SequenceNode) else node.value
