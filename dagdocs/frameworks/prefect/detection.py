@@ -26,6 +26,7 @@ _DEFINITIONS = {
     "prefect3": re.compile(rb"^[ \t]*@(?:\w+\.)?flow\b|\bprefect\.flow\(", re.MULTILINE),
     "prefect1": re.compile(rb"^[ \t]*with [\w.]*Flow\(|= *(?:prefect\.)?Flow\(|^class \w+\((?:\w+\.)?Flow\)", re.M),
 }
+_MAKERS = {"prefect.flow", "prefect.flows.flow", "prefect.Flow", "prefect.core.Flow", "prefect.core.flow.Flow"}
 _AIRFLOW = re.compile(rb"^(?:from|import) airflow\b", re.MULTILINE)
 _ACTS = re.compile(rb"^(?:\xef\xbb\xbf)?(?!(?:def|class|from|import|async)\b)\w[^\n#]*[(:]", re.MULTILINE)
 _DEPLOYS = re.compile(rb"\.(?:a?serve|a?deploy|a?to_deployment|build_from_flow)\(|\.schedule *=[^=]")
@@ -71,10 +72,13 @@ class _Survey:
         text = self.graph.text(file)
         if b"prefect" not in text and _AIRFLOW.search(text):
             return None
-        if not (b"flow" in text.lower() or any(defines_flows(self.graph.text(f)) for f in self.graph.imports(file))):
+        if not (b"flow" in text.lower() or any(map(self._offers_flows, self.graph.imports(file)))):
             return None
         name = self._generation(file)
         return name if name == "prefect3" or _ACTS.search(text) else None  # a Prefect 1 flow takes a statement
+
+    def _offers_flows(self, file: str) -> bool:
+        return defines_flows(self.graph.text(file)) or not _MAKERS.isdisjoint(self.graph.names(file))
 
     def _generation(self, file: str) -> str | None:
         """That of the nearest file that shows one, among this file and all that it imports."""

@@ -1,5 +1,6 @@
 """The tasks under `prefect.tasks`. `library.txt` lists them; the few that choose their own name have a class here."""
 
+import ast
 from functools import cache
 from importlib.resources import files
 from pathlib import PurePath
@@ -8,11 +9,12 @@ from dagdocs.evaluator.attributes import type_name
 from dagdocs.evaluator.classes import Instance
 from dagdocs.evaluator.machine import Machine
 from dagdocs.evaluator.models import exposed
-from dagdocs.evaluator.objects import Object
+from dagdocs.evaluator.objects import Args, Keywords, Object
+from dagdocs.evaluator.operators import binary, compare
 from dagdocs.evaluator.strings import concatenate, to_text
 from dagdocs.evaluator.values import MISSING, REST, Text, Unknown, Value
-from dagdocs.frameworks.prefect.functions import Signature
-from dagdocs.frameworks.prefect1.tasks import OPTIONS, FunctionTask, Task, make, task_class
+from dagdocs.frameworks.prefect.functions import Signature, by_parameter
+from dagdocs.frameworks.prefect1.tasks import ARITHMETIC, OPTIONS, FunctionTask, Task, make, task_class
 
 _SHORT = 8  # characters of a value that may name its `Constant`
 
@@ -74,6 +76,19 @@ class Constant(Task):
         return f"Constant[{kind}]"
 
 
+class _Operation(Signature):
+    """The `run` of an operator's task, which a flow may call directly."""
+
+    def invoke(self, vm: Machine, args: Args, kwargs: Keywords) -> Value:
+        x, y = by_parameter(self, args, kwargs)[0].values()
+        if self.name in _COMPARISONS:
+            return compare(vm, _COMPARISONS[self.name], x, y)
+        return binary(vm, _ARITHMETIC[self.name], x, y)
+
+
+_ARITHMETIC = {kind: operator for operator, kind in ARITHMETIC.items() if operator != "and"}
+_COMPARISONS: dict[str, type[ast.cmpop]] = {"Equal": ast.Eq, "NotEqual": ast.NotEq, "LessThan": ast.Lt}
+_COMPARISONS |= {"LessThanOrEqual": ast.LtE, "GreaterThan": ast.Gt, "GreaterThanOrEqual": ast.GtE}
 _HOSTS: dict[str, type[Task]] = {
     **dict.fromkeys(["PrefectSecret", "EnvVarSecret", "VaultSecret"], Secret),
     **dict.fromkeys(["List", "Tuple", "Set"], Collection),
@@ -98,4 +113,5 @@ def member(vm: Machine, package: str, name: str) -> Value:
         return MISSING
     if name.islower():
         return vm.once((package, name), lambda: make(vm, task_class(vm, FunctionTask), Signature(name, parameters)))
-    return task_class(vm, _HOSTS.get(name, LibraryTask), name, Signature("run", parameters))
+    run = _Operation(name, parameters) if name in _ARITHMETIC | _COMPARISONS else Signature(f"{name}.run", parameters)
+    return task_class(vm, _HOSTS.get(name, LibraryTask), name, run)

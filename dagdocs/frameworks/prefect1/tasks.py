@@ -213,8 +213,9 @@ class Task(Instance):
     at_most = _operator("LessThanOrEqual", "__le__")
 
 
-_ARITHMETIC = {"add": "Add", "sub": "Sub", "mul": "Mul", "truediv": "Div", "floordiv": "FloorDiv", "mod": "Mod"}
-for _name, _kind in (_ARITHMETIC | {"pow": "Pow", "and": "And"}).items():
+ARITHMETIC = {"add": "Add", "sub": "Sub", "mul": "Mul", "truediv": "Div", "floordiv": "FloorDiv", "mod": "Mod"}
+ARITHMETIC |= {"pow": "Pow", "and": "And"}
+for _name, _kind in ARITHMETIC.items():
     setattr(Task, f"_{_name}", _operator(_kind, f"__{_name}__"))
     setattr(Task, f"_r{_name}", _operator(_kind, f"__r{_name}__", reflected=True))
 

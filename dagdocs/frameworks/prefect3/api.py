@@ -21,7 +21,8 @@ from dagdocs.frameworks.prefect3.run import state
 from dagdocs.model import Link
 from dagdocs.stdlib.kit import each_of, exports, itself
 
-_LIKE_A_TASK = re.compile(r"^prefect_(?!.*\.(get|make)_\w+$)|(?<![a-z])(tasks?|flows?|prefect)(?![a-z])")
+_INTEGRATIONS = "airbyte|aws|azure|databricks|dbt|docker|email|gcp|github|kubernetes|shell|slack|snowflake|sqlalchemy"
+_LIKE_A_TASK = re.compile(rf"^prefect_({_INTEGRATIONS})\.|(?<![a-z])(tasks?|flows?)(?![a-z])")
 _NETWORK = re.compile(r"prefect(_\w+)?\.[\w.]*\.(a?load|Variable\.a?get)|prefect\.variables\.get")
 
 
@@ -160,7 +161,10 @@ def _guess_task(vm: Machine, callee: Unknown, args: Sequence[Value], kwargs: Key
         return MISSING
     is_used_as_one = ("." in path and method in ("submit", "with_options")) or "wait_for" in kwargs
     if not is_used_as_one and not _LIKE_A_TASK.search(path):
-        vm.assume(f"The functions of `{path.partition('.')[0]}` are taken not to be tasks.")
+        if "prefect" in path and (run := state(vm).run):
+            run.doubts.add(vm.site, callee.cause, f"`{name}` may be a task")
+        else:
+            vm.assume(f"The functions of `{path.partition('.')[0]}` are taken not to be tasks.")
         return MISSING
     task = Decorator(Task, callee.cause).invoke(vm, [Signature(name, [])], {})
     return call(vm, task.attribute(vm, method), args, kwargs)

@@ -12,7 +12,7 @@ from dagdocs.evaluator.objects import ClassMethod, Keywords, StaticMethod, call
 from dagdocs.evaluator.values import MISSING, REST, Cause, Unknown, Value
 from dagdocs.frameworks.prefect.functions import innermost
 from dagdocs.frameworks.prefect.loading import aside
-from dagdocs.frameworks.prefect3.definitions import Flow
+from dagdocs.frameworks.prefect3.definitions import Definition, Flow
 from dagdocs.frameworks.prefect3.run import Run, at_run_time, state
 
 
@@ -25,7 +25,7 @@ def infer(flow: Flow) -> tuple[Run, tuple[str, ...]]:
             if isinstance(result := _call_with_unknowns(vm, _bound(vm, flow)), Iterator):
                 items_of(vm, result)
         except Raised as error:
-            if error is not run.raising:
+            if error not in run.raised:
                 run.doubts.add(error.site, Cause("calling it seems to fail", error.site.place), "The flow was not read")
         except (Limit, RecursionError) as limit:
             reason = str(limit) if isinstance(limit, Limit) else "it nests too deeply"
@@ -62,8 +62,16 @@ def _bound(vm: Machine, flow: Flow) -> Value:
     return function.bound_to(vm, receiver, cls)
 
 
+def _is_callable(value: Value) -> bool:
+    """No deployment can pass a function, so such a parameter is there for tests."""
+    return isinstance(value, Function | Definition)
+
+
 def _call_with_unknowns(vm: Machine, callee: Value) -> Value:
-    def parameter(name: str) -> Unknown:
+    def parameter(name: str) -> Value:
+        if isinstance(function, Function) and _is_callable(default := function.defaults.get(name)):
+            vm.assume(f"The parameter `{name}` is taken to be its default.")
+            return default
         unknown = at_run_time(vm, f"it depends on the parameter `{name}`", name)
         unknown.named = True
         return unknown

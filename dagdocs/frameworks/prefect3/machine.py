@@ -154,10 +154,14 @@ class FlowMachine(Machine):
 
     def _step_over(self, run: Run, node: ast.stmt, scope: Scope, error: Raised) -> int:
         if isinstance(node, ast.Raise | ast.Assert) or is_raised(error, SystemExit):
-            run.raising = error
-        if self.catching or (error is run.raising and (self.guard or run.trying)):
+            run.raised.add(error)
+        if self.catching:
             raise error
-        if error is run.raising:
+        if error in run.raised:
+            if len(self.arms) > self.frame.arms and (earlier_exit := self.arms[-1].reach):
+                return earlier_exit  # only the paths that have already left go on
+            if self.guard or run.trying:
+                raise error
             run.stopped = (error.site, Cause("an exception is raised here", error.site.place))
             return NEXT
         cause = error.doubt or Cause("the statement seems to fail", error.site.place, "Check it for a mistake.")

@@ -53,7 +53,7 @@ class Run:
     tags: tuple[Value, ...] = ()
     loops: list[Guard | None] = field(default_factory=list)  # the guard at the start of each open `while`
     trying: int = 0
-    raising: Raised | None = None  # what a `raise` statement has sent on its way
+    raised: set[Raised] = field(default_factory=set)  # on purpose, by a `raise` statement
     stopped: tuple[Site, Cause] | None = None  # a `raise` that nothing guards, which was stepped over
     traced: dict[int, Unknown] = field(default_factory=dict)  # the unknowns whose sources are all known
 
