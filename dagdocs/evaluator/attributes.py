@@ -1,8 +1,5 @@
 """Reading and writing attributes, and asking for types."""
 
-import re
-from collections.abc import Callable
-
 from dagdocs.evaluator.branches import each
 from dagdocs.evaluator.classes import Class, Instance, unwrap
 from dagdocs.evaluator.gate import TYPES, HostType, host_attribute, is_raised
@@ -44,8 +41,6 @@ def _look_up(vm: Machine, value: Value, name: str) -> Value:
     if type(value) is Text and (member := TYPES[str].own(name)) is not MISSING:
         return member.bound_to(vm, value, TYPES[str])
     if value.dotted and "(" not in value.dotted:
-        if name == "__name__" and re.fullmatch(r"[A-Z]\w*[a-z]\w*", own := value.dotted.rpartition(".")[2]):
-            return own  # by convention a class
         member = vm.external(f"{value.dotted}.{name}")
         if name == "__name__" and isinstance(member, Unknown):  # right, unless the library renames it
             return Text(value.dotted.rpartition(".")[2], member)
@@ -101,7 +96,7 @@ def is_instance(vm: Machine, value: Value, wanted: Value) -> Value:
         return True
     if isinstance(value, Instance | Class):
         return is_subclass(vm, type_of(vm, value), wanted)
-    if isinstance(wanted, HostType) and wanted.host is Callable:
+    if isinstance(wanted, HostType) and wanted.name == "Callable":
         return type(value).invoke is not Object.invoke
     return wanted.derive() if isinstance(wanted, Unknown) else wanted is TYPES.get(type(value))
 

@@ -160,8 +160,17 @@ class Instance(Object):
             call(self.vm, member.setter, [self, value])
         elif isinstance(member, Instance) and (setter := member.special("__set__")) is not MISSING:
             call(self.vm, setter, [self, value])
+        elif name == "__dict__":
+            self._adopt(unwrap(value))
         else:
             self.vm.store(self.attrs, name, value)
+
+    def _adopt(self, entries: Value) -> None:
+        """`self.__dict__ = entries`. A dict that is given itself has its entries for attributes from now on."""
+        self.vm.touch(self.attrs)
+        self.attrs.update(entries)
+        if entries is self.payload:
+            self.payload = self.attrs
 
     def invoke(self, vm: Machine, args: Args, kwargs: Keywords) -> Value:
         if (method := self.special("__call__")) is not MISSING:
@@ -225,6 +234,13 @@ class Instance(Object):
         return bool(self._forward("__bool__", lambda: self._forward("__len__", lambda: True)))
 
 
+class Intercepted(Instance):
+    """An instance of a class with its own `__getattribute__`."""
+
+    def attribute(self, vm: Machine, name: str) -> Value:
+        return call(vm, self.special("__getattribute__"), [name])
+
+
 def unwrap(value: Value) -> Value:
     """The built-in value inside an instance of a subclass of a built-in type; any other value as it is."""
     return value.payload if isinstance(value, Instance) and value.payload is not MISSING else value
@@ -250,7 +266,7 @@ class Super(Object):
     def attribute(self, vm: Machine, name: str) -> Value:
         receiver = self.receiver
         on_class = isinstance(receiver, Class) and self.cls in receiver.mro
-        owner = receiver if on_class else receiver.meta if isinstance(receiver, Class) else receiver.cls
+        owner: Value = receiver if on_class else receiver.meta if isinstance(receiver, Class) else receiver.cls
         member = owner.lookup(name, owner.mro.index(self.cls) + 1)
         if member is not MISSING:
             return bind(vm, member, MISSING if on_class else receiver, owner)

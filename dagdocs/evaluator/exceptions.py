@@ -37,6 +37,7 @@ allow(
     __new__=Native(_new_exception),
     __init__=lambda vm, self, /, *args, **kwargs: vm.store(self.attrs, "args", args),
     __str__=_text,
+    __repr__=lambda vm, self: f"{self.name}({', '.join(to_text(vm, arg, 'r') for arg in self.attrs['args'])})",
     __getattr__=lambda vm, self, name: vm.unknown(f"dagdocs does not model `{self.name}.{name}`"),
     with_traceback=lambda vm, self, traceback: self,
 )
@@ -107,7 +108,7 @@ def _handler_for(vm: Machine, node: ast.Try, scope: Scope, error: Raised) -> Cal
 
     matching = (h for h in node.handlers if h.type is None or catches(vm, vm.evaluate(h.type, scope), error))
     handler = next(matching, None)
-    return handler and (lambda: run(handler))
+    return partial(run, handler) if handler else None
 
 
 def _try_except(vm: Machine, node: ast.Try, scope: Scope, start: int = 0) -> int:
@@ -150,7 +151,7 @@ def enter(vm: Machine, manager: Value) -> Value:
 
 def leave(vm: Machine, manager: Value, error: Raised | None) -> bool:
     """Call `__exit__`, and tell whether it swallows the error."""
-    instance = error and instance_of(vm, error)
+    instance = instance_of(vm, error) if error else None
     result = _context_call(
         vm, manager, "exit", [None, None, None] if instance is None else [instance.cls, instance, None]
     )

@@ -72,7 +72,9 @@ class Files:
 
     def kind(self, vm: Machine, path: str) -> Kind | None:
         found = self.locate(vm, path)
-        return self.sources.kind(found) or self._check_withheld(vm, found)
+        if (kind := self.sources.kind(found)) is None:
+            self._check_withheld(vm, found)
+        return kind
 
     def read(self, vm: Machine, path: str) -> bytes:
         found = self.locate(vm, path)

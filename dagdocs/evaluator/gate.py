@@ -62,8 +62,8 @@ def allow(host: type, names: str = "", *, make: Value = MISSING, also: Iterable[
     make = pure(host) if make is MISSING else Native(make, host.__name__) if inspect.isfunction(make) else make
     if make:
         members = {"__new__": Native(_payload_maker(make), "__new__"), **members}
-    bases: list[Class] = [TYPES[base] for base in host.__mro__[1:] if base in TYPES][:1]
-    TYPES.update(dict.fromkeys([host, *also], HostType(host, bases, make, allowed, members)))
+    known: list[Class] = [TYPES[base] for base in host.__mro__[1:] if base in TYPES]
+    TYPES.update(dict.fromkeys([host, *also], HostType(host, known[:1], make, allowed, members)))
     return TYPES[host]
 
 
@@ -193,7 +193,7 @@ def host_attribute(vm: Machine, value: Value, name: str) -> Value:
     return MISSING
 
 
-_DUNDERS = {"__getitem__", "__setitem__", "__contains__", "__enter__", "__exit__"}
+_DUNDERS = {"__getitem__", "__setitem__", "__delitem__", "__contains__", "__iter__", "__len__", "__enter__", "__exit__"}
 
 
 def exception_type(host: type[BaseException]) -> HostType:

@@ -15,6 +15,8 @@ from dagdocs.evaluator.containers import (
     get_item,
     has_item,
     items_of,
+    iterate,
+    length,
     like,
     look_up,
     make_dict,
@@ -65,6 +67,11 @@ def _make_bool(vm: Machine, value: Value = False) -> Value:
 
 def _make_str(vm: Machine, value: Value = "", *decoding: Value, **named: Value) -> Value:
     return call(vm, pure(str), [value, *decoding], named) if decoding or named else to_text(vm, value, "s")
+
+
+def _make_bytes(source: Value = b"", *args: Value, **kwargs: Value) -> bytes:
+    check_size(source if isinstance(source, int) else 0, MAX_TEXT, "characters")
+    return bytes(source, *args, **kwargs)
 
 
 def _join(vm: Machine, separator: Value, items: Value) -> Value:
@@ -194,6 +201,9 @@ def _by_item(host: type) -> dict[str, Value]:
         "__getitem__": lambda vm, self, key: (get_entry if host is dict else get_item)(vm, receiver(self, host), key),
         "__setitem__": lambda vm, self, key, value: set_item(vm, receiver(self, host), key, value),
         "__contains__": lambda vm, self, item: has_item(vm, receiver(self, host), item),
+        "__delitem__": lambda vm, self, key: set_item(vm, receiver(self, host), key),
+        "__iter__": lambda vm, self: iter(iterate(vm, receiver(self, host))),
+        "__len__": lambda vm, self: length(vm, receiver(self, host)),
         "copy": lambda vm, self: receiver(self, host).copy(),
         "clear": _adds(host, lambda vm, container: container.clear()),
     }
@@ -218,7 +228,7 @@ allow(slice, "*")
 allow(
     bytes,
     "* -expandtabs",
-    make=lambda vm, text="", *args, **kwargs: call(vm, pure(str.encode), [text, *args], kwargs),
+    make=pure(_make_bytes),
     **_text_members(bytes),
 )
 allow(
@@ -226,6 +236,7 @@ allow(
     "* -expandtabs",
     make=_make_str,
     join=_join,
+    __str__=lambda vm, self: unwrap(self),
     format=lambda vm, self, /, *args, **kwargs: format_fields(vm, plain(vm, self), args, keywords(vm, kwargs)),
     format_map=lambda vm, self, named: format_fields(vm, plain(vm, self), (), named),
     **_text_members(str),

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from dagdocs.evaluator.classes import Class, Instance
 from dagdocs.evaluator.machine import Machine
@@ -25,7 +25,7 @@ def exposed(*names: str, computed: bool = False) -> Callable[[Member], Member]:
 
 
 @cache
-def _members(host: type[Instance]) -> dict[str, Value]:
+def _members(host: type) -> dict[str, Value]:
     members: dict[str, Value] = {}
     for owner in reversed(host.__mro__):
         for host_name, method in vars(owner).items():
@@ -44,7 +44,7 @@ def model_class(vm: Machine, host: type[Instance], name: str = "", bases: Sequen
     """This machine's guest class for `host`. Members that the model lacks are unknown, not absent."""
 
     def make() -> Class:
-        cls = Class(name or getattr(host, "guest_name", "") or host.__name__, bases, _members(host))
+        cls = Class(name or getattr(host, "guest_name", "") or host.__name__, bases, _members(cast(type, host)))
         cls.host_class = host
         cls.unseen = vm.unknown(f"dagdocs does not model all of `{cls.name}`")
         return cls

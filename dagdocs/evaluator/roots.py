@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from dagdocs.evaluator.attributes import type_of
-from dagdocs.evaluator.classes import CELL, Cell, Class, Instance, special
+from dagdocs.evaluator.classes import CELL, Cell, Class, Instance, Intercepted, special
 from dagdocs.evaluator.gate import allow, exception_type, plain
 from dagdocs.evaluator.machine import Machine
 from dagdocs.evaluator.objects import ClassMethod, Keywords, Native, StaticMethod, bind, call
@@ -20,6 +20,12 @@ def _new_instance(vm: Machine, cls: Class, /, *args: Value, **kwargs: Value) -> 
     return cls.host_class(vm, cls)
 
 
+def _own_attribute(vm: Machine, self: Instance, name: Value) -> Value:
+    if (value := Instance.attribute(self, vm, plain(vm, name))) is MISSING:
+        raise vm.error(AttributeError, f"'{self.name}' object has no attribute '{name}'")
+    return value
+
+
 def _make_type(vm: Machine, first: Value, *rest: Value, **kwargs: Value) -> Value:
     return make_class(vm, plain(vm, first), rest[0], Namespace(rest[1]), kwargs) if rest else type_of(vm, first)
 
@@ -29,6 +35,8 @@ def _new_class(
 ) -> Class:
     cls = Class(name, bases or [OBJECT], members)
     cls.library = False
+    if "__getattribute__" in members and cls.host_class is Instance:
+        cls.host_class = Intercepted
     cls.meta = None if meta is TYPE else meta
     if isinstance(cell := cls.members.pop(CELL, None), Cell):
         cell.cls, cls.annotations = cls, cell.annotations
@@ -51,6 +59,8 @@ OBJECT = allow(
     __new__=Native(_new_instance),
     __init__=_nothing,
     __init_subclass__=ClassMethod(Native(_nothing)),
+    __getattribute__=_own_attribute,
+    __hash__=lambda vm, self: self.serial,
     __setattr__=lambda vm, self, name, value: self.assign_plainly(plain(vm, name), value),
     __subclasses__=ClassMethod(Native(lambda vm, cls: list(cls.subclasses), "__subclasses__")),
 )

@@ -3,7 +3,7 @@
 import ast
 
 from dagdocs.evaluator.attributes import get_attribute, set_attribute
-from dagdocs.evaluator.classes import Annotation, Instance
+from dagdocs.evaluator.classes import Annotation, Class, Instance
 from dagdocs.evaluator.containers import get_item, set_item, unpack
 from dagdocs.evaluator.machine import Machine, handles
 from dagdocs.evaluator.operators import NAMES, in_place
@@ -89,6 +89,8 @@ def _remove(vm: Machine, target: ast.expr, scope: Scope) -> None:
             owner = vm.evaluate(target.value, scope)
             if isinstance(owner, Instance) and target.attr in owner.attrs:
                 set_item(vm, owner.attrs, target.attr)
+            elif isinstance(owner, Class) and not owner.library and target.attr in owner.members:
+                set_item(vm, owner.members, target.attr)
         case ast.Subscript():
             set_item(vm, vm.evaluate(target.value, scope), vm.evaluate(target.slice, scope))
         case ast.Tuple(elts=parts) | ast.List(elts=parts):

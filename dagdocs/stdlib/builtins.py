@@ -50,7 +50,9 @@ def _enumerate(vm: Machine, iterable: Value, start: Value = 0) -> Iterator[Value
 
 
 def _zip(vm: Machine, *iterables: Value, strict: Value = False) -> Iterator[Value]:
-    rows = call_host(vm, zip, [iterate(vm, iterable) for iterable in iterables], {"strict": False})
+    rows = call_host(
+        vm, zip, [iterate(vm, iterable) for iterable in iterables], {"strict": strict is True and not vm.has_maybes}
+    )
     for row in rows:
         if (doubtful := first_maybe(vm, row)) is not None:  # from here on, which items meet is not known
             yield vm.maybe(tuple(doubtful.derive() for _ in row), doubtful.cause, repeated=True)
@@ -126,6 +128,8 @@ def _getattr(vm: Machine, value: Value, name: Value, default: Value = MISSING) -
 def _hasattr(vm: Machine, value: Value, name: Value) -> Value:
     if isinstance(value, Unknown):
         raise Undecided(value)
+    if not isinstance(value, Instance) and plain(vm, name) == "__call__":
+        return _callable(vm, value)
     if not isinstance(value, Object):
         return plain(vm, name) in dir(value)
     found = find_attribute(vm, value, plain(vm, name))

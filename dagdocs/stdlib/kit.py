@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from operator import attrgetter
 from types import FunctionType
-from typing import Any, NoReturn
+from typing import NoReturn
 
 from dagdocs.evaluator import exceptions, members  # noqa: F401  (they allow the built-in types)
 from dagdocs.evaluator.attributes import get_attribute
@@ -15,7 +15,7 @@ from dagdocs.evaluator.machine import Machine
 from dagdocs.evaluator.objects import Computed, Native, call
 from dagdocs.evaluator.operators import truth
 from dagdocs.evaluator.roots import OBJECT
-from dagdocs.evaluator.values import MISSING, Undecided, Unknown, Value
+from dagdocs.evaluator.values import Undecided, Unknown, Value
 
 LIVE = "Use the live reader for this repository."
 
@@ -124,7 +124,3 @@ def decided(vm: Machine, value: Value) -> bool:
 def send(vm: Machine, receiver: Value, name: str, /, *args: Value, **kwargs: Value) -> Value:
     """Call a method."""
     return call(vm, get_attribute(vm, receiver, name), args, kwargs)
-
-
-def first_given(values: Iterable[Any], default: Value = MISSING) -> Value:
-    return next((value for value in values if value is not MISSING), default)

@@ -16,6 +16,7 @@ SECRET = "marker-of-the-host"
 @pytest.fixture
 def root(tmp_path):
     (tmp_path / "outside.py").write_text(f"value = {SECRET!r}")
+    (tmp_path / "outside.py.ini").write_text(f"[{SECRET}]")
     (tmp_path / "repo/dags").mkdir(parents=True)
     return tmp_path / "repo"
 
@@ -87,6 +88,8 @@ def test_nothing_connects(root):
         "importlib.machinery.SourceFileLoader('m', outside).load_module().value",
         "jinja2.Environment(loader=jinja2.FileSystemLoader(os.path.dirname(outside))).get_template('outside.py').render()",
         "open(os.path.dirname(__file__) + '/.env').read()",
+        "(p := configparser.ConfigParser()).read(outside) and p.sections()",
+        "(p := configparser.ConfigParser())._changes.append(('read', [outside + '.ini'])) or p.sections()",
         "os.environ['HOST_VALUE']",
         "os.path.expandvars('$HOST_VALUE')",
         "os.path.expanduser('~')",
@@ -100,7 +103,7 @@ def test_nothing_of_the_machine_is_read(root, monkeypatch, expression):
     outside = root.parent / "outside.py"
     (root / "dags/link.py").symlink_to(outside)
     (root / "dags/up").symlink_to(root.parent)
-    head = f"import glob, importlib.machinery, jinja2, os, pathlib, sys\noutside = {str(outside)!r}\n"
+    head = f"import configparser, glob, importlib.machinery, jinja2, os, pathlib, sys\noutside = {str(outside)!r}\n"
     evaluation = evaluate(root, f"{head}result = {expression}", {"dags/.env": SECRET})
     assert evaluation.error is None
     assert SECRET not in shown(evaluation.module.scope.names["result"])

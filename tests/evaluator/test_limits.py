@@ -25,6 +25,7 @@ RUNAWAYS = {
     "a power": ("9 ** 9 ** 9", "bits"),
     "a shift": ("1 << 10**10", "bits"),
     "rounding": ("round(1, -10**9)", "bits"),
+    "zero bytes": ("bytes(10**10)", "characters"),
     "padding": ("'a'.ljust(10**10)", "characters"),
     "a wide field": ("f'{1:9999999999}'", "characters"),
     "a wide field of the old kind": ("'%9999999999d' % 1", "characters"),

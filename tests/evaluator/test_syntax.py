@@ -1,5 +1,7 @@
 import ast
 import sys
+import warnings
+from random import Random
 from textwrap import dedent
 
 import pytest
@@ -145,3 +147,23 @@ def test_a_mistake_beside_newer_syntax_is_the_one_reported():
 def test_a_chain_of_a_thousand_terms_is_read(tmp_path):
     evaluation = evaluate(tmp_path, "result = 1" + " >> 0" * 1000)
     assert (evaluation.error, evaluation.vm.gaps, evaluation.module.scope.names["result"]) == (None, [], 1)
+
+
+def test_any_damage_gives_a_tree_and_cpythons_verdict():
+    random = Random(0)
+    for _ in range(100):
+        text = list(GOOD)
+        for _ in range(random.randint(1, 4)):
+            text[random.randrange(len(text))] = random.choice(["", *"()[]{}:,'\"\\\n\t\f #=é"])
+        source = "".join(text).encode()
+        parsed = parse(source)
+        assert isinstance(parsed.tree, ast.Module)
+        assert ((parsed.error or parsed.newer) is None) == compiles(source)
+
+
+def compiles(source):
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return bool(compile(source, "", "exec"))
+    except SyntaxError:
+        return False

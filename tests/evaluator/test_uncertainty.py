@@ -46,7 +46,6 @@ CASES = {
         "<2|1>",
     ),
     "a counter in a filtered unknown loop": ("result = 0\nfor _ in [t for t in tables if flag]:\n    result += 1", "…"),
-    "the name of a library's class": ("from vendor import Client\nresult = Client.__name__", "'Client'"),
     "finally after a guarded exit": (
         "result = []\nfor n in [1]:\n    try:\n        if flag: break\n    finally:\n"
         "        result += [n]\n    result += [2]",

@@ -13,6 +13,7 @@ from dagdocs.stdlib.kit import Model, PerFile, exports, give_up, nothing, send
 from dagdocs.stdlib.system import disk
 from dagdocs.stdlib.system.streams import content_of, open_file
 
+_CHANGES = "__setitem__ add_section read_dict read_string remove_option remove_section set".split()
 _MAKERS = PerFile(lambda vm: {})  # by instance; evaluated code could read an attribute
 
 
@@ -28,7 +29,7 @@ def _parser(vm: Machine, self: Instance) -> Value:
         if transform is not MISSING:
             parser.optionxform = str
         for name, args in changes:
-            call_host(vm, getattr(parser, name), args)
+            call_host(vm, {known: getattr(parser, known) for known in _CHANGES}[name], args)
         return parser
 
     return vm.once((self.serial, repr(changes)), build)
@@ -112,10 +113,7 @@ def _parser_model(host: type[configparser.RawConfigParser]) -> Model:
         write=nothing,
         **_QUERIES,
         **{name: _query(name) for name in ("has_option", "has_section", "options", "sections")},
-        **{
-            n: _change(n)
-            for n in "__setitem__ add_section read_dict read_string remove_option remove_section set".split()
-        },
+        **{name: _change(name) for name in _CHANGES},
     )
 
 

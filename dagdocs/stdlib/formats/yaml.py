@@ -13,7 +13,7 @@ from dagdocs.evaluator.limits import MAX_ITEMS, check_size
 from dagdocs.evaluator.machine import Machine
 from dagdocs.evaluator.objects import Native, call
 from dagdocs.evaluator.values import Set, Value
-from dagdocs.stdlib.kit import LIVE, Model, each_of, exports, give_up, nothing
+from dagdocs.stdlib.kit import LIVE, Model, each_of, exports, give_up, itself, nothing
 from dagdocs.stdlib.system.streams import content_of, emit
 from dagdocs.stdlib.times import standard  # noqa: F401  (documents hold dates)
 
@@ -125,9 +125,10 @@ def _dumper(function: Any) -> Value:
     def dump(vm: Machine, data: Value, stream: Value = None, **options: Value) -> Value:
         if "Dumper" in options:
             give_up(vm, "a choice of YAML dumper")
-        if stream is None:
-            return call(vm, pure(function), [data], options)
-        return emit(vm, stream, pure(function), data, **options)
+        text = call(vm, pure(function), [data], options)
+        if type(text) is str and "!!python/" in text:
+            text = vm.unknown("dagdocs does not model how YAML writes Python's objects", LIVE)
+        return text if stream is None else emit(vm, stream, Native(itself), text)
 
     return dump
 
