@@ -153,7 +153,9 @@ def update(vm: Machine, table: dict[Value, Value], entries: Iterable[tuple[Value
         if type(key) is str and type(value) is not Maybe:
             table[key] = value
         elif isinstance(key, Unknown):
-            if type(value) is Maybe and value.repeated and type(key) is Unknown:  # any key at all may have been replaced
+            if (
+                type(value) is Maybe and value.repeated and type(key) is Unknown
+            ):  # any key at all may have been replaced
                 table.update({k: like(vm, v, join([sure(v), value.value], key.cause)) for k, v in table.items()})
             table[key] = vm.maybe(value, key.cause)
         elif call_host(vm, contains, [table, key]) and type(value) is Maybe:
@@ -262,8 +264,8 @@ def get_entry(vm: Machine, container: Value, key: Value) -> Value:
 
 def set_entry(vm: Machine, table: dict[Value, Value], key: Value, value: Value) -> None:
     vm.touch(table)
-    if isinstance(key, Unknown) and isinstance(table, Namespace):
-        table[key.shown] = value
+    if isinstance(table, Namespace):
+        table[key] = value
     else:
         update(vm, table, [(key, value)])
 
@@ -323,7 +325,7 @@ def has_item(vm: Machine, container: Value, item: Value) -> Value:
     if isinstance(container, dict):
         found = look_up(vm, container, item)
         return found.derive() if type(found) is Maybe else found is not MISSING
-    if isinstance(container, Object):
+    if isinstance(container, Object) or (type(container) is range and type(item) is not int):
         container = items_of(vm, container)
     if isinstance(item, Unknown):
         return item.derive() if len(container) or type(container) is str else False

@@ -5,113 +5,39 @@ from __future__ import annotations
 import ast
 import posixpath
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from dagdocs.evaluator.attributes import find_attribute
 from dagdocs.evaluator.containers import items_of, sure
-from dagdocs.evaluator.files import Files, ancestors
+from dagdocs.evaluator.files import Files
 from dagdocs.evaluator.machine import Frame, Machine, Raised, handles
-from dagdocs.evaluator.packages import COMMON, MODELLED, STANDARD
+from dagdocs.evaluator.packages import COMMON, STANDARD
 from dagdocs.evaluator.scopes import Module, Scope
+from dagdocs.evaluator.search import Search, Spec
 from dagdocs.evaluator.syntax import parse
 from dagdocs.evaluator.values import MISSING, Cause, Unknown, Value
 from dagdocs.model import Place
 from dagdocs.settings import Settings
-
-_PROJECT_FOLDERS = ("plugins", "include", "src")
-
-
-class Spec(NamedTuple):
-    file: str  # empty for a namespace package
-    folders: list[str]
 
 
 class Importer:
     def __init__(self, files: Files, settings: Settings, file: str) -> None:
         self.files = files
         self.sources = files.sources
-        around = ancestors(files.folder)
-        declared = [*map(settings.relative, settings.stubs + settings.paths), files.folder]
-        if ".zip/" in file:
-            declared.insert(0, file[: file.index(".zip/") + 4])
-        self.path: list[Value] = [files.absolute(root) for root in declared]  # `sys.path`
-        self._around = around
-        self._beside = [folder for folder in ancestors(posixpath.dirname(file)) if folder not in around]
-        self._likely: list[str] | None = None
+        self.search = Search(files, settings, file)
+        self.path = self.search.path
         self.modules: dict[str, Value] = {}
         self.main = Module(posixpath.basename(file).partition(".")[0], file, [])
 
-    def _likely_roots(self) -> list[str]:
-        """Folders that usual deployments put on the path."""
-        if self._likely is None:
-            extra = (posixpath.join(folder, name) for folder in self._around for name in _PROJECT_FOLDERS)
-            found = [folder for folder in extra if self.sources.kind(folder) == "folder"]
-            self._likely = sorted(found, key=lambda folder: not folder.endswith("plugins")) + self._around[1:]
-        return self._likely
-
-    def _spec(self, folders: Sequence[str], name: str) -> Spec | None:
-        """The folders of one name in several roots are merged, since their order in a deployment is not known."""
-        paths = [posixpath.join(folder, name) for folder in folders]
-        packages = [path for path in paths if self.sources.kind(path) == "folder"]
-        files = (f for path in paths for f in ([f"{path}/__init__.py"] if path in packages else []) + [f"{path}.py"])
-        file = next((file for file in files if self.sources.kind(file) == "file"), "")
-        return Spec(file, packages) if file or packages else None
-
-    def _specs(self, folders: Sequence[str], parts: Sequence[str]) -> list[Spec]:
-        """One for each part of a dotted name, as far as they are found."""
-        specs = []
-        for part in parts:
-            if (spec := self._spec(folders, part)) is None:
-                break
-            specs.append(spec)
-            folders = spec.folders
-        return specs
-
-    def _search(self, vm: Machine, parts: list[str], wanted: Sequence[str]) -> tuple[list[Spec], bool]:
-        """The specs of a module and its parents, and whether no installed package can be meant instead."""
-        if parts[0] in STANDARD:
-            return [], False
-        declared = [root for entry in self.path if type(entry) is str and (root := self.files.find(entry)) is not None]
-        roots = list(dict.fromkeys(declared + self._likely_roots()))
-        specs = self._specs(roots, parts)
-        if parts[0] in COMMON:
-            return ([Spec("", specs[0].folders), *specs[1:]] if specs and parts[0] in MODELLED else specs), False
-        if len(specs) == len(parts) or (specs and self._holds_code(specs[-1])):
-            return specs, self._holds_code(specs[0]) or self._holds_code(specs[-1])
-        beside = self._specs(self._beside, parts)
-        if len(beside) == len(parts) and beside[0].file != vm.file:
-            return beside, False
-        return self._under_another_name(vm, parts, wanted), False
-
-    def _holds_code(self, spec: Spec) -> bool:
-        names = (name for folder in spec.folders for name in self.sources.names(folder) or ())
-        return bool(spec.file) or any(name.endswith(".py") for name in names)
-
-    def _under_another_name(self, vm: Machine, parts: list[str], wanted: Sequence[str]) -> list[Spec]:
-        """The repository, or a folder around the DAGs, may be deployed as a package of any name."""
-        own_name = parts[0].lower() == self.sources.name.lower().replace("-", "_")
-        for skip in (1, 2):
-            for folder in [""] if own_name and skip == 1 else self._around[::-1]:
-                specs = self._specs([folder], parts[skip:]) if len(parts) >= skip else []
-                package = [*[Spec("", [])] * (skip - 1), Spec("", [folder]), *specs]
-                if len(package) == len(parts) and ((own_name and skip == 1) or self._offers(package[-1], wanted)):
-                    if not own_name:
-                        vm.assume(f"The package `{'.'.join(parts[:skip])}` is the folder `{folder or '.'}`.")
-                    return package
-        return []
-
-    def _offers(self, spec: Spec, names: Sequence[str]) -> bool:
-        """Whether a module seems to be the one that an import means."""
-        source = (spec.file and self.sources.read(spec.file)) or b""
-        if not names:
-            return bool(source)
-        return all(_defines(source, name) or (self._spec(spec.folders, name) or Spec("", [])).file for name in names)
+    def owns(self, module: Module) -> bool:
+        """Whether what a module lacks is certainly missing: no installed package can be meant instead."""
+        top = module.name.partition(".")[0]
+        return module is self.main or (module.sole and not self.search.is_required(top))
 
     def import_module(self, vm: Machine, name: str, wanted: Sequence[str] = ()) -> Value:
         if name in self.modules:
             return self.modules[name]
         parts = name.split(".")
-        specs, sole = self._search(vm, parts, wanted)
+        specs, sole = self.search.find(vm, parts, wanted)
         if len(specs) < len(parts) and not sole:
             for library in vm.libraries:
                 library.check_import(vm, name)
@@ -120,10 +46,12 @@ class Importer:
         for end, spec in enumerate(specs, 1):
             module = self._load_once(vm, ".".join(parts[:end]), spec, sole, module)
         if len(specs) < len(parts):
-            return self.modules.get(name) or self._absent(vm, name, specs[-1], parts[len(specs)])
+            return self.modules.get(name) or self._absent(vm, name, module, parts[len(specs)])
         return module
 
-    def _absent(self, vm: Machine, name: str, parent: Spec, part: str) -> Value:
+    def _absent(self, vm: Machine, name: str, parent: Value, part: str) -> Value:
+        if not isinstance(parent, Module) or not self.owns(parent):
+            return vm.external(name)
         for path in (posixpath.join(folder, part + end) for folder in parent.folders for end in ("", ".py")):
             if reason := self.sources.withheld(path):
                 return Unknown(Cause(f"`{path}` is not read, because {reason}", vm.place), part, name)
@@ -132,7 +60,7 @@ class Importer:
     def _load_once(self, vm: Machine, name: str, spec: Spec, sole: bool, parent: Value) -> Value:
         if name not in self.modules:
             module = self.modules[name] = Module(name, spec.file, spec.folders)
-            module.sole = sole and self._holds_code(spec)
+            module.sole = sole and not spec.contested and self.search.holds_code(spec)
             try:
                 self.load(vm, module)
             except Raised:
@@ -143,7 +71,7 @@ class Importer:
         return self.modules[name]
 
     def submodule(self, vm: Machine, package: Module, name: str) -> Value:
-        spec = self._spec(package.folders, name)
+        spec = self.search.spec(package.folders, name)
         if spec is None or (not package.sole and vm.modelled(f"{package.name}.{name}") is not MISSING):
             return MISSING
         return self._load_once(vm, f"{package.name}.{name}", spec, package.sole, package)
@@ -182,14 +110,6 @@ class Importer:
         if top == dotted or (not name.isupper() and (name[:1].isupper() or top in COMMON - {"airflow"})):
             unknown.truthy = True  # a module, class or function, rather than a constant
         return unknown
-
-
-def _defines(source: bytes, name: str) -> bool:
-    for node in parse(source).tree.body:
-        targets = getattr(node, "targets", None) or getattr(node, "names", None) or [getattr(node, "target", node)]
-        if any(name in (getattr(t, "id", None), getattr(t, "name", None)) for t in targets):
-            return True
-    return name == "*" and bool(source)
 
 
 def _report_syntax(vm: Machine, module: Module, error: SyntaxError, is_newer: bool) -> None:
@@ -243,7 +163,11 @@ def _import_all(vm: Machine, module: Value, scope: Scope) -> None:
         scope.module.stars += [module] if isinstance(module, Unknown) else []
         return
     names = module.scope.names
-    public = map(sure, items_of(vm, names["__all__"])) if "__all__" in names else [n for n in names if n[0] != "_"]
+    public = (
+        map(sure, items_of(vm, names["__all__"]))
+        if "__all__" in names
+        else [n for n in names if type(n) is str and n[0] != "_"]
+    )
     for name in public:
         if type(name) is str and (value := find_attribute(vm, module, name)) is not MISSING:
             scope.bind(vm, name, value)

@@ -20,7 +20,7 @@ class Module(Object):
         self.folders = folders  # where its submodules are
         self.scope = Scope(self, None)
         self.stars: list[Unknown] = []  # modules that cannot be seen, from which it imports `*`
-        self.sole = True  # no installed package may be the real owner of its name
+        self.sole = True  # it was found where Python would look, and only there
         self.unfinished: Cause | None = None  # why it may define more than was evaluated
         self.has_yield = False
 
@@ -35,7 +35,7 @@ class Module(Object):
         if "__getattr__" in names:
             return call(vm, names["__getattr__"], [name])
         found = self.possible(vm, name)
-        return vm.external(f"{self.name}.{name}") if found is MISSING and not self.sole else found
+        return vm.external(f"{self.name}.{name}") if found is MISSING and not vm.importer.owns(self) else found
 
     def possible(self, vm: Machine, name: str) -> Value:
         """A global that evaluation did not bind, but that may exist."""
@@ -45,7 +45,9 @@ class Module(Object):
                 return member
         if candidates:
             return vm.external(candidates[0])
-        return Unknown(self.unfinished, name) if self.unfinished else MISSING
+        unnamed = (key.cause for key in self.scope.names if isinstance(key, Unknown))  # `globals().update(unknown)`
+        cause = self.unfinished or next(unnamed, None)
+        return Unknown(cause, name) if cause else MISSING
 
     def assign(self, vm: Machine, name: str, value: Value) -> None:
         vm.store(self.scope.names, name, value)
@@ -56,9 +58,9 @@ class Scope:
 
     def __init__(self, module: Module, outer: Scope | None, names: Namespace | None = None) -> None:
         self.module = module
+        self.is_class: bool = False
         self.outer: Scope | None = outer.outer if outer and outer.is_class else outer
         self.names = Namespace() if names is None else names
-        self.is_class = False
         self.cell: Cell | None = outer.cell if outer else None  # of the class in whose body this code stands
         self.receiver: Value = outer.receiver if outer else MISSING  # the first argument of the method
         self.redirects: dict[str, Scope] | None = None  # `global` and `nonlocal`

@@ -58,3 +58,23 @@ def test_real_sizes_pass(tmp_path):
     chain = " >> ".join(f"t[{n}]" for n in range(1000))
     dag, findings = read_body(tmp_path, f't = [op(f"t{{n}}") for n in range(5000)]\n{chain}\nchain(*t[999:])')
     assert (len(dag.tasks), len(dag.edges), dag.status, findings) == (5000, 4999, "complete", [])
+
+
+@pytest.mark.parametrize(
+    ("line", "files"),
+    [
+        ("from hubspot import HubSpot", {"dags/hubspot/sync.py": "", "requirements.txt": "hubspot-api-client==9\n"}),
+        ("from hubspot.crm import Deal", {"dags/hubspot/__init__.py": "", "requirements.txt": "hubspot_api\r\n"}),
+        ("from slack import WebClient", {"dags/slack.py": ""}),
+        ("from utils import notify", {"dags/utils.py": "", "plugins/utils.py": "notify = 1"}),
+        ('globals().update(Variable.get("all", deserialize_json=True)); bucket', {}),
+    ],
+)
+def test_a_name_that_something_unseen_may_provide_is_no_error(tmp_path, line, files):
+    dag, _ = read_body(tmp_path, f'{line}\nop("a")', files)
+    assert (dag.status, graph(dag)) == ("complete", "a")
+
+
+def test_a_package_in_a_side_folder_is_found_and_listed_as_an_assumption(tmp_path):
+    dag, _ = read_body(tmp_path, "from corp.names import FIRST\nop(FIRST)", {"libs/corp/names.py": "FIRST = 'a'"})
+    assert (graph(dag), dag.assumptions) == ("a", ("The package `corp` is the folder `libs/corp`.",))

@@ -1,0 +1,136 @@
+"""Finds the files of the repository's modules, in the layouts that deployments usually have."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from dagdocs.evaluator.files import Files, ancestors
+from dagdocs.evaluator.machine import Machine
+from dagdocs.evaluator.packages import COMMON, MODELLED, STANDARD
+from dagdocs.evaluator.syntax import parse
+from dagdocs.evaluator.values import Value
+from dagdocs.settings import Settings
+
+_PROJECT_FOLDERS = ("plugins", "include", "src")
+_NO_SOURCES = re.compile(r"[._].*|docs?|tests?|examples?|node_modules|venv|site")
+_REQUIREMENTS = re.compile(r"requirements.*\.(txt|in)|pyproject\.toml|Pipfile|setup\.(py|cfg)")
+
+
+class Spec(NamedTuple):
+    file: str  # empty for a namespace package
+    folders: list[str]
+    contested: bool = False  # another root has a module of this name
+
+
+class Search:
+    def __init__(self, files: Files, settings: Settings, file: str) -> None:
+        self.files = files
+        self.sources = files.sources
+        self.file = file
+        declared = [*map(settings.relative, settings.stubs + settings.paths), files.folder]
+        if ".zip/" in file:
+            declared.insert(0, file[: file.index(".zip/") + 4])
+        self.path: list[Value] = [files.absolute(root) for root in declared]  # `sys.path`
+        self._around = ancestors(files.folder)
+
+    @cached_property
+    def _likely_roots(self) -> list[str]:
+        extra = (posixpath.join(folder, name) for folder in self._around for name in _PROJECT_FOLDERS)
+        found = [folder for folder in extra if self.sources.kind(folder) == "folder"]
+        return sorted(found, key=lambda folder: not folder.endswith("plugins")) + self._around[1:]
+
+    def spec(self, folders: Sequence[str], name: str) -> Spec | None:
+        """The folders of one name in several roots are merged, since their order in a deployment is not known."""
+        files, packages = [], []
+        for path in (f"{folder}/{name}" if folder else name for folder in folders):
+            if self.sources.kind(path) == "folder":
+                packages.append(path)
+                files.append(f"{path}/__init__.py")
+            files.append(f"{path}.py")
+        files = [file for file in files if self.sources.kind(file) == "file"]
+        return Spec(files[0] if files else "", packages, len(files) > 1) if files or packages else None
+
+    def _specs(self, folders: Sequence[str], parts: Sequence[str]) -> list[Spec]:
+        """One for each part of a dotted name, as far as they are found."""
+        specs = []
+        for part in parts:
+            if (spec := self.spec(folders, part)) is None:
+                break
+            specs.append(spec)
+            folders = spec.folders
+        return specs
+
+    def find(self, vm: Machine, parts: list[str], wanted: Sequence[str]) -> tuple[list[Spec], bool]:
+        """The specs of a module and its parents, and whether they were found where Python itself would look."""
+        if parts[0] in STANDARD:
+            return [], False
+        declared = [root for entry in self.path if type(entry) is str and (root := self.files.find(entry)) is not None]
+        specs = self._specs(list(dict.fromkeys(declared + self._likely_roots)), parts)
+        if parts[0] in COMMON:
+            return ([Spec("", specs[0].folders), *specs[1:]] if specs and parts[0] in MODELLED else specs), False
+        if len(specs) == len(parts) or (specs and self.holds_code(specs[-1])):
+            return specs, True
+        return next(self._guesses(vm, parts, wanted), []), False
+
+    def holds_code(self, spec: Spec) -> bool:
+        names = (name for folder in spec.folders for name in self.sources.names(folder) or ())
+        return bool(spec.file) or any(name.endswith(".py") for name in names)
+
+    def is_required(self, package: str) -> bool:
+        """Whether the project installs something of this name, which then comes before the repository's own."""
+        name = package.replace("_", "[-_]")
+        line = rf"""^\s*["']?(python-|py)?{name}([-_.][\w.-]*)?(\[.*\])?\s*([=<>~!;@"']|$)"""
+        listed = re.compile(line.encode(), re.IGNORECASE | re.MULTILINE)
+        names = ((folder, name) for folder in self._around for name in self.sources.names(folder) or ())
+        files = (posixpath.join(folder, name) for folder, name in names if _REQUIREMENTS.fullmatch(name))
+        return any(listed.search(self.sources.read(file) or b"") for file in files)
+
+    def _guesses(self, vm: Machine, parts: list[str], wanted: Sequence[str]) -> Iterator[list[Spec]]:
+        beside = self._specs([f for f in ancestors(posixpath.dirname(self.file)) if f not in self._around], parts)
+        if len(beside) == len(parts) and beside[0].file != self.file:
+            yield beside
+        if parts[0].lower() == self.sources.name.lower().replace("-", "_"):
+            yield from self._renamed(parts, 1, "")
+        for skip in (1, 2):
+            for folder in reversed(self._around):
+                for specs in self._renamed(parts, skip, folder):
+                    if self._offers(specs[-1], wanted):
+                        vm.assume(f"The package `{'.'.join(parts[:skip])}` is the folder `{folder or '.'}`.")
+                        yield specs
+        for specs in self._in_side_folders(parts):
+            if specs[0].folders and self._offers(specs[-1], wanted):
+                vm.assume(f"The package `{parts[0]}` is the folder `{specs[0].folders[0]}`.")
+                yield specs
+
+    def _renamed(self, parts: list[str], skip: int, folder: str) -> Iterator[list[Spec]]:
+        """The repository, or a folder around the DAGs, may be deployed as a package of any name."""
+        specs = [*[Spec("", [])] * (skip - 1), Spec("", [folder]), *self._specs([folder], parts[skip:])]
+        if len(specs) == len(parts):
+            yield specs
+
+    def _in_side_folders(self, parts: list[str]) -> Iterator[list[Spec]]:
+        """A package may be installed from a folder such as `libs/`."""
+        for folder in self._around[1:]:
+            for name in self.sources.names(folder) or ():
+                specs = [] if _NO_SOURCES.fullmatch(name) else self._specs([posixpath.join(folder, name)], parts)
+                if len(specs) == len(parts):
+                    yield specs
+
+    def _offers(self, spec: Spec, names: Sequence[str]) -> bool:
+        """Whether a module seems to be the one that an import means."""
+        source = (spec.file and self.sources.read(spec.file)) or b""
+        if not names:
+            return bool(source)
+        return all(_defines(source, name) or (self.spec(spec.folders, name) or Spec("", [])).file for name in names)
+
+
+def _defines(source: bytes, name: str) -> bool:
+    for node in parse(source).tree.body:
+        targets = getattr(node, "targets", None) or getattr(node, "names", None) or [getattr(node, "target", node)]
+        if any(name in (getattr(t, "id", None), getattr(t, "name", None)) for t in targets):
+            return True
+    return name == "*" and bool(source)
