@@ -9,7 +9,7 @@ from dagdocs.cache import Cache
 from dagdocs.settings import Settings
 from dagdocs.site.page import Page
 from dagdocs.site.rendering import Setup
-from dagdocs.workers import Failure, Work
+from dagdocs.workers import Failure, Work, attempt
 
 _DEADLINE = 120  # seconds for one page; layouts give up long before
 _FEW = 50  # pages that one worker renders while the caller starts up
@@ -30,12 +30,13 @@ class Bodies:
     def take(self, page: Page) -> str:
         key, job = self._keys[page.address], self._jobs.pop(page.address, None)
         body = self._cache.get(key, str) if job is None else self._work.result(job)
-        if isinstance(body, str):
-            return body
-        if isinstance(body, Failure) and body.kind != "error":
-            self._warnings.append(f"The page of {page.title} is left empty: making it failed ({body.kind}).")
-            return str(Markup("<h1>{}</h1><p>This page could not be made ({}).</p>").format(page.title, body.kind))
-        return _render(self._setup, self._cache, (page, key))  # here, an error is raised with its cause
+        if body is None:  # damaged, or pruned by another build
+            body = attempt(partial(_render, self._setup, self._cache), (page, key))
+        if isinstance(body, Failure):
+            cause = body.detail or body.kind
+            self._warnings.append(f"The page of {page.title!r} could not be made ({cause}), and is left empty.")
+            return str(Markup("<h1>{}</h1><p>This page could not be made ({}).</p>").format(page.title, cause))
+        return body
 
     def close(self) -> None:
         self._work.close()

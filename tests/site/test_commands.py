@@ -137,3 +137,10 @@ def test_init_overwrites_nothing(repository):
     assert f"{workflows[0]} exists already" in dagdocs("init", "--github").output
     assert snapshot(repository) == before
     assert Path("mkdocs.yml").read_text() == "site_name: Mine\n"
+
+
+def test_spawned_workers_make_the_same_site():
+    script = "import multiprocessing as m; m.set_start_method('spawn'); from dagdocs.cli import main; main()"
+    subprocess.run([sys.executable, "-c", script, "build", "dags", "--no-cache", "-o", "spawned"], check=True)
+    dagdocs("build", "dags", "--no-cache")
+    assert list(snapshot("site/dags/sales").values()) == list(snapshot("spawned/dags/sales").values()) != []

@@ -4,7 +4,7 @@ import pytest
 from mkdocs.exceptions import Abort
 
 from dagdocs.plugin.frames import share_frame
-from tests.builders import catalog, dag
+from tests.builders import catalog, dag, task
 from tests.site.sample import PLATFORM
 from tests.site.sites import Document, broken_links, build_catalog, dag_file, mkdocs_build, search_index
 
@@ -192,3 +192,19 @@ def test_sharing_the_themes_frame_changes_no_byte(tmp_path, directory_urls):
         return {path: path.read_text() for path in site.rglob("*.html")}
 
     assert pages() == pages(custom_dir="custom")
+
+
+def test_a_page_that_cannot_be_made_does_not_stop_the_others(tmp_path, caplog):
+    site = build_catalog(tmp_path, catalog(dag("odd", task("a", timeout="soon")), dag("good", "a>b")), strict=False)
+    assert "The page of 'odd' could not be made (TypeError at" in caplog.text
+    assert "could not be made" in Document(site / "dags/odd/index.html").text
+    assert "task-a" in Document(site / "dags/good/index.html").ids
+
+
+def test_damaged_cache_entries_are_made_again(tmp_path):
+    page = build_catalog(tmp_path, PLATFORM) / "dags/ingest/index.html"
+    cold = page.read_text()
+    for entry in (tmp_path / ".dagdocs_cache/pages").iterdir():
+        entry.write_text('["", "damaged"]')
+    build_catalog(tmp_path, PLATFORM)
+    assert page.read_text() == cold
