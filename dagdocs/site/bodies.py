@@ -9,7 +9,7 @@ from dagdocs.cache import Cache
 from dagdocs.settings import Settings
 from dagdocs.site.page import Page
 from dagdocs.site.rendering import Setup
-from dagdocs.workers import Failure, Work, attempt
+from dagdocs.workers import Failure, Work
 
 _DEADLINE = 120  # seconds for one page; layouts give up long before
 _FEW = 50  # pages that one worker renders while the caller starts up
@@ -31,7 +31,7 @@ class Bodies:
         key, job = self._keys[page.address], self._jobs.pop(page.address, None)
         body = self._cache.get(key, str) if job is None else self._work.result(job)
         if body is None:  # damaged, or pruned by another build
-            body = attempt(partial(_render, self._setup, self._cache), (page, key))
+            return _render(self._setup, self._cache, (page, key))
         if isinstance(body, Failure):
             cause = body.detail or body.kind
             self._warnings.append(f"The page of {page.title!r} could not be made ({cause}), and is left empty.")
