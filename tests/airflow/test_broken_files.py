@@ -71,8 +71,9 @@ def test_real_sizes_pass(tmp_path):
     ],
 )
 def test_a_name_that_something_unseen_may_provide_is_no_error(tmp_path, line, files):
-    dag, _ = read_body(tmp_path, f'{line}\nop("a")', files)
-    assert (dag.status, graph(dag)) == ("complete", "a")
+    dag, findings = read_body(tmp_path, f'{line}\nop("a")', files)
+    assert [task.id for task in dag.tasks] == ["a"]
+    assert [finding for finding in findings if finding.level == "error"] == []
 
 
 def test_a_package_in_a_side_folder_is_found_and_listed_as_an_assumption(tmp_path):
