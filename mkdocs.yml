@@ -19,7 +19,7 @@ theme:
 plugins:
   - search
   - dagdocs:
-      dags: docs/examples/dags
+      dags: [docs/examples/dags, docs/examples/flows]
       runs: docs/examples/runs
       show_source: true
       show_values: true
@@ -48,6 +48,7 @@ nav:
   - Example catalog: dags/index.md
   - Guides:
       - guides/onboarding.md
+      - guides/prefect.md
       - guides/graphs.md
       - guides/runs.md
       - guides/publishing.md
