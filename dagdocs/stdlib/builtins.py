@@ -235,7 +235,7 @@ _NAMES: dict[str, Value] = {
     "NotImplemented": NotImplemented,
     "__debug__": True,
 }
-_UNMODELLED = {*dir(builtins), "__builtins__", "__spec__", "__loader__", "help"} - _NAMES.keys()
+_UNMODELLED = {*dir(builtins), "__builtins__", "__spec__", "__loader__", "help"} - {*_NAMES, "None", "True", "False"}
 _NAMES |= {
     name: Native(lambda vm, /, *a, _n=name, **k: vm.unknown(f"dagdocs does not model `{_n}`"), name)
     for name in _UNMODELLED

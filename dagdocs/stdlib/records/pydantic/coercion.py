@@ -16,6 +16,7 @@ from dagdocs.evaluator.containers import entries_of, items_of, length, like, mak
 from dagdocs.evaluator.gate import TYPES, HostType, is_raised
 from dagdocs.evaluator.machine import Machine, Raised
 from dagdocs.evaluator.objects import Object, call
+from dagdocs.evaluator.scopes import Scope
 from dagdocs.evaluator.values import MISSING, OneOf, Text, Undecided, Unknown, Value
 from dagdocs.stdlib.enums import ENUM
 from dagdocs.stdlib.hints import FORMS, TYPED_DICT
@@ -25,6 +26,8 @@ from dagdocs.stdlib.records.fields import Field
 from dagdocs.stdlib.text import truth_of_text
 
 KEY = "model_fields"
+PRIVATE = "__private_attributes__"
+IS_ROOT = "__pydantic_root_model__"
 Config = dict[str, Value]
 
 _FROM_TEXT: dict[type, Callable[[str], Any]] = {
@@ -75,29 +78,29 @@ def hint_of(vm: Machine, field: Field) -> Value:
     """A field's type. A name in quotes, or one that only type checkers import, may not be defined."""
     if field.annotation is None:
         return field.option("type", FORMS["Any"])
-    scope = field.annotation.scope
-    evaluate = vm.external("builtins.eval")
-
-    def resolve(hint: Value) -> Value:
-        if type(hint) is str:
-            return resolve(call(vm, evaluate, [scope.outer or scope, hint]))
-        if isinstance(hint, tuple):
-            return type(hint)(map(resolve, hint))
-        if isinstance(hint, HostType) and hint.args and hint.name != "Literal":
-            return hint.with_args(
-                tuple(resolve(a) if hint.name != "Annotated" or a is hint.args[0] else a for a in hint.args)
-            )
-        return hint
+    node, scope = field.annotation
+    outer = scope.outer or scope
 
     def evaluated() -> Value:
         try:
             with vm.trying():
-                return resolve(vm.evaluate(annotation.node, (shadowed and scope.outer) or scope))
+                is_shadowed = getattr(node, "id", None) == field.name  # as in `date: date = ...`
+                return _unquoted(vm, vm.evaluate(node, outer if is_shadowed else scope), outer)
         except Raised:
             return vm.unknown("the type of a field is not known", LIVE)
 
-    annotation, shadowed = field.annotation, getattr(field.annotation.node, "id", None) == field.name
     return vm.once((field, "hint"), evaluated)
+
+
+def _unquoted(vm: Machine, hint: Value, scope: Scope) -> Value:
+    if type(hint) is str:
+        return _unquoted(vm, call(vm, vm.external("builtins.eval"), [scope, hint]), scope)
+    if isinstance(hint, tuple):
+        return type(hint)(_unquoted(vm, choice, scope) for choice in hint)
+    if not isinstance(hint, HostType) or not hint.args or hint.name == "Literal":
+        return hint
+    types = 1 if hint.name == "Annotated" else len(hint.args)
+    return hint.with_args((*_unquoted(vm, hint.args[:types], scope), *hint.args[types:]))
 
 
 def accepts_none(hint: Value) -> bool:

@@ -9,11 +9,10 @@ from dagdocs.evaluator.gate import ATOMS, plain
 from dagdocs.evaluator.machine import Machine
 from dagdocs.evaluator.objects import Computed, call
 from dagdocs.evaluator.values import MISSING, Unknown, Value
-from dagdocs.evaluator.values import options as options_of
 from dagdocs.stdlib.enums import ENUM
 from dagdocs.stdlib.kit import give_up
 from dagdocs.stdlib.records.fields import Field, flatten
-from dagdocs.stdlib.records.pydantic.coercion import KEY, Config, given_fields
+from dagdocs.stdlib.records.pydantic.coercion import IS_ROOT, KEY, Config, given_fields
 from dagdocs.stdlib.records.pydantic.validation import extra_fields, hooks
 
 
@@ -46,30 +45,30 @@ def dump(vm: Machine, self: Instance, /, **options: Value) -> Value:
     include, exclude = (plain(vm, options.get(name)) for name in ("include", "exclude"))
     if hooks(cls, "field_serializer", "model_serializer") or dict in (type(include), type(exclude)):
         give_up(vm, "this way of dumping a model")
-    if cls.lookup("__pydantic_root_model__") is True:
+    if cls.lookup(IS_ROOT) is True:
         return dump_value(vm, self.attrs.get("root", self.attrs.get("__root__")), options)
     computed = [n for base in reversed(cls.mro) for n, member in base.members.items() if type(member) is ComputedField]
     fields = cls.lookup(KEY) | {name: Field() for name in [*extra_fields(self), *computed]}
     data = {}
     for name, field in fields.items():
         value = get_attribute(vm, self, name)
-        unwanted = (
-            (include is not None and name not in include) or name in (exclude or ()) or field.option("exclude", False)
-        )
-        unset = options.get("exclude_unset") and name in cls.lookup(KEY) and name not in given_fields(vm, self)
-        if unwanted or unset or (options.get("exclude_none") and value is None):
-            continue
-        if options.get("exclude_defaults") and not field.required and value == field.fresh(vm, self):
-            continue
-        dumped = dump_value(vm, value, options)
-        may_be_none = (
-            isinstance(value, Unknown)
-            and not value.present
-            and any(o is None or isinstance(o, Unknown) for o in options_of(value))
-        )
-        key = _alias(vm, self, field, name) if options.get("by_alias") else name
-        data[key] = vm.maybe(dumped, value.cause) if may_be_none and options.get("exclude_none") else dumped
+        if not _is_left_out(vm, self, name, field, options):
+            key = _alias(vm, self, field, name) if options.get("by_alias") else name
+            data[key] = dump_value(vm, value, options)
+            if options.get("exclude_none") and isinstance(value, Unknown) and not value.present:
+                data[key] = vm.maybe(data[key], value.cause)
     return data
+
+
+def _is_left_out(vm: Machine, self: Instance, name: str, field: Field, options: Config) -> bool:
+    value, include = get_attribute(vm, self, name), options.get("include")
+    if field.option("exclude", False) or name in (options.get("exclude") or ()):
+        return True
+    if options.get("exclude_unset") and name in self.cls.lookup(KEY) and name not in given_fields(vm, self):
+        return True
+    if options.get("exclude_defaults") and not field.required and value == field.fresh(vm, self):
+        return True
+    return (include is not None and name not in include) or bool(options.get("exclude_none") and value is None)
 
 
 def _alias(vm: Machine, self: Instance, field: Field, name: str) -> Value:

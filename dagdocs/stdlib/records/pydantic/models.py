@@ -15,13 +15,12 @@ from dagdocs.evaluator.values import MISSING, Set, Value
 from dagdocs.stdlib.copies import deepcopy
 from dagdocs.stdlib.kit import LIVE, Model, each_of, give_up, nothing, unknowable
 from dagdocs.stdlib.records.fields import Field, declared, describe, hint_name, inherited
-from dagdocs.stdlib.records.pydantic.coercion import KEY, given_fields, hint_of
+from dagdocs.stdlib.records.pydantic.coercion import IS_ROOT, KEY, PRIVATE, given_fields, hint_of
 from dagdocs.stdlib.records.pydantic.dumping import dump
 from dagdocs.stdlib.records.pydantic.validation import extra_fields, fill, names_for
 from dagdocs.stdlib.system import disk
 from dagdocs.stdlib.system.environment import getenv
 
-_PRIVATE = "__private_attributes__"
 _UNSET = "\0unset"
 
 
@@ -30,7 +29,7 @@ def _define(vm: Machine, cls: Class, **options: Value) -> None:
     config = {key: value for base in cls.mro[::-1] for key, value in base.members.get("model_config", {}).items()}
     if isinstance(inner := cls.own("Config"), Class):
         config |= {key: value for base in inner.mro[-2::-1] for key, value in base.members.items()}
-    fields, private = inherited(cls, KEY), inherited(cls, _PRIVATE)
+    fields, private = inherited(cls, KEY), inherited(cls, PRIVATE)
     hinted = [name for name, annotation in cls.annotations.items() if hint_name(annotation) != "ClassVar"]
     bare = [n for n, m in cls.members.items() if isinstance(m, Field) or not isinstance(m, Object)]
     mixed_in = [(base, name) for base in cls.mro[:0:-1] if KEY not in base.members for name in base.annotations]
@@ -44,9 +43,9 @@ def _define(vm: Machine, cls: Class, **options: Value) -> None:
         field.annotation = field.annotation or (fields[name].annotation if name in fields else None)
         _apply_notes(vm, field)
         (private if name[0] == "_" and name != "__root__" else fields)[name] = field
-    cls.members.update({"model_config": config | options, KEY: fields, "__fields__": fields, _PRIVATE: private})
+    cls.members.update({"model_config": config | options, KEY: fields, "__fields__": fields, PRIVATE: private})
     if "__root__" in fields:
-        cls.members["__pydantic_root_model__"] = True
+        cls.members[IS_ROOT] = True
 
 
 def _apply_notes(vm: Machine, field: Field) -> None:
@@ -145,7 +144,7 @@ def _initialise_root(vm: Machine, self: Instance, root: Value = MISSING, **data:
 def _root_of_type(vm: Machine, cls: Class, hint: Value) -> Class:
     field = Field()
     field.name, field.options["type"] = "root", hint
-    members = {KEY: {"root": field}, "model_config": {}, _PRIVATE: {}}
+    members = {KEY: {"root": field}, "model_config": {}, PRIVATE: {}}
     return Class(cls.name, [cls], members)
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dagdocs.evaluator.attributes import find_attribute
 from dagdocs.evaluator.classes import Class, Instance
-from dagdocs.evaluator.containers import entries_of, items_of, look_up, make_dict, sure
+from dagdocs.evaluator.containers import entries_of, get_item, items_of, look_up, make_dict, sure
 from dagdocs.evaluator.functions import Function
 from dagdocs.evaluator.gate import is_raised
 from dagdocs.evaluator.machine import Machine, Raised
@@ -14,7 +14,9 @@ from dagdocs.stdlib.copies import deepcopy
 from dagdocs.stdlib.kit import Model, give_up
 from dagdocs.stdlib.records.fields import Field
 from dagdocs.stdlib.records.pydantic.coercion import (
+    IS_ROOT,
     KEY,
+    PRIVATE,
     Config,
     ValidationError,
     accepts_none,
@@ -79,11 +81,11 @@ def names_for(vm: Machine, field: Field, config: Config) -> list[Value]:
     alias = field.option("validation_alias", field.option("alias", None))
     if alias is None and (generator := config.get("alias_generator")) is not None:
         alias = call(vm, generator, [field.name])
+    if alias is None:
+        return [field.name]
+    aliases = alias if type(alias) is list else [alias]
     by_name = any(map(config.get, ("populate_by_name", "validate_by_name", "allow_population_by_field_name")))
-    return [
-        *(alias if type(alias) is list else [] if alias is None else [alias]),
-        *[field.name] * (by_name or alias is None),
-    ]
+    return [*aliases, field.name] if by_name else aliases
 
 
 def fill(vm: Machine, self: Instance, data: Value) -> None:
@@ -96,17 +98,11 @@ def fill(vm: Machine, self: Instance, data: Value) -> None:
     for hook in whole:
         if hook.kind == "root_validator" and hook.mode == "after":
             values = hook.run(vm, cls, values)
-    vm.touch(self.attrs)
-    self.attrs.update(
-        {name: look_up(vm, values, name) if type(values) is dict else values.derive() for name in cls.lookup(KEY)}
-    )
-    self.attrs.update(
-        {
-            name: field.fresh(vm, self)
-            for name, field in cls.lookup("__private_attributes__").items()
-            if not field.required
-        }
-    )
+    for name in cls.lookup(KEY):
+        vm.store(self.attrs, name, get_item(vm, values, name))
+    for name, field in cls.lookup(PRIVATE).items():
+        if not field.required:
+            vm.store(self.attrs, name, field.fresh(vm, self))
     if (finish := self.special("model_post_init")) is not MISSING:
         call(vm, finish, [None])
     for hook in whole:
@@ -115,7 +111,7 @@ def fill(vm: Machine, self: Instance, data: Value) -> None:
 
 
 def _as_mapping(vm: Machine, cls: Class, data: Value) -> dict[Value, Value]:
-    if cls.lookup(KEY).keys() & {"root", "__root__"} and cls.lookup("__pydantic_root_model__") is True:
+    if cls.lookup(IS_ROOT) is True:
         return dict.fromkeys(cls.lookup(KEY), data)
     if isinstance(data, Instance) and not isinstance(data.payload, dict):
         found = {name: find_attribute(vm, data, name) for name in cls.lookup(KEY)}
