@@ -130,8 +130,22 @@ def test_a_block_that_cannot_be_seen_is_no_error(tmp_path):
 
 def test_a_long_chain_is_read_and_an_endless_one_is_stopped(tmp_path, monkeypatch):
     monkeypatch.setattr(reports, "MAX_TASKS", 1500)
-    text = 'with Flow("f") as flow:\n    last = None\n    for _ in range({}):\n        last = a(last)\ntwin = deepcopy(flow)'
+    text = 'with Flow("f") as flow:\n    last = None\n    for _ in range({}):\n        last = a(last)'
+    text += "\ntwin = deepcopy(flow)"
     assert [len(dag.edges) for dag in flows(tmp_path, text.format(1200)).dags] == [1199, 1199]
     catalog = flows(tmp_path, text.format(10**6))
     assert (only(catalog).status, len(only(catalog).tasks)) == ("partial", reports.MAX_TASKS)
     assert "more than 1,500 tasks" in messages(catalog, "unresolved")[0]
+
+
+def test_flows_that_an_unseen_package_makes_are_not_lost_in_silence(tmp_path):
+    text = """
+        from lib.flows import make_flow, template
+        daily = deepcopy(template)
+        daily.name = "daily"
+        weekly = make_flow("weekly")
+    """
+    catalog = flows(tmp_path, text)
+    assert (only(catalog).id, only(catalog).status) == ("daily", "partial")
+    assert [finding.setting for finding in catalog.findings] == ["stubs.lib", "stubs.lib"]
+    assert any("`weekly` may be a flow" in message for message in messages(catalog, "unresolved"))

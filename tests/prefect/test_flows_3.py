@@ -113,11 +113,18 @@ def test_methods(tmp_path):
             def __init__(self, table): self.table = table
             @task
             def load(self, rows): pass
+            @task
+            @staticmethod
+            def tidy(what): pass
             @flow
-            def run(self, day): self.load(a())
+            def run(self, day): self.tidy(self.load(a()))
     """
     dag = only(read(tmp_path, HEAD + dedent(text)))
-    assert (drawn(dag), dag.status, [each.name for each in dag.parameters]) == (["a -rows-> load"], "complete", ["day"])
+    assert (drawn(dag), dag.status, [each.name for each in dag.parameters]) == (
+        ["a -rows-> load", "load -what-> tidy"],
+        "complete",
+        ["day"],
+    )
 
 
 def test_assets_and_fields(tmp_path):

@@ -91,6 +91,7 @@ PROJECT = (
         },
         {"prefect.yaml": PROJECT.format("flows/a.py:three")},
         {"prefect.yaml": PROJECT.format("flows.a.three")},
+        {"flows/prefect.yaml": PROJECT.format("a.py:three")},
         {"flows/prefect.yaml": b"\xef\xbb\xbf" + PROJECT.format("./a.py:three").replace("\n", "\r\n").encode()},
     ],
 )

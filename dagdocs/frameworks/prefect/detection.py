@@ -31,7 +31,7 @@ _AIRFLOW = re.compile(rb"^(?:from|import) airflow\b", re.MULTILINE)
 _ACTS = re.compile(rb"^(?:\xef\xbb\xbf)?(?!(?:def|class|from|import|async)\b)\w[^\n#]*[(:]", re.MULTILINE)
 _DEPLOYS = re.compile(rb"\.(?:a?serve|a?deploy|a?to_deployment|build_from_flow)\(|\.schedule *=[^=]")
 _PROJECT_FILE = re.compile(r"prefect[\w.-]*\.ya?ml")
-_ENTRYPOINT = re.compile(rb"([\w./\\-]+\.py):\w|entrypoint: *[\"']?([\w.]+)[.:]\w+")
+_ENTRYPOINT = re.compile(rb"(?<![\w./\\-])([\w./\\-]+\.py):\w|entrypoint[:= \"']+(?![\w.]+\.py:)([\w.]+)[.:]\w+")
 
 _surveys: WeakKeyDictionary[Sources, dict[tuple[str, ...], list[Job]]] = WeakKeyDictionary()
 
@@ -62,7 +62,7 @@ class _Survey:
         found = {file: name for file in files if file.endswith(".py") and (name := self._framework(file))}
         if not found:
             return []
-        deployers = defaultdict(list)
+        deployers: dict[str, list[str]] = defaultdict(list)
         for other in sorted({*files, *self._nearby(found)}):
             for file in dict.fromkeys(self._deployed_by(other)):
                 deployers[file] += [other] if other != file else []

@@ -49,6 +49,8 @@ def name_of(vm: Machine, callee: Value, default: str) -> Value:
     """A callable's `__name__`. One that is imported from an unseen library is taken to have kept its own."""
     if isinstance(callee, Unknown) and callee.dotted and "(" not in callee.dotted:
         return callee.dotted.rpartition(".")[2]
+    if isinstance(callee, StaticMethod):
+        return name_of(vm, callee.function, default)
     if isinstance(callee, Instance):
         return callee.attrs.get("__name__", default)
     name = find_attribute(vm, callee, "__name__")

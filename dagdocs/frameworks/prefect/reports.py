@@ -1,6 +1,7 @@
 """What keeps a flow's graph from being certain, and the catalog of one file."""
 
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Iterable, Iterator, Sequence
 
 from msgspec.structs import replace
 
@@ -14,6 +15,7 @@ from dagdocs.model import Catalog, Dag, Finding
 from dagdocs.settings import Settings
 
 MAX_TASKS = 20_000  # in one flow
+_NAMES_A_FLOW = re.compile(r"((?<![a-z])flow|Flow)s?(\(\))?$|^flow_")
 _MAX_DOUBTS = 20  # reported for one flow
 
 
@@ -51,7 +53,11 @@ _RULE_ERRORS = {
 def catalog(evaluation: Evaluation, flows: Sequence[tuple[Dag, Iterable[Finding]]], settings: Settings) -> Catalog:
     """A file that only might have defined a flow, and shows no sign of one, has nothing to report."""
     vm = evaluation.vm
-    if not flows and not defines_flows(vm.files.sources.read(vm.file) or b""):
+    hidden = list(_hidden_flows(evaluation))
+    troubled = {site.place.file for site, _ in vm.gaps} | (
+        {evaluation.error.site.place.file} if evaluation.error else set()
+    )
+    if not (flows or hidden or any(defines_flows(vm.files.sources.read(file) or b"") for file in {vm.file, *troubled})):
         return Catalog((), ())
     dags = [dag for dag, _ in flows]
     if evaluation.error:
@@ -59,8 +65,18 @@ def catalog(evaluation: Evaluation, flows: Sequence[tuple[Dag, Iterable[Finding]
     elif vm.gaps:
         dags = [replace(dag, status="partial") if dag.status == "complete" else dag for dag in dags]
     found = findings.of_file(evaluation, dags[0].id if len(dags) == 1 else None, settings.show_values)
-    found += [finding for _, own in flows for finding in own]
+    found += [finding for _, own in flows for finding in own] + hidden
     return Catalog(tuple(dags), tuple(findings.distinct(map(_without_live_reader, found))))
+
+
+def _hidden_flows(evaluation: Evaluation) -> Iterator[Finding]:
+    """What an unseen package makes, under a name that suggests a flow."""
+    file = evaluation.vm.file
+    for name, value in evaluation.module.scope.names.items():
+        made_here = is_unseen(value) and value.dotted.endswith("()") and value.cause.place.file == file
+        if made_here and any(map(_NAMES_A_FLOW.search, (name, value.dotted))):
+            site = Site(value.cause.place, value.cause.place.line)
+            yield findings.unresolved(file, site, value.cause, f"`{name}` may be a flow that is not shown")
 
 
 def _without_live_reader(finding: Finding) -> Finding:

@@ -90,7 +90,8 @@ class Presenter(Plain):
 
     def code(self, callee: Value) -> dict[str, str] | None:
         """The digests of a task that runs `callee`."""
-        return {CODE: self.digest(function)} if (function := source_of(callee)) else None
+        function = source_of(callee)
+        return {CODE: self.digest(function)} if function else None
 
 
 def docstring(callee: Value) -> str | None:

@@ -14,9 +14,11 @@ from dagdocs.frameworks.prefect.reports import is_unseen
 from dagdocs.frameworks.prefect.values import parts
 from dagdocs.frameworks.prefect1 import blocks, clocks, control, library
 from dagdocs.frameworks.prefect1.context import context
-from dagdocs.frameworks.prefect1.flows import Edge, Flow
+from dagdocs.frameworks.prefect1.flows import Flow
 from dagdocs.frameworks.prefect1.operands import Annotation, as_task, is_constant
+from dagdocs.frameworks.prefect1.queries import Edge
 from dagdocs.frameworks.prefect1.tasks import Parameter, Task, make, task_class
+from dagdocs.stdlib import copies
 
 _TRIGGERS = "all_finished manual_only all_successful all_failed any_successful any_failed not_all_skipped always_run"
 _TASK_KEYWORDS = {"upstream_tasks", "task_args"}
@@ -30,6 +32,15 @@ def _native(function: Callable[..., Value], name: str = "") -> Callable[[Machine
 
 def _class(host: Value, name: str = "") -> Callable[[Machine], Value]:
     return lambda vm: task_class(vm, host, name) if issubclass(host, Task) else model_class(vm, host, name)
+
+
+def _copy(copier: Value, vm: Machine, x: Value, /, *args: Value, **kwargs: Value) -> Value:
+    """The copy of an unseen package's template is a flow, though its tasks are not known."""
+    if not is_unseen(x) or "flow" not in x.dotted.lower():
+        return call(vm, copier, [x, *args], kwargs)
+    flow = call(vm, model_class(vm, Flow), [x.derive()])
+    flow.doubt(x.cause, "The flow's tasks are not known")
+    return flow
 
 
 # By their last name, since most have several import paths.
@@ -60,6 +71,8 @@ _HOMES = re.compile(
 class Prefect1(Library):
     def resolve(self, vm: Machine, dotted: str) -> Value:
         path = dotted.split(".")
+        if dotted in ("copy.copy", "copy.deepcopy"):
+            return Native(partial(_copy, copies.MEMBERS[dotted]), path[-1])
         if path[0] != "prefect":
             return MISSING
         if path[-1] in _MEMBERS and _HOMES.fullmatch(dotted):
@@ -91,12 +104,13 @@ class Prefect1(Library):
                 part.doubt(callee.cause, "The flow is given to code that may change it")
             elif flow and isinstance(part, Task):
                 flow.doubt(callee.cause, "A task is given to code that may add others")
-        return MISSING
+        return args[0] if args and isinstance(args[0], Flow) else MISSING  # such a helper usually hands it back
 
     def _guess(self, vm: Machine, callee: Unknown, args: Sequence[Value], kwargs: Keywords) -> Value:
         """A package that builds on Prefect is read by its names. Each such guess leaves the flow partial."""
-        path, _, name = (callee.dotted or "").removesuffix(".map").removesuffix("()").rpartition(".")
-        if name.endswith("Flow") and "(" not in callee.dotted and (args or "name" in kwargs):
+        dotted = callee.dotted or ""
+        path, _, name = dotted.removesuffix(".map").removesuffix("()").rpartition(".")
+        if name.endswith("Flow") and "(" not in dotted and (args or "name" in kwargs):
             flow = call(vm, self._unseen_flow_class(vm, callee), args, kwargs)
             flow.doubt(callee.cause, f"`{name}` is taken to be a plain `Flow`")
             return flow
@@ -106,12 +120,12 @@ class Prefect1(Library):
             return decorated
         flow = context(vm).flow
         fed = not is_constant([args, kwargs]) or not _TASK_KEYWORDS.isdisjoint(kwargs)
-        is_class = name[:1].isupper() and "()" not in callee.dotted
+        is_class = name[:1].isupper() and "()" not in dotted
         if flow is None or "(" in path or is_class or not (fed or _LIKE_A_TASK.search(f"{path}.{name}")):
             return MISSING
         task = make(vm, task_class(vm, library.LibraryTask, name, Signature("run", [])))
         task.guessed = callee.cause
-        return (task.map if callee.dotted.endswith(".map") else task.called)(*args, **kwargs)
+        return (task.map if dotted.endswith(".map") else task.called)(*args, **kwargs)
 
     def _unseen_flow_class(self, vm: Machine, unknown: Unknown) -> Value:
         return model_class(vm, Flow, (unknown.dotted or "").rpartition(".")[2], [model_class(vm, Flow)])

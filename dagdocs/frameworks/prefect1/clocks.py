@@ -7,6 +7,7 @@ from dagdocs.evaluator.classes import Instance
 from dagdocs.evaluator.machine import Machine
 from dagdocs.evaluator.models import exposed, model_class, new
 from dagdocs.evaluator.objects import call
+from dagdocs.evaluator.operators import truth
 from dagdocs.evaluator.values import OneOf, Unknown, Value
 from dagdocs.frameworks.prefect import reports, schedules
 from dagdocs.frameworks.prefect.values import parts
@@ -73,15 +74,19 @@ def describe(value: Value) -> Described:
         return schedules.either(map(describe, value.options), value.cause.reason)
     if not isinstance(value, Schedule):
         return schedules.NONE if value is None else schedules.unknown(value)
-    found = [part for part in parts(value.attrs["clocks"]) if isinstance(part, Clock) or type(part) is Unknown]
-    whole = schedules.together(
-        part.described() if isinstance(part, Clock) else schedules.unknown(part) for part in found
-    )
-    if whole.kind in ("cron", "interval") and any(
-        value.attrs[name] != [] for name in _FILTERS if isinstance(value.attrs[name], list)
-    ):
+    whole = schedules.together(_of_clocks(value.attrs["clocks"]))
+    is_narrowed = any(truth(value.vm, value.attrs[name]) is not False for name in _FILTERS)
+    if is_narrowed and whole.kind in ("cron", "interval"):
         return Described("timetable", whole.crons, whole.seconds, whole.timezone, text="with filters or adjustments")
     return whole
+
+
+def _of_clocks(clocks: Value) -> Iterator[Described]:
+    for part in parts(clocks):
+        if isinstance(part, Clock):
+            yield part.described()
+        elif type(part) is Unknown:
+            yield schedules.unknown(part)
 
 
 def moments(value: Value, name: str) -> Iterator[datetime]:

@@ -118,7 +118,7 @@ def _task(task: Task, graph: Graph, presenter: Presenter) -> model.Task:
         retries=values.count(given.get("max_retries")),
         owner=None,
         kind="parameter" if isinstance(task, Parameter) else _KINDS.get(task.cls.name, "task"),
-        condition=guard and guard.condition,
+        condition=guard.condition if guard else None,
         place=site.place,
         doc=values.docstring(run) or (None if task.cls.library else values.prose(task.cls.members.get("__doc__"))),
         function=function.name if function and isinstance(task, FunctionTask) else None,

@@ -1,19 +1,17 @@
-"""`Flow` and `Edge`."""
+"""`Flow`, and how tasks and edges join it."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
-from graphlib import TopologicalSorter
+from collections.abc import Callable
 from itertools import pairwise
 
-from dagdocs.evaluator.attributes import is_instance
 from dagdocs.evaluator.branches import doubt, each, perhaps
-from dagdocs.evaluator.classes import Class, Instance
-from dagdocs.evaluator.containers import entries_of, first_maybe, items_of, make_set, sure
+from dagdocs.evaluator.classes import Class
+from dagdocs.evaluator.containers import entries_of, first_maybe, items_of, sure
 from dagdocs.evaluator.machine import NEXT, Machine
-from dagdocs.evaluator.models import exposed, new
+from dagdocs.evaluator.models import exposed
 from dagdocs.evaluator.operators import truth
-from dagdocs.evaluator.values import REST, Cause, Maybe, OneOf, Set, Undecided, Unknown, Value
+from dagdocs.evaluator.values import REST, Cause, Maybe, OneOf, Undecided, Unknown, Value
 from dagdocs.frameworks.prefect import reports
 from dagdocs.frameworks.prefect.loading import in_own_file
 from dagdocs.frameworks.prefect.values import label, labels, parts
@@ -21,20 +19,14 @@ from dagdocs.frameworks.prefect1.context import context
 from dagdocs.frameworks.prefect1.graph import Graph, Presence, Wire
 from dagdocs.frameworks.prefect1.library import Constant
 from dagdocs.frameworks.prefect1.operands import Annotation, as_task, bare, is_constant
+from dagdocs.frameworks.prefect1.queries import EDGE_FIELDS, Queries
 from dagdocs.frameworks.prefect1.tasks import Parameter, Task
 from dagdocs.stdlib.copies import Memo, deepcopy
 
 _OPTIONS = "schedule executor run_config storage result on_failure terminal_state_handler".split()
-_EDGE_FIELDS = ("upstream_task", "downstream_task", "key", "mapped", "flattened")
 
 
-class Edge(Instance):
-    @exposed("__init__")
-    def configure(self, /, *args: Value, **kwargs: Value) -> None:
-        self.attrs.update(dict.fromkeys(_EDGE_FIELDS) | dict(zip(_EDGE_FIELDS, args, strict=False)) | kwargs)
-
-
-class Flow(Instance):
+class Flow(Queries):
     __hash__ = object.__hash__
 
     def __init__(self, vm: Machine, cls: Class) -> None:
@@ -58,7 +50,7 @@ class Flow(Instance):
         self.attrs.update(state_handlers=[] if handlers is None else handlers)
         self.claim()
         self._for_each(kwargs.get("tasks"), self.add_task)
-        self._for_each(kwargs.get("edges"), lambda edge: self.add_edge(*(edge.attrs[f] for f in _EDGE_FIELDS)))
+        self._for_each(kwargs.get("edges"), lambda edge: self.add_edge(*(edge.attrs[f] for f in EDGE_FIELDS)))
 
     def claim(self) -> None:
         """A flow belongs to the file that makes it, or that gives it another name."""
@@ -193,6 +185,10 @@ class Flow(Instance):
         self.add_task(wire.target)
         self.graph.connect(wire, self._here)
 
+    def add_input(self, task: Value, value: Value, key: Value, mapped: Value) -> None:
+        ordering, data = ([value], None) if key is None else (None, {key: value})
+        self.set_dependencies(task, ordering, None, data, mapped)
+
     def add_unlabelled_input(self, task: Task, value: Value, mapped: Value) -> None:
         """A positional argument for which no parameter is known."""
         key = f"argument {len(self.graph.constants[task]) + len(self.graph.inputs[task]) + 1}"
@@ -286,56 +282,3 @@ class Flow(Instance):
     @exposed("visualize", "serialize", "serialized_hash", "save", "validate", "diagnostics", "set_reference_tasks")
     def report(self, /, *args: Value, **kwargs: Value) -> Unknown:
         return self.vm.unknown("it comes from running or registering a flow")
-
-    def _chosen(self, tasks: Iterable[Task]) -> list[Value]:
-        """As evaluated code sees them: one that may not exist is doubtful."""
-        guards = {task: doubt(self.graph.tasks[task].guards) for task in tasks}
-        return [self.vm.maybe(task, guard.choice.cause) if guard else task for task, guard in guards.items()]
-
-    @exposed(computed=True)
-    def tasks(self) -> Set:
-        return make_set(self.vm, self._chosen(self.graph.tasks))
-
-    @exposed(computed=True)
-    def edges(self) -> Set:
-        edges = [new(self.vm, Edge) for _ in self.graph.wires]
-        for edge, wire in zip(edges, self.graph.wires, strict=True):
-            edge.configure(*wire)
-        return Set(edges)
-
-    @exposed()
-    def parameters(self) -> Set:
-        return Set(task for task in self.graph.tasks if isinstance(task, Parameter))
-
-    @exposed()
-    def root_tasks(self) -> Set:
-        return Set(self._chosen(task for task in self.graph.tasks if not self.graph.inputs[task]))
-
-    @exposed("terminal_tasks", "reference_tasks")
-    def terminal_tasks(self) -> Set:
-        return Set(self._chosen(task for task in self.graph.tasks if not self.graph.outputs[task]))
-
-    @exposed()
-    def upstream_tasks(self, task: Task) -> Set:
-        return Set(self.graph.upstream(task))
-
-    @exposed()
-    def downstream_tasks(self, task: Task) -> Set:
-        return Set(self.graph.downstream(task))
-
-    @exposed("sorted_tasks", "__iter__")
-    def sorted_tasks(self) -> list[Value]:
-        inputs = {task: [wire.source for wire in self.graph.inputs[task]] for task in self.graph.tasks}
-        return self._chosen(TopologicalSorter(inputs).static_order())
-
-    @exposed()
-    def get_tasks(self, name: Value = None, slug: Value = None, tags: Value = None, task_type: Value = None) -> Value:
-        def matches(task: Task) -> bool:
-            return (
-                (name is None or name == task.title)
-                and (slug is None or slug == task.attrs.get("slug"))
-                and (tags is None or task.attrs["tags"].issuperset(tags))
-                and (task_type is None or bool(is_instance(self.vm, task, task_type)))
-            )
-
-        return self._chosen(filter(matches, self.graph.tasks))

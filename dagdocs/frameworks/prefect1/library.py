@@ -46,7 +46,7 @@ class StartFlowRun(LibraryTask):
 
 class CompareValue(LibraryTask):
     @exposed("__init__")
-    def configure(self, /, value: Value, **kwargs: Value) -> None:  # type: ignore[override]
+    def configure(self, /, value: Value, **kwargs: Value) -> None:
         kwargs.setdefault("name", concatenate(self.vm, ['CompareValue: "', to_text(self.vm, value), '"']))
         super().configure(**kwargs)
 
@@ -59,7 +59,7 @@ class Collection(LibraryTask):
 
 class Constant(Task):
     @exposed("__init__")
-    def configure(self, /, value: Value, name: Value = None, **kwargs: Value) -> None:  # type: ignore[override]
+    def configure(self, /, value: Value, name: Value = None, **kwargs: Value) -> None:
         super().configure(name=self._name(value) if name is None else name, **kwargs)
         self.attrs["value"] = value
         self.settings = {"value": value}

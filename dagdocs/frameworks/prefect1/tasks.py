@@ -156,12 +156,12 @@ class Task(Instance):
 
     @exposed()
     def set_upstream(self, task: Value, flow: Value = None, key: Value = None, mapped: Value = False) -> Task:
-        return self.set_dependencies(flow, *([[task]] if key is None else [None, None, {key: task}]), mapped=mapped)
+        active_flow(self.vm, flow).add_input(self, task, key, mapped)
+        return self
 
     @exposed()
     def set_downstream(self, task: Value, flow: Value = None, key: Value = None, mapped: Value = False) -> Task:
-        inputs = [[self], None, None] if key is None else [None, None, {key: self}]
-        active_flow(self.vm, flow).set_dependencies(task, *inputs, mapped=mapped)
+        active_flow(self.vm, flow).add_input(task, self, key, mapped)
         return self
 
     @exposed("__or__")
@@ -222,7 +222,7 @@ for _name, _kind in ARITHMETIC.items():
 
 class FunctionTask(Task):
     @exposed("__init__")
-    def configure(self, /, fn: Value, name: Value = None, **kwargs: Value) -> None:  # type: ignore[override]
+    def configure(self, /, fn: Value, name: Value = None, **kwargs: Value) -> None:
         own_name = name_of(self.vm, fn, self.cls.name)
         self.attrs.update(
             run=fn, __wrapped__=fn, __name__=own_name, __doc__=find_attribute(self.vm, fn, "__doc__", None)
@@ -234,7 +234,7 @@ class FunctionTask(Task):
 
 class Parameter(Task):
     @exposed("__init__")
-    def configure(  # type: ignore[override]
+    def configure(
         self, /, name: Value, default: Value = MISSING, required: Value = None, tags: Value = None, **more: Value
     ) -> None:
         super().configure(name=sure(name), slug=sure(name), tags=tags)
@@ -250,7 +250,7 @@ class Parameter(Task):
         return super().copy(name=name, slug=name, **changes)
 
     @exposed()
-    def run(self) -> Value:  # type: ignore[override]
+    def run(self) -> Value:
         return self.attrs["default"]
 
     @exposed("__repr__")

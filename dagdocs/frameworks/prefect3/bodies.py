@@ -47,7 +47,7 @@ def owner_of(flow: Flow) -> Class | None:
         or function.positional[:1] not in (["self"], ["cls"])
     ):
         return None
-    return function.scope.cell and function.scope.cell.cls
+    return function.scope.cell.cls if function.scope.cell else None
 
 
 def _bound(vm: Machine, flow: Flow) -> Value:

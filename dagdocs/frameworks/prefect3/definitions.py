@@ -9,7 +9,7 @@ from dagdocs.evaluator.classes import Class, Instance
 from dagdocs.evaluator.containers import entries_of, items_of, sure
 from dagdocs.evaluator.machine import Machine
 from dagdocs.evaluator.models import exposed
-from dagdocs.evaluator.objects import Method
+from dagdocs.evaluator.objects import Method, bind
 from dagdocs.evaluator.values import MISSING, REST, Cause, Maybe, Unknown, Value, join
 from dagdocs.frameworks.prefect.functions import name_of
 from dagdocs.frameworks.prefect.loading import in_own_file
@@ -60,7 +60,7 @@ class Definition(Instance):
 
     def bound_to(self, vm: Machine, instance: Value, owner: Value) -> Value:
         function = self.attrs.get("fn")
-        bound = function.bound_to(vm, instance, owner) if hasattr(function, "bound_to") else function
+        bound = bind(vm, function, instance, owner)
         if instance is MISSING and not isinstance(bound, Method):
             return self
         other = self._copy()

@@ -9,7 +9,7 @@ from dagdocs.evaluator.branches import doubt
 from dagdocs.evaluator.classes import unwrap
 from dagdocs.evaluator.functions import Function
 from dagdocs.evaluator.machine import Site
-from dagdocs.evaluator.values import Text, Unknown, Value
+from dagdocs.evaluator.values import Text, Unknown, Value, options
 from dagdocs.frameworks.prefect import schedules, values
 from dagdocs.frameworks.prefect.functions import innermost
 from dagdocs.frameworks.prefect.reports import Doubts
@@ -31,7 +31,7 @@ def describe(flow: Flow, presenter: Presenter) -> tuple[model.Dag, list[model.Fi
     ids, doubts = _ids(run), _doubts(flow, run)
     schedule = schedules.together(deployment.schedule() for deployment in flow.deployments)
     deployed = {"deployments": ", ".join(names)} if (names := _of_deployments(flow, "name")) else {}
-    groups = {call.parent: f"{ids[call.parent]}.tasks" for call in run.calls if call.parent}
+    groups: dict[Call | None, str] = {call.parent: f"{ids[call.parent]}.tasks" for call in run.calls if call.parent}
     dag = model.Dag(
         id=id,
         file=vm.file,
@@ -52,7 +52,9 @@ def describe(flow: Flow, presenter: Presenter) -> tuple[model.Dag, list[model.Fi
         doc=values.docstring(flow.attrs["fn"]),
         schedule=schedule,
         alerts=_alerts(flow),
-        groups=tuple(model.Group(group, _name(call), groups.get(call.parent)) for call, group in groups.items()),
+        groups=tuple(
+            model.Group(group, _name(call), groups.get(call.parent)) for call, group in groups.items() if call
+        ),
         parameters=tuple(_parameters(flow, presenter)),
         arguments=presenter.arguments(_options(flow) | deployed),
         assumptions=tuple(dict.fromkeys([*vm.assumptions, *assumptions])),
@@ -127,7 +129,7 @@ def _alerts(definition: Definition) -> bool | model.Unknown:
 
 def _task(call: Call, id: str, group: str | None, presenter: Presenter) -> model.Task:
     definition, given = call.definition, call.definition.attrs
-    options = {name: value for name, value in _options(definition).items() if name not in _TASK_FIELDS}
+    listed = {name: value for name, value in _options(definition).items() if name not in _TASK_FIELDS}
     tags = {"tags": ", ".join(tags)} if (tags := values.labels([given.get("tags"), call.tags])) else {}
     return model.Task(
         id=id,
@@ -148,7 +150,7 @@ def _task(call: Call, id: str, group: str | None, presenter: Presenter) -> model
         inlets=_assets(given.get("asset_deps")),
         outlets=_assets(given.get("assets")),
         links=(call.link,) if call.link else (),
-        arguments=presenter.arguments(options | tags | call.constants),
+        arguments=presenter.arguments(listed | tags | call.constants),
         digests=None if call.link else presenter.code(given["fn"]),
     )
 
@@ -167,12 +169,6 @@ def _condition(call: Call) -> str | None:
 
 
 def _assets(value: Value) -> tuple[model.Asset, ...]:
-    keys = values.parts(
-        [
-            part.attrs["key"] if isinstance(part, Asset) else part
-            for part in values.parts(value)
-            if not isinstance(part, list | tuple)
-        ]
-    )
-    found = (key for key in map(unwrap, keys) if type(key) in (str, Text, Unknown))
+    keys = (unwrap(part.attrs["key"] if isinstance(part, Asset) else part) for part in values.parts(value))
+    found = (key for either in keys for key in options(either) if type(key) in (str, Text, Unknown))
     return tuple(dict.fromkeys(model.Asset(uri=label(key), uncertain=isinstance(key, Unknown)) for key in found))

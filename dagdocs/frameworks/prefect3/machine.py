@@ -7,7 +7,7 @@ is stepped over, since the flow would still be found.
 from __future__ import annotations
 
 import ast
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from copy import copy
 from functools import cached_property, partial
 from typing import Any, ClassVar
@@ -62,7 +62,7 @@ def _try_except(vm: Machine, run: Run, node: ast.Try, scope: Scope) -> int:
         return vm.execute(handler.body, scope)
 
     conditions = [f"on {outline(handler.type)}" if handler.type else "on any error" for handler in node.handlers]
-    arms = [proceed, *(partial(handle, handler) for handler in node.handlers)]
+    arms: list[Callable[[], int]] = [proceed, *(partial(handle, handler) for handler in node.handlers)]
     return fork(vm, Choice(failure.cause, ["if nothing fails", *conditions]), arms)
 
 
