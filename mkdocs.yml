@@ -63,3 +63,4 @@ nav:
       - reference/settings.md
       - rules/index.md
       - reference/manifest.md
+  - architecture.md
