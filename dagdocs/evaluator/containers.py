@@ -305,6 +305,8 @@ def _change(vm: Machine, data: Value, key: Value, value: Value) -> None:
             raise Undecided(key)
         if isinstance(data, list):
             certain(vm, data)
+        elif type(look_up(vm, data, key)) is Maybe and key not in data:
+            return  # it may be one of the unknown keys, which are doubtful already
         call_host(vm, *((delitem, [data, key]) if value is MISSING else (setitem, [data, key, value])))
     except Undecided as signal:
         if value is not MISSING:

@@ -56,6 +56,7 @@ CASES = {
         "result = []\nfor n in (1, 2):\n    if n == 1 and flag:\n        continue\n    result.append(n)",
         "[1?, 2]",
     ),
+    "deleting what may be an unknown key": ("result = {table: 1}\ndel result['a']", "{…: 1?}"),
     "a guarded entry": ("result = {'a': 1}\nif flag:\n    result.update(a=2, b=3)", "{'a': <2|1>, 'b': 3?}"),
     "a guarded entry with a default": ("d = {}\nif flag:\n    d['a'] = 1\nresult = d.get('a', 0)", "<1|0>"),
     "the length of a doubtful list": ("result = len([n for n in (1, 2) if flag])", "…"),
