@@ -43,7 +43,9 @@ from dagdocs.stdlib.system.environment import getenv
 _METADATA = "METADATA.yml"
 _GROUP_PARAMETERS = frozenset("default_args group_display_name group_id prefix_group_id tooltip".split())
 _GUSTY_KEYS = frozenset(
-    "dependencies external_dependencies extra_callables file_path multi_task_spec operator python_callable_partials".split()
+    """
+    dependencies external_dependencies extra_callables file_path multi_task_spec operator python_callable_partials
+    """.split()
 )
 _WORD_START = re.compile(r"(?<=[a-z\d])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
 
@@ -173,7 +175,7 @@ def _arguments(vm: Machine, operator: Value, spec: Config) -> Config:
     if not isinstance(operator, Class):
         return without(spec, _GUSTY_KEYS)
     names = set(facts.OPERATOR_PARAMETERS - facts.OPERATOR_REMOVED_IN_3)
-    for cls in [operator] if pinned_before(vm, "gusty", 0, 7) else [operator, *operator.bases[:1]]:
+    for cls in [operator] if pinned_before(vm, "gusty", 0, 13) else [operator, *operator.bases[:1]]:
         if (declared := cls.lookup("_gusty_parameters")) is not MISSING:
             names.update(known(declared))
         elif (parameters := own_parameters(cls)) is not None:

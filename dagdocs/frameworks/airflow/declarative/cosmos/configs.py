@@ -1,0 +1,60 @@
+"""Cosmos's settings objects, which only hold their arguments, and its enumerations."""
+
+from __future__ import annotations
+
+from dagdocs.evaluator.attributes import get_attribute
+from dagdocs.evaluator.classes import Instance
+from dagdocs.evaluator.containers import sure
+from dagdocs.evaluator.machine import Machine
+from dagdocs.evaluator.models import exposed, model_class
+from dagdocs.evaluator.objects import call
+from dagdocs.evaluator.values import MISSING, REST, Undecided, Value
+from dagdocs.frameworks.airflow.declarative.building import known
+
+PACKAGE = "astronomer-cosmos"
+_ENUMERATIONS = {
+    "DbtResourceType": "exposure model seed snapshot source test",
+    "ExecutionMode": """airflow_async aws_ecs aws_eks azure_container_instance docker gcp_cloud_run_job gcp_gke
+        kubernetes local virtualenv watcher watcher_gcp_gke watcher_kubernetes""",
+    "InvocationMode": "dbt_runner subprocess",
+    "LoadMode": "automatic custom dbt_ls dbt_ls_cache dbt_ls_file dbt_manifest",
+    "SeedRenderingBehavior": "always none render_only when_seed_changes",
+    "SourceRenderingBehavior": "all none with_tests_or_freshness",
+    "TestBehavior": "after_all after_each build none",
+    "TestIndirectSelection": "buildable cautious eager empty",
+}
+# With the parameter that may come first without its name.
+_SETTINGS = {
+    "ExecutionConfig": "execution_mode",
+    "ProfileConfig": "profile_name",
+    "ProjectConfig": "dbt_project_path",
+    "RenderConfig": "emit_datasets",
+}
+
+
+class Settings(Instance):
+    @exposed("__init__")
+    def construct(self, /, *args: Value, **kwargs: Value) -> None:
+        first = next((_SETTINGS[cls.name] for cls in self.cls.mro if cls.name in _SETTINGS), "conn_id")
+        self.attrs.update(zip([first], args, strict=False), **kwargs)
+        if isinstance(path := self.attrs.get("dbt_project_path"), str):
+            self.attrs["dbt_project_path"] = call(self.vm, self.vm.external("pathlib.Path"), [path])
+
+
+def setting(holder: Value, name: str, default: Value = None) -> Value:
+    """A known value, with a member of an enumeration as its text. The holder may be None."""
+    if known(holder) is None:
+        return default
+    if name not in holder.attrs and REST in holder.attrs:
+        raise Undecided(sure(holder.attrs[REST]))
+    value = known(holder.attrs.get(name, default))
+    if isinstance(value, Instance) and value.name in _ENUMERATIONS:
+        return get_attribute(value.vm, value, "value")
+    return value
+
+
+def member(vm: Machine, name: str) -> Value:
+    if name in _ENUMERATIONS:
+        members = {value.upper(): value for value in _ENUMERATIONS[name].split()}
+        return vm.once((PACKAGE, name), lambda: call(vm, vm.external("enum.Enum"), [name, members]))
+    return model_class(vm, Settings, name) if name in _SETTINGS or name.endswith("ProfileMapping") else MISSING
