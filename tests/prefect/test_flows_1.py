@@ -86,6 +86,7 @@ def test_schedules(tmp_path, schedule, kind, crons, seconds):
     [
         ('with Flow("f") as flow:\n    if os.environ["X"]:\n        a()', "`a` may not exist"),
         ('with Flow("f") as flow:\n    a(a() if os.environ["X"] else 1)', "may not exist"),
+        ('step = getattr(os, os.environ["X"])\nwith Flow("f") as flow:\n    step()', "`step` may be a task"),
         ('flow = Flow(os.environ["X"])', "name is not known"),
         ('import lib\nwith Flow("f") as flow:\n    a(lib.make())', "may be a task"),
         ('import lib\nwith Flow("f") as flow:\n    lib.make()', "may add a task"),

@@ -9,7 +9,7 @@ from dagdocs.model import Asset, Link
 from tests.prefect.flows import drawn, expected, only, read
 
 HEAD = """
-import asyncio, os, time
+import asyncio, os, prefect, time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from prefect import allow_failure, flow, task, unmapped
@@ -133,9 +133,13 @@ def test_assets_and_fields(tmp_path):
         @materialize(Asset(key="s3://b/out"), asset_deps=["s3://b/in"], retries=2, task_run_name="save-{x}")
         def save(x): pass
     """
-    (task,) = only(body(tmp_path, "save('private')", before)).tasks
+    (task,) = only(body(tmp_path, "with prefect.tags('slow'): save('private')", before)).tasks
     assert (task.inlets, task.outlets, task.retries) == ((Asset(uri="s3://b/in"),), (Asset(uri="s3://b/out"),), 2)
-    assert {each.name: each.value for each in task.arguments} == {"task_run_name": "save-{x}", "x": None}
+    assert {each.name: each.value for each in task.arguments} == {
+        "task_run_name": "save-{x}",
+        "tags": "slow",
+        "x": None,
+    }
 
 
 def test_only_the_import_is_parse_time(tmp_path):

@@ -20,6 +20,7 @@ from dagdocs.frameworks import Job
 from dagdocs.frameworks.io import IoWatcher
 from dagdocs.frameworks.prefect.detection import defines_flows
 from dagdocs.frameworks.prefect.imports import folders_around
+from dagdocs.frameworks.prefect.tags import open_blocks
 from dagdocs.settings import Settings
 from dagdocs.sources import Sources
 from dagdocs.stdlib import Stdlib
@@ -123,6 +124,7 @@ def aside(vm: Machine) -> Iterator[None]:
     finally:
         vm.gaps, vm.remarks, vm.io, vm.assumptions, vm.lenient, vm.frame, vm.stopped_at = kept
         vm.inputs.variables_read, vm.arms, vm.guard, vm.steps = variables, [], None, STEPS_ASIDE
+        open_blocks(vm).clear()  # a spent budget skips their ends
 
 
 def run_scripts(vm: Machine, module: Module, job: Job) -> None:

@@ -11,6 +11,7 @@ from dagdocs.evaluator.objects import Keywords, Native, call
 from dagdocs.evaluator.values import MISSING, Namespace, Unknown, Value
 from dagdocs.frameworks.prefect.functions import Signature
 from dagdocs.frameworks.prefect.reports import is_unseen
+from dagdocs.frameworks.prefect.tags import Tags
 from dagdocs.frameworks.prefect.values import parts
 from dagdocs.frameworks.prefect1 import blocks, clocks, control, library
 from dagdocs.frameworks.prefect1.context import context
@@ -55,7 +56,7 @@ _MEMBERS: dict[str, Callable[[Machine], Value]] = {
     **{f.__name__: _native(f) for f in (control.defaults_from_attrs, blocks.resource_manager, as_task)},
     "DateTimeParameter": _class(Parameter, "DateTimeParameter"),
     "case": _class(blocks.Case),
-    "tags": _class(blocks.Tags),
+    "tags": _class(Tags),
 }
 # Where they are. Some share their name with a module on the way, as `prefect.core.task` does.
 _HOMES = re.compile(
@@ -99,6 +100,8 @@ class Prefect1(Library):
             return MISSING
         if flow is None:
             context(vm).unseen_call = callee
+        elif not dotted and "." not in callee.label:  # not a method, such as that of a date
+            flow.doubt(callee.cause, f"`{callee.label}` may be a task")
         for part in parts([args, kwargs]):
             if isinstance(part, Flow):
                 part.doubt(callee.cause, "The flow is given to code that may change it")

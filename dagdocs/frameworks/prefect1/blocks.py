@@ -1,4 +1,4 @@
-"""The `with` blocks that act on the tasks inside them: `case`, resource managers and `tags`."""
+"""The `with` blocks that act on the tasks inside them: `case` and resource managers."""
 
 from __future__ import annotations
 
@@ -110,20 +110,3 @@ def resource_manager(vm: Machine, resource_class: Value = None, **options: Value
     manager = new(vm, ResourceManager)
     manager.configure(resource_class, **options)
     return manager
-
-
-class Tags(Instance):
-    guest_name = "tags"
-
-    @exposed("__init__")
-    def configure(self, *tags: Value) -> None:
-        self.attrs["tags"] = tags
-
-    @exposed("__enter__")
-    def enter(self) -> None:
-        self.attrs["outer"] = context(self.vm).tags
-        context(self.vm).tags += self.attrs["tags"]
-
-    @exposed("__exit__")
-    def leave(self, *error: Value) -> None:
-        context(self.vm).tags = self.attrs["outer"]

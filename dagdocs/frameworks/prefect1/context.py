@@ -20,7 +20,6 @@ class Context:
         self.flow: Flow | None = None
         self.case: Block | None = None
         self.resource: Block | None = None
-        self.tags: tuple[Value, ...] = ()
         self.unseen_call: Unknown | None = None  # the latest one outside a flow: it may have opened one
 
     @contextmanager

@@ -10,6 +10,7 @@ from dagdocs.evaluator.models import new
 from dagdocs.evaluator.objects import Args, Keywords, Native, call
 from dagdocs.evaluator.values import Maybe, Value
 from dagdocs.frameworks.prefect.functions import Signature
+from dagdocs.frameworks.prefect.tags import open_blocks
 from dagdocs.frameworks.prefect1.context import active_flow, context
 from dagdocs.frameworks.prefect1.flows import Flow
 from dagdocs.frameworks.prefect1.library import Constant
@@ -37,14 +38,17 @@ def defaults_from_attrs(vm: Machine, *names: Value) -> Native:
 
 
 def switch(vm: Machine, condition: Value, cases: Value, mapped: Value = False) -> None:
-    flow, state = active_flow(vm), context(vm)
-    with state.changed(tags=(*state.tags, "switch")):
+    flow = active_flow(vm)
+    open_blocks(vm).append(("switch",))
+    try:
         for value, branch in entries_of(vm, cases):
             if type(branch) is Maybe:
                 flow.doubt(branch.cause, "A branch of a switch may not exist")
             branch = as_task(vm, sure(branch))
             match = builtin(vm, "control_flow.CompareValue", value).bind(condition, mapped=mapped)
             flow.set_dependencies(branch, [match], mapped=mapped)
+    finally:
+        open_blocks(vm).pop()
 
 
 def ifelse(vm: Machine, condition: Value, true_task: Value, false_task: Value, mapped: Value = False) -> None:

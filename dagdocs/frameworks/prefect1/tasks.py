@@ -16,8 +16,9 @@ from dagdocs.evaluator.objects import Args, Keywords, Method, call
 from dagdocs.evaluator.strings import concatenate, to_text
 from dagdocs.evaluator.values import MISSING, REST, Cause, Maybe, Undecided, Unknown, Value, join
 from dagdocs.frameworks.prefect.functions import Signature, by_parameter, innermost, name_of, source_of
+from dagdocs.frameworks.prefect.tags import current_tags
 from dagdocs.frameworks.prefect.values import label
-from dagdocs.frameworks.prefect1.context import active_flow, context
+from dagdocs.frameworks.prefect1.context import active_flow
 from dagdocs.stdlib.copies import Memo
 
 # What `Task.__init__` takes, in order, and the defaults that are not None.
@@ -60,7 +61,7 @@ class Task(Instance):
 
     def _tag(self, *groups: Value) -> None:
         tags = [tag for group in groups if group is not None for tag in items_of(self.vm, group)]
-        self.attrs["tags"] = make_set(self.vm, [*tags, *context(self.vm).tags])
+        self.attrs["tags"] = make_set(self.vm, [*tags, *current_tags(self.vm)])
 
     @property
     def title(self) -> Value:

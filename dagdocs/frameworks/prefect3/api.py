@@ -14,6 +14,7 @@ from dagdocs.evaluator.values import MISSING, Cause, Unknown, Value
 from dagdocs.frameworks.prefect import values
 from dagdocs.frameworks.prefect.functions import Signature
 from dagdocs.frameworks.prefect.reports import is_unseen
+from dagdocs.frameworks.prefect.tags import Tags
 from dagdocs.frameworks.prefect3 import calls, concurrency, deployments
 from dagdocs.frameworks.prefect3.definitions import Definition, Flow, Task
 from dagdocs.frameworks.prefect3.reach import reaches_tasks
@@ -73,24 +74,6 @@ class Asset(Instance):
     @exposed("__init__")
     def configure(self, key: Value, properties: Value = None) -> None:
         self.attrs.update(key=key, properties=properties)
-
-
-class Tags(Instance):
-    guest_name = "tags"
-
-    @exposed("__init__")
-    def configure(self, *tags: Value) -> None:
-        self.attrs["tags"] = tags
-
-    @exposed("__enter__")
-    def enter(self) -> None:
-        if run := state(self.vm).run:
-            self.attrs["outer"], run.tags = run.tags, (*run.tags, *self.attrs["tags"])
-
-    @exposed("__exit__")
-    def leave(self, *error: Value) -> None:
-        if run := state(self.vm).run:
-            run.tags = self.attrs["outer"]
 
 
 _SCHEDULE_MODULES = """prefect.schedules prefect.client.schemas.schedules prefect.client.schemas.actions

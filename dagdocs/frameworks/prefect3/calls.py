@@ -14,6 +14,7 @@ from dagdocs.evaluator.objects import Args, Keywords, call
 from dagdocs.evaluator.values import REST, Cause, Maybe, Value, same
 from dagdocs.frameworks.prefect import reports
 from dagdocs.frameworks.prefect.functions import by_parameter
+from dagdocs.frameworks.prefect.tags import current_tags
 from dagdocs.frameworks.prefect.values import label
 from dagdocs.frameworks.prefect3.reach import reaches_tasks
 from dagdocs.frameworks.prefect3.run import Call, Run, at_run_time, sources_of, state
@@ -38,7 +39,7 @@ def add(definition: Definition, args: Args, kwargs: Keywords, mapped: bool = Fal
         return vm.unknown(f"it is the result of running `{name}`")
     args = [_drawn(vm, value) for value in args]
     kwargs = {key: _drawn(vm, value) for key, value in kwargs.items() if key != "return_state"}
-    node = Call(definition, vm.site, vm.guard, run.parent, run.tags, mapped, position=len(run.calls), link=link)
+    node = Call(definition, vm.site, vm.guard, run.parent, current_tags(vm), mapped, position=len(run.calls), link=link)
     _feed(node, None, kwargs.pop("wait_for", None))
     named, unnamed = by_parameter(definition.attrs["fn"], args, kwargs)
     for key, value in named.items():

@@ -50,7 +50,6 @@ class Run:
     doubts: Doubts = field(default_factory=Doubts)
     by_place: dict[object, Call] = field(default_factory=dict)
     parent: Call | None = None
-    tags: tuple[Value, ...] = ()
     loops: list[Guard | None] = field(default_factory=list)  # the guard at the start of each open `while`
     trying: int = 0
     raised: set[Raised] = field(default_factory=set)  # on purpose, by a `raise` statement
