@@ -45,7 +45,8 @@ class Module(Object):
                 return member
         if candidates:
             return vm.external(candidates[0])
-        unnamed = (key.cause for key in self.scope.names if isinstance(key, Unknown))  # `globals().update(unknown)`
+        keys: Value = self.scope.names
+        unnamed = (key.cause for key in keys if isinstance(key, Unknown))  # `globals().update(unknown)`
         cause = self.unfinished or next(unnamed, None)
         return Unknown(cause, name) if cause else MISSING
 
