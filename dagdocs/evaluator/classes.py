@@ -230,7 +230,8 @@ class Instance(Object):
             return format(str(self), spec)
         return str(self._forward("__format__", str, spec))
 
-    def __bool__(self) -> bool:
+    def truth(self) -> bool:
+        """As evaluated code sees it. To host code, an instance is always true."""
         return bool(self._forward("__bool__", lambda: self._forward("__len__", lambda: True)))
 
 

@@ -51,7 +51,7 @@ def truth(vm: Machine, value: Value) -> bool | Unknown:
         items = value.values() if isinstance(value, dict) else value
         return any(type(item) is not Maybe for item in items) or doubtful.derive()
     try:
-        return bool(value)
+        return value.truth() if isinstance(value, Instance) else bool(value)
     except Undecided as signal:
         return signal.unknown.derive()
 

@@ -10,8 +10,7 @@ from dagdocs import model
 from dagdocs.evaluator.classes import Class, Instance
 from dagdocs.evaluator.fingerprint import fingerprint
 from dagdocs.evaluator.functions import Function
-from dagdocs.evaluator.gate import ATOMS
-from dagdocs.evaluator.objects import Object
+from dagdocs.evaluator.objects import Object, Property
 from dagdocs.evaluator.scopes import Module
 from dagdocs.evaluator.values import MISSING, Maybe, OneOf, Text, Unknown, Value
 from dagdocs.frameworks import values
@@ -19,6 +18,8 @@ from dagdocs.sources import digest
 
 MAX_DEPTH = 12
 MAX_VALUES = 200_000  # in one argument
+_AS_THEY_ARE = {type(None), bool, int, float, str}
+_PLACE_AND_DOCS = {"__doc__", "__module__"}
 
 
 class Plain:
@@ -30,12 +31,14 @@ class Plain:
         self._budget = 0
 
     def __call__(self, value: Value) -> Any:
+        if type(value) in _AS_THEY_ARE:
+            return value
         self._budget = MAX_VALUES
         return self.convert(value, 0)
 
     def convert(self, value: Value, depth: int) -> Any:
-        if type(value) in ATOMS:
-            return values.Opaque(repr(value)) if isinstance(value, bytes | complex) else value
+        if type(value) in _AS_THEY_ARE:
+            return value
         if id(value) not in self._done:
             self._done[id(value)] = (value, values.Opaque("…"))  # what a cycle shows
             self._done[id(value)] = (value, self._convert(value, depth + 1))
@@ -62,7 +65,7 @@ class Plain:
 
     def _key(self, key: Value, depth: int) -> Any:
         converted = key.shown if isinstance(key, Unknown) else self.convert(key, depth)
-        return converted if type(converted) in ATOMS else self.text(converted)
+        return converted if type(converted) in _AS_THEY_ARE else self.text(converted)
 
     def _of_unknown(self, value: Unknown, depth: int) -> Any:
         reason = value.cause.reason
@@ -81,6 +84,8 @@ class Plain:
     def of_object(self, value: Object, depth: int) -> Any:
         if (function := function_of(value)) is not None:
             return self.of_function(function)
+        if isinstance(value, Class) and not value.library:
+            return values.Code(value.name, digest=self.class_digest(value))
         if not isinstance(value, Instance):
             return values.Opaque(value.name)
         if "_value_" in value.attrs or value.payload is not MISSING:
@@ -110,12 +115,20 @@ class Plain:
             )
         return self._digests[id(function)]
 
+    def class_digest(self, cls: Class) -> str:
+        """Of the methods and constants that the repository gives a class."""
+        if id(cls) not in self._digests:
+            self._digests[id(cls)] = ""  # what a recursive reference gets
+            members = (item for base in cls.mro if not base.library for item in base.members.items())
+            parts = sorted(self._referred(member) for name, member in members if name not in _PLACE_AND_DOCS)
+            self._digests[id(cls)] = digest("\0".join(parts).encode(errors="replace"))
+        return self._digests[id(cls)]
+
     def _referred(self, value: Value) -> str:
         if isinstance(value, Class) and not value.library:
-            methods = (
-                function_of(member) for base in value.mro if not base.library for member in base.members.values()
-            )
-            return " ".join(self.digest(method) for method in methods if method is not None)
+            return self.class_digest(value)
+        if isinstance(value, Property):
+            return self._referred(value.getter)
         if (function := function_of(value)) is not None:
             return self.digest(function)
         return "" if isinstance(value, Object | Unknown) else self.text(self(value))
