@@ -55,6 +55,7 @@ nav:
       - guides/pull-requests.md
       - guides/linting.md
       - guides/testing.md
+      - guides/declarative.md
       - guides/live.md
       - guides/secrets.md
       - guides/customising.md

@@ -31,14 +31,14 @@ class _Loader(getattr(yaml, "CSafeLoader", yaml.SafeLoader)):  # type: ignore[mi
 _Loader.add_constructor(None, lambda loader, node: _Tagged(node.tag))
 
 
-def _expanded_size(node: yaml.Node, sizes: dict[int, int]) -> int:
+def expanded_size(node: yaml.Node, sizes: dict[int, int]) -> int:
     """How many nodes there would be if each alias were written out."""
     if isinstance(node, yaml.ScalarNode):
         return 1
     if id(node) not in sizes:
         sizes[id(node)] = MAX_ITEMS  # what a node that holds itself counts as
         children = node.value if isinstance(node, yaml.SequenceNode) else [part for pair in node.value for part in pair]
-        sizes[id(node)] = 1 + sum(_expanded_size(child, sizes) for child in children)
+        sizes[id(node)] = 1 + sum(expanded_size(child, sizes) for child in children)
         check_size(sizes[id(node)], MAX_ITEMS, "items")
     return sizes[id(node)]
 
@@ -52,7 +52,7 @@ def _parse(content: str | bytes, single: bool, typed: bool) -> list[Any]:
             if single
             else list(iter(lambda: loader.check_node() and loader.get_node(), False))
         )
-        check_size(sum(_expanded_size(node, {}) for node in nodes if node), MAX_ITEMS, "items")
+        check_size(sum(expanded_size(node, {}) for node in nodes if node), MAX_ITEMS, "items")
         return [node and loader.construct_document(node) for node in nodes]
     finally:
         loader.dispose()

@@ -11,9 +11,9 @@ from dagdocs.evaluator.machine import Machine
 from dagdocs.evaluator.values import Value
 from dagdocs.frameworks.airflow.declarative.building import Config, at, imported
 from dagdocs.model import Place
+from dagdocs.stdlib.formats.yaml import expanded_size
 from dagdocs.stdlib.kit import LIVE
 from dagdocs.stdlib.system import disk
-from dagdocs.stdlib.times import standard  # noqa: F401  (documents hold dates)
 
 _STANDARD = "tag:yaml.org,2002:"
 _PYTHON_NAME = f"{_STANDARD}python/name:"
@@ -43,7 +43,7 @@ def placed(vm: Machine, config: Config, place: Place) -> Config:
 
 
 class Document:
-    """YAML that starts at the machine's current place. Aliases are written out, within the budget of steps."""
+    """YAML that starts at the machine's current place. Aliases are written out."""
 
     def __init__(self, vm: Machine, tags: Tags) -> None:
         self.vm = vm
@@ -54,6 +54,7 @@ class Document:
     def load(self, text: str) -> Value:
         try:
             root = yaml.compose(text, _LOADER)
+            self.vm.charge(expanded_size(root, {}) if root else 0)
             return root and self._value(root, root)
         except yaml.MarkedYAMLError as error:
             with at(self.vm, self._place(error.problem_mark)):
@@ -69,7 +70,6 @@ class Document:
         return Place(self.start.file, self.start.line + mark.line)
 
     def _value(self, node: yaml.Node, heading: yaml.Node) -> Value:
-        self.vm.charge(1)
         if node.tag == f"{_STANDARD}str":
             return self.string(node.value)
         if isinstance(node, yaml.ScalarNode) and node.tag in SafeConstructor.yaml_constructors:

@@ -27,7 +27,8 @@ def render(dag: Dag, group: Group | None, options: Config) -> None:
     """All that cannot be drawn is one placeholder."""
 
     def stand_in(unknown: Unknown) -> None:
-        unknown.cause = replace(unknown.cause, remedy=unknown.cause.remedy or COMMIT)
+        if (unknown.cause.setting or "").startswith("mounts."):
+            unknown.cause = replace(unknown.cause, remedy=f"{COMMIT} {unknown.cause.remedy}")
         placeholder(dag, group, "{dbt}", unknown)
 
     with step(dag.vm, dag.vm.place, stand_in):
@@ -42,7 +43,7 @@ class Renderer:
         self.mode = setting(options.get("execution_config"), "execution_mode", "local")
         self.testing = setting(self.config, "test_behavior", "after_each")
         self.arguments = merged(self.vm, [options.get("operator_args")])
-        self.detaches = setting(self.config, "should_detach_multiple_parents_tests", self._only_in(1, 8, 1))
+        self.detaches = setting(self.config, "should_detach_multiple_parents_tests")
         self.nodes = self.project.selected()
         self.tests: dict[str, list[Node]] = defaultdict(list)  # of each node that is drawn
         for test in (node for node in self.project.nodes.values() if node.resource_type == "test"):
@@ -55,9 +56,6 @@ class Renderer:
 
     def _before(self, *release: int) -> bool:
         return pinned_before(self.vm, PACKAGE, *release)
-
-    def _only_in(self, major: int, minor: int, patch: int) -> bool:
-        return self._before(major, minor, patch + 1) and not self._before(major, minor, patch)
 
     def draw(self) -> None:
         self._note_gaps()
@@ -75,7 +73,7 @@ class Renderer:
         gaps = {
             "Cosmos's `node_converters`": setting(self.config, "node_converters"),
             f"the tasks that Cosmos adds in its `{self.mode}` mode": self.mode in _INEXACT_MODES,
-            "Cosmos before 1.5": self._before(1, 5),
+            "Cosmos before 1.9": self._before(1, 9),
         }
         for what in (what for what, applies in gaps.items() if applies):
             self.dag.doubt(self.vm.unknown(f"dagdocs does not model {what}", LIVE).cause, "The dbt tasks may differ")
@@ -148,7 +146,7 @@ class Renderer:
     ) -> Value:
         """Without a command it is an `EmptyOperator`."""
         arguments: Config = {"task_id": name, "dag": self.dag, "task_group": group}
-        inherits = setting(self.config, "enable_owner_inheritance", not self._before(1, 6))
+        inherits = setting(self.config, "enable_owner_inheritance", True)
         if node and inherits and node.meta.get("owner") and (command or node.resource_type == "model"):
             arguments["owner"] = str(node.meta["owner"])
         if command is None:

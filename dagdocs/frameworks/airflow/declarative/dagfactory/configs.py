@@ -131,7 +131,8 @@ class Source:
         if given := mapping(vm, self._defaults, "the defaults"):
             return given
         names = ("defaults.yml",) if self.is_old else ("defaults.yml", "defaults.yaml")
-        found = ([f"{f}/{name}" for name in names if disk.is_file(vm, f"{f}/{name}")] for f in self._folders())
+        folders = (folder for folder in self._folders() if disk.is_folder(vm, folder))
+        found = ([f"{folder}/{name}" for name in names if name in disk.names(vm, folder)] for folder in folders)
         return reduce(self._below, (read(vm, paths[0]) for paths in found if paths), {})
 
     def _below(self, outer: Config, inner: Config) -> Config:
@@ -162,6 +163,7 @@ class Source:
         blocks = (block for block in self.config.values() if isinstance(block, dict))
         if pinned(self.vm, PACKAGE) is None and any("schedule_interval" in block for block in blocks):
             self.is_old = True
+            self.vm.assume("dag-factory is not pinned, and `schedule_interval` is taken to mean a release before 1.0.")
 
 
 def _default_args(vm: Machine, config: Config) -> Config:

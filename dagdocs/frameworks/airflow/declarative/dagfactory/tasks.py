@@ -94,8 +94,7 @@ class Graph:
             return list(sorter.static_order())
         except CycleError as error:
             path = " → ".join(f"`{shown(name)}`" for name in error.args[1][:12])
-            self.vm.complain(Cycle, f"the {things} form a cycle: {path}")
-            return list(before)
+            raise self.vm.error(Cycle, f"the {things} form a cycle: {path}") from None
 
     def _group(self, name: Value) -> Value:
         if name is not None and name not in self.made_groups:

@@ -13,7 +13,7 @@ from dagdocs.evaluator.classes import Class
 from dagdocs.evaluator.machine import Machine
 from dagdocs.evaluator.models import model_class
 from dagdocs.evaluator.objects import call
-from dagdocs.evaluator.values import MISSING, Undecided, Unknown, Value
+from dagdocs.evaluator.values import MISSING, Unknown, Value
 from dagdocs.frameworks.airflow.api import facts
 from dagdocs.frameworks.airflow.api.dag import Dag
 from dagdocs.frameworks.airflow.api.group import Group
@@ -128,16 +128,16 @@ class Builder:
                 continue
             if disk.can_enter(vm, path):
                 if deep and ".gustyignore" not in disk.names(vm, path):
-                    with step(vm, vm.place, partial(self._stand_in, level, name)):
+                    with step(vm, vm.place, partial(self._stand_in, level, name, {})):
                         self._add_group(level, path)
             elif name.endswith(tuple(self.specs.parsers)):
                 task_id = level.qualified(posixpath.splitext(name)[0].lower().strip())
-                with step(vm, start_of(vm, path), partial(self._stand_in, level, task_id)):
+                with step(vm, start_of(vm, path), partial(self._stand_in, level, task_id, {})):
                     for spec in self.specs.tasks(path):
                         self._add_task(level, spec)
 
-    def _stand_in(self, level: Level, name: str, unknown: Unknown) -> None:
-        level.tasks[name] = Made(placeholder(self.dag, level.group, name, unknown), {}, self.vm.place)
+    def _stand_in(self, level: Level, name: str, spec: Config, unknown: Unknown) -> None:
+        level.tasks[name] = Made(placeholder(self.dag, level.group, name, unknown), spec, self.vm.place)
 
     def _add_group(self, parent: Level, path: str) -> None:
         vm = self.vm
@@ -151,12 +151,11 @@ class Builder:
 
     def _add_task(self, level: Level, spec: Config) -> None:
         vm, name = self.vm, level.qualified(spec["task_id"])
-        operator = _operator(vm, known(spec["operator"]))
-        arguments = _arguments(vm, operator, spec) | {"task_id": name, "dag": self.dag}
-        node = call(vm, operator, (), arguments | ({"task_group": level.group} if level.group else {}))
-        if isinstance(node, Unknown):
-            raise Undecided(node)
-        level.tasks[name] = Made(node, spec, vm.place)
+        with step(vm, vm.place, partial(self._stand_in, level, name, spec)):
+            operator = _operator(vm, known(spec["operator"]))
+            arguments = _arguments(vm, operator, spec) | {"task_id": name, "dag": self.dag}
+            node = call(vm, operator, (), arguments | ({"task_group": level.group} if level.group else {}))
+            level.tasks[name] = Made(known(node), spec, vm.place)
 
 
 def _operator(vm: Machine, name: Value) -> Value:
