@@ -111,16 +111,34 @@ def _handler_for(vm: Machine, node: ast.Try, scope: Scope, error: Raised) -> Cal
     return partial(run, handler) if handler else None
 
 
+def _fallback(vm: Machine, node: ast.Try, scope: Scope) -> Callable[[], int] | None:
+    """A handler that gives another value for one undeclared input is that input's default."""
+    gives = _given(node.body)
+    if len(node.body) > 1 or not gives or not gives <= _given(node.handlers[0].body):
+        return None
+    handle = _handler_for(vm, node, scope, vm.error(KeyError, "the value is not set"))
+    return handle if handle and vm.inputs.falls_back_in_handler(vm) else None
+
+
+def _given(body: list[ast.stmt]) -> set[str]:
+    """What these statements assign or return."""
+    targets = {ast.unparse(target) for node in body if isinstance(node, ast.Assign) for target in node.targets}
+    return targets | {"return" for node in body if isinstance(node, ast.Return)}
+
+
 def _try_except(vm: Machine, node: ast.Try, scope: Scope, start: int = 0) -> int:
     """After a statement that may have raised, the rest of the body and the handler are the two arms of a choice."""
     for index in range(start, len(node.body)):
-        earlier = len(vm.possible_errors)
+        earlier, lacking = len(vm.possible_errors), len(vm.inputs.lacking)
         try:
             with vm.trying():
                 ending = vm.execute(node.body[index : index + 1], scope)
         except Raised as error:
             if (handle := _handler_for(vm, node, scope, error)) is None:
                 raise
+            del vm.possible_errors[earlier:]
+            return handle()
+        if len(vm.inputs.lacking) > lacking and (handle := _fallback(vm, node, scope)):
             del vm.possible_errors[earlier:]
             return handle()
         for possible, cause in vm.possible_errors[earlier:]:

@@ -26,6 +26,7 @@ class Files:
         self.root = f"/srv/checkout/{sources.name}"  # the same on every machine
         self.cwd = homes[0] if homes else self.root
         self.homes = homes
+        self.last_absent: Cause | None = None  # the latest path that evaluated code looked for in vain
         mounts = {self.root: "", settings.root.as_posix(): ""}
         mounts |= {posixpath.normpath(path): settings.relative(place) for path, place in settings.mounts.items()}
         self.mounts = sorted(mounts.items(), key=lambda mount: -len(mount[0]))
@@ -73,7 +74,7 @@ class Files:
     def kind(self, vm: Machine, path: str) -> Kind | None:
         found = self.locate(vm, path)
         if (kind := self.sources.kind(found)) is None:
-            self._check_withheld(vm, found)
+            self.last_absent = self._absence(vm, found)
         return kind
 
     def read(self, vm: Machine, path: str) -> bytes:
@@ -86,15 +87,15 @@ class Files:
         names = self.sources.names(found)
         return self._missing(vm, found) if names is None else names
 
-    def _check_withheld(self, vm: Machine, path: str) -> None:
+    def _absence(self, vm: Machine, path: str) -> Cause:
         if reason := self.sources.withheld(path):
             remedy = "Commit it, or set `read_ignored`." if "ignores" in reason else "Use the live reader."
             raise Undecided(vm.unknown(f"`{path}` is not read, because {reason}", remedy))
+        return Cause(f"`{path}` is not in the repository", vm.place, "Commit it, or make it before dagdocs runs.")
 
     def _missing(self, vm: Machine, path: str) -> NoReturn:
         """A deployment may build the file, so only code that is ready for its absence sees an error."""
-        self._check_withheld(vm, path)
-        cause = Cause(f"`{path}` is not in the repository", vm.place, "Commit it, or make it before dagdocs runs.")
+        cause = self._absence(vm, path)
         if vm.catching:
             raise vm.error(FileNotFoundError, f"No such file or directory: '{path}'", cause)
         vm.remarks.append((vm.site, cause))

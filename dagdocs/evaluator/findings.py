@@ -21,7 +21,8 @@ def unresolved(file: str, site: Site, cause: Cause, effect: str, dag: str | None
     """`effect` says what is uncertain, as in "Task `a` may not exist"."""
     message = f"{effect}: {cause.reason}."
     place = _elsewhere(file, site.line, cause.place)
-    return Finding("unresolved", "info", file, site.line, dag, message, None, place, cause.remedy, cause.setting)
+    remedy = cause.remedy or "Use the live reader for this repository."
+    return Finding("unresolved", "info", file, site.line, dag, message, None, place, remedy, cause.setting)
 
 
 def _elsewhere(file: str, line: int, place: Place) -> Place | None:
@@ -31,7 +32,10 @@ def _elsewhere(file: str, line: int, place: Place) -> Place | None:
 def of_file(evaluation: Evaluation, dag: str | None, show_values: bool) -> list[Finding]:
     """The findings that belong to no one graph. `dag` is the id of the file's DAG, if it has just one."""
     vm, file = evaluation.vm, evaluation.vm.file
-    found = [unresolved(file, site, cause, "Part of the file was not evaluated") for site, cause in vm.gaps]
+    first_sites: dict[Cause, Site] = {}
+    for site, cause in vm.gaps:
+        first_sites.setdefault(cause, site)
+    found = [unresolved(file, site, cause, "Part of the file was not evaluated") for cause, site in first_sites.items()]
     found += [unresolved(file, site, cause, "The file may not load", dag) for site, cause in vm.remarks]
     for site, call in vm.io:
         found.append(

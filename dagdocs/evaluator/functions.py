@@ -71,7 +71,10 @@ class Function(Object):
         if self.scope.is_class and args:
             scope.receiver = args[0]
         if scope.module.has_yield and _is_generator(self.node):
-            return Generator(vm, lambda: self._run(vm, scope))
+            return Generator(vm, lambda: self._enter(vm, scope))
+        return self._enter(vm, scope)
+
+    def _enter(self, vm: Machine, scope: Scope) -> Value:
         if vm.guard and len({id(guard) for guard in self._guards}) > 1 and vm.guard not in self._guards:
             return Unknown(vm.guard.choice.cause)  # only an unknown could end this recursion
         self._guards.append(vm.guard)

@@ -31,6 +31,7 @@ class HostType(Class):
     def with_args(self, key: Value) -> HostType:
         """What `list[int]` gives: the same type, which remembers its arguments."""
         alias = copy(self)
+        alias.__class__ = Alias
         alias.args = key if type(key) is tuple else (key,)
         return alias
 
@@ -48,6 +49,16 @@ class HostType(Class):
 
     def invoke(self, vm: Machine, args: Args, kwargs: Keywords) -> Value:
         return call(vm, self.make, args, kwargs) if self.make else super().invoke(vm, args, kwargs)
+
+
+class Alias(HostType):
+    """A type with arguments, which equals any other spelling of itself."""
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Alias) and (self.host, self.args) == (other.host, other.args)
+
+    def __hash__(self) -> int:
+        return hash(self.host)
 
 
 def allow(host: type, names: str = "", *, make: Value = MISSING, also: Iterable[type] = (), **own: Value) -> HostType:

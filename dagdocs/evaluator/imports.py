@@ -13,7 +13,7 @@ from dagdocs.evaluator.machine import Frame, Machine, Raised, handles
 from dagdocs.evaluator.packages import COMMON, STANDARD
 from dagdocs.evaluator.scopes import Module, Scope
 from dagdocs.evaluator.search import Search, Spec
-from dagdocs.evaluator.syntax import parse
+from dagdocs.evaluator.syntax import parse, parse_once
 from dagdocs.evaluator.values import MISSING, Cause, Unknown, Value
 from dagdocs.model import Place
 from dagdocs.settings import Settings
@@ -46,16 +46,21 @@ class Importer:
         for end, spec in enumerate(specs, 1):
             module = self._load_once(vm, ".".join(parts[:end]), spec, sole, module)
         if len(specs) < len(parts):
-            return self.modules.get(name) or self._absent(vm, name, module, parts[len(specs)])
+            return self.modules.get(name) or self._absent(vm, name, module, parts[len(specs) :])
         return module
 
-    def _absent(self, vm: Machine, name: str, parent: Value, part: str) -> Value:
+    def _absent(self, vm: Machine, name: str, parent: Value, missing: list[str]) -> Value:
         if not isinstance(parent, Module) or not self.owns(parent):
             return vm.external(name)
+        part = missing[0]
         for path in (posixpath.join(folder, part + end) for folder in parent.folders for end in ("", ".py")):
             if reason := self.sources.withheld(path):
                 return Unknown(Cause(f"`{path}` is not read, because {reason}", vm.place), part, name)
-        raise vm.error(ModuleNotFoundError, f"No module named '{name}'")
+        if len(missing) == 1 or vm.catching:
+            raise vm.error(ModuleNotFoundError, f"No module named '{name}'")
+        reason = f"`{parent.name}` has no package `{part}`, unless the deployment installs another `{parent.name}`"
+        vm.remarks.append((vm.site, Cause(reason, vm.place, "Correct the import, or add that package to `paths`.")))
+        return vm.external(name)
 
     def _load_once(self, vm: Machine, name: str, spec: Spec, sole: bool, parent: Value) -> Value:
         if name not in self.modules:
@@ -86,7 +91,7 @@ class Importer:
         if not module.file:
             return
         source = self.sources.read(module.file) or b""
-        tree, error, newer = parse(source)
+        tree, error, newer = parse_once(source) if module is self.main else parse(source)
         names.update(__file__=self.files.absolute(module.file), __doc__=ast.get_docstring(tree, clean=False))
         module.has_yield = b"yield" in source
         caller, arms = vm.frame, vm.arms

@@ -19,6 +19,7 @@ class Inputs:
         self.distrusted = distrusted  # settings whose default has led to an error, so is only a sentinel
         self.defaulted: dict[str, Value] = {}  # by setting, in the order of their use
         self.variables_read: dict[str, None] = {}
+        self.lacking: list[Unknown] = []  # from each read that would raise if its value were not set
         self._unknowns: dict[str, Unknown] = {}
 
     def get(self, vm: Machine, section: Section, name: Value, default: Value = MISSING) -> Value:
@@ -40,8 +41,15 @@ class Inputs:
 
     def falls_back(self, vm: Machine, value: Unknown) -> bool:
         """Whether `value or default` takes the default, as it would if the call held it."""
+        return (value.cause.setting or "").startswith("env.") and self._taken_as_unset(vm, value)
+
+    def falls_back_in_handler(self, vm: Machine) -> bool:
+        """Whether the latest read that may raise does, so that its handler gives the default."""
+        return self._taken_as_unset(vm, self.lacking.pop())
+
+    def _taken_as_unset(self, vm: Machine, value: Unknown) -> bool:
         setting = self._setting_of(value)
-        if setting is None or setting in self.distrusted or not setting.startswith("env."):
+        if setting is None or setting in self.distrusted:
             return False
         self._use_default(vm, setting, None)
         return True

@@ -18,6 +18,7 @@ from dagdocs.evaluator.values import Cause, same
 from dagdocs.settings import Settings
 
 MAX_RETRIES = 30
+MAX_CHECK_LINES = 6  # from the test whether a file exists to the `raise` that follows from it
 
 
 @dataclass
@@ -50,11 +51,27 @@ def evaluate_file(
     result, distrusted = _without_sentinels(attempt)
     if (error := result.error) is None:
         return result
+    doubt = error.doubt or _doubt(result.vm, error)
     rest = attempt(distrusted, lenient=True)
-    rest.error = None if error.doubt else error
-    if error.doubt:
-        rest.vm.gaps.insert(0, (error.site, error.doubt))
+    rest.error = None if doubt else error
+    if doubt:
+        rest.vm.gaps.insert(0, (error.site, doubt))
     return rest
+
+
+def _doubt(vm: Machine, error: Raised) -> Cause | None:
+    """Why a deployment might not raise an error: it may have a file that was looked for, or run what was skipped."""
+    if _is_in_the_text(error):
+        return None
+    absent, place = vm.files.last_absent, error.site.place
+    if absent and absent.place.file == place.file and 0 <= place.line - absent.place.line <= MAX_CHECK_LINES:
+        return absent
+    return vm.gaps[0][1] if vm.gaps else None
+
+
+def _is_in_the_text(error: Raised) -> bool:
+    """Any other error may come from a value: a default, or one that code that was not evaluated would change."""
+    return any(is_raised(error, kind) for kind in (NameError, SyntaxError, ImportError))
 
 
 def _run(vm: Machine, then: Callable[[Machine, Module], None] | None) -> Evaluation:
@@ -78,7 +95,7 @@ def _without_sentinels(attempt: Callable[[Set[str]], Evaluation]) -> tuple[Evalu
     """An error that goes away once a default is unknown is no certain error: the default only stood for "unset"."""
     distrusted: Set[str] = frozenset()
     result, retries = attempt(distrusted), iter(range(MAX_RETRIES))
-    while (error := result.error) and not any(is_raised(error, kind) for kind in (NameError, SyntaxError, ImportError)):
+    while (error := result.error) and not _is_in_the_text(error):
         for suspects, _ in zip(_suspects(result.vm.inputs), retries, strict=False):
             retry = attempt(distrusted | suspects)
             if _gets_further(retry, result):

@@ -40,6 +40,8 @@ def _annotated(vm: Machine, node: ast.AnnAssign, scope: Scope) -> None:
         scope.cell.annotations[node.target.id] = Annotation(node.annotation, scope)
     if node.value:
         assign(vm, node.target, vm.evaluate(node.value, scope), scope)
+    elif isinstance(node.target, ast.Name) and scope.outer and not scope.is_class:
+        scope.redirect(node.target.id, scope)  # it is local from now on, so `nonlocal` can find it
 
 
 @handles(ast.AugAssign)
@@ -107,5 +109,8 @@ def _global(vm: Machine, node: ast.Global, scope: Scope) -> None:
 @handles(ast.Nonlocal)
 def _nonlocal(vm: Machine, node: ast.Nonlocal, scope: Scope) -> None:
     for name in node.names:
-        if scope.outer:
-            scope.redirect(name, scope.outer.holder(name) or scope.outer)
+        owner = scope.outer
+        while owner and name not in owner.names and name not in (owner.redirects or ()):
+            owner = owner.outer
+        if owner := (owner and owner.outer and (owner.redirects or {}).get(name, owner)) or scope.outer:
+            scope.redirect(name, owner)

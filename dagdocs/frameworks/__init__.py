@@ -6,7 +6,7 @@ from typing import Protocol, cast
 
 from msgspec import Struct
 
-from dagdocs.model import Catalog
+from dagdocs.model import Catalog, Dag, Schedule, Status
 from dagdocs.settings import Settings
 from dagdocs.sources import Sources
 
@@ -20,6 +20,12 @@ class Job(Struct, frozen=True):
     version: str | None = None  # of the framework, when it is declared or pinned
     options: tuple[tuple[str, str], ...] = ()  # those of the deployment that change what a file makes
     related: tuple[str, ...] = ()  # other files that configure what this one defines
+
+
+def stand_in(file: str, framework: str, status: Status) -> Dag:
+    """Gives a page to a file that shows no DAG because it could not be read."""
+    unknown = Schedule("unknown", text="the file could not be read")
+    return Dag(file, file, framework, status, None, (), (), (), schedule=unknown, stand_in=True)
 
 
 class Finder(Protocol):

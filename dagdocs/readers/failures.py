@@ -3,8 +3,8 @@
 from msgspec.structs import replace
 
 from dagdocs import workers
-from dagdocs.frameworks import Job
-from dagdocs.model import Catalog, Dag, Finding, Schedule, Status
+from dagdocs.frameworks import Job, stand_in
+from dagdocs.model import Catalog, Finding
 from dagdocs.readers.redaction import printable
 from dagdocs.settings import Settings
 from dagdocs.sources.rules import IGNORED, OUTSIDE
@@ -38,18 +38,13 @@ def unread(job: Job, failure: workers.Failure, settings: Settings) -> Catalog:
     }[failure.kind]
     file = printable(job.file)
     finding = Finding("unresolved", "info", file, 1, file, f"Reading this file {what}.", remedy=remedy)
-    return Catalog((_stand_in(file, job.framework, "partial"),), (finding,))
+    return Catalog((stand_in(file, job.framework, "partial"),), (finding,))
 
 
 def with_stand_ins(catalog: Catalog, frameworks: dict[str, str]) -> Catalog:
     """Give a DAG, and so a page, to each file that has none and that its framework would refuse."""
     refused = {each.file for each in catalog.findings if each.level == "error" and each.rule != "hardcoded-secret"}
     refused -= {dag.file for dag in catalog.dags}
-    stand_ins = (_stand_in(file, frameworks[file], "failed") for file in sorted(refused))
+    stand_ins = (stand_in(file, frameworks[file], "failed") for file in sorted(refused))
     findings = (replace(each, dag=each.file) if each.file in refused else each for each in catalog.findings)
     return replace(catalog, dags=(*catalog.dags, *stand_ins), findings=tuple(findings))
-
-
-def _stand_in(file: str, framework: str, status: Status) -> Dag:
-    unknown = Schedule("unknown", text="the file could not be read")
-    return Dag(file, file, framework, status, None, (), (), (), schedule=unknown, stand_in=True)

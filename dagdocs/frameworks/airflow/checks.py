@@ -5,6 +5,7 @@ from graphlib import CycleError, TopologicalSorter
 from itertools import pairwise
 
 from dagdocs.evaluator.branches import doubt
+from dagdocs.evaluator.classes import unwrap
 from dagdocs.evaluator.findings import finding, unresolved
 from dagdocs.evaluator.machine import Site
 from dagdocs.evaluator.values import Cause, Unknown, options
@@ -54,6 +55,17 @@ def cycle(dag: Dag) -> Iterator[Finding]:
         site = max((dag.downstream[a][b].site for a, b in pairwise(path)), key=lambda site: site.line)
         shown = " → ".join(f"`{name}`" for name in (path if len(path) < 12 else [*path[:5], "…", *path[-5:]]))
         yield finding("cycle", "error", dag.vm.file, site, f"The tasks form a cycle: {shown}.", dag.id)
+
+
+def rule_after_setup(dag: Dag) -> Iterator[Finding]:
+    for setup in (task for task in dag.tasks.values() if task.is_setup):
+        for name, edge in dag.downstream[setup.id].items():
+            task = dag.tasks[name]
+            rule = unwrap(task.attrs.get("trigger_rule", "all_success"))
+            if isinstance(rule, str) and rule != "all_success" and not task.is_teardown and None in edge.guards:
+                message = f"Task `{name}` follows the setup `{setup.id}`, so its trigger rule must be `all_success`."
+                yield finding("invalid-trigger-rule", "error", dag.vm.file, task.site, message, dag.id)
+                return
 
 
 def invalid_schedule(dag: Dag, schedule: Schedule) -> Iterator[Finding]:

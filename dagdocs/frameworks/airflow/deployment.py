@@ -26,13 +26,14 @@ _COMMENT = re.compile(r"(?<!\S)#.*")
 # Only imports at the left margin count: an indented one may be the fallback for another version.
 _NEEDS_3 = re.compile(rb"^(?:from|import) airflow\.sdk\b", re.MULTILINE)
 _NEEDS_2 = re.compile(
-    rb"^from airflow\.(?:decorators|datasets|providers|utils\.task_group|operators\.(?:bash|python|empty|dummy))\b",
+    rb"^from airflow\.(?:decorators|datasets|utils\.task_group|operators\.(?:bash|python|empty|dummy))\b",
     re.MULTILINE,
 )
 _GONE_IN_3 = re.compile(
     rb"^from airflow\.(?:contrib\b|operators\.(?:\w+_operator|dummy|subdag)\b|utils\.dates import days_ago)",
     re.MULTILINE,
 )
+_OLD_KEYWORD = re.compile(rb"schedule_interval *=")
 
 
 def pinned_version(folder: str, sources: Sources) -> str | None:
@@ -61,12 +62,22 @@ def package_version(package: str, folder: str, sources: Sources) -> tuple[int, .
     return None
 
 
+def is_stale(version: str, texts: Iterable[bytes]) -> bool:
+    """Whether several files are written for another major version, and fewer for this one."""
+    threes = olds = 0
+    for text in texts:
+        threes += bool(_NEEDS_3.search(text))
+        olds += bool(_GONE_IN_3.search(text) or _OLD_KEYWORD.search(text))
+    against, supporting = (olds, threes) if version >= "3" else (threes, olds)
+    return against > max(2, supporting)
+
+
 def imported_version(texts: Iterable[bytes]) -> str | None:
     """The one major version in which the imports of all these files work."""
     everything = b"\n".join(texts).replace(b"\xef\xbb\xbf", b"")
     needs_3, before_3 = _NEEDS_3.search(everything), _GONE_IN_3.search(everything)
     if needs_3:
-        return None if before_3 else "3"
+        return None if before_3 or _OLD_KEYWORD.search(everything) else "3"
     return "2" if before_3 and _NEEDS_2.search(everything) else None
 
 

@@ -2,7 +2,7 @@
 
 import logging
 import posixpath
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 
 from dagdocs.frameworks import Job
@@ -22,7 +22,7 @@ def find(folder: str, files: Sequence[str], sources: Sources, settings: Settings
     contents = {path: text for path, text in contents.items() if text is None or not safe_mode or _mentions(text)}
     if not contents:
         return []
-    version = settings.airflow_version or deployment.pinned_version(folder, sources)
+    version = settings.airflow_version or _pinned(folder, sources, filter(None, contents.values()))
     syntax = option("core", "dag_ignore_file_syntax")
     named = set(map(settings.relative, settings.dags))
 
@@ -46,6 +46,18 @@ def find(folder: str, files: Sequence[str], sources: Sources, settings: Settings
         Job(path, folder, "airflow", version or deployment.own_version(contents[path] or b""), options)
         for path in paths
     ]
+
+
+def _pinned(folder: str, sources: Sources, texts: Iterable[bytes]) -> str | None:
+    version = deployment.pinned_version(folder, sources)
+    if version and deployment.is_stale(version, texts):
+        log.warning(
+            "Airflow %s is pinned, but the DAGs are written for another version. The pin is not used; "
+            "set `airflow_version` to settle this.",
+            version,
+        )
+        return None
+    return version
 
 
 def _modules(file: str, sources: Sources) -> Iterator[str]:

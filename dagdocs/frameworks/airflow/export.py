@@ -25,6 +25,7 @@ from dagdocs.frameworks.airflow.describe.values import as_assets, as_doc, as_lab
 from dagdocs.frameworks.plain import Plain, constant_in, function_of
 
 _NOT_ARGUMENTS = {"task_id", "is_setup", "is_teardown", "template_fields", "auto_register"}
+_TIMETABLE_ARGUMENTS = {"Cron": ("cron", "timezone"), "Delta": ("delta",), "Asset": ("assets",)}
 _RUN_METHODS = ("execute", "poke", "choose_branch")
 
 
@@ -74,20 +75,8 @@ class Exporter(Plain):
         name, args = timetable.name, list(timetable.args)
         given = dict(timetable.attrs) if timetable.cls.library else {}
         if timetable.cls.library and args:
-            if "Multiple" in name:
-                given["cron"] = args
-            else:
-                given |= zip(
-                    ("cron", "timezone")
-                    if "Cron" in name
-                    else ("delta",)
-                    if "Delta" in name
-                    else ("assets",)
-                    if "Asset" in name
-                    else (),
-                    args,
-                    strict=False,
-                )
+            names = next((names for word, names in _TIMETABLE_ARGUMENTS.items() if word in name), ())
+            given |= zip(names, [args] if "Multiple" in name else args, strict=False)
         if "datasets" in given:
             given["assets"] = given["datasets"]
         if "timezone" in given:
@@ -101,6 +90,7 @@ class Exporter(Plain):
     def task(self, task: Task, guard: Guard | None) -> records.TaskRecord:
         operator = unwrap(task.cls.lookup("custom_operator_name"))
         own = [] if task.cls.library else [function_of(task.cls.lookup(name)) for name in _RUN_METHODS]
+        hole = None if task.hole is None else f"its id depends on an unknown: {task.hole.cause.reason}"
         return records.TaskRecord(
             id=task.id,
             name=task.label,
@@ -111,11 +101,7 @@ class Exporter(Plain):
             mapped=task.mapped,
             is_setup=task.is_setup,
             is_teardown=task.is_teardown,
-            condition=guard.condition
-            if guard
-            else None
-            if task.hole is None
-            else f"its id depends on an unknown: {task.hole.cause.reason}",
+            condition=guard.condition if guard else hole,
             place=task.site.place,
             inherited=frozenset(task.inherited),
             methods=tuple(self(method) for method in own if method is not None),

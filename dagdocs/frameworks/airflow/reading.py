@@ -9,7 +9,7 @@ from dagdocs.evaluator import findings
 from dagdocs.evaluator.files import Files
 from dagdocs.evaluator.interpreter import Evaluation, evaluate_file
 from dagdocs.evaluator.values import options
-from dagdocs.frameworks import Job
+from dagdocs.frameworks import Job, stand_in
 from dagdocs.frameworks.airflow import checks
 from dagdocs.frameworks.airflow.api.dag import Dag
 from dagdocs.frameworks.airflow.api.facts import HOMES
@@ -39,6 +39,9 @@ def read(job: Job, sources: Sources, settings: Settings) -> model.Catalog:
         described, own = _describe(dag, evaluation, exporter, job)
         dags.append(described)
         found += own
+    if evaluation.limited and not (dags or evaluation.error):
+        dags = [stand_in(job.file, job.framework, "partial")]
+        found = [replace(finding, dag=job.file) for finding in found]
     return model.Catalog(tuple(dags), tuple(findings.distinct(found)), (job.file,))
 
 
@@ -77,7 +80,7 @@ def _describe(dag: Dag, evaluation: Evaluation, exporter: Exporter, job: Job) ->
     doubts = [] if evaluation.error else checks.doubts(dag)
     record = exporter.dag(dag, "partial" if doubts or vm.gaps else "complete", (*vm.assumptions, *_version_note(dag)))
     described = describe(record, vm.files.sources, job.folder)
-    errors = [*checks.cycle(dag), *checks.invalid_schedule(dag, described.schedule)]
+    errors = [*checks.cycle(dag), *checks.rule_after_setup(dag), *checks.invalid_schedule(dag, described.schedule)]
     placeholders = {task.id for task in dag.tasks.values() if task.is_placeholder}
     if placeholders:
         tasks = tuple(replace(t, kind="placeholder") if t.id in placeholders else t for t in described.tasks)

@@ -121,7 +121,9 @@ def signature(vm: Machine, cls: Class, fields: Iterable[Field]) -> Function:
 
 def bind_fields(vm: Machine, cls: Class, function: Function, args: Args, kwargs: Keywords) -> Namespace:
     """Arguments by parameter. A base that cannot be seen may have fields of its own."""
-    if cls.unseen is None or all(b.unseen is None or not b.library or "Mixin" in b.name for b in cls.mro):
+    if cls.unseen is None or all(
+        b.unseen is None or not (b.library and b.unseen.dotted) or "Mixin" in b.name for b in cls.mro
+    ):
         return function.bind_arguments(vm, args, kwargs)
     rest = {"**": vm.maybe(cls.unseen.derive(), cls.unseen.cause)} if args else {}
     given = {name: value for name, value in kwargs.items() if name in function.parameters or name == "**"}

@@ -32,6 +32,7 @@ def required(vm: Machine, key: Value) -> Value:
     if not isinstance(value, Unknown):
         return value
     if vm.catching:
+        vm.inputs.lacking.append(value)
         vm.possible_errors.append((vm.error(KeyError, "the environment variable is not set"), value.cause))
     return value
 

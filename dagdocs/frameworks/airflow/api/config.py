@@ -20,7 +20,9 @@ def _variable(
     vm.io.append((vm.site, f'Variable.get("{key}")' if isinstance(key, str) else "Variable.get"))
     value = vm.inputs.get(vm, "variables", key, default)
     if isinstance(value, Unknown):
-        value.present = value.present or default is MISSING
+        if default is MISSING:
+            value.present = True
+            vm.inputs.lacking.append(value)
         return value
     if key not in vm.inputs.declared["variables"]:
         return value

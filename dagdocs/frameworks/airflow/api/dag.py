@@ -13,7 +13,7 @@ from dagdocs.evaluator.machine import Machine, Site
 from dagdocs.evaluator.models import exposed, new
 from dagdocs.evaluator.objects import Method, Native, call
 from dagdocs.evaluator.operators import truth
-from dagdocs.evaluator.values import MISSING, REST, Cause, Maybe, Unknown, Value, join
+from dagdocs.evaluator.values import MISSING, REST, Cause, Maybe, Text, Unknown, Value, join
 from dagdocs.frameworks.airflow.api import facts
 from dagdocs.frameworks.airflow.api.group import Group
 from dagdocs.frameworks.airflow.api.ids import NUMBERED, checked_id, stem
@@ -67,17 +67,22 @@ class Dag(Model):
         if vague is not None:
             self.attrs.update({name: vague.derive() for name in ("dag_id", "schedule") if name not in kwargs})
         self._rename(sure(kwargs.get("dag_id", self.attrs.get("dag_id"))))
-        for old in ("schedule_interval", "timetable"):
-            if old in self.attrs and (old == "schedule_interval" or self.attrs[old] is not None):
-                self.attrs["schedule"] = self.attrs.pop(old)
+        if "schedule_interval" in self.attrs:
+            self.attrs.setdefault("schedule", self.attrs.pop("schedule_interval"))
+        if self.attrs.get("timetable") is not None:
+            self.attrs["schedule"] = self.attrs.pop("timetable")
         defaults = self.attrs.get("default_args")
         self.attrs["default_args"] = {} if defaults is None else make_dict(vm, entries_of(vm, defaults))
         if "catchup" not in self.attrs and self.state.catchup is not None:
             self.attrs["catchup"] = self.state.catchup
-        if vague is None:
-            self._check_start_date()
-        if self.cls.unseen is not None and self.cls.unseen.dotted:
+        if self.cls.unseen is not None and self.is_foreign:
             self.doubt(self.cls.unseen.cause, "The DAG's class may add tasks")
+        elif vague is None:
+            self._check_start_date()
+
+    def initialised(self) -> None:
+        if not self.id:
+            self.never_constructed()
 
     def _rename(self, value: Value) -> None:
         self.id = checked_id(self.vm, value, facts.KEY, "DAG")
@@ -90,15 +95,14 @@ class Dag(Model):
         given = [name for name, value in kwargs.items() if type(value) is not Maybe]
         if "schedule_interval" in given:
             version.hint = 2
-        if self.cls.unseen is not None and self.cls.unseen.dotted:
+        if self.is_foreign:
             return
         for name in given:
             if name in facts.DAG_REMOVED_IN_3 and version.surely_from(3):
                 self.vm.complain(TypeError, f"Airflow 3's DAG() takes no argument '{name}'")
             elif name not in facts.DAG_PARAMETERS and not version.is_newer_than_known:
                 self.vm.complain(TypeError, f"DAG() got an unexpected keyword argument '{name}'")
-        schedules = [name for name in ("schedule", "schedule_interval") if name in given]
-        if len(schedules) > 1:
+        if all(truth(self.vm, kwargs.get(name)) is True for name in ("schedule_interval", "schedule")):
             self.vm.complain(ValueError, "DAG() takes only one of 'schedule' and 'schedule_interval'")
 
     def _check_start_date(self) -> None:
@@ -107,9 +111,8 @@ class Dag(Model):
         if "start_date" in defaults or attrs.get("start_date") is not None or not all(type(k) is str for k in defaults):
             return
         timed = isinstance(attrs.get("schedule"), str) and attrs["schedule"] not in ("@continuous", "")
-        catchup = attrs.get("catchup", version.surely_before(3) and version.surely_from(2, 9))
-        if timed and catchup is True and not version.surely_before(2, 9):
-            self.vm.complain(ValueError, "a scheduled DAG that catches up needs a start_date")
+        if timed and version.surely_from(2, 8) and (version.surely_before(3) or attrs.get("catchup") is True):
+            self.vm.complain(ValueError, "this scheduled DAG needs a start_date")
 
     def doubt(self, cause: Cause, effect: str) -> None:
         self.doubts.append((self.vm.site, cause, effect))
@@ -157,6 +160,20 @@ class Dag(Model):
         if "__" in name and (match := NUMBERED.fullmatch(name)):
             self._highest[match[1]] = max(self._highest.get(match[1], 0), int(match[2]))
 
+    def receive(self, task: Task) -> None:
+        """Through the evaluated class, which may override `add_task`."""
+        if self.cls.library or task.is_placeholder:
+            self.adopt(task)
+        else:
+            call(self.vm, self.attribute(self.vm, "add_task"), [task])
+
+    def add_later(self, task: Task) -> None:
+        """For a task that was made outside any DAG. Adopting it lists it in its group again."""
+        if task.dag is None and task.group:
+            task.group.children = [child for child in task.group.children if child is not task]
+        if task.dag is not self:
+            self.receive(task)
+
     def adopt(self, task: Task) -> None:
         self.state.count("tasks", facts.MAX_TASKS)
         task.dag = self
@@ -164,13 +181,14 @@ class Dag(Model):
         if task.hole is not None:
             while task.id in self.tasks and not exclusive(self.tasks[task.id].guard, task.guard):
                 task.id += "+"  # two unknown ids may well differ
+            task.attrs["task_id"] = Text(task.id, task.hole)
         if (taken := self.tasks.get(task.id) or self.groups.get(task.id)) is None:
             self.tasks[task.id] = task
             task.group.children.append(task)
             self.reserve(task.id)
             return
         if taken.guard is None and task.guard is None:
-            self._report_duplicate(task)
+            self._report_duplicate(task, taken)
         self.twins[task.id].append(task)
         if isinstance(taken, Group):
             task.id += "+"
@@ -178,16 +196,15 @@ class Dag(Model):
         elif task.group is not taken.group:
             task.group.children.append(task)
 
-    def _report_duplicate(self, task: Task) -> None:
-        if not self.state.version.may_be_1:
+    def _report_duplicate(self, task: Task, taken: Task | Group) -> None:
+        if self.state.version.may_be_1:
+            reason = "Airflow 1.10 drops part of the second, and later versions refuse the file"
+        elif task.is_guess or (isinstance(taken, Task) and taken.is_guess):
+            reason = "one comes from code that is not in the repository, which may not use the id as it is"
+        else:
             self.vm.complain(facts.DuplicateTaskIdFound, f"the task id '{task.id}' is already used in this DAG")
             return
-        cause = Cause(
-            "Airflow 1.10 drops part of the second, and later versions refuse the file",
-            self.vm.place,
-            "Give each task its own id.",
-        )
-        self.doubt(cause, f"Two tasks have the id `{task.id}`")
+        self.doubt(Cause(reason, self.vm.place, "Give each task its own id."), f"Two tasks have the id `{task.id}`")
 
     def placeholder(self, unknown: Unknown) -> Task:
         """The node that stands for whatever tasks an unknown is."""
@@ -230,15 +247,24 @@ class Dag(Model):
         self.add_tasks(other if isinstance(other, list | tuple) else [other])
         return other
 
+    def _listed(self) -> dict[str, Task]:
+        """The tasks, for code that goes through them. If some may be missing, what that code does is not known."""
+        if self.doubts:
+            self.vm.gap(self.doubts[0][1])
+        elif hole := next((task for task in self.tasks.values() if task.hole is not None), None):
+            self.vm.gap(hole.attrs["task_id"].cause)
+        return self.tasks
+
     @exposed()
     def get_task(self, task_id: Value, include_subdags: Value = False) -> Value:
         if isinstance(task_id, Unknown):
             return self.tasks.get(task_id.shown) or task_id.derive()
-        if unwrap(task_id) not in self.tasks and (self.doubts or self.vm.gaps):
-            return Unknown(self.doubts[0][1] if self.doubts else self.vm.gaps[0][1], str(task_id))
-        if unwrap(task_id) not in self.tasks:
-            raise self.vm.error(facts.TaskNotFound, f"the DAG has no task '{task_id}'")
-        return self.tasks[task_id]
+        name = unwrap(task_id)
+        if name in self.tasks or name in self._listed():
+            return self.tasks[name]
+        if self.vm.gaps:
+            return Unknown(self.vm.gaps[-1][1], str(name))
+        raise self.vm.error(facts.TaskNotFound, f"the DAG has no task '{name}'")
 
     @exposed()
     def has_task(self, task_id: Value) -> Value:
@@ -251,15 +277,15 @@ class Dag(Model):
 
     @exposed("tasks", computed=True)
     def task_list(self) -> list[Task]:
-        return list(self.tasks.values())
+        return list(self._listed().values())
 
     @exposed(computed=True)
     def task_ids(self) -> list[str]:
-        return list(self.tasks)
+        return list(self._listed())
 
     @exposed(computed=True)
     def task_dict(self) -> dict[str, Task]:
-        return dict(self.tasks)
+        return dict(self._listed())
 
     @exposed(computed=True)
     def task_group(self) -> Group:
@@ -271,11 +297,11 @@ class Dag(Model):
 
     @exposed(computed=True)
     def roots(self) -> list[Task]:
-        return [task for name, task in self.tasks.items() if not self.upstream[name]]
+        return [task for name, task in self._listed().items() if not self.upstream[name]]
 
     @exposed(computed=True)
     def leaves(self) -> list[Task]:
-        return [task for name, task in self.tasks.items() if not self.downstream[name]]
+        return [task for name, task in self._listed().items() if not self.downstream[name]]
 
     @exposed(computed=True)
     def fileloc(self) -> str:

@@ -20,6 +20,7 @@ class DagFactory(Decorated):
         super().__init__(vm, function, dict(zip(facts.DAG_POSITIONAL, args, strict=False)) | options)
         self.site = vm.site
         self.called = False
+        self.is_bare = False  # the decorator has no parentheses
         state_of(vm).factories.append(self)
 
     @property
@@ -29,10 +30,11 @@ class DagFactory(Decorated):
 
     def invoke(self, vm: Machine, args: Args, kwargs: Keywords) -> Value:
         self.called = True
-        line, vm.frame.line = (
-            vm.frame.line,
-            self.site.place.line if self.site.place.file == vm.frame.file else vm.frame.line,
-        )
+        line = vm.frame.line
+        if self.site.place.file == vm.frame.file:
+            vm.frame.line = self.site.place.line
+        if self.is_bare and state_of(vm).version.surely_before(3):
+            vm.complain(TypeError, "before Airflow 3, @dag needs parentheses")
         dag = call(vm, model_class(vm, Dag), (), self.options | {"dag_id": self.dag_id})
         vm.frame.line = line
         if dag.attrs.get("doc_md") is None:
@@ -60,9 +62,9 @@ class DagFactory(Decorated):
 
 def _dag(vm: Machine, /, *args: Value, **options: Value) -> Value:
     if args and isinstance(args[0], Function):
-        if state_of(vm).version.surely_before(3):
-            vm.complain(TypeError, "before Airflow 3, @dag needs parentheses")
-        return DagFactory(vm, args[0], (), options)
+        factory = DagFactory(vm, args[0], (), options)
+        factory.is_bare = True
+        return factory
     return Native(lambda vm, function: DagFactory(vm, function, args, options), "dag", effects=True)
 
 

@@ -22,6 +22,7 @@ MAX_EDGES = 1_000_000
 
 KEY = re.compile(r"[\w.-]{1,250}")
 GROUP_KEY = re.compile(r"[\w-]{1,200}")
+ANY_KEY = re.compile(r"(?s).+")
 
 DAG_POSITIONAL = ("dag_id", "description", "schedule")
 DAG_REMOVED_IN_3 = _names("concurrency default_view fail_stop full_filepath orientation schedule_interval timetable")
@@ -43,6 +44,7 @@ OPERATOR_PARAMETERS = OPERATOR_REMOVED_IN_3 | _names("""
     resources retries retry_delay retry_exponential_backoff retry_policy run_as_user sla start_date task_display_name
     task_group task_id trigger_rule wait_for_downstream wait_for_past_depends_before_skipping weight_rule
 """)
+OPERATOR_ENDINGS = ("Operator", "Sensor", "OperatorAsync", "SensorAsync", "TaskMarker")
 SENSOR_PARAMETERS = _names("exponential_backoff max_wait mode never_fail poke_interval silent_fail soft_fail timeout")
 
 
@@ -89,21 +91,22 @@ PLAIN_VARIANTS = _names("bash branch python sensor short_circuit")
 CONTEXT_KEYS = _names("""
     asset_state_store conf conn dag dag_run data_interval_end data_interval_start ds ds_nodash exception execution_date
     expanded_ti_count inlet_events inlets logical_date loop macros map_index_template next_ds
-    next_ds_nodash next_execution_date outlet_events outlets params partition_date partition_key prev_data_interval_end_success
-    prev_data_interval_start_success prev_ds prev_ds_nodash prev_end_date_success prev_execution_date
-    prev_execution_date_success prev_start_date_success reason run_id task task_instance task_instance_key_str
-    task_reschedule_count task_state_store templates_dict test_mode ti tomorrow_ds tomorrow_ds_nodash
-    triggering_asset_events triggering_dataset_events try_number ts ts_nodash ts_nodash_with_tz var yesterday_ds
-    yesterday_ds_nodash
+    next_ds_nodash next_execution_date outlet_events outlets params partition_date partition_key
+    prev_data_interval_end_success prev_data_interval_start_success prev_ds prev_ds_nodash prev_end_date_success
+    prev_execution_date prev_execution_date_success prev_start_date_success reason run_id task task_instance
+    task_instance_key_str task_reschedule_count task_state_store templates_dict test_mode ti tomorrow_ds
+    tomorrow_ds_nodash triggering_asset_events triggering_dataset_events try_number ts ts_nodash ts_nodash_with_tz var
+    yesterday_ds yesterday_ds_nodash
 """)
 
 REMOVED_IN_3 = re.compile(
     r"""airflow\.( contrib | kubernetes | operators\.(dummy|subdag|\w+_operator) | hooks\.\w+_hook
-                 | sensors\.(\w+_sensor|base_sensor_operator) | utils\.dates\.days_ago
+                 | operators\.(sensors|[A-Z]\w*) | sensors\.(\w+_sensor|base_sensor_operator)
+                 | utils\.dates\.days_ago
                  | utils\.decorators\.apply_defaults )(\..*)?""",
     re.VERBOSE,
 )
-NEW_IN_2 = re.compile(r"airflow\.(decorators|providers|operators\.(bash|empty|python)|utils\.task_group)(\..*)?")
+NEW_IN_2 = re.compile(r"airflow\.(decorators|operators\.(bash|empty|python)|utils\.task_group)(\..*)?")
 NEW_IN_3 = re.compile(r"airflow\.sdk(\..*)?")
 
 

@@ -58,9 +58,9 @@ class Group(Linkable):
         kwargs = {name: sure(value) for name, value in (dict(zip(_POSITIONAL, args, strict=False)) | kwargs).items()}
         own_defaults = kwargs.get("default_args")
         self.dag, self.parent, _ = place(vm, kwargs, "parent_group")
+        self.dag = self.dag or (self.parent and self.parent.dag)
         if self.dag is None or self.parent is None:
-            if not (vm.gaps or self.state.hidden):
-                vm.complain(facts.AirflowException, "a TaskGroup can only be used inside a DAG")
+            self.state.lacks_dag(vm, "a TaskGroup can only be used inside a DAG")
             return
         self.attrs.update(kwargs, default_args=merged(vm, [self.parent.attrs.get("default_args"), own_defaults]))
         self.loop = self.parent.loop
@@ -68,22 +68,24 @@ class Group(Linkable):
         self.prefixes = prefixes is not False
         if isinstance(prefixes, Unknown):
             self.dag.doubt(prefixes.cause, "The ids in a group are uncertain")
-        if self.cls.unseen is not None and self.cls.unseen.dotted:
-            self.dag.doubt(self.cls.unseen.cause, f"The group's class `{self.name}` may add tasks")
-        name = kwargs.get(
-            "group_id",
-            kwargs.get(REST, self.cls.unseen if self.cls.unseen is not None and self.cls.unseen.dotted else None),
-        )
-        self._register(
-            self.dag, self.parent, name, truth(vm, kwargs.get("add_suffix_on_collision", False)) is not False
-        )
+        if (foreign := self.cls.unseen if self.is_foreign else None) is not None:
+            self.dag.doubt(foreign.cause, f"The group's class `{self.name}` may add tasks")
+        renumber = truth(vm, kwargs.get("add_suffix_on_collision", False)) is not False
+        self._register(self.dag, self.parent, kwargs.get("group_id", kwargs.get(REST, foreign)), renumber)
+
+    def initialised(self) -> None:
+        if not (self.id or self.state.hidden):
+            self.never_constructed()
 
     def _register(self, dag: Dag, parent: Group, name: Value, renumber: bool) -> None:
-        self.label = checked_id(self.vm, name, facts.GROUP_KEY, "group")
+        version = self.state.version
+        is_checked = version.surely_from(3) or (self.prefixes and not version.surely_before(2, 2))
+        self.label = checked_id(self.vm, name, facts.GROUP_KEY if is_checked else facts.ANY_KEY, "group")
         self.hole = name if isinstance(name, Unknown) else parent.prefix_hole
         wanted = parent.child_id(self.label)
-        # Airflow 2 looks for the id without its parent's prefix.
-        probe = self.label if self.state.version.surely_before(3) else wanted
+        # Since 2.3, Airflow 2 looks for the id without its parent's prefix.
+        unprefixed = version.major == 2 and (version.surely_from(2, 3) or self._is_taken(dag, self.label))
+        probe = self.label if unprefixed else wanted
         if renumber and self._is_taken(dag, probe):
             self.label = stem(self.label) + dag.next_suffix(probe)
         self.id = parent.child_id(self.label)
@@ -144,10 +146,7 @@ class Group(Linkable):
             if member.group is not None and member in member.group.children:
                 member.group.children.remove(member)
             member.group = self
-            if member.dag is None and self.dag is not None:
-                self.dag.adopt(member)
-            else:
-                self.children.append(member)
+            self.children.append(member)
         return task
 
     @exposed("__iter__", "iter_tasks")

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from dagdocs.evaluator.branches import each, perhaps
 from dagdocs.evaluator.classes import unwrap
+from dagdocs.evaluator.containers import items_of
 from dagdocs.evaluator.machine import NEXT, Machine
 from dagdocs.evaluator.models import exposed
 from dagdocs.evaluator.objects import Object, call
@@ -39,7 +40,8 @@ class Linkable(Model):
 
     def relate_all(self, others: Value, upstream: bool, label: Value = None) -> None:
         others = unwrap(others)
-        for other in others if isinstance(others, list | tuple) else [others]:
+        is_many = isinstance(others, list | tuple) or (isinstance(others, set) and self.state.version.may_be_1)
+        for other in others if is_many else [others]:
             for_linkable(self.vm, other, self.home, lambda found: self.relate(found, upstream, label))
 
     @exposed()
@@ -84,6 +86,25 @@ class Linkable(Model):
     @exposed(computed=True)
     def leaves(self) -> list[Task]:
         return self.ends(leaves=True)
+
+
+class Composite(Linkable):
+    """The base of the repository's own classes that stand in dependencies: they say what their ends are."""
+
+    guest_name = "DependencyMixin"
+
+    @property
+    def home(self) -> Dag | None:
+        return self.state.dag
+
+    def ends(self, leaves: bool) -> list[Task]:
+        found: list[Task] = []
+        for end in items_of(self.vm, self.attribute(self.vm, "leaves" if leaves else "roots")):
+            for_linkable(self.vm, end, self.home, lambda node: found.extend(node.ends(leaves)))
+        return found
+
+    def relate(self, other: Linkable, upstream: bool, label: Label | None) -> None:
+        self.link("set_upstream" if upstream else "set_downstream", other)
 
 
 def for_linkable(vm: Machine, value: Value, dag: Dag | None, use: Callable[[Linkable], None]) -> None:

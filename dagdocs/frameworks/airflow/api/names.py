@@ -16,6 +16,7 @@ from dagdocs.frameworks.airflow.api import assets, chains, config, dag_functions
 from dagdocs.frameworks.airflow.api.dag import Dag
 from dagdocs.frameworks.airflow.api.group import Group
 from dagdocs.frameworks.airflow.api.label import Label
+from dagdocs.frameworks.airflow.api.linking import Composite
 from dagdocs.frameworks.airflow.api.objects import Param, timetable_class
 from dagdocs.frameworks.airflow.api.outputs import Output
 from dagdocs.frameworks.airflow.api.setups import Block
@@ -98,6 +99,8 @@ _SHARED: dict[str, Value] = {
 _PER_FILE: dict[str, Callable[[Machine], Value]] = {
     "DAG": lambda vm: model_class(vm, Dag),
     "TaskGroup": lambda vm: model_class(vm, Group),
+    "DependencyMixin": lambda vm: model_class(vm, Composite),
+    "TaskMixin": lambda vm: model_class(vm, Composite),
     "Label": lambda vm: model_class(vm, Label),
     "EdgeModifier": lambda vm: model_class(vm, Label),
     "XComArg": lambda vm: model_class(vm, Output),

@@ -124,7 +124,7 @@ def mapped_task(vm: Machine, cls: Class, placement: Placement, fixed: Keywords, 
 
 
 def looks_like_operator(name: str) -> bool:
-    return name[:1].isupper() and name.endswith(("Operator", "Sensor", "OperatorAsync", "SensorAsync", "TaskMarker"))
+    return name[:1].isupper() and name.endswith(facts.OPERATOR_ENDINGS)
 
 
 def unseen_operator(vm: Machine, unknown: Unknown) -> Class:

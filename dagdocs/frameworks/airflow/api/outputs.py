@@ -11,7 +11,7 @@ from dagdocs.evaluator.gate import ATOMS
 from dagdocs.evaluator.machine import NEXT, Machine
 from dagdocs.evaluator.models import exposed, new
 from dagdocs.evaluator.strings import concatenate, to_text
-from dagdocs.evaluator.values import Maybe, OneOf, Unknown, Value
+from dagdocs.evaluator.values import Maybe, OneOf, Text, Unknown, Value
 from dagdocs.frameworks.airflow.api.linking import Linkable, for_linkable
 from dagdocs.frameworks.airflow.api.signatures import declared_fields, templated_fields
 
@@ -71,6 +71,8 @@ class Output(Linkable):
 
     @exposed("__str__")
     def text(self) -> Value:
+        if not self.tasks:
+            return Text("{mapped}", self.vm.unknown("it is the argument of a mapped group"))
         task = self.tasks[0]
         task_id, dag_id, key = (to_text(self.vm, part) for part in (task.attrs["task_id"], task.dag_id(), self.key))
         parts = ["{{ task_instance.xcom_pull(task_ids='", task_id, "', dag_id='", dag_id, "', key='", key, "') }}"]

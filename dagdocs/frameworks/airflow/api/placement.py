@@ -29,16 +29,19 @@ def place(vm: Machine, kwargs: dict[str, Value], group_keyword: str = "task_grou
     """Takes `dag`, the group and `default_args` out of `kwargs`."""
     state = state_of(vm)
     group = _container(vm, kwargs.pop(group_keyword, None), "TaskGroup")
-    dag = _container(vm, kwargs.pop("dag", None), "DAG") or state.dag or (group and group.dag)
-    if group is None and dag is None and state.open_groups:
-        dag = state.open_groups[-1].dag
+    dag = _container(vm, kwargs.pop("dag", None), "DAG") or state.dag
     group = group or (dag and dag.current_group())
     layers = [
         dag and dag.attrs.get("default_args"),
         group and group.attrs.get("default_args"),
         kwargs.pop("default_args", None),
     ]
-    return Placement(dag, group, merged(vm, layers))
+    defaults = merged(vm, layers)
+    if dag is None:  # what is only found now gives no defaults
+        dag = _container(vm, defaults.pop("dag", None), "DAG")
+        opened = state.open_groups[-1] if state.open_groups and state.version.major < 3 else None
+        group = group or (dag.current_group() if dag else opened)
+    return Placement(dag, group, defaults)
 
 
 def merged(vm: Machine, layers: list[Value]) -> dict[Value, Value]:

@@ -8,7 +8,7 @@ from dagdocs.evaluator.classes import Class, Instance
 from dagdocs.evaluator.limits import Limit
 from dagdocs.evaluator.machine import Machine, Site
 from dagdocs.evaluator.values import Cause
-from dagdocs.frameworks.airflow.api.facts import LATEST
+from dagdocs.frameworks.airflow.api.facts import LATEST, AirflowException
 
 if TYPE_CHECKING:
     from dagdocs.frameworks.airflow.api.dag import Dag
@@ -46,7 +46,8 @@ class Version:
         return self.major == 1 if self.given else self.has_old_imports and not self.has_new_imports
 
     def surely_from(self, *release: int) -> bool:
-        return bool(self.given) and self.release >= release
+        """Whether the earliest release that fits is at least this one."""
+        return bool(self.given) and (*self.given, 0, 0) >= release
 
     def surely_before(self, *release: int) -> bool:
         return bool(self.given) and self.release < release
@@ -63,11 +64,21 @@ class State:
         self.factories: list[DagFactory] = []
         self.hidden: list[tuple[Site, Cause]] = []  # unknown calls that probably make DAGs
         self.suspects: list[tuple[Site, Cause]] = []  # those that may, if the file shows none
+        self.last_unseen: tuple[Site, Cause] | None = None  # the latest unknown call, which may have opened a DAG
         self._counts: dict[str, int] = {}
 
     @property
     def dag(self) -> Dag | None:
         return self.open_dags[-1] if self.open_dags else None
+
+    def lacks_dag(self, vm: Machine, message: str) -> None:
+        """An error, unless code that cannot be seen may have provided the DAG."""
+        if vm.gaps or self.hidden:
+            return
+        if self.last_unseen:
+            self.hidden.append(self.last_unseen)
+        else:
+            vm.complain(AirflowException, message)
 
     def count(self, things: str, limit: int) -> None:
         self._counts[things] = self._counts.get(things, 0) + 1
@@ -88,5 +99,10 @@ class Model(Instance):
         super().__init__(vm, cls)
         self.state = state_of(vm)
 
-    def __bool__(self) -> bool:
-        return self.cls.library or super().__bool__()
+    @property
+    def is_foreign(self) -> bool:
+        """Whether its class derives from one whose source is not in the repository."""
+        return self.cls.unseen is not None and bool(self.cls.unseen.dotted)
+
+    def never_constructed(self) -> None:
+        self.vm.gap(self.vm.unknown(f"`{self.name}` is not seen to run the `__init__` of `{self.guest_name}`").cause)

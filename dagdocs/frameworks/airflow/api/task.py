@@ -57,10 +57,22 @@ class Task(Linkable):
     def home(self) -> Dag | None:
         return self.dag
 
+    @property
+    def _origin(self) -> str:
+        return (self.cls.unseen is not None and self.cls.unseen.dotted) or ""
+
+    @property
+    def is_guess(self) -> bool:
+        """Only its `task_id` argument says that it is a task."""
+        return self.is_foreign and not self._origin.endswith(facts.OPERATOR_ENDINGS)
+
     @exposed("__init__")
     def construct(self, /, *args: Value, **kwargs: Value) -> None:
-        if args:
+        if args and self.is_foreign and not self._origin.startswith("airflow."):
+            self.vm.gap(self.vm.unknown(f"`{self.name}` takes positional arguments, which no operator does").cause)
+        elif args:
             self.vm.complain(facts.AirflowException, "an operator takes keyword arguments only")
+        if args:
             kwargs.setdefault("task_id", args[0])
         placement = place(self.vm, kwargs)
         check_arguments(self, kwargs, placement.defaults)
@@ -91,9 +103,11 @@ class Task(Linkable):
         self.id = group.child_id(self.label) if group else self.label
         self.hole = task_id if isinstance(task_id, Unknown) else group.prefix_hole if group else None
         self.group = group
-        if dag:
-            dag.adopt(self)
         self.attrs["task_id"] = self.id if self.hole is None else Text(self.id, self.hole)
+        if dag:
+            dag.receive(self)
+        elif group:
+            group.children.append(self)  # it joins the group's DAG only if it is linked to one of its tasks
         if self.state.open_blocks and not self.mapped:
             self.state.open_blocks[-1].members.append(self)
 
@@ -104,7 +118,7 @@ class Task(Linkable):
     def _check_trigger_rule(self) -> None:
         rule = unwrap(self.attrs.get("trigger_rule", "all_success"))
         version = self.state.version
-        if isinstance(rule, str) and not version.is_newer_than_known:
+        if isinstance(rule, str) and not (self.mapped or version.is_newer_than_known):
             removed = rule in facts.TRIGGER_RULES_REMOVED_IN_3 and version.surely_from(3)
             if removed or rule not in facts.TRIGGER_RULES:
                 self.vm.complain(
@@ -113,6 +127,8 @@ class Task(Linkable):
 
     def initialised(self) -> None:
         self.ready = True
+        if not self.id:
+            self.never_constructed()
         for name in templated_fields(self):
             link_outputs(self, self.attrs.get(name), name)
 
@@ -131,7 +147,7 @@ class Task(Linkable):
             return
         super().assign_plainly(name, value)
         self.inherited.pop(name, None)
-        if name == "task_id" and self.id and self.dag and not (isinstance(value, str) and value == self.id):
+        if name == "task_id" and self.id and self.dag and not (isinstance(unwrap(value), str) and value == self.id):
             self.dag.doubt(self.vm.unknown("a task's id is changed after the task is made").cause, "An id is uncertain")
         if self.ready and name in templated_fields(self):
             link_outputs(self, value, name)
@@ -140,7 +156,7 @@ class Task(Linkable):
         if isinstance(dag, Unknown):
             self.vm.gap(dag.cause)
         elif self.id:
-            dag.add_task(self)
+            dag.add_later(self)
 
     def ends(self, leaves: bool) -> list[Task]:
         return [self]
@@ -154,14 +170,13 @@ class Task(Linkable):
     def _shared_dag(self, other: Task) -> Dag | None:
         dag = self.dag or other.dag
         if dag is None or (other.dag or dag) is not dag:
-            if self.vm.gaps or self.state.hidden or self.vm.guard:
-                return None
-            where = "in no DAG" if dag is None else "in different DAGs"
-            self.vm.complain(facts.AirflowException, f"tasks '{self.id}' and '{other.id}' are linked, but are {where}")
+            if not self.vm.guard:
+                where = "in no DAG" if dag is None else "in different DAGs"
+                self.state.lacks_dag(self.vm, f"tasks '{self.id}' and '{other.id}' are linked, but are {where}")
             return None
         for task in (self, other):
             if task.dag is None:
-                dag.adopt(task)
+                dag.add_later(task)
         return dag
 
     def seen_from(self, target: Task) -> Task:

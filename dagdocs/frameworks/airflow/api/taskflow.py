@@ -45,9 +45,13 @@ class TaskFunction(Decorated):
         return placement, options
 
     def invoke(self, vm: Machine, args: Args, kwargs: Keywords) -> Value:
-        kwargs = self.fixed | kwargs
-        self._check_call(vm, args, kwargs)
         placement, options = self._prepare(vm)
+        defaults = placement.defaults  # they fill the function's parameters too
+        kwargs = (
+            {name: defaults[name] for name in self.parameters[len(args) :] if name in defaults} | self.fixed | kwargs
+        )
+        if placement.vague is None:
+            self._check_call(vm, args, kwargs)
         task = Task(vm, self.operator)
         task.settle(placement, options | {"op_args": list(args), "op_kwargs": kwargs})
         task.initialised()

@@ -10,6 +10,7 @@ from dagdocs.evaluator.machine import Library, Machine
 from dagdocs.evaluator.models import model_class
 from dagdocs.evaluator.objects import Keywords, call, called_here
 from dagdocs.evaluator.packages import COMMON, STANDARD
+from dagdocs.evaluator.roots import OBJECT
 from dagdocs.evaluator.values import MISSING, Namespace, Unknown, Value, options
 from dagdocs.frameworks.airflow.api.dag import Dag
 from dagdocs.frameworks.airflow.api.group import Group
@@ -24,6 +25,7 @@ _NO_GRAPHS = (COMMON | STANDARD) - {"astro", "astronomer", "cosmos", "dagfactory
 
 _OPERATOR_MODULE = re.compile(r"airflow\.(.*\.)?(operators|sensors|transfers)\.")
 _NO_OPERATOR = re.compile(r".*(Builder|Config|Generator|Hook|Instance|Key|Link|Mix[iI]n|Trigger|_pull)")
+_ONLY_LOOKS = re.compile(r"(assert|log|print|validate|verify)(_|$)")
 _MAKES_TASKS = re.compile(r"(?i)task|operator|sensor|group|(^|_)(add|attach|build|create|generate|make)")
 _MAKES_DAGS = re.compile(r"(^|_)(?i:dags?)($|_|[A-Z])|[a-z]D(ag|AG)")
 _MAY_MAKE_DAGS = re.compile(r"(?i)pipeline|workflow|factory|generat|build|create|make|register")
@@ -45,6 +47,10 @@ class UnseenCode(Library):
         is_operator = _OPERATOR_MODULE.match(base.dotted or "") or looks_like_operator(name) or has_operator_members
         if cls := _unseen_container(vm, base):
             return cls
+        if _name(base).lower().endswith("mixin") and is_operator:
+            return _mixin(base)
+        if _name(base).endswith(("Choices", "Enum")):  # its metaclass makes members of the constants
+            members.update({key: Unknown(base.cause, key, present=True) for key in members if key.isupper()})
         return unseen_operator(vm, base) if is_operator and not _NO_OPERATOR.fullmatch(_name(base)) else MISSING
 
     def intercept(self, vm: Machine, callee: Unknown, args: Sequence[Value], kwargs: Keywords) -> Value:
@@ -74,7 +80,8 @@ class UnseenCode(Library):
 
     def discarded(self, vm: Machine, result: Unknown) -> None:
         dag, name = state_of(vm).dag, _name(result)
-        if dag and _may_build(result) and name not in _HARMLESS and (result.dotted or "." in result.label):
+        is_harmless = name in _HARMLESS or _ONLY_LOOKS.match(name)
+        if dag and _may_build(result) and not is_harmless and (result.dotted or "." in result.label):
             dag.doubt(result.cause, f"`{name}` may add tasks")
 
     def wrapped_call(self, vm: Machine, decorator: Unknown) -> None:
@@ -82,7 +89,15 @@ class UnseenCode(Library):
         if _may_build(decorator) and state.dag:
             state.dag.doubt(decorator.cause, "A decorator may turn a function into tasks")
         elif _may_build(decorator):
-            state.suspects.append((vm.site, decorator.cause))
+            state.last_unseen = (vm.site, decorator.cause)
+            state.suspects.append(state.last_unseen)
+
+
+def _mixin(base: Unknown) -> Class:
+    """It leaves `__init__` to the operator beside it."""
+    cls = Class(_name(base), [OBJECT])
+    cls.unseen = base
+    return cls
 
 
 def _as_task(vm: Machine, callee: Unknown, kwargs: Keywords) -> Value:
@@ -104,6 +119,8 @@ def _as_task(vm: Machine, callee: Unknown, kwargs: Keywords) -> Value:
 def _suspect(vm: Machine, callee: Unknown, describes_dag: bool) -> None:
     """A call that is given no part of a graph may still build one, if its name says so."""
     state, cause, name = state_of(vm), called_here(vm, callee), _name(callee)
+    if callee.dotted:
+        state.last_unseen = (vm.site, cause)
     if state.dag:
         if callee.dotted and _MAKES_TASKS.search(name):
             state.dag.doubt(cause, f"`{name}` may add tasks")

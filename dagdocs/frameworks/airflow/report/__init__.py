@@ -16,7 +16,9 @@ _RULES = {
     "cycle": re.compile(r"AirflowDagCycleException"),
     "duplicate-task-id": re.compile(r"DuplicateTaskIdFound"),
     "invalid-schedule": re.compile(r"AirflowTimetableInvalid|Croniter\w+Error"),
-    "invalid-trigger-rule": re.compile(r"(AirflowException|ValueError): .*(trigger_rule must be|valid TriggerRule)"),
+    "invalid-trigger-rule": re.compile(
+        r"(AirflowException|ValueError): .*(trigger_rule must be|valid TriggerRule|followed with trigger rule)"
+    ),
 }
 _EXCEPTION_MODULE = re.compile(r"^(?:[\w<>]+\.)+(?=\w+(:|$))")
 _ADDRESS = re.compile(r" at 0x[0-9a-f]+")
