@@ -2,6 +2,7 @@
 
 import pytest
 
+from dagdocs.model import Unknown
 from tests.airflow.reading import graph, read, read_body
 
 SDK = "from airflow.sdk import DAG\nthis = DAG('{}')\n"
@@ -107,3 +108,15 @@ def test_a_file_that_meets_a_limit_before_its_dag_has_a_page(tmp_path):
     catalog = read(tmp_path, 'def f():\n    f()\nf()\nthis = DAG("d")')
     assert [(dag.id, dag.status, dag.stand_in) for dag in catalog.dags] == [("dags/main.py", "partial", True)]
     assert [finding.dag for finding in catalog.findings] == ["dags/main.py"]
+
+
+def test_a_deployment_may_allow_unknown_arguments(tmp_path):
+    dag, _ = read_body(tmp_path, 'op("a", colour=1)', {"airflow.cfg": "[operators]\nallow_illegal_arguments = True\n"})
+    assert dag.status == "complete"
+
+
+def test_unknown_keywords_hide_only_what_is_not_spelled_out(tmp_path):
+    more = 'Variable.get("more", deserialize_json=True)'
+    (dag,) = read(tmp_path, f'with DAG("d", schedule_interval="@daily", **{more}):\n    op("a")').dags
+    assert (dag.status, dag.cron) == ("complete", "@daily")
+    assert isinstance(dag.tasks[0].retries, Unknown)

@@ -12,6 +12,7 @@ from dagdocs.settings import Settings
 from dagdocs.sources import Sources
 
 log = logging.getLogger("dagdocs")
+_SWITCHES = (("scheduler", "catchup_by_default"), ("operators", "allow_illegal_arguments"))
 
 
 def find(folder: str, files: Sequence[str], sources: Sources, settings: Settings) -> list[Job]:
@@ -40,8 +41,7 @@ def find(folder: str, files: Sequence[str], sources: Sources, settings: Settings
             "set `airflow_version` to settle this.",
             doubtful,
         )
-    catchup = option("scheduler", "catchup_by_default")
-    options = (("catchup_by_default", catchup),) if catchup else ()
+    options = tuple((name, value) for section, name in _SWITCHES if (value := option(section, name)))
     return [
         Job(path, folder, "airflow", version or deployment.own_version(contents[path] or b""), options)
         for path in paths

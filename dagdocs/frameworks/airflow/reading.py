@@ -28,7 +28,7 @@ from dagdocs.stdlib import Stdlib
 def read(job: Job, sources: Sources, settings: Settings) -> model.Catalog:
     home = settings.env.get("AIRFLOW_HOME")
     files = Files(sources, settings, job.folder, [home.rstrip("/"), *HOMES] if home else HOMES)
-    libraries = [Stdlib(), IoWatcher(), Airflow(job.version, _catchup(job)), Declarative(), UnseenCode()]
+    libraries = [Stdlib(), IoWatcher(), Airflow(job.version, job.options), Declarative(), UnseenCode()]
     evaluation = evaluate_file(job.file, files, settings, lambda: libraries)
     state = state_of(evaluation.vm)
     made = _found(evaluation, state)
@@ -43,11 +43,6 @@ def read(job: Job, sources: Sources, settings: Settings) -> model.Catalog:
         dags = [stand_in(job.file, job.framework, "partial")]
         found = [replace(finding, dag=job.file) for finding in found]
     return model.Catalog(tuple(dags), tuple(findings.distinct(found)), (job.file,))
-
-
-def _catchup(job: Job) -> bool | None:
-    declared = dict(job.options).get("catchup_by_default")
-    return None if declared is None else declared in ("true", "t", "1")
 
 
 def _found(evaluation: Evaluation, state: State) -> list[Dag]:

@@ -15,6 +15,7 @@ from dagdocs.evaluator.objects import Method, Native, call
 from dagdocs.evaluator.operators import truth
 from dagdocs.evaluator.values import MISSING, REST, Cause, Maybe, Text, Unknown, Value, join
 from dagdocs.frameworks.airflow.api import facts
+from dagdocs.frameworks.airflow.api.dag_arguments import check_names, check_start_date
 from dagdocs.frameworks.airflow.api.group import Group
 from dagdocs.frameworks.airflow.api.ids import NUMBERED, checked_id, stem
 from dagdocs.frameworks.airflow.api.linking import for_linkable
@@ -23,6 +24,8 @@ from dagdocs.frameworks.airflow.api.task import Task
 
 if TYPE_CHECKING:
     from dagdocs.frameworks.airflow.api.label import Label
+
+_MATTER = ("dag_id", "default_args", "schedule", "tags")  # the arguments that `**unknown` is taken to hold
 
 
 class Dependency:
@@ -60,12 +63,16 @@ class Dag(Model):
         self.site, self.guard = vm.site, vm.guard
         self.state.dags.append(self)
         kwargs = dict(zip(facts.DAG_POSITIONAL, args, strict=False)) | kwargs
-        self._check_names(kwargs)
+        if "schedule_interval" in kwargs and type(kwargs["schedule_interval"]) is not Maybe:
+            self.state.version.hint = 2
+        if not self.is_foreign:
+            check_names(vm, kwargs)
         vague = kwargs.pop(REST, None)
         for name, value in kwargs.items():
             self.attrs[name] = join([value.value, None], value.cause) if type(value) is Maybe else value
         if vague is not None:
-            self.attrs.update({name: vague.derive() for name in ("dag_id", "schedule") if name not in kwargs})
+            named = {*kwargs, *(["schedule"] if {"schedule_interval", "timetable"} & kwargs.keys() else [])}
+            self.attrs.update({name: vague.derive() for name in _MATTER if name not in named})
         self._rename(sure(kwargs.get("dag_id", self.attrs.get("dag_id"))))
         if "schedule_interval" in self.attrs:
             self.attrs.setdefault("schedule", self.attrs.pop("schedule_interval"))
@@ -73,12 +80,12 @@ class Dag(Model):
             self.attrs["schedule"] = self.attrs.pop("timetable")
         defaults = self.attrs.get("default_args")
         self.attrs["default_args"] = {} if defaults is None else make_dict(vm, entries_of(vm, defaults))
-        if "catchup" not in self.attrs and self.state.catchup is not None:
-            self.attrs["catchup"] = self.state.catchup
+        if "catchup_by_default" in self.state.switches:
+            self.attrs.setdefault("catchup", self.state.switches["catchup_by_default"])
         if self.cls.unseen is not None and self.is_foreign:
             self.doubt(self.cls.unseen.cause, "The DAG's class may add tasks")
         elif vague is None:
-            self._check_start_date()
+            check_start_date(vm, self.attrs)
 
     def initialised(self) -> None:
         if not self.id:
@@ -89,30 +96,6 @@ class Dag(Model):
         self.attrs["dag_id"] = unwrap(value)
         if isinstance(value, Unknown):
             self.doubt(value.cause, "The DAG's id is not known")
-
-    def _check_names(self, kwargs: dict[str, Value]) -> None:
-        version = self.state.version
-        given = [name for name, value in kwargs.items() if type(value) is not Maybe]
-        if "schedule_interval" in given:
-            version.hint = 2
-        if self.is_foreign:
-            return
-        for name in given:
-            if name in facts.DAG_REMOVED_IN_3 and version.surely_from(3):
-                self.vm.complain(TypeError, f"Airflow 3's DAG() takes no argument '{name}'")
-            elif name not in facts.DAG_PARAMETERS and not version.is_newer_than_known:
-                self.vm.complain(TypeError, f"DAG() got an unexpected keyword argument '{name}'")
-        if all(truth(self.vm, kwargs.get(name)) is True for name in ("schedule_interval", "schedule")):
-            self.vm.complain(ValueError, "DAG() takes only one of 'schedule' and 'schedule_interval'")
-
-    def _check_start_date(self) -> None:
-        version, attrs = self.state.version, self.attrs
-        defaults = attrs["default_args"]
-        if "start_date" in defaults or attrs.get("start_date") is not None or not all(type(k) is str for k in defaults):
-            return
-        timed = isinstance(attrs.get("schedule"), str) and attrs["schedule"] not in ("@continuous", "")
-        if timed and version.surely_from(2, 8) and (version.surely_before(3) or attrs.get("catchup") is True):
-            self.vm.complain(ValueError, "this scheduled DAG needs a start_date")
 
     def doubt(self, cause: Cause, effect: str) -> None:
         self.doubts.append((self.vm.site, cause, effect))

@@ -1,5 +1,7 @@
 """Plugs the model into the evaluator."""
 
+from collections.abc import Iterable
+
 from dagdocs.evaluator.machine import Library, Machine
 from dagdocs.evaluator.values import MISSING, Value
 from dagdocs.frameworks.airflow.api import facts, names
@@ -8,12 +10,12 @@ from dagdocs.frameworks.airflow.api.state import State, Version, state_of
 
 
 class Airflow(Library):
-    def __init__(self, version: str | None, catchup: bool | None) -> None:
+    def __init__(self, version: str | None, options: Iterable[tuple[str, str]]) -> None:
         self.version = version
-        self.catchup = catchup
+        self.switches = {name: value in ("true", "t", "1") for name, value in options}
 
     def start(self, vm: Machine) -> None:
-        vm.once(State, lambda: State(Version(self.version), self.catchup))
+        vm.once(State, lambda: State(Version(self.version), self.switches))
 
     def resolve(self, vm: Machine, dotted: str) -> Value:
         if dotted.startswith("airflow."):

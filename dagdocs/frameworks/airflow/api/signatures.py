@@ -30,7 +30,8 @@ def check_arguments(task: Task, kwargs: dict[str, Value], defaults: dict[Value, 
         return
     for name in sorted({"task_id", *signature.required} - kwargs.keys() - defaults.keys()):
         vm.complain(TypeError, f"{task.name} is missing the argument '{name}'")
-    if version.may_be_1 or version.is_newer_than_known:
+    is_lax = task.state.switches.get("allow_illegal_arguments") and version.major < 3
+    if is_lax or version.may_be_1 or version.is_newer_than_known:
         return
     is_sensor = any(base.name == "BaseSensorOperator" for base in task.cls.mro)
     for name, value in kwargs.items():

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from dagdocs.evaluator.classes import Class, Instance
@@ -54,9 +55,9 @@ class Version:
 
 
 class State:
-    def __init__(self, version: Version, catchup: bool | None = None) -> None:
+    def __init__(self, version: Version, switches: Mapping[str, bool]) -> None:
         self.version = version
-        self.catchup = catchup  # the deployment's default, if it sets one
+        self.switches = switches  # the options that the deployment sets
         self.dags: list[Dag] = []  # every one made, found or not
         self.open_dags: list[Dag] = []
         self.open_groups: list[Group] = []
@@ -87,7 +88,7 @@ class State:
 
 
 def state_of(vm: Machine) -> State:
-    return vm.once(State, lambda: State(Version(None)))
+    return vm.once(State, lambda: State(Version(None), {}))
 
 
 class Model(Instance):
