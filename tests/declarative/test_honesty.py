@@ -1,6 +1,7 @@
 """What cannot be known is marked, and what is broken points to its configuration file."""
 
 import json
+from textwrap import dedent
 
 import pytest
 
@@ -121,6 +122,38 @@ def test_a_gusty_task_with_an_unknown_operator_keeps_its_dependencies(tmp_path):
 @pytest.mark.parametrize(("source", "files"), [(GUSTY, {}), (FACTORY, {}), (FACTORY, {"dags/etl.yml": ALIASES})])
 def test_a_configuration_that_cannot_be_read_is_unresolved(tmp_path, source, files):
     assert {finding.rule for finding in read(tmp_path, source, files).findings} == {"unresolved"}
+
+
+@pytest.mark.parametrize(
+    ("argument", "status"),
+    [
+        ("operator_args=Variable.get('dbt', deserialize_json=True)", "complete"),
+        ("execution_config=cosmos.ExecutionConfig(cosmos.ExecutionMode(os.environ['MODE']))", "partial"),
+    ],
+)
+def test_unknown_cosmos_settings_keep_the_tasks(tmp_path, argument, status):
+    project = "cosmos.ProjectConfig(manifest_path='/opt/airflow/m.json')"
+    source = f"import cosmos\nd = cosmos.DbtDag('d', project_config={project}, {argument})"
+    (dag,) = read(tmp_path, source, {"m.json": MANIFEST}).dags
+    assert (dag.status, [task.id for task in dag.tasks]) == (status, ["a_run"])
+
+
+def test_dag_factory_leaves_the_arguments_of_an_own_operator_alone(tmp_path):
+    own = """
+        from airflow.models import BaseOperator
+        class Remote(BaseOperator):
+            def __init__(self, python_callable, **kwargs):
+                super().__init__(**kwargs)
+    """
+    files = etl("a: {operator: own.Remote, python_callable: main}") | {"plugins/own.py": dedent(own)}
+    catalog = read(tmp_path, FACTORY, files)
+    assert ([task.operator for task in catalog.dags[0].tasks], catalog.findings) == (["Remote"], ())
+
+
+def test_gusty_refuses_a_dag_folder_with_a_hidden_name(tmp_path):
+    source = "import gusty\ngusty.create_dags('/opt/airflow/dags', globals())"
+    catalog = read(tmp_path, source, {"dags/_etl/a.yml": f"operator: {EMPTY}"})
+    assert [finding.rule for finding in catalog.findings] == ["import-error"]
 
 
 def test_configuration_files_are_watched(tmp_path):

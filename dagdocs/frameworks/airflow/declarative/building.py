@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from dagdocs.evaluator.attributes import find_attribute
-from dagdocs.evaluator.classes import Class, unwrap
+from dagdocs.evaluator.classes import unwrap
 from dagdocs.evaluator.containers import certain
 from dagdocs.evaluator.machine import Frame, Machine, Raised
 from dagdocs.evaluator.objects import call
@@ -17,7 +17,6 @@ from dagdocs.frameworks.airflow import deployment
 from dagdocs.frameworks.airflow.api.dag import Dag
 from dagdocs.frameworks.airflow.api.group import Group
 from dagdocs.frameworks.airflow.api.linking import for_linkable
-from dagdocs.frameworks.airflow.api.operators import DefaultsApplied
 from dagdocs.frameworks.airflow.api.state import state_of
 from dagdocs.frameworks.airflow.api.task import Task
 from dagdocs.model import Place
@@ -147,12 +146,6 @@ def member_of_file(vm: Machine, path: Value, name: Value) -> Value:
     if (member := find_attribute(vm, module, name)) is MISSING:
         raise vm.error(AttributeError, f"`{posixpath.basename(path)}` defines no `{name}`")
     return member
-
-
-def own_parameters(cls: Value) -> list[str] | None:
-    """Those of a class's `__init__`, if that is in the repository."""
-    init = cls.lookup("__init__") if isinstance(cls, Class) else None
-    return getattr(init.function if isinstance(init, DefaultsApplied) else init, "parameters", None)
 
 
 def now(vm: Machine) -> Value:

@@ -8,12 +8,12 @@ from msgspec.structs import replace
 
 from dagdocs.evaluator.models import model_class
 from dagdocs.evaluator.objects import call
-from dagdocs.evaluator.values import Unknown, Value
+from dagdocs.evaluator.values import REST, Unknown, Value
 from dagdocs.frameworks.airflow.api.dag import Dag
 from dagdocs.frameworks.airflow.api.group import Group
 from dagdocs.frameworks.airflow.api.operators import operator_class
 from dagdocs.frameworks.airflow.api.placement import merged
-from dagdocs.frameworks.airflow.declarative.building import Config, at, link, pinned_before, placeholder, step
+from dagdocs.frameworks.airflow.declarative.building import Config, at, doubts, link, pinned_before, placeholder, step
 from dagdocs.frameworks.airflow.declarative.cosmos.configs import PACKAGE, Settings, member, setting
 from dagdocs.frameworks.airflow.declarative.cosmos.manifest import COMMIT, Node
 from dagdocs.frameworks.airflow.declarative.cosmos.project import Project
@@ -40,9 +40,12 @@ class Renderer:
         self.vm, self.dag, self.group = dag.vm, dag, group
         self.project = Project(dag, options)
         self.config = options.get("render_config")
-        self.mode = setting(options.get("execution_config"), "execution_mode", "local")
+        self.mode = "local"
+        with step(self.vm, self.vm.place, doubts(dag, "The dbt tasks are drawn as in the local mode")):
+            self.mode = setting(options.get("execution_config"), "execution_mode", "local")
         self.testing = setting(self.config, "test_behavior", "after_each")
-        self.arguments = merged(self.vm, [options.get("operator_args")])
+        given = merged(self.vm, [options.get("operator_args")])
+        self.arguments = {name if isinstance(name, str) else REST: value for name, value in given.items()}
         self.detaches = setting(self.config, "should_detach_multiple_parents_tests")
         self.nodes = self.project.selected()
         self.tests: dict[str, list[Node]] = defaultdict(list)  # of each node that is drawn

@@ -7,6 +7,7 @@ from functools import partial
 from graphlib import CycleError, TopologicalSorter
 
 from dagdocs.evaluator.attributes import get_attribute
+from dagdocs.evaluator.classes import Class
 from dagdocs.evaluator.containers import get_item
 from dagdocs.evaluator.machine import Machine
 from dagdocs.evaluator.models import model_class
@@ -15,6 +16,7 @@ from dagdocs.evaluator.values import Undecided, Unknown, Value
 from dagdocs.frameworks.airflow.api import facts
 from dagdocs.frameworks.airflow.api.dag import Dag
 from dagdocs.frameworks.airflow.api.group import Group
+from dagdocs.frameworks.airflow.api.signatures import signature_of
 from dagdocs.frameworks.airflow.declarative.building import (
     Config,
     at,
@@ -23,7 +25,6 @@ from dagdocs.frameworks.airflow.declarative.building import (
     known,
     link,
     mapping,
-    own_parameters,
     placeholder,
     sequence,
     shown,
@@ -57,6 +58,13 @@ def _by_name(vm: Machine, value: Value, what: str, key: str) -> Config:
                 vm.complain(facts.DuplicateTaskIdFound, f"the id '{shown(entry[key])}' is already used in this DAG")
         found[entry[key]] = entry
     return found
+
+
+def _takes_functions(operator: Value) -> bool:
+    """dag-factory loads them for Python operators and a few sensors, from which an unseen class may derive."""
+    if not isinstance(operator, Class) or signature_of(operator) is None:
+        return True
+    return any(base.library and "Python" in base.name for base in operator.mro)
 
 
 class Graph:
@@ -141,9 +149,9 @@ class Graph:
         self.made_tasks[name] = made
 
     def _from_operator(self, operator: Value, arguments: Config, mapped: Config) -> Value:
-        vm, own = self.vm, own_parameters(operator) or ()
-        for key, stem in _FUNCTIONS.items():
-            if f"{stem or key}_name" not in own and (key == "python_callable" or key not in arguments):
+        vm = self.vm
+        for key, stem in _FUNCTIONS.items() if _takes_functions(operator) else ():
+            if key == "python_callable" or key not in arguments:
                 take_function(vm, arguments, key, stem)
         if not mapped:
             return call(vm, operator, (), arguments)

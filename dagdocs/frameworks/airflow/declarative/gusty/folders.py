@@ -17,6 +17,7 @@ from dagdocs.evaluator.values import MISSING, Unknown, Value
 from dagdocs.frameworks.airflow.api import facts
 from dagdocs.frameworks.airflow.api.dag import Dag
 from dagdocs.frameworks.airflow.api.group import Group
+from dagdocs.frameworks.airflow.api.operators import DefaultsApplied
 from dagdocs.frameworks.airflow.api.signatures import signature_of
 from dagdocs.frameworks.airflow.api.state import state_of
 from dagdocs.frameworks.airflow.declarative.building import (
@@ -27,7 +28,6 @@ from dagdocs.frameworks.airflow.declarative.building import (
     mapping,
     member_of_file,
     only,
-    own_parameters,
     pinned_before,
     placeholder,
     sequence,
@@ -94,6 +94,8 @@ class Builder:
     def build(self, folder: str) -> Level:
         vm, version = self.vm, state_of(self.vm).version
         top = self._level(folder, self.options)
+        if top.name.startswith(("_", ".")):
+            raise vm.error(IndexError, f"gusty makes no DAG of `{top.name}`, whose name starts with `{top.name[0]}`")
         metadata = top.metadata
         if "default_args" in self.options:
             metadata["default_args"] = mapping(vm, self.options["default_args"], "`default_args`") | mapping(
@@ -169,6 +171,12 @@ def _operator(vm: Machine, name: Value) -> Value:
     return known(member_of_file(vm, f"{folder}/{_WORD_START.sub('_', name).lower()}.py", name))
 
 
+def _own_parameters(cls: Class) -> list[str] | None:
+    """Those of a class's `__init__`, if that is in the repository."""
+    init = cls.lookup("__init__")
+    return getattr(init.function if isinstance(init, DefaultsApplied) else init, "parameters", None)
+
+
 def _arguments(vm: Machine, operator: Value, spec: Config) -> Config:
     """gusty passes on the keys that the operator's class, its first base or `BaseOperator` names."""
     if not isinstance(operator, Class):
@@ -177,7 +185,7 @@ def _arguments(vm: Machine, operator: Value, spec: Config) -> Config:
     for cls in [operator] if pinned_before(vm, "gusty", 0, 13) else [operator, *operator.bases[:1]]:
         if (declared := cls.lookup("_gusty_parameters")) is not MISSING:
             names.update(known(declared))
-        elif (parameters := own_parameters(cls)) is not None:
+        elif (parameters := _own_parameters(cls)) is not None:
             fields = cls.lookup("template_fields")
             names.update(parameters, fields if isinstance(fields, list | tuple) else ())
         elif signature := signature_of(cls):
