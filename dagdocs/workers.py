@@ -163,7 +163,7 @@ def _start(function: Callable[[Any], Any], items: Sequence[Any], running: Mutabl
     signal.signal(signal.SIGTERM, signal.SIG_DFL)  # a Python handler would wait for a long call in C to return
     _end_with_parent()
     gc.freeze()  # collecting inherited objects would copy every page that they lie on
-    gc.set_threshold(50_000)
+    gc.set_threshold(200_000)
     if sys.platform != "win32":
         os.environ["TZ"] = "UTC"
         time.tzset()
@@ -203,9 +203,15 @@ def _work(batch: Sequence[int]) -> list[Any]:
         running[index] = True
         results.append(_attempt(function, items[index]))
         running[index] = False
+        gc.collect(0)  # now most young objects are garbage, and still in the processor's cache
         if time.monotonic() > end:
             break
     return results
+
+
+# CPython keeps frames in chunks of 16 kB, and maps and unmaps one whenever a recursion crosses its end. One large
+# frame at the bottom gets a large chunk, whose rest serves all deeper calls.
+_work.__code__ = _work.__code__.replace(co_stacksize=70_000)
 
 
 def _attempt(function: Callable[[Item], Result], item: Item) -> Result | Failure:

@@ -30,7 +30,7 @@ class Fingerprint(Struct, frozen=True):
     returns: list[ast.expr | None]  # its own, not those of nested functions
 
 
-@lru_cache(maxsize=2048)
+@lru_cache(maxsize=256)
 def fingerprint(function: Function) -> Fingerprint:
     """Remembered by node, so a factory that makes 500 tasks of one function walks it once."""
     walk = _Walk()

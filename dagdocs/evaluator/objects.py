@@ -162,6 +162,8 @@ def _call_unknown(vm: Machine, callee: Unknown, args: Args, kwargs: Keywords) ->
     for library in vm.libraries:
         if (result := library.intercept(vm, callee, args, kwargs)) is not MISSING:
             return result
+    if (callee.cause.setting or "").startswith("stubs."):
+        _may_fill(vm, [*args, *kwargs.values()], called_here(vm, callee))
     if not callee.dotted:
         return callee.derive()
     name = callee.dotted.rpartition(".")[2]
@@ -169,6 +171,15 @@ def _call_unknown(vm: Machine, callee: Unknown, args: Args, kwargs: Keywords) ->
     if name[:1].isupper() and not name.isupper():  # by convention a class
         result.present = result.truthy = True
     return result
+
+
+def _may_fill(vm: Machine, arguments: Args, cause: Cause) -> None:
+    """An empty list or dict is usually given to a private library for it to fill."""
+    for argument in arguments:
+        if type(argument) in (list, dict) and not argument:
+            vm.touch(argument)
+            items = vm.maybe(Unknown(cause, "item"), cause, repeated=True)
+            argument.append(items) if type(argument) is list else argument.update({Unknown(cause, "key"): items})
 
 
 def called_here(vm: Machine, callee: Unknown) -> Cause:

@@ -15,8 +15,13 @@ class Parsed(NamedTuple):
     newer: SyntaxError | None = None  # what this Python says of syntax that a later one accepts
 
 
-@lru_cache(256)
+@lru_cache(1024)
 def parse(source: bytes) -> Parsed:
+    return parse_once(source)
+
+
+def parse_once(source: bytes) -> Parsed:
+    """For a scanned file, whose tree would only burden the garbage collector if it were kept."""
     with warnings.catch_warnings(action="ignore"):
         if (error := problem(source)) is None:
             return Parsed(ast.parse(source))

@@ -25,6 +25,10 @@ PARTIAL = {
     ),
     "a library given the DAG": ('import corp\ncorp.decorate(this); op("a")', "a"),
     "a library called for its effect": ('import corp\ncorp.standard_checks(); op("a")', "a"),
+    "a list that a library fills": (
+        "import corp\nnames = []\nfound = corp.collect(names)\n[op(n) for n in names]",
+        "{n}?",
+    ),
     "a library's task function": ('from corp import spark\nspark(task_id="a")', "a"),
     "a library's group": ('from corp import ModelTaskGroup\nwith ModelTaskGroup(group_id="g"):\n    op("a")', "g.a"),
     "a library's decorator": ('import corp\n@corp.step\ndef f():\n    pass\nf(); op("a")', "a"),

@@ -127,7 +127,10 @@ class Dag(Model):
         self.registered = truth(self.vm, self.attrs.get("auto_register", True)) is not False
 
     def current_group(self) -> Group:
-        return next((group for group in reversed(self.state.open_groups) if group.dag is self), self.root)
+        for group in reversed(self.state.open_groups):
+            if group.dag is self:
+                return group
+        return self.root
 
     def numbered(self, wanted: str) -> str:
         """The suffix that makes an id free, if it is taken: one more than the highest so far."""

@@ -15,12 +15,12 @@ if TYPE_CHECKING:
 
 def signature_of(cls: Class) -> facts.Signature | None:
     """That of the library's class from which `cls` derives, if all its bases can be seen."""
-    unseen = (base.unseen for base in cls.mro if base.library)
-    if any(unknown is not None and unknown.dotted for unknown in unseen):
-        return None
-    return next(
-        (facts.SIGNATURES[base.name] for base in cls.mro if base.library and base.name in facts.SIGNATURES), None
-    )
+    found = None
+    for base in cls.mro:
+        if base.library and base.unseen is not None and base.unseen.dotted:
+            return None
+        found = found or (facts.SIGNATURES.get(base.name) if base.library else None)
+    return found
 
 
 def check_arguments(task: Task, kwargs: dict[str, Value], defaults: dict[Value, Value]) -> None:
@@ -33,19 +33,18 @@ def check_arguments(task: Task, kwargs: dict[str, Value], defaults: dict[Value, 
     is_lax = task.state.switches.get("allow_illegal_arguments") and version.major < 3
     if is_lax or version.may_be_1 or version.is_newer_than_known:
         return
-    is_sensor = any(base.name == "BaseSensorOperator" for base in task.cls.mro)
     for name, value in kwargs.items():
         if name in facts.OPERATOR_REMOVED_IN_3 and version.surely_from(3):
             vm.complain(TypeError, f"Airflow 3's {task.name} takes no argument '{name}'")
-        known = name in facts.OPERATOR_PARAMETERS or name in signature.optional
-        if not (known or (is_sensor and name in facts.SENSOR_PARAMETERS) or type(value) is Maybe):
+        if name in facts.OPERATOR_PARAMETERS or name in signature.optional or type(value) is Maybe:
+            continue
+        if name not in facts.SENSOR_PARAMETERS or not any(base.name == "BaseSensorOperator" for base in task.cls.mro):
             vm.complain(TypeError, f"{task.name} got an unexpected keyword argument '{name}'")
 
 
 def declared_fields(task: Task) -> tuple[list[str], bool]:
     """The template fields that can be seen, and whether there may be others."""
-    owner = next(base for base in task.cls.mro if "template_fields" in base.members)
-    fields = task.attrs.get("template_fields", owner.members["template_fields"])
+    fields = task.attrs.get("template_fields", task.cls.lookup("template_fields"))
     fields = [fields] if isinstance(fields, str) else fields
     if not isinstance(fields, list | tuple | set | frozenset):
         return [], True

@@ -24,6 +24,7 @@ class Version:
     def __init__(self, text: str | None) -> None:
         given = tuple(int(part) for part in (text or "").split(".") if part.isdigit())[:3]
         self.given = given
+        self.is_newer_than_known = given[:2] > max(LATEST.values())[:2]  # it may have parameters that are not listed
         self.hint = 2  # the major version that the file's own imports suggest
         self.has_old_imports = self.has_new_imports = False  # paths from 1.10, and paths that 1.10 lacks
 
@@ -36,11 +37,6 @@ class Version:
     @property
     def major(self) -> int:
         return self.given[0] if self.given else self.hint
-
-    @property
-    def is_newer_than_known(self) -> bool:
-        """It may have parameters that are not listed."""
-        return self.release[:2] > max(LATEST.values())[:2]
 
     @property
     def may_be_1(self) -> bool:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from dagdocs.evaluator.branches import each
 from dagdocs.evaluator.classes import Class, unwrap
 from dagdocs.evaluator.containers import items_of
+from dagdocs.evaluator.gate import ATOMS
 from dagdocs.evaluator.machine import Machine
 from dagdocs.evaluator.models import exposed, new
 from dagdocs.evaluator.values import MISSING, REST, Maybe, OneOf, Set, Text, Unknown, Value, join
@@ -130,7 +131,8 @@ class Task(Linkable):
         if not self.id:
             self.never_constructed()
         for name in templated_fields(self):
-            link_outputs(self, self.attrs.get(name), name)
+            if type(value := self.attrs.get(name)) not in ATOMS:
+                link_outputs(self, value, name)
 
     def attribute(self, vm: Machine, name: str) -> Value:
         if name not in self.attrs and self.cls.lookup(name) is MISSING:
