@@ -77,6 +77,11 @@ class Cache:
                 file.write(content)
             os.replace(draft, f"{self.folder}/{key}.json")
 
+    def remove(self, key: str) -> None:
+        if self.folder:
+            with suppress(OSError):
+                os.remove(f"{self.folder}/{key}.json")
+
     def prune(self) -> None:
         """Remove the entries that were used longest ago, until the rest fit in MAX_BYTES. Call it after writing."""
         if not self.folder:

@@ -42,6 +42,8 @@ def read(settings: Settings, sources: Sources | None = None, progress: Progress 
         catalog = live.merge(catalog, imported, frameworks)
     catalog = failures.with_stand_ins(catalog, defaultdict(lambda: next(iter(FRAMEWORKS)), frameworks))
     catalog, excluded, withheld, assets = exclusion.exclude(catalog, settings)
+    if withheld:  # only the whole catalog tells which files name an excluded DAG
+        static.forget([job for job in jobs if job.file in withheld], tree, settings)
     catalog = redaction.number_queries(replace(catalog, dags=_with_keys(catalog.dags)))
     return Reading(catalog, _watched(finding.answers | answers, settings.root), excluded, withheld, assets)
 

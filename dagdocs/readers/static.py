@@ -1,7 +1,6 @@
 """Reads each file in a worker, unless the cache holds a reading whose questions still get the same answers."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
 
 import msgspec
 from msgspec import Raw, Struct
@@ -36,7 +35,7 @@ def read(
     """A redacted catalog for each job, and all that was asked of the sources."""
     cache = Cache.open(settings, "readings")
     now = Recorder(sources)
-    context = cache.key(sources.name, repr(_reading_settings(settings)))
+    key_of = _keys(cache, sources, settings)
     results: dict[Job, Catalog] = {}
     answers: Answers = {}
     missing: list[tuple[Job, str]] = []
@@ -44,7 +43,7 @@ def read(
         if reason := sources.withheld(job.file):
             results[job] = failures.withheld(job, reason)
             continue
-        key = cache.key(context, repr(job), sources.read(job.file)) if cache.folder else ""
+        key = key_of(job)
         entry = next((entry for entry in cache.get(key, list[_Entry]) or () if now.agrees(entry.answers)), None)
         if entry:
             results[job] = msgspec.json.decode(entry.catalog, type=Catalog)
@@ -66,8 +65,17 @@ def read(
     return [results[job] for job in jobs], answers
 
 
-def _reading_settings(settings: Settings) -> dict[str, Any]:
-    return {name: value for name, value in asdict(settings).items() if name not in _AFTER_READING}
+def forget(jobs: Sequence[Job], sources: Sources, settings: Settings) -> None:
+    """Take these files' readings out of the cache."""
+    cache = Cache.open(settings, "readings")
+    for key in map(_keys(cache, sources, settings), jobs):
+        cache.remove(key)
+
+
+def _keys(cache: Cache, sources: Sources, settings: Settings) -> Callable[[Job], str]:
+    relevant = {name: value for name, value in asdict(settings).items() if name not in _AFTER_READING}
+    context = cache.key(sources.name, repr(relevant))
+    return lambda job: cache.key(context, repr(job), sources.read(job.file)) if cache.folder else ""
 
 
 class _Reader:

@@ -192,4 +192,5 @@ def test_an_excluded_dag_is_not_missed_by_lint(tmp_path):
     catalog = pipeline.scan(load({"exclude_tags": "hr", "show_values": True}, write(tmp_path, files)))
     assert [dag.id for dag in catalog.dags] == ["b"]
     assert "payroll" not in repr(catalog)
+    assert not any(b"payroll" in path.read_bytes() for path in (tmp_path / ".dagdocs_cache").rglob("*.json"))
     assert not {finding.rule for finding in catalog.findings} & {"unknown-dag", "asset-without-producer"}
