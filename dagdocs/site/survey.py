@@ -5,9 +5,11 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from functools import cached_property
 
+from msgspec.structs import replace
+
 from dagdocs import schedules
 from dagdocs.lineage import Lineage
-from dagdocs.model import Catalog, Dag, Finding, Level, Record
+from dagdocs.model import Catalog, Dag, Finding, Level, Record, Schedule
 from dagdocs.site import prose, wording
 from dagdocs.site.reach import reach
 
@@ -41,9 +43,9 @@ class Health(Record, frozen=True):
 class Survey:
     def __init__(self, catalog: Catalog) -> None:
         self.catalog = catalog
-        self.dags = sorted(catalog.dags, key=lambda dag: (dag.id.casefold(), dag.key))
-        self.nouns = wording.nouns(self.dags)
         self.lineage = Lineage(catalog)
+        self.dags = sorted(map(self._as_run, catalog.dags), key=lambda dag: (dag.id.casefold(), dag.key))
+        self.nouns = wording.nouns(self.dags)
         self.upstream_counts = reach(self.lineage.predecessors)
         self.downstream_counts = reach(self.lineage.successors)
         self.by_file: dict[str, list[Dag]] = defaultdict(list)
@@ -83,6 +85,12 @@ class Survey:
 
     def pick(self, keys: Iterable[str]) -> tuple[Card, ...]:
         return tuple(self.cards[key] for key in keys)
+
+    def _as_run(self, dag: Dag) -> Dag:
+        """A SubDAG, which is named after the DAG that calls it, never starts on its own schedule."""
+        callers = (link.upstream for link in self.lineage.links_to.get(dag.key, ()) if link.reason == "calls")
+        is_part = any(dag.id.startswith(f"{self.lineage.dags[key].id}.") for key in callers)
+        return replace(dag, schedule=Schedule("none"), cron=None) if is_part else dag
 
 
 def card(dag: Dag, *, repeated: bool = False) -> Card:

@@ -13,7 +13,7 @@ from dagdocs.site.addresses import Addresses
 from dagdocs.site.listings import Listing
 from dagdocs.site.page import Page, View, searchable
 from dagdocs.site.rendering import Renderer
-from dagdocs.site.survey import Health, Survey
+from dagdocs.site.survey import Card, Health, Survey
 from dagdocs.site.views import dependencies
 from dagdocs.site.views.dependencies import Side
 from dagdocs.site.views.tasks import References, Tasks, references
@@ -47,6 +47,16 @@ class DagView(View, frozen=True):
     def long_doc(self) -> bool:
         doc = self.dag.doc or ""
         return len(doc) > _SHORT_DOC or doc.strip().count("\n") > 6
+
+    @property
+    def starters(self) -> list[Card]:
+        """The DAGs that trigger or call this one."""
+        direct = self.upstream.direct
+        return [each.card for each in direct if any(link.reason in ("triggers", "calls") for link in each.reasons)]
+
+    @property
+    def doubts(self) -> list[Finding]:
+        return [finding for finding in self.findings if finding.rule == "unresolved"]
 
     def lists(self, place: Place) -> bool:
         """Whether the page shows that line."""

@@ -47,6 +47,10 @@ class Side(Record, frozen=True):
     outside: tuple[Outside, ...] = ()
     assets: tuple[SharedAsset, ...] = ()
 
+    @property
+    def is_empty(self) -> bool:
+        return not (self.direct or self.outside or self.assets)
+
 
 def upstream(dag: Dag, survey: Survey) -> Side:
     lineage = survey.lineage

@@ -1,5 +1,6 @@
 """When DAGs start, over a day and over a week."""
 
+import math
 from collections import Counter, defaultdict
 from datetime import date
 from typing import ClassVar
@@ -61,11 +62,12 @@ def schedule_view(survey: Survey) -> ScheduleView:
     for schedule, cards in groups.items():
         starts = tuple(_thinned(schedules.day_starts(schedule, on)) for _, on in seasons) if schedule in timed else ()
         slots[starts, cards[0].schedule] += cards
-    ordered = [Slot(words, tuple(cards), starts) for (starts, words), cards in sorted(slots.items(), key=_earliest)]
+    lengths = {cards[0].schedule: schedule.seconds or math.inf for schedule, cards in groups.items()}
+    every = [Slot(words, tuple(cards), starts) for (starts, words), cards in slots.items()]
     return ScheduleView(
         tuple(_season(name, on, timed) for name, on in seasons),
-        tuple(slot for slot in ordered if slot.starts),
-        tuple(slot for slot in ordered if not slot.starts),
+        tuple(sorted((slot for slot in every if slot.starts), key=_earliest)),
+        tuple(sorted((slot for slot in every if not slot.starts), key=lambda slot: (lengths[slot.words], slot.words))),
     )
 
 
@@ -93,6 +95,5 @@ def _thinned(starts: tuple[int, ...]) -> tuple[int, ...]:
     return starts if len(starts) <= _MOST_TICKS else tuple(sorted({minute // 5 * 5 for minute in starts}))
 
 
-def _earliest(item: tuple[tuple[tuple[tuple[int, ...], ...], str], list[Card]]) -> tuple[int, int, str]:
-    (starts, words), _ = item
-    return (starts[0][0], -len(starts[0]), words) if starts else (0, 0, words)
+def _earliest(slot: Slot) -> tuple[int, int, str]:
+    return slot.starts[0][0], -len(slot.starts[0]), slot.words

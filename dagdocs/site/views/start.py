@@ -1,5 +1,6 @@
 """The page for someone who is new to the repository."""
 
+import heapq
 import posixpath
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -14,6 +15,7 @@ from dagdocs.sources import Sources
 _MOST_HUBS = 10
 _MOST_ROUTES = 5
 _MOST_STEPS = 15
+_MOST_FOLDERS = 30
 
 
 class Stop(Record, frozen=True):
@@ -78,7 +80,7 @@ def start_view(survey: Survey, sources: Sources, indexes: dict[str, int]) -> Sta
         figures | indexes,
         tuple(stop(key) for key in ranked[:_MOST_HUBS] if counts[key]),
         tuple(
-            Route(tuple(map(stop, part[:_MOST_STEPS])), len(part[_MOST_STEPS:]))
+            Route(tuple(map(stop, _highlights(part, survey))), len(part[_MOST_STEPS:]))
             for part in survey.lineage.parts[:_MOST_ROUTES]
         ),
         () if survey.lineage.parts else tuple(map(stop, ranked[:_MOST_HUBS])),
@@ -87,6 +89,13 @@ def start_view(survey: Survey, sources: Sources, indexes: dict[str, int]) -> Sta
         survey.pick(dag.key for dag in dags if not dag.doc and not dag.description),
         survey.pick(dag.key for dag in dags if set(dag.owners) <= {dag.framework}),
     )
+
+
+def _highlights(part: list[str], survey: Survey) -> list[str]:
+    """The best connected DAGs of a part, still in reading order. Its first few might all be sources."""
+    ties = {key: survey.upstream_counts[key] + survey.downstream_counts[key] for key in part}
+    best = set(heapq.nlargest(_MOST_STEPS, part, key=ties.__getitem__))
+    return [key for key in part if key in best]
 
 
 def _teams(survey: Survey, ranked: list[str]) -> Iterator[Team]:
@@ -100,17 +109,20 @@ def _teams(survey: Survey, ranked: list[str]) -> Iterator[Team]:
 
 
 def _folders(survey: Survey, sources: Sources) -> Iterator[Folder]:
-    """Each folder that holds DAGs or, above them, a README."""
-    direct = {posixpath.dirname(dag.file) for dag in survey.dags}
+    """The folders that hold DAGs, down to the depth that still gives an overview, and all those with a README."""
     counts: Counter[tuple[str, str]] = Counter()
     for dag in survey.dags:
         name, path = survey.folders[dag.key], posixpath.dirname(dag.file)
         while name:
             counts[name, path] += 1
             name, path = posixpath.dirname(name), posixpath.dirname(path)
+    direct = {survey.folders[dag.key] for dag in survey.dags}
+    for depth in range(max((name.count("/") for name in direct), default=0), 1, -1):
+        if len(direct) > _MOST_FOLDERS:
+            direct = {"/".join(name.split("/")[:depth]) for name in direct}
     for (name, path), count in sorted(counts.items()):
         names = sources.names(path) or ()
         file = next((posixpath.join(path, each) for each in names if each.lower() in ("readme.md", "readme")), None)
         content = sources.read(file) if file else None
-        if content or path in direct:
+        if content or name in direct:
             yield Folder(name, count, file, mask(content.decode("utf-8-sig", "replace")) if content else None)
