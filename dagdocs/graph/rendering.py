@@ -6,11 +6,11 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from jinja2 import Environment, FunctionLoader, StrictUndefined
+from jinja2 import FunctionLoader, StrictUndefined
 from markupsafe import Markup
 
 from dagdocs.graph.symbols import BADGES, ICONS
-from dagdocs.templating import bytecode_cache
+from dagdocs.templating import DirectEnvironment, bytecode_cache, escaped
 
 _HERE = Path(__file__).parent
 _SCRIPTS = (
@@ -35,14 +35,15 @@ def _source(name: str) -> str:
     return re.sub(r"\n\s*", "", (_HERE / "templates" / name).read_text(encoding="utf-8"))
 
 
-_TEMPLATES = Environment(
+_TEMPLATES = DirectEnvironment(
     loader=FunctionLoader(_source),
     autoescape=True,
     undefined=StrictUndefined,
     auto_reload=False,
-    bytecode_cache=bytecode_cache("graph"),
+    bytecode_cache=bytecode_cache("pictures"),
 )
 _TEMPLATES.globals.update(ICONS=ICONS, BADGES=BADGES)
+_TEMPLATES.filters["e"] = escaped
 
 
 def render(template: str, **values: Any) -> Markup:

@@ -1,10 +1,10 @@
 """Where pages live. An address is a path from the site's root, with no extension and no closing slash."""
 
-import posixpath
 import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Self
 
 from dagdocs.model import Record
@@ -37,7 +37,7 @@ class Addresses(Record, frozen=True):
         return self.file("index" if name == "catalog" else f"-/{name}")
 
     def file(self, name: str) -> str:
-        return posixpath.join(self.prefix, name)
+        return f"{self.prefix}/{name}" if self.prefix else name
 
 
 def slug(name: str) -> str:
@@ -45,6 +45,7 @@ def slug(name: str) -> str:
     return name if _PLAIN.fullmatch(name) and len(name.encode()) <= _MOST_BYTES else _hashed(name)
 
 
+@lru_cache(4096)
 def anchor(kind: str, name: str) -> str:
     """The HTML id of a task, or of an entry in an index."""
     return f"{kind}-{slug(name)}"

@@ -17,7 +17,7 @@ from dagdocs.site import prose, wording
 from dagdocs.site.addresses import Addresses, anchor
 from dagdocs.site.forge import Forge
 from dagdocs.site.highlight import highlight, highlight_value
-from dagdocs.templating import bytecode_cache
+from dagdocs.templating import DirectEnvironment, bytecode_cache
 
 
 class Setup(Record, frozen=True):
@@ -70,6 +70,7 @@ class Renderer:
         return self._root + page_url(address, self.setup.directory_urls) or "./"
 
 
+@lru_cache(4096)
 def page_url(address: str, directory_urls: bool) -> str:
     """The URL that MkDocs gives to `address`.md, from the site's root."""
     if not directory_urls:
@@ -77,6 +78,7 @@ def page_url(address: str, directory_urls: bool) -> str:
     return quote(address.removesuffix("index") if f"/{address}".endswith("/index") else f"{address}/")
 
 
+@lru_cache(4096)
 def fragment(kind: str, name: str) -> str:
     return f"#{quote(anchor(kind, name))}"
 
@@ -102,14 +104,15 @@ def _environment(overrides: tuple[tuple[str, str], ...]) -> jinja2.Environment:
         jinja2.PrefixLoader({"dagdocs": own}),
         own,
     ]
-    environment = jinja2.Environment(
+    kind = jinja2.Environment if overrides else DirectEnvironment
+    environment = kind(
         loader=jinja2.ChoiceLoader(loaders),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
         auto_reload=False,
-        bytecode_cache=bytecode_cache("pages"),
+        bytecode_cache=bytecode_cache(kind.__name__),
     )
     environment.filters.update(
         plural=wording.plural,
