@@ -4,6 +4,7 @@ import click
 
 from dagdocs.cli.standalone import fail_on_option, project, site_options, title_option
 from dagdocs.settings import Settings
+from dagdocs.site.output import staged
 
 
 @click.command()
@@ -18,13 +19,11 @@ def build(
     settings: Settings, output: Path, offline: bool, site_url: str | None, title: str | None, strict: bool
 ) -> None:
     """Build the catalog as a whole site, with no mkdocs.yml needed."""
-    from dagdocs.site.output import staged
-
-    with project(lambda: settings, title, offline=offline) as arguments, staged(output) as stage:
+    with staged(output) as stage, project(lambda: settings, title, offline=offline, stage=stage) as arguments:
         from mkdocs.commands.build import build as build_site
         from mkdocs.config import load_config
 
-        config = load_config(**arguments, site_dir=str(stage.resolve()), site_url=site_url, strict=strict)
+        config = load_config(**arguments, site_dir=str(stage.path.resolve()), site_url=site_url, strict=strict)
         try:
             build_site(config)
         finally:

@@ -17,6 +17,7 @@ from msgspec.structs import replace
 from dagdocs.cli.options import progress_bar, reading_options
 from dagdocs.model import Level
 from dagdocs.settings import Settings
+from dagdocs.site.output import Stage
 
 THEME = """\
 theme:
@@ -65,12 +66,14 @@ def site_name(root: Path) -> str:
 
 
 @contextmanager
-def project(settings: Callable[[], Settings], title: str | None, *, offline: bool = False) -> Iterator[dict[str, Any]]:
+def project(
+    settings: Callable[[], Settings], title: str | None, *, offline: bool = False, stage: Stage | None = None
+) -> Iterator[dict[str, Any]]:
     """The arguments with which MkDocs loads a throwaway project. Meanwhile its messages go to standard error."""
     os.environ.setdefault("NO_MKDOCS_2_WARNING", "1")
     from dagdocs.plugin import Prepared
 
-    prepared = Prepared(settings, progress_bar)
+    prepared = Prepared(settings, progress_bar, stage)
     with TemporaryDirectory(prefix="dagdocs-") as temporary, _logging():
         docs = Path(temporary, "docs")
         docs.mkdir()

@@ -28,6 +28,7 @@ from dagdocs.plugin.watching import Watcher
 from dagdocs.settings import Settings, load
 from dagdocs.site.assembly import SCRIPT, STYLES, Site
 from dagdocs.site.embeds import Embeds
+from dagdocs.site.output import Stage
 from dagdocs.workers import Progress
 
 log = get_plugin_logger("dagdocs")
@@ -38,6 +39,7 @@ class Prepared(Struct, frozen=True):
 
     settings: Callable[[], Settings]
     progress_bar: Callable[[str], AbstractContextManager[Progress | None]] = lambda _: nullcontext()
+    stage: Stage | None = None
 
 
 class DagdocsPlugin(BasePlugin[LegacyConfig]):  # type: ignore[no-untyped-call]
@@ -70,6 +72,8 @@ class DagdocsPlugin(BasePlugin[LegacyConfig]):  # type: ignore[no-untyped-call]
         self._nav = nav
 
     def on_env(self, env: Environment, /, *, config: MkDocsConfig, files: Files) -> None:
+        pages = (file.page for file in files if file.page)
+        self._linked = {target.src_uri for page in pages for target in page.links_to_anchors or ()}
         if is_stock(config):
             share_frame(dag_pages(self.site, files), self._nav, env)
 
@@ -89,16 +93,21 @@ class DagdocsPlugin(BasePlugin[LegacyConfig]):  # type: ignore[no-untyped-call]
         with self._reported():
             if isinstance(page, GeneratedPage):
                 page.fill(site.bodies.take(page.source), alone=len(nav.items) == 1)
+                if page.file.src_uri in self._linked:
+                    page.note_anchors()
             elif page.file.dest_uri == "index.html" and site.is_preview and site.home:
                 page.content = f"{site.bodies.take(site.home)}<hr>{page.content}"
 
     @event_priority(-100)
-    def on_post_page(self, output: str, /, *, page: Page, config: MkDocsConfig) -> None:
+    def on_post_page(self, output: str, /, *, page: Page, config: MkDocsConfig) -> str:
+        """MkDocs does not write a page that comes out empty."""
         if isinstance(page, GeneratedPage):
             page.content = page.source.search  # thousands of bodies would otherwise stay in memory
             self._written += 1
             if self._progress:
                 self._progress(self._written, len(self.site.pages))
+        kept = self._stage and self._stage.keeps(page.file.dest_uri, output.encode(errors="xmlcharrefreplace"))
+        return "" if kept else output
 
     def on_post_build(self, *, config: MkDocsConfig) -> None:
         self._building.close()
@@ -123,7 +132,7 @@ class DagdocsPlugin(BasePlugin[LegacyConfig]):  # type: ignore[no-untyped-call]
             defaults = {"repo_url": config.repo_url, "diff_base": os.environ.get("DAGDOCS_DIFF_BASE")}
             given = {name: value for name, value in self._block.items() if value or name not in defaults}
             prepared = Prepared(partial(load, defaults | given, Path(config.config_file_path or "mkdocs.yml").parent))
-        settings = prepared.settings()
+        settings, self._stage = prepared.settings(), prepared.stage
         started = time.time()
         with prepared.progress_bar("Reading") as progress:
             reading = pipeline.read(settings, progress=progress)

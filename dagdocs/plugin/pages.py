@@ -33,9 +33,12 @@ class GeneratedPage(Page):
     def fill(self, body: str, *, alone: bool) -> None:
         """With `alone`, the nav holds nothing but the catalog, so its room goes to the page."""
         self.content = body
-        self.present_anchor_ids = set(_ID.findall(body))
         if alone:
             self.meta["hide"] = ["navigation", "toc"]
+
+    def note_anchors(self) -> None:
+        """For MkDocs to check the links that lead here."""
+        self.present_anchor_ids = set(_ID.findall(self.content or ""))
 
 
 def add_pages(site: Site, files: Files, config: MkDocsConfig) -> None:

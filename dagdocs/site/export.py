@@ -7,7 +7,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from dagdocs.site.assembly import SCRIPT, STYLES, Site
-from dagdocs.site.output import is_users, staged
+from dagdocs.site.output import Stage, is_users, staged
 from dagdocs.site.page import Page
 from dagdocs.site.rendering import Renderer, page_url
 from dagdocs.workers import Progress
@@ -23,16 +23,17 @@ def write(site: Site, folder: Path, progress: Progress | None = None) -> None:
     pages = [*site.pages, site.home] if site.home and not has_home else site.pages
     with staged(folder) as stage:
         for done, page in enumerate(pages, 1):
-            _save(stage / unquote(page_url(page.address, directory_urls=True)) / "index.md", _markdown(page, site))
+            _save(stage, f"{unquote(page_url(page.address, directory_urls=True))}index.md", _markdown(page, site))
             if progress:
                 progress(done, len(pages))
         for path, text in site.files().items():
-            _save(stage / path, text)
+            _save(stage, path, text)
 
 
-def _save(path: Path, text: str) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(text.encode())
+def _save(stage: Stage, name: str, text: str) -> None:
+    if not stage.keeps(name, content := text.encode()):
+        (stage.path / name).parent.mkdir(parents=True, exist_ok=True)
+        (stage.path / name).write_bytes(content)
 
 
 def _markdown(page: Page, site: Site) -> str:

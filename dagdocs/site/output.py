@@ -4,6 +4,7 @@ import os
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from itertools import accumulate
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -16,15 +17,30 @@ LEDGER = ".dagdocs-files.json"  # for each file that dagdocs wrote, the checksum
 Ledger = dict[str, list[int]]
 
 
+class Stage:
+    """`path` is an empty folder to write to."""
+
+    def __init__(self, path: Path, folder: str) -> None:
+        self.path, self._folder, self._ledger = path, folder, _ledger(folder)
+        self.kept: dict[str, int] = {}
+
+    def keeps(self, name: str, content: bytes) -> bool:
+        """Whether the last build left this very file, which then stays and need not be written."""
+        if name in self._ledger and (checksum := zlib.crc32(content)) == _checksum(f"{self._folder}/{name}"):
+            self.kept[name] = checksum
+        return name in self.kept
+
+
 @contextmanager
-def staged(folder: Path) -> Iterator[Path]:
-    """An empty folder to write to. If all goes well, its files then replace those that dagdocs last put in `folder`."""
+def staged(folder: Path) -> Iterator[Stage]:
+    """If all goes well, the stage's files replace those that dagdocs last put in `folder`."""
     is_new = not os.path.lexists(folder)
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        with TemporaryDirectory(prefix=".dagdocs-", dir=folder) as stage:
-            yield Path(stage)
-            _move(stage, os.path.realpath(folder))
+        with TemporaryDirectory(prefix=".dagdocs-", dir=folder) as path:
+            stage = Stage(Path(path), os.path.realpath(folder))
+            yield stage
+            _move(path, os.path.realpath(folder), stage.kept)
     except OSError as error:
         reason = "it is a file" if os.path.isfile(folder) else f"{error.strerror} ({error.filename})"
         raise UserError(f"Cannot write to the folder {folder}: {reason}.") from None
@@ -40,9 +56,10 @@ def is_users(folder: Path, name: str) -> bool:
     return os.path.lexists(path) and _checksum(path) not in _ledger(str(folder)).get(name, ())
 
 
-def _move(stage: str, folder: str) -> None:
-    old, new = _ledger(folder), {name: [_checksum(f"{stage}/{name}")] for name in sorted(_files(stage))}
-    present = {name: _checksum(f"{folder}/{name}") for name in old | new}
+def _move(stage: str, folder: str, kept: dict[str, int]) -> None:
+    written = {name: _checksum(f"{stage}/{name}") for name in sorted(_files(stage))}
+    old, new = _ledger(folder), {name: [checksum] for name, checksum in (kept | written).items()}
+    present = kept | {name: _checksum(f"{folder}/{name}") for name in (old | new).keys() - kept}
     ours = {name for name in old if present[name] in old[name] and _is_inside(name, folder)}
     changed = [name for name in new if [present[name]] != new[name]]
     # Where a file system ignores case, `Sales` is in the way of `sales`; it is removed first.
@@ -56,12 +73,26 @@ def _move(stage: str, folder: str) -> None:
     _save({name: old.get(name, []) + new.get(name, []) for name in old | new}, stage, folder)
     for name in ours - new.keys():
         _remove(name, folder)
-    for name in new:
+    for name in written:
         if [present[name]] != new[name] or name.casefold() in stale:
-            os.makedirs(os.path.dirname(f"{folder}/{name}"), exist_ok=True)
-            os.replace(f"{stage}/{name}", f"{folder}/{name}")
+            _put(name, stage, folder)
     # A file that was there already, and happens to be the same, stays the user's.
     _save({name: new[name] for name in (ours & new.keys()).union(changed)}, stage, folder)
+
+
+def _put(name: str, stage: str, folder: str) -> None:
+    """A folder that is new moves whole, since removing thousands of emptied ones can take seconds."""
+    for parent in _parents(name):
+        if not os.path.lexists(f"{folder}/{parent}"):
+            with suppress(OSError):  # another build has made it meanwhile
+                os.rename(f"{stage}/{parent}", f"{folder}/{parent}")
+    if os.path.lexists(f"{stage}/{name}"):
+        os.replace(f"{stage}/{name}", f"{folder}/{name}")
+
+
+def _parents(name: str) -> Iterator[str]:
+    """Outermost first."""
+    return accumulate(name.split("/")[:-1], "{}/{}".format)
 
 
 def _files(folder: str) -> Iterator[str]:
@@ -80,18 +111,15 @@ def _checksum(path: str) -> int:
 
 def _is_inside(name: str, folder: str) -> bool:
     """Whether a path stays in the folder, and passes no link on its way."""
-    steps = name.split("/")
-    if os.path.splitdrive(name)[0] or "\\" in name or {"", ".", ".."}.intersection(steps):
+    if os.path.splitdrive(name)[0] or "\\" in name or {"", ".", ".."}.intersection(name.split("/")):
         return False
-    return not any(os.path.islink("/".join([folder, *steps[:depth]])) for depth in range(1, len(steps)))
+    return not any(os.path.islink(f"{folder}/{parent}") for parent in _parents(name))
 
 
 def _is_blocked(name: str, folder: str, ours: set[str]) -> bool:
     if name in ours:
         return False
-    steps = name.split("/")
-    parents = ("/".join(steps[:depth]) for depth in range(1, len(steps)))
-    in_the_way = any(os.path.isfile(f"{folder}/{parent}") and parent not in ours for parent in parents)
+    in_the_way = any(os.path.isfile(f"{folder}/{parent}") and parent not in ours for parent in _parents(name))
     return in_the_way or os.path.lexists(f"{folder}/{name}") or not _is_inside(name, folder)
 
 
