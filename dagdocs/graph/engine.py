@@ -1,16 +1,18 @@
 """Graphviz orders each layer and spaces it out. It is given numbers only, so no text or font can affect the result."""
 
 import json
+import signal
 import subprocess
 import sys
 from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
-DEADLINE = 10.0  # seconds
+DEADLINE = 10.0  # seconds of processor time, so that a busy machine draws the same picture
 GAP = 14  # between neighbours in a layer
 
 _IN_PROCESS = 600  # slots and links; Graphviz cannot be interrupted, so more go to a process that can be killed
 _THOROUGH = 1500
+_PATIENCE = 60  # seconds by the clock, which is all that Windows goes by
 _POINTS = 72  # in an inch
 
 
@@ -31,10 +33,10 @@ def place(problem: Problem) -> list[float] | None:
         return _remembered(problem)
     try:
         done = subprocess.run(
-            [sys.executable, "-P", __file__],
+            [sys.executable, "-P", __file__, str(DEADLINE)],
             input=json.dumps(problem).encode(),
             capture_output=True,
-            timeout=DEADLINE,
+            timeout=_PATIENCE,
             check=True,
         )
     except (subprocess.SubprocessError, OSError):
@@ -96,4 +98,6 @@ def _describe(gv: Any, graph: Any, problem: Problem) -> None:
 
 
 if __name__ == "__main__":
+    if sys.platform != "win32":
+        signal.setitimer(signal.ITIMER_PROF, float(sys.argv[1]))  # its signal ends the process
     json.dump(_solve(Problem(*json.load(sys.stdin))), sys.stdout)
