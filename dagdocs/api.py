@@ -1,7 +1,6 @@
 """One DAG's graph, for Python and Jupyter and for `dagdocs graph`."""
 
 from dataclasses import dataclass
-from difflib import get_close_matches
 from os import PathLike
 from pathlib import Path
 from typing import Any, get_args
@@ -12,6 +11,7 @@ from dagdocs import readers, runs
 from dagdocs.errors import UserError
 from dagdocs.graph import Graph, files, from_dag
 from dagdocs.model import Catalog, Dag, Finding
+from dagdocs.phrases import Spelling, listing
 from dagdocs.settings import discover
 from dagdocs.states import Run
 
@@ -96,21 +96,17 @@ def _named(catalog: Catalog, name: str | None) -> list[Dag]:
         return [dag for dag in catalog.dags if not dag.stand_in] or list(catalog.dags)
     dags = [dag for dag in catalog.dags if dag.key == name] or [dag for dag in catalog.dags if dag.id == name]
     if not dags:
-        close = get_close_matches(name, [dag.key for dag in catalog.dags], n=1)
-        advice = f"Did you mean `{close[0]}`?" if close else f"There are: {_listing(list(catalog.dags))}."
+        keys = [dag.key for dag in catalog.dags]
+        advice = Spelling(keys, likeness=0.6).hint(name) or f"There are: {listing(keys, _MAX_LISTED, str)}."
         raise UserError(f"There is no DAG or flow `{name}`. {advice}")
     return dags
 
 
 def _only(dags: list[Dag]) -> Dag:
     if len(dags) > 1:
-        raise UserError(f"There are {len(dags)} DAGs or flows. Name one of them: {_listing(dags)}.")
+        keys = listing([dag.key for dag in dags], _MAX_LISTED, str)
+        raise UserError(f"There are {len(dags)} DAGs or flows. Name one of them: {keys}.")
     return dags[0]
-
-
-def _listing(dags: list[Dag]) -> str:
-    keys = [dag.key for dag in dags]
-    return ", ".join(keys[:_MAX_LISTED] + ["…"] * (len(keys) > _MAX_LISTED))
 
 
 def _doubts(dag: Dag, findings: list[Finding]) -> list[str]:

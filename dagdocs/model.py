@@ -188,5 +188,10 @@ class Catalog(Record, frozen=True):
     files: tuple[str, ...] = ()  # every scanned file, also those that define no DAG
 
 
+def has_holes(name: str) -> bool:
+    """Whether part of a name is unknown, as in `load_{table}`, or is a template."""
+    return "{" in name
+
+
 CODE = "<code>"
 PRIVATE_FIELDS = ("emails", "digests")  # for lint and diff only: in no site and no manifest

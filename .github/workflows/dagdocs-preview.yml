@@ -75,7 +75,7 @@ jobs:
         id: site
         run: |
           if [[ $FORK == false ]]; then
-            mkdocs build --config-file "$DAGDOCS_CONFIG" --site-dir "$RUNNER_TEMP/site"
+            mkdocs build --use-directory-urls --config-file "$DAGDOCS_CONFIG" --site-dir "$RUNNER_TEMP/site"
           else
             dagdocs build --config-file "$DAGDOCS_CONFIG" --base "$DAGDOCS_DIFF_BASE" --offline -o "$RUNNER_TEMP/site"
             printf '\nFor a preview, download the artifact dagdocs-site and open its index.html.\n' >> "$GITHUB_STEP_SUMMARY"

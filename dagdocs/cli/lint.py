@@ -11,6 +11,7 @@ from dagdocs.errors import UserError
 from dagdocs.lint import RULES, baseline, custom, fails, formats
 from dagdocs.lint.definition import LEVELS
 from dagdocs.model import Catalog, Level
+from dagdocs.phrases import plural
 from dagdocs.settings import LintSettings, Settings, git_top
 
 DEFAULT_BASELINE = "dagdocs-baseline.json"
@@ -54,8 +55,7 @@ def lint(
         return
     catalog = _scan(settings)
     click.echo(_render(catalog, settings, format), nl=False)
-    files = f"{len(catalog.files)} file{'' if len(catalog.files) == 1 else 's'}"
-    click.echo(f"{formats.tally(catalog.findings)} in {files}.", err=True)
+    click.echo(f"{formats.tally(catalog.findings)} in {plural(len(catalog.files), 'file')}.", err=True)
     if fails(catalog.findings, fail_on or settings.fail_on or "error"):
         raise SystemExit(1)
 
@@ -75,16 +75,18 @@ def _with_flags(
 def _scan(settings: Settings) -> Catalog:
     with progress_bar() as progress:
         catalog = pipeline.scan(settings, progress=progress)
-    if not catalog.files:  # a check of nothing must not pass
-        raise UserError(readers.why_empty(catalog, settings))
+    if not catalog.files:
+        click.echo(f"Warning: {readers.why_empty(catalog, settings)}", err=True)
     return catalog
 
 
 def _write_baseline(settings: Settings) -> None:
     path = settings.lint.baseline or Path(DEFAULT_BASELINE)
-    findings = _scan(replace(settings, lint=replace(settings.lint, baseline=None))).findings
-    baseline.write(findings, path)
-    click.echo(f"Wrote {path}: {formats.tally(findings).lower()}.", err=True)
+    catalog = _scan(replace(settings, lint=replace(settings.lint, baseline=None)))
+    if not catalog.files:
+        raise UserError(f"There is nothing to accept, so {path} is not written.")
+    baseline.write(catalog.findings, path)
+    click.echo(f"Wrote {path}: {formats.tally(catalog.findings).lower()}.", err=True)
     if not settings.lint.baseline:
         click.echo(f"To use it, pass --baseline {path}, or set lint.baseline in mkdocs.yml.", err=True)
 

@@ -7,7 +7,9 @@ import click
 
 from dagdocs import manifest, pipeline, readers
 from dagdocs.cli.options import progress_bar, reading_options
+from dagdocs.frameworks import nouns
 from dagdocs.model import Catalog, Dag, Finding
+from dagdocs.phrases import plural, spelled_out
 from dagdocs.settings import Settings
 
 _COLOURS = {"complete": "green", "partial": "yellow", "failed": "red"}
@@ -40,7 +42,8 @@ def _table(dags: tuple[Dag, ...]) -> list[str]:
     """Plain columns: each DAG stays on one line for grep, and ten thousand take no time."""
     rows = [("DAG", "STATUS", "TASKS", "SCHEDULE", "FILE")]
     rows += [
-        (_plain(dag.id), dag.status, str(len(dag.tasks)), _plain(_schedule(dag)), _plain(dag.file)) for dag in dags
+        (spelled_out(dag.id), dag.status, str(len(dag.tasks)), spelled_out(_schedule(dag)), spelled_out(dag.file))
+        for dag in dags
     ]
     widths = [min(60, max(map(len, column))) for column in zip(*rows, strict=True)]
     lines = [
@@ -67,18 +70,19 @@ def _reasons(catalog: Catalog) -> list[str]:
         refusal = finding.level == "error" and finding.file in failed and finding.rule != "hardcoded-secret"
         if refusal or finding.rule == "unresolved":
             first.setdefault(finding.file, finding)
-    lines = [_plain(f"{each.file}:{each.line}: {each.rule}: {each.message}") for each in first.values()]
+    lines = [spelled_out(f"{each.file}:{each.line}: {each.rule}: {each.message}") for each in first.values()]
     rest = len(lines) - 2 * _SHOWN
-    return lines[: 2 * _SHOWN] + [f"... and {_count(rest, 'more file')}."] * (rest > 0)
+    return lines[: 2 * _SHOWN] + [f"... and {plural(rest, 'more file')}."] * (rest > 0)
 
 
 def _summary(catalog: Catalog) -> str:
     statuses: Counter[str] = Counter(dag.status for dag in catalog.dags)
     levels = Counter(finding.level for finding in catalog.findings)
     parts = ", ".join(f"{statuses[status]} {status}" for status in _COLOURS if statuses[status])
-    line = f"{_count(len(catalog.dags), 'DAG')} in {_count(len({dag.file for dag in catalog.dags}), 'file')}"
+    files = {dag.file for dag in catalog.dags}
+    line = f"{nouns(catalog.dags).count(len(catalog.dags))} in {plural(len(files), 'file')}"
     line += f": {parts}." if parts else "."
-    if found := " and ".join(_count(levels[level], level) for level in ("error", "warning") if levels[level]):
+    if found := " and ".join(plural(levels[level], level) for level in ("error", "warning") if levels[level]):
         line += f" `dagdocs lint` lists {found}."
     return line
 
@@ -90,19 +94,10 @@ def _advice(findings: tuple[Finding, ...]) -> list[str]:
         if finding.setting:
             affected[finding.setting].add((finding.file, finding.dag))
     best = sorted(affected, key=lambda setting: (-len(affected[setting]), setting))[:_SHOWN]
-    lines = [f"  {_count(len(affected[setting]), 'DAG'):>9}  {_plain(_as_flag(setting))}" for setting in best]
+    lines = [f"  {plural(len(affected[setting]), 'DAG'):>9}  {spelled_out(_as_flag(setting))}" for setting in best]
     return ["These settings would resolve the most DAGs:", *lines] if lines else []
 
 
 def _as_flag(setting: str) -> str:
     kind, _, name = setting.partition(".")
     return _FLAGS[kind].format(name) if kind in _FLAGS else setting
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"
-
-
-def _plain(text: str) -> str:
-    """The text with control characters spelled out, so that the terminal does not obey them."""
-    return text if text.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)

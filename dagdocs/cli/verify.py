@@ -11,6 +11,7 @@ from dagdocs import readers
 from dagdocs.cli.options import reading_options
 from dagdocs.errors import UserError
 from dagdocs.model import Catalog
+from dagdocs.phrases import plural, spelled_out
 from dagdocs.readers.live import airflow_version
 from dagdocs.readers.live.comparison import Difference, differences
 from dagdocs.settings import Settings
@@ -48,17 +49,13 @@ def _listing(found: list[Difference], static: Catalog) -> list[str]:
         if why := unresolved.get(file):
             lines.append(f"  The static reading is partial from line {why.line}: {why.message} {why.remedy or ''}")
         lines.append("")
-    return ["".join(letter if letter.isprintable() else " " for letter in line).rstrip() for line in lines]
+    return [spelled_out(line).rstrip() for line in lines]
 
 
 def _summary(found: list[Difference], live: Catalog) -> str:
     if found:
-        return f"{_count(len(found), 'difference')} in {_count(len({each.file for each in found}), 'file')}."
+        return f"{plural(len(found), 'difference')} in {plural(len({each.file for each in found}), 'file')}."
     loaded = sum(dag.framework == "airflow" and dag.status == "complete" for dag in live.dags)
     refused = len({dag.file for dag in live.dags if dag.status == "failed"})
-    both_refuse = f", and on refusing {_count(refused, 'file')}" if refused else ""
-    return f"The static and live readings agree on {_count(loaded, 'DAG')}{both_refuse}."
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"
+    both_refuse = f", and on refusing {plural(refused, 'file')}" if refused else ""
+    return f"The static and live readings agree on {plural(loaded, 'DAG')}{both_refuse}."

@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from dagdocs.frameworks import Nouns, nouns
 from dagdocs.model import Dag, Edge, Finding, Record, Task
 
 Change = Literal["added", "removed", "changed"]
@@ -81,6 +82,11 @@ class Diff(Record, frozen=True):
     def kinds(self) -> dict[str, Change]:
         """How each DAG changed, by key."""
         return {change.dag.key: change.change for change in self.dags}
+
+    @property
+    def nouns(self) -> Nouns:
+        """What to call the DAGs that changed."""
+        return nouns(change.dag for change in self.dags)
 
     @property
     def former(self) -> list[Dag]:

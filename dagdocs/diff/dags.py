@@ -3,11 +3,12 @@
 from msgspec.structs import replace
 
 from dagdocs.diff.changes import DagChange, Difference, EdgeChange, TaskChange
-from dagdocs.diff.doubt import Doubt, has_holes
+from dagdocs.diff.doubt import Doubt
 from dagdocs.diff.graphs import compare_versions
 from dagdocs.diff.pairing import Pairing
 from dagdocs.diff.renames import renamed_dags, shape
-from dagdocs.model import Catalog, Dag
+from dagdocs.frameworks import noun
+from dagdocs.model import Catalog, Dag, has_holes
 
 
 def compare_dags(base: Catalog, head: Catalog, doubt: Doubt) -> list[DagChange]:
@@ -55,7 +56,7 @@ def _unread(dag: Dag, file: str, doubt: Doubt) -> DagChange:
     status = doubt.unread[file]
     state = "fails to load" if status == "failed" else "could be read only in part"
     differences = (Difference("setting", "status", "changed", dag.status, status),) if status != dag.status else ()
-    caveat = f"The file `{file}` {state}, so this DAG could not be compared. It may still be there."
+    caveat = f"The file `{file}` {state}, so this {noun(dag)} could not be compared. It may still be there."
     return DagChange("changed", replace(dag, status=status), differences=differences, unread=True, caveat=caveat)
 
 
@@ -67,7 +68,7 @@ def _removed(dag: Dag) -> DagChange:
 def _added(dag: Dag, doubt: Doubt) -> DagChange:
     tasks = tuple(TaskChange("added", task) for task in dag.tasks)
     edges = tuple(EdgeChange("added", edge) for edge in dag.edges)
-    caveat = f"The old `{dag.file}` could not be read in full, so this DAG may have been there."
+    caveat = f"The old `{dag.file}` could not be read in full, so this {noun(dag)} may have been there."
     return DagChange("added", dag, tasks=tasks, edges=edges, caveat=caveat if dag.file in doubt.unread_before else None)
 
 

@@ -2,12 +2,8 @@
 
 from pathlib import PurePosixPath
 
-from dagdocs.model import Catalog, Dag, Status, Task
+from dagdocs.model import Catalog, Dag, Status, Task, has_holes
 from dagdocs.sources import Sources
-
-
-def has_holes(name: str) -> bool:
-    return "{" in name
 
 
 def is_certain(task: Task) -> bool:

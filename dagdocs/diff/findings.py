@@ -2,14 +2,15 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from typing import get_args
 
 from dagdocs.diff.changes import DagChange
 from dagdocs.diff.doubt import Doubt
 from dagdocs.diff.pairing import Pairing
-from dagdocs.model import Catalog, Finding
+from dagdocs.model import Catalog, Finding, Level
 
 _PLACE = re.compile(r"(?<![\w./-])[\w./-]+\.(?:py|ya?ml)\b(?::\d+)?|\b(?:lines?|column) \d+")
-_SEVERITY = ("error", "warning", "info")
+_SEVERITY = get_args(Level)
 
 
 def compare_findings(

@@ -9,6 +9,7 @@ from dagdocs.diff import wording
 from dagdocs.diff.changes import DagChange, Diff
 from dagdocs.diff.wording import SYMBOLS
 from dagdocs.model import Finding
+from dagdocs.phrases import capital, listing, one_line
 
 
 def as_json(diff: Diff) -> str:
@@ -51,18 +52,18 @@ def _present(**fields: object) -> dict[str, object]:
 def as_text(diff: Diff) -> str:
     sections = {
         "Risks": [f"! {risk.message}" for risk in diff.risks],
-        "DAGs": [line for change in diff.dags for line in _dag_lines(change)],
+        capital(diff.nouns.many): [line for change in diff.dags for line in _dag_lines(change)],
         "New findings": [_finding(finding) for finding in diff.new_findings],
         "Fixed findings": [_finding(finding) for finding in diff.fixed_findings],
         "Downstream": [
-            f"{each.dag.id} ({', '.join(each.dag.owners) or 'no owner'}), through {wording.listing(each.through)}"
+            f"{each.dag.id} ({', '.join(each.dag.owners) or 'no owner'}), through {listing(each.through)}"
             for each in diff.downstream
         ],
     }
     lines = [f"Compared with {diff.base}.", wording.headline(diff), *diff.notes]
     for title, body in sections.items():
         lines += ["", title, *(f"  {line}" for line in body)] if body else []
-    return "\n".join("".join(c if c.isprintable() else " " for c in line) for line in lines)
+    return "\n".join(map(one_line, lines))
 
 
 def _dag_lines(change: DagChange) -> Iterator[str]:

@@ -6,8 +6,9 @@ from dagdocs.diff import values
 from dagdocs.diff.changes import DagChange, Difference, EdgeChange, TaskChange
 from dagdocs.diff.doubt import is_certain
 from dagdocs.diff.renames import renamed_tasks
-from dagdocs.diff.wording import listing
+from dagdocs.frameworks import noun
 from dagdocs.model import Dag, Edge
+from dagdocs.phrases import listing
 
 
 def compare_versions(before: Dag, after: Dag) -> DagChange | None:
@@ -76,6 +77,6 @@ def _caveat(before: Dag, after: Dag, unseen: tuple[str, ...]) -> str | None:
     if after.status == "complete":
         state = {"failed": "failed to load", "partial": "could be read only in part"}.get(before.status)
         return state and f"The old version {state}, so what shows as new may have been there."
-    state = "The DAG fails to load" if after.status == "failed" else "The DAG could be read only in part"
+    state = "fails to load" if after.status == "failed" else "could be read only in part"
     ending = f" No longer seen, but perhaps still there: {listing(unseen)}." if unseen else ""
-    return f"{state}, so there may be more changes.{ending}"
+    return f"The {noun(after)} {state}, so there may be more changes.{ending}"

@@ -7,9 +7,9 @@ from typing import NamedTuple
 from dagdocs import schedules
 from dagdocs.diff.changes import DagChange, Risk
 from dagdocs.diff.impact import Sides
-from dagdocs.diff.wording import listing
 from dagdocs.lineage import Lineage
 from dagdocs.model import Dag, Link, Schedule, Task, Unknown
+from dagdocs.phrases import listing
 
 _VERBS = {"waits": "waits for", "triggers": "triggers", "clears": "clears", "calls": "calls"}
 _CLOCKED = ("cron", "interval")

@@ -1,26 +1,18 @@
 """The words that every format shares. Between backticks stands a name from the repository."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 
 from dagdocs import schedules
 from dagdocs.diff.changes import Change, DagChange, Diff, Difference
+from dagdocs.frameworks import nouns
 from dagdocs.model import Schedule
+from dagdocs.phrases import listing, plural
 
 SYMBOLS: dict[Change, str] = {"added": "+", "removed": "\N{MINUS SIGN}", "changed": "~"}
 
 _ORDER = ("added", "removed", "renamed", "changed")
-_MOST_LISTED = 5
 _EXCERPT = 100  # characters
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
-def listing(names: Sequence[str], most: int = _MOST_LISTED) -> str:
-    rest = len(names) - most
-    return ", ".join(f"`{name}`" for name in names[:most]) + (f" and {rest:,} more" if rest > 0 else "")
 
 
 def headline(diff: Diff) -> str:
@@ -31,10 +23,13 @@ def headline(diff: Diff) -> str:
         (levels["error"], "new error"),
         (levels["warning"], "new warning"),
         (len(diff.fixed_findings), "fixed finding"),
-        (len(diff.downstream), "downstream DAG"),
     ]
-    dags = _tally((change.change for change in diff.dags), "DAG") or "No DAG changes"
-    return "; ".join([dags, *(count(number, noun) for number, noun in figures if number)]) + "."
+    dags = _tally((change.change for change in diff.dags), diff.nouns.one, diff.nouns.many) or "No DAG changes"
+    parts = [dags, *(plural(number, noun) for number, noun in figures if number)]
+    if diff.downstream:
+        affected = nouns(each.dag for each in diff.downstream)
+        parts.append(plural(len(diff.downstream), f"downstream {affected.one}", f"downstream {affected.many}"))
+    return "; ".join(parts) + "."
 
 
 def summary(change: DagChange) -> str:
@@ -44,7 +39,7 @@ def summary(change: DagChange) -> str:
     if change.unread:
         return "no longer loads" if change.dag.status == "failed" else "could not be read"
     if is_whole(change):
-        return count(len(change.tasks), "task")
+        return plural(len(change.tasks), "task")
     kinds = ("renamed" if task.renamed_from else task.change for task in change.tasks)
     altered = dict.fromkeys(
         "code" if each.aspect == "code" else each.name for t in change.tasks for each in t.differences
@@ -127,9 +122,9 @@ def clip(text: str, width: int) -> str:
     return text if len(text) <= width else f"{text[: width - 1]}…"
 
 
-def _tally(kinds: Iterable[str], noun: str) -> str:
+def _tally(kinds: Iterable[str], one: str, many: str | None = None) -> str:
     counts = Counter(kinds)
     present = [kind for kind in _ORDER if counts[kind]]
     return ", ".join(
-        f"{counts[kind] if index else count(counts[kind], noun)} {kind}" for index, kind in enumerate(present)
+        f"{counts[kind] if index else plural(counts[kind], one, many)} {kind}" for index, kind in enumerate(present)
     )

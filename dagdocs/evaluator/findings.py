@@ -1,7 +1,7 @@
 """What an evaluation has to report, as findings on the scanned file."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from dagdocs.evaluator.exceptions import describe, instance_of
 from dagdocs.evaluator.gate import HostType
@@ -10,7 +10,8 @@ from dagdocs.evaluator.machine import Raised, Site
 from dagdocs.evaluator.values import Cause
 from dagdocs.model import Finding, Level, Place
 
-_QUOTED = re.compile(r"""(['"])(?!(?:str|int|float|bool|list|tuple|dict|set|bytes|NoneType)\1).*?\1""")
+_QUOTED = re.compile(r"""(['"])(?!(?:str|int|float|bool|list|tuple|dict|set|bytes|NoneType)\1)(?:\\.|.)*?(?:\1|$)""")
+_QUOTE_THEIR_VALUES = ("builtins", "json", "re", "yaml")  # other libraries' messages may hold a value bare
 
 
 def finding(rule: str, level: Level, file: str, site: Site, message: str, dag: str | None = None) -> Finding:
@@ -29,14 +30,16 @@ def _elsewhere(file: str, line: int, place: Place) -> Place | None:
     return place if place != Place(file, line) else None
 
 
-def of_file(evaluation: Evaluation, dag: str | None, show_values: bool) -> list[Finding]:
-    """The findings that belong to no one graph. `dag` is the id of the file's DAG, if it has just one."""
+def of_file(evaluation: Evaluation, dags: Sequence[str], show_values: bool) -> list[Finding]:
+    """The findings that belong to no one graph. An `unresolved` one that names no DAG says that some may be hidden."""
     vm, file = evaluation.vm, evaluation.vm.file
+    dag = dags[0] if len(dags) == 1 else None
     first_sites: dict[Cause, Site] = {}
     for site, cause in vm.gaps:
         first_sites.setdefault(cause, site)
     found = [unresolved(file, site, cause, "Part of the file was not evaluated") for cause, site in first_sites.items()]
-    found += [unresolved(file, site, cause, "The file may not load", dag) for site, cause in vm.remarks]
+    for site, cause in dict.fromkeys(vm.remarks):
+        found += [unresolved(file, site, cause, "The file may not load", each) for each in dags or [dag]]
     for site, call in vm.io:
         found.append(
             finding("parse-time-io", "warning", file, site, f"`{call}` runs each time the file is parsed.", dag)
@@ -55,7 +58,10 @@ def _message(evaluation: Evaluation, error: Raised, show_values: bool) -> str:
         return f"{name}: {error.message}"
     if show_values:
         return describe(evaluation.vm, error)[:500]
-    return f"{name}: {_QUOTED.sub('…', error.message.splitlines()[0][:200])}" if error.message else f"{name} is raised."
+    cls = instance_of(evaluation.vm, error).cls
+    if error.message and isinstance(cls, HostType) and cls.host.__module__.partition(".")[0] in _QUOTE_THEIR_VALUES:
+        return f"{name}: {_QUOTED.sub('…', error.message.splitlines()[0][:200])}"
+    return f"{name} is raised."
 
 
 def distinct(findings: Iterable[Finding]) -> list[Finding]:

@@ -1,12 +1,13 @@
 """Models of the frameworks' authoring APIs, and their registry. Importing this module imports no model."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from importlib import import_module
 from typing import Protocol, cast
 
 from msgspec import Struct
 
 from dagdocs.model import Catalog, Dag, Schedule, Status
+from dagdocs.phrases import plural
 from dagdocs.settings import Settings
 from dagdocs.sources import Sources
 
@@ -94,3 +95,25 @@ FRAMEWORKS = {
         ),
     ]
 }
+
+
+def noun(dag: Dag) -> str:
+    return FRAMEWORKS[dag.framework].noun
+
+
+class Nouns(Struct, frozen=True):
+    """What a catalog's members are called: `DAG` and `DAGs`, or `DAG or flow` and `DAGs and flows`."""
+
+    one: str
+    many: str
+    operator: str  # what the kind of a task is called
+
+    def count(self, number: int) -> str:
+        return plural(number, self.one, self.many)
+
+
+def nouns(dags: Iterable[Dag]) -> Nouns:
+    names = {dag.framework for dag in dags}
+    frameworks = [each for each in FRAMEWORKS.values() if each.name in names] or [*FRAMEWORKS.values()][:1]
+    used = dict.fromkeys(each.noun for each in frameworks)
+    return Nouns(" or ".join(used), " and ".join(f"{each}s" for each in used), frameworks[0].operator_noun)

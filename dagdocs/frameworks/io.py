@@ -11,10 +11,12 @@ _CALLS = re.compile(
     rf"""
       (requests|httpx)\.((Session|session|Client)\(\)\.)?{_HTTP}
     | urllib\.request\.(urlopen|urlretrieve) | urllib3\.(PoolManager\(\)\.)?request
+    | socket\.(create_connection|gethostbyname|getaddrinfo) | (ftplib|smtplib)\.\w+\(\)\.login
     | subprocess\.(run|call|check_call|check_output|getoutput|Popen) | os\.(system|popen)
     | (psycopg2?|pymysql|MySQLdb|mysql\.connector|pyodbc|snowflake\.connector|cx_Oracle|oracledb)\.connect
     | sqlalchemy\.create_engine\(\)\.(connect|execute|begin) | pandas\.read_(sql|sql_query|sql_table|gbq)
-    | boto3\.((session\.)?Session\(\)\.)?client\(\)\.(?!get_paginator|get_waiter)(get|list|describe|head|put|scan|query)\w*
+    | boto3\.((session\.)?Session\(\)\.)?client\(\)\.(?!get_paginator|get_waiter)
+      (get|list|describe|head|put|scan|query)\w*
     | google\.cloud\.[\w.]*Client\(\)\.(query|access_secret_version|(get|list)_\w+)
     | [\w.]*(Hook|Connection)\.(get_connections?|get_connection_from_secrets|get_hook|get)
     | [\w.]*Hook\(\)\.(run|(get|list|read|check_for|download|exists)\w*)
@@ -25,6 +27,11 @@ _CALLS = re.compile(
 
 class IoWatcher(Library):
     def intercept(self, vm: Machine, callee: Unknown, args: Sequence[Value], kwargs: dict[str, Value]) -> Value:
-        if callee.dotted and _CALLS.fullmatch(callee.dotted):
+        if callee.dotted and (_CALLS.fullmatch(callee.dotted) or _reads_url(callee.dotted, args)):
             vm.io.append((vm.site, ".".join(callee.dotted.split(".")[-2:])))
         return MISSING
+
+
+def _reads_url(function: str, args: Sequence[Value]) -> bool:
+    source = args[0] if args and function.startswith(("pandas.read_", "polars.read_")) else None
+    return isinstance(source, str) and "://" in source and not source.startswith("file:")

@@ -10,9 +10,8 @@ from typing import Self
 from msgspec import Struct
 
 from dagdocs.errors import UserError
+from dagdocs.sources.git import environment
 
-# A git hook sets these for its own repository, relative to its own folder.
-_LOCAL = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
 _DEEPEN = "Run `git fetch --unshallow`; in GitHub Actions, give actions/checkout `fetch-depth: 0`."
 
 
@@ -35,12 +34,12 @@ class Repository(Struct, frozen=True):
         pipe = subprocess.PIPE
         command = ["git", *arguments]
         return subprocess.Popen(
-            command, cwd=self.top, env=_environment(), stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL
+            command, cwd=self.top, env=environment(), stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL
         )
 
     def run(self, *arguments: str) -> subprocess.CompletedProcess[bytes]:
         command = ["git", *arguments]
-        return subprocess.run(command, cwd=self.top, env=_environment(), stdin=subprocess.DEVNULL, capture_output=True)
+        return subprocess.run(command, cwd=self.top, env=environment(), stdin=subprocess.DEVNULL, capture_output=True)
 
     def ask(self, *arguments: str) -> str:
         """What git prints, or nothing if it fails."""
@@ -88,7 +87,3 @@ class Repository(Struct, frozen=True):
 
     def _is_shallow(self) -> bool:
         return self.ask("rev-parse", "--is-shallow-repository") == "true"
-
-
-def _environment() -> dict[str, str]:
-    return {name: value for name, value in os.environ.items() if name not in _LOCAL}

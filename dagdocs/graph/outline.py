@@ -2,6 +2,7 @@
 
 from dagdocs.graph.drawable import Change, Edge, Graph, Node
 from dagdocs.graph.symbols import CHANGE_SIGNS
+from dagdocs.phrases import one_line
 
 _GREEN, _RED, _AMBER = ("#15803d", "#dcfce7"), ("#dc2626", "#fee2e2"), ("#b45309", "#fef3c7")
 COLOURS = {  # stroke and fill
@@ -36,5 +37,5 @@ def edge_words(edge: Edge) -> str:
 
 def _signed(text: str, change: Change | None) -> str:
     """After a plain space, Mermaid would take the sign for the bullet of a list."""
-    line = "".join(character if character.isprintable() else " " for character in text)
+    line = one_line(text)
     return f"{CHANGE_SIGNS[change]}\N{NO-BREAK SPACE}{line}" if change else line

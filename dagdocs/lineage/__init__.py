@@ -17,13 +17,13 @@ _Node = str | AssetUse  # assets are nodes too, or n producers and m consumers w
 
 
 class Dependency(Record, frozen=True):
-    """`downstream` waits for `upstream`, is scheduled on its asset, or is triggered, cleared or called by it."""
+    """`downstream` waits for `upstream`, uses its asset, or is triggered, cleared or called by it."""
 
     upstream: str
     downstream: str
     reason: Reason
     upstream_tasks: tuple[str, ...] = ()  # those that write the asset, trigger, clear or call, or are awaited
-    downstream_tasks: tuple[str, ...] = ()  # the sensor, or those that are cleared
+    downstream_tasks: tuple[str, ...] = ()  # the sensor, those that read the asset, or those that are cleared
     asset: str | None = None  # a key of `Lineage.assets`
 
 
@@ -73,7 +73,7 @@ class Lineage:
     def downstream(self, key: str, most: int | None = None) -> list[Dependency]:
         """What depends on the DAG directly."""
         uses = (node for node in self.successors[key] if isinstance(node, AssetUse))
-        through_assets = (_through(use, key, consumer) for use in uses for consumer in use.consumers if consumer != key)
+        through_assets = (_through(use, key, to) for use in uses for to in _keys(self.successors[use]) if to != key)
         return list(islice(chain(self.links_from.get(key, ()), through_assets), most))
 
     def all_upstream(self, key: str, most: int | None = None) -> list[str]:
@@ -131,8 +131,8 @@ class Lineage:
 
     def _join_assets(self) -> None:
         for use in self.assets.values():
-            if use.producers and use.consumers and not use.asset.uncertain:
-                self.successors[use] = [*use.consumers]
+            if use.producers and use.dependents and not use.asset.uncertain:
+                self.successors[use] = [*use.dependents]
                 for producer in use.producers:
                     self.successors[producer].append(use)
 
@@ -145,7 +145,8 @@ def _linked(dag: Dag, task: Task, link: Link, target: Dag) -> Dependency:
 
 
 def _through(use: AssetUse, producer: str, consumer: str) -> Dependency:
-    return Dependency(producer, consumer, "asset", tuple(use.producers[producer]), asset=use.label)
+    writing, reading = use.producers[producer], use.readers.get(consumer, ())
+    return Dependency(producer, consumer, "asset", tuple(writing), tuple(reading), use.label)
 
 
 def _keys(nodes: Iterable[_Node]) -> Iterator[str]:

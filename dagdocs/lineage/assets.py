@@ -20,6 +20,11 @@ class AssetUse(Struct, eq=False):
     consumers: list[str] = []  # the DAGs that are scheduled on it
     watched: bool = False  # events from outside update it
 
+    @property
+    def dependents(self) -> list[str]:
+        """The DAGs that are scheduled on it, and those that read it without updating it too."""
+        return list(dict.fromkeys([*self.consumers, *(key for key in self.readers if key not in self.producers)]))
+
 
 class AssetIndex:
     """An asset is its name and its URI together; a reference gives one of them. An alias is its name."""

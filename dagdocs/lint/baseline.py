@@ -1,8 +1,8 @@
-"""A file of accepted findings. It holds no line numbers, so it survives edits that move them."""
+"""A file of accepted findings. It survives edits that move lines, and releases that reword messages."""
 
 import re
-from collections import Counter
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 import msgspec
@@ -12,6 +12,7 @@ from dagdocs.model import Finding, Record
 
 VERSION = 1
 _LINE_NUMBER = re.compile(r"(?<=\bline )\d+|(?<=\.py:)\d+")
+_NAME = re.compile(r"(?<!\w)([`'\"])(.+?)\1(?!\w)")
 
 
 class Entry(Record, frozen=True):
@@ -22,6 +23,15 @@ class Entry(Record, frozen=True):
     message: str
     dag: str | None = None
     task: str | None = None
+
+    @property
+    def subject(self) -> tuple[str, str, str | None, str | None]:
+        return self.file, self.rule, self.dag, self.task
+
+    @property
+    def names(self) -> set[str]:
+        """What the message quotes from the repository. The words around that are ours, and may change."""
+        return {name for _, name in _NAME.findall(self.message)} - {self.dag, self.task}
 
 
 class _Versioned(Record, frozen=True):
@@ -37,13 +47,27 @@ def entry(finding: Finding) -> Entry:
 
 
 def new_findings(findings: Iterable[Finding], path: Path) -> list[Finding]:
-    accepted = Counter(read(path))
-    new = []
-    for finding in findings:
-        accepted[key := entry(finding)] -= 1
-        if accepted[key] < 0:
-            new.append(finding)
+    """Each entry accepts one finding on its subject: the one with its message, or else one with its names."""
+    accepted = defaultdict(list)
+    for each in read(path):
+        accepted[each.subject].append(each)
+
+    def take(found: Entry, fits: Callable[[Entry, Entry], bool]) -> bool:
+        entries = accepted[found.subject]
+        match = next((each for each in entries if fits(each, found)), None)
+        if match:
+            entries.remove(match)
+        return match is not None
+
+    new = list(findings)
+    for fits in (Entry.__eq__, _reworded):
+        new = [finding for finding in new if not take(entry(finding), fits)]
     return new
+
+
+def _reworded(old: Entry, new: Entry) -> bool:
+    """Other words may name more or less, but only another fault names something else instead."""
+    return old.names <= new.names or new.names <= old.names
 
 
 def read(path: Path) -> list[Entry]:

@@ -14,6 +14,7 @@ from dagdocs import __version__
 from dagdocs.lint import baseline
 from dagdocs.lint.definition import LEVELS, Rule
 from dagdocs.model import Finding, Place
+from dagdocs.phrases import plural, spelled_out
 from dagdocs.sources import digest
 
 _COLOURS = {"error": "red", "warning": "yellow", "info": "blue"}
@@ -46,8 +47,8 @@ def as_text(findings: Sequence[Finding]) -> str:
 
 def tally(findings: Sequence[Finding]) -> str:
     counts = Counter(finding.level for finding in findings)
-    plural = {level: "s" if counts[level] > 1 and level != "info" else "" for level in LEVELS}
-    return ", ".join(f"{counts[level]} {level}{plural[level]}" for level in LEVELS if counts[level]) or "No findings"
+    found = (plural(counts[level], level, "info" if level == "info" else None) for level in LEVELS if counts[level])
+    return ", ".join(found) or "No findings"
 
 
 def as_json(findings: Sequence[Finding]) -> str:
@@ -68,7 +69,7 @@ def as_sarif(findings: Sequence[Finding], rules: Mapping[str, Rule]) -> str:
     seen: Counter[str] = Counter()
     results = []
     for finding in findings:
-        seen[identity := digest(msgspec.json.encode(baseline.entry(finding)))] += 1
+        seen[identity := digest(msgspec.json.encode(baseline.entry(finding).subject))] += 1
         results.append(_sarif_result(finding, f"{identity}:{seen[identity]}"))
     run = {"tool": {"driver": driver}, "results": results}
     log = {"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run]}
@@ -76,9 +77,9 @@ def as_sarif(findings: Sequence[Finding], rules: Mapping[str, Rule]) -> str:
 
 
 def _text_lines(finding: Finding) -> Iterator[str]:
-    place = style(f"{_printable(finding.file)}:{finding.line}:", bold=True)
+    place = style(f"{spelled_out(finding.file)}:{finding.line}:", bold=True)
     level = style(finding.level, fg=_COLOURS[finding.level])
-    message, *details = map(_printable, _paragraph(finding).splitlines() or [""])
+    message, *details = map(spelled_out, _paragraph(finding).splitlines() or [""])
     yield f"{place} {level} [{finding.rule}] {message}"
     yield from (style(f"  | {detail}", dim=True) for detail in details)
 
@@ -89,11 +90,6 @@ def _paragraph(finding: Finding) -> str:
     message = finding.message if named else f"{finding.dag}: {finding.message}"
     cause = f"The cause is at {finding.cause.file}:{finding.cause.line}." if finding.cause else None
     return "\n".join(filter(None, [message, cause, finding.remedy]))
-
-
-def _printable(text: str) -> str:
-    """A repository's text must not steer the terminal."""
-    return "".join(char if char.isprintable() else char.encode("unicode_escape").decode() for char in text)
 
 
 def _sarif_rule(rule: Rule) -> dict[str, Any]:

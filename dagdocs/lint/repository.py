@@ -10,8 +10,8 @@ from pathlib import PurePosixPath
 from dagdocs.frameworks import FRAMEWORKS
 from dagdocs.lineage import Lineage
 from dagdocs.lineage.circles import Circle, circles
-from dagdocs.lint.wording import Spelling
-from dagdocs.model import Asset, Catalog, Dag
+from dagdocs.model import Asset, Catalog, Dag, has_holes
+from dagdocs.phrases import Spelling
 from dagdocs.settings import Settings
 from dagdocs.sources import Sources
 
@@ -111,11 +111,6 @@ class Repository:
 
     def _text(self, files: Iterable[str]) -> bytes:
         return b"\n".join(file.encode() + b"\n" + (self._sources.read(file) or b"") for file in set(files)).lower()
-
-
-def has_holes(name: str) -> bool:
-    """Whether part of a name is unknown, as in `load_{table}`, or is a template."""
-    return "{" in name
 
 
 def _patterns(names: Iterable[str]) -> list[re.Pattern[str]]:

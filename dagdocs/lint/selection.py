@@ -4,8 +4,8 @@ from collections.abc import Callable, Mapping
 
 from dagdocs.errors import UserError
 from dagdocs.lint.definition import Rule
-from dagdocs.lint.wording import Spelling
 from dagdocs.model import Level
+from dagdocs.phrases import Spelling
 from dagdocs.settings import LintSettings
 
 ALL = "*"  # under a path, every rule that is on

@@ -1,31 +1,11 @@
-"""Phrases that messages share. Messages hold no dates, counts or line numbers, so that baselines keep matching."""
+"""Phrases that messages share. Messages hold no dates, counts or line numbers, so that a diff can match them."""
 
 from collections.abc import Iterable
-from difflib import get_close_matches
 
-from dagdocs.frameworks import FRAMEWORKS
+from dagdocs.frameworks import noun
 from dagdocs.model import Dag, Task
 
 _MOST_NAMED = 5
-_MOST_COMPARED = 300
-
-
-class Spelling:
-    """Finds the name that was probably meant."""
-
-    def __init__(self, names: Iterable[str]) -> None:
-        self._names = sorted(set(names))
-        self._by_last_part = {name.rpartition(".")[2].lower(): name for name in reversed(self._names)}
-
-    def hint(self, name: str) -> str | None:
-        meant = self._by_last_part.get(name.rpartition(".")[2].lower())
-        if meant is None and len(self._names) <= _MOST_COMPARED:
-            meant = next(iter(get_close_matches(name, self._names, 1, 0.75)), None)
-        return f"Did you mean `{meant}`?" if meant and meant != name else None
-
-
-def noun(dag: Dag) -> str:
-    return FRAMEWORKS[dag.framework].noun
 
 
 def culprits(dag: Dag, tasks: list[Task]) -> list[tuple[str, Task | None]]:

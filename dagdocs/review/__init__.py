@@ -4,7 +4,8 @@ import glob
 
 from msgspec.structs import replace
 
-from dagdocs.diff import Diff, compare, wording
+from dagdocs.diff import Diff, compare
+from dagdocs.phrases import listing
 from dagdocs.readers import Reading
 from dagdocs.review.base import Scan, read_base
 from dagdocs.settings import Settings
@@ -22,5 +23,5 @@ def against_base(head: Reading, settings: Settings, scan: Scan) -> Diff:
     diff = compare(base.catalog, head.catalog, checkout)
     notes = base.notes + diff.notes
     if silent := sorted(base.edited - {change.dag.file for change in diff.dags}):
-        notes += (f"Edited, but not read completely, so a change may not show: {wording.listing(silent)}.",)
+        notes += (f"Edited, but not read completely, so a change may not show: {listing(silent)}.",)
     return replace(diff, base=base.name, notes=notes)

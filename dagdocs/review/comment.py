@@ -6,7 +6,9 @@ from typing import TypeVar
 from dagdocs import graph
 from dagdocs.diff import Affected, DagChange, Diff, wording
 from dagdocs.diff.wording import SYMBOLS
+from dagdocs.frameworks import nouns
 from dagdocs.model import Finding
+from dagdocs.phrases import capital, listing, plural
 from dagdocs.review import pictures
 from dagdocs.review.markup import MARKER, code, html_code, prose
 
@@ -24,16 +26,18 @@ _MOST_OPEN = 3
 def comment(diff: Diff, links: Links | None = None) -> str:
     preview = f" [Open the preview]({links(None)})" if links else ""
     serious = [finding for finding in diff.new_findings if finding.level != "info"]
+    one, many = capital(diff.nouns.one), capital(diff.nouns.many)
+    affected = capital(nouns(each.dag for each in diff.downstream).one)
     blocks = [
-        f"{MARKER}\n## DAG changes",
+        f"{MARKER}\n## {one} changes",
         f"**{wording.headline(diff)}**{preview}",
         *(f"> Note: {prose(note)}" for note in diff.notes[:3]),
         _section("Risks", "", diff.risks, lambda risk: f"- ⚠️ {prose(risk.message)}"),
         _section("New findings", "", serious, _finding),
-        _section("DAGs", "| DAG | Change | Owners |\n|---|---|---|\n", diff.dags, lambda dag: _dag_row(dag, links)),
+        _section(many, f"| {one} | Change | Owners |\n|---|---|---|\n", diff.dags, lambda dag: _dag_row(dag, links)),
         _section(
             "Affected downstream",
-            "| DAG | Owners | Depends on |\n|---|---|---|\n",
+            f"| {affected} | Owners | Depends on |\n|---|---|---|\n",
             diff.downstream,
             lambda affected: _downstream_row(affected, links),
         ),
@@ -77,16 +81,12 @@ def _fold(title: str, body: str, *, is_open: bool = False) -> str:
 
 
 def _folded(findings: Sequence[Finding], noun: str) -> str:
-    return _fold(wording.count(len(findings), noun), _rows(findings, _finding, _SECTION_LIMIT)) if findings else ""
+    return _fold(plural(len(findings), noun), _rows(findings, _finding, _SECTION_LIMIT)) if findings else ""
 
 
 def _finding(finding: Finding) -> str:
     place = code(f"{finding.file}:{finding.line}")
     return f"- **{finding.level}** {code(finding.rule)} at {place}: {prose(finding.message)}"
-
-
-def _names(names: Sequence[str], show: Callable[[str], str] = code) -> str:
-    return ", ".join(map(show, names[:5])) + (f" and {len(names) - 5:,} more" if len(names) > 5 else "")
 
 
 def _linked(name: str, key: str, links: Links | None) -> str:
@@ -96,12 +96,13 @@ def _linked(name: str, key: str, links: Links | None) -> str:
 def _dag_row(change: DagChange, links: Links | None) -> str:
     name = _linked(change.dag.id, change.dag.key, links)
     what = f"{SYMBOLS[change.change]} **{change.change}**: {prose(wording.summary(change))}"
-    return f"| {name} | {what} | {_names(change.dag.owners)} |"
+    return f"| {name} | {what} | {listing(change.dag.owners, show=code)} |"
 
 
 def _downstream_row(affected: Affected, links: Links | None) -> str:
     dag = affected.dag
-    return f"| {_linked(dag.id, dag.key, links)} | {_names(dag.owners)} | {_names(affected.through)} |"
+    owners, through = listing(dag.owners, show=code), listing(affected.through, show=code)
+    return f"| {_linked(dag.id, dag.key, links)} | {owners} | {through} |"
 
 
 def _details(diff: Diff, room: int) -> list[str]:
@@ -114,7 +115,7 @@ def _details(diff: Diff, room: int) -> list[str]:
     groups = list(alike.values())
     blocks = _fitting((_block(group, is_open=len(groups) <= _MOST_OPEN) for group in groups), room)
     rest = sum(map(len, groups[len(blocks) :]))
-    ending = [f"There is no room here for the details of {wording.count(rest, 'more DAG')}."] if rest else []
+    ending = [f"There is no room here for the details of {rest:,} more."] if rest else []
     return ["### Details", *blocks, *ending] if groups else []
 
 
@@ -128,5 +129,5 @@ def _block(changes: list[DagChange], *, is_open: bool) -> str:
         f"The graph is that of {code(change.dag.id)}." if fits and len(changes) > 1 else "",
         f"```mermaid\n{mermaid}\n```" if fits else "Too much changed to draw here." if change.tasks else "",
     ]
-    title = f"{SYMBOLS[change.change]} {_names([each.dag.id for each in changes], html_code)}"
+    title = f"{SYMBOLS[change.change]} {listing([each.dag.id for each in changes], show=html_code)}"
     return _fold(title, "\n\n".join(filter(None, body)), is_open=is_open)

@@ -4,6 +4,7 @@ import re
 from html import escape
 
 from dagdocs.diff.wording import clip
+from dagdocs.phrases import one_line
 
 MARKER = "<!-- dagdocs -->"  # how the workflow finds its comment again
 
@@ -32,25 +33,21 @@ _NOT_FOR_A_SPAN = re.compile(
 
 def code(text: str) -> str:
     """A name or a value."""
-    text = clip(_one_line(text).strip(), _LONGEST_NAME) or " "
+    text = clip(one_line(text).strip(), _LONGEST_NAME) or " "
     return html_code(text) if _NOT_FOR_A_SPAN.search(text) else f"`{text}`"
 
 
 def html_code(text: str) -> str:
     """A name or a value, also where Markdown is off, as in a `summary`."""
-    return f"<code>{_plain(clip(_one_line(text), _LONGEST_NAME))}</code>"
+    return f"<code>{_plain(clip(one_line(text), _LONGEST_NAME))}</code>"
 
 
 def prose(text: str) -> str:
     """A sentence, in which names may stand between backticks. Its first word must be our own."""
-    parts = re.split(r"(?<!`)`([^`]+)`(?!`)", clip(_one_line(text), _LONGEST_SENTENCE))
+    parts = re.split(r"(?<!`)`([^`]+)`(?!`)", clip(one_line(text), _LONGEST_SENTENCE))
     return "".join(code(part) if index % 2 else _plain(part) for index, part in enumerate(parts))
 
 
 def _plain(text: str) -> str:
     text = _LIVE.sub(rf"\g<0>{_ZERO_WIDTH}", text)
     return _MARKUP.sub(lambda match: _ENTITIES[match[0]], escape(text, quote=False))
-
-
-def _one_line(text: str) -> str:
-    return text if text.isprintable() else "".join(each if each.isprintable() else " " for each in text)

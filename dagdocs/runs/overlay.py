@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator
 from datetime import UTC, datetime
 
 from dagdocs.model import Dag
+from dagdocs.phrases import listing
 from dagdocs.runs.export import UNRECOGNISED, Export, Instance
 from dagdocs.runs.matching import Names, narrow, public_name, repeats
 from dagdocs.states import Run, TaskState, roll_up
@@ -13,8 +14,7 @@ _MAX_NAMES = 8
 
 
 def listed(names: Collection[str]) -> str:
-    shown = ", ".join(sorted(names)[:_MAX_NAMES])
-    return f"{shown} and {len(names) - _MAX_NAMES:,} more" if len(names) > _MAX_NAMES else shown
+    return listing(sorted(names), _MAX_NAMES, str)
 
 
 def started(export: Export) -> datetime:

@@ -3,12 +3,13 @@
 import datetime
 import os
 import shlex
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from types import NoneType, UnionType
 from typing import Any, Literal, Union, get_args, get_origin
 
 from dagdocs.errors import UserError
+from dagdocs.phrases import Spelling
 from dagdocs.settings.schema import Section
 
 _EXPECTED = {
@@ -30,7 +31,7 @@ def section(block: Any, schema: type[Section], base: Path, prefix: str = "") -> 
     types = schema.__annotations__
     for name in block:
         if name not in types:
-            raise UserError(f"There is no setting `{prefix}{name}`. {_suggestion(str(name), types, prefix)}")
+            raise UserError(f"There is no setting `{prefix}{name}`. {_suggestion(str(name), types)}")
     return {
         name: _convert(value, types[name], base, prefix + name)
         for name, value in block.items()
@@ -38,12 +39,8 @@ def section(block: Any, schema: type[Section], base: Path, prefix: str = "") -> 
     }
 
 
-def _suggestion(name: str, known: Iterable[str], prefix: str) -> str:
-    from difflib import get_close_matches
-
-    if close := get_close_matches(name.lower(), known, n=1, cutoff=0.5):
-        return f"Did you mean `{prefix}{close[0]}`?"
-    return f"The settings here are: {', '.join(sorted(known))}."
+def _suggestion(name: str, known: Collection[str]) -> str:
+    return Spelling(known, likeness=0.5).hint(name) or f"The settings here are: {', '.join(sorted(known))}."
 
 
 def _convert(value: Any, wanted: Any, base: Path, name: str) -> Any:

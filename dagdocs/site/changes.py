@@ -8,6 +8,7 @@ from markupsafe import Markup
 from dagdocs import graph
 from dagdocs.diff import DagChange, Diff, Difference, wording
 from dagdocs.diff.changes import Change
+from dagdocs.phrases import listing
 from dagdocs.review import pictures
 from dagdocs.site.rendering import Renderer
 
@@ -71,7 +72,7 @@ def _rows(change: DagChange) -> list[Row]:
             rows.append(Row("changed", f"`{each.task.id}`", "likely rename", each.renamed_from, each.task.id))
         elif each.change != "changed":
             rows.append(_one_sided(each.change, f"`{each.task.id}`", "task", each.task.operator))
-    rows += [_row(wording.listing(ids, 20), *alike) for alike, ids in wording.shared_differences(change)]
+    rows += [_row(listing(ids, 20), *alike) for alike, ids in wording.shared_differences(change)]
     for edge in change.edges:
         where = f"`{edge.edge.source}` → `{edge.edge.target}`"
         rows += [_row(where, each) for each in edge.differences] or [Row(edge.change, where, "dependency")]

@@ -39,15 +39,9 @@ class _Zip:
             return None
 
     def kind(self, path: str) -> Kind | None:
-        return (
-            None
-            if self.withheld(path)
-            else "file"
-            if path in self.sizes
-            else "folder"
-            if path in self.folders
-            else None
-        )
+        if path in self.sizes:
+            return None if self.withheld(path) else "file"
+        return "folder" if path in self.folders else None
 
     def names(self, path: str) -> tuple[str, ...] | None:
         return tuple(sorted(self.folders[path] - UNLISTED)) if path in self.folders else None

@@ -117,5 +117,5 @@ def test_importing_the_package_imports_nothing_else_of_it():
 
 @pytest.mark.parametrize("export", sorted((EXAMPLES / "runs").glob("*.json")), ids=lambda path: path.stem)
 def test_the_example_runs_fit_the_example_dags(export):
-    picture = dagdocs.visualize(EXAMPLES / "dags", run=export, cache=False)
+    picture = dagdocs.visualize(EXAMPLES, run=export, cache=False)
     assert (picture.warnings, picture.run.notes) == ((), ())

@@ -51,7 +51,9 @@ def test_an_asset_knows_its_users():
 
     use = lineage.assets["orders"]
     assert (use.asset, use.producers, use.consumers, use.readers) == (ORDERS, {"b": ["write"]}, ["a"], {"c": ["read"]})
-    assert lineage.dependencies == lineage.upstream("a") == [Dependency("b", "a", "asset", ("write",), asset="orders")]
+    assert lineage.upstream("a") == [Dependency("b", "a", "asset", ("write",), asset="orders")]
+    assert lineage.upstream("c") == [Dependency("b", "c", "asset", ("write",), ("read",), "orders")]
+    assert lineage.all_downstream("b") == ["a", "c"]
 
 
 def test_different_assets_of_one_name_get_different_labels():

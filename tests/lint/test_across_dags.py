@@ -50,7 +50,8 @@ def test_ids_that_only_look_alike_are_no_duplicates(found):
         ({"other": dag("sales_eu")}, {}, 0),
         ({"broken": "with DAG('sales_eu'"}, {}, 0),
         ({"other": "with DAG(f\"sales_{os.environ['R']}\"): pass"}, {}, 0),
-        ({"other": "import dagfactory\ndagfactory.load_yaml_dags(globals_dict=globals())"}, {}, 0),
+        ({"other": "open('absent.yml')\n" + dag("one") + dag("two")}, {}, 1),
+        ({"other": "import platform_dags\nplatform_dags.load(globals())"}, {}, 0),
         ({}, {"external_dags": ["sales_*"]}, 0),
     ],
 )

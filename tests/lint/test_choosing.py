@@ -1,6 +1,5 @@
 """Selection, suppression comments, baselines and custom rules."""
 
-import json
 import re
 from pathlib import Path
 
@@ -90,10 +89,18 @@ def test_a_baseline_survives_moved_lines_and_lets_new_findings_through(check, tm
     assert [each.line for each in check(*moved, *new, baseline="accepted.json")] == [20, 21, 1]
 
 
-def test_version_1_of_the_baseline_opens(check):
-    entry = {"file": "dags/a.py", "rule": "parse-time-io", "message": "It reads."}
-    files = {"accepted.json": json.dumps({"version": 1, "findings": [entry]}).encode("utf-8-sig")}
-    assert check(finding(), files=files, baseline="accepted.json") == ()
+@pytest.mark.parametrize(
+    ("message", "is_new"),
+    [
+        ("Each parse of the DAG's file calls 'Variable.get'.", False),
+        ("`Variable.get` reads `bucket` on each parse.", False),
+        ("The file does I/O.", False),
+        ("`requests.get` runs each time the file is parsed.", True),
+    ],
+)
+def test_a_version_1_baseline_accepts_a_fault_in_any_words(check, message, is_new):
+    files = {"accepted.json": Path(__file__).with_name("baseline-1.json").read_text().encode("utf-8-sig")}
+    assert len(check(finding(message=message), files=files, baseline="accepted.json")) == is_new
 
 
 @pytest.mark.parametrize(

@@ -45,11 +45,13 @@ def test_exit_code(write_dags, lint, arguments, code):
     assert lint(*arguments).exit_code == code
 
 
-def test_an_empty_folder_does_not_pass(tmp_path, lint):
+def test_an_empty_folder_passes_with_a_warning_and_empties_no_baseline(tmp_path, lint):
     (tmp_path / "dags").mkdir()
-    result = lint()
-    assert result.exit_code == 2
+    result = lint("--format", "json")
+    assert (result.exit_code, json.loads(result.stdout)) == (0, {"findings": []})
     assert "No DAGs were found" in result.stderr
+    assert lint("--write-baseline").exit_code == 2
+    assert not (tmp_path / "dagdocs-baseline.json").exists()
 
 
 def test_json(write_dags, lint):

@@ -80,6 +80,13 @@ def test_doubt_about_the_ignore_syntax_is_spoken(found, caplog):
     assert "set `airflow_version`" in caplog.text
 
 
+def test_a_runaway_pattern_is_given_up_and_the_others_still_apply(found, caplog, monkeypatch):
+    monkeypatch.setattr("dagdocs.stdlib.timer.MAX_CALL_SECONDS", 0.05)
+    files = {".airflowignore": "old\n(a+)+b", "old.py": DAG, f"{'a' * 60}.py": DAG}
+    assert found(files, airflow_version="2") == [f"{'a' * 60}.py"]
+    assert "takes too long" in caplog.text
+
+
 def test_the_deployment_may_choose_the_ignore_syntax(jobs):
     files = {"dags/a_tmp.py": DAG, "dags/.airflowignore": "*_tmp.py", "airflow.cfg": "dag_ignore_file_syntax = glob"}
     assert jobs(files, airflow_version=2) == []

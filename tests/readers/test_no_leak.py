@@ -80,6 +80,9 @@ with DAG("scheduled", schedule=vendor.schedule("Mk7qSchedule9z")):
 """,
     "dags/key_error.py": HEAD + "{}['Mk7qKeyError9z']",
     "dags/value_error.py": HEAD + "int('Mk7qValueError9z')",
+    "dags/quotes.py": HEAD + r"""int("a'b\"Mk7qQuotes9z")""",
+    "dags/bare.py": HEAD + "import pendulum\npendulum.parse('Mk7qBare9z')",
+    "dags/userinfo.py": HEAD + "with DAG('userinfo', schedule=[Asset('ftp://Mk7qUser9z@host/a')]): pass",
     "dags/unterminated.py": HEAD + "x = 'Mk7qUnterminated9z",
     "dags/bad_yaml.py": HEAD + "yaml.safe_load('a: [Mk7qYaml9z')",
     "dags/hidden.py": HEAD

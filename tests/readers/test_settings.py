@@ -51,7 +51,7 @@ def test_versions(project, written, version):
     [
         ({"dag": "dags"}, "Did you mean `dags`?"),
         ({"show-source": True}, "Did you mean `show_source`?"),
-        ({"lint": {"policy": {"ownr": True}}}, "Did you mean `lint.policy.owner`?"),
+        ({"lint": {"policy": {"ownr": True}}}, "no setting `lint.policy.ownr`. Did you mean `owner`?"),
         ({"qqq": 1}, "The settings here are: airflow_url"),
         ({"dags": "dgas"}, "dgas does not exist"),
         ({"paths": "missing"}, "(in `paths`) does not exist"),

@@ -100,6 +100,14 @@ def test_the_summary_comes_first_then_risks_then_a_graph_with_links():
     assert sorted(parts, key=text.index) == parts
 
 
+def test_flows_are_called_flows():
+    flow = dag("prices", "a>b", framework="prefect3")
+    text = comment(compare(catalog(dag("sales")), catalog(dag("sales"), flow)))
+    assert "1 flow added" in text
+    assert "DAG" not in text
+    assert "2 DAGs and flows added" in comment(compare(catalog(), catalog(dag("sales"), flow)))
+
+
 def test_the_graph_is_the_changed_neighbourhood():
     chain = [f"t{number}>t{number + 1}" for number in range(100)]
     text = comment(compare(catalog(dag("d", *chain)), catalog(dag("d", *chain, "t50>extra"))))

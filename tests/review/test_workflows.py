@@ -18,6 +18,7 @@ SOURCE = "dagdocs @ git+https://example.com/team/dagdocs@0123abc"
 OPTIONS = {"config": "mkdocs.yml", "source": SOURCE, "branches": ["main"], "python": "3.12", "submodules": False}
 CONFIG = """
     site_name: Pipelines
+    use_directory_urls: false
     theme: {name: material, font: false}
     plugins:
       - dagdocs:
@@ -137,7 +138,7 @@ def test_publish_two_previews_an_update_and_a_clean_up(repo, github):
     published = github.push().run()
     assert_passes(published)
     assert f"pip install {SOURCE}" in published.log
-    main_page = github.published("dags/sales/index.html")
+    main_page = github.published("dags/sales.html")
     assert {".nojekyll", "about"} <= github.listing()
 
     stranger = {"id": 0, "pull": 1, "user": {"login": "someone"}, "body": MARKER}
@@ -177,7 +178,7 @@ def test_publish_two_previews_an_update_and_a_clean_up(repo, github):
     assert_passes(github.pull_request(1, "closed").run())
     update.run("publish")
     assert github.listing("pr-preview") == {"pr-2"}
-    assert github.published("dags/sales/index.html") == main_page
+    assert github.published("dags/sales.html") == main_page
 
     assert_passes(published.run("publish"))
     assert github.listing("pr-preview") == {"pr-2"}

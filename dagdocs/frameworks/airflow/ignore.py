@@ -1,15 +1,19 @@
 """`.airflowignore` files: regular expressions in Airflow 1 and 2, gitignore patterns in Airflow 3."""
 
+import logging
 import posixpath
 import re
 import warnings
 from collections.abc import Callable
 from contextlib import suppress
 
+from dagdocs.evaluator.limits import Limit
 from dagdocs.sources import Sources
+from dagdocs.stdlib.timer import timed
 
 _Rule = Callable[[str, bool], bool | None]  # of a path, and whether it is a folder: hidden, shown again, or no verdict
 _ONLY_IN_REGEXPS = re.compile(r"[\\^$|(+]|(?<![*\w])\.\*.|\w\.\*.|[_-]\.\*")
+log = logging.getLogger("dagdocs")
 
 
 class IgnoreFiles:
@@ -52,8 +56,19 @@ def _hidden(path: str, is_folder: bool, rules: list[_Rule]) -> bool:
 
 
 def _regexp(line: str, top: str) -> _Rule:
-    pattern = re.compile(line)
-    return lambda path, is_folder: True if pattern.search(_within(path, top)) else None
+    """Airflow's own engine takes linear time. Python's may never end, so a pattern that runs away is given up."""
+    search: Callable[[str], object] | None = timed(re.compile(line).search)
+
+    def rule(path: str, is_folder: bool) -> bool | None:
+        nonlocal search
+        try:
+            return True if search and search(_within(path, top)) else None
+        except Limit:
+            search = None
+            log.warning("The pattern %r in .airflowignore takes too long, so it is not applied. Simplify it.", line)
+            return None
+
+    return rule
 
 
 def _glob(line: str, folder: str) -> _Rule:

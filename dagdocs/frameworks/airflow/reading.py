@@ -32,7 +32,7 @@ def read(job: Job, sources: Sources, settings: Settings) -> model.Catalog:
     evaluation = evaluate_file(job.file, files, settings, lambda: libraries)
     state = state_of(evaluation.vm)
     made = _found(evaluation, state)
-    found = findings.of_file(evaluation, made[0].id if len(made) == 1 else None, settings.show_values)
+    found = findings.of_file(evaluation, [dag.id for dag in made], settings.show_values)
     found += _missing(evaluation, state, bool(made))
     exporter, dags = Exporter(), []
     for dag in made:

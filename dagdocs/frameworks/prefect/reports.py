@@ -64,7 +64,7 @@ def catalog(evaluation: Evaluation, flows: Sequence[tuple[Dag, Iterable[Finding]
         dags = [replace(dag, status="failed") for dag in dags]
     elif vm.gaps:
         dags = [replace(dag, status="partial") if dag.status == "complete" else dag for dag in dags]
-    found = findings.of_file(evaluation, dags[0].id if len(dags) == 1 else None, settings.show_values)
+    found = findings.of_file(evaluation, [dag.id for dag in dags], settings.show_values)
     found += [finding for _, own in flows for finding in own] + hidden
     return Catalog(tuple(dags), tuple(findings.distinct(map(_without_live_reader, found))))
 

@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
+from dagdocs.frameworks import noun
 from dagdocs.lint.definition import Problem, rule
-from dagdocs.lint.repository import Repository, has_holes
-from dagdocs.lint.wording import culprits, noun
-from dagdocs.model import Dag, Task, Unknown
+from dagdocs.lint.repository import Repository
+from dagdocs.lint.wording import culprits
+from dagdocs.model import Dag, Task, Unknown, has_holes
 
 _ABOUT_ALERTS = re.compile(r"mail|alert|notif", re.IGNORECASE)
 _SEPARATOR = re.compile(r"[,;]")

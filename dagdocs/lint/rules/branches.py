@@ -7,9 +7,9 @@ from operator import and_, or_
 from dagdocs.lineage import walks
 from dagdocs.lineage.tasks import children, members
 from dagdocs.lint.definition import Problem, rule
-from dagdocs.lint.repository import Repository, has_holes
-from dagdocs.lint.wording import Spelling
-from dagdocs.model import Dag, Task
+from dagdocs.lint.repository import Repository
+from dagdocs.model import Dag, Task, has_holes
+from dagdocs.phrases import Spelling
 
 _SKIPPED_IF_ANY_IS = ("all_success", "none_skipped")
 _SKIPPED_IF_ALL_ARE = ("one_success", "none_failed_min_one_success", "none_failed_or_skipped", "one_done")

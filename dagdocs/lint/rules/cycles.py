@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 
+from dagdocs.frameworks import noun
 from dagdocs.lint.definition import Problem, reported, rule
 from dagdocs.lint.repository import Repository
-from dagdocs.lint.wording import listing, noun
+from dagdocs.lint.wording import listing
 from dagdocs.model import Dag
 
 cycle = reported(

@@ -4,12 +4,13 @@ import re
 from collections.abc import Iterator
 
 from dagdocs import schedules
+from dagdocs.frameworks import noun
 from dagdocs.lineage import walks
 from dagdocs.lineage.tasks import children
 from dagdocs.lint.definition import Problem, rule
-from dagdocs.lint.repository import Repository, has_holes
-from dagdocs.lint.wording import Spelling, noun
-from dagdocs.model import Argument, Dag, Link, Task
+from dagdocs.lint.repository import Repository
+from dagdocs.model import Argument, Dag, Link, Task, has_holes
+from dagdocs.phrases import Spelling
 
 _VERBS = {"waits": "waits for", "triggers": "triggers", "clears": "clears"}
 _WAITS_FOR_THE_CLOCK = re.compile(r"(DateTime|TimeDelta|Time|Wait)Sensor(Async)?")

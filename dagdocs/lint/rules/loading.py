@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from dagdocs.frameworks import FRAMEWORKS
 from dagdocs.lint.definition import Problem, reported, rule
-from dagdocs.lint.repository import Repository, has_holes
+from dagdocs.lint.repository import Repository
 from dagdocs.lint.wording import listing
-from dagdocs.model import Dag
+from dagdocs.model import Dag, has_holes
 
 import_error = reported(
     "import-error",

@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterator
 
 from dagdocs.errors import UserError
+from dagdocs.frameworks import noun
 from dagdocs.lint.definition import Problem, rule
-from dagdocs.lint.repository import Repository, has_holes
+from dagdocs.lint.repository import Repository
 from dagdocs.lint.rules.alerts import addresses
-from dagdocs.lint.wording import culprits, listing, noun
-from dagdocs.model import Dag, Task
+from dagdocs.lint.wording import culprits, listing
+from dagdocs.model import Dag, Task, has_holes
 
 _NO_OWNER = (None, "", "airflow", "Airflow")
 

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from dagdocs.lint.definition import Problem, rule
-from dagdocs.lint.repository import Repository, has_holes
-from dagdocs.lint.wording import Spelling
-from dagdocs.model import Dag
+from dagdocs.lint.repository import Repository
+from dagdocs.model import Dag, has_holes
+from dagdocs.phrases import Spelling
 
 
 @rule(

@@ -21,7 +21,10 @@ Value = TypeVar("Value")
 _PROSE = {"assumptions", "condition", "description", "doc", "message", "remedy", "text", "title", "unknown", "value"}
 _OURS = {"digests", "file", "files", "framework", "kind", "level", "needs", "rule", "status", "template"}
 # In `abfss://container@account`, what stands before the @ is part of the address.
-_USERINFO = re.compile(r"(?<=://)([^\s/]*:[^\s/]*|[^\s:/]*:(?!\d+/)[^\s@]*)@|((?<=http://)|(?<=https://))[^\s/]+@")
+_USERINFO = re.compile(
+    r"(?<=://)([^\s/]*:[^\s/]*|[^\s:/]*:(?!\d+/)[^\s@]*)@"
+    r"|(?<=://)(?<!abfs://)(?<!abfss://)(?<!wasb://)(?<!wasbs://)[^\s/]+@"
+)
 
 
 def hide_arguments(dag: Dag, show_values: bool) -> Dag:
@@ -52,7 +55,8 @@ def hide_arguments(dag: Dag, show_values: bool) -> Dag:
         dag,
         tasks=tuple(map(hidden, dag.tasks)),
         arguments=tuple(map(published, dag.arguments)),
-        parameters=tuple(map(published, dag.parameters)),
+        # Users name their own parameters, so one called `mode` or `queue` is not what the allow-list means.
+        parameters=tuple(published(each) if show_values else replace(each, value=None) for each in dag.parameters),
         digests=digests(dag.arguments) | digests(dag.parameters, "params.") | (dag.digests or {}),
     )
 

@@ -87,9 +87,8 @@ def _is_no_password(value: str, words: str) -> bool:
 
 def _is_no_token(key: str, value: str) -> bool:
     """Tokens are random. A bare `secret` is what Kubernetes and the clouds call a stored one, by its name."""
-    named = (
-        (key == "secret" or "/" in value) and _STORED_NAME.fullmatch(value) and not re.search("[0-9][a-z]+[0-9]", value)
-    )
+    stored = _STORED_NAME.fullmatch(value) and not re.search(r"[0-9][a-z]+[0-9]|[-_](?!20\d\d$)\d{3,}$", value)
+    named = stored and (key == "secret" or "/" in value)
     return bool(named or " " in value or (is_words(value) and (len(value) < 14 or "_" in _snake(value))))
 
 

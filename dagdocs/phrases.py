@@ -1,0 +1,47 @@
+"""The turns of phrase that messages, pages and comments share."""
+
+from collections.abc import Callable, Iterable, Sequence
+
+_MOST_COMPARED = 300  # beyond this, a hint for each of many findings would take quadratic time
+
+
+def plural(number: int, word: str, many: str | None = None) -> str:
+    return f"{number:,} {word if number == 1 else many or word + 's'}"
+
+
+def capital(text: str) -> str:
+    """Unlike `str.capitalize`, this leaves `DAG` alone."""
+    return text[:1].upper() + text[1:]
+
+
+def listing(names: Sequence[str], most: int = 5, show: Callable[[str], str] = "`{}`".format) -> str:
+    """The first names, and how many more there are."""
+    rest = len(names) - most
+    return ", ".join(map(show, names[:most])) + (f" and {rest:,} more" if rest > 0 else "")
+
+
+def one_line(text: str) -> str:
+    """With a space for each line break and control character."""
+    return text if text.isprintable() else "".join(each if each.isprintable() else " " for each in text)
+
+
+def spelled_out(text: str) -> str:
+    """With control characters as escapes, so that a terminal shows them and does not obey them."""
+    return text if text.isprintable() else "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
+
+
+class Spelling:
+    """Finds the name that was probably meant. Of a dotted name, the last part is enough."""
+
+    def __init__(self, names: Iterable[str], likeness: float = 0.75) -> None:
+        self._names = sorted(set(names))
+        self._likeness = likeness
+        self._by_last_part = {name.rpartition(".")[2].lower(): name for name in reversed(self._names)}
+
+    def hint(self, name: str) -> str | None:
+        from difflib import get_close_matches
+
+        meant = self._by_last_part.get(name.rpartition(".")[2].lower())
+        if meant is None and len(self._names) <= _MOST_COMPARED:
+            meant = next(iter(get_close_matches(name, self._names, 1, self._likeness)), None)
+        return f"Did you mean `{meant}`?" if meant and meant != name else None
