@@ -6,6 +6,7 @@ import signal
 import sys
 import threading
 import time
+import warnings
 from collections.abc import Callable, MutableSequence, Sequence
 from contextlib import closing, suppress
 from functools import partial
@@ -105,6 +106,8 @@ class Work(Generic[Item, Result]):
         import pebble
 
         pebble.CONSTS.sleep_unit = 0.01  # how long closing a pool takes
+        # Python warns of any fork beside a thread, and pebble has some. MkDocs would print that on every rebuild.
+        warnings.filterwarnings("ignore", r".* use of fork\(\)", DeprecationWarning)
         chosen = multiprocessing.get_start_method(allow_none=True)
         context: Any = multiprocessing.get_context(chosen or ("fork" if sys.platform == "linux" else "spawn"))
         self._running = context.RawArray("b", len(self._items))

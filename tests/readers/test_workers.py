@@ -4,6 +4,7 @@ import select
 import signal
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 
@@ -32,6 +33,12 @@ def test_a_bad_item_costs_only_itself(start_method):
     assert "private" not in results[82].detail
     assert seen[-1] == (123, 123)
     assert not multiprocessing.active_children()
+
+
+def test_forking_beside_a_thread_gives_no_warning(recwarn):
+    with ThreadPoolExecutor() as threads:
+        assert threads.submit(workers.run, act, [1], deadline=5).result() == [2]
+    assert [str(each.message) for each in recwarn] == []
 
 
 def test_workers_that_die_at_once_do_not_end_the_work():
