@@ -36,6 +36,12 @@ def test_values_are_published_by_allow_list(redact):
     assert shown(redact(raw, show_values=True)) == opted
 
 
+def test_a_parameter_is_hidden_whatever_its_name(redact):
+    raw = dag("a", parameters=(Argument("queue", "orders"),))
+    assert redact(raw).dags[0].parameters == (Argument("queue"),)
+    assert redact(raw, show_values=True).dags[0].parameters == raw.parameters
+
+
 def test_digests_come_from_the_raw_values(redact):
     def digests(password):
         return redact(with_arguments(password=password, sql="x")).dags[0].tasks[0].digests
