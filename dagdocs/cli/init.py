@@ -37,6 +37,7 @@ def init(folder: Path | None, github: bool) -> None:
     config = next((here / name for name in NAMES if os.path.lexists(name)), here / NAMES[0])
     lacks_plugin = config.exists() and plugin_block(config) is None
     files = {config: _CONFIG.format(name=_quoted(html.escape(site_name(here))), theme=THEME, plugins=plugins)}
+    takes_docs = not config.exists() and any(not path.name.startswith(".") for path in Path("docs").glob("*"))
     if not config.exists() and not os.path.lexists("docs"):
         files[here / "docs" / ".gitkeep"] = ""  # MkDocs needs the folder, and git keeps no empty one
     if github:
@@ -45,6 +46,8 @@ def init(folder: Path | None, github: bool) -> None:
         files |= workflows.files(config)
     for path, text in files.items():
         _create(path, text)
+    if takes_docs:
+        click.echo(f"\nAll that is in docs/ becomes part of the site. To keep it out, set `docs_dir` in {config.name}.")
     if lacks_plugin:
         click.echo(f"\n{config.name} does not use dagdocs yet. Add this to it:\n\n{plugins}")
     elif not folder.exists():

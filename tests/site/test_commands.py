@@ -127,6 +127,11 @@ def test_init_gives_a_project_that_builds():
     assert Path("site/dags/sales/index.html").exists()
 
 
+def test_init_says_that_an_existing_docs_folder_is_published(repository):
+    write(repository, {"docs/notes.md": "Internal"})
+    assert "docs/ becomes part of the site" in dagdocs("init").output
+
+
 def test_init_overwrites_nothing(repository):
     commit()
     write(repository, {"mkdocs.yml": "site_name: Mine\n"})

@@ -14,7 +14,7 @@ from dagdocs.review.workflows import origin
 NAMES = ("dagdocs-publish.yml", "dagdocs-preview.yml")
 
 _NEXT_STEPS = """\
-Commit the workflows and push them. After their first run, open Settings > Pages on GitHub and choose
+Commit the new files and push them. After the first run, open Settings > Pages on GitHub and choose
 "Deploy from a branch" and gh-pages. The site replaces what is on that branch.
 A Pages site is usually public, even when its repository is private."""
 _NO_SOURCE = """\
