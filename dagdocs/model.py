@@ -68,6 +68,7 @@ class Schedule(Record, frozen=True):
     assets: AssetCondition | None = None
     text: str | None = None  # a timetable's name, why the schedule is unknown, or what a conditional one depends on
     alternatives: tuple[Schedule, ...] = ()  # what a conditional schedule may be
+    anchors: tuple[str, ...] = ()  # crons that fire when the interval does, if a start date fixes that
 
 
 class Link(Record, frozen=True):
@@ -162,7 +163,7 @@ class Dag(Record, frozen=True):
     assumptions: tuple[str, ...] = ()  # sentences
     inferred: bool = False  # the framework has no graph until it runs; this one comes from the flow's source
     stand_in: bool = False  # stands for a file from which no DAG could be read; its id is the file's path
-    digests: dict[str, str] | None = None  # private; by argument name, and `params.NAME`
+    digests: dict[str, str] | None = None  # private; by argument name, `params.NAME`, and CODE for a flow's body
 
 
 class Finding(Record, frozen=True):

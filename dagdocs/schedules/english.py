@@ -59,7 +59,16 @@ def _phrase(schedule: Schedule) -> str:
 def _triggers(schedule: Schedule) -> list[str]:
     timetable = f"by the timetable {schedule.text}" if schedule.kind == "assets" and schedule.text else ""
     assets = f"when {_updates(schedule.assets)}" if schedule.assets else ""
-    return [part for part in (_crons(schedule), _interval(schedule.seconds), timetable, assets) if part]
+    clock = _anchored(schedule) if schedule.anchors else _interval(schedule.seconds)
+    return [part for part in (_crons(schedule), clock, timetable, assets) if part]
+
+
+def _anchored(schedule: Schedule) -> str:
+    if len(schedule.anchors) <= 2:
+        return _crons(Schedule("cron", schedule.anchors, timezone=schedule.timezone))
+    times = [time for cron in map(parse, schedule.anchors) if cron for time in cron.times]
+    phrase = f"{len(times)} times {_interval(schedule.seconds)}, from {_clock(min(times))} to {_clock(max(times))}"
+    return f"{phrase} ({schedule.timezone})" if schedule.timezone else phrase
 
 
 def _timetable(schedule: Schedule) -> str:

@@ -49,7 +49,7 @@ class _Ticks(Struct, frozen=True):
 def day_starts(schedule: Schedule, on: date = _SAMPLE_MONDAY) -> tuple[int, ...]:
     """The minutes after midnight UTC at which runs start, on the days that have runs. `on` fixes the UTC offset.
 
-    Empty unless the schedule has crons: an interval's times depend on when the DAG was switched on.
+    Empty unless it has crons or anchors: another interval's times depend on when the DAG was switched on.
     """
     ticks = _ticks(schedule)
     if ticks is None:
@@ -134,9 +134,10 @@ def _rhythms_can_agree(ours: _Ticks | float | None, theirs: _Ticks | float | Non
 
 
 def _ticks(schedule: Schedule) -> _Ticks | None:
-    crons = tuple(cron for cron in map(parse, schedule.crons) if cron)
+    written = schedule.crons or schedule.anchors
+    crons = tuple(cron for cron in map(parse, written) if cron)
     zone = _zone(schedule.timezone or "UTC")
-    return _Ticks(crons, zone) if crons and zone and len(crons) == len(schedule.crons) else None
+    return _Ticks(crons, zone) if crons and zone and len(crons) == len(written) else None
 
 
 @cache
