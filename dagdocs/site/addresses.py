@@ -52,7 +52,8 @@ def anchor(kind: str, name: str) -> str:
 
 
 def _hashed(name: str) -> str:
-    readable = re.sub(r"\W+", "-", name, flags=re.ASCII).strip("-")[:60] or "id"
+    unaccented = "".join(each for each in unicodedata.normalize("NFD", name) if not unicodedata.combining(each))
+    readable = re.sub(r"\W+", "-", unaccented, flags=re.ASCII).strip("-")[:60] or "id"
     return f"{readable}~{digest(name.encode(errors='backslashreplace'))[:10]}"
 
 

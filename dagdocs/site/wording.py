@@ -35,6 +35,8 @@ def capital(text: str) -> str:
 
 
 def search_terms(names: Iterable[str]) -> str:
-    """Names and their words, each once. The theme's search does not split `load_orders` by itself."""
+    """Names and their words, each once. The theme's search splits neither `load_orders` nor `loadOrders`."""
     whole = list(names)
-    return " ".join(dict.fromkeys([*whole, *re.findall(r"[^\W_]{2,}", " ".join(whole))]))
+    words = dict.fromkeys(re.findall(r"[^\W_]{2,}", " ".join(whole)))
+    humps = re.findall(r"[A-Z][^\WA-Z]+", " ".join(words))
+    return " ".join(dict.fromkeys([*whole, *words, *humps]))

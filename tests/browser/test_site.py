@@ -174,6 +174,18 @@ def test_a_page_fits_a_phone_without_scripts(open_page, url, address):
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
 
 
+def test_the_filter_ignores_accents(page, tmp_path, serve):
+    page.goto(serve(build_catalog(tmp_path, catalog(dag("Ocorrências"), dag("other")))) + "dags/?filter=ocorrencias")
+    names(page).to_have_text(["Ocorrências"])
+
+
+@pytest.mark.parametrize("address", ["dags/", "dags/-/start/", "dags/-/schedule/"])
+def test_a_phone_shows_the_first_table_or_chart_whole(open_page, url, address):
+    page = open_page(viewport={"width": 360, "height": 700})
+    page.goto(url + address)
+    assert page.locator(".dd-scroll").first.evaluate("box => box.scrollWidth <= box.clientWidth")
+
+
 def test_a_long_catalog_comes_in_parts(page, open_page, tmp_path, serve):
     url = serve(build_catalog(tmp_path, catalog(*(dag(f"d{n:03}") for n in range(105))))) + "dags/"
     page.goto(url)

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from dagdocs.settings import Settings
-from dagdocs.site.addresses import Addresses
+from dagdocs.site.addresses import Addresses, slug
 from dagdocs.site.forge import find_forge, web_address
 from dagdocs.site.rendering import page_url
 
@@ -86,3 +86,7 @@ def test_source_links_come_from_the_remote_and_start_at_the_top_of_the_checkout(
     subprocess.run(["git", "remote", "add", "origin", "https://a:b@github.com/acme/all.git"], cwd=tmp_path, check=True)
     forge = find_forge(Settings(dags=(), root=tmp_path / "airflow", repo_branch="release/2"))
     assert forge.url("dags/a.py", 1) == "https://github.com/acme/all/blob/release/2/airflow/dags/a.py#L1"
+
+
+def test_an_accent_does_not_split_a_word_of_an_address():
+    assert slug("COR: Ocorrências").startswith("COR-Ocorrencias~")

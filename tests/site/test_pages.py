@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 from msgspec.structs import replace
@@ -45,7 +46,7 @@ def test_a_task_has_its_details(site):
 def test_dependencies_reach_past_the_neighbours(site):
     downstream = page(site, "ingest").between("Depended on by", "Tasks")
     assert downstream.startswith("marts analytics")
-    assert downstream.endswith("through orders Also held up if this is late: report (finance)")
+    assert downstream.endswith("through orders, read by build Also held up if this is late: report (finance)")
     marts = page(site, "marts").between("Depended on by", "Tasks")
     assert "test triggers it elsewhere not in this catalog" in marts
     assert "And, through those, on: ingest" in page(site, "report").text
@@ -60,7 +61,7 @@ def test_a_broken_dag_leads_with_its_error(site):
 
 def test_a_partial_dag_says_why_and_what_to_do(site):
     report = page(site, "report")
-    assert "This graph may be incomplete" in report.text
+    assert "This graph may be incomplete. The graph depends on the Variable env. See how" in report.text
     assert "Declare it with --variable env=VALUE. dags/finance/report.py:9, caused at dags/common.py:4" in report.text
     assert "the Variable retries is not declared" in report.values("title")
 
@@ -156,3 +157,37 @@ def test_a_file_of_many_dags_shows_each_its_own_part(tmp_path):
     text = page(build_catalog(tmp_path, catalog(*dags), {"show_source": True}, source), "d1").text
     assert "Lines 1001 to 2666 of dags/all.py" in text
     assert "x = 1000 " not in text
+
+
+def test_a_dag_names_what_starts_it_and_a_subdag_has_no_schedule_of_its_own(tmp_path):
+    daily = {"cron": "@daily", "schedule": Schedule("cron", ("@daily",))}
+    parent = dag("a", task("part", links=(Link("calls", "a.part"), Link("triggers", "b"))), **daily)
+    site = build_catalog(tmp_path, catalog(parent, dag("a.part", **daily), dag("b", **daily)))
+    assert "Schedule Only when triggered Started by a " in page(site, "a.part").text
+    assert "@daily Started by a " in page(site, "b").text
+    assert "00:00: 2 DAGs" in page(site, "-/schedule").values("title")
+
+
+def test_a_crowd_of_alike_dags_is_one_node_and_leaves_room_in_the_reading_order(tmp_path):
+    crowd = [dag(f"parse_{n}", task("next", links=(Link("triggers", "sink"),))) for n in range(110)]
+    site = build_catalog(tmp_path, catalog(*crowd, dag("sink")))
+    assert "groups start collapsed" in page(site, "-/lineage").text
+    assert "parse_…" in page(site, "-/lineage").text
+    assert "sink" in page(site, "-/start").between("Reading order", "96 more on the map")
+
+
+def test_many_folders_are_summed_up_by_their_parents(tmp_path):
+    dags = [dag(f"d{n}", file=f"dags/team{n % 2}/job{n}/dag.py") for n in range(40)]
+    start = page(build_catalog(tmp_path, catalog(*dags)), "-/start")
+    assert start.between("Folders", "What is undocumented") == "dags/team0/ 20 dags/team1/ 20"
+
+
+def test_intervals_are_listed_from_the_shortest(tmp_path):
+    dags = [dag(f"d{seconds}", schedule=Schedule("interval", seconds=seconds)) for seconds in (900, 120, 3600)]
+    text = page(build_catalog(tmp_path, catalog(*dags)), "-/schedule").text
+    assert "Every 2 minutes d120 Every 15 minutes d900 Every hour d3600" in text
+
+
+def test_search_holds_the_words_of_camel_case_ids(tmp_path):
+    site = build_catalog(tmp_path, catalog(dag("a", task("loadEUCustomersDaily"))))
+    assert {"Customers", "Daily"} <= set(re.findall(r"\w+", search_index(site)["dags/a/"]))

@@ -34,7 +34,9 @@ const onAddress = (root, react) => {
   addEventListener("popstate", check, { signal: listening.signal });
 };
 
-const words = (text) => text.toLowerCase().split(/\s+/).filter(Boolean);
+// Text as filters compare it: without case and accents.
+const simplified = (text) => text.normalize("NFD").replace(/[\u0300-\u036f]/g, "").toLowerCase();
+const words = (text) => simplified(text).split(/\s+/).filter(Boolean);
 
 onEach(".dd-page", (page) => {
   const tabs = page.querySelector(".dd-tabs");
@@ -45,7 +47,7 @@ onEach(".dd-page", (page) => {
 onEach(".dd-index", (index) => {
   const entries = [...index.querySelectorAll("details")].map((entry) => ({
     entry,
-    name: entry.querySelector("summary").textContent.toLowerCase(),
+    name: simplified(entry.querySelector("summary").textContent),
   }));
   const input = index.querySelector("input");
   input.addEventListener("input", () => {

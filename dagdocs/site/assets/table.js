@@ -90,7 +90,7 @@ class Catalog {
   textOf(row) {
     if (row.text === undefined) {
       const cells = [...row.element.cells].filter((cell) => !cell.matches(".dd-number, [data-value]"));
-      row.text = [row.element.dataset.file, ...cells.map((cell) => cell.textContent)].join(" ").toLowerCase();
+      row.text = simplified([row.element.dataset.file, ...cells.map((cell) => cell.textContent)].join(" "));
     }
     return row.text;
   }

@@ -1,5 +1,6 @@
 """The map of the whole repository, split into connected parts."""
 
+import os
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import ClassVar
@@ -16,6 +17,7 @@ from dagdocs.site.survey import Card, Survey
 
 _SEPARATE_PARTS = 8  # the largest parts have a picture each
 _SHEET = 24  # the rest share pictures of about this many DAGs
+_CROWD = 12
 _LABELS = {"waits": "awaited by", "triggers": "triggers", "clears": "clears", "calls": "calls"}
 
 
@@ -72,7 +74,31 @@ def _sheet(parts: list[list[str]], survey: Survey) -> Sheet:
     edges = [graph.Edge(*ends, ", ".join(sorted(labels))) for ends, labels in reasons.items()]
     for use in assets:
         edges += [graph.Edge(f"dag:{key}", f"asset:{use.label}") for key in use.producers]
-        edges += [graph.Edge(f"asset:{use.label}", f"dag:{key}") for key in use.consumers]
+        edges += [graph.Edge(f"asset:{use.label}", f"dag:{key}") for key in use.dependents]
     hub = survey.cards[max(keys, key=survey.downstream_counts.__getitem__)].name
     drawable = graph.Graph(f"Lineage around {hub}", tuple(nodes), tuple(edges), noun="node")
-    return Sheet(len(parts), hub, survey.pick(keys), drawable)
+    return Sheet(len(parts), hub, survey.pick(keys), _with_crowds(drawable))
+
+
+def _with_crowds(drawable: graph.Graph) -> graph.Graph:
+    """Many nodes that all have the same neighbours become a group, which a large map shows collapsed."""
+    neighbours: dict[str, set[tuple[str, str]]] = defaultdict(set)
+    for edge in drawable.edges:
+        neighbours[edge.source].add(("to", edge.target))
+        neighbours[edge.target].add(("from", edge.source))
+    alike = defaultdict(list)
+    for node in drawable.nodes:
+        alike[node.kind, frozenset(neighbours[node.id])].append(node)
+    crowds = {f"crowd:{nodes[0].id}": nodes for nodes in alike.values() if len(nodes) >= _CROWD}
+    homes = {node.id: crowd for crowd, nodes in crowds.items() for node in nodes}
+    return replace(
+        drawable,
+        nodes=tuple(replace(node, group=homes.get(node.id)) for node in drawable.nodes),
+        edges=tuple(replace(e, label=None) if e.source in homes or e.target in homes else e for e in drawable.edges),
+        groups=tuple(graph.Group(crowd, _crowd_name(nodes)) for crowd, nodes in crowds.items()),
+    )
+
+
+def _crowd_name(nodes: list[graph.Node]) -> str:
+    shared = os.path.commonprefix([node.label for node in nodes])  # noqa: RUF071 (names, not paths)
+    return f"{shared}…" if len(shared) > 3 else f"{nodes[0].label} and others"
