@@ -18,7 +18,7 @@ def compare_versions(before: Dag, after: Dag) -> DagChange | None:
     edges, unseen_edges = _compare_edges(before, after, {each.renamed_from: each.task.id for each in tasks})
     differences = _hedged(values.dag_differences(before, after), after)
     unseen = (*unseen_tasks, *unseen_edges)
-    if not (tasks or edges or differences or unseen):
+    if not (tasks or edges or differences or unseen or (differences := values.body_differences(before, after))):
         return None
     change = DagChange("changed", after, differences=differences, tasks=tuple(tasks), edges=tuple(edges))
     return replace(change, unseen=unseen, caveat=_caveat(before, after, unseen))

@@ -29,6 +29,12 @@ def dag_differences(before: Dag, after: Dag) -> list[Difference]:
     return [each for each in found if not (after.tasks and each.name.startswith("default_args"))]
 
 
+def body_differences(before: Dag, after: Dag) -> tuple[Difference, ...]:
+    """A flow's body runs too, so an edit of it counts even where the graph stays the same."""
+    old, new = ((dag.digests or {}).get(CODE) for dag in (before, after))
+    return (Difference("code", after.id, "changed"),) if old and new and old != new else ()
+
+
 def task_differences(before: Task, after: Task) -> list[Difference]:
     arguments = _by_name(before.arguments), _by_name(after.arguments)
     found = [*_code(before, after), *_arguments("argument", *arguments, before.digests, after.digests)]

@@ -41,16 +41,18 @@ def summary(change: DagChange) -> str:
     if is_whole(change):
         return plural(len(change.tasks), "task")
     kinds = ("renamed" if task.renamed_from else task.change for task in change.tasks)
-    altered = dict.fromkeys(
-        "code" if each.aspect == "code" else each.name for t in change.tasks for each in t.differences
-    )
+    altered = dict.fromkeys(_brief(each) for task in change.tasks for each in task.differences)
     parts = [
         change.renamed_from and f"probably renamed from `{change.renamed_from}`",
-        change.differences and listing([each.name for each in change.differences]),
+        change.differences and listing([_brief(each) for each in change.differences]),
         _tally(kinds, "task") + (f" ({listing(list(altered), 3)})" if altered else ""),
         _tally((edge.change for edge in change.edges), "edge"),
     ]
     return "; ".join(part for part in parts if isinstance(part, str) and part) or "read only in part"
+
+
+def _brief(difference: Difference) -> str:
+    return "code" if difference.aspect == "code" else difference.name
 
 
 def is_whole(change: DagChange) -> bool:

@@ -28,8 +28,13 @@ _CALLS = re.compile(
 class IoWatcher(Library):
     def intercept(self, vm: Machine, callee: Unknown, args: Sequence[Value], kwargs: dict[str, Value]) -> Value:
         if callee.dotted and (_CALLS.fullmatch(callee.dotted) or _reads_url(callee.dotted, args)):
-            vm.io.append((vm.site, ".".join(callee.dotted.split(".")[-2:])))
+            note_io(vm, callee.dotted)
         return MISSING
+
+
+def note_io(vm: Machine, function: str) -> None:
+    """The last two parts of a function's dotted name are how people know it."""
+    vm.io.append((vm.site, ".".join(function.split(".")[-2:])))
 
 
 def _reads_url(function: str, args: Sequence[Value]) -> bool:

@@ -1,11 +1,12 @@
 """Plain values for what Python's own cannot say, and the text by which any plain value is shown and compared."""
 
+from collections.abc import Iterable
 from datetime import date, timedelta
 from typing import Any
 
 from msgspec import Struct, structs
 
-from dagdocs.model import Asset, AssetCondition, Unknown
+from dagdocs.model import Asset, AssetCondition, Schedule, Unknown
 
 
 class Text(Struct, frozen=True):
@@ -76,3 +77,18 @@ def as_text(value: Any, leaves: list[str | Code]) -> str:
         case Struct():
             return f"{type(value).__name__}({as_text(structs.asdict(value), leaves)})"
     return repr(value)
+
+
+def cron_of(schedule: Schedule) -> str | Unknown | None:
+    """The one cron string or preset that says all there is to say."""
+    if schedule.kind in ("unknown", "conditional"):
+        return Unknown(schedule.text or "")
+    if schedule.kind in ("once", "continuous"):
+        return f"@{schedule.kind}"
+    return schedule.crons[0] if schedule.kind == "cron" and len(schedule.crons) == 1 else None
+
+
+def one_of(options: Iterable[Schedule], reason: str) -> Schedule:
+    """The schedule that something unknown chooses among the options."""
+    distinct = tuple(dict.fromkeys(each for option in options for each in option.alternatives or [option]))
+    return distinct[0] if len(distinct) == 1 else Schedule("conditional", text=reason, alternatives=distinct)

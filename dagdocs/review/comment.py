@@ -29,7 +29,7 @@ def comment(diff: Diff, links: Links | None = None) -> str:
     one, many = capital(diff.nouns.one), capital(diff.nouns.many)
     affected = capital(nouns(each.dag for each in diff.downstream).one)
     blocks = [
-        f"{MARKER}\n## {one} changes",
+        f"{MARKER}\n## Changes to {diff.nouns.many}",
         f"**{wording.headline(diff)}**{preview}",
         *(f"> Note: {prose(note)}" for note in diff.notes[:3]),
         _section("Risks", "", diff.risks, lambda risk: f"- ⚠️ {prose(risk.message)}"),

@@ -4,16 +4,13 @@ import re
 from collections.abc import Sequence
 
 from dagdocs.errors import UserError
+from dagdocs.frameworks import FRAMEWORKS
 from dagdocs.model import Dag
-from dagdocs.runs.export import Export, Origin
+from dagdocs.runs.export import Export
 from dagdocs.runs.matching import Names, public_name
 from dagdocs.runs.overlay import listed
 
 _REMEDY = "Put the file in a folder that has the name of its flow, or name the flow on the command line."
-
-
-def _origin(dag: Dag) -> Origin:
-    return "Airflow" if dag.framework == "airflow" else "Prefect" if dag.inferred else "Prefect 1"
 
 
 def _words(name: str) -> list[str]:
@@ -27,7 +24,8 @@ class Chooser:
 
     def choose(self, export: Export, told: bool) -> Dag:
         """`told` says that the user gave this export for the only DAG there is."""
-        dags = [dag for dag in self._dags if _origin(dag) == export.origin and export.dag in (None, dag.id)]
+        alike = (dag for dag in self._dags if FRAMEWORKS[dag.framework].title == export.origin)
+        dags = [dag for dag in alike if export.dag in (None, dag.id)]
         if not dags:
             what = f"the DAG {export.dag}" if export.dag else f"a {export.origin} flow"
             have = f"not of {self._dags[0].id}" if told else "and the catalog has no such one"

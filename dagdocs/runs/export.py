@@ -8,7 +8,7 @@ from dagdocs.errors import UserError
 from dagdocs.model import Record
 from dagdocs.states import Count, TaskState
 
-Origin = Literal["Airflow", "Prefect 1", "Prefect"]
+Origin = Literal["Airflow", "Prefect 1", "Prefect"]  # the title of a framework
 UNRECOGNISED = Count("unrecognised state", "none")  # its own words may be anything, so they are not kept
 NO_STATE = Count("no state", "none")
 

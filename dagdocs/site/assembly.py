@@ -10,9 +10,9 @@ from msgspec.structs import replace
 from dagdocs import graph, manifest
 from dagdocs.diff import Diff
 from dagdocs.errors import UserError
+from dagdocs.phrases import capital, plural
 from dagdocs.readers import Reading, why_empty
 from dagdocs.settings import Settings
-from dagdocs.site import wording
 from dagdocs.site.addresses import Addresses, slug
 from dagdocs.site.bodies import Bodies
 from dagdocs.site.forge import find_forge
@@ -65,14 +65,14 @@ class Site:
 
     @property
     def title(self) -> str:
-        return wording.capital(self.survey.nouns.many)
+        return capital(self.survey.nouns.many)
 
     @property
     def outline(self) -> str:
         """What the site holds, in a line."""
         catalog = self._reading.catalog
         levels = Counter(finding.level for finding in catalog.findings)
-        counts = [wording.plural(levels[level], level) for level in LEVELS[:2]]
+        counts = [plural(levels[level], level) for level in LEVELS[:2]]
         return f"{self.survey.nouns.count(sum(not dag.stand_in for dag in catalog.dags))}, {', '.join(counts)}"
 
     def watched(self) -> set[Path]:

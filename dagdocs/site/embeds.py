@@ -1,6 +1,5 @@
 """Links to DAGs and embedded graphs in hand-written pages: `[text](dag:sales#load)`, `![](dag:sales)`."""
 
-import difflib
 import html
 import re
 from collections import defaultdict
@@ -9,6 +8,7 @@ from urllib.parse import unquote
 
 from markupsafe import Markup, escape
 
+from dagdocs.phrases import Spelling
 from dagdocs.site.assembly import Site
 from dagdocs.site.rendering import Renderer
 from dagdocs.site.views.dag import DagView
@@ -69,4 +69,5 @@ class Embeds:
 
 
 def _hint(name: str, names: list[str]) -> str:
-    return "".join(f" Did you mean `{near}`?" for near in difflib.get_close_matches(name, names, 1))
+    hint = Spelling(names, likeness=0.6).hint(name)
+    return f" {hint}" if hint else ""

@@ -12,8 +12,10 @@ from markupsafe import Markup, escape
 
 from dagdocs import schedules
 from dagdocs.errors import UserError
+from dagdocs.frameworks import Nouns
 from dagdocs.model import Record, Unknown
-from dagdocs.site import prose, wording
+from dagdocs.phrases import capital, plural
+from dagdocs.site import prose
 from dagdocs.site.addresses import Addresses, anchor
 from dagdocs.site.forge import Forge
 from dagdocs.site.highlight import highlight, highlight_value
@@ -24,7 +26,7 @@ class Setup(Record, frozen=True):
     """What all of a site's pages have in common. A change to it renders every page again."""
 
     addresses: Addresses
-    nouns: wording.Nouns
+    nouns: Nouns
     sections: tuple[tuple[str, str], ...] = ()  # the name and title of each tab
     directory_urls: bool = True
     forge: Forge | None = None
@@ -115,8 +117,8 @@ def _environment(overrides: tuple[tuple[str, str], ...]) -> jinja2.Environment:
         bytecode_cache=bytecode_cache(kind.__name__),
     )
     environment.filters.update(
-        plural=wording.plural,
-        capital=wording.capital,
+        plural=plural,
+        capital=capital,
         markdown=prose.to_html,
         highlight=highlight,
         highlight_value=highlight_value,

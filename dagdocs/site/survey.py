@@ -8,9 +8,10 @@ from functools import cached_property
 from msgspec.structs import replace
 
 from dagdocs import schedules
+from dagdocs.frameworks import nouns
 from dagdocs.lineage import Lineage
 from dagdocs.model import Catalog, Dag, Finding, Level, Record, Schedule
-from dagdocs.site import prose, wording
+from dagdocs.site import prose
 from dagdocs.site.reach import reach
 
 LEVELS: tuple[Level, ...] = ("error", "warning", "info")
@@ -45,7 +46,7 @@ class Survey:
         self.catalog = catalog
         self.lineage = Lineage(catalog)
         self.dags = sorted(map(self._as_run, catalog.dags), key=lambda dag: (dag.id.casefold(), dag.key))
-        self.nouns = wording.nouns(self.dags)
+        self.nouns = nouns(self.dags)
         self.upstream_counts = reach(self.lineage.predecessors)
         self.downstream_counts = reach(self.lineage.successors)
         self.by_file: dict[str, list[Dag]] = defaultdict(list)

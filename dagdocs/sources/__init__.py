@@ -1,7 +1,18 @@
 """The only door to the repository's files. Paths are normalised POSIX paths relative to the root, which is ''."""
 
-from dagdocs.sources.protocol import Kind, Sources, digest
+from dagdocs.sources.protocol import Kind, Sources, digest, text_of
 from dagdocs.sources.rules import CACHE_FOLDER, OUTSIDE, UNLISTED, refusal, size_refusal
 from dagdocs.sources.work_tree import WorkTree
 
-__all__ = ["CACHE_FOLDER", "OUTSIDE", "UNLISTED", "Kind", "Sources", "WorkTree", "digest", "refusal", "size_refusal"]
+__all__ = [
+    "CACHE_FOLDER",
+    "OUTSIDE",
+    "UNLISTED",
+    "Kind",
+    "Sources",
+    "WorkTree",
+    "digest",
+    "refusal",
+    "size_refusal",
+    "text_of",
+]

@@ -1,6 +1,7 @@
 """What every tree of files answers."""
 
 import hashlib
+import io
 from typing import Literal, Protocol
 
 Kind = Literal["file", "folder"]
@@ -26,3 +27,8 @@ class Sources(Protocol):
 
 def digest(content: bytes) -> str:
     return hashlib.blake2b(content, digest_size=12).hexdigest()
+
+
+def text_of(content: bytes) -> str:
+    """A UTF-8 file's text, with a line feed for each line ending."""
+    return io.TextIOWrapper(io.BytesIO(content), "utf-8-sig", "replace").read()

@@ -8,7 +8,7 @@ from dagdocs.model import Catalog
 from dagdocs.readers.redaction import Redactor, mask, mask_source
 from dagdocs.settings import Settings
 from dagdocs.sources import WorkTree
-from tests.builders import write
+from tests.builders import catalog, dag, write
 
 S = "Zq8mK2vX91"
 TOKENS = [  # put together here, so that no scanner takes this file for a leak
@@ -192,3 +192,10 @@ def test_source_keeps_its_code_and_loses_declared_and_repeated_secrets(tmp_path)
     source = f'TOKEN = (\n  "{S}"\n  "more"\n)\nf(password=password)\ng("{S}more", "declared-1")\n'
     masked = mask_source(source, Settings(dags=(), root=tmp_path, env={"API_TOKEN": "declared-1"}))
     assert masked == 'TOKEN = (\n  "***\n"\n)\nf(password=password)\ng("***", "***")\n'
+
+
+def test_a_secret_is_traced_in_the_encoding_that_its_file_declares(tmp_path):
+    write(tmp_path, {"a.py": "# coding: latin-1\nPASSWORD = 'k7Rw\xe9xQp9z'\n".encode("latin-1")})
+    redactor = Redactor(WorkTree(tmp_path), Settings(dags=(), root=tmp_path))
+    redacted = redactor.redact(catalog(dag("a", doc="Use k7Rw\xe9xQp9z.")), {"a.py": "digest"})
+    assert redacted.dags[0].doc == "Use ***."

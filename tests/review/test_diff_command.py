@@ -287,3 +287,12 @@ def test_the_comment_links_to_the_preview(project):
     text = project.run("--format=markdown", "--preview-url=https://example.com/pr (7)").stdout
     assert "[`sales`](https://example.com/pr%20%287%29/dags/sales/)" in text
     assert project.run("--preview-url=javascript:x").exit_code == 2
+
+
+def test_a_flow_s_own_code_counts_but_its_layout_does_not(repo):
+    flow = "from prefect import flow\n@flow\ndef prices(limit):\n    print(limit {})\n"
+    repo.commit({"dags/prices.py": flow.format("+ 1")})
+    repo.write({"dags/prices.py": flow.format("+1  # Why.\n")})
+    assert_no_change(repo.diff())
+    repo.write({"dags/prices.py": flow.format("- 1")})
+    assert differences(repo.diff()) == {("prices", "code", "prices"): (None, None)}

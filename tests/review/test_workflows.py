@@ -139,7 +139,7 @@ def test_publish_two_previews_an_update_and_a_clean_up(repo, github):
     assert_passes(published)
     assert f"pip install {SOURCE}" in published.log
     main_page = github.published("dags/sales.html")
-    assert {".nojekyll", "about"} <= github.listing()
+    assert {".nojekyll", "about.html"} <= github.listing()
 
     stranger = {"id": 0, "pull": 1, "user": {"login": "someone"}, "body": MARKER}
     github.state |= {"comments": [stranger]}

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from dagdocs.evaluator.limits import Limit
-from dagdocs.sources import Sources
+from dagdocs.sources import Sources, text_of
 from dagdocs.stdlib.timer import timed
 
 _Rule = Callable[[str, bool], bool | None]  # of a path, and whether it is a folder: hidden, shown again, or no verdict
@@ -41,7 +41,7 @@ class IgnoreFiles:
 
     def _own_rules(self, folder: str) -> list[_Rule]:
         content = self._sources.read(posixpath.join(folder, ".airflowignore")) or b""
-        lines = [line.partition("#")[0].rstrip() for line in content.decode("utf-8-sig", "replace").splitlines()]
+        lines = [line.partition("#")[0].rstrip() for line in text_of(content).splitlines()]
         regexps = self._syntax == "regexp" if self._syntax else any(map(_ONLY_IN_REGEXPS.search, lines))
         rules = []
         for line in filter(None, lines):

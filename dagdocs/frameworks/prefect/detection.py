@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from weakref import WeakKeyDictionary
 
+from dagdocs.evaluator.files import ancestors
 from dagdocs.frameworks import Job
 from dagdocs.frameworks.prefect.imports import ImportGraph, folders_around
 from dagdocs.settings import Settings
@@ -53,7 +54,7 @@ class _Survey:
     def __init__(self, folder: str, sources: Sources, settings: Settings) -> None:
         self.folder = folder
         self.sources = sources
-        self.around = [folder, *folders_around(folder)]
+        self.around = ancestors(folder)
         declared = map(settings.relative, settings.stubs + settings.paths)
         self.graph = ImportGraph(sources, [*declared, *(posixpath.join(place, "src") for place in self.around)])
         self._without_prefect: set[str] = set()

@@ -3,9 +3,10 @@
 import posixpath
 import re
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cache
 
+from dagdocs.evaluator.files import ancestors
 from dagdocs.sources import Sources
 
 _STATEMENT = re.compile(
@@ -25,10 +26,9 @@ def imported_names(text: bytes) -> list[str]:
     return found
 
 
-def folders_around(path: str) -> Iterator[str]:
+def folders_around(path: str) -> list[str]:
     """From the folder of a path up to the root."""
-    while path:
-        yield (path := posixpath.dirname(path))
+    return ancestors(path)[1:]
 
 
 class ImportGraph:
@@ -44,7 +44,7 @@ class ImportGraph:
 
     def _imports(self, file: str) -> list[str]:
         """The files from which this one takes something."""
-        around = list(folders_around(file))
+        around = folders_around(file)
         roots = [*around, *self._roots]
         found = []
         for name in self.names(file):

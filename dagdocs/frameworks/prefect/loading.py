@@ -53,7 +53,7 @@ class FlowImporter(Importer):
 
     def start(self, vm: Machine, module: Module) -> None:
         """Run a file that nothing imports: its own folder, or the one that holds its package, is on the path."""
-        around = list(folders_around(module.file))
+        around = folders_around(module.file)
         packages = [place for place in around if place and self.sources.kind(f"{place}/__init__.py")]
         root = posixpath.dirname(packages[-1]) if packages else around[0]
         self.path.insert(0 if not packages else len(self.path), self.files.absolute(root))

@@ -5,38 +5,45 @@ from datetime import datetime, timedelta
 
 from msgspec.structs import replace
 
-from dagdocs import model, schedules
+from dagdocs import schedules
 from dagdocs.evaluator.classes import unwrap
-from dagdocs.evaluator.values import OneOf, Unknown, Value
+from dagdocs.evaluator.values import OneOf, Value
+from dagdocs.frameworks.prefect import values
+from dagdocs.frameworks.values import one_of
 from dagdocs.model import Schedule
 
 NONE = Schedule("none")
+_DAY = 86400
 
 
 def unknown(value: Value) -> Schedule:
-    return Schedule("unknown", text=value.cause.reason if isinstance(value, Unknown) else "it is not a plain value")
-
-
-def either(options: Iterable[Schedule], reason: str) -> Schedule:
-    distinct = tuple(dict.fromkeys(each for option in options for each in option.alternatives or [option]))
-    return distinct[0] if len(distinct) == 1 else Schedule("conditional", text=reason, alternatives=distinct)
+    return Schedule("unknown", text=values.unknown(value).unknown)
 
 
 def cron(expression: Value, timezone: Value = None) -> Schedule:
     if type(expression) is OneOf:
-        return either((cron(option, timezone) for option in expression.options), expression.cause.reason)
+        return one_of((cron(option, timezone) for option in expression.options), expression.cause.reason)
     if isinstance(expression := unwrap(expression), str):
         return Schedule("cron", (expression,), timezone=zone_name(timezone))
     return NONE if expression is None else unknown(expression)
 
 
 def interval(length: Value, timezone: Value = None) -> Schedule:
+    """`timezone` may be the moment from which the intervals count."""
     if type(length) is OneOf:
-        return either((interval(option, timezone) for option in length.options), length.cause.reason)
+        return one_of((interval(option, timezone) for option in length.options), length.cause.reason)
     seconds = length.total_seconds() if isinstance(length, timedelta) else length
     if isinstance(seconds, int | float):
-        return Schedule("interval", seconds=float(seconds), timezone=zone_name(timezone))
+        anchors = _anchors(seconds, unwrap(timezone))
+        return Schedule("interval", seconds=float(seconds), timezone=zone_name(timezone), anchors=anchors)
     return NONE if length is None else unknown(length)
+
+
+def _anchors(seconds: float, start: Value) -> tuple[str, ...]:
+    """Intervals of a day or a week keep the start's time of day, across a change of the clocks too."""
+    if not isinstance(start, datetime) or seconds not in (_DAY, 7 * _DAY):
+        return ()
+    return (f"{start.minute} {start.hour} * * {'*' if seconds == _DAY else start.isoweekday() % 7}",)
 
 
 def zone_name(zone: Value) -> str | None:
@@ -56,14 +63,10 @@ def together(parts: Iterable[Schedule]) -> Schedule:
         return vague
     if all(part.kind == "cron" and part.timezone == distinct[0].timezone for part in distinct):
         return replace(distinct[0], crons=tuple(dict.fromkeys(each for part in distinct for each in part.crons)))
+    if all(part.anchors and replace(part, anchors=distinct[0].anchors) == distinct[0] for part in distinct):
+        return replace(distinct[0], anchors=tuple(dict.fromkeys(each for part in distinct for each in part.anchors)))
     phrases = dict.fromkeys(schedules.describe(part, capital=False) for part in distinct)
     return Schedule("timetable", text=f"of {len(distinct)} schedules ({'; '.join(phrases)})")
-
-
-def cron_of(schedule: Schedule) -> str | model.Unknown | None:
-    if schedule.kind in ("unknown", "conditional"):
-        return model.Unknown(schedule.text or "")
-    return schedule.crons[0] if schedule.kind == "cron" and len(schedule.crons) == 1 else None
 
 
 def refusal(expression: Value) -> str | None:

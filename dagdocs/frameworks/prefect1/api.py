@@ -9,6 +9,7 @@ from dagdocs.evaluator.machine import Library, Machine
 from dagdocs.evaluator.models import model_class
 from dagdocs.evaluator.objects import Keywords, Native, call
 from dagdocs.evaluator.values import MISSING, Namespace, Unknown, Value
+from dagdocs.frameworks.io import note_io
 from dagdocs.frameworks.prefect.functions import Signature
 from dagdocs.frameworks.prefect.reports import is_unseen
 from dagdocs.frameworks.prefect.tags import Tags
@@ -93,7 +94,7 @@ class Prefect1(Library):
     def intercept(self, vm: Machine, callee: Unknown, args: Sequence[Value], kwargs: Keywords) -> Value:
         dotted, flow = callee.dotted or "", context(vm).flow
         if _NETWORK.fullmatch(dotted):
-            vm.io.append((vm.site, ".".join(dotted.split(".")[-2:])))
+            note_io(vm, dotted)
         if is_unseen(callee) and (result := self._guess(vm, callee, args, kwargs)) is not MISSING:
             return result
         if dotted and not is_unseen(callee) and not dotted.startswith("prefect.tasks."):

@@ -11,6 +11,7 @@ from dagdocs.evaluator.operators import truth
 from dagdocs.evaluator.values import OneOf, Unknown, Value
 from dagdocs.frameworks.prefect import reports, schedules
 from dagdocs.frameworks.prefect.values import parts
+from dagdocs.frameworks.values import one_of
 from dagdocs.model import Schedule as Described
 
 _SHARED = "start_date end_date parameter_defaults labels"
@@ -71,7 +72,7 @@ def shortcut(name: str, vm: Machine, /, *args: Value, **kwargs: Value) -> Schedu
 
 def describe(value: Value) -> Described:
     if type(value) is OneOf:
-        return schedules.either(map(describe, value.options), value.cause.reason)
+        return one_of(map(describe, value.options), value.cause.reason)
     if not isinstance(value, Schedule):
         return schedules.NONE if value is None else schedules.unknown(value)
     whole = schedules.together(_of_clocks(value.attrs["clocks"]))

@@ -9,7 +9,7 @@ from dagdocs.evaluator.branches import doubt
 from dagdocs.evaluator.classes import unwrap
 from dagdocs.evaluator.objects import Object
 from dagdocs.evaluator.values import Unknown, Value
-from dagdocs.frameworks.prefect import schedules, values
+from dagdocs.frameworks.prefect import values
 from dagdocs.frameworks.prefect.functions import source_of
 from dagdocs.frameworks.prefect.reports import Doubts
 from dagdocs.frameworks.prefect.values import Presenter, label
@@ -17,6 +17,7 @@ from dagdocs.frameworks.prefect1 import clocks
 from dagdocs.frameworks.prefect1.flows import Flow
 from dagdocs.frameworks.prefect1.graph import Graph
 from dagdocs.frameworks.prefect1.tasks import OPTIONS, FunctionTask, Parameter, Task
+from dagdocs.frameworks.values import cron_of
 
 _LISTED = ("retry_delay", "cache_for", "cache_key", "checkpoint", "target", "task_run_name", "skip_on_upstream_skip")
 _KINDS: dict[str, model.TaskKind] = {"ResourceSetupTask": "setup", "ResourceCleanupTask": "teardown"}
@@ -58,7 +59,7 @@ def timing(flow: Flow) -> dict[str, Value]:
     schedule = clocks.describe(given)
     start, end = ([_aware(each) for each in clocks.moments(given, name)] for name in ("start_date", "end_date"))
     dates = {"start_date": min(start).isoformat() if start else None, "end_date": max(end).isoformat() if end else None}
-    return {"schedule": schedule, "cron": schedules.cron_of(schedule), **dates}
+    return {"schedule": schedule, "cron": cron_of(schedule), **dates}
 
 
 def _aware(moment: datetime) -> datetime:

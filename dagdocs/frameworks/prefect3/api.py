@@ -11,6 +11,7 @@ from dagdocs.evaluator.machine import Library, Machine
 from dagdocs.evaluator.models import exposed, model_class, new
 from dagdocs.evaluator.objects import Args, Keywords, Native, Object, call
 from dagdocs.evaluator.values import MISSING, Cause, Unknown, Value
+from dagdocs.frameworks.io import note_io
 from dagdocs.frameworks.prefect import values
 from dagdocs.frameworks.prefect.functions import Signature
 from dagdocs.frameworks.prefect.reports import is_unseen
@@ -119,7 +120,7 @@ class Prefect3(Library):
     def intercept(self, vm: Machine, callee: Unknown, args: Sequence[Value], kwargs: Keywords) -> Value:
         dotted, run = callee.dotted or "", state(vm).run
         if _NETWORK.fullmatch(dotted):
-            vm.io.append((vm.site, ".".join(dotted.split(".")[-2:])))
+            note_io(vm, dotted)
         name = dotted.rpartition(".")[2]
         if is_unseen(callee) and name in ("flow", "task") and all(isinstance(arg, Function) for arg in args):
             return Decorator(Flow if name == "flow" else Task, callee.cause).invoke(vm, args, kwargs)

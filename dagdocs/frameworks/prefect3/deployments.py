@@ -15,6 +15,7 @@ from dagdocs.evaluator.objects import Keywords
 from dagdocs.evaluator.values import Cause, OneOf, Unknown, Value
 from dagdocs.frameworks.prefect import schedules
 from dagdocs.frameworks.prefect.detection import entry_files
+from dagdocs.frameworks.values import one_of
 from dagdocs.model import Place, Schedule
 
 # The classes and functions that make a schedule, and their positional parameter.
@@ -39,7 +40,7 @@ def make_schedule(parameter: str, vm: Machine, /, *args: Value, **kwargs: Value)
 
 def _schedule(value: Value) -> Schedule:
     if type(value := sure(value)) is OneOf:
-        return schedules.either(map(_schedule, value.options), value.cause.reason)
+        return one_of(map(_schedule, value.options), value.cause.reason)
     if isinstance(value, list | tuple):
         return schedules.together(map(_schedule, value))
     if not isinstance(value, dict):

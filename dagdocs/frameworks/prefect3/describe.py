@@ -18,6 +18,7 @@ from dagdocs.frameworks.prefect3 import bodies
 from dagdocs.frameworks.prefect3.api import Asset
 from dagdocs.frameworks.prefect3.definitions import Definition, Flow
 from dagdocs.frameworks.prefect3.run import Call, Run, RunTime
+from dagdocs.frameworks.values import cron_of
 
 # These have a field of their own.
 _NOT_LISTED = {"asset_deps", "assets", "description", "fn", "name", "on_failure_hooks", "tags"}
@@ -37,7 +38,7 @@ def describe(flow: Flow, presenter: Presenter) -> tuple[model.Dag, list[model.Fi
         file=vm.file,
         framework="prefect3",
         status="partial" if doubts else "complete",
-        cron=schedules.cron_of(schedule),
+        cron=cron_of(schedule),
         tags=_of_deployments(flow, "tags"),
         tasks=tuple(
             _task(call, ids[call], groups.get(call) or groups.get(call.parent), presenter) for call in run.calls
@@ -59,6 +60,7 @@ def describe(flow: Flow, presenter: Presenter) -> tuple[model.Dag, list[model.Fi
         arguments=presenter.arguments(_options(flow) | deployed),
         assumptions=tuple(dict.fromkeys([*vm.assumptions, *assumptions])),
         inferred=True,
+        digests=presenter.code(flow.attrs["fn"]),
     )
     return dag, [*_schedule_findings(flow, id), *doubts.findings(vm.file, id)]
 

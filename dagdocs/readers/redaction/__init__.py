@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from dagdocs.model import Catalog
 from dagdocs.readers.redaction import known, python, text
 from dagdocs.readers.redaction.catalog import hide_arguments, mask_texts, number_queries, printable
-from dagdocs.readers.redaction.hardcoded import Search, passed, with_line_feeds
+from dagdocs.readers.redaction.hardcoded import Search, passed
 from dagdocs.readers.redaction.judging import Suspicion
 from dagdocs.readers.redaction.text import mask
 from dagdocs.settings import Settings
@@ -43,7 +43,7 @@ class Redactor:
 
 def mask_source(source: str, settings: Settings) -> str:
     """Python source with its secrets masked, and as many lines as before."""
-    source = with_line_feeds(source.removeprefix("\ufeff"))
+    source = source.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
     secrets = python.find(source)
     tracer = known.Tracer(known.traceable(secrets) | known.declared(settings), source)
     spans = tracer.spans(source, Suspicion.CERTAIN)

@@ -1,14 +1,16 @@
 """The `hardcoded-secret` findings. They say where a secret stands and never what it is."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from functools import cache
+from importlib.util import decode_source
 from itertools import chain
 
 from dagdocs.model import Argument, Catalog, Dag, Finding, Place, Task
 from dagdocs.readers.redaction import python, text
 from dagdocs.readers.redaction.judging import Suspicion, judge, key_suspicion
 from dagdocs.readers.redaction.text import Secret
-from dagdocs.sources import Sources
+from dagdocs.sources import Sources, text_of
 
 _REMEDY = "Keep it in a connection or a secrets backend, and replace it: it stays in the repository's history."
 
@@ -55,11 +57,12 @@ class Search:
             seen.add(value)
 
     def _text(self, path: str) -> str:
-        return with_line_feeds((self._sources.read(path) or b"").decode("utf-8-sig", "replace"))
-
-
-def with_line_feeds(source: str) -> str:
-    return source.replace("\r\n", "\n").replace("\r", "\n")
+        """As evaluated code sees it, or a secret with an accent would not be recognised where it flows."""
+        content = self._sources.read(path) or b""
+        if path.lower().endswith(".py"):
+            with suppress(SyntaxError, UnicodeError, LookupError):
+                return decode_source(content)
+        return text_of(content)
 
 
 def _finding(

@@ -7,6 +7,7 @@ from typing import ClassVar
 from markupsafe import Markup
 
 from dagdocs.model import Dag, Record, Task
+from dagdocs.phrases import capital
 from dagdocs.site import wording
 from dagdocs.site.addresses import anchor
 from dagdocs.site.page import View, searchable
@@ -60,7 +61,7 @@ _INDEXES: dict[str, tuple[Callable[[Dag], Iterable[str]], Callable[[Task], Itera
 def index_views(survey: Survey) -> list[IndexView]:
     titles = {"operators": f"{survey.nouns.operator}s"}
     views = [
-        IndexView(name, wording.capital(titles.get(name, name)), _entries(survey, *finders))
+        IndexView(name, capital(titles.get(name, name)), _entries(survey, *finders))
         for name, finders in _INDEXES.items()
     ]
     views.insert(2, IndexView("assets", "Assets", tuple(_assets(survey))))

@@ -3,12 +3,12 @@
 from typing import Any
 
 from dagdocs.frameworks.airflow.describe.arguments import Presenter, Shown
-from dagdocs.frameworks.airflow.describe.schedule import cron_of, schedule_of
+from dagdocs.frameworks.airflow.describe.schedule import schedule_of
 from dagdocs.frameworks.airflow.describe.task import DEFAULT_OWNER, describe_task
 from dagdocs.frameworks.airflow.describe.templates import Loader
 from dagdocs.frameworks.airflow.describe.values import as_date, as_doc, as_flag, as_label, as_list
 from dagdocs.frameworks.airflow.records import DagRecord
-from dagdocs.frameworks.values import Either
+from dagdocs.frameworks.values import Either, cron_of
 from dagdocs.model import Dag, Task, Unknown
 from dagdocs.sources import Sources
 

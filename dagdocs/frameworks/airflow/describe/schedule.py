@@ -7,8 +7,8 @@ from msgspec.structs import replace
 
 from dagdocs.frameworks.airflow.describe.values import UNCERTAIN, as_assets, as_list, class_name, unknown
 from dagdocs.frameworks.airflow.records import DagRecord, Timetable
-from dagdocs.frameworks.values import Either, Opaque
-from dagdocs.model import Asset, AssetCondition, Schedule, Unknown
+from dagdocs.frameworks.values import Either, Opaque, one_of
+from dagdocs.model import Asset, AssetCondition, Schedule
 
 _PRESETS = {"@once": Schedule("once"), "@continuous": Schedule("continuous")}
 _PLAIN_TIMETABLES = {
@@ -22,15 +22,6 @@ def schedule_of(record: DagRecord) -> Schedule:
     before_3 = record.major < 3
     value = record.arguments.get("schedule", timedelta(days=1) if before_3 else None)
     return _schedule(value, record.timezone, data_interval=before_3)
-
-
-def cron_of(schedule: Schedule) -> str | Unknown | None:
-    """The one cron string or preset that says all there is to say."""
-    if schedule.kind in ("unknown", "conditional"):
-        return Unknown(schedule.text or "")
-    if schedule.kind in ("once", "continuous"):
-        return f"@{schedule.kind}"
-    return schedule.crons[0] if schedule.kind == "cron" and len(schedule.crons) == 1 else None
 
 
 def _schedule(value: Any, timezone: str | None, data_interval: bool) -> Schedule:
@@ -48,8 +39,7 @@ def _schedule(value: Any, timezone: str | None, data_interval: bool) -> Schedule
         case Opaque():
             return Schedule("timetable", text=value.text if class_name(value) == "relativedelta" else class_name(value))
         case Either():
-            options = tuple(dict.fromkeys(_schedule(option, timezone, data_interval) for option in value.options))
-            return options[0] if len(options) == 1 else Schedule("conditional", text=value.reason, alternatives=options)
+            return one_of((_schedule(option, timezone, data_interval) for option in value.options), value.reason)
     return Schedule("unknown", text=unknown(value).unknown)
 
 

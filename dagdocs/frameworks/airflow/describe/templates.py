@@ -1,7 +1,6 @@
 """Jinja templates: the files that hold them, and what they refer to."""
 
 import ast
-import io
 import posixpath
 import re
 from collections.abc import Iterator
@@ -10,7 +9,7 @@ from typing import Any
 
 from dagdocs.frameworks.airflow.code import pulled_by
 from dagdocs.frameworks.airflow.describe.values import as_label, as_list
-from dagdocs.sources import Sources
+from dagdocs.sources import Sources, text_of
 
 _SCRIPTS = (".sql", ".hql", ".sh", ".bash")
 # Under any other argument, such a name is more likely to be data, or a key, than a template.
@@ -115,5 +114,5 @@ class Loader:
     def _first(self, paths: Iterator[str]) -> tuple[str, str] | None:
         for path in paths:
             if (content := self.sources.read(path)) is not None:
-                return path, io.TextIOWrapper(io.BytesIO(content), "utf-8-sig", "replace").read()
+                return path, text_of(content)
         return None
