@@ -38,8 +38,9 @@ def of_file(evaluation: Evaluation, dags: Sequence[str], show_values: bool) -> l
     for site, cause in vm.gaps:
         first_sites.setdefault(cause, site)
     found = [unresolved(file, site, cause, "Part of the file was not evaluated") for cause, site in first_sites.items()]
+    concerned: Sequence[str | None] = [*dags] or [None]
     for site, cause in dict.fromkeys(vm.remarks):
-        found += [unresolved(file, site, cause, "The file may not load", each) for each in dags or [dag]]
+        found += [unresolved(file, site, cause, "The file may not load", each) for each in concerned]
     for site, call in vm.io:
         found.append(
             finding("parse-time-io", "warning", file, site, f"`{call}` runs each time the file is parsed.", dag)

@@ -39,6 +39,10 @@ FAULTS = [
     ("hardcoded-secret", body("BashOperator(task_id='c', bash_command='x', env={'DB_PASSWORD': 'k7Rw2xQp9z'})")),
     ("hardcoded-secret", before("def connect(client):\n    client.login(password='k7Rw2xQp9z')")),
     ("hardcoded-secret", before("CONFIG = {'secret': 'blue-horse-481'}")),
+    (
+        "skipped-join",
+        body("import random; task.branch(lambda: random.choice(['a', 'b']), task_id='c')() >> [a, b]; a >> b"),
+    ),
     ("parse-time-io", before("import pandas\npandas.read_csv('https://example.com/a.csv')")),
     ("parse-time-io", before("import socket\nsocket.gethostbyname('example.com')")),
     ("parse-time-io", before("from urllib.request import urlopen\nurlopen('https://example.com')")),

@@ -81,7 +81,19 @@ with DAG("scheduled", schedule=vendor.schedule("Mk7qSchedule9z")):
     "dags/key_error.py": HEAD + "{}['Mk7qKeyError9z']",
     "dags/value_error.py": HEAD + "int('Mk7qValueError9z')",
     "dags/namesake.py": HEAD + "with DAG('namesake', params={'queue': 'Mk7qNamesake9z'}): pass",
-    "dags/flow.py": "from prefect import flow\n@flow\ndef prices(version='Mk7qFlowDefault9z'): pass",
+    "dags/flow.py": """
+from prefect import flow, task
+@task
+def load(version): pass
+@flow
+def prices(version="Mk7qFlowDefault9z"): load("Mk7qConstant9z")
+""",
+    "dags/old_flow.py": """
+from prefect import Flow, task
+@task
+def load(tags): pass
+with Flow("stock") as flow: load("Mk7qOldConstant9z")
+""",
     "dags/quotes.py": HEAD + r"""int("a'b\"Mk7qQuotes9z")""",
     "dags/bare.py": HEAD + "import pendulum\npendulum.parse('Mk7qBare9z')",
     "dags/userinfo.py": HEAD + "with DAG('userinfo', schedule=[Asset('ftp://Mk7qUser9z@host/a')]): pass",

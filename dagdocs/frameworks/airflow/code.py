@@ -64,6 +64,9 @@ class _Scope:
                 return [self._joined(node.values, depth)]
             case ast.BinOp(op=ast.Add()):
                 return [self._joined([node.left, node.right], depth)]
+            case ast.Call(args=[choices]) if ast.unparse(node.func) in ("random.choice", "choice"):
+                lists = (each if isinstance(each, list | tuple) else [_UNSEEN] for each in self.values(choices, depth))
+                return [value for each in lists for value in each]
             case ast.FormattedValue(conversion=-1, format_spec=None):
                 return self.values(node.value, depth)
             case ast.Name() if node.id in self.bindings:

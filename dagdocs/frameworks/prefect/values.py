@@ -1,7 +1,7 @@
 """Values of evaluated code, as the model's fields and as the text of arguments."""
 
 import ast
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from datetime import timedelta
 from inspect import cleandoc
 from typing import Any
@@ -70,6 +70,11 @@ def any_set(vm: Machine, *values: Value) -> bool | model.Unknown:
     if any(answer is True for answer in answers):
         return True
     return next((unknown(answer) for answer in answers if answer is not False), False)
+
+
+def apart_from(options: Container[str], constants: Mapping[str, Value]) -> dict[str, Value]:
+    """A constant must not pass for the option of the same name, whose value may be published."""
+    return {f"{name} (parameter)" if name in options else name: value for name, value in constants.items()}
 
 
 class Presenter(Plain):

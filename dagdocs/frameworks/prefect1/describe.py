@@ -126,7 +126,7 @@ def _task(task: Task, graph: Graph, presenter: Presenter) -> model.Task:
         timeout=values.seconds(given.get("timeout")),
         alerts=values.any_set(task.vm, given.get("on_failure"), given.get("state_handlers")),
         links=_links(task, graph, inputs),
-        arguments=presenter.arguments(options | tags | inputs),
+        arguments=presenter.arguments(options | tags | values.apart_from((*_LISTED, "tags"), inputs)),
         digests=presenter.code(run),
     )
 

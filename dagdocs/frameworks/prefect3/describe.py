@@ -10,6 +10,7 @@ from dagdocs.evaluator.classes import unwrap
 from dagdocs.evaluator.functions import Function
 from dagdocs.evaluator.machine import Site
 from dagdocs.evaluator.values import Text, Unknown, Value, options
+from dagdocs.frameworks import FRAMEWORKS
 from dagdocs.frameworks.prefect import schedules, values
 from dagdocs.frameworks.prefect.functions import innermost
 from dagdocs.frameworks.prefect.reports import Doubts
@@ -23,6 +24,7 @@ from dagdocs.frameworks.values import cron_of
 # These have a field of their own.
 _NOT_LISTED = {"asset_deps", "assets", "description", "fn", "name", "on_failure_hooks", "tags"}
 _TASK_FIELDS = {"retries", "timeout_seconds"}
+_PUBLIC = FRAMEWORKS["prefect3"].public_arguments
 _MAX_CONDITIONS = 3
 
 
@@ -152,7 +154,7 @@ def _task(call: Call, id: str, group: str | None, presenter: Presenter) -> model
         inlets=_assets(given.get("asset_deps")),
         outlets=_assets(given.get("assets")),
         links=(call.link,) if call.link else (),
-        arguments=presenter.arguments(listed | tags | call.constants),
+        arguments=presenter.arguments(listed | tags | values.apart_from(_PUBLIC, call.constants)),
         digests=None if call.link else presenter.code(given["fn"]),
     )
 
