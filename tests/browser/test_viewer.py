@@ -68,6 +68,7 @@ def site(request, tmp_path_factory, serve):
     pages = {
         "index": "[go](sales.md) [deep](sales/#task-us) [atlas](several.md)",
         "sales": with_table(SALES, RUNS),
+        "long": with_table(dag("long", *(f"t{n}>t{n + 1}" for n in range(210)))),
         "large": with_table(LARGE),
         "several": f"{graph.viewer(MAP, 'one', sankey=False)}\n\n{graph.viewer(MAP, 'two')}",
         "tangles": "\n\n".join(graph.viewer(graph.from_dag(tangle(seed)), f"t{seed}") for seed in range(6)),
@@ -245,6 +246,12 @@ def test_a_large_graph_starts_collapsed_and_opens_for_the_task_that_is_wanted(vi
     expect(page.locator(".dg-edges > .dg-upstream")).to_have_count(4 + 1 + 1)
     press(page, "Expand all")
     assert len(shown(page)) == 160
+
+
+def test_a_picture_that_waits_for_the_script_opens_at_its_first_task(visit):
+    page = visit("long/")
+    expect(page.locator(".dg-large")).to_have_count(1)
+    expect(node(page, "t0")).to_be_in_viewport()
 
 
 def test_new_layouts_have_no_overlaps(visit):

@@ -23,9 +23,10 @@ class Viewer {
     this.toolbar = new Toolbar(this);
     this.stage = html("div", { class: "dg-stage" }, ...this.views, this.panel.element);
     figure.prepend(this.toolbar.element, this.stage);
-    figure.classList.add("dg-live");
     this.nameGroups();
     this.listen();
+    this.makeRoom(this.cameras.get(this.views[0])); // first, as it restyles all that is shown
+    figure.classList.add("dg-live");
     this.showView(this.views[0]);
   }
 
@@ -195,11 +196,14 @@ class Viewer {
       edge.classList.toggle("dg-critical", edge.classList.contains(`dg-on-${run}`));
   }
 
+  makeRoom(camera) {
+    this.stage.style.setProperty("--dg-height", `${Math.ceil(camera.heightFor(this.stage.clientWidth))}px`);
+  }
+
   showView(view) {
     this.view = view;
     for (const each of this.views) show(each, each === view);
-    if (this.camera)
-      this.stage.style.setProperty("--dg-height", `${Math.ceil(this.camera.heightFor(this.stage.clientWidth))}px`);
+    if (this.camera) this.makeRoom(this.camera);
     this.camera?.refresh();
     this.reveal();
     this.toolbar.update();
