@@ -3,6 +3,7 @@
 import os
 import sys
 import time
+import zlib
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -102,7 +103,7 @@ class Cache:
 
 def _sealed(key: str, body: bytes) -> bytes:
     """The entry with a checksum, so that damage which leaves it valid JSON is noticed too."""
-    return b'["%b",%b]' % (digest(key.encode() + body).encode(), body)
+    return b'["%08x",%b]' % (zlib.crc32(body, zlib.crc32(key.encode())), body)
 
 
 _BODY = slice(len(_sealed("", b"")) - 1, -1)

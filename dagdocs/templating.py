@@ -34,20 +34,22 @@ class _DirectCode(CodeGenerator):
 
     def visit_Getattr(self, node: nodes.Getattr, frame: Frame) -> None:
         if node.node == nodes.Name("self", "load"):  # a block
-            return super().visit_Getattr(node, frame)  # type: ignore[no-any-return]
-        self.write("(")
-        self.visit(node.node, frame)
-        self.write(f").{node.attr}")
+            super().visit_Getattr(node, frame)
+        else:
+            self.write("(")
+            self.visit(node.node, frame)
+            self.write(f").{node.attr}")
 
     def visit_Call(self, node: nodes.Call, frame: Frame, forward_caller: bool = False) -> None:
         if forward_caller or node.kwargs or node.dyn_args or node.dyn_kwargs:
-            return super().visit_Call(node, frame, forward_caller=forward_caller)
-        self.visit(node.node, frame)
-        self.visit(nodes.Tuple(node.args, "load"), frame)
+            super().visit_Call(node, frame, forward_caller=forward_caller)
+        else:
+            self.visit(node.node, frame)
+            self.visit(nodes.Tuple(node.args, "load"), frame)
 
 
 class DirectEnvironment(jinja2.Environment):
-    """Renders in half the time, because `a.b` and `f(x)` mean just what they do in Python.
+    """Renders much faster, because `a.b` and `f(x)` mean just what they do in Python.
 
     So `a.b` finds no key of a mapping, and a function cannot ask for the context. It is not for users' templates.
     """
