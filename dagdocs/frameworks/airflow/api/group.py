@@ -58,7 +58,7 @@ class Group(Linkable):
         kwargs = {name: sure(value) for name, value in (dict(zip(_POSITIONAL, args, strict=False)) | kwargs).items()}
         own_defaults = kwargs.get("default_args")
         self.dag, self.parent, _ = place(vm, kwargs, "parent_group")
-        self.dag = self.dag or (self.parent and self.parent.dag)
+        self.dag = self.dag or (self.parent.dag if self.parent else None)
         if self.dag is None or self.parent is None:
             self.state.lacks_dag(vm, "a TaskGroup can only be used inside a DAG")
             return
