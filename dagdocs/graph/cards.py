@@ -58,7 +58,7 @@ def _classes(node: Node) -> str:
 
 
 def _tooltip(node: Node) -> str:
-    name = node.id if node.id.endswith(node.label) and node.kind != "group" else node.label
+    name = node.id if node.id.endswith(node.label) and node.kind not in ("group", "dag", "asset") else node.label
     facts = [node.caption, KIND_WORDS.get(node.kind), node.mapped and "mapped", node.change, node.note]
     lines = [name, ", ".join([fact for fact in facts if fact])]
     lines += [f"{mark.level}, {mark.text}" for mark in node.marks[:_MAX_MARKS]]

@@ -4,7 +4,7 @@ import re
 import pytest
 from msgspec.structs import replace
 
-from dagdocs.model import Argument, Asset, AssetCondition, Link, Schedule
+from dagdocs.model import Argument, Asset, AssetCondition, Link, Place, Schedule
 from tests.builders import catalog, dag, task
 from tests.site.sample import INGEST, PLATFORM
 from tests.site.sites import Document, broken_links, build_catalog, search_index
@@ -49,6 +49,7 @@ def test_dependencies_reach_past_the_neighbours(site):
     assert downstream.endswith("through orders, read by build Also held up if this is late: report (finance)")
     marts = page(site, "marts").between("Depended on by", "Tasks")
     assert "test triggers it elsewhere not in this catalog" in marts
+    assert "1 downstream, and links outside the catalog" in page(site, "marts").text
     assert "And, through those, on: ingest" in page(site, "report").text
 
 
@@ -173,6 +174,7 @@ def test_a_crowd_of_alike_dags_is_one_node_and_leaves_room_in_the_reading_order(
     site = build_catalog(tmp_path, catalog(*crowd, dag("sink")))
     assert "groups start collapsed" in page(site, "-/lineage").text
     assert "parse_…" in page(site, "-/lineage").text
+    assert "dag:" not in page(site, "-/lineage").text
     assert "sink" in page(site, "-/start").between("Reading order", "96 more on the map")
 
 
@@ -191,3 +193,9 @@ def test_intervals_are_listed_from_the_shortest(tmp_path):
 def test_search_holds_the_words_of_camel_case_ids(tmp_path):
     site = build_catalog(tmp_path, catalog(dag("a", task("loadEUCustomersDaily"))))
     assert {"Customers", "Daily"} <= set(re.findall(r"\w+", search_index(site)["dags/a/"]))
+
+
+def test_the_readme_of_a_folder_of_tasks_is_shown(tmp_path):
+    loaded = dag("sales", task("load", place=Place("dags/sales/eu/load.yml", 1)), file="dags/all.py")
+    site = build_catalog(tmp_path, catalog(loaded), files={"dags/sales/README.md": "Ask first."})
+    assert page(site, "-/start").between("Folders", "What is") == "dags/ 1 dags/sales/README.md Ask first."

@@ -76,7 +76,8 @@ def _sheet(parts: list[list[str]], survey: Survey) -> Sheet:
         edges += [graph.Edge(f"dag:{key}", f"asset:{use.label}") for key in use.producers]
         edges += [graph.Edge(f"asset:{use.label}", f"dag:{key}") for key in use.dependents]
     hub = survey.cards[max(keys, key=survey.downstream_counts.__getitem__)].name
-    drawable = graph.Graph(f"Lineage around {hub}", tuple(nodes), tuple(edges), noun="node")
+    noun = "node" if assets or " " in survey.nouns.one else survey.nouns.one
+    drawable = graph.Graph(f"Lineage around {hub}", tuple(nodes), tuple(edges), noun=noun)
     return Sheet(len(parts), hub, survey.pick(keys), _with_crowds(drawable))
 
 

@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import ClassVar
 
-from dagdocs.model import Record
+from dagdocs.model import Dag, Record
 from dagdocs.readers.redaction import mask
 from dagdocs.site.page import View
 from dagdocs.site.survey import Card, Survey
@@ -109,20 +109,35 @@ def _teams(survey: Survey, ranked: list[str]) -> Iterator[Team]:
 
 
 def _folders(survey: Survey, sources: Sources) -> Iterator[Folder]:
-    """The folders that hold DAGs, down to the depth that still gives an overview, and all those with a README."""
+    """The folders that give an overview, and any other that holds DAGs or their tasks and has a README."""
     counts: Counter[tuple[str, str]] = Counter()
     for dag in survey.dags:
         name, path = survey.folders[dag.key], posixpath.dirname(dag.file)
+        for inner in _task_folders(dag):
+            counts[f"{name}/{inner}", f"{path}/{inner}"] += 0
         while name:
             counts[name, path] += 1
             name, path = posixpath.dirname(name), posixpath.dirname(path)
-    direct = {survey.folders[dag.key] for dag in survey.dags}
-    for depth in range(max((name.count("/") for name in direct), default=0), 1, -1):
-        if len(direct) > _MOST_FOLDERS:
-            direct = {"/".join(name.split("/")[:depth]) for name in direct}
+    listed = _overview(set(survey.folders.values()))
     for (name, path), count in sorted(counts.items()):
         names = sources.names(path) or ()
         file = next((posixpath.join(path, each) for each in names if each.lower() in ("readme.md", "readme")), None)
         content = sources.read(file) if file else None
-        if content or name in direct:
+        if content or name in listed:
             yield Folder(name, count, file, mask(content.decode("utf-8-sig", "replace")) if content else None)
+
+
+def _task_folders(dag: Dag) -> set[str]:
+    """The folders directly below the DAG's own in which its tasks are defined, as when one file loads many folders."""
+    home = f"{posixpath.dirname(dag.file)}/"
+    files = {task.place.file for task in dag.tasks if task.place}
+    below = (file.removeprefix(home) for file in files if file.startswith(home))
+    return {file.partition("/")[0] for file in below if "/" in file}
+
+
+def _overview(folders: set[str]) -> set[str]:
+    """The folders, cut to the depth at which they are few enough to take in."""
+    for depth in range(max((name.count("/") for name in folders), default=0), 1, -1):
+        if len(folders) > _MOST_FOLDERS:
+            folders = {"/".join(name.split("/")[:depth]) for name in folders}
+    return folders
