@@ -4,6 +4,7 @@ from textwrap import dedent
 
 import pytest
 
+from dagdocs import schedules
 from dagdocs.frameworks.prefect import reports
 from dagdocs.model import Link
 from tests.prefect.flows import drawn, messages, only, read
@@ -79,6 +80,21 @@ def test_schedules(tmp_path, schedule, kind, crons, seconds):
     dag = only(flows(tmp_path, f'flow = Flow("f")\nflow.schedule = {schedule}'))
     assert (dag.schedule.kind, dag.schedule.crons, dag.schedule.seconds) == (kind, crons, seconds)
     assert dag.status == "complete"
+
+
+@pytest.mark.parametrize(
+    ("days", "hours", "words", "starts"),
+    [
+        (1, [6], "Every day at 06:30", (390,)),
+        (7, [6], "Every Sunday at 06:30", (390,)),
+        (1, [8, 6, 7], "3 times every day, from 06:30 to 08:30", (390, 450, 510)),
+        (3, [6], "Every 3 days", ()),
+    ],
+)
+def test_a_start_date_fixes_an_intervals_time_of_day(tmp_path, days, hours, words, starts):
+    clocks = f"[IntervalClock(timedelta({days}), datetime(2024, 1, 7, hour, 30)) for hour in {hours}]"
+    schedule = only(flows(tmp_path, f'flow = Flow("f", schedule=Schedule({clocks}))')).schedule
+    assert (schedules.describe(schedule), schedules.day_starts(schedule)) == (words, starts)
 
 
 @pytest.mark.parametrize(
