@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from dagdocs.evaluator.classes import Class
+from dagdocs.evaluator.gate import ATOMS
 from dagdocs.evaluator.values import REST, Maybe, Value
 from dagdocs.frameworks.airflow.api import facts
 
@@ -30,6 +31,8 @@ def check_arguments(task: Task, kwargs: dict[str, Value], defaults: dict[Value, 
         return
     for name in sorted({"task_id", *signature.required} - kwargs.keys() - defaults.keys()):
         vm.complain(TypeError, f"{task.name} is missing the argument '{name}'")
+    if type(kwargs.get("python_callable", task)) in ATOMS and _derives_from(task, "PythonOperator"):
+        vm.complain(TypeError, "`python_callable` must be a function, not its name or its result")
     is_lax = task.state.switches.get("allow_illegal_arguments") and version.major < 3
     if is_lax or version.may_be_1 or version.is_newer_than_known:
         return
@@ -38,8 +41,12 @@ def check_arguments(task: Task, kwargs: dict[str, Value], defaults: dict[Value, 
             vm.complain(TypeError, f"Airflow 3's {task.name} takes no argument '{name}'")
         if name in facts.OPERATOR_PARAMETERS or name in signature.optional or type(value) is Maybe:
             continue
-        if name not in facts.SENSOR_PARAMETERS or not any(base.name == "BaseSensorOperator" for base in task.cls.mro):
+        if name not in facts.SENSOR_PARAMETERS or not _derives_from(task, "BaseSensorOperator"):
             vm.complain(TypeError, f"{task.name} got an unexpected keyword argument '{name}'")
+
+
+def _derives_from(task: Task, name: str) -> bool:
+    return any(base.name == name for base in task.cls.mro)
 
 
 def declared_fields(task: Task) -> tuple[list[str], bool]:
