@@ -64,4 +64,6 @@ nav:
       - reference/settings.md
       - rules/index.md
       - reference/manifest.md
+      - reference/understood.md
+      - reference/speed.md
   - architecture.md
