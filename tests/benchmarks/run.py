@@ -3,6 +3,7 @@
 import argparse
 import itertools
 import os
+import shutil
 import subprocess
 from pathlib import Path
 from statistics import median
@@ -25,10 +26,11 @@ def edit(root):
 
 
 def rival(root, python):
-    """The seconds of the whole baseline, and of its reading."""
+    """The seconds of the whole baseline, and of its reading, with no bytecode left from the DAG files."""
+    shutil.rmtree(Path(os.environ["PYTHONPYCACHEPREFIX"], *root.parts[1:]), ignore_errors=True)
     with TemporaryDirectory() as output:
         command = [python, baseline.__file__, root / "dags", output, program("mkdocs")]
-        environment = os.environ | {"AIRFLOW_HOME": output, "PYTHONDONTWRITEBYTECODE": "1"}
+        environment = os.environ | {"AIRFLOW_HOME": output}
         lines = []
         total = seconds(lambda: lines.extend(subprocess.check_output(command, env=environment, text=True).split()))
     return total, float(lines[-1])
@@ -119,6 +121,16 @@ def in_the_browser(scratch):
         report("search, with the index's start-up", seconds(search))
 
 
+def warm_up(scratch, python):
+    """Compile both sides' libraries. pip does so when it installs them, but uv does not."""
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    os.environ.setdefault("PYTHONPYCACHEPREFIX", str(scratch / "bytecode"))
+    root = generate.write(scratch / "warm-up", generate.repository(4))
+    run(root, "dagdocs", "build", "dags")
+    if python:
+        rival(root, python)
+
+
 def report(name, time, note=""):
     print(f"{name:40} {time:6.2f} s   {note}", flush=True)
 
@@ -133,6 +145,7 @@ def main():
     options = parser.parse_args()
     with TemporaryDirectory() as name:
         scratch = Path(name)
+        warm_up(scratch, options.airflow)
         if options.airflow:
             against_the_baseline(scratch, options.airflow, options.rounds)
         if options.scale:
