@@ -1,5 +1,7 @@
 """The command line. Each command is a module of this package, imported only when it is used."""
 
+import atexit
+import gc
 from importlib import import_module
 from typing import Any, cast
 
@@ -21,6 +23,9 @@ class Commands(click.Group):
         return cast(click.Command, getattr(import_module(f"{__name__}.{cmd_name}"), cmd_name))
 
     def invoke(self, ctx: click.Context) -> Any:
+        # Most objects live to the end, so collecting them often, or on the way out, finds nothing.
+        gc.set_threshold(100_000)
+        atexit.register(gc.freeze)
         try:
             return super().invoke(ctx)
         except UserError as error:

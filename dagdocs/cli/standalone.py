@@ -1,8 +1,6 @@
 """What `build`, `serve`, `export` and `init` share: the site's flags, and a Material site with no mkdocs.yml."""
 
-import atexit
 import functools
-import gc
 import html
 import json
 import logging
@@ -73,9 +71,6 @@ def project(
 ) -> Iterator[dict[str, Any]]:
     """The arguments with which MkDocs loads a throwaway project. Meanwhile its messages go to standard error."""
     os.environ.setdefault("NO_MKDOCS_2_WARNING", "1")
-    # Most objects live to the end, so collecting them often, or on the way out, finds nothing.
-    gc.set_threshold(100_000)
-    atexit.register(gc.freeze)
     from dagdocs.plugin import Prepared
 
     prepared = Prepared(settings, progress_bar, stage)
