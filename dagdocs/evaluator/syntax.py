@@ -2,6 +2,7 @@
 
 import ast
 import warnings
+from contextlib import suppress
 from functools import lru_cache
 from importlib.util import decode_source
 from typing import NamedTuple
@@ -23,6 +24,9 @@ def parse(source: bytes) -> Parsed:
 def parse_once(source: bytes) -> Parsed:
     """For a scanned file, whose tree would only burden the garbage collector if it were kept."""
     with warnings.catch_warnings(action="ignore"):
+        with suppress(SyntaxError, ValueError, RecursionError):  # quicker than `problem`, which parses once more
+            compile(tree := ast.parse(source), "", "exec", dont_inherit=True)
+            return Parsed(tree)
         if (error := problem(source)) is None:
             return Parsed(ast.parse(source))
         try:

@@ -12,6 +12,8 @@ from dagdocs.sources.ignored import ignored_paths
 from dagdocs.sources.protocol import Kind
 from dagdocs.sources.rules import IGNORED, OUTSIDE, UNLISTED, refusal, size_refusal
 
+_KEPT_SIZE = 50_000  # bytes; a larger module is read again each time
+
 
 class _Entry(NamedTuple):
     kind: Kind | None = None
@@ -31,20 +33,26 @@ class WorkTree:
         self._prefix = os.path.join(self.root, "")
         self._ignored = ignored_paths(self.root, named, allowed)
         self._entries = {"": _Entry("folder")}
+        self._modules: dict[str, bytes] = {}  # discovery, the cache, the evaluator and redaction each ask for them
 
     @classmethod
     def of(cls, settings: Settings) -> "WorkTree":
         return cls(settings.root, (*settings.dags, *settings.paths, *settings.stubs), settings.read_ignored)
 
     def read(self, path: str) -> bytes | None:
+        if path in self._modules:
+            return self._modules[path]
         entry = self._entry(path)
         if entry.kind != "file":
             return None
         try:
             with open(self._prefix + entry.real, "rb", buffering=0) as file:
-                return file.readall()
+                content = file.readall()
         except OSError:
             return None
+        if path.endswith(".py") and len(content) < _KEPT_SIZE:
+            self._modules[path] = content
+        return content
 
     def kind(self, path: str) -> Kind | None:
         return self._entry(path).kind
