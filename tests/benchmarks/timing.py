@@ -95,6 +95,8 @@ def browser_on(site):
     with ThreadingHTTPServer(("127.0.0.1", 0), partial(_Quiet, directory=site)) as server, sync_playwright() as driver:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         browser = driver.chromium.launch(executable_path=shutil.which("chromium"))
-        yield browser.new_page(), f"http://127.0.0.1:{server.server_port}"
+        page = browser.new_page()
+        time.sleep(3)  # Chromium's own start-up goes on for a while, on the same cores
+        yield page, f"http://127.0.0.1:{server.server_port}"
         browser.close()
         server.shutdown()
