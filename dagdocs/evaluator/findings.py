@@ -7,7 +7,7 @@ from dagdocs.evaluator.exceptions import describe, instance_of
 from dagdocs.evaluator.gate import HostType
 from dagdocs.evaluator.interpreter import Evaluation
 from dagdocs.evaluator.machine import Raised, Site
-from dagdocs.evaluator.values import Cause
+from dagdocs.evaluator.values import LIVE, Cause
 from dagdocs.model import Finding, Level, Place
 
 _QUOTED = re.compile(r"""(['"])(?!(?:str|int|float|bool|list|tuple|dict|set|bytes|NoneType)\1)(?:\\.|.)*?(?:\1|$)""")
@@ -22,7 +22,7 @@ def unresolved(file: str, site: Site, cause: Cause, effect: str, dag: str | None
     """`effect` says what is uncertain, as in "Task `a` may not exist"."""
     message = f"{effect}: {cause.reason}."
     place = _elsewhere(file, site.line, cause.place)
-    remedy = cause.remedy or "Use the live reader for this repository."
+    remedy = cause.remedy or LIVE
     return Finding("unresolved", "info", file, site.line, dag, message, None, place, remedy, cause.setting)
 
 

@@ -14,7 +14,7 @@ from dagdocs.evaluator.packages import COMMON, STANDARD
 from dagdocs.evaluator.scopes import Module, Scope
 from dagdocs.evaluator.search import Search, Spec
 from dagdocs.evaluator.syntax import parse, parse_once
-from dagdocs.evaluator.values import MISSING, Cause, Unknown, Value
+from dagdocs.evaluator.values import LIVE, MISSING, Cause, Unknown, Value
 from dagdocs.model import Place
 from dagdocs.settings import Settings
 
@@ -106,7 +106,7 @@ class Importer:
     def unseen(self, vm: Machine, dotted: str) -> Unknown:
         top, name = dotted.partition(".")[0], dotted.rpartition(".")[2]
         if top in STANDARD or top in COMMON:
-            cause = Cause(f"dagdocs does not model `{dotted}`", vm.place, "Use the live reader for this repository.")
+            cause = Cause(f"dagdocs does not model `{dotted}`", vm.place, LIVE)
         else:
             remedy = f"Add the folder that holds `{top}` to `paths`, or a stand-in for it to `stubs`."
             cause = Cause(f"`{dotted}` is not in the repository", vm.place, remedy, f"stubs.{top}")

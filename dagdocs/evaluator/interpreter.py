@@ -33,19 +33,18 @@ def evaluate_file(
     file: str,
     files: Files,
     settings: Settings,
-    libraries: Callable[[], Sequence[Library]],
-    then: Callable[[Machine, Module], None] | None = None,
+    libraries: Sequence[Library],
     importer: type[Importer] = Importer,
     machine: type[Machine] = Machine,
 ) -> Evaluation:
-    """`libraries` makes fresh models for each attempt; `then` runs after the file, within the same budgets."""
+    """`libraries` serve every attempt, so they keep their state in the machine."""
 
     def attempt(distrusted: Set[str], lenient: bool = False) -> Evaluation:
-        vm = machine(file, files, Inputs(settings, distrusted), importer(files, settings, file), libraries())
+        vm = machine(file, files, Inputs(settings, distrusted), importer(files, settings, file), libraries)
         vm.lenient = lenient
         for library in vm.libraries:
             library.start(vm)
-        return _run(vm, then)
+        return _run(vm)
 
     sys.setrecursionlimit(max(sys.getrecursionlimit(), HOST_RECURSION))
     result, distrusted = _without_sentinels(attempt)
@@ -74,12 +73,10 @@ def _is_in_the_text(error: Raised) -> bool:
     return any(is_raised(error, kind) for kind in (NameError, SyntaxError, ImportError))
 
 
-def _run(vm: Machine, then: Callable[[Machine, Module], None] | None) -> Evaluation:
+def _run(vm: Machine) -> Evaluation:
     result = Evaluation(vm, vm.importer.main)
     try:
         vm.importer.load(vm, result.module)
-        if then:
-            then(vm, result.module)
     except Raised as error:
         result.error = error
     except (Limit, RecursionError, MemoryError) as limit:

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
 from dagdocs.evaluator.limits import MAX_STEPS, Limit
-from dagdocs.evaluator.values import MISSING, Cause, Maybe, Namespace, Undecided, Unknown, Value
+from dagdocs.evaluator.values import LIVE, MISSING, Cause, Maybe, Namespace, Undecided, Unknown, Value
 from dagdocs.model import Place
 
 if TYPE_CHECKING:
@@ -207,7 +207,7 @@ class Machine:
         if isinstance(error, Undecided):
             return error.unknown.cause
         log.debug("cannot evaluate %s at %s", what, self.place, exc_info=error)
-        return Cause(f"dagdocs cannot evaluate {what}", self.place, "Use the live reader for this repository.")
+        return Cause(f"dagdocs cannot evaluate {what}", self.place, LIVE)
 
     def gap(self, cause: Cause) -> Cause:
         self.gaps.append((self.site, cause))

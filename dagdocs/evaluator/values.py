@@ -13,6 +13,7 @@ Value = Any
 MISSING: Value = object()
 REST = "**"  # the keyword that stands for `**unknown` in a call
 MAX_OPTIONS = 8
+LIVE = "Use the live reader for this repository."  # the remedy where no setting would help
 
 
 class Cause(Struct, frozen=True):

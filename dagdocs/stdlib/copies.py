@@ -7,8 +7,8 @@ from dagdocs.evaluator.classes import Instance
 from dagdocs.evaluator.containers import like
 from dagdocs.evaluator.machine import Machine
 from dagdocs.evaluator.objects import call
-from dagdocs.evaluator.values import MISSING, Maybe, OneOf, Value
-from dagdocs.stdlib.kit import LIVE, exports, send
+from dagdocs.evaluator.values import LIVE, MISSING, Maybe, OneOf, Value
+from dagdocs.stdlib.kit import exports, send
 
 Memo = dict[Value, Value]
 

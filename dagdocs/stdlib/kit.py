@@ -15,9 +15,7 @@ from dagdocs.evaluator.machine import Machine
 from dagdocs.evaluator.objects import Computed, Native, call
 from dagdocs.evaluator.operators import truth
 from dagdocs.evaluator.roots import OBJECT
-from dagdocs.evaluator.values import Undecided, Unknown, Value
-
-LIVE = "Use the live reader for this repository."
+from dagdocs.evaluator.values import LIVE, Undecided, Unknown, Value
 
 
 class PerFile:

@@ -15,7 +15,7 @@ def evaluate(root, source, files=None, **settings):
     write(root, {"dags/main.py": source, **(files or {})})
     settings = Settings(dags=(root / "dags",), root=root, **settings)
     files = Files(WorkTree.of(settings), settings, "dags", ["/opt/airflow"])
-    return evaluate_file("dags/main.py", files, settings, lambda: [Stdlib()])
+    return evaluate_file("dags/main.py", files, settings, [Stdlib()])
 
 
 def value_of(root, source, files=None, **settings):

@@ -29,7 +29,7 @@ def read(job: Job, sources: Sources, settings: Settings) -> model.Catalog:
     home = settings.env.get("AIRFLOW_HOME")
     files = Files(sources, settings, job.folder, [home.rstrip("/"), *HOMES] if home else HOMES)
     libraries = [Stdlib(), IoWatcher(), Airflow(job.version, job.options), Declarative(), UnseenCode()]
-    evaluation = evaluate_file(job.file, files, settings, lambda: libraries)
+    evaluation = evaluate_file(job.file, files, settings, libraries)
     state = state_of(evaluation.vm)
     made = _found(evaluation, state)
     found = findings.of_file(evaluation, [dag.id for dag in made], settings.show_values)

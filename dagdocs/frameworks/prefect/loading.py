@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 import posixpath
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import cast
 
@@ -29,12 +29,10 @@ STEPS_ASIDE = MAX_STEPS // 4  # for each script, and each body of a flow
 
 
 def evaluate(
-    job: Job, sources: Sources, settings: Settings, model: Callable[[], Library], machine: type[Machine] = Machine
+    job: Job, sources: Sources, settings: Settings, model: Library, machine: type[Machine] = Machine
 ) -> Evaluation:
     files = Files(sources, settings, job.folder)
-    return evaluate_file(
-        job.file, files, settings, lambda: [model(), Stdlib(), IoWatcher()], None, FlowImporter, machine
-    )
+    return evaluate_file(job.file, files, settings, [model, Stdlib(), IoWatcher()], FlowImporter, machine)
 
 
 def in_own_file(vm: Machine) -> bool:

@@ -20,7 +20,7 @@ _REMEDY = "Assign it to a variable of its own at the top level of the file."
 
 
 def read(job: Job, sources: Sources, settings: Settings) -> Catalog:
-    evaluation = loading.evaluate(job, sources, settings, Prefect1)
+    evaluation = loading.evaluate(job, sources, settings, Prefect1())
     vm, presenter = evaluation.vm, Presenter()
     described: dict[Flow, tuple[Dag, list[Finding]]] = {}
     if not evaluation.limited:

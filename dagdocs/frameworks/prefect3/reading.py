@@ -23,7 +23,7 @@ from dagdocs.sources import Sources
 
 
 def read(job: Job, sources: Sources, settings: Settings) -> Catalog:
-    evaluation = loading.evaluate(job, sources, settings, Prefect3, FlowMachine)
+    evaluation = loading.evaluate(job, sources, settings, Prefect3(), FlowMachine)
     vm, presenter = evaluation.vm, Presenter()
     loading.run_scripts(vm, evaluation.module, job)
     for file in job.related:

@@ -17,8 +17,8 @@ from dagdocs.evaluator.machine import Machine, Raised
 from dagdocs.evaluator.objects import call
 from dagdocs.evaluator.operators import SYMBOLS, binary
 from dagdocs.evaluator.strings import to_text
-from dagdocs.evaluator.values import MISSING, Undecided, Unknown, Value
-from dagdocs.stdlib.kit import LIVE, decided, give_up, send
+from dagdocs.evaluator.values import LIVE, MISSING, Undecided, Unknown, Value
+from dagdocs.stdlib.kit import decided, give_up, send
 from dagdocs.stdlib.timer import timed
 
 _OPTIONS = """block_end_string block_start_string comment_end_string comment_start_string keep_trailing_newline

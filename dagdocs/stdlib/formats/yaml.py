@@ -12,8 +12,8 @@ from dagdocs.evaluator.gate import ATOMS, exception_type, pure, rebuilt
 from dagdocs.evaluator.limits import MAX_ITEMS, check_size
 from dagdocs.evaluator.machine import Machine
 from dagdocs.evaluator.objects import Native, call
-from dagdocs.evaluator.values import Set, Value
-from dagdocs.stdlib.kit import LIVE, Model, each_of, exports, give_up, itself, nothing
+from dagdocs.evaluator.values import LIVE, Set, Value
+from dagdocs.stdlib.kit import Model, each_of, exports, give_up, itself, nothing
 from dagdocs.stdlib.system.streams import content_of, emit
 from dagdocs.stdlib.times import standard  # noqa: F401  (documents hold dates)
 

@@ -7,9 +7,9 @@ from pathlib import PurePosixPath
 
 from dagdocs.evaluator.gate import plain
 from dagdocs.evaluator.machine import Machine
-from dagdocs.evaluator.values import Undecided, Value
+from dagdocs.evaluator.values import LIVE, Undecided, Value
 from dagdocs.sources import Kind
-from dagdocs.stdlib.kit import LIVE, give_up
+from dagdocs.stdlib.kit import give_up
 
 
 def path_text(vm: Machine, path: Value) -> str:

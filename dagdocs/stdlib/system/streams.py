@@ -9,8 +9,8 @@ from dagdocs.evaluator.gate import call_host, plain
 from dagdocs.evaluator.limits import MAX_TEXT, check_size
 from dagdocs.evaluator.machine import Machine
 from dagdocs.evaluator.objects import call
-from dagdocs.evaluator.values import Undecided, Unknown, Value
-from dagdocs.stdlib.kit import LIVE, Model, delegated, each_of, exports, itself, nothing, send
+from dagdocs.evaluator.values import LIVE, Undecided, Unknown, Value
+from dagdocs.stdlib.kit import Model, delegated, each_of, exports, itself, nothing, send
 from dagdocs.stdlib.system import disk
 
 

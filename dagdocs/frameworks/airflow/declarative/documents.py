@@ -8,11 +8,10 @@ import yaml
 from yaml.constructor import SafeConstructor
 
 from dagdocs.evaluator.machine import Machine
-from dagdocs.evaluator.values import Value
+from dagdocs.evaluator.values import LIVE, Value
 from dagdocs.frameworks.airflow.declarative.building import Config, at, imported
 from dagdocs.model import Place
 from dagdocs.stdlib.formats.yaml import expanded_size
-from dagdocs.stdlib.kit import LIVE
 from dagdocs.stdlib.system import disk
 
 _STANDARD = "tag:yaml.org,2002:"

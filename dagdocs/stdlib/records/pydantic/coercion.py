@@ -17,10 +17,10 @@ from dagdocs.evaluator.gate import TYPES, HostType, is_raised
 from dagdocs.evaluator.machine import Machine, Raised
 from dagdocs.evaluator.objects import Object, call
 from dagdocs.evaluator.scopes import Scope
-from dagdocs.evaluator.values import MISSING, OneOf, Text, Undecided, Unknown, Value
+from dagdocs.evaluator.values import LIVE, MISSING, OneOf, Text, Undecided, Unknown, Value
 from dagdocs.stdlib.enums import ENUM
 from dagdocs.stdlib.hints import FORMS, TYPED_DICT
-from dagdocs.stdlib.kit import LIVE, send
+from dagdocs.stdlib.kit import send
 from dagdocs.stdlib.records import dataclasses
 from dagdocs.stdlib.records.fields import Field
 from dagdocs.stdlib.text import truth_of_text

@@ -11,9 +11,9 @@ from dagdocs.evaluator.gate import HostType, plain, pure
 from dagdocs.evaluator.machine import Machine
 from dagdocs.evaluator.members import keywords
 from dagdocs.evaluator.objects import ClassMethod, Native, Object, Property, call
-from dagdocs.evaluator.values import MISSING, Set, Value
+from dagdocs.evaluator.values import LIVE, MISSING, Set, Value
 from dagdocs.stdlib.copies import deepcopy
-from dagdocs.stdlib.kit import LIVE, Model, each_of, give_up, nothing, unknowable
+from dagdocs.stdlib.kit import Model, each_of, give_up, nothing, unknowable
 from dagdocs.stdlib.records.fields import Field, declared, describe, hint_name, inherited
 from dagdocs.stdlib.records.pydantic.coercion import IS_ROOT, KEY, PRIVATE, given_fields, hint_of
 from dagdocs.stdlib.records.pydantic.dumping import dump

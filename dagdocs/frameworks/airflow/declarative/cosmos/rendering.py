@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from dagdocs.evaluator.models import model_class
 from dagdocs.evaluator.objects import call
-from dagdocs.evaluator.values import REST, Unknown, Value
+from dagdocs.evaluator.values import LIVE, REST, Unknown, Value
 from dagdocs.frameworks.airflow.api.dag import Dag
 from dagdocs.frameworks.airflow.api.group import Group
 from dagdocs.frameworks.airflow.api.operators import operator_class
@@ -17,7 +17,6 @@ from dagdocs.frameworks.airflow.declarative.building import Config, at, doubts, 
 from dagdocs.frameworks.airflow.declarative.cosmos.configs import PACKAGE, Settings, member, setting
 from dagdocs.frameworks.airflow.declarative.cosmos.manifest import COMMIT, Node
 from dagdocs.frameworks.airflow.declarative.cosmos.project import Project
-from dagdocs.stdlib.kit import LIVE
 
 _COMMANDS = {"model": "run", "seed": "seed", "snapshot": "snapshot", "source": "source"}
 _INEXACT_MODES = ("airflow_async", "watcher", "watcher_gcp_gke", "watcher_kubernetes")
