@@ -19,7 +19,6 @@ from dagdocs.sources import digest
 MAX_DEPTH = 12
 MAX_VALUES = 200_000  # in one argument
 _AS_THEY_ARE = {type(None), bool, int, float, str}
-_PLACE_AND_DOCS = {"__doc__", "__module__"}
 
 
 class Plain:
@@ -120,7 +119,7 @@ class Plain:
         if id(cls) not in self._digests:
             self._digests[id(cls)] = ""  # what a recursive reference gets
             members = (item for base in cls.mro if not base.library for item in base.members.items())
-            parts = sorted(self._referred(member) for name, member in members if name not in _PLACE_AND_DOCS)
+            parts = sorted(f"{name}={self._referred(member)}" for name, member in members if _is_behaviour(name))
             self._digests[id(cls)] = digest("\0".join(parts).encode(errors="replace"))
         return self._digests[id(cls)]
 
@@ -132,6 +131,10 @@ class Plain:
         if (function := function_of(value)) is not None:
             return self.digest(function)
         return "" if isinstance(value, Object | Unknown) else self.text(self(value))
+
+
+def _is_behaviour(member: Value) -> bool:
+    return type(member) is str and member not in ("__doc__", "__module__")
 
 
 def function_of(value: Value) -> Function | None:
