@@ -104,7 +104,7 @@ class Exporter(Plain):
             condition=guard.condition if guard else hole,
             place=task.site.place,
             inherited=frozenset(task.inherited),
-            methods=tuple(self(method) for method in own if method is not None),
+            methods=tuple(replace(self(method), digest=self.class_digest(task.cls)) for method in own if method),
         )
 
     def group(self, group: Group) -> model.Group:
