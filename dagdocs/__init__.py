@@ -9,5 +9,5 @@ __version__ = "0.1.0"
 def __getattr__(name: str) -> Any:
     """Import the API on first use: every command, and pytest at each start, imports this package."""
     if name == "visualize":
-        return import_module("dagdocs.api").visualize
+        return import_module("dagdocs.visualization").visualize
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

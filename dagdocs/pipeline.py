@@ -49,7 +49,7 @@ def site(settings: Settings, reading: readers.Reading, *, directory_urls: bool =
 
     diff = None
     if settings.diff_base:
-        from dagdocs.review import against_base
+        from dagdocs.diff.base import against_base
 
         diff = against_base(reading, settings, scan)
     return Site(settings, reading, diff, directory_urls=directory_urls)

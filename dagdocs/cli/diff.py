@@ -6,9 +6,10 @@ from urllib.parse import quote
 import click
 from msgspec.structs import replace
 
-from dagdocs import pipeline, review
+from dagdocs import pipeline
 from dagdocs.cli.options import progress_bar, reading_options
 from dagdocs.diff import Diff, formats
+from dagdocs.diff.base import against_base
 from dagdocs.model import Catalog
 from dagdocs.settings import Settings, git_top
 
@@ -43,7 +44,7 @@ def diff(settings: Settings, base: str | None, style: str, preview_url: str | No
         raise click.UsageError("Name what to compare with, as in `--base origin/main`.")
     with progress_bar() as progress:
         head = pipeline.read(settings, progress=progress)
-        changes = review.against_base(head, settings, lambda old, sources: pipeline.scan(old, sources, progress))
+        changes = against_base(head, settings, lambda old, sources: pipeline.scan(old, sources, progress))
     if style == "markdown":
         text = _comment(changes, head.catalog, settings, preview_url)
     elif style == "github":
@@ -56,7 +57,7 @@ def diff(settings: Settings, base: str | None, style: str, preview_url: str | No
 
 
 def _comment(changes: Diff, head: Catalog, settings: Settings, preview_url: str | None) -> str:
-    from dagdocs.review.comment import comment
+    from dagdocs.diff.comment import comment
 
     if not preview_url:
         return comment(changes)

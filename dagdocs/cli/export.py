@@ -15,7 +15,7 @@ from dagdocs.settings import Settings
 def export(settings: Settings, output: Path) -> None:
     """Write the pages as Markdown and assets, for Zensical or any other generator."""
     from dagdocs import pipeline
-    from dagdocs.site.export import write
+    from dagdocs.site.markdown_files import write
 
     with progress_bar("Reading") as progress:
         reading = pipeline.read(settings, progress=progress)

@@ -5,7 +5,7 @@ from typing import get_args
 
 import click
 
-from dagdocs import api, readers
+from dagdocs import readers, visualization
 from dagdocs.cli.options import progress_bar, reading_options
 from dagdocs.graph import files
 from dagdocs.settings import Settings
@@ -30,7 +30,7 @@ def graph(settings: Settings, dag: str | None, output: Path | None, view: files.
         files.format_of(output)  # refuse a wrong name before the work of reading
     with progress_bar() as progress:
         catalog = readers.read(settings, progress=progress).catalog
-    picture = api.draw(catalog, dag, run, view)
+    picture = visualization.draw(catalog, dag, run, view)
     for warning in picture.warnings:
         click.echo(f"Warning: {warning}", err=True)
     if output:

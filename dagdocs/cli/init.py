@@ -41,7 +41,7 @@ def init(folder: Path | None, github: bool) -> None:
     if not config.exists() and not os.path.lexists("docs"):
         files[here / "docs" / ".gitkeep"] = ""  # MkDocs needs the folder, and git keeps no empty one
     if github:
-        from dagdocs.review import workflows
+        from dagdocs.cli import workflows
 
         files |= workflows.files(config)
     for path, text in files.items():

@@ -10,10 +10,11 @@ from msgspec.structs import replace
 from dagdocs import readers
 from dagdocs.cli.options import reading_options
 from dagdocs.errors import UserError
+from dagdocs.frameworks.airflow.live import airflow_version
+from dagdocs.frameworks.airflow.live.comparison import Difference, differences
 from dagdocs.model import Catalog
 from dagdocs.phrases import plural, spelled_out
-from dagdocs.readers.live import airflow_version
-from dagdocs.readers.live.comparison import Difference, differences
+from dagdocs.redaction import masked_errors
 from dagdocs.settings import Settings
 
 
@@ -28,7 +29,8 @@ def verify(settings: Settings, form: str) -> None:
     static = readers.read(replace(settings, live=())).catalog
     found = differences(static, live)
     if found and not settings.airflow_version:
-        version = airflow_version(settings)
+        with masked_errors():
+            version = airflow_version(settings)
         static = readers.read(replace(settings, live=(), airflow_version=version)).catalog
         inferred, found = found, differences(static, live)
         if found != inferred:

@@ -1,14 +1,14 @@
-"""Decides which DAG became which, and which are added or removed."""
+"""Decides which DAG became which, and compares the graphs of each pair."""
 
 from msgspec.structs import replace
 
+from dagdocs.diff import fields
 from dagdocs.diff.changes import DagChange, Difference, EdgeChange, TaskChange
-from dagdocs.diff.doubt import Doubt
-from dagdocs.diff.graphs import compare_versions
-from dagdocs.diff.pairing import Pairing
-from dagdocs.diff.renames import renamed_dags, shape
+from dagdocs.diff.doubt import Doubt, is_certain
+from dagdocs.diff.pairing import Pairing, renamed_dags, renamed_tasks, shape
 from dagdocs.frameworks import noun
-from dagdocs.model import Catalog, Dag, has_holes
+from dagdocs.model import Catalog, Dag, Edge, has_holes
+from dagdocs.phrases import listing
 
 
 def compare_dags(base: Catalog, head: Catalog, doubt: Doubt) -> list[DagChange]:
@@ -75,3 +75,74 @@ def _added(dag: Dag, doubt: Doubt) -> DagChange:
 def _renamed(before: Dag, after: Dag) -> DagChange:
     change = compare_versions(before, after) or DagChange("changed", after)
     return replace(change, change="added", renamed_from=before.id)
+
+
+def compare_versions(before: Dag, after: Dag) -> DagChange | None:
+    if before == after:
+        return None
+    tasks, unseen_tasks = _compare_tasks(before, after)
+    edges, unseen_edges = _compare_edges(before, after, {each.renamed_from: each.task.id for each in tasks})
+    differences = _hedged(fields.dag_differences(before, after), after)
+    unseen = (*unseen_tasks, *unseen_edges)
+    if not (tasks or edges or differences or unseen or (differences := fields.body_differences(before, after))):
+        return None
+    change = DagChange("changed", after, differences=differences, tasks=tuple(tasks), edges=tuple(edges))
+    return replace(change, unseen=unseen, caveat=_caveat(before, after, unseen))
+
+
+def _hedged(differences: list[Difference], after: Dag) -> tuple[Difference, ...]:
+    """A value that an incomplete reading lacks may now come from something unknown."""
+    sure = after.status == "complete"
+    return tuple(each if sure or each.change != "removed" else replace(each, change="changed") for each in differences)
+
+
+def _compare_tasks(before: Dag, after: Dag) -> tuple[list[TaskChange], list[str]]:
+    """The changes, and the tasks that are missing without proof that they are gone."""
+    was, now = {task.id: task for task in before.tasks}, {task.id: task for task in after.tasks}
+    missing = [task for task in before.tasks if task.id not in now]
+    gone = {task.id: task for task in missing if after.status == "complete" and is_certain(task)}
+    unseen = [task.id for task in missing if task.id not in gone]
+    for old, new in renamed_tasks(before, after, [*gone.values()], [t for t in after.tasks if t.id not in was]):
+        was[new.id] = gone.pop(old.id)
+
+    changes = [TaskChange("removed", task) for task in gone.values()]
+    for task in after.tasks:
+        if task.id not in was:
+            changes.append(TaskChange("added", task))
+        elif (old := was[task.id]) != task:
+            differences = _hedged(fields.task_differences(old, task), after)
+            if differences or old.id != task.id:
+                changes.append(TaskChange("changed", task, old.id if old.id != task.id else None, differences))
+    return changes, unseen
+
+
+def _compare_edges(before: Dag, after: Dag, names: dict[str | None, str]) -> tuple[list[EdgeChange], list[str]]:
+    """The changes, and the edges that are missing without proof that they are gone."""
+    vague = {task.id for task in before.tasks if not is_certain(task)}
+
+    def renamed(edge: Edge) -> Edge:
+        return replace(edge, source=names.get(edge.source, edge.source), target=names.get(edge.target, edge.target))
+
+    def is_gone(edge: Edge) -> bool:
+        return after.status == "complete" and not edge.uncertain and vague.isdisjoint((edge.source, edge.target))
+
+    was = {(edge.source, edge.target): edge for edge in map(renamed, before.edges)}
+    now = {(edge.source, edge.target): edge for edge in after.edges}
+    missing = [edge for ends, edge in was.items() if ends not in now]
+    changes = [EdgeChange("removed", edge) for edge in missing if is_gone(edge)]
+    unseen = [f"{edge.source} → {edge.target}" for edge in missing if not is_gone(edge)]
+    for ends, edge in now.items():
+        if ends not in was:
+            changes.append(EdgeChange("added", edge))
+        elif differences := _hedged(fields.edge_differences(was[ends], edge), after):
+            changes.append(EdgeChange("changed", edge, differences))
+    return changes, unseen
+
+
+def _caveat(before: Dag, after: Dag, unseen: tuple[str, ...]) -> str | None:
+    if after.status == "complete":
+        state = {"failed": "failed to load", "partial": "could be read only in part"}.get(before.status)
+        return state and f"The old version {state}, so what shows as new may have been there."
+    state = "fails to load" if after.status == "failed" else "could be read only in part"
+    ending = f" No longer seen, but perhaps still there: {listing(unseen)}." if unseen else ""
+    return f"The {noun(after)} {state}, so there may be more changes.{ending}"

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from dagdocs.diff.changes import Affected, DagChange
-from dagdocs.diff.values import DESCRIPTIVE
+from dagdocs.diff.fields import DESCRIPTIVE
 from dagdocs.lineage import Lineage
 from dagdocs.model import Catalog, Dag
 

@@ -11,9 +11,9 @@ from dagdocs.evaluator.classes import Class, Instance, special
 from dagdocs.evaluator.conditions import decide
 from dagdocs.evaluator.gate import TYPES, allow, exception_type, host_attribute
 from dagdocs.evaluator.machine import NEXT, Machine, Raised, handles
+from dagdocs.evaluator.object_and_type import unseen_error
 from dagdocs.evaluator.objects import Native, Object, call
 from dagdocs.evaluator.operators import truth
-from dagdocs.evaluator.roots import unseen_error
 from dagdocs.evaluator.scopes import Scope
 from dagdocs.evaluator.strings import to_text
 from dagdocs.evaluator.targets import assign

@@ -7,17 +7,17 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from dagdocs.evaluator.branches import Guard, settle
+from dagdocs.evaluator.builtin_types import keywords
 from dagdocs.evaluator.classes import CELL, Cell
 from dagdocs.evaluator.containers import certain, first_maybe, sure
-from dagdocs.evaluator.decorators import decorate
 from dagdocs.evaluator.expressions import evaluate_items, evaluate_keywords
 from dagdocs.evaluator.generators import Generator
 from dagdocs.evaluator.limits import MAX_DEPTH, Limit
 from dagdocs.evaluator.machine import RETURN, Frame, Machine, handles
-from dagdocs.evaluator.members import keywords
+from dagdocs.evaluator.object_and_type import make_class
 from dagdocs.evaluator.objects import Args, Keywords, Method, Object
-from dagdocs.evaluator.roots import make_class
 from dagdocs.evaluator.scopes import Scope
+from dagdocs.evaluator.unseen_decorators import decorate
 from dagdocs.evaluator.values import MISSING, REST, Maybe, Namespace, Unknown, Value, join
 
 Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda

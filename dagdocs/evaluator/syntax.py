@@ -7,7 +7,7 @@ from functools import lru_cache
 from importlib.util import decode_source
 from typing import NamedTuple
 
-from dagdocs.evaluator.repairs import problem, repaired
+from dagdocs.evaluator.syntax_repairs import problem, repaired
 
 
 class Parsed(NamedTuple):
@@ -33,7 +33,7 @@ def parse_once(source: bytes) -> Parsed:
             text = decode_source(source)
         except (SyntaxError, ValueError, LookupError):
             return Parsed(repaired(source.decode("utf-8-sig", "replace")), error)
-        from dagdocs.evaluator.newer import as_older  # its parser is slow to import
+        from dagdocs.evaluator.newer_syntax import as_older  # its parser is slow to import
 
         older = as_older(text)
         if (remaining := problem(older.text)) is None:

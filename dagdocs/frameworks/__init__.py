@@ -44,7 +44,8 @@ class Reader(Protocol):
 
 
 class Framework(Struct, frozen=True):
-    name: str  # `Dag.framework`, and the name of its package here
+    name: str  # `Dag.framework`
+    package: str  # holds its `reading` module; the first part holds `discovery`
     title: str
     noun: str  # what it calls a DAG
     public_arguments: frozenset[str] = frozenset()  # those whose values are published by default
@@ -53,11 +54,8 @@ class Framework(Struct, frozen=True):
     operator_noun: str = "operator"  # what it calls the kind of a task
     rule_noun: str = "trigger rule"
 
-    def finder(self) -> Finder:
-        return cast(Finder, import_module(f"{__name__}.{self.name}.discovery"))
-
     def reader(self) -> Reader:
-        return cast(Reader, import_module(f"{__name__}.{self.name}.reading"))
+        return cast(Reader, import_module(f"{__name__}.{self.package}.reading"))
 
 
 _AIRFLOW_PUBLIC = """
@@ -75,9 +73,10 @@ _NOT_FOR_PREFECT = "catchup-backlog required-alert-email required-owner"
 FRAMEWORKS = {
     framework.name: framework
     for framework in [
-        Framework("airflow", "Airflow", "DAG", frozenset(_AIRFLOW_PUBLIC.split()), unique_ids=True),
+        Framework("airflow", "airflow", "Airflow", "DAG", frozenset(_AIRFLOW_PUBLIC.split()), unique_ids=True),
         Framework(
             "prefect1",
+            "prefect.v1",
             "Prefect 1",
             "flow",
             frozenset(_PREFECT1_PUBLIC.split()),
@@ -87,6 +86,7 @@ FRAMEWORKS = {
         ),
         Framework(
             "prefect3",
+            "prefect.v3",
             "Prefect",
             "flow",
             frozenset(_PREFECT3_PUBLIC.split()),
@@ -95,6 +95,12 @@ FRAMEWORKS = {
         ),
     ]
 }
+
+
+def finders() -> list[Finder]:
+    """One for each family: the generations of a framework are told apart in one pass over the files."""
+    families = dict.fromkeys(framework.package.partition(".")[0] for framework in FRAMEWORKS.values())
+    return [cast(Finder, import_module(f"{__name__}.{family}.discovery")) for family in families]
 
 
 def noun(dag: Dag) -> str:

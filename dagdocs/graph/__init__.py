@@ -1,11 +1,11 @@
 """Pictures of graphs: SVG, Sankey, Mermaid and DOT, and the interactive viewer."""
 
-from dagdocs.graph.dot_text import dot
+from dagdocs.graph.dot import dot
 from dagdocs.graph.drawable import Change, Edge, Graph, Group, Mark, Node, from_dag, neighbourhood
-from dagdocs.graph.fragments import state_cells, viewer
-from dagdocs.graph.mermaid_text import mermaid
-from dagdocs.graph.pictures import sankey, svg
+from dagdocs.graph.mermaid import mermaid
 from dagdocs.graph.rendering import assets
+from dagdocs.graph.svg import sankey, svg
+from dagdocs.graph.viewer import state_cells, viewer
 
 __all__ = [
     "Change",

@@ -7,8 +7,7 @@ from typing import Literal
 from msgspec.structs import replace
 
 from dagdocs import model
-from dagdocs.model import Dag, Finding, Level, Record, Task, TaskKind
-from dagdocs.states import Run
+from dagdocs.model import Dag, Finding, Level, Record, Run, Task, TaskKind
 
 Change = Literal["added", "removed", "changed"]
 NodeKind = TaskKind | Literal["dag", "asset", "external", "group", "junction"]

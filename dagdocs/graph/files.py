@@ -5,10 +5,10 @@ from pathlib import Path
 from typing import Literal
 
 from dagdocs.errors import UserError
-from dagdocs.graph.dot_text import dot
+from dagdocs.graph.dot import dot
 from dagdocs.graph.drawable import Graph
-from dagdocs.graph.mermaid_text import mermaid
-from dagdocs.graph.pictures import sankey, svg
+from dagdocs.graph.mermaid import mermaid
+from dagdocs.graph.svg import sankey, svg
 
 View = Literal["graph", "sankey"]
 

@@ -6,8 +6,8 @@ from collections.abc import Collection, Iterator
 from msgspec.structs import replace
 
 from dagdocs.graph.drawable import Change, Edge, Graph, Group, Node
-from dagdocs.graph.text import counted
-from dagdocs.states import Run, roll_up
+from dagdocs.graph.text_width import counted
+from dagdocs.model import Run, roll_up
 
 
 def summary_id(group: str) -> str:

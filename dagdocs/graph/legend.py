@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from dagdocs.graph.drawable import Graph
 from dagdocs.graph.symbols import CHANGE_SIGNS, KIND_WORDS
-from dagdocs.states import Run, roll_up
+from dagdocs.model import Run, roll_up
 
 
 class Entry(NamedTuple):

@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 from dagdocs.graph.drawable import Graph
-from dagdocs.graph.text import fit
-from dagdocs.states import Run, TaskState, duration
+from dagdocs.graph.text_width import fit
+from dagdocs.model import Run, TaskState, duration
 
 _ROW = 22
 _AXIS = 28

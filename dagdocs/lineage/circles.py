@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from dagdocs.lineage import Lineage, walks
 from dagdocs.lineage.assets import AssetUse, scheduled_assets
-from dagdocs.lineage.tasks import members
+from dagdocs.lineage.walks import members
 from dagdocs.model import Dag, Link, Task
 
 _Run = Enum("_Run", "START END")

@@ -3,6 +3,8 @@
 from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping
 from typing import TypeVar
 
+from dagdocs.model import Dag
+
 Node = TypeVar("Node", bound=Hashable)
 
 
@@ -54,3 +56,22 @@ def post_order(successors: Mapping[Node, Collection[Node]], start: Node, seen: s
         else:
             stack.pop()
             yield node
+
+
+def children(dag: Dag) -> dict[str, list[str]]:
+    found: dict[str, list[str]] = {task.id: [] for task in dag.tasks}
+    for edge in dag.edges:
+        found[edge.source].append(edge.target)
+    return found
+
+
+def members(dag: Dag, name: str) -> list[str]:
+    """The task of this id, or the tasks in the group of this id, at any depth."""
+    parents = {group.id: group.parent for group in dag.groups}
+
+    def inside(group: str | None) -> bool:
+        while group is not None and group != name:
+            group = parents.get(group)
+        return group is not None
+
+    return [task.id for task in dag.tasks if task.id == name or inside(task.group)]

@@ -8,8 +8,7 @@ from dagdocs.frameworks import FRAMEWORKS
 from dagdocs.lint import baseline, custom
 from dagdocs.lint.definition import LEVELS, Problem, Rule
 from dagdocs.lint.repository import Repository
-from dagdocs.lint.selection import Selection
-from dagdocs.lint.suppression import Suppressions
+from dagdocs.lint.selection import Selection, Suppressions
 from dagdocs.model import Catalog, Dag, Finding, Level, Place
 from dagdocs.settings import Settings
 from dagdocs.sources import Sources, WorkTree

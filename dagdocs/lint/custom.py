@@ -57,7 +57,7 @@ def _guarded(rule: Rule, file: Path) -> Rule:
 
 
 def _masked(problem: object) -> Problem:
-    from dagdocs.readers.redaction import mask
+    from dagdocs.redaction import mask
 
     if not isinstance(problem, Problem):
         raise TypeError(f"a rule must yield dagdocs.lint.Problem, not {type(problem).__name__}")

@@ -7,9 +7,10 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
+from dagdocs import redaction
 from dagdocs.frameworks import FRAMEWORKS
 from dagdocs.model import Catalog, Dag
-from dagdocs.readers import discovery, exclusion, failures, redaction, static
+from dagdocs.readers import exclusion, failures, folders, static
 from dagdocs.settings import Settings
 from dagdocs.sources import Sources, WorkTree
 from dagdocs.sources.archives import Archives
@@ -30,15 +31,17 @@ def read(settings: Settings, sources: Sources | None = None, progress: Progress 
     sources = sources or WorkTree.of(settings)
     tree = Archives(sources)
     finding = Recorder(tree)
-    jobs = discovery.find_jobs(finding, settings)
+    jobs = folders.find_jobs(finding, settings)
     parts, answers = static.read(jobs, tree, settings, progress)
     frameworks = {redaction.printable(job.file): job.framework for job in jobs}
     dags = tuple(dag for part in parts for dag in part.dags)
     catalog = Catalog(dags, tuple(each for part in parts for each in part.findings), tuple(frameworks))
     if settings.live:
-        from dagdocs.readers import live
+        from dagdocs.frameworks.airflow import live
 
-        imported = redaction.Redactor(tree, settings).redact(live.read(settings, sources), opened(answers, "read"))
+        with redaction.masked_errors():
+            raw = live.read(settings, sources)
+        imported = redaction.Redactor(tree, settings).redact(raw, opened(answers, "read"))
         catalog = live.merge(catalog, imported, frameworks)
     catalog = failures.with_stand_ins(catalog, defaultdict(lambda: next(iter(FRAMEWORKS)), frameworks))
     catalog, excluded, withheld, assets = exclusion.exclude(catalog, settings)

@@ -5,9 +5,9 @@ from msgspec.structs import replace
 from dagdocs import workers
 from dagdocs.frameworks import Job, stand_in
 from dagdocs.model import Catalog, Finding
-from dagdocs.readers.redaction import printable
+from dagdocs.redaction import printable
 from dagdocs.settings import Settings
-from dagdocs.sources.rules import IGNORED, OUTSIDE
+from dagdocs.sources.protocol import IGNORED, OUTSIDE
 
 _REMEDIES = {
     IGNORED: "Commit it, or list it in the setting `read_ignored`.",

@@ -11,7 +11,7 @@ from dagdocs.cache import Cache
 from dagdocs.frameworks import FRAMEWORKS, Job
 from dagdocs.model import Catalog
 from dagdocs.readers import failures
-from dagdocs.readers.redaction import Redactor
+from dagdocs.redaction import Redactor
 from dagdocs.settings import Settings
 from dagdocs.sources import Sources
 from dagdocs.sources.recording import Answers, Recorder, opened

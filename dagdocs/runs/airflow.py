@@ -5,8 +5,8 @@ from typing import Any
 
 from msgspec import Struct, convert
 
-from dagdocs.runs.export import NO_STATE, UNRECOGNISED, Export, Instance, moment, state
-from dagdocs.states import Count, Outcome
+from dagdocs.model import Count, Outcome
+from dagdocs.runs.records import NO_STATE, UNRECOGNISED, Export, Instance, moment, state
 
 _OUTCOMES: dict[str, Outcome] = {
     "success": "success",

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from dagdocs.model import Dag, Task
-from dagdocs.runs.export import Instance
+from dagdocs.runs.records import Instance
 
 _SUFFIX = re.compile(r"-(?:[0-9a-f]{3}|\d+|[0-9a-f]{8}-\d+)$")  # what Prefect adds to a task's name
 _HOLE = re.compile(r"\{[^{}]*\}")

@@ -3,11 +3,10 @@
 from collections.abc import Collection, Iterator
 from datetime import UTC, datetime
 
-from dagdocs.model import Dag
+from dagdocs.model import Dag, Run, TaskState, roll_up
 from dagdocs.phrases import listing
-from dagdocs.runs.export import UNRECOGNISED, Export, Instance
 from dagdocs.runs.matching import Names, narrow, public_name, repeats
-from dagdocs.states import Run, TaskState, roll_up
+from dagdocs.runs.records import UNRECOGNISED, Export, Instance
 
 NEVER = datetime.min.replace(tzinfo=UTC)
 _MAX_NAMES = 8

@@ -4,8 +4,8 @@ from typing import Any
 
 from msgspec import Struct, convert
 
-from dagdocs.runs.export import UNRECOGNISED, Export, Instance
-from dagdocs.states import Count, Outcome, TaskState
+from dagdocs.model import Count, Outcome, TaskState
+from dagdocs.runs.records import UNRECOGNISED, Export, Instance
 
 _STATES: dict[Outcome, str] = {
     "success": "Success Cached",

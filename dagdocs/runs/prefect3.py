@@ -5,8 +5,8 @@ from typing import Any
 
 from msgspec import Struct, convert
 
-from dagdocs.runs.export import NO_STATE, UNRECOGNISED, Export, Input, Instance, state
-from dagdocs.states import Count, Outcome
+from dagdocs.model import Count, Outcome
+from dagdocs.runs.records import NO_STATE, UNRECOGNISED, Export, Input, Instance, state
 
 _PAGE = 200  # the most that the API returns at once
 _OUTCOMES: dict[str, Outcome] = {

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from dagdocs import graph, manifest
 from dagdocs.diff import Diff
 from dagdocs.errors import UserError
+from dagdocs.model import Run
 from dagdocs.phrases import capital, plural
 from dagdocs.readers import Reading, why_empty
 from dagdocs.settings import Settings
@@ -29,7 +30,6 @@ from dagdocs.site.views.lineage import lineage_view
 from dagdocs.site.views.schedule import schedule_view
 from dagdocs.site.views.start import start_view
 from dagdocs.sources import WorkTree
-from dagdocs.states import Run
 
 STYLES = "-/dagdocs.css"
 SCRIPT = "-/dagdocs.js"

@@ -5,9 +5,9 @@ from pathlib import Path
 from urllib.parse import quote, urlsplit
 
 from dagdocs.errors import UserError
-from dagdocs.git import Repository
 from dagdocs.model import Record
 from dagdocs.settings import Settings
+from dagdocs.sources.git import Repository
 
 _SCP_STYLE = re.compile(r"(?:[^/]*@)?([\w.-]{2,}):(?!//)(.+)")
 # By a word in the host's name: what follows the repository's address, and what marks a line.

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from importlib.util import decode_source
 
 from dagdocs.model import Dag, Record
-from dagdocs.readers.redaction import mask_source
+from dagdocs.redaction import mask_source
 from dagdocs.settings import Settings
 
 _MOST_LINES = 5000  # of one file, over all of its DAGs' pages; past that, each page shows its own part

@@ -1,5 +1,7 @@
-"""A page, as plain data that can travel to a worker and be hashed."""
+"""A page, as plain data that can travel to a worker and be hashed, and the words by which search finds it."""
 
+import re
+from collections.abc import Iterable
 from typing import ClassVar
 
 from markupsafe import Markup
@@ -30,3 +32,11 @@ class Page(Record, frozen=True):
 def searchable(title: str, *paragraphs: str) -> str:
     text = Markup().join(Markup("<p>{}</p>").format(each) for each in paragraphs if each)
     return str(Markup('<h1 id="top">{}</h1>{}').format(title, text))
+
+
+def search_terms(names: Iterable[str]) -> str:
+    """Names and their words, each once. The theme's search splits neither `load_orders` nor `loadOrders`."""
+    whole = list(names)
+    words = dict.fromkeys(re.findall(r"[^\W_]{2,}", " ".join(whole)))
+    humps = re.findall(r"[A-Z][^\WA-Z]+", " ".join(words))
+    return " ".join(dict.fromkeys([*whole, *words, *humps]))

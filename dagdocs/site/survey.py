@@ -2,19 +2,19 @@
 
 import posixpath
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 
 from msgspec.structs import replace
 
 from dagdocs import schedules
 from dagdocs.frameworks import nouns
-from dagdocs.lineage import Lineage
+from dagdocs.lineage import AssetUse, Lineage, walks
 from dagdocs.model import Catalog, Dag, Finding, Level, Record, Schedule
 from dagdocs.site import prose
-from dagdocs.site.reach import reach
 
 LEVELS: tuple[Level, ...] = ("error", "warning", "info")
+Node = str | AssetUse
 
 
 class Card(Record, frozen=True):
@@ -101,3 +101,18 @@ def card(dag: Dag, *, repeated: bool = False) -> Card:
 
 def summary(dag: Dag) -> str:
     return prose.plain(dag.description, 200) if dag.description else prose.summary(dag.doc) if dag.doc else ""
+
+
+def reach(neighbours: Mapping[Node, Sequence[Node]]) -> dict[str, int]:
+    """How many other DAGs each one leads to. A set of DAGs is an integer with a bit for each."""
+    reached: dict[Node, int] = {}
+    next_bit = 1
+    for component in reversed(walks.components(neighbours)):
+        bits = 0
+        for node in component:
+            if isinstance(node, str):
+                bits, next_bit = bits | next_bit, next_bit << 1
+            for other in neighbours[node]:
+                bits |= reached.get(other, 0)
+        reached.update(dict.fromkeys(component, bits))
+    return {node: bits.bit_count() - 1 for node, bits in reached.items() if isinstance(node, str)}

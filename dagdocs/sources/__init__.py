@@ -1,7 +1,16 @@
 """The only door to the repository's files. Paths are normalised POSIX paths relative to the root, which is ''."""
 
-from dagdocs.sources.protocol import Kind, Sources, digest, text_of
-from dagdocs.sources.rules import CACHE_FOLDER, OUTSIDE, UNLISTED, refusal, size_refusal
+from dagdocs.sources.protocol import (
+    CACHE_FOLDER,
+    OUTSIDE,
+    UNLISTED,
+    Kind,
+    Sources,
+    digest,
+    refusal,
+    size_refusal,
+    text_of,
+)
 from dagdocs.sources.work_tree import WorkTree
 
 __all__ = [

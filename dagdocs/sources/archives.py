@@ -3,8 +3,7 @@
 import io
 from typing import TYPE_CHECKING, Any
 
-from dagdocs.sources.protocol import Kind, Sources
-from dagdocs.sources.rules import UNLISTED, refusal, size_refusal
+from dagdocs.sources.protocol import UNLISTED, Kind, Sources, refusal, size_refusal
 
 if TYPE_CHECKING:
     from zipfile import ZipFile

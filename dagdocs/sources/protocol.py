@@ -1,10 +1,24 @@
-"""What every tree of files answers."""
+"""What every tree of files answers, and what none hands out."""
 
 import hashlib
 import io
+import re
 from typing import Literal, Protocol
 
 Kind = Literal["file", "folder"]
+CACHE_FOLDER = ".dagdocs_cache"
+UNLISTED = frozenset({".git", CACHE_FOLDER, "__pycache__", ".DS_Store"})  # left out of every listing
+MAX_SIZE = 100 * 2**20
+
+OUTSIDE = "it lies outside the root"
+IGNORED = "git ignores it"
+
+_PRIVATE_FOLDER = re.compile(rf"(^|/)(\.git|\.ssh|\.aws|\.gnupg|\.kube|{re.escape(CACHE_FOLDER)})(/|$)")
+_DOTENV = re.compile(r"\.env([._-].*)?|\.envrc|\.flaskenv|.*\.env")
+_KEY_FILE = re.compile(
+    r".*\.(pem|key|p8|p12|pfx|ppk|jks|keystore|keytab|kdbx)|id_(rsa|dsa|ecdsa|ed25519)(_\w+)?"
+    r"|[._]netrc|\.(pgpass|my\.cnf|pypirc|npmrc|htpasswd|git-credentials|boto|s3cfg|databrickscfg)"
+)
 
 
 class Sources(Protocol):
@@ -32,3 +46,20 @@ def digest(content: bytes) -> str:
 def text_of(content: bytes) -> str:
     """A UTF-8 file's text, with a line feed for each line ending."""
     return io.TextIOWrapper(io.BytesIO(content), "utf-8-sig", "replace").read()
+
+
+def refusal(path: str, is_file: bool = True) -> str | None:
+    """Why a path is withheld for its name alone. Ask about a symbolic link and about its target."""
+    path = path.lower()
+    if private := _PRIVATE_FOLDER.search(path):
+        return f"it belongs to {private[2]}"
+    name = path.rpartition("/")[2]
+    if is_file and _DOTENV.fullmatch(name):
+        return "it is a dotenv file"
+    if is_file and _KEY_FILE.fullmatch(name):
+        return "it is a key or credentials file"
+    return None
+
+
+def size_refusal(size: int) -> str | None:
+    return f"it is larger than {MAX_SIZE // 2**20} MB" if size > MAX_SIZE else None

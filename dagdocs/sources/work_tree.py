@@ -8,9 +8,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from dagdocs.settings import Settings
-from dagdocs.sources.ignored import ignored_paths
-from dagdocs.sources.protocol import Kind
-from dagdocs.sources.rules import IGNORED, OUTSIDE, UNLISTED, refusal, size_refusal
+from dagdocs.sources.git.ignored import ignored_paths
+from dagdocs.sources.protocol import IGNORED, OUTSIDE, UNLISTED, Kind, refusal, size_refusal
 
 _KEPT_SIZE = 50_000  # bytes; a larger module is read again each time
 

@@ -3,7 +3,9 @@ from click.testing import CliRunner
 from playwright.sync_api import expect
 
 from dagdocs.cli import main
-from tests.review.repositories import Repo, dag_file
+from tests.repositories import Repo, dag_file
+
+pytestmark = pytest.mark.slow
 
 START = "EmptyOperator(task_id='start') >> BashOperator(task_id='load', bash_command='a'"
 BEFORE = f"{START}, retries=1) >> EmptyOperator(task_id='old')"

@@ -10,6 +10,8 @@ from tests.builders import catalog, dag, write
 from tests.site.sample import PLATFORM
 from tests.site.sites import build_catalog, dagdocs, mkdocs_build, reading_of
 
+pytestmark = pytest.mark.slow
+
 ALL = ["cleanup", "ingest", "marts", "report"]
 
 

@@ -11,10 +11,11 @@ from mkdocs.config import load_config
 from playwright.sync_api import expect
 
 from dagdocs import graph
-from dagdocs.model import Edge, Group
-from dagdocs.states import Count, Run, TaskState
+from dagdocs.model import Count, Edge, Group, Run, TaskState
 from tests.builders import dag, task, write
 from tests.graph.samples import at
+
+pytestmark = pytest.mark.slow
 
 ODD = '<img src=x> é "100%"'
 SALES = dag(

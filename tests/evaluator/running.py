@@ -5,9 +5,9 @@ from textwrap import dedent
 from dagdocs.evaluator.files import Files
 from dagdocs.evaluator.interpreter import evaluate_file
 from dagdocs.evaluator.values import Maybe, OneOf, Text, Unknown
+from dagdocs.libraries import Stdlib
 from dagdocs.settings import Settings
 from dagdocs.sources import WorkTree
-from dagdocs.stdlib import Stdlib
 from tests.builders import write
 
 

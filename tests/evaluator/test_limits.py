@@ -3,7 +3,7 @@
 import pytest
 
 from dagdocs.evaluator import machine
-from dagdocs.stdlib import timer
+from dagdocs.libraries import timer
 from tests.evaluator.running import evaluate, value_of
 
 ALIASES = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}, *a{n}]\n" for n in range(40))

@@ -9,8 +9,8 @@ from dagdocs import graph as pictures
 from dagdocs import model
 from dagdocs.errors import UserError
 from dagdocs.graph import Edge, Graph, Group, Mark, Node, files, from_dag, neighbourhood
-from dagdocs.graph.text import fit
-from dagdocs.states import Count, Run, TaskState
+from dagdocs.graph.text_width import fit
+from dagdocs.model import Count, Run, TaskState
 from tests.builders import dag, task
 from tests.graph.samples import at
 

@@ -5,11 +5,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from dagdocs import model
-from dagdocs.graph import Edge, Graph, Group, Node, engine, from_dag, svg
+from dagdocs.graph import Edge, Graph, Group, Node, from_dag, svg
 from dagdocs.graph.diagram import Diagram
-from dagdocs.graph.flows import Flows
-from dagdocs.graph.layout import Box
-from dagdocs.graph.wires import Wire, bundle
+from dagdocs.graph.layout import Box, engine
+from dagdocs.graph.layout.wires import Wire, bundle
+from dagdocs.graph.sankey import Flows
 from tests.builders import dag, task
 
 

@@ -4,7 +4,7 @@ import pytest
 import yaml
 
 from dagdocs import runs
-from dagdocs.states import duration
+from dagdocs.model import duration
 from tests.builders import dag, task
 from tests.runs.exports import PRIVATE, cli_row, load, reply, rest_row, words
 

@@ -9,8 +9,8 @@ from dagdocs.evaluator.classes import unwrap
 from dagdocs.evaluator.findings import finding, unresolved
 from dagdocs.evaluator.machine import Site
 from dagdocs.evaluator.values import Cause, Unknown, options
-from dagdocs.frameworks.airflow.api.dag import Dag
-from dagdocs.frameworks.airflow.export import own_doubt, task_doubt
+from dagdocs.frameworks.airflow.authoring.dag import Dag
+from dagdocs.frameworks.airflow.to_records import own_doubt, task_doubt
 from dagdocs.model import Finding, Schedule
 
 

@@ -8,8 +8,8 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from dagdocs.evaluator.limits import Limit
+from dagdocs.libraries.timer import timed
 from dagdocs.sources import Sources, text_of
-from dagdocs.stdlib.timer import timed
 
 _Rule = Callable[[str, bool], bool | None]  # of a path, and whether it is a folder: hidden, shown again, or no verdict
 _ONLY_IN_REGEXPS = re.compile(r"[\\^$|(+]|(?<![*\w])\.\*.|\w\.\*.|[_-]\.\*")

@@ -11,18 +11,18 @@ from dagdocs.evaluator.interpreter import Evaluation, evaluate_file
 from dagdocs.evaluator.values import options
 from dagdocs.frameworks import Job, stand_in
 from dagdocs.frameworks.airflow import checks
-from dagdocs.frameworks.airflow.api.dag import Dag
-from dagdocs.frameworks.airflow.api.facts import HOMES
-from dagdocs.frameworks.airflow.api.library import Airflow
-from dagdocs.frameworks.airflow.api.state import State, state_of
-from dagdocs.frameworks.airflow.api.unseen import UnseenCode
+from dagdocs.frameworks.airflow.authoring.dag import Dag
+from dagdocs.frameworks.airflow.authoring.facts import HOMES
+from dagdocs.frameworks.airflow.authoring.library import Airflow
+from dagdocs.frameworks.airflow.authoring.state import State, state_of
+from dagdocs.frameworks.airflow.authoring.unseen import UnseenCode
 from dagdocs.frameworks.airflow.declarative import Declarative
-from dagdocs.frameworks.airflow.describe import describe
-from dagdocs.frameworks.airflow.export import Exporter
-from dagdocs.frameworks.io import IoWatcher
+from dagdocs.frameworks.airflow.to_model import describe
+from dagdocs.frameworks.airflow.to_records import Exporter
+from dagdocs.frameworks.parse_time_io import IoWatcher
+from dagdocs.libraries import Stdlib
 from dagdocs.settings import Settings
 from dagdocs.sources import Sources
-from dagdocs.stdlib import Stdlib
 
 
 def read(job: Job, sources: Sources, settings: Settings) -> model.Catalog:

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 from dagdocs.evaluator.attributes import find_attribute
 from dagdocs.evaluator.classes import Class, Instance
-from dagdocs.evaluator.decorators import Decorated
 from dagdocs.evaluator.functions import Function
 from dagdocs.evaluator.machine import Machine
 from dagdocs.evaluator.objects import Args, Keywords, Method, Object, StaticMethod
+from dagdocs.evaluator.unseen_decorators import Decorated
 from dagdocs.evaluator.values import MISSING, Maybe, Unknown, Value
-from dagdocs.stdlib.functions import Partial, Wrapper
+from dagdocs.libraries.functions import Partial, Wrapper
 
 
 class Signature(Object):

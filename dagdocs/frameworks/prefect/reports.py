@@ -10,7 +10,7 @@ from dagdocs.evaluator.interpreter import Evaluation
 from dagdocs.evaluator.limits import Limit
 from dagdocs.evaluator.machine import Machine, Site
 from dagdocs.evaluator.values import Cause, Unknown, Value
-from dagdocs.frameworks.prefect.detection import defines_flows
+from dagdocs.frameworks.prefect.discovery import defines_flows
 from dagdocs.model import Catalog, Dag, Finding
 from dagdocs.settings import Settings
 

@@ -8,8 +8,8 @@ from msgspec.structs import replace
 from dagdocs import schedules
 from dagdocs.evaluator.classes import unwrap
 from dagdocs.evaluator.values import OneOf, Value
+from dagdocs.extract.records import one_of
 from dagdocs.frameworks.prefect import values
-from dagdocs.frameworks.values import one_of
 from dagdocs.model import Schedule
 
 NONE = Schedule("none")

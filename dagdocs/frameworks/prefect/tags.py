@@ -1,8 +1,8 @@
 """`with tags(...)`."""
 
 from dagdocs.evaluator.classes import Instance
+from dagdocs.evaluator.host_classes import exposed
 from dagdocs.evaluator.machine import Machine
-from dagdocs.evaluator.models import exposed
 from dagdocs.evaluator.values import Value
 
 

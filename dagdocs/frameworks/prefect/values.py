@@ -12,9 +12,9 @@ from dagdocs.evaluator.machine import Machine
 from dagdocs.evaluator.objects import Object
 from dagdocs.evaluator.operators import truth
 from dagdocs.evaluator.values import Maybe, OneOf, Text, Unknown, Value
-from dagdocs.frameworks.plain import Plain
+from dagdocs.extract.from_evaluator import Plain
+from dagdocs.extract.records import Opaque
 from dagdocs.frameworks.prefect.functions import source_of
-from dagdocs.frameworks.values import Opaque
 from dagdocs.model import CODE, Argument
 
 

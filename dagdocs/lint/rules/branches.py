@@ -5,7 +5,7 @@ from functools import cached_property, reduce
 from operator import and_, or_
 
 from dagdocs.lineage import walks
-from dagdocs.lineage.tasks import children, members
+from dagdocs.lineage.walks import children, members
 from dagdocs.lint.definition import Problem, rule
 from dagdocs.lint.repository import Repository
 from dagdocs.model import Dag, Task, has_holes

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dagdocs import schedules
 from dagdocs.frameworks import noun
 from dagdocs.lineage import walks
-from dagdocs.lineage.tasks import children
+from dagdocs.lineage.walks import children
 from dagdocs.lint.definition import Problem, rule
 from dagdocs.lint.repository import Repository
 from dagdocs.model import Argument, Dag, Link, Task, has_holes

@@ -7,8 +7,8 @@ from markupsafe import Markup
 
 from dagdocs.diff import DagChange
 from dagdocs.frameworks import FRAMEWORKS
-from dagdocs.model import Dag, Finding, Place
-from dagdocs.site import prose, wording
+from dagdocs.model import Dag, Finding, Place, Run
+from dagdocs.site import page, prose
 from dagdocs.site.addresses import Addresses
 from dagdocs.site.listings import Listing
 from dagdocs.site.page import Page, View, searchable
@@ -17,7 +17,6 @@ from dagdocs.site.survey import Card, Health, Survey
 from dagdocs.site.views import dependencies
 from dagdocs.site.views.dependencies import Side
 from dagdocs.site.views.tasks import References, Tasks, references
-from dagdocs.states import Run
 
 _MOST_FILE_FINDINGS = 20  # of those that a file's DAGs share; the health page has them all
 _SHORT_DOC = 500  # characters; longer docs go below the graph
@@ -115,7 +114,7 @@ def former_page(change: DagChange, addresses: Addresses) -> Page:
 def _changes(change: DagChange | None, html: Renderer) -> Markup:
     if change is None:
         return Markup()
-    from dagdocs.site import changes
+    from dagdocs.site.views import changes
 
     return Markup(changes.section(change, html))
 
@@ -123,7 +122,7 @@ def _changes(change: DagChange | None, html: Renderer) -> Markup:
 def _search_text(dag: Dag) -> str:
     about = " ".join(filter(None, [dag.title, dag.description, prose.plain(dag.doc or "", 1000)]))
     names = [dag.id, *dag.tags, *dag.owners, *(task.id for task in dag.tasks)]
-    return searchable(dag.id, about, wording.search_terms(names))
+    return searchable(dag.id, about, page.search_terms(names))
 
 
 def _live_url(dag: Dag, airflow_url: str | None) -> str | None:

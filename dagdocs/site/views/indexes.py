@@ -8,7 +8,7 @@ from markupsafe import Markup
 
 from dagdocs.model import Dag, Record, Task
 from dagdocs.phrases import capital
-from dagdocs.site import wording
+from dagdocs.site import page
 from dagdocs.site.addresses import anchor
 from dagdocs.site.page import View, searchable
 from dagdocs.site.survey import Survey
@@ -41,7 +41,7 @@ class IndexView(View, frozen=True):
     def search_text(self) -> str:
         section = Markup('<h2 id="{}">{}</h2><p>{}</p>')
         entries = (
-            section.format(anchor(self.name, entry.name), entry.name, wording.search_terms([entry.name]))
+            section.format(anchor(self.name, entry.name), entry.name, page.search_terms([entry.name]))
             for entry in self.entries
         )
         return searchable(self.title) + "".join(entries)

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import ClassVar
 
 from dagdocs.model import Dag, Record
-from dagdocs.readers.redaction import mask
+from dagdocs.redaction import mask
 from dagdocs.site.page import View
 from dagdocs.site.survey import Card, Survey
 from dagdocs.sources import Sources

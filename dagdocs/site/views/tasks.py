@@ -10,11 +10,10 @@ from markupsafe import Markup
 from dagdocs import graph
 from dagdocs.frameworks import FRAMEWORKS
 from dagdocs.lineage.walks import post_order
-from dagdocs.model import Asset, Dag, Finding, Record, Task
+from dagdocs.model import Asset, Dag, Finding, Record, Run, Task
 from dagdocs.site.addresses import anchor
 from dagdocs.site.rendering import Renderer, fragment
 from dagdocs.site.survey import Survey
-from dagdocs.states import Run
 
 
 class References(Record, frozen=True):

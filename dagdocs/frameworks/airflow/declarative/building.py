@@ -14,13 +14,13 @@ from dagdocs.evaluator.objects import call
 from dagdocs.evaluator.scopes import Module
 from dagdocs.evaluator.values import MISSING, Text, Undecided, Unknown, Value
 from dagdocs.frameworks.airflow import deployment
-from dagdocs.frameworks.airflow.api.dag import Dag
-from dagdocs.frameworks.airflow.api.group import Group
-from dagdocs.frameworks.airflow.api.linking import for_linkable
-from dagdocs.frameworks.airflow.api.state import state_of
-from dagdocs.frameworks.airflow.api.task import Task
+from dagdocs.frameworks.airflow.authoring.dag import Dag
+from dagdocs.frameworks.airflow.authoring.group import Group
+from dagdocs.frameworks.airflow.authoring.linking import for_linkable
+from dagdocs.frameworks.airflow.authoring.state import state_of
+from dagdocs.frameworks.airflow.authoring.task import Task
+from dagdocs.libraries.system import disk
 from dagdocs.model import Place
-from dagdocs.stdlib.system import disk
 
 Config = dict[Value, Value]
 

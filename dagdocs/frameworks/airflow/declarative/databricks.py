@@ -1,11 +1,11 @@
 """The Databricks provider's task group, which adds the task that launches its workflow."""
 
+from dagdocs.evaluator.host_classes import exposed, model_class
 from dagdocs.evaluator.machine import Machine
-from dagdocs.evaluator.models import exposed, model_class
 from dagdocs.evaluator.objects import call
 from dagdocs.evaluator.values import MISSING, Value
-from dagdocs.frameworks.airflow.api.group import Group
-from dagdocs.frameworks.airflow.api.operators import operator_class
+from dagdocs.frameworks.airflow.authoring.group import Group
+from dagdocs.frameworks.airflow.authoring.operators import operator_class
 
 
 class WorkflowGroup(Group):

@@ -10,9 +10,9 @@ from yaml.constructor import SafeConstructor
 from dagdocs.evaluator.machine import Machine
 from dagdocs.evaluator.values import LIVE, Value
 from dagdocs.frameworks.airflow.declarative.building import Config, at, imported
+from dagdocs.libraries.formats.yaml import expanded_size
+from dagdocs.libraries.system import disk
 from dagdocs.model import Place
-from dagdocs.stdlib.formats.yaml import expanded_size
-from dagdocs.stdlib.system import disk
 
 _STANDARD = "tag:yaml.org,2002:"
 _PYTHON_NAME = f"{_STANDARD}python/name:"

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
+from dagdocs.evaluator.host_classes import exposed, model_class
 from dagdocs.evaluator.machine import Machine
-from dagdocs.evaluator.models import exposed, model_class
 from dagdocs.evaluator.values import Value
-from dagdocs.frameworks.airflow.api.dag import Dag
-from dagdocs.frameworks.airflow.api.group import Group
+from dagdocs.frameworks.airflow.authoring.dag import Dag
+from dagdocs.frameworks.airflow.authoring.group import Group
 from dagdocs.frameworks.airflow.declarative.building import without
 from dagdocs.frameworks.airflow.declarative.cosmos import configs
 from dagdocs.frameworks.airflow.declarative.cosmos.rendering import render

@@ -5,8 +5,8 @@ from __future__ import annotations
 from dagdocs.evaluator.attributes import get_attribute
 from dagdocs.evaluator.classes import Instance
 from dagdocs.evaluator.containers import sure
+from dagdocs.evaluator.host_classes import exposed, model_class
 from dagdocs.evaluator.machine import Machine
-from dagdocs.evaluator.models import exposed, model_class
 from dagdocs.evaluator.objects import call
 from dagdocs.evaluator.values import MISSING, REST, Undecided, Value
 from dagdocs.frameworks.airflow.declarative.building import known

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from dagdocs.evaluator.machine import Machine
 from dagdocs.evaluator.values import Undecided, Unknown
 from dagdocs.frameworks.airflow.declarative.building import at, start_of
-from dagdocs.stdlib.system import disk
+from dagdocs.libraries.system import disk
 
 COMMIT = "Commit dbt's `manifest.json`, which `dbt parse` writes, and give it to `ProjectConfig` as `manifest_path`."
 

@@ -7,13 +7,13 @@ from pathlib import PurePosixPath
 from msgspec.structs import replace
 
 from dagdocs.evaluator.values import LIVE, Undecided, Value
-from dagdocs.frameworks.airflow.api.dag import Dag
+from dagdocs.frameworks.airflow.authoring.dag import Dag
 from dagdocs.frameworks.airflow.declarative.building import Config, known, pinned_before, sequence, start_of
 from dagdocs.frameworks.airflow.declarative.cosmos import manifest, selection
 from dagdocs.frameworks.airflow.declarative.cosmos.configs import PACKAGE, setting
 from dagdocs.frameworks.airflow.declarative.cosmos.manifest import COMMIT, Node, Nodes
+from dagdocs.libraries.system import disk
 from dagdocs.model import Place
-from dagdocs.stdlib.system import disk
 
 
 class Project:

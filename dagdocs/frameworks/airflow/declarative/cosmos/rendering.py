@@ -6,13 +6,13 @@ from collections import defaultdict
 
 from msgspec.structs import replace
 
-from dagdocs.evaluator.models import model_class
+from dagdocs.evaluator.host_classes import model_class
 from dagdocs.evaluator.objects import call
 from dagdocs.evaluator.values import LIVE, REST, Unknown, Value
-from dagdocs.frameworks.airflow.api.dag import Dag
-from dagdocs.frameworks.airflow.api.group import Group
-from dagdocs.frameworks.airflow.api.operators import operator_class
-from dagdocs.frameworks.airflow.api.placement import merged
+from dagdocs.frameworks.airflow.authoring.dag import Dag
+from dagdocs.frameworks.airflow.authoring.group import Group
+from dagdocs.frameworks.airflow.authoring.operators import operator_class
+from dagdocs.frameworks.airflow.authoring.placement import merged
 from dagdocs.frameworks.airflow.declarative.building import Config, at, doubts, link, pinned_before, placeholder, step
 from dagdocs.frameworks.airflow.declarative.cosmos.configs import PACKAGE, Settings, member, setting
 from dagdocs.frameworks.airflow.declarative.cosmos.manifest import COMMIT, Node

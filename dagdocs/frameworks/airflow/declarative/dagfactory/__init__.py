@@ -8,17 +8,17 @@ from collections.abc import Iterator
 from dagdocs.evaluator.classes import Instance
 from dagdocs.evaluator.containers import set_item
 from dagdocs.evaluator.exceptions import instance_of
+from dagdocs.evaluator.host_classes import exposed, model_class
 from dagdocs.evaluator.machine import Machine, Raised
-from dagdocs.evaluator.models import exposed, model_class
 from dagdocs.evaluator.objects import Native
 from dagdocs.evaluator.values import MISSING, REST, Cause, Undecided, Value
-from dagdocs.frameworks.airflow.api.state import state_of
+from dagdocs.frameworks.airflow.authoring.state import state_of
 from dagdocs.frameworks.airflow.declarative.building import Config, hides_dags, known, pinned_before, start_of, step
 from dagdocs.frameworks.airflow.declarative.dagfactory.configs import PACKAGE, Source
 from dagdocs.frameworks.airflow.declarative.dagfactory.dags import MARK, build_dags
 from dagdocs.frameworks.airflow.declarative.documents import read_text
 from dagdocs.frameworks.airflow.ignore import IgnoreFiles
-from dagdocs.stdlib.system import disk
+from dagdocs.libraries.system import disk
 
 
 def _register(vm: Machine, dags: Config, namespace: Value) -> None:

@@ -11,7 +11,7 @@ from dagdocs.evaluator.machine import Machine
 from dagdocs.evaluator.objects import call
 from dagdocs.evaluator.strings import concatenate, to_text
 from dagdocs.evaluator.values import Value
-from dagdocs.frameworks.airflow.api.assets import Condition
+from dagdocs.frameworks.airflow.authoring.assets import Condition
 from dagdocs.frameworks.airflow.declarative.building import (
     Config,
     at,
@@ -25,8 +25,8 @@ from dagdocs.frameworks.airflow.declarative.building import (
     without,
 )
 from dagdocs.frameworks.airflow.declarative.documents import Document, place_of, placed, read_text
-from dagdocs.stdlib.system import disk
-from dagdocs.stdlib.system.environment import getenv
+from dagdocs.libraries.system import disk
+from dagdocs.libraries.system.environment import getenv
 
 PACKAGE = "dag-factory"
 _VARIABLE = re.compile(r"\$(?:([A-Za-z_]\w*)|\{([A-Za-z_]\w*)\})", re.ASCII)

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from datetime import timedelta
 
+from dagdocs.evaluator.host_classes import model_class
 from dagdocs.evaluator.machine import Machine
-from dagdocs.evaluator.models import model_class
 from dagdocs.evaluator.objects import call
 from dagdocs.evaluator.values import Unknown, Value
-from dagdocs.frameworks.airflow.api.dag import Dag
+from dagdocs.frameworks.airflow.authoring.dag import Dag
 from dagdocs.frameworks.airflow.declarative.building import (
     Config,
     doubts,
@@ -20,11 +20,11 @@ from dagdocs.frameworks.airflow.declarative.building import (
     step,
     without,
 )
+from dagdocs.frameworks.airflow.declarative.dagfactory.arguments import converted, schedule
 from dagdocs.frameworks.airflow.declarative.dagfactory.configs import PACKAGE, Source
 from dagdocs.frameworks.airflow.declarative.dagfactory.tasks import Graph
-from dagdocs.frameworks.airflow.declarative.dagfactory.values import converted, schedule
 from dagdocs.frameworks.airflow.declarative.documents import place_of, read_text
-from dagdocs.stdlib.system import disk
+from dagdocs.libraries.system import disk
 
 MARK = "is_dagfactory_auto_generated"
 _PASSED_ON = frozenset(

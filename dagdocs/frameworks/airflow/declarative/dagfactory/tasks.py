@@ -9,14 +9,14 @@ from graphlib import CycleError, TopologicalSorter
 from dagdocs.evaluator.attributes import get_attribute
 from dagdocs.evaluator.classes import Class
 from dagdocs.evaluator.containers import get_item
+from dagdocs.evaluator.host_classes import model_class
 from dagdocs.evaluator.machine import Machine
-from dagdocs.evaluator.models import model_class
 from dagdocs.evaluator.objects import call
 from dagdocs.evaluator.values import Undecided, Unknown, Value
-from dagdocs.frameworks.airflow.api import facts
-from dagdocs.frameworks.airflow.api.dag import Dag
-from dagdocs.frameworks.airflow.api.group import Group
-from dagdocs.frameworks.airflow.api.signatures import signature_of
+from dagdocs.frameworks.airflow.authoring import facts
+from dagdocs.frameworks.airflow.authoring.dag import Dag
+from dagdocs.frameworks.airflow.authoring.group import Group
+from dagdocs.frameworks.airflow.authoring.signatures import signature_of
 from dagdocs.frameworks.airflow.declarative.building import (
     Config,
     at,
@@ -31,9 +31,9 @@ from dagdocs.frameworks.airflow.declarative.building import (
     step,
     without,
 )
-from dagdocs.frameworks.airflow.declarative.dagfactory.values import converted, datasets, take_function
+from dagdocs.frameworks.airflow.declarative.dagfactory.arguments import converted, datasets, take_function
 from dagdocs.frameworks.airflow.declarative.documents import place_of, placed
-from dagdocs.stdlib.kit import send
+from dagdocs.libraries.kit import send
 
 _OWN_KEYS = frozenset("decorator dependencies group_name operator parent_group_name task_group_name".split())
 _FUNCTIONS = {"python_callable": "", "response_check": "", "success": "success_check", "failure": "failure_check"}

@@ -9,7 +9,7 @@ from dagdocs.evaluator.values import MISSING, REST, Undecided, Unknown, Value
 from dagdocs.frameworks.airflow.declarative.building import hides_dags, known, step
 from dagdocs.frameworks.airflow.declarative.gusty.folders import Builder
 from dagdocs.frameworks.airflow.declarative.gusty.wiring import Wiring
-from dagdocs.stdlib.system import disk
+from dagdocs.libraries.system import disk
 
 _POSITIONAL = ("task_group_defaults", "wait_for_defaults", "latest_only", "parse_hooks", "dag_constructors")
 

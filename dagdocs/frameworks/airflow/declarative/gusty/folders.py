@@ -10,16 +10,16 @@ from functools import partial
 from typing import NamedTuple
 
 from dagdocs.evaluator.classes import Class
+from dagdocs.evaluator.host_classes import model_class
 from dagdocs.evaluator.machine import Machine
-from dagdocs.evaluator.models import model_class
 from dagdocs.evaluator.objects import call
 from dagdocs.evaluator.values import MISSING, Unknown, Value
-from dagdocs.frameworks.airflow.api import facts
-from dagdocs.frameworks.airflow.api.dag import Dag
-from dagdocs.frameworks.airflow.api.group import Group
-from dagdocs.frameworks.airflow.api.operators import DefaultsApplied
-from dagdocs.frameworks.airflow.api.signatures import signature_of
-from dagdocs.frameworks.airflow.api.state import state_of
+from dagdocs.frameworks.airflow.authoring import facts
+from dagdocs.frameworks.airflow.authoring.dag import Dag
+from dagdocs.frameworks.airflow.authoring.group import Group
+from dagdocs.frameworks.airflow.authoring.operators import DefaultsApplied
+from dagdocs.frameworks.airflow.authoring.signatures import signature_of
+from dagdocs.frameworks.airflow.authoring.state import state_of
 from dagdocs.frameworks.airflow.declarative.building import (
     Config,
     at,
@@ -36,9 +36,9 @@ from dagdocs.frameworks.airflow.declarative.building import (
     without,
 )
 from dagdocs.frameworks.airflow.declarative.gusty.specs import Specs
+from dagdocs.libraries.system import disk
+from dagdocs.libraries.system.environment import getenv
 from dagdocs.model import Place
-from dagdocs.stdlib.system import disk
-from dagdocs.stdlib.system.environment import getenv
 
 _METADATA = "METADATA.yml"
 _GROUP_PARAMETERS = frozenset("default_args group_display_name group_id prefix_group_id tooltip".split())

@@ -12,12 +12,12 @@ from dagdocs.evaluator.attributes import get_attribute
 from dagdocs.evaluator.machine import Machine, Raised
 from dagdocs.evaluator.objects import Native, call
 from dagdocs.evaluator.values import MISSING, Unknown, Value
-from dagdocs.frameworks.airflow.api.operators import operator_class
+from dagdocs.frameworks.airflow.authoring.operators import operator_class
 from dagdocs.frameworks.airflow.declarative.building import Config, at, known, mapping, member_of_file, now
 from dagdocs.frameworks.airflow.declarative.documents import Document, read_text
+from dagdocs.libraries.kit import nothing, send
+from dagdocs.libraries.system.environment import getenv
 from dagdocs.model import Place
-from dagdocs.stdlib.kit import nothing, send
-from dagdocs.stdlib.system.environment import getenv
 
 _RULE = re.compile(r"^-{3,}[^\S\n]*$", re.MULTILINE)
 _SQL_COMMENT = re.compile(r"/\*(.*?)\*/$", re.MULTILINE | re.DOTALL)

@@ -9,10 +9,10 @@ from functools import partial
 from dagdocs.evaluator.attributes import get_attribute
 from dagdocs.evaluator.objects import call
 from dagdocs.evaluator.values import MISSING, Value
-from dagdocs.frameworks.airflow.api import facts
-from dagdocs.frameworks.airflow.api.group import Group
-from dagdocs.frameworks.airflow.api.operators import operator_class
-from dagdocs.frameworks.airflow.api.task import Task
+from dagdocs.frameworks.airflow.authoring import facts
+from dagdocs.frameworks.airflow.authoring.group import Group
+from dagdocs.frameworks.airflow.authoring.operators import operator_class
+from dagdocs.frameworks.airflow.authoring.task import Task
 from dagdocs.frameworks.airflow.declarative.building import Config, doubts, known, link, mapping, only, sequence, step
 from dagdocs.frameworks.airflow.declarative.gusty.folders import Builder, Level, Made
 from dagdocs.model import Place

@@ -1,0 +1,132 @@
+"""A diff as a pull request comment."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import TypeVar
+
+from dagdocs import graph
+from dagdocs.diff import Affected, DagChange, Diff, picture, wording
+from dagdocs.diff.markdown import MARKER, code, html_code, prose
+from dagdocs.diff.wording import SYMBOLS
+from dagdocs.frameworks import nouns
+from dagdocs.model import Finding
+from dagdocs.phrases import capital, listing, plural
+
+T = TypeVar("T")
+Links = Callable[[str | None], str]  # a DAG's key, or None for the Changes page -> its address in the preview
+
+LIMIT = 60_000  # bytes; GitHub refuses more than 65,536 characters
+_SECTION_LIMIT = 8_000  # for each of the six lists, so that none crowds out the others
+_DAG_LIMIT = 4_000
+_MOST_ROWS = 100
+_MOST_NODES = 40
+_MOST_OPEN = 3
+
+
+def comment(diff: Diff, links: Links | None = None) -> str:
+    preview = f" [Open the preview]({links(None)})" if links else ""
+    serious = [finding for finding in diff.new_findings if finding.level != "info"]
+    one, many = capital(diff.nouns.one), capital(diff.nouns.many)
+    affected = capital(nouns(each.dag for each in diff.downstream).one)
+    blocks = [
+        f"{MARKER}\n## Changes to {diff.nouns.many}",
+        f"**{wording.headline(diff)}**{preview}",
+        *(f"> Note: {prose(note)}" for note in diff.notes[:3]),
+        _section("Risks", "", diff.risks, lambda risk: f"- ⚠️ {prose(risk.message)}"),
+        _section("New findings", "", serious, _finding),
+        _section(many, f"| {one} | Change | Owners |\n|---|---|---|\n", diff.dags, lambda dag: _dag_row(dag, links)),
+        _section(
+            "Affected downstream",
+            f"| {affected} | Owners | Depends on |\n|---|---|---|\n",
+            diff.downstream,
+            lambda affected: _downstream_row(affected, links),
+        ),
+    ]
+    ending = [
+        _folded(diff.new_findings[len(serious) :], "new info finding"),
+        _folded(diff.fixed_findings, "fixed finding"),
+        f"<sub>Compared with {prose(diff.base)}.</sub>" if diff.base else "",
+    ]
+    room = LIMIT - sum(_size(block) + 2 for block in (*blocks, *ending))
+    return "\n\n".join(filter(None, (*blocks, *_details(diff, room), *ending)))
+
+
+def _size(text: str) -> int:
+    return len(text.encode(errors="replace"))
+
+
+def _fitting(texts: Iterable[str], room: int) -> list[str]:
+    """The first texts that fit, leaving room for a line about the others."""
+    taken = []
+    room -= 100
+    for text in texts:
+        room -= _size(text) + 2
+        if room < 0:
+            break
+        taken.append(text)
+    return taken
+
+
+def _rows(items: Sequence[T], row: Callable[[T], str], room: int) -> str:
+    rows = _fitting(map(row, items[:_MOST_ROWS]), room)
+    return "\n".join(rows) + (f"\n\n…and {len(items) - len(rows):,} more." if len(rows) < len(items) else "")
+
+
+def _section(title: str, header: str, items: Sequence[T], row: Callable[[T], str]) -> str:
+    return f"### {title}\n\n{header}{_rows(items, row, _SECTION_LIMIT)}" if items else ""
+
+
+def _fold(title: str, body: str, *, is_open: bool = False) -> str:
+    return f"<details{' open' * is_open}><summary>{title}</summary>\n\n{body}\n\n</details>"
+
+
+def _folded(findings: Sequence[Finding], noun: str) -> str:
+    return _fold(plural(len(findings), noun), _rows(findings, _finding, _SECTION_LIMIT)) if findings else ""
+
+
+def _finding(finding: Finding) -> str:
+    place = code(f"{finding.file}:{finding.line}")
+    return f"- **{finding.level}** {code(finding.rule)} at {place}: {prose(finding.message)}"
+
+
+def _linked(name: str, key: str, links: Links | None) -> str:
+    return f"[{code(name)}]({links(key)})" if links else code(name)
+
+
+def _dag_row(change: DagChange, links: Links | None) -> str:
+    name = _linked(change.dag.id, change.dag.key, links)
+    what = f"{SYMBOLS[change.change]} **{change.change}**: {prose(wording.summary(change))}"
+    return f"| {name} | {what} | {listing(change.dag.owners, show=code)} |"
+
+
+def _downstream_row(affected: Affected, links: Links | None) -> str:
+    dag = affected.dag
+    owners, through = listing(dag.owners, show=code), listing(affected.through, show=code)
+    return f"| {_linked(dag.id, dag.key, links)} | {owners} | {through} |"
+
+
+def _details(diff: Diff, room: int) -> list[str]:
+    """A block for each DAG, as far as they fit. DAGs that change in the same way share one."""
+    alike: dict[object, list[DagChange]] = {}
+    for change in diff.dags:
+        if not change.renamed_to:
+            likeness = change.dag.key if wording.is_whole(change) else tuple(wording.details(change))
+            alike.setdefault(likeness, []).append(change)
+    groups = list(alike.values())
+    blocks = _fitting((_block(group, is_open=len(groups) <= _MOST_OPEN) for group in groups), room)
+    rest = sum(map(len, groups[len(blocks) :]))
+    ending = [f"There is no room here for the details of {rest:,} more."] if rest else []
+    return ["### Details", *blocks, *ending] if groups else []
+
+
+def _block(changes: list[DagChange], *, is_open: bool) -> str:
+    change = changes[0]
+    part = picture.changed_part(picture.merged(change), _MOST_NODES)
+    mermaid = graph.mermaid(part).strip() if part else ""
+    fits = 0 < _size(mermaid) < 2 * _DAG_LIMIT
+    body = [
+        _rows(list(wording.details(change)), lambda line: f"- {prose(line)}", _DAG_LIMIT),
+        f"The graph is that of {code(change.dag.id)}." if fits and len(changes) > 1 else "",
+        f"```mermaid\n{mermaid}\n```" if fits else "Too much changed to draw here." if change.tasks else "",
+    ]
+    title = f"{SYMBOLS[change.change]} {listing([each.dag.id for each in changes], show=html_code)}"
+    return _fold(title, "\n\n".join(filter(None, body)), is_open=is_open)

@@ -1,0 +1,319 @@
+"""`DAG`, and the graph that it holds."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from typing import TYPE_CHECKING
+
+from dagdocs.evaluator.branches import Guard, exclusive
+from dagdocs.evaluator.classes import Class, unwrap
+from dagdocs.evaluator.containers import entries_of, items_of, make_dict, sure
+from dagdocs.evaluator.gate import plain
+from dagdocs.evaluator.host_classes import exposed, new
+from dagdocs.evaluator.machine import Machine, Site
+from dagdocs.evaluator.objects import Method, Native, call
+from dagdocs.evaluator.operators import truth
+from dagdocs.evaluator.values import MISSING, REST, Cause, Maybe, Text, Unknown, Value, join
+from dagdocs.frameworks.airflow.authoring import facts
+from dagdocs.frameworks.airflow.authoring.dag_arguments import check_names, check_start_date
+from dagdocs.frameworks.airflow.authoring.group import Group
+from dagdocs.frameworks.airflow.authoring.linking import for_linkable
+from dagdocs.frameworks.airflow.authoring.placement import NUMBERED, checked_id, stem
+from dagdocs.frameworks.airflow.authoring.state import Model
+from dagdocs.frameworks.airflow.authoring.task import Task
+
+if TYPE_CHECKING:
+    from dagdocs.frameworks.airflow.authoring.label import Label
+
+_MATTER = ("dag_id", "default_args", "schedule", "tags")  # the arguments that `**unknown` is taken to hold
+
+
+class Dependency:
+    __slots__ = ("guards", "label", "site")
+
+    def __init__(self, site: Site) -> None:
+        self.site = site
+        self.guards: list[Guard | None] = []
+        self.label: Value = None
+
+
+class Dag(Model):
+    guest_name = "DAG"
+
+    def __init__(self, vm: Machine, cls: Class) -> None:
+        super().__init__(vm, cls)
+        self.id = ""
+        self.site = vm.site
+        self.guard = vm.guard
+        self.registered = False
+        self.doubts: list[tuple[Site, Cause, str]] = []  # with what each makes uncertain
+        self.tasks: dict[str, Task] = {}
+        self.twins: dict[str, list[Task]] = defaultdict(list)  # more tasks of one id, made under unknown conditions
+        self.groups: dict[str, Group] = {}
+        self.downstream: dict[str, dict[str, Dependency]] = defaultdict(dict)
+        self.upstream: dict[str, dict[str, Dependency]] = defaultdict(dict)
+        self.root = new(vm, Group)
+        self.root.dag = self
+        self._highest: dict[str, int] = {}
+        self._placeholders: dict[Unknown, Task] = {}
+
+    @exposed("__init__")
+    def construct(self, /, *args: Value, **kwargs: Value) -> None:
+        vm = self.vm
+        self.site, self.guard = vm.site, vm.guard
+        self.state.dags.append(self)
+        kwargs = dict(zip(facts.DAG_POSITIONAL, args, strict=False)) | kwargs
+        if "schedule_interval" in kwargs and type(kwargs["schedule_interval"]) is not Maybe:
+            self.state.version.hint = 2
+        if not self.is_foreign:
+            check_names(vm, kwargs)
+        vague = kwargs.pop(REST, None)
+        for name, value in kwargs.items():
+            self.attrs[name] = join([value.value, None], value.cause) if type(value) is Maybe else value
+        if vague is not None:
+            named = {*kwargs, *(["schedule"] if {"schedule_interval", "timetable"} & kwargs.keys() else [])}
+            self.attrs.update({name: vague.derive() for name in _MATTER if name not in named})
+        self._rename(sure(kwargs.get("dag_id", self.attrs.get("dag_id"))))
+        if "schedule_interval" in self.attrs:
+            self.attrs.setdefault("schedule", self.attrs.pop("schedule_interval"))
+        if self.attrs.get("timetable") is not None:
+            self.attrs["schedule"] = self.attrs.pop("timetable")
+        defaults = self.attrs.get("default_args")
+        self.attrs["default_args"] = {} if defaults is None else make_dict(vm, entries_of(vm, defaults))
+        if "catchup_by_default" in self.state.switches:
+            self.attrs.setdefault("catchup", self.state.switches["catchup_by_default"])
+        if self.cls.unseen is not None and self.is_foreign:
+            self.doubt(self.cls.unseen.cause, "The DAG's class may add tasks")
+        elif vague is None:
+            check_start_date(vm, self.attrs)
+
+    def initialised(self) -> None:
+        if not self.id:
+            self.never_constructed()
+
+    def _rename(self, value: Value) -> None:
+        self.id = checked_id(self.vm, value, facts.KEY, "DAG")
+        self.attrs["dag_id"] = unwrap(value)
+        if isinstance(value, Unknown):
+            self.doubt(value.cause, "The DAG's id is not known")
+
+    def doubt(self, cause: Cause, effect: str) -> None:
+        self.doubts.append((self.vm.site, cause, effect))
+
+    def attribute(self, vm: Machine, name: str) -> Value:
+        if name in facts.DAG_PARAMETERS and name not in self.attrs and self.cls.lookup(name) is MISSING:
+            if name in ("tags", "params"):
+                return self.attrs.setdefault(name, [] if name == "tags" else {})
+            if name == "schedule_interval" and "schedule" in self.attrs:
+                return self.attrs["schedule"]
+            if name.startswith(("on_", "doc_", "desc", "user_", "template_s", "sla_", "dagrun_", "end_")):
+                return None
+        return super().attribute(vm, name)
+
+    def assign_plainly(self, name: str, value: Value) -> None:
+        if name in ("dag_id", "_dag_id"):
+            self._rename(value)
+        else:
+            super().assign_plainly(name, value)
+
+    @exposed("__enter__")
+    def enter(self) -> Dag:
+        self.state.open_dags.append(self)
+        return self
+
+    @exposed("__exit__")
+    def leave(self, *error: Value) -> None:
+        self.state.open_dags.pop()
+        self.registered = truth(self.vm, self.attrs.get("auto_register", True)) is not False
+
+    def current_group(self) -> Group:
+        for group in reversed(self.state.open_groups):
+            if group.dag is self:
+                return group
+        return self.root
+
+    def numbered(self, wanted: str) -> str:
+        """The suffix that makes an id free, if it is taken: one more than the highest so far."""
+        taken = self.tasks.get(wanted)
+        if taken is None or all(exclusive(t.guard, self.vm.guard) for t in (taken, *self.twins.get(wanted, ()))):
+            return ""
+        return self.next_suffix(wanted)
+
+    def next_suffix(self, wanted: str) -> str:
+        return f"__{self._highest.get(stem(wanted), 0) + 1}"
+
+    def reserve(self, name: str) -> None:
+        if "__" in name and (match := NUMBERED.fullmatch(name)):
+            self._highest[match[1]] = max(self._highest.get(match[1], 0), int(match[2]))
+
+    def receive(self, task: Task) -> None:
+        """Through the evaluated class, which may override `add_task`."""
+        if self.cls.library or task.is_placeholder:
+            self.adopt(task)
+        else:
+            call(self.vm, self.attribute(self.vm, "add_task"), [task])
+
+    def add_later(self, task: Task) -> None:
+        """For a task that was made outside any DAG. Adopting it lists it in its group again."""
+        if task.dag is None and task.group:
+            task.group.children = [child for child in task.group.children if child is not task]
+        if task.dag is not self:
+            self.receive(task)
+
+    def adopt(self, task: Task) -> None:
+        self.state.count("tasks", facts.MAX_TASKS)
+        task.dag = self
+        task.group = task.group or self.current_group()
+        if task.hole is not None:
+            while task.id in self.tasks and not exclusive(self.tasks[task.id].guard, task.guard):
+                task.id += "+"  # two unknown ids may well differ
+            task.attrs["task_id"] = Text(task.id, task.hole)
+        if (taken := self.tasks.get(task.id) or self.groups.get(task.id)) is None:
+            self.tasks[task.id] = task
+            task.group.children.append(task)
+            self.reserve(task.id)
+            return
+        if taken.guard is None and task.guard is None:
+            self._report_duplicate(task, taken)
+        self.twins[task.id].append(task)
+        if isinstance(taken, Group):
+            task.id += "+"
+            self.adopt(task)
+        elif task.group is not taken.group:
+            task.group.children.append(task)
+
+    def _report_duplicate(self, task: Task, taken: Task | Group) -> None:
+        if self.state.version.may_be_1:
+            reason = "Airflow 1.10 drops part of the second, and later versions refuse the file"
+        elif task.is_guess or (isinstance(taken, Task) and taken.is_guess):
+            reason = "one comes from code that is not in the repository, which may not use the id as it is"
+        else:
+            self.vm.complain(facts.DuplicateTaskIdFound, f"the task id '{task.id}' is already used in this DAG")
+            return
+        self.doubt(Cause(reason, self.vm.place, "Give each task its own id."), f"Two tasks have the id `{task.id}`")
+
+    def placeholder(self, unknown: Unknown) -> Task:
+        """The node that stands for whatever tasks an unknown is."""
+        if unknown not in self._placeholders:
+            task = self._placeholders[unknown] = new(self.vm, Task)
+            task.become_placeholder(self, unknown)
+        return self._placeholders[unknown]
+
+    def connect(self, source: Task, target: Task, label: Label | None = None) -> None:
+        source = source.seen_from(target)
+        if (edge := self.downstream[source.id].get(target.id)) is None:
+            self.state.count("dependencies", facts.MAX_EDGES)
+            edge = self.downstream[source.id][target.id] = self.upstream[target.id][source.id] = Dependency(
+                self.vm.site
+            )
+        edge.guards.append(self.vm.guard)
+        if label is not None:
+            edge.label = label.text
+
+    def disconnect(self, source: str, target: str) -> None:
+        del self.downstream[source][target], self.upstream[target][source]
+
+    @exposed()
+    def add_task(self, task: Value) -> None:
+        for_linkable(self.vm, task, self, self._add)
+
+    def _add(self, task: Value) -> None:
+        if task.dag is not self:
+            self.adopt(task)
+
+    @exposed()
+    def add_tasks(self, tasks: Value) -> None:
+        for task in items_of(self.vm, tasks):
+            self.add_task(task)
+
+    @exposed("__rshift__", "__lshift__")
+    def shift(self, other: Value) -> Value:
+        if self.state.version.surely_from(2):
+            self.vm.complain(TypeError, "a DAG cannot stand in a dependency since Airflow 2")
+        self.add_tasks(other if isinstance(other, list | tuple) else [other])
+        return other
+
+    def _listed(self) -> dict[str, Task]:
+        """The tasks, for code that goes through them. If some may be missing, what that code does is not known."""
+        if self.doubts:
+            self.vm.gap(self.doubts[0][1])
+        elif hole := next((task for task in self.tasks.values() if task.hole is not None), None):
+            self.vm.gap(hole.attrs["task_id"].cause)
+        return self.tasks
+
+    @exposed()
+    def get_task(self, task_id: Value, include_subdags: Value = False) -> Value:
+        if isinstance(task_id, Unknown):
+            return self.tasks.get(task_id.shown) or task_id.derive()
+        name = unwrap(task_id)
+        if name in self.tasks or name in self._listed():
+            return self.tasks[name]
+        if self.vm.gaps:
+            return Unknown(self.vm.gaps[-1][1], str(name))
+        raise self.vm.error(facts.TaskNotFound, f"the DAG has no task '{name}'")
+
+    @exposed()
+    def has_task(self, task_id: Value) -> Value:
+        return task_id.derive() if isinstance(task_id, Unknown) else plain(self.vm, task_id) in self.tasks
+
+    @exposed()
+    def set_dependency(self, upstream_task_id: Value, downstream_task_id: Value) -> None:
+        source, target = self.get_task(upstream_task_id), self.get_task(downstream_task_id)
+        for_linkable(self.vm, source, self, lambda task: task.set_downstream(target))
+
+    @exposed("tasks", computed=True)
+    def task_list(self) -> list[Task]:
+        return list(self._listed().values())
+
+    @exposed(computed=True)
+    def task_ids(self) -> list[str]:
+        return list(self._listed())
+
+    @exposed(computed=True)
+    def task_dict(self) -> dict[str, Task]:
+        return dict(self._listed())
+
+    @exposed(computed=True)
+    def task_group(self) -> Group:
+        return self.root
+
+    @exposed(computed=True)
+    def task_group_dict(self) -> dict[str, Group]:
+        return dict(self.groups)
+
+    @exposed(computed=True)
+    def roots(self) -> list[Task]:
+        return [task for name, task in self._listed().items() if not self.upstream[name]]
+
+    @exposed(computed=True)
+    def leaves(self) -> list[Task]:
+        return [task for name, task in self._listed().items() if not self.downstream[name]]
+
+    @exposed(computed=True)
+    def fileloc(self) -> str:
+        return self.vm.files.absolute(self.vm.file)
+
+    @exposed(computed=True)
+    def folder(self) -> str:
+        return self.fileloc().rpartition("/")[0]
+
+    @exposed("test", "cli", "clear", "run", "validate", "add_result", "set_edge_info", "resolve_template_files")
+    def ignored(self, /, *args: Value, **kwargs: Value) -> None:
+        pass
+
+    @exposed(computed=True)
+    def task(self) -> Value:
+        return Method(Native(_task_in), self)
+
+    @exposed()
+    def param(self, name: Value, default: Value = None) -> Value:
+        self.attribute(self.vm, "params")[name] = default
+        return new(self.vm, DagParam)
+
+
+def _task_in(vm: Machine, dag: Dag, /, *args: Value, **options: Value) -> Value:
+    return call(vm, vm.external("airflow.decorators.task"), args, {"dag": dag, **options})
+
+
+class DagParam(Model):
+    """A parameter of a `@dag` function, whose value is known only at run time."""

@@ -1,0 +1,131 @@
+"""Operator classes: those of any provider, made from their names, and the repository's own subclasses."""
+
+from __future__ import annotations
+
+from dagdocs.evaluator.classes import Class
+from dagdocs.evaluator.containers import sure
+from dagdocs.evaluator.functions import Function
+from dagdocs.evaluator.host_classes import exposed, model_class, new
+from dagdocs.evaluator.machine import Machine
+from dagdocs.evaluator.objects import Args, ClassMethod, Keywords, Method, Native, Object, call
+from dagdocs.evaluator.values import MISSING, Unknown, Value
+from dagdocs.frameworks.airflow.authoring import facts
+from dagdocs.frameworks.airflow.authoring.outputs import link_outputs
+from dagdocs.frameworks.airflow.authoring.placement import Placement, place
+from dagdocs.frameworks.airflow.authoring.signatures import templated_fields
+from dagdocs.frameworks.airflow.authoring.state import Model, state_of
+from dagdocs.frameworks.airflow.authoring.task import Task
+
+_PARENTS = {"BranchPythonOperator": "PythonOperator", "ShortCircuitOperator": "PythonOperator"}
+
+
+def base_operator(vm: Machine) -> Class:
+    def make() -> Class:
+        cls = model_class(vm, Task)
+        cls.members["template_fields"] = cls.members["template_ext"] = ()
+        cls.members["partial"] = ClassMethod(Native(_partial, "partial", effects=True))
+        cls.members["__init_subclass__"] = ClassMethod(Native(_wrap_init, effects=True))
+        return cls
+
+    return vm.once("BaseOperator", make)
+
+
+def operator_class(vm: Machine, dotted: str) -> Class:
+    """One class for each name, whatever the path by which it is imported."""
+    name = dotted.rpartition(".")[2]
+    signature = facts.SIGNATURES.get(name) if dotted.startswith("airflow.") else None
+    if signature and name == "DummyOperator" and not state_of(vm).version.surely_before(2, 4):
+        name = "EmptyOperator"
+
+    def make() -> Class:
+        is_sensor = "Sensor" in name and name != "BaseSensorOperator"
+        parent = "BaseSensorOperator" if is_sensor else _PARENTS.get(name)
+        cls = Class(name, [operator_class(vm, f"airflow.{parent}") if parent else base_operator(vm)])
+        if signature is None:
+            cls.unseen = vm.importer.unseen(vm, dotted)
+        cls.members["template_fields"] = tuple(sorted(signature.templated)) if signature else cls.unseen
+        cls.members["template_ext"] = base_operator(vm).unseen if name == "BashOperator" or not signature else ()
+        return cls
+
+    return (
+        base_operator(vm) if signature and name == "BaseOperator" else vm.once(("operator", name, not signature), make)
+    )
+
+
+def _wrap_init(vm: Machine, cls: Class, /, **kwargs: Value) -> None:
+    if isinstance(init := cls.members.get("__init__"), Function):
+        cls.members["__init__"] = DefaultsApplied(init)
+
+
+class DefaultsApplied(Object):
+    """An operator's own `__init__`, whose parameters `default_args` can fill."""
+
+    def __init__(self, function: Function) -> None:
+        super().__init__()
+        self.function = function
+        self.name = function.name
+
+    def attribute(self, vm: Machine, name: str) -> Value:
+        return self.function.attribute(vm, name)
+
+    def bound_to(self, vm: Machine, instance: Value, owner: Value) -> Value:
+        return self if instance is MISSING else Method(self, instance)
+
+    def invoke(self, vm: Machine, args: Args, kwargs: Keywords) -> Value:
+        if len(args) > 1 and state_of(vm).version.surely_from(2):
+            vm.complain(facts.AirflowException, "an operator takes keyword arguments only")
+        placement = place(vm, dict(kwargs))
+        parameters = self.function.parameters[len(args) :]
+        filled = {name: placement.defaults[name] for name in parameters if name in placement.defaults}
+        if placement.vague is not None:
+            filled = {n: placement.vague.derive() for n in parameters if n not in self.function.defaults} | filled
+        passes_on = self.function.node.args.kwarg or "default_args" in parameters
+        return call(
+            vm, self.function, args, filled | kwargs | ({"default_args": placement.defaults} if passes_on else {})
+        )
+
+
+def _partial(vm: Machine, cls: Class, /, **kwargs: Value) -> Partial:
+    partial = new(vm, Partial)
+    partial.operator, partial.placement, partial.arguments = cls, place(vm, kwargs), kwargs
+    return partial
+
+
+class Partial(Model):
+    guest_name = "OperatorPartial"
+    operator: Class
+    placement: Placement
+    arguments: Keywords
+
+    @exposed()
+    def expand(self, /, **mapped: Value) -> Task:
+        return mapped_task(self.vm, self.operator, self.placement, self.arguments, mapped)
+
+    @exposed()
+    def expand_kwargs(self, kwargs: Value, *, strict: Value = True) -> Task:
+        return mapped_task(self.vm, self.operator, self.placement, self.arguments, {"expand_kwargs": kwargs})
+
+
+def mapped_task(vm: Machine, cls: Class, placement: Placement, fixed: Keywords, mapped: Keywords) -> Task:
+    """Its class's `__init__` does not run. Every output among the mapped values makes an edge."""
+    group = placement.group
+    while group is not None and not group.mapped:
+        group = group.parent
+    if group is not None:
+        vm.complain(NotImplementedError, "a task cannot be expanded inside an expanded group")
+    task = Task(vm, cls)
+    task.mapped = task.ready = True
+    task.settle(placement, fixed | {name: sure(value) for name, value in mapped.items() if name != "task_id"})
+    link_outputs(task, mapped)
+    for name in templated_fields(task):
+        if name not in mapped:
+            link_outputs(task, task.attrs.get(name), name)
+    return task
+
+
+def looks_like_operator(name: str) -> bool:
+    return name[:1].isupper() and name.endswith(facts.OPERATOR_ENDINGS)
+
+
+def unseen_operator(vm: Machine, unknown: Unknown) -> Class:
+    return operator_class(vm, (unknown.dotted or unknown.label).replace("()", ""))

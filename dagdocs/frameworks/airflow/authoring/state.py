@@ -1,0 +1,105 @@
+"""What Airflow keeps in globals while it imports one file."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+
+from dagdocs.evaluator.classes import Class, Instance
+from dagdocs.evaluator.limits import Limit
+from dagdocs.evaluator.machine import Machine, Site
+from dagdocs.evaluator.values import Cause
+from dagdocs.frameworks.airflow.authoring.facts import LATEST, AirflowException
+
+if TYPE_CHECKING:
+    from dagdocs.frameworks.airflow.authoring.dag import Dag
+    from dagdocs.frameworks.airflow.authoring.dag_decorator import DagFactory
+    from dagdocs.frameworks.airflow.authoring.group import Group
+    from dagdocs.frameworks.airflow.authoring.setups import Block
+
+
+class Version:
+    """The target release. One that is only partly given is the latest that fits."""
+
+    def __init__(self, text: str | None) -> None:
+        given = tuple(int(part) for part in (text or "").split(".") if part.isdigit())[:3]
+        self.given = given
+        self.is_newer_than_known = given[:2] > max(LATEST.values())[:2]  # it may have parameters that are not listed
+        self.hint = 2  # the major version that the file's own imports suggest
+        self.has_old_imports = self.has_new_imports = False  # paths from 1.10, and paths that 1.10 lacks
+
+    @property
+    def release(self) -> tuple[int, ...]:
+        major = self.major
+        latest = LATEST.get(major, (major, 0, 0))
+        return latest if self.given == latest[: len(self.given)] else (*self.given, 0, 0)[:3]
+
+    @property
+    def major(self) -> int:
+        return self.given[0] if self.given else self.hint
+
+    @property
+    def may_be_1(self) -> bool:
+        return self.major == 1 if self.given else self.has_old_imports and not self.has_new_imports
+
+    def surely_from(self, *release: int) -> bool:
+        """Whether the earliest release that fits is at least this one."""
+        return bool(self.given) and (*self.given, 0, 0) >= release
+
+    def surely_before(self, *release: int) -> bool:
+        return bool(self.given) and self.release < release
+
+
+class State:
+    def __init__(self, version: Version, switches: Mapping[str, bool]) -> None:
+        self.version = version
+        self.switches = switches  # the options that the deployment sets
+        self.dags: list[Dag] = []  # every one made, found or not
+        self.open_dags: list[Dag] = []
+        self.open_groups: list[Group] = []
+        self.open_blocks: list[Block] = []
+        self.factories: list[DagFactory] = []
+        self.hidden: list[tuple[Site, Cause]] = []  # unknown calls that probably make DAGs
+        self.suspects: list[tuple[Site, Cause]] = []  # those that may, if the file shows none
+        self.last_unseen: tuple[Site, Cause] | None = None  # the latest unknown call, which may have opened a DAG
+        self._counts: dict[str, int] = {}
+
+    @property
+    def dag(self) -> Dag | None:
+        return self.open_dags[-1] if self.open_dags else None
+
+    def lacks_dag(self, vm: Machine, message: str) -> None:
+        """An error, unless code that cannot be seen may have provided the DAG."""
+        if vm.gaps or self.hidden:
+            return
+        if self.last_unseen:
+            self.hidden.append(self.last_unseen)
+        else:
+            vm.complain(AirflowException, message)
+
+    def count(self, things: str, limit: int) -> None:
+        self._counts[things] = self._counts.get(things, 0) + 1
+        if self._counts[things] > limit:
+            raise Limit(f"it makes more than {limit:,} {things}")
+
+
+def state_of(vm: Machine) -> State:
+    return vm.once(State, lambda: State(Version(None), {}))
+
+
+class Model(Instance):
+    """An instance of one of Airflow's classes."""
+
+    guest_name = ""
+
+    def __init__(self, vm: Machine, cls: Class) -> None:
+        super().__init__(vm, cls)
+        self.state = state_of(vm)
+
+    @property
+    def is_foreign(self) -> bool:
+        """Whether its class derives from one whose source is not in the repository."""
+        return self.cls.unseen is not None and bool(self.cls.unseen.dotted)
+
+    def never_constructed(self) -> None:
+        self.vm.gap(self.vm.unknown(f"`{self.name}` is not seen to run the `__init__` of `{self.guest_name}`").cause)

@@ -1,0 +1,306 @@
+"""An operator instance: a node of the graph."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from dagdocs.evaluator.branches import each
+from dagdocs.evaluator.classes import Class, unwrap
+from dagdocs.evaluator.containers import items_of
+from dagdocs.evaluator.gate import ATOMS
+from dagdocs.evaluator.host_classes import exposed, new
+from dagdocs.evaluator.machine import Machine
+from dagdocs.evaluator.values import MISSING, REST, Maybe, OneOf, Set, Text, Unknown, Value, join
+from dagdocs.frameworks.airflow.authoring import facts
+from dagdocs.frameworks.airflow.authoring.linking import Linkable, for_linkable
+from dagdocs.frameworks.airflow.authoring.outputs import Output, holds_output, link_outputs
+from dagdocs.frameworks.airflow.authoring.placement import Placement, checked_id, place
+from dagdocs.frameworks.airflow.authoring.setups import Block
+from dagdocs.frameworks.airflow.authoring.signatures import check_arguments, templated_fields
+
+if TYPE_CHECKING:
+    from dagdocs.frameworks.airflow.authoring.dag import Dag
+    from dagdocs.frameworks.airflow.authoring.group import Group
+    from dagdocs.frameworks.airflow.authoring.label import Label
+
+_UNSET = {
+    "owner": "airflow",
+    "retries": 0,
+    "trigger_rule": "all_success",
+    "pool": "default_pool",
+    "is_setup": False,
+    "is_teardown": False,
+}
+
+
+class Task(Linkable):
+    """Its arguments are its attributes, as in most operators."""
+
+    guest_name = "BaseOperator"
+
+    def __init__(self, vm: Machine, cls: Class) -> None:
+        super().__init__(vm, cls)
+        self.id = ""
+        self.label = ""  # the id without its group's prefix
+        self.hole: Unknown | None = None  # what its id depends on
+        self.dag: Dag | None = None
+        self.group: Group | None = None
+        self.guard = vm.guard
+        self.site = vm.site
+        self.mapped = False
+        self.is_placeholder = False
+        self.ready = False  # the outermost `__init__` has returned
+        self.given: dict[str, Value] = {}  # what reached the library's `__init__`
+        self.inherited: dict[str, Value] = {}
+
+    @property
+    def home(self) -> Dag | None:
+        return self.dag
+
+    @property
+    def _origin(self) -> str:
+        return (self.cls.unseen is not None and self.cls.unseen.dotted) or ""
+
+    @property
+    def is_guess(self) -> bool:
+        """Only its `task_id` argument says that it is a task."""
+        return self.is_foreign and not self._origin.endswith(facts.OPERATOR_ENDINGS)
+
+    @exposed("__init__")
+    def construct(self, /, *args: Value, **kwargs: Value) -> None:
+        if args and self.is_foreign and not self._origin.startswith("airflow."):
+            self.vm.gap(self.vm.unknown(f"`{self.name}` takes positional arguments, which no operator does").cause)
+        elif args:
+            self.vm.complain(facts.AirflowException, "an operator takes keyword arguments only")
+        if args:
+            kwargs.setdefault("task_id", args[0])
+        placement = place(self.vm, kwargs)
+        check_arguments(self, kwargs, placement.defaults)
+        self.settle(placement, kwargs)
+
+    def settle(self, placement: Placement, kwargs: dict[str, Value]) -> None:
+        """Take the arguments, and join the DAG."""
+        self.inherited = {k: v for k, v in placement.defaults.items() if k not in kwargs and isinstance(k, str)}
+        vague = kwargs.pop(REST, placement.vague)
+        self.given = self.inherited | kwargs
+        for name, value in self.given.items():
+            if name in kwargs or name not in self.attrs:
+                self.attrs[name] = join([value.value, _UNSET.get(name)], value.cause) if type(value) is Maybe else value
+        if vague is not None:
+            self.attrs.update(
+                {name: vague.derive() for name in ("owner", "retries", "on_failure_callback") if name not in self.attrs}
+            )
+        task_id = self.given.get("task_id", MISSING)
+        if task_id is MISSING:
+            task_id = vague if vague is not None else self.vm.unknown(f"`{self.name}` chooses its own task id")
+        self._join(placement.dag, placement.group, task_id.value if type(task_id) is Maybe else task_id)
+        self._check_trigger_rule()
+        if "params" in kwargs and self.state.version.surely_from(3) and holds_output(kwargs["params"]):
+            self.vm.complain(TypeError, "Airflow 3 takes no task's output in `params`")
+
+    def _join(self, dag: Dag | None, group: Group | None, task_id: Value) -> None:
+        self.label = checked_id(self.vm, task_id, facts.KEY, "task")
+        self.id = group.child_id(self.label) if group else self.label
+        self.hole = task_id if isinstance(task_id, Unknown) else group.prefix_hole if group else None
+        self.group = group
+        self.attrs["task_id"] = self.id if self.hole is None else Text(self.id, self.hole)
+        if dag:
+            dag.receive(self)
+        elif group:
+            group.children.append(self)  # it joins the group's DAG only if it is linked to one of its tasks
+        if self.state.open_blocks and not self.mapped:
+            self.state.open_blocks[-1].members.append(self)
+
+    def become_placeholder(self, dag: Dag, unknown: Unknown) -> None:
+        self.is_placeholder = self.ready = True
+        self._join(dag, dag.current_group(), unknown)
+
+    def _check_trigger_rule(self) -> None:
+        rule = unwrap(self.attrs.get("trigger_rule", "all_success"))
+        version = self.state.version
+        if isinstance(rule, str) and not (self.mapped or version.is_newer_than_known):
+            removed = rule in facts.TRIGGER_RULES_REMOVED_IN_3 and version.surely_from(3)
+            if removed or rule not in facts.TRIGGER_RULES:
+                self.vm.complain(
+                    facts.InvalidTriggerRule, f"task '{self.id}' has a trigger rule that Airflow does not know"
+                )
+
+    def initialised(self) -> None:
+        self.ready = True
+        if not self.id:
+            self.never_constructed()
+        for name in templated_fields(self):
+            if type(value := self.attrs.get(name)) not in ATOMS:
+                link_outputs(self, value, name)
+
+    def attribute(self, vm: Machine, name: str) -> Value:
+        if name not in self.attrs and self.cls.lookup(name) is MISSING:
+            if name in ("inlets", "outlets", "params"):
+                return self.attrs.setdefault(name, {} if name == "params" else [])
+            if name in _UNSET or name.startswith(("on_", "doc_")):
+                return _UNSET.get(name)
+        return super().attribute(vm, name)
+
+    def assign_plainly(self, name: str, value: Value) -> None:
+        if name == "dag":
+            if value is not None:
+                each(self.vm, value, self._move) if type(value) is OneOf else self._move(value)
+            return
+        super().assign_plainly(name, value)
+        self.inherited.pop(name, None)
+        if name == "task_id" and self.id and self.dag and not (isinstance(unwrap(value), str) and value == self.id):
+            self.dag.doubt(self.vm.unknown("a task's id is changed after the task is made").cause, "An id is uncertain")
+        if self.ready and name in templated_fields(self):
+            link_outputs(self, value, name)
+
+    def _move(self, dag: Value) -> None:
+        if isinstance(dag, Unknown):
+            self.vm.gap(dag.cause)
+        elif self.id:
+            dag.add_later(self)
+
+    def ends(self, leaves: bool) -> list[Task]:
+        return [self]
+
+    def relate(self, other: Linkable, upstream: bool, label: Label | None) -> None:
+        other.related(self, not upstream, label)
+        for task in other.ends(leaves=upstream):
+            if (dag := self._shared_dag(task)) is not None:
+                dag.connect(task if upstream else self, self if upstream else task, label)
+
+    def _shared_dag(self, other: Task) -> Dag | None:
+        dag = self.dag or other.dag
+        if dag is None or (other.dag or dag) is not dag:
+            if not self.vm.guard:
+                where = "in no DAG" if dag is None else "in different DAGs"
+                self.state.lacks_dag(self.vm, f"tasks '{self.id}' and '{other.id}' are linked, but are {where}")
+            return None
+        for task in (self, other):
+            if task.dag is None:
+                dag.add_later(task)
+        return dag
+
+    def seen_from(self, target: Task) -> Task:
+        """The source of an edge to `target`. One that leaves a loop starts at the loop's gate."""
+        loop = self.group and self.group.loop
+        return loop.gate if loop and loop.gate and loop is not (target.group and target.group.loop) else self
+
+    def neighbours(self, upstream: bool) -> list[Task]:
+        if self.dag is None:
+            return []
+        return [self.dag.tasks[name] for name in (self.dag.upstream if upstream else self.dag.downstream)[self.id]]
+
+    @property
+    def is_setup(self) -> bool:
+        return self.attrs.get("is_setup") is True
+
+    @property
+    def is_teardown(self) -> bool:
+        return self.attrs.get("is_teardown") is True
+
+    @exposed()
+    def as_setup(self) -> Task:
+        self.attrs["is_setup"] = True
+        return self
+
+    @exposed()
+    def as_teardown(self, *, setups: Value = None, on_failure_fail_dagrun: Value = None) -> Task:
+        self.attrs.update(is_teardown=True, trigger_rule="all_done_setup_success")
+        self.inherited.pop("trigger_rule", None)
+        for setup in [] if setups is None else [setups] if isinstance(setups, Linkable) else items_of(self.vm, setups):
+            for_linkable(self.vm, setup, self.dag, self._tear_down)
+        return self
+
+    def _tear_down(self, setup: Linkable) -> None:
+        for task in setup.ends(leaves=True):
+            self.relate(task.as_setup(), True, None)
+
+    @exposed("__enter__")
+    def enter(self) -> Block:
+        return new(self.vm, Block).open([self])
+
+    @exposed("__exit__")
+    def leave(self, *error: Value) -> None:
+        self.state.open_blocks[-1].close()
+
+    @exposed("__or__")
+    def pipe(self, other: Value) -> Value:
+        """Lineage: the outlets become the inlets of `other`, which is no dependency."""
+        return self
+
+    @exposed(computed=True)
+    def output(self) -> Output:
+        return Output.of([self])
+
+    @exposed("dag", computed=True)
+    def dag_of(self) -> Value:
+        return self.dag
+
+    @exposed()
+    def get_dag(self) -> Value:
+        return self.dag
+
+    @exposed()
+    def has_dag(self) -> bool:
+        return self.dag is not None
+
+    @exposed(computed=True)
+    def dag_id(self) -> Value:
+        return self.dag.attrs["dag_id"] if self.dag else "adhoc_airflow"
+
+    @exposed("task_group", computed=True)
+    def group_of(self) -> Value:
+        return self.group
+
+    @exposed("node_id", computed=True)
+    def node_id(self) -> Value:
+        return self.attrs["task_id"]
+
+    @exposed("label", computed=True)
+    def short_id(self) -> Value:
+        return self.label if self.hole is None else Text(self.label, self.hole)
+
+    @exposed("task_type", "operator_name", computed=True)
+    def task_type(self) -> str:
+        return self.cls.name
+
+    @exposed(computed=True)
+    def upstream_list(self) -> list[Task]:
+        return self.neighbours(upstream=True)
+
+    @exposed(computed=True)
+    def downstream_list(self) -> list[Task]:
+        return self.neighbours(upstream=False)
+
+    @exposed(computed=True)
+    def upstream_task_ids(self) -> Set:
+        return Set(task.id for task in self.neighbours(upstream=True))
+
+    @exposed(computed=True)
+    def downstream_task_ids(self) -> Set:
+        return Set(task.id for task in self.neighbours(upstream=False))
+
+    @exposed()
+    def get_direct_relatives(self, upstream: bool = False) -> list[Task]:
+        return self.neighbours(upstream)
+
+    @exposed()
+    def get_flat_relatives(self, upstream: bool = False) -> list[Task]:
+        found = self.neighbours(upstream)
+        seen = {task.id for task in found}
+        for task in found:
+            found += [other for other in task.neighbours(upstream) if other.id not in seen]
+            seen.update(other.id for other in task.neighbours(upstream))
+        return found
+
+    @exposed()
+    def add_outlets(self, outlets: Value) -> None:
+        self.attrs["outlets"] = [*items_of(self.vm, self.attribute(self.vm, "outlets")), *items_of(self.vm, outlets)]
+
+    @exposed()
+    def add_inlets(self, inlets: Value) -> None:
+        self.attrs["inlets"] = [*items_of(self.vm, self.attribute(self.vm, "inlets")), *items_of(self.vm, inlets)]
+
+    @exposed("__repr__")
+    def text(self) -> str:
+        return f"<Task({self.cls.name}): {self.id}>"

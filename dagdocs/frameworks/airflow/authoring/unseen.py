@@ -1,0 +1,158 @@
+"""Judges what code that cannot be seen may do to a graph."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+
+from dagdocs.evaluator.classes import Class, Instance
+from dagdocs.evaluator.host_classes import model_class
+from dagdocs.evaluator.machine import Library, Machine
+from dagdocs.evaluator.object_and_type import OBJECT
+from dagdocs.evaluator.objects import Keywords, call, called_here
+from dagdocs.evaluator.packages import COMMON, STANDARD
+from dagdocs.evaluator.values import MISSING, Namespace, Unknown, Value, options
+from dagdocs.frameworks.airflow.authoring.dag import Dag
+from dagdocs.frameworks.airflow.authoring.group import Group
+from dagdocs.frameworks.airflow.authoring.linking import Linkable, for_linkable
+from dagdocs.frameworks.airflow.authoring.operators import looks_like_operator, unseen_operator
+from dagdocs.frameworks.airflow.authoring.outputs import Output
+from dagdocs.frameworks.airflow.authoring.state import state_of
+
+_LOGGING = "critical debug error exception info log pprint print warn warning"
+_HARMLESS = {*_LOGGING.split(), *dir(str), *dir(list), *dir(dict), *dir(set)}
+_NO_GRAPHS = (COMMON | STANDARD) - {"astro", "astronomer", "cosmos", "dagfactory", "gusty"}  # packages that build none
+
+_OPERATOR_MODULE = re.compile(r"airflow\.(.*\.)?(operators|sensors|transfers)\.")
+_NO_OPERATOR = re.compile(r".*(Builder|Config|Generator|Hook|Instance|Key|Link|Mix[iI]n|Trigger|_pull)")
+_ONLY_LOOKS = re.compile(r"(assert|log|print|validate|verify)(_|$)")
+_MAKES_TASKS = re.compile(r"(?i)task|operator|sensor|group|(^|_)(add|attach|build|create|generate|make)")
+_MAKES_DAGS = re.compile(r"(^|_)(?i:dags?)($|_|[A-Z])|[a-z]D(ag|AG)")
+_MAY_MAKE_DAGS = re.compile(r"(?i)pipeline|workflow|factory|generat|build|create|make|register")
+_DAG_KEYWORDS = {"dag_id", "schedule", "schedule_interval"}
+
+
+def _name(unknown: Unknown) -> str:
+    return (unknown.dotted or unknown.label).removesuffix("()").rpartition(".")[2]
+
+
+def _may_build(unknown: Unknown) -> bool:
+    """Whether it may come from code that builds graphs: a private library, or the repository's own."""
+    return (unknown.dotted or "").partition(".")[0] not in _NO_GRAPHS
+
+
+class UnseenCode(Library):
+    def base_class(self, vm: Machine, base: Unknown, name: str, members: Namespace) -> Value:
+        has_operator_members = "template_fields" in members and not {"execute", "poke"}.isdisjoint(members)
+        is_operator = _OPERATOR_MODULE.match(base.dotted or "") or looks_like_operator(name) or has_operator_members
+        if cls := _unseen_container(vm, base):
+            return cls
+        if _name(base).lower().endswith("mixin") and is_operator:
+            return _mixin(base)
+        if _name(base).endswith(("Choices", "Enum")):  # its metaclass makes members of the constants
+            members.update({key: Unknown(base.cause, key, present=True) for key in members if key.isupper()})
+        return unseen_operator(vm, base) if is_operator and not _NO_OPERATOR.fullmatch(_name(base)) else MISSING
+
+    def intercept(self, vm: Machine, callee: Unknown, args: Sequence[Value], kwargs: Keywords) -> Value:
+        name = _name(callee)
+        if name in _HARMLESS:
+            return MISSING
+        if cls := _unseen_container(vm, callee):
+            return call(vm, cls, args, kwargs)
+        if "task_id" in kwargs and (task := _as_task(vm, callee, kwargs)) is not MISSING:
+            return task
+        arguments = [*args, *kwargs.values()]
+        passes_outputs_on = not name[:1].isupper() and _may_build(callee)
+        touched = list({id(dag): dag for dag in _dags_reached(arguments, passes_outputs_on)}.values())
+        for dag in touched:
+            dag.doubt(called_here(vm, callee), f"`{name}` is given part of the DAG, and may add to it")
+        if not touched and _may_build(callee):
+            _suspect(vm, callee, not _DAG_KEYWORDS.isdisjoint(kwargs) or Namespace in map(type, arguments))
+        return MISSING
+
+    def combine(self, vm: Machine, operator: str, left: Value, right: Value, unknown: Unknown) -> Value:
+        dag = next(_dags_reached([left, right], through_outputs=True), state_of(vm).dag)
+        if dag is None or not operator.endswith("shift") or int in (type(left), type(right)):
+            return MISSING
+        for node in left if isinstance(left, list | tuple) else [left]:
+            for_linkable(vm, node, dag, lambda found: found.relate_all(right, upstream=operator == "lshift"))
+        return right
+
+    def discarded(self, vm: Machine, result: Unknown) -> None:
+        dag, name = state_of(vm).dag, _name(result)
+        is_harmless = name in _HARMLESS or _ONLY_LOOKS.match(name)
+        if dag and _may_build(result) and not is_harmless and (result.dotted or "." in result.label):
+            dag.doubt(result.cause, f"`{name}` may add tasks")
+
+    def wrapped_call(self, vm: Machine, decorator: Unknown) -> None:
+        state = state_of(vm)
+        if _may_build(decorator) and state.dag:
+            state.dag.doubt(decorator.cause, "A decorator may turn a function into tasks")
+        elif _may_build(decorator):
+            state.last_unseen = (vm.site, decorator.cause)
+            state.suspects.append(state.last_unseen)
+
+
+def _mixin(base: Unknown) -> Class:
+    """It leaves `__init__` to the operator beside it."""
+    cls = Class(_name(base), [OBJECT])
+    cls.unseen = base
+    return cls
+
+
+def _as_task(vm: Machine, callee: Unknown, kwargs: Keywords) -> Value:
+    """What is given a `task_id` is an operator, unless its name or its home says otherwise."""
+    name, dotted = _name(callee), callee.dotted
+    if _NO_OPERATOR.fullmatch(name) or not (_may_build(callee) or _OPERATOR_MODULE.match(dotted or "")):
+        return MISSING
+    if name == "partial":
+        owner = Unknown(callee.cause, callee.label.removesuffix(".partial"), dotted and dotted.removesuffix(".partial"))
+        return call(vm, unseen_operator(vm, owner).attribute(vm, "partial"), (), kwargs)
+    dag = next((found for found in options(kwargs.get("dag")) if isinstance(found, Dag)), state_of(vm).dag)
+    if dag is None and not name[:1].isupper():
+        return MISSING
+    if dag and not (dotted and name[:1].isupper()):
+        dag.doubt(called_here(vm, callee), f"`{name}` is taken to make one task")
+    return call(vm, unseen_operator(vm, callee), (), kwargs)
+
+
+def _suspect(vm: Machine, callee: Unknown, describes_dag: bool) -> None:
+    """A call that is given no part of a graph may still build one, if its name says so."""
+    state, cause, name = state_of(vm), called_here(vm, callee), _name(callee)
+    if callee.dotted:
+        state.last_unseen = (vm.site, cause)
+    if state.dag:
+        if callee.dotted and _MAKES_TASKS.search(name):
+            state.dag.doubt(cause, f"`{name}` may add tasks")
+    elif describes_dag or _MAKES_DAGS.search(name):
+        state.hidden.append((vm.site, cause))
+    elif _MAY_MAKE_DAGS.search(callee.dotted or name):
+        state.suspects.append((vm.site, cause))
+
+
+def _unseen_container(vm: Machine, unknown: Unknown) -> Class | None:
+    """A library's subclass of `DAG` or `TaskGroup`, which may add tasks of its own."""
+    name, dotted = _name(unknown), unknown.dotted or ""
+    if not (name[:1].isupper() and dotted and (_may_build(unknown) or dotted.startswith("airflow.providers"))):
+        return None
+    if not name.endswith(("TaskGroup", "DAG", "Dag")):
+        return None
+    host: type[Instance] = Group if name.endswith("TaskGroup") else Dag
+
+    def make() -> Class:
+        cls = Class(name, [model_class(vm, host)])
+        cls.unseen = unknown
+        return cls
+
+    return vm.once(("container", name), make)
+
+
+def _dags_reached(values: Sequence[Value], through_outputs: bool, depth: int = 0) -> Iterator[Dag]:
+    for value in (option for item in values for option in options(item)):
+        if isinstance(value, Dag):
+            yield value
+        elif isinstance(value, Linkable) and value.home and (through_outputs or not isinstance(value, Output)):
+            yield value.home
+        elif isinstance(value, list | tuple | dict) and depth < 2 and type(value) is not Namespace:
+            items = list(value.values() if isinstance(value, dict) else value)
+            yield from _dags_reached(items, through_outputs, depth + 1)

@@ -1,0 +1,189 @@
+"""From the JSON that the probe reports to records, and from those to the model."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Iterable
+from datetime import datetime, timedelta
+from typing import Any
+
+from msgspec.structs import replace
+
+from dagdocs.extract.code import Function, fingerprint, summarise
+from dagdocs.extract.records import Code, DagRecord, Opaque, TaskRecord, Timetable
+from dagdocs.frameworks.airflow.live.places import Places
+from dagdocs.frameworks.airflow.to_model import describe
+from dagdocs.model import Asset, AssetCondition, Catalog, Dag, Edge, Finding, Group
+from dagdocs.sources import Sources, digest
+
+_RULES = {
+    "cycle": re.compile(r"AirflowDagCycleException"),
+    "duplicate-task-id": re.compile(r"DuplicateTaskIdFound"),
+    "invalid-schedule": re.compile(r"AirflowTimetableInvalid|Croniter\w+Error"),
+    "invalid-trigger-rule": re.compile(
+        r"(AirflowException|ValueError): .*(trigger_rule must be|valid TriggerRule|followed with trigger rule)"
+    ),
+}
+_EXCEPTION_MODULE = re.compile(r"^(?:[\w<>]+\.)+(?=\w+(:|$))")
+_ADDRESS = re.compile(r" at 0x[0-9a-f]+")
+_LONGEST_MESSAGE = 2000
+
+
+def catalog_of(reports: list[dict[str, Any]], version: str, places: Places, sources: Sources) -> Catalog:
+    """`reports` has one entry for each file that was loaded."""
+    decoder = Decoder(places, sources)
+    major = int(version.partition(".")[0])
+    dags: list[Dag] = []
+    findings: list[Finding] = []
+    files = []
+    for report in (part for whole in reports for part in _by_member(whole)):
+        file, folder = places.scanned(report["file"])
+        if why := sources.withheld(file):
+            findings.append(Finding("unresolved", "info", file, 1, None, f"The file is left out: {why}."))
+            continue
+        files.append(file)
+        if "fault" in report:
+            message = f"Airflow loaded the file, but the probe could not describe its DAGs ({report['fault']})."
+            findings.append(Finding("unresolved", "info", file, 1, None, message))
+            continue
+        found = [describe(_record(dag, report, file, major, decoder), sources, folder) for dag in report["dags"]]
+        dags += sorted(found, key=lambda dag: (dag.line, dag.id))
+        findings += [_finding(error, report["file"], file, found, places) for error in report["errors"]]
+    return Catalog(tuple(dags), tuple(findings), tuple(files))
+
+
+def _by_member(report: dict[str, Any]) -> Iterable[dict[str, Any]]:
+    """Airflow 2 loads all the members of a zip file at once, and each is a file of its own here."""
+    whole = report["file"]
+    parts: dict[str, dict[str, Any]] = {}
+    for kind in ("dags", "errors"):
+        for item in report.get(kind, ()):
+            file = item["file"] if item.get("file", "").startswith(f"{whole}/") else whole
+            parts.setdefault(file, {**report, "file": file, "dags": [], "errors": []})[kind].append(item)
+    return parts.values() or [report]
+
+
+def _record(dag: dict[str, Any], report: dict[str, Any], file: str, major: int, decoder: Decoder) -> DagRecord:
+    return DagRecord(
+        id=dag["id"],
+        file=file,
+        line=decoder.places.line_in(report["file"], dag["stack"]) or 1,
+        status="complete" if dag["loaded"] else "failed",
+        major=major,
+        arguments=decoder.decode(dag["arguments"]),
+        tasks=[_task(task, decoder) for task in dag["tasks"]],
+        edges=[Edge(*edge) for edge in dag["edges"]],
+        groups=[Group(**group) for group in dag["groups"]],
+        timezone=dag["timezone"],
+        variables=tuple(report["variables"]),
+    )
+
+
+def _task(task: dict[str, Any], decoder: Decoder) -> TaskRecord:
+    return TaskRecord(
+        **{name: task[name] for name in ("id", "name", "operator", "group", "mapped", "is_setup", "is_teardown")},
+        classes=tuple(task["classes"]),
+        arguments=decoder.decode(task["arguments"]),
+        place=decoder.places.innermost(task["stack"]),
+        methods=tuple(method for method in decoder.decode(task["methods"]) if isinstance(method, Code)),
+    )
+
+
+def _finding(error: dict[str, Any], remote: str, file: str, dags: list[Dag], places: Places) -> Finding:
+    message = places.in_message(_EXCEPTION_MODULE.sub("", _ADDRESS.sub("", error["message"])))
+    rule = next((rule for rule, pattern in _RULES.items() if pattern.match(message)), "import-error")
+    if message.startswith("SystemExit"):
+        message = f"The file makes Python exit while it is loaded ({message})."
+    if len(message) > _LONGEST_MESSAGE:  # at a space: half a secret could not be recognised and masked
+        message = message[:_LONGEST_MESSAGE].rpartition(" ")[0] + " …"
+    stack = error.get("stack", ())
+    line = places.line_in(remote, stack)
+    failed = [dag for dag in dags if dag.status == "failed"]
+    named = [dag for dag in failed if re.search(rf"(?i:dag):? {re.escape(dag.id)}\.(\s|$)", message)]
+    dag = named[0] if named else failed[0] if len(failed) == 1 else None
+    cause = places.innermost(stack)
+    return Finding(
+        rule=rule,
+        level="error",
+        file=file,
+        line=line or (dag.line if dag else 1),
+        dag=dag.id if dag else None,
+        message=message,
+        cause=cause if cause and cause.file != file else None,
+    )
+
+
+class Decoder:
+    def __init__(self, places: Places, sources: Sources) -> None:
+        self.places = places
+        self.sources = sources
+        self._modules: dict[str, _Module] = {}
+
+    def decode(self, value: Any) -> Any:
+        match value:
+            case str():
+                return self.places.in_value(value.encode(errors="backslashreplace").decode())
+            case list():
+                return [self.decode(item) for item in value]
+            case {"type": "dict", "items": items}:
+                return {key if isinstance(key, str | int) else str(key): self.decode(item) for key, item in items}
+            case {"type": "datetime", "text": text}:
+                return datetime.fromisoformat(text)
+            case {"type": "timedelta", "seconds": seconds}:
+                return timedelta(seconds=min(seconds, timedelta.max.days * 86400))
+            case {"type": "opaque", "text": text}:
+                return Opaque(self.decode(text))
+            case {"type": "asset", "name": name, "uri": uri, "alias": alias, "watched": watched}:
+                return Asset(name, uri, alias, watched=watched)
+            case {"type": "condition", "needs": needs, "items": items}:
+                parts = self.decode(items)
+                assets = tuple(part for part in parts if isinstance(part, Asset))
+                return AssetCondition(needs, assets, tuple(part for part in parts if isinstance(part, AssetCondition)))
+            case {"type": "timetable", "name": name, "arguments": arguments}:
+                return Timetable(name, self.decode(arguments))
+            case {"type": "function"}:
+                return self._code(value)
+        return value
+
+    def _code(self, function: dict[str, Any]) -> Code:
+        name, doc, constants = function["name"], function["doc"], function["constants"]
+        if file := self.places.file(function["file"]):
+            if file not in self._modules:
+                self._modules[file] = _Module(self.sources.read(file) or b"")
+            module = self._modules[file]
+            if node := module.function_at(function["line"]):
+                code = summarise(node, lambda expression: constants.get(ast.unparse(expression)))
+                used = self.places.in_value(ascii([module.digests(node), sorted(constants.items())]))
+                return replace(code, name=name, doc=doc, digest=digest(used.encode()))
+        return Code(name, doc, digest(name.encode()))
+
+
+class _Module:
+    """The functions of one of the checkout's files."""
+
+    def __init__(self, source: bytes) -> None:
+        try:
+            tree = ast.parse(source)
+        except (SyntaxError, ValueError):  # the other side may run a newer Python
+            tree = ast.Module([], [])
+        self.named = {node.name: node for node in tree.body if isinstance(node, ast.FunctionDef)}
+        self.by_line: dict[int, list[Function]] = {}
+        for node in ast.walk(tree):
+            if isinstance(node, Function):
+                first = min(each.lineno for each in [node, *getattr(node, "decorator_list", ())])
+                self.by_line.setdefault(first, []).append(node)
+
+    def function_at(self, line: int) -> Function | None:
+        """A code object knows only its first line, so two lambdas on one line cannot be told apart."""
+        found = self.by_line.get(line, [])
+        named = [node for node in found if not isinstance(node, ast.Lambda)]
+        return named[0] if named else found[0] if len(found) == 1 else None
+
+    def digests(self, function: Function) -> list[str]:
+        """Its own, and those of the helpers in this file that it reaches."""
+        reached = [function]
+        for node in reached:
+            helpers = [self.named[name] for name in fingerprint(node).names if name in self.named]
+            reached += [helper for helper in helpers if helper not in reached]
+        return [fingerprint(node).digest for node in reached]

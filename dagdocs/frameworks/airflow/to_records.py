@@ -1,0 +1,158 @@
+"""From the evaluated objects to the records that both readers share."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from msgspec.structs import replace
+
+from dagdocs import model
+from dagdocs.evaluator.branches import Guard, doubt
+from dagdocs.evaluator.classes import Instance, unwrap
+from dagdocs.evaluator.functions import Function
+from dagdocs.evaluator.objects import Object
+from dagdocs.evaluator.values import MISSING, Unknown, Value
+from dagdocs.extract import records
+from dagdocs.extract.code import summarise
+from dagdocs.extract.conversions import as_assets, as_doc, as_label
+from dagdocs.extract.from_evaluator import Plain, constant_in, function_of
+from dagdocs.frameworks.airflow.authoring import assets, facts
+from dagdocs.frameworks.airflow.authoring.dag import Dag
+from dagdocs.frameworks.airflow.authoring.dag_arguments import Param, Timetable
+from dagdocs.frameworks.airflow.authoring.group import Group
+from dagdocs.frameworks.airflow.authoring.outputs import Output
+from dagdocs.frameworks.airflow.authoring.task import Task
+
+_NOT_ARGUMENTS = {"task_id", "is_setup", "is_teardown", "template_fields", "auto_register"}
+_TIMETABLE_ARGUMENTS = {"Cron": ("cron", "timezone"), "Delta": ("delta",), "Asset": ("assets",)}
+_RUN_METHODS = ("execute", "poke", "choose_branch")
+
+
+class Exporter(Plain):
+    def of_object(self, value: Object, depth: int) -> Any:
+        match value:
+            case Dag():
+                return value.id
+            case Output():
+                return records.Opaque(f"output of {', '.join(task.id for task in value.tasks) or 'the mapped group'}")
+            case Task() | Group():
+                return records.Opaque(value.id)
+            case Param():
+                return self.convert(value.attrs.get("value"), depth)
+            case assets.Asset():
+                return self._asset(value)
+            case assets.Condition():
+                return self._condition(value, depth)
+            case Timetable():
+                return self._timetable(value, depth)
+        return super().of_object(value, depth)
+
+    def of_function(self, function: Function) -> records.Code:
+        def constant(node: Any) -> object:
+            value = unwrap(constant_in(function, node))
+            return value if isinstance(value, str | list | tuple) else None
+
+        return replace(summarise(function.node, constant), digest=self.digest(function))
+
+    def _asset(self, asset: assets.Asset) -> model.Asset:
+        name, uri = (unwrap(asset.attrs.get(key)) for key in ("name", "uri"))
+        uncertain = any(not isinstance(part, str | None) for part in (name, uri))
+        name, uri = (
+            p.shown if isinstance(p, Unknown) else p if isinstance(p, str | None) else "{uri}" for p in (name, uri)
+        )
+        if isinstance(asset, assets.AssetAlias):
+            return model.Asset(name, alias=True, uncertain=uncertain)
+        return model.Asset(name, uri, watched=asset.attrs.get("watchers") is not None, uncertain=uncertain)
+
+    def _condition(self, condition: assets.Condition, depth: int) -> model.AssetCondition:
+        parts = [self.convert(part, depth) for part in condition.parts]
+        nested = tuple(part for part in parts if isinstance(part, model.AssetCondition))
+        return model.AssetCondition("any" if condition.needs == "any" else "all", as_assets(parts), nested)
+
+    def _timetable(self, timetable: Timetable, depth: int) -> records.Timetable:
+        """Only Airflow's own classes are known to mean what their arguments say."""
+        name, args = timetable.name, list(timetable.args)
+        given = dict(timetable.attrs) if timetable.cls.library else {}
+        if timetable.cls.library and args:
+            names = next((names for word, names in _TIMETABLE_ARGUMENTS.items() if word in name), ())
+            given |= zip(names, [args] if "Multiple" in name else args, strict=False)
+        if "datasets" in given:
+            given["assets"] = given["datasets"]
+        if "timezone" in given:
+            given["timezone"] = _zone_name(given["timezone"])
+        wanted = ("cron", "timezone", "delta", "assets", "timetable")
+        return records.Timetable(name, {key: self.convert(given[key], depth) for key in wanted if key in given})
+
+    def arguments(self, holder: Instance) -> dict[str, Any]:
+        return {n: self(value) for n, value in holder.attrs.items() if n not in _NOT_ARGUMENTS and n[0] != "_"}
+
+    def task(self, task: Task, guard: Guard | None) -> records.TaskRecord:
+        operator = unwrap(task.cls.lookup("custom_operator_name"))
+        own = [] if task.cls.library else [function_of(task.cls.lookup(name)) for name in _RUN_METHODS]
+        hole = None if task.hole is None else f"its id depends on an unknown: {task.hole.cause.reason}"
+        return records.TaskRecord(
+            id=task.id,
+            name=task.label,
+            operator="unknown" if task.is_placeholder else operator if isinstance(operator, str) else task.cls.name,
+            classes=tuple(base.name for base in task.cls.mro),
+            arguments=self.arguments(task),
+            group=(task.group and task.group.id) or None,
+            mapped=task.mapped,
+            is_setup=task.is_setup,
+            is_teardown=task.is_teardown,
+            condition=guard.condition if guard else hole,
+            place=task.site.place,
+            inherited=frozenset(task.inherited),
+            methods=tuple(replace(self(method), digest=self.class_digest(task.cls)) for method in own if method),
+        )
+
+    def group(self, group: Group) -> model.Group:
+        name = as_label(self(group.attrs.get("group_display_name"))) or group.label
+        doc = as_doc(self(group.attrs.get("doc_md"))) or as_doc(self(group.attrs.get("tooltip")))
+        return model.Group(group.id, name, (group.parent and group.parent.id) or None, doc, group.mapped)
+
+    def dag(self, dag: Dag, status: model.Status, assumptions: tuple[str, ...]) -> records.DagRecord:
+        vm = dag.vm
+        arguments = {name: value for name, value in self.arguments(dag).items() if name in facts.DAG_PARAMETERS}
+        if not arguments.get("default_args"):
+            arguments.pop("default_args", None)
+        start = dag.attrs.get("start_date")
+        defaults = dag.attrs.get("default_args")
+        start = defaults.get("start_date") if start is None and isinstance(defaults, dict) else start
+        return records.DagRecord(
+            id=dag.id,
+            file=vm.file,
+            line=dag.site.line,
+            status=status,
+            major=dag.state.version.major,
+            arguments=arguments,
+            tasks=[self.task(task, task_doubt(dag, task)) for task in dag.tasks.values()],
+            edges=[
+                model.Edge(
+                    source, target, as_label(self(edge.label)), uncertain=own_doubt(dag, edge.guards) is not None
+                )
+                for source, targets in dag.downstream.items()
+                for target, edge in targets.items()
+            ],
+            groups=[self.group(group) for group in dag.groups.values()],
+            timezone=_zone_name(getattr(start, "tzinfo", None)) if not isinstance(start, Unknown) else None,
+            variables=tuple(sorted(vm.inputs.variables_read)),
+            assumptions=assumptions,
+        )
+
+
+def own_doubt(dag: Dag, guards: list[Guard | None]) -> Guard | None:
+    """Why part of a DAG may be absent although the DAG exists."""
+    guard = doubt(guards)
+    return None if guard and dag.guard and any(guard is outer for outer in dag.guard.chain()) else guard
+
+
+def task_doubt(dag: Dag, task: Task) -> Guard | None:
+    return task.guard and own_doubt(dag, [twin.guard for twin in (task, *dag.twins.get(task.id, ()))])
+
+
+def _zone_name(zone: Value) -> Value:
+    if zone is None or zone is MISSING or isinstance(zone, str | Unknown):
+        return zone
+    name = getattr(zone, "key", None) or getattr(zone, "zone", None) or zone.tzname(None) or "UTC"
+    return name.removeprefix("UTC") or "UTC"

@@ -1,0 +1,97 @@
+"""Where a flow's schedules and tags come from: calls such as `.serve()`, and `prefect.yaml`."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import timedelta
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import msgspec
+import yaml
+
+from dagdocs.evaluator.containers import sure
+from dagdocs.evaluator.machine import Machine, Site
+from dagdocs.evaluator.objects import Keywords
+from dagdocs.evaluator.values import Cause, OneOf, Unknown, Value
+from dagdocs.extract.records import one_of
+from dagdocs.frameworks.prefect import schedules
+from dagdocs.frameworks.prefect.discovery import entry_files
+from dagdocs.model import Place, Schedule
+
+# The classes and functions that make a schedule, and their positional parameter.
+SCHEDULES = {"Cron": "cron", "Interval": "interval", "RRule": "rrule", "Schedule": "interval"}
+SCHEDULES |= {f"{name}Schedule": SCHEDULES[name] for name in ("Cron", "Interval", "RRule")}
+SCHEDULES |= dict.fromkeys(["DeploymentScheduleCreate", "MinimalDeploymentSchedule", "DeploymentSchedule"], "schedule")
+
+
+class Deployment(NamedTuple):
+    site: Site
+    options: Keywords
+
+    def schedule(self) -> Schedule:
+        paused = self.options.get("paused") is True or self.options.get("is_schedule_active") is False
+        return schedules.NONE if paused else _schedule(self.options)
+
+
+def make_schedule(parameter: str, vm: Machine, /, *args: Value, **kwargs: Value) -> Keywords:
+    """A schedule is kept as the mapping that `prefect.yaml` would have."""
+    return dict(zip([parameter], args, strict=False)) | kwargs
+
+
+def _schedule(value: Value) -> Schedule:
+    if type(value := sure(value)) is OneOf:
+        return one_of(map(_schedule, value.options), value.cause.reason)
+    if isinstance(value, list | tuple):
+        return schedules.together(map(_schedule, value))
+    if not isinstance(value, dict):
+        return schedules.NONE if value is None else schedules.unknown(value)
+    if value.get("active") is False:
+        return schedules.NONE
+    zone = value.get("timezone") if value.get("timezone") is not None else value.get("anchor_date")
+    zone = zone if "timezone" in value or not isinstance(zone, str) else None
+    found = [schedules.cron(_untemplated(each), zone) for each in _each(value.get("cron"))]
+    found += [schedules.interval(_duration(each), zone) for each in _each(value.get("interval"))]
+    found += [
+        Schedule("timetable", text="RRule", timezone=schedules.zone_name(zone)) for _ in _each(value.get("rrule"))
+    ]
+    return schedules.together([*found, _schedule(value.get("schedule")), _schedule(value.get("schedules"))])
+
+
+def _each(value: Value) -> list[Value]:
+    return [] if value is None else list(map(sure, value)) if isinstance(value, list | tuple) else [value]
+
+
+def _untemplated(value: Value) -> Value:
+    if isinstance(value, str) and "{{" in value:
+        return Unknown(Cause("it is a template that is filled in on deployment", Place("", 1)))
+    return value
+
+
+def _duration(value: Value) -> Value:
+    if isinstance(value := _untemplated(value), str):
+        with suppress(msgspec.ValidationError):
+            return msgspec.convert(value, timedelta, strict=False)
+    return value
+
+
+@lru_cache(32)
+def _load(content: bytes) -> Any:
+    return yaml.load(content, getattr(yaml, "CSafeLoader", yaml.SafeLoader))
+
+
+def from_project_file(file: str, content: bytes, flow_file: str) -> Iterator[tuple[str, Keywords]]:
+    """The function's name and the options of each deployment whose entry point is in `flow_file`."""
+    project = _load(content)
+    entries = project.get("deployments") if isinstance(project, dict) else None
+    for entry in entries if isinstance(entries, list) else ():
+        if isinstance(entry, dict) and (name := entry_function(file, entry.get("entrypoint"), flow_file)):
+            yield name, entry
+
+
+def entry_function(file: str, entrypoint: Value, flow_file: str) -> str | None:
+    """The name in `path.py:name` or `package.module.name`, if that is in `flow_file`."""
+    if not isinstance(entrypoint, str):
+        return None
+    path, _, name = entrypoint.rpartition(":" if ":" in entrypoint else ".")
+    path = path if path.endswith(".py") else path.replace(".", "/") + ".py"
+    return name if flow_file in entry_files(file, path) else None

@@ -1,0 +1,64 @@
+"""Reads the flows of one file."""
+
+from collections.abc import Iterator
+
+import yaml
+
+from dagdocs.evaluator.machine import Machine, Site
+from dagdocs.evaluator.scopes import Module
+from dagdocs.evaluator.values import Cause, Unknown, options
+from dagdocs.frameworks import Job
+from dagdocs.frameworks.prefect import importing, reports
+from dagdocs.frameworks.prefect.functions import source_of
+from dagdocs.frameworks.prefect.v3.definitions import Flow
+from dagdocs.frameworks.prefect.v3.deployments import Deployment, from_project_file
+from dagdocs.frameworks.prefect.v3.machine import FlowMachine
+from dagdocs.frameworks.prefect.v3.names import Prefect3
+from dagdocs.frameworks.prefect.v3.run import state
+from dagdocs.frameworks.prefect.v3.to_model import describe
+from dagdocs.frameworks.prefect.values import Presenter, label
+from dagdocs.model import Catalog, Place
+from dagdocs.settings import Settings
+from dagdocs.sources import Sources
+
+
+def read(job: Job, sources: Sources, settings: Settings) -> Catalog:
+    evaluation = importing.evaluate(job, sources, settings, Prefect3(), FlowMachine)
+    vm, presenter = evaluation.vm, Presenter()
+    importing.run_scripts(vm, evaluation.module, job)
+    for file in job.related:
+        if not file.endswith(".py"):
+            _read_project_file(vm, evaluation.module, file)
+    return reports.catalog(evaluation, [describe(flow, presenter) for flow in _distinct(vm)], settings)
+
+
+def _distinct(vm: Machine) -> Iterator[Flow]:
+    """The file's flows, among them those that the bodies of others define. One made anew for each call counts once."""
+    seen = set()
+    for flow in state(vm).flows:
+        function = source_of(flow.attrs["fn"])
+        if (key := (function.node if function else flow.site.line, label(flow.attrs["name"]))) not in seen:
+            seen.add(key)
+            yield flow
+
+
+def _read_project_file(vm: Machine, module: Module, file: str) -> None:
+    try:
+        entries = list(from_project_file(file, vm.files.sources.read(file) or b"", vm.file))
+    except (yaml.YAMLError, ValueError) as error:
+        mark = getattr(error, "problem_mark", None)
+        place = Place(file, mark.line + 1 if mark else 1)
+        cause = Cause(f"`{file}` is not valid YAML", place, "Mend it: `prefect deploy` cannot read it either.")
+        for flow in state(vm).flows:
+            flow.deployments.append(Deployment(Site(place, flow.site.line), {"schedule": Unknown(cause)}))
+        return
+    for name, entry in entries:
+        for flow in _named(vm, module, name):
+            flow.deployments.append(Deployment(Site(Place(file, 1), flow.site.line), entry))
+
+
+def _named(vm: Machine, module: Module, name: str) -> list[Flow]:
+    """The flows that an entry point's name, such as `load` or `Job.load`, may mean."""
+    held = [each.origin for each in options(module.scope.peek(name)) if isinstance(each, Flow)]
+    last = name.rpartition(".")[2]
+    return [flow for flow in state(vm).flows if (flow in held if held else label(flow.attrs["__name__"]) == last)]

@@ -1,0 +1,178 @@
+"""A flow and the calls that its body makes, as the model's `Dag`."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from dagdocs import model
+from dagdocs.evaluator import findings
+from dagdocs.evaluator.branches import doubt
+from dagdocs.evaluator.classes import unwrap
+from dagdocs.evaluator.functions import Function
+from dagdocs.evaluator.machine import Site
+from dagdocs.evaluator.values import Text, Unknown, Value, options
+from dagdocs.extract.records import cron_of
+from dagdocs.frameworks import FRAMEWORKS
+from dagdocs.frameworks.prefect import schedules, values
+from dagdocs.frameworks.prefect.functions import innermost
+from dagdocs.frameworks.prefect.reports import Doubts
+from dagdocs.frameworks.prefect.v3 import bodies
+from dagdocs.frameworks.prefect.v3.definitions import Definition, Flow
+from dagdocs.frameworks.prefect.v3.names import Asset
+from dagdocs.frameworks.prefect.v3.run import Call, Run, RunTime
+from dagdocs.frameworks.prefect.values import Presenter, label
+
+# These have a field of their own.
+_NOT_LISTED = {"asset_deps", "assets", "description", "fn", "name", "on_failure_hooks", "tags"}
+_TASK_FIELDS = {"retries", "timeout_seconds"}
+_PUBLIC = FRAMEWORKS["prefect3"].public_arguments
+_MAX_CONDITIONS = 3
+
+
+def describe(flow: Flow, presenter: Presenter) -> tuple[model.Dag, list[model.Finding]]:
+    vm, id = flow.vm, label(flow.attrs["name"])
+    run, assumptions = bodies.infer(flow)
+    ids, doubts = _ids(run), _doubts(flow, run)
+    schedule = schedules.together(deployment.schedule() for deployment in flow.deployments)
+    deployed = {"deployments": ", ".join(names)} if (names := _of_deployments(flow, "name")) else {}
+    groups: dict[Call | None, str] = {call.parent: f"{ids[call.parent]}.tasks" for call in run.calls if call.parent}
+    dag = model.Dag(
+        id=id,
+        file=vm.file,
+        framework="prefect3",
+        status="partial" if doubts else "complete",
+        cron=cron_of(schedule),
+        tags=_of_deployments(flow, "tags"),
+        tasks=tuple(
+            _task(call, ids[call], groups.get(call) or groups.get(call.parent), presenter) for call in run.calls
+        ),
+        edges=tuple(
+            model.Edge(ids[source], ids[call], key, key is None, mapped)
+            for call in run.calls
+            for (source, key), mapped in call.inputs.items()
+        ),
+        line=flow.site.line,
+        description=values.prose(flow.attrs["description"]),
+        doc=values.docstring(flow.attrs["fn"]),
+        schedule=schedule,
+        alerts=_alerts(flow),
+        groups=tuple(
+            model.Group(group, _name(call), groups.get(call.parent)) for call, group in groups.items() if call
+        ),
+        parameters=tuple(_parameters(flow, presenter)),
+        arguments=presenter.arguments(_options(flow) | deployed),
+        assumptions=tuple(dict.fromkeys([*vm.assumptions, *assumptions])),
+        inferred=True,
+        digests=presenter.code(flow.attrs["fn"]),
+    )
+    return dag, [*_schedule_findings(flow, id), *doubts.findings(vm.file, id)]
+
+
+def _name(call: Call) -> str:
+    return label(call.definition.attrs["name"])
+
+
+def _ids(run: Run) -> dict[Call, str]:
+    """The name, with a number from the second call of that name on."""
+    ids, counts, names = {}, Counter[str](), set(map(_name, run.calls))
+    for call in run.calls:
+        counts[name := _name(call)] += 1
+        while counts[name] > 1 and f"{name}-{counts[name]}" in names:
+            counts[name] += 1
+        ids[call] = name if counts[name] == 1 else f"{name}-{counts[name]}"
+    return ids
+
+
+def _doubts(flow: Flow, run: Run) -> Doubts:
+    """A branch, a loop or a name that depends on the run is part of the flow, and leaves no doubt."""
+    doubts = Doubts(run.doubts)
+    if guard := doubt([flow.guard]):
+        doubts.add(flow.site, guard.choice.cause, "The flow may not exist")
+    for definition, site in [(flow, flow.site), *((call.definition, call.site) for call in run.calls)]:
+        name = definition.attrs["name"]
+        if isinstance(name, Unknown) and (definition is flow or not isinstance(name.cause, RunTime)):
+            doubts.add(site, name.cause, f"The name `{label(name)}` is not known")
+        if definition.guessed:
+            kind = "flow" if definition.is_flow else "task"
+            doubts.add(site, definition.guessed, f"`{label(name)}` is taken to be a {kind} of that name")
+    return doubts
+
+
+def _of_deployments(flow: Flow, option: str) -> tuple[str, ...]:
+    return values.labels([deployment.options.get(option) for deployment in flow.deployments])
+
+
+def _schedule_findings(flow: Flow, id: str) -> Iterator[model.Finding]:
+    for deployment in flow.deployments:
+        if isinstance(given := deployment.options.get("schedule"), Unknown):
+            site = Site(deployment.site.place, flow.site.line)
+            yield findings.unresolved(flow.vm.file, site, given.cause, "The schedule is not known", id)
+        for problem in filter(None, map(schedules.refusal, deployment.schedule().crons)):
+            message = f"Prefect would refuse to deploy the flow, because a cron string is invalid: {problem}."
+            line = deployment.site.line if deployment.site.place.file == flow.vm.file else flow.site.line
+            yield findings.finding(
+                "invalid-schedule", "error", flow.vm.file, Site(deployment.site.place, line), message, id
+            )
+
+
+def _parameters(flow: Flow, presenter: Presenter) -> Iterator[model.Argument]:
+    function, given = innermost(flow.attrs["fn"])
+    if isinstance(function, Function):
+        for name in function.parameters[max(given, bodies.owner_of(flow) is not None) :]:
+            has_default = name in function.defaults
+            yield from presenter.arguments({name: function.defaults[name]}) if has_default else [model.Argument(name)]
+
+
+def _options(definition: Definition) -> dict[str, Value]:
+    return {name: value for name, value in definition.attrs.items() if name not in _NOT_LISTED and name[0] != "_"}
+
+
+def _alerts(definition: Definition) -> bool | model.Unknown:
+    hooks = (definition.attrs.get(name) for name in ("on_failure", "on_crashed", "on_failure_hooks"))
+    return values.any_set(definition.vm, *hooks)
+
+
+def _task(call: Call, id: str, group: str | None, presenter: Presenter) -> model.Task:
+    definition, given = call.definition, call.definition.attrs
+    listed = {name: value for name, value in _options(definition).items() if name not in _TASK_FIELDS}
+    tags = {"tags": ", ".join(tags)} if (tags := values.labels([given.get("tags"), call.tags])) else {}
+    return model.Task(
+        id=id,
+        name=_name(call),
+        operator="deployment" if call.link and not definition.is_flow else "flow" if call.link else _kind(definition),
+        group=group,
+        mapped=call.mapped,
+        trigger_rule=None,
+        retries=values.count(given.get("retries")),
+        owner=None,
+        kind="subdag" if call.link else "task",
+        condition=_condition(call),
+        place=call.site.place,
+        doc=values.prose(given["description"]) or values.docstring(given["fn"]),
+        function=label(given["__name__"]),
+        timeout=values.seconds(given.get("timeout_seconds")),
+        alerts=_alerts(definition),
+        inlets=_assets(given.get("asset_deps")),
+        outlets=_assets(given.get("assets")),
+        links=(call.link,) if call.link else (),
+        arguments=presenter.arguments(listed | tags | values.apart_from(_PUBLIC, call.constants)),
+        digests=None if call.link else presenter.code(given["fn"]),
+    )
+
+
+def _kind(definition: Definition) -> str:
+    return "materialize" if "assets" in definition.attrs else "task" if definition.cls.library else definition.cls.name
+
+
+def _condition(call: Call) -> str | None:
+    """The innermost few of the branches and loops around a call, from the outside in."""
+    guards = [guard for guard in call.guard.chain() if guard.choice.live != {guard.index}] if call.guard else []
+    texts = [text for guard in guards if (text := guard.choice.conditions[guard.index])]
+    texts = ["repeatedly"] * (call.repeated and not any(guard.choice.loop for guard in guards)) + texts
+    shown = list(dict.fromkeys(texts))[:_MAX_CONDITIONS] or ["on some runs"] * bool(guards)
+    return ", ".join(reversed(shown)) or None
+
+
+def _assets(value: Value) -> tuple[model.Asset, ...]:
+    keys = (unwrap(part.attrs["key"] if isinstance(part, Asset) else part) for part in values.parts(value))
+    found = (key for either in keys for key in options(either) if type(key) in (str, Text, Unknown))
+    return tuple(dict.fromkeys(model.Asset(uri=label(key), uncertain=isinstance(key, Unknown)) for key in found))

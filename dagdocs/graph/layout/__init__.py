@@ -1,0 +1,210 @@
+"""Where everything goes. "Along" is the direction in which the layers follow each other, and "across" the other."""
+
+from itertools import pairwise
+from typing import NamedTuple
+
+from dagdocs.graph.layout import engine
+from dagdocs.graph.layout.balance import Balance
+from dagdocs.graph.layout.grid import TOP, Grid
+from dagdocs.graph.layout.ranking import sweep
+from dagdocs.graph.layout.wires import Wire
+from dagdocs.graph.text_width import fit
+
+_MARGIN = 16
+_PADDING = 12  # inside a group
+_HEADER = 30  # above a group's members
+_PAGE = (860, 760)  # the room in which a picture should be legible
+_MAX_CROSSINGS = 200_000
+_MAX_SLOTS = 30_000
+
+Size = tuple[int, int]
+
+
+class Box(NamedTuple):
+    x: int
+    y: int
+    width: int
+    height: int
+
+
+class Line(NamedTuple):
+    wire: Wire
+    path: str
+    tip: str  # the arrowhead's path
+    label: str
+    x: int  # the middle of the label
+    y: int
+
+
+class Layout:
+    """Boxes for nodes and groups and lines for wires, left to right or top down, whichever can be shown larger.
+
+    `sizes` has none for junctions, which come last in `homes`. A `simple` layout has no group boxes, and its
+    lines may pass behind nodes: that is what is left when the full one would take too long.
+    """
+
+    def __init__(self, sizes: list[Size], homes: list[int], parents: list[int], wires: list[Wire]) -> None:
+        self._grid = grid = Grid(homes, parents, wires, len(sizes))
+        self._first_junction = len(sizes)
+        self._labels = {number: fit(wire.label, 11, 160) for number, wire in enumerate(wires) if wire.label}
+        self._sizes = sizes + [(0, 0)] * (len(grid.layers) - len(sizes))
+        for number, slot in grid.bends.items():
+            if number in self._labels:
+                self._sizes[slot] = self._labels[number][1] + 6, 12
+        self.down = self._scale(down=True) > self._scale(down=False) * 1.2
+        self.simple = False
+        self._across = self._place()
+        self._parents = [] if self.simple else parents
+        self._starts, self._ends = self._space_layers()
+        self._shift_into_view()
+        self.nodes = [self._box(slot) for slot in range(len(homes))]
+        self.groups = self._group_boxes()
+        self.lines = [self._line(number, route) for number, route in enumerate(grid.routes)]
+
+    def _extents(self, down: bool) -> tuple[list[int], list[int]]:
+        """Each layer's size along, and across."""
+        along, across = [0] * self._grid.depth, [0] * self._grid.depth
+        for layer, size in zip(self._grid.layers, self._sizes, strict=False):
+            if size[down] > along[layer]:
+                along[layer] = size[down]
+            across[layer] += size[not down] + engine.GAP
+        return along, across
+
+    def _scale(self, down: bool) -> float:
+        along, across = self._extents(down)
+        return min(1, _PAGE[down] / (sum(along) + 36 * len(along) + 1), _PAGE[not down] / max(across, default=1))
+
+    def _place(self) -> list[int]:
+        grid, centres = self._grid, None
+        breadths = [size[not self.down] for size in self._sizes]
+        if grid.crossings <= _MAX_CROSSINGS:
+            grid.route(lanes=True)
+            sizes = (*breadths, *[0] * (len(grid.layers) - len(breadths)))
+            margin = _PADDING if self.down else _HEADER
+            problem = engine.Problem(
+                sizes, tuple(grid.links), tuple(grid.homes), tuple(grid.parents), self._first_junction, margin
+            )
+            if len(sizes) <= _MAX_SLOTS and (placed := engine.place(problem)) is not None:
+                centres = Balance(problem, grid.layers, placed).centres
+        if centres is None:
+            self.simple = True
+            grid.route(lanes=False)
+            centres = sweep(grid.layers[: len(breadths)], breadths, grid.links, engine.GAP)
+        self._sizes += [(0, 0)] * (len(centres) - len(self._sizes))
+        return [round(centre) for centre in centres]
+
+    def _space_layers(self) -> tuple[list[int], list[int]]:
+        grid = self._grid
+        along, _ = self._extents(self.down)
+        climbs = [0] * grid.depth
+        for earlier, later in grid.links:
+            climb = abs(self._across[earlier] - self._across[later])
+            if climb > climbs[grid.layers[later]]:
+                climbs[grid.layers[later]] = climb
+        before, after = self._borders(1, _HEADER if self.down else _PADDING), self._borders(-1, _PADDING)
+        full = {grid.layers[node] for node in range(self._first_junction)}
+        starts, ends, at = [], [], _MARGIN
+        for layer in range(grid.depth):
+            if layer:
+                gap = 28 if layer in full and layer - 1 in full else 16
+                at += gap + min(climbs[layer] // (14 if self.down else 6), 120)  # steep lines need room to turn
+            starts.append(at + before[layer])
+            ends.append(starts[-1] + along[layer])
+            at = ends[-1] + after[layer]
+        return starts, ends
+
+    def _borders(self, sign: int, padding: int) -> list[int]:
+        """For each layer, the room taken by the nested groups that begin there or, with a sign of -1, end there."""
+        room = [0] * self._grid.depth
+        if not self._parents:
+            return room
+        edges: dict[int, list[tuple[int, int]]] = {}
+        for layer, home in zip(self._grid.layers, self._grid.homes, strict=True):
+            edges.setdefault(home, []).append((sign * layer, 0))
+        for group in reversed(range(len(self._parents))):
+            layer, inset = min(edges[group])
+            edges.setdefault(self._parents[group], []).append((layer, inset - padding))
+            room[sign * layer] = max(room[sign * layer], padding - inset)
+        return room
+
+    def _shift_into_view(self) -> None:
+        """Leave a margin around everything, group borders included, and note the size of the whole."""
+        depths = {TOP: 0}
+        for group, parent in enumerate(self._parents):
+            depths[group] = depths[parent] + 1
+        lead = _PADDING if self.down else _HEADER
+        spans = [
+            (centre, size[not self.down] // 2, depths.get(home, 0))
+            for centre, size, home in zip(self._across, self._sizes, self._grid.homes, strict=False)
+        ]
+        low = min([centre - half - depth * lead for centre, half, depth in spans], default=0) - _MARGIN
+        high = max([centre + half + depth * _PADDING for centre, half, depth in spans], default=0) + _MARGIN
+        self._across = [centre - low for centre in self._across]
+        length = (self._ends[-1] + self._borders(-1, _PADDING)[-1] if self._ends else 0) + _MARGIN
+        self.width, self.height = (high - low, length) if self.down else (length, high - low)
+
+    def _box(self, slot: int) -> Box:
+        """A node fills its layer; a junction or a lane is a point in the middle of it."""
+        layer, breadth = self._grid.layers[slot], self._sizes[slot][not self.down]
+        start, end, side = self._starts[layer], self._ends[layer], self._across[slot] - breadth // 2
+        if not breadth:
+            start = end = (start + end) // 2
+        return Box(side, start, breadth, end - start) if self.down else Box(start, side, end - start, breadth)
+
+    def _group_boxes(self) -> list[Box]:
+        if not self._parents:
+            return []
+        members: dict[int, list[Box]] = {}
+        for slot, home in enumerate(self._grid.homes):
+            if home != TOP:
+                members.setdefault(home, []).append(self._box(slot))
+        boxes = []
+        for group in reversed(range(len(self._parents))):
+            inside = members[group]
+            x, y = min(box.x for box in inside) - _PADDING, min(box.y for box in inside) - _HEADER
+            right, bottom = max(box.x + box.width for box in inside), max(box.y + box.height for box in inside)
+            boxes.append(Box(x, y, right + _PADDING - x, bottom + _PADDING - y))
+            members.setdefault(self._parents[group], []).append(boxes[-1])
+        return boxes[::-1]
+
+    def _line(self, number: int, route: list[int]) -> Line:
+        wire, label = self._grid.wires[number], self._labels.get(number, ("", 0))
+        if len(route) == 1:
+            x, y, width, _ = self.nodes[wire.source]
+            loop = f"M{x + width - 38} {y}c0-16 20-16 20 0"
+            return Line(
+                wire, loop, f"M{x + width - 22} {y - 5}l4 5 3-6", label[0], x + width - 44 - label[1] // 2, y - 7
+            )
+        middle = self._box(self._grid.bends[number]) if label[0] else Box(0, 0, 0, 0)
+        x, y = middle.x + middle.width // 2, middle.y + middle.height // 2
+        return Line(wire, self._path(route), self._tip(wire.target, route[0] == wire.source), label[0], x, y)
+
+    def _port(self, slot: int, leaving: bool) -> int:
+        """Where a line meets a node or junction, along."""
+        box = self.nodes[slot]
+        return box[self.down] + (box[2 + self.down] if leaving else 0)
+
+    def _path(self, route: list[int]) -> str:
+        """Straight through each layer, and curved only between layers, where there are no nodes."""
+        layers, down, straight = self._grid.layers, self.down, "V" if self.down else "H"
+        at, side = self._port(route[0], leaving=True), self._across[route[0]]
+        parts = [f"M{side} {at}" if down else f"M{at} {side}"]
+        for previous, slot in pairwise(route):
+            if climb := self._across[slot] - self._across[previous]:
+                start = self._ends[layers[previous]]
+                if start > at:
+                    parts.append(f"{straight}{start}")
+                at = self._starts[layers[slot]] - (5 if slot < self._first_junction else 0)
+                run, half = at - start, (at - start) // 2
+                parts.append(
+                    f"c0 {half} {climb} {half} {climb} {run}" if down else f"c{half} 0 {half} {climb} {run} {climb}"
+                )
+        return f"{''.join(parts)}{straight}{self._port(route[-1], leaving=False)}"
+
+    def _tip(self, target: int, forwards: bool) -> str:
+        if target >= self._first_junction:
+            return ""
+        at, side, step = self._port(target, leaving=not forwards), self._across[target], 5 if forwards else -5
+        if self.down:
+            return f"M{side - 3} {at - step}l3 {step} 3 {-step}"
+        return f"M{at - step} {side - 3}l{step} 3 {-step} 3"

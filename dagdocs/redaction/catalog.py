@@ -1,0 +1,145 @@
+"""Makes a catalog fit to publish: argument values go by allow-list, and every other text is masked."""
+
+import re
+from collections.abc import Callable
+from functools import cache
+from typing import Any, TypeVar, cast
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
+
+from dagdocs.frameworks import FRAMEWORKS
+from dagdocs.model import Argument, Asset, Catalog, Dag, Task
+from dagdocs.redaction import text
+from dagdocs.redaction.judging import Suspicion, key_suspicion
+from dagdocs.redaction.known import Tracer, Values
+from dagdocs.sources import digest
+
+Value = TypeVar("Value")
+
+_PROSE = {"assumptions", "condition", "description", "doc", "message", "remedy", "text", "title", "unknown", "value"}
+_OURS = {"digests", "file", "files", "framework", "kind", "level", "needs", "rule", "status", "template"}
+# In `abfss://container@account`, what stands before the @ is part of the address.
+_USERINFO = re.compile(
+    r"(?<=://)([^\s/]*:[^\s/]*|[^\s:/]*:(?!\d+/)[^\s@]*)@"
+    r"|(?<=://)(?<!abfs://)(?<!abfss://)(?<!wasb://)(?<!wasbs://)[^\s/]+@"
+)
+
+
+def hide_arguments(dag: Dag, show_values: bool) -> Dag:
+    """The DAG with digests in place of the argument values that may not be published."""
+    public = FRAMEWORKS[dag.framework].public_arguments if dag.framework in FRAMEWORKS else frozenset()
+
+    @cache
+    def published(argument: Argument) -> Argument:
+        if not show_values and argument.name not in public:
+            return Argument(argument.name, None, argument.template)
+        if argument.value is not None and key_suspicion(argument.name):
+            return replace(argument, value=text.MASK)
+        return argument
+
+    @cache
+    def digested(argument: Argument) -> str:
+        # Why a value is unknown may name a line, and moving code is no change.
+        return digest(argument.value.encode(errors="surrogatepass") if isinstance(argument.value, str) else b"\0")
+
+    def digests(arguments: tuple[Argument, ...], prefix: str = "") -> dict[str, str]:
+        return {prefix + argument.name: digested(argument) for argument in arguments}
+
+    def hidden(task: Task) -> Task:
+        arguments = tuple(map(published, task.arguments))
+        return replace(task, arguments=arguments, digests=digests(task.arguments) | (task.digests or {}))
+
+    return replace(
+        dag,
+        tasks=tuple(map(hidden, dag.tasks)),
+        arguments=tuple(map(published, dag.arguments)),
+        # Users name their own parameters, so one called `mode` or `queue` is not what the allow-list means.
+        parameters=tuple(published(each) if show_values else replace(each, value=None) for each in dag.parameters),
+        digests=digests(dag.arguments) | digests(dag.parameters, "params.") | (dag.digests or {}),
+    )
+
+
+def mask_texts(catalog: Catalog, known: Values) -> Catalog:
+    """The catalog with the known values masked, and whatever else looks like a secret."""
+    try:
+        texts = _texts(catalog)
+    except UnicodeEncodeError:  # Python allows half a surrogate pair in a string or a file name; JSON does not
+        texts = _texts(catalog := _mapped(catalog, "", lambda content, _: printable(content)))
+    everything = "\n".join(texts)
+    tracer = Tracer(known, everything)
+    uris = (content != _bare(content) for content in texts if "://" in content)
+    if not (tracer or any(uris) or any(text.find(everything))):
+        return catalog
+
+    @cache
+    def masked(content: str, least: Suspicion) -> str:
+        spans = [(secret.start, secret.end) for secret in text.find(content) if secret.suspicion >= least]
+        return text.cover(content, spans + tracer.spans(content, least))
+
+    return _mapped(replace(catalog, dags=tuple(_distinct(dag, masked) for dag in catalog.dags)), "", masked)
+
+
+def _texts(catalog: Catalog) -> list[str]:
+    """Each distinct string. Cutting them out of the JSON is several times quicker than a walk."""
+    encoded = msgspec.json.encode(catalog).replace(b"\\\\", rb"\u005c").replace(b'\\"', rb"\u0022")
+    distinct = dict.fromkeys(encoded.split(b'"')[1::2])
+    return msgspec.json.decode(b'["%b"]' % b'","'.join(distinct), type=list[str])
+
+
+def printable(content: str) -> str:
+    return content.encode(errors="replace").decode()
+
+
+def _mapped(value: Value, field: str, masked: Callable[[str, Suspicion], str]) -> Value:
+    """Every text goes through here, also those of fields that are added to the model later."""
+    result: Any = value
+    if isinstance(value, str) and field in _OURS:
+        result = printable(value)
+    elif isinstance(value, str):
+        result = masked(value, Suspicion.POSSIBLE if field in _PROSE else Suspicion.CERTAIN)
+    elif isinstance(value, tuple):
+        result = tuple([_mapped(item, field, masked) for item in value])
+    elif isinstance(value, dict):
+        result = {masked(name, Suspicion.CERTAIN): item for name, item in value.items()}
+    elif isinstance(value, Struct):
+        record = replace(value, name=_bare(value.name), uri=_bare(value.uri)) if isinstance(value, Asset) else value
+        fields = zip(record.__struct_fields__, msgspec.structs.astuple(record), strict=True)
+        result = type(record)(*[item and _mapped(item, name, masked) for name, item in fields])
+    return cast(Value, result)
+
+
+def _bare(uri: str | None) -> str | None:
+    """An asset's URI without credentials. Its query gives way to a mark, which `number_queries` replaces."""
+    if not uri or "://" not in uri:
+        return uri
+    uri = _USERINFO.sub("", uri[:4096], count=1)
+    base = re.split("[?#]", uri)[0]
+    return uri if base == uri else f"{base}?{text.MASK}{digest(uri[len(base) :].encode(errors='replace'))}"
+
+
+def number_queries(catalog: Catalog) -> Catalog:
+    """Tell apart the assets that differ only in a masked query, without publishing a digest of it."""
+    marked = re.compile(rb'"([^"]{0,4096}\?\*\*\*)([0-9a-f]{24})"')
+    encoded = msgspec.json.encode(catalog)
+    if b"?***" not in encoded:
+        return catalog
+    numbers: dict[bytes, dict[bytes, int]] = {}
+
+    def numbered(match: re.Match[bytes]) -> bytes:
+        seen = numbers.setdefault(match[1], {})
+        number = seen.setdefault(match[2], len(seen) + 1)
+        return b'"%b%b"' % (match[1], b"%d" % number if number > 1 else b"")
+
+    return msgspec.json.decode(marked.sub(numbered, encoded), type=Catalog)
+
+
+def _distinct(dag: Dag, masked: Callable[[str, Suspicion], str]) -> Dag:
+    """Number the ids of tasks and groups that masking would make equal."""
+    ids = [task.id for task in dag.tasks] + [group.id for group in dag.groups]
+    changed = [id for id in ids if masked(id, Suspicion.CERTAIN) != id]
+    if len({masked(id, Suspicion.CERTAIN) for id in changed}) == len(changed):
+        return dag
+    numbered = {id: f"{masked(id, Suspicion.CERTAIN)}~{number}" for number, id in enumerate(changed, 1)}
+    return _mapped(dag, "", lambda content, _: numbered.get(content, content))

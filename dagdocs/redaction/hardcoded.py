@@ -1,0 +1,106 @@
+"""The `hardcoded-secret` findings. They say where a secret stands and never what it is."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from functools import cache
+from importlib.util import decode_source
+from itertools import chain
+
+from dagdocs.model import Argument, Catalog, Dag, Finding, Place, Task
+from dagdocs.redaction import python, text
+from dagdocs.redaction.judging import Suspicion, judge, key_suspicion
+from dagdocs.redaction.text import Secret
+from dagdocs.sources import Sources, text_of
+
+_REMEDY = "Keep it in a connection or a secrets backend, and replace it: it stays in the repository's history."
+
+
+class Search:
+    """Searches the files that readings opened, each content once."""
+
+    def __init__(self, sources: Sources) -> None:
+        self._sources = sources
+        self._found: dict[tuple[str, str], list[Secret]] = {}
+
+    def secrets(self, files: Mapping[str, str]) -> dict[str, list[Secret]]:
+        """The secrets in each of the files, which are given with the digests of their content."""
+        for file in files.items():
+            if file not in self._found:
+                finder = python.find if file[0].lower().endswith(".py") else text.find
+                self._found[file] = sorted(finder(self._text(file[0])))
+        return {file[0]: self._found[file] for file in files.items()}
+
+    def findings(self, file: str, catalog: Catalog, secrets: dict[str, list[Secret]]) -> list[Finding]:
+        """One for each line of the DAG file that holds a secret, and for each other secret that reaches an argument."""
+        only = catalog.dags[0].id if len(catalog.dags) == 1 else None
+        found = [*self._written(file, only, secrets.get(file, [])), *self._reaching(file, catalog, secrets)]
+        return list({(each.line, each.cause): each for each in reversed(found)}.values())[::-1]
+
+    def _written(self, file: str, dag: str | None, secrets: list[Secret]) -> Iterator[Finding]:
+        source, line, counted = self._text(file), 1, 0
+        for secret in secrets:
+            line, counted = line + source.count("\n", counted, secret.start), secret.start
+            if secret.suspicion is Suspicion.CERTAIN:
+                yield _finding(file, line, dag, f"A secret is written in the source: {secret.what}.")
+
+    def _reaching(self, file: str, catalog: Catalog, secrets: dict[str, list[Secret]]) -> Iterator[Finding]:
+        read = cache(self._text)
+        seen = set(_certain(secrets.get(file, ())))
+        paths = sorted(secrets, key=lambda path: (path != file, not secrets[path], path))
+        for value, name, dag, task in _uses(catalog, _certain(chain(*secrets.values()))):
+            # A value that no file holds came from the settings.
+            if value not in seen and (path := next((path for path in paths if value in read(path)), None)):
+                cause = Place(path, read(path).count("\n", 0, read(path).index(value)) + 1)
+                line = next((at.line for at in (cause, task and task.place) if at and at.file == file), dag.line)
+                message = f"A secret that is written in the repository reaches the argument `{name}`."
+                yield _finding(file, line, dag.id, message, task.id if task else None, cause if path != file else None)
+            seen.add(value)
+
+    def _text(self, path: str) -> str:
+        """As evaluated code sees it, or a secret with an accent would not be recognised where it flows."""
+        content = self._sources.read(path) or b""
+        if path.lower().endswith(".py"):
+            with suppress(SyntaxError, UnicodeError, LookupError):
+                return decode_source(content)
+        return text_of(content)
+
+
+def _finding(
+    file: str, line: int, dag: str | None, message: str, task: str | None = None, cause: Place | None = None
+) -> Finding:
+    return Finding("hardcoded-secret", "error", file, line, dag, message, task, cause, _REMEDY)
+
+
+def passed(catalog: Catalog) -> list[Secret]:
+    """The secrets in the values of arguments and parameters."""
+    arguments = {argument for dag in catalog.dags for argument in dag.arguments + dag.parameters}
+    arguments.update(argument for dag in catalog.dags for task in dag.tasks for argument in task.arguments)
+    if not any(text.find("\n".join(sorted(each.value for each in arguments if isinstance(each.value, str))))):
+        arguments = {argument for argument in arguments if key_suspicion(argument.name)}
+    return [secret for argument in arguments for secret in _in_argument(argument)]
+
+
+def _in_argument(argument: Argument) -> list[Secret]:
+    if not isinstance(value := argument.value, str):
+        return []
+    whole = judge(argument.name, value) if key_suspicion(argument.name) else Suspicion.NONE
+    return [*text.find(value), *([Secret(0, len(value), value, whole, "")] if whole else [])]
+
+
+def _uses(catalog: Catalog, written: list[str]) -> Iterator[tuple[str, str, Dag, Task | None]]:
+    """Each certain secret in an argument, with the argument's name and the first DAG or task that is given it."""
+    holders: dict[Argument, tuple[Dag, Task | None]] = {}
+    for dag in catalog.dags:
+        for argument in dag.arguments + dag.parameters:
+            holders.setdefault(argument, (dag, None))
+        for task in dag.tasks:
+            for argument in task.arguments:
+                holders.setdefault(argument, (dag, task))
+    for argument, holder in holders.items():
+        if isinstance(argument.value, str):
+            values = _certain(_in_argument(argument)) + [value for value in written if value in argument.value]
+            yield from ((value, argument.name, *holder) for value in values)
+
+
+def _certain(secrets: Iterable[Secret]) -> list[str]:
+    return [secret.value for secret in secrets if secret.suspicion is Suspicion.CERTAIN]

@@ -1,0 +1,84 @@
+"""The secrets that a reading met, in the settings and in files, so that they are masked wherever they flow."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from typing import Any
+from urllib.parse import quote, quote_plus
+
+from dagdocs.redaction import text
+from dagdocs.redaction.judging import Suspicion, can_be_traced, judge, key_suspicion
+from dagdocs.redaction.text import Secret
+from dagdocs.settings import Settings
+
+Values = dict[str, Suspicion]
+
+
+def traceable(secrets: Iterable[Secret]) -> Values:
+    ranked = sorted(secrets, key=lambda secret: secret.suspicion)
+    return {each.value: _reach(each.value, each.suspicion) for each in ranked if each.suspicion >= Suspicion.LIKELY}
+
+
+def _reach(value: str, suspicion: Suspicion) -> Suspicion:
+    """A password such as `warehouse` stands in ids by chance. Masking it there would spoil them, and give it away."""
+    ordinary = value.isalpha() and value.islower() and len(value) < 12 and not key_suspicion(value)
+    return min(suspicion, Suspicion.LIKELY) if ordinary else suspicion
+
+
+def declared(settings: Settings) -> Values:
+    """The secrets among the declared Variables and environment values."""
+    found = [pair for values in (settings.env, settings.variables) for pair in _declared(values, "")]
+    return dict(sorted(found, key=lambda pair: pair[1]))
+
+
+def _declared(value: Any, key: str) -> Iterator[tuple[str, Suspicion]]:
+    if isinstance(value, dict):
+        for name, item in value.items():
+            yield from _declared(item, max(str(name), key, key=key_suspicion))
+    elif isinstance(value, list):
+        for item in value:
+            yield from _declared(item, key)
+    elif isinstance(inner := _as_json(value := str(value)), dict | list):
+        yield from _declared(inner, key)
+    else:
+        yield from traceable(text.find(value)).items()
+        if key_suspicion(key) and can_be_traced(value):
+            named = key_suspicion(key) is Suspicion.LIKELY or judge("token", value) is Suspicion.CERTAIN
+            yield value, _reach(value, Suspicion.CERTAIN if named else Suspicion.LIKELY)
+
+
+def _as_json(value: str) -> Any:
+    try:
+        return json.loads(value) if value.startswith(("{", "[")) else None
+    except (ValueError, RecursionError):
+        return None
+
+
+class Tracer:
+    """Finds known values, also after the changes that code commonly makes to text."""
+
+    def __init__(self, values: Values, within: str) -> None:
+        """`within` holds every text that will be searched."""
+        within = within.lower()
+        present = {form: rank for value, rank in values.items() for form in _forms(value) if form.lower() in within}
+        self._patterns = {
+            least: re.compile("|".join(map(re.escape, sorted(forms, key=len, reverse=True))), re.IGNORECASE)
+            for least in Suspicion
+            if (forms := [form for form, rank in present.items() if rank >= least])
+        }
+
+    def __bool__(self) -> bool:
+        return bool(self._patterns)
+
+    def spans(self, content: str, least: Suspicion = Suspicion.POSSIBLE) -> list[tuple[int, int]]:
+        pattern = self._patterns.get(least)
+        return [match.span() for match in pattern.finditer(content)] if pattern else []
+
+
+@lru_cache(maxsize=16384)
+def _forms(value: str) -> set[str]:
+    if value.isascii() and value.isalnum():
+        return {value}
+    escaped = (repr(value)[1:-1], json.dumps(value)[1:-1], re.sub(r"\W", "_", value))
+    return {value, *escaped, quote(value, safe="", errors="replace"), quote_plus(value, errors="replace")}

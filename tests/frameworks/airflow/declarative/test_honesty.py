@@ -1,0 +1,177 @@
+"""What cannot be known is marked, and what is broken points to its configuration file."""
+
+import json
+from textwrap import dedent
+
+import pytest
+
+from dagdocs import readers
+from dagdocs.frameworks.airflow.deployment import package_version
+from dagdocs.model import Place
+from dagdocs.settings import Settings
+from dagdocs.sources import WorkTree
+from tests.builders import write
+from tests.frameworks.airflow.reading import graph, read
+
+EMPTY = "airflow.operators.empty.EmptyOperator"
+GUSTY = "import gusty\nthis = gusty.create_dag('/opt/airflow/dags/etl', latest_only=False)"
+FACTORY = "import dagfactory\ndagfactory.load_yaml_dags(globals(), config_filepath='/opt/airflow/dags/etl.yml')"
+FOLDER = "import dagfactory\ndagfactory.load_yaml_dags(globals())"
+MANIFEST = json.dumps({"nodes": {"model.p.a": {"resource_type": "model", "original_file_path": "models/a.sql"}}})
+ALIASES = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(40))
+
+
+def etl(*tasks):
+    return {"dags/etl.yml": "etl:\n  tasks:\n" + "".join(f"    {task}\n" for task in tasks)}
+
+
+def cosmos(project, rendering=""):
+    return f"""
+        from cosmos import DbtTaskGroup, LoadMode, ProjectConfig, RenderConfig
+        with DAG("main", schedule=None):
+            group = DbtTaskGroup("g", project_config=ProjectConfig({project}), render_config=RenderConfig({rendering}))
+            op("first") >> group >> op("last")
+    """
+
+
+@pytest.mark.parametrize(
+    ("project", "rendering", "advice"),
+    [
+        ("'/opt/airflow/elsewhere'", "", "manifest.json"),
+        ("manifest_path='/opt/airflow/dbt/none.json'", "", "manifest.json"),
+        ("manifest_path='s3://bucket/manifest.json'", "", "manifest.json"),
+        ("'/somewhere/else'", "", "manifest.json"),
+        ("manifest_path='/opt/airflow/dbt/broken.json'", "", "dbt parse"),
+        ("manifest_path=os.environ['MANIFEST']", "", "MANIFEST"),
+        ("manifest_path='/opt/airflow/dbt/target/manifest.json'", "select=[Variable.get('models')]", "models"),
+        ("manifest_path='/opt/airflow/dbt/target/manifest.json'", "select=['state:modified']", "live"),
+        ("manifest_path='/opt/airflow/dbt/target/manifest.json'", "selector='nightly'", "select"),
+    ],
+)
+def test_a_cosmos_group_that_cannot_be_drawn_is_one_placeholder(tmp_path, project, rendering, advice):
+    files = {"dbt/target/manifest.json": MANIFEST, "dbt/broken.json": "{"}
+    catalog = read(tmp_path, cosmos(project, rendering), files)
+    (dag,) = catalog.dags
+    assert (dag.status, graph(dag)) == ("partial", "first>g.{dbt} g.{dbt}>last")
+    assert [task.id for task in dag.tasks if task.kind == "placeholder"] == ["g.{dbt}"]
+    (finding,) = (finding for finding in catalog.findings if finding.rule != "parse-time-io")
+    assert (finding.rule, finding.dag) == ("unresolved", "main")
+    assert advice in finding.remedy
+
+
+def test_a_cosmos_dag_without_a_manifest_keeps_its_own_settings(tmp_path):
+    source = "import cosmos\nd = cosmos.DbtDag('d', schedule='@daily', project_config=cosmos.ProjectConfig('dbt'))"
+    (dag,) = read(tmp_path, source).dags
+    assert (dag.id, dag.cron, dag.status, [t.kind for t in dag.tasks]) == ("d", "@daily", "partial", ["placeholder"])
+
+
+@pytest.mark.parametrize(
+    ("project", "rendering"),
+    [
+        ("'/opt/airflow/dbt'", ""),
+        ("manifest_path='/opt/airflow/dbt/target/manifest.json'", "load_method=LoadMode.DBT_LS"),
+        ("manifest_path='/opt/airflow/dbt/target/manifest.json'", "node_converters={'model': print}"),
+    ],
+)
+def test_a_manifest_that_is_only_a_likeness_is_drawn_as_partial(tmp_path, project, rendering):
+    catalog = read(tmp_path, cosmos(project, rendering), {"dbt/target/manifest.json": MANIFEST})
+    assert (catalog.dags[0].status, graph(catalog.dags[0])) == ("partial", "first>g.a_run g.a_run>last")
+    assert [finding.rule for finding in catalog.findings] == ["unresolved"]
+
+
+@pytest.mark.parametrize(
+    ("source", "files", "rule", "cause"),
+    [
+        (GUSTY, {"dags/etl/a.yml": "retries: 1\n"}, "import-error", Place("dags/etl/a.yml", 1)),
+        (GUSTY, {"dags/etl/a.sql": "---\na: b\nc: d: e\n---\n"}, "import-error", Place("dags/etl/a.sql", 3)),
+        (FACTORY, etl(f"a: {{operator: {EMPTY}, dependencies: [b]}}"), "import-error", Place("dags/etl.yml", 3)),
+        (FACTORY, etl(f"a: {{operator: {EMPTY}}}", "b: {}"), "import-error", Place("dags/etl.yml", 4)),
+        (FACTORY, etl(f"a: {{operator: {EMPTY}, dependencies: [a]}}"), "cycle", Place("dags/etl.yml", 1)),
+        (FACTORY, etl(*[f"- {{task_id: a, operator: {EMPTY}}}"] * 2), "duplicate-task-id", Place("dags/etl.yml", 4)),
+    ],
+)
+def test_an_error_stands_on_the_dag_file_and_points_to_the_configuration(tmp_path, source, files, rule, cause):
+    (finding,) = (finding for finding in read(tmp_path, source, files).findings if finding.level == "error")
+    assert (finding.rule, finding.file, finding.line, finding.cause) == (rule, "dags/main.py", 3, cause)
+
+
+def test_a_file_that_dag_factory_skips_is_reported_and_others_are_read(tmp_path):
+    files = etl(f"a: {{operator: {EMPTY}, dependencies: [b]}}")
+    files |= {"dags/good.yml": f"good:\n  tasks:\n    a: {{operator: {EMPTY}}}\n", "dags/other.yml": "- 1\n"}
+    catalog = read(tmp_path, FOLDER, files)
+    assert [(dag.id, dag.status) for dag in catalog.dags] == [("good", "complete")]
+    assert [(f.rule, f.cause) for f in catalog.findings] == [("unresolved", Place("dags/etl.yml", 3))]
+
+
+def test_an_environment_variable_in_an_id_is_a_hole_until_it_is_declared(tmp_path):
+    files = etl(f"load_$REGION: {{operator: {EMPTY}}}", f"end: {{operator: {EMPTY}, dependencies: [load_$REGION]}}")
+    catalog = read(tmp_path, FACTORY, files)
+    assert (catalog.dags[0].status, graph(catalog.dags[0])) == ("partial", "load_{REGION}>end")
+    assert [(f.setting, f.cause.file) for f in catalog.findings] == [("env.REGION", "dags/etl.yml")]
+    (dag,) = read(tmp_path, FACTORY, files, env={"REGION": "eu"}).dags
+    assert (dag.status, graph(dag)) == ("complete", "load_eu>end")
+
+
+def test_a_gusty_task_with_an_unknown_operator_keeps_its_dependencies(tmp_path):
+    files = {"dags/etl/a.yml": "operator: !env_var KIND\ndependencies: [b]\n", "dags/etl/b.yml": f"operator: {EMPTY}"}
+    catalog = read(tmp_path, GUSTY, files | {"dags/etl/c.yml": f"operator: {EMPTY}\ndependencies: [a]"})
+    assert (catalog.dags[0].status, graph(catalog.dags[0])) == ("partial", "a>c b>a")
+    assert [(f.setting, f.cause) for f in catalog.findings] == [("env.KIND", Place("dags/etl/a.yml", 1))]
+
+
+@pytest.mark.parametrize(("source", "files"), [(GUSTY, {}), (FACTORY, {}), (FACTORY, {"dags/etl.yml": ALIASES})])
+def test_a_configuration_that_cannot_be_read_is_unresolved(tmp_path, source, files):
+    assert {finding.rule for finding in read(tmp_path, source, files).findings} == {"unresolved"}
+
+
+@pytest.mark.parametrize(
+    ("argument", "status"),
+    [
+        ("operator_args=Variable.get('dbt', deserialize_json=True)", "complete"),
+        ("execution_config=cosmos.ExecutionConfig(cosmos.ExecutionMode(os.environ['MODE']))", "partial"),
+    ],
+)
+def test_unknown_cosmos_settings_keep_the_tasks(tmp_path, argument, status):
+    project = "cosmos.ProjectConfig(manifest_path='/opt/airflow/m.json')"
+    source = f"import cosmos\nd = cosmos.DbtDag('d', project_config={project}, {argument})"
+    (dag,) = read(tmp_path, source, {"m.json": MANIFEST}).dags
+    assert (dag.status, [task.id for task in dag.tasks]) == (status, ["a_run"])
+
+
+def test_dag_factory_leaves_the_arguments_of_an_own_operator_alone(tmp_path):
+    own = """
+        from airflow.models import BaseOperator
+        class Remote(BaseOperator):
+            def __init__(self, python_callable, **kwargs):
+                super().__init__(**kwargs)
+    """
+    files = etl("a: {operator: own.Remote, python_callable: main}") | {"plugins/own.py": dedent(own)}
+    catalog = read(tmp_path, FACTORY, files)
+    assert ([task.operator for task in catalog.dags[0].tasks], catalog.findings) == (["Remote"], ())
+
+
+def test_gusty_refuses_a_dag_folder_with_a_hidden_name(tmp_path):
+    source = "import gusty\ngusty.create_dags('/opt/airflow/dags', globals())"
+    catalog = read(tmp_path, source, {"dags/_etl/a.yml": f"operator: {EMPTY}"})
+    assert [finding.rule for finding in catalog.findings] == ["import-error"]
+
+
+def test_configuration_files_are_watched(tmp_path):
+    read(tmp_path, FACTORY, etl(f"a: {{operator: {EMPTY}}}"))
+    watched = readers.read(Settings(dags=(tmp_path / "dags",), root=tmp_path, cache=False)).watched
+    assert any(str(path).endswith("dags/etl.yml") for path in watched)
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "release"),
+    [
+        ("requirements.txt", "dag_factory[all]==0.22.0", (0, 22, 0)),
+        ("requirements.txt", "dag-factory>=0.19,<1.0", (0, 99)),
+        ("requirements.txt", "dag-factory>=0.19\nmy-dag-factory==3\n# dag-factory==2", None),
+        ("pyproject.toml", 'dag-factory = "^0.23"', (0, 23, 0)),
+        ("uv.lock", 'name = "dag-factory"\nversion = "1.0.1"', (1, 0, 1)),
+    ],
+)
+def test_pins(tmp_path, name, text, release):
+    write(tmp_path, {name: text})
+    assert package_version("dag-factory", "dags", WorkTree(tmp_path)) == release

@@ -1,0 +1,122 @@
+"""Files that look broken in the checkout, but that a deployment may well load."""
+
+import pytest
+
+from dagdocs.model import Unknown
+from tests.frameworks.airflow.reading import graph, read, read_body
+
+SDK = "from airflow.sdk import DAG\nthis = DAG('{}')\n"
+OLD = "from airflow import DAG\nthis = DAG('{}', schedule_interval=None)\n"
+
+
+def errors(findings):
+    return [finding.message for finding in findings if finding.level == "error"]
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        'op("load_" + os.environ["ENV"]); this.get_task("load_prod")',
+        'import corp\ncorp.add_steps(this); this.task_dict["a"]',
+        'import corp\ncorp.add_steps(this); this.leaves[0] >> op("z")',
+        'from corp import pull\nop("a"); pull(task_id="a")',
+        'from corp import SparkOperator\nSparkOperator("a")',
+        'if not os.path.exists("/opt/airflow/dags/built"):\n    raise RuntimeError\nop("a")',
+        "class Odd(EmptyOperator):\n    def __init__(self):\n        pass\nOdd()",
+    ],
+)
+def test_an_error_that_follows_from_an_unknown_is_not_certain(tmp_path, body):
+    dag, findings = read_body(tmp_path, body)
+    assert (dag.status, errors(findings)) == ("partial", [])
+    assert findings
+    assert all(finding.remedy for finding in findings)
+
+
+@pytest.mark.parametrize(
+    ("body", "expected"),
+    [
+        (
+            "from corp import AuditMixin\nclass LoadOperator(AuditMixin, EmptyOperator):\n    pass\n"
+            'LoadOperator(task_id="a") >> op("b")',
+            "a>b",
+        ),
+        ('from django.db import models\nclass Kind(models.TextChoices):\n    A = "a", "A"\nKind.A.value; op("a")', "a"),
+        ('import corp\ncorp.validate_schema({}); op("a")', "a"),
+        ('from typing import Optional\nop({Optional[list[int]]: "a", list[int]: "b"}[Optional[list[int]]])', "a"),
+    ],
+)
+def test_library_code_that_shapes_no_graph(tmp_path, body, expected):
+    dag, findings = read_body(tmp_path, body)
+    assert (dag.status, graph(dag), findings) == ("complete", expected, [])
+
+
+def test_a_library_may_open_the_dag(tmp_path):
+    catalog = read(tmp_path, 'import corp\nwith corp.job("x"):\n    op("a") >> op("b")')
+    assert [finding.rule for finding in catalog.findings] == ["unresolved"]
+
+
+def test_a_missing_package_may_be_installed_but_a_missing_module_is_an_error(tmp_path):
+    files = {"dags/corp/__init__.py": ""}
+    dag, (finding,) = read_body(tmp_path / "package", "from corp.utils.tasks import x", files)
+    assert (dag.status, finding.rule) == ("complete", "unresolved")
+    dag, (finding,) = read_body(tmp_path / "module", "from corp.tasks import x", files)
+    assert (dag.status, finding.rule) == ("failed", "import-error")
+
+
+def test_a_handler_that_gives_no_value_is_no_default(tmp_path):
+    dag, _ = read_body(tmp_path, 'try:\n    op(Variable.get("x"))\nexcept Exception:\n    pass')
+    assert (dag.status, graph(dag)) == ("partial", "{x}?")
+
+
+@pytest.mark.parametrize(("pin", "source"), [("2.9.1", SDK), ("3.0.2", OLD)])
+def test_a_pin_that_most_files_contradict_is_not_used(tmp_path, pin, source):
+    files = {f"dags/{name}.py": source.format(name) for name in "abc"}
+    catalog = read(tmp_path, "", files | {"requirements.txt": f"apache-airflow=={pin}\n"})
+    assert ([dag.status for dag in catalog.dags], errors(catalog.findings)) == (["complete"] * 3, [])
+
+
+def test_a_pin_exposes_the_file_that_was_left_behind(tmp_path):
+    files = {"dags/a.py": SDK.format("a"), "dags/b.py": OLD.format("b"), "requirements.txt": "apache-airflow==3.0.2\n"}
+    assert {dag.id: dag.status for dag in read(tmp_path, "", files).dags} == {"a": "complete", "b": "failed"}
+
+
+def test_a_folder_in_mid_migration_has_no_one_version(tmp_path):
+    catalog = read(tmp_path, "", {"dags/a.py": SDK.format("a"), "dags/b.py": OLD.format("b")})
+    assert errors(catalog.findings) == []
+
+
+def test_a_major_version_alone_makes_no_error_of_a_later_release(tmp_path):
+    catalog = read(tmp_path, 'this = DAG("d", schedule="@daily")', airflow_version="2")
+    assert errors(catalog.findings) == []
+
+
+def test_a_generator_that_recurses_over_an_unknown_ends(tmp_path):
+    body = """
+        def walk(folder):
+            for entry in os.scandir(folder):
+                yield entry.name
+                yield from walk(entry.path)
+        for name in walk("/mnt/configs"):
+            op(name)
+    """
+    dag, _ = read_body(tmp_path, body)
+    assert dag.status == "partial"
+    assert len(dag.tasks) < 10
+
+
+def test_a_file_that_meets_a_limit_before_its_dag_has_a_page(tmp_path):
+    catalog = read(tmp_path, 'def f():\n    f()\nf()\nthis = DAG("d")')
+    assert [(dag.id, dag.status, dag.stand_in) for dag in catalog.dags] == [("dags/main.py", "partial", True)]
+    assert [finding.dag for finding in catalog.findings] == ["dags/main.py"]
+
+
+def test_a_deployment_may_allow_unknown_arguments(tmp_path):
+    dag, _ = read_body(tmp_path, 'op("a", colour=1)', {"airflow.cfg": "[operators]\nallow_illegal_arguments = True\n"})
+    assert dag.status == "complete"
+
+
+def test_unknown_keywords_hide_only_what_is_not_spelled_out(tmp_path):
+    more = 'Variable.get("more", deserialize_json=True)'
+    (dag,) = read(tmp_path, f'with DAG("d", schedule_interval="@daily", **{more}):\n    op("a")').dags
+    assert (dag.status, dag.cron) == ("complete", "@daily")
+    assert isinstance(dag.tasks[0].retries, Unknown)

@@ -1,0 +1,117 @@
+"""Flows among a project's other files: detection, ownership and deployments."""
+
+import pytest
+
+from tests.frameworks.prefect.flows import drawn, messages, only, read
+
+FLOW_1 = "from prefect import Flow, Task\nwith Flow('one') as flow:\n    Task('t')()\n"
+FLOW_3 = "from prefect import flow, task\n@task\ndef t(): pass\n@flow\ndef three():\n    t()\n"
+DAG = "# moved from prefect import flow\nfrom airflow import DAG\nwith DAG('dag', schedule=None) as dag: pass\n"
+
+
+def listed(catalog):
+    return [(dag.id, dag.framework, dag.file, dag.status) for dag in catalog.dags]
+
+
+def test_frameworks_are_detected_for_each_file(tmp_path):
+    catalog = read(
+        tmp_path, {"flows/a.py": FLOW_1, "flows/b.py": FLOW_3, "flows/c.py": DAG, "flows/d.py": "flow = f()"}
+    )
+    assert [row[:2] for row in listed(catalog)] == [("dag", "airflow"), ("one", "prefect1"), ("three", "prefect3")]
+    assert catalog.files == ("flows/a.py", "flows/b.py", "flows/c.py")
+
+
+@pytest.mark.parametrize("text", [FLOW_1, FLOW_3])
+def test_files_as_people_save_them(tmp_path, text):
+    saved = b"\xef\xbb\xbf" + text.replace("    ", "\t").replace("\n", "\r\n").encode()
+    assert read(tmp_path, {"flows/main.py": saved}).dags == read(tmp_path, text).dags != ()
+
+
+def test_prefect_may_come_through_the_projects_modules(tmp_path):
+    files = {
+        "lib/base.py": "import prefect\nclass Pipeline(prefect.Flow): pass\ndef make(name): return Pipeline(name)",
+        "lib/modern.py": "from prefect import flow\nscheduled = flow(retries=1)",
+        "flows/old.py": "from lib.base import make\nsales = make('sales')",
+        "flows/new.py": "from lib.modern import scheduled\n@scheduled\ndef stock(): pass",
+    }
+    assert [row[:3] for row in listed(read(tmp_path, files))] == [
+        ("sales", "prefect1", "flows/old.py"),
+        ("stock", "prefect3", "flows/new.py"),
+    ]
+
+
+def test_a_flow_belongs_to_the_file_that_makes_it(tmp_path):
+    files = {
+        "flows/__init__.py": "from flows.a.flow import flow\nfrom flows.broken import *",
+        "flows/a/__init__.py": "from .tasks import t",
+        "flows/a/tasks.py": "from prefect import Task\nt = Task('t')",
+        "flows/a/flow.py": "from prefect import Flow\nfrom . import t\nwith Flow('one') as flow:\n    t()",
+        "flows/b.py": "import copy\nfrom flows.a.flow import flow\ntwo = copy.deepcopy(flow)\ntwo.name = 'two'",
+        "flows/broken.py": "from prefect import Flow\nflow = Flow('broken')\nundefined",
+    }
+    catalog = read(tmp_path, files)
+    assert [(row[0], *row[2:]) for row in listed(catalog)] == [
+        ("broken", "flows/broken.py", "failed"),
+        ("one", "flows/a/flow.py", "complete"),
+        ("two", "flows/b.py", "complete"),
+    ]
+    assert drawn(catalog.dags[2]) == ["t-1"]
+
+
+def test_a_file_with_a_syntax_error_is_listed(tmp_path):
+    assert listed(read(tmp_path, FLOW_3 + "def ("))[0][1:] == ("prefect3", "flows/main.py", "failed")
+
+
+def test_another_file_may_schedule_a_prefect_1_flow(tmp_path):
+    setup = (
+        "from prefect.schedules import CronSchedule\nfrom flows import a\na.flow.schedule = CronSchedule('0 1 * * *')"
+    )
+    assert only(read(tmp_path, {"flows/a.py": FLOW_1, "register.py": setup})).cron == "0 1 * * *"
+
+
+OPTIONS = "name='d', cron='0 1 * * *', tags=['x']"
+PROJECT = (
+    "deployments:\n- entrypoint: {}\n  tags: [x]\n  schedules:\n  - cron: 0 1 * * *\n  - {{interval: 5, active: false}}"
+)
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"flows/a.py": f"{FLOW_3}if __name__ == '__main__':\n    three.serve({OPTIONS})"},
+        {"deploy.py": f"from prefect import serve\nfrom flows.a import three\nserve(three.to_deployment({OPTIONS}))"},
+        {"deploy.py": f"from prefect import flow\nflow.from_source('.', 'flows/a.py:three').deploy({OPTIONS})"},
+        {
+            "flows/deploy.py": """
+                from prefect.deployments import Deployment
+                from prefect.server.schemas.schedules import CronSchedule
+                from a import three
+                Deployment.build_from_flow(three, "d", schedule=CronSchedule(cron="0 1 * * *"), tags=["x"])
+            """
+        },
+        {"prefect.yaml": PROJECT.format("flows/a.py:three")},
+        {"prefect.yaml": PROJECT.format("flows.a.three")},
+        {"flows/prefect.yaml": PROJECT.format("a.py:three")},
+        {"flows/prefect.yaml": b"\xef\xbb\xbf" + PROJECT.format("./a.py:three").replace("\n", "\r\n").encode()},
+    ],
+)
+def test_deployments_give_schedules_and_tags(tmp_path, files):
+    catalog = read(tmp_path, {"flows/a.py": FLOW_3, "flows/b.py": FLOW_3.replace("three", "other"), **files})
+    assert [(dag.id, dag.cron, dag.tags) for dag in catalog.dags] == [
+        ("other", None, ()),
+        ("three", "0 1 * * *", ("x",)),
+    ]
+    assert catalog.findings == ()
+
+
+def test_a_new_deployment_is_seen_through_the_cache(tmp_path):
+    assert only(read(tmp_path, {"flows/a.py": FLOW_3}, cache=True)).cron is None
+    assert only(read(tmp_path, {"prefect.yaml": PROJECT.format("flows/a.py:three")}, cache=True)).cron == "0 1 * * *"
+
+
+def test_a_bad_project_file_is_named(tmp_path):
+    project = PROJECT.format("flows/a.py:three")
+    catalog = read(tmp_path, {"flows/a.py": FLOW_3, "prefect.yaml": project + "\n  : ["})
+    assert only(catalog).schedule.kind == "unknown"
+    assert "`prefect.yaml` is not valid YAML" in messages(catalog, "unresolved")[0]
+    assert messages(read(tmp_path, {"prefect.yaml": project.replace("0 1", "0 25")}), "invalid-schedule")

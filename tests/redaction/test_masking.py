@@ -1,0 +1,201 @@
+import re
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from dagdocs.model import Catalog
+from dagdocs.redaction import Redactor, mask, mask_source
+from dagdocs.settings import Settings
+from dagdocs.sources import WorkTree
+from tests.builders import catalog, dag, write
+
+S = "Zq8mK2vX91"
+TOKENS = [  # put together here, so that no scanner takes this file for a leak
+    "AKIA" + "A1B2C3D4E5F6G7H8",
+    "ghp_" + "a1B2" * 9,
+    "xoxb-" + "1234567890-abcDEF123456",
+    "AIza" + "Sy1b" * 9,
+    "sk-" + "proj-A1b2C3d4E5f6G7h8I9j0",
+    "sk_" + "live_a1B2c3D4e5F6g7H8i9",
+    "eyJ" + "hbGciOiJIUzI1.eyJzdWIiOiIxMjM0.SflKxwRJSMeKKF2QT4",
+]
+
+
+@pytest.mark.parametrize(
+    "template",
+    [
+        "postgresql://etl:@S@@db.example.com/dw",
+        "redis://:@S@@cache",
+        "mssql://me@server:@S@@host/db?x=a@b",
+        "https://example.com/a?page=1&api_key=@S@&b=2",
+        "https://example.com/blob?sv=1&sig=@S@",
+        "PGPASSWORD=@S@ psql",
+        "export DB_PASSWORD='@S@'",
+        "Server=db;Pwd=@S@;Database=x",
+        "tool --password @S@ --user me",
+        "tool --api-key=@S@",
+        "['tool', '--token', '@S@']",
+        "curl -u me:@S@ example.com",
+        "mysql -u root -p@S@ db",
+        "curl -H 'Authorization: Bearer @S@'",
+        "curl -H 'X-Api-Key: @S@'",
+        "{'clientSecret': '@S@', 'user': 'me'}",
+        '{\\"password\\": \\"@S@\\"}',
+        "CREATE USER a WITH PASSWORD '@S@';",
+        "CREATE USER a IDENTIFIED BY '@S@';",
+        "İstanbul password: @S@\nnext: 1",
+        "The password: `@S@`.",
+        "**Password:** @S@",
+        "| password | @S@ |",
+        "<password>@S@</password>",
+        "password = @S@",
+    ],
+)
+def test_the_secret_is_masked_and_the_rest_is_kept(template):
+    assert mask(template.replace("@S@", S)) == template.replace("@S@", "***")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"postgres://etl:a@{S}@db/x",
+        f"postgres://etl:a/{S}@db/x",
+        f"password=a,b&{S} next",
+        f"password='two words {S}'",
+        f"{{'keyfile_dict': {{'a': {{'b': 1}}, 'c': '{S}'}}}}",
+        f"https://{S}{S}@example.com/repo.git",
+        f"https://hooks.slack.com/services/T0000/B0000/{S}{S}",
+        f"-----BEGIN RSA PRIVATE KEY-----\n{S * 6}\n{S}==\n-----END RSA PRIVATE KEY-----",
+        f"private_key: |\n  {S}\n  {S}\nnext: 1",
+    ],
+)
+def test_awkward_secrets(text):
+    assert S not in mask(text)
+    assert mask(text).count("\n") == text.count("\n")
+
+
+@pytest.mark.parametrize("token", TOKENS)
+def test_token_shapes(token):
+    assert mask(f"use {token} here") == "use *** here"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Refreshes the token, then rotates the password.",
+        "Token: the one that the API gave",
+        "http://example.com:8080/a/@b and git@example.com:a/b and abfss://box@account.dfs.core.windows.net",
+        "PGPASSWORD={{ conn.db.password }} tool --token $TOKEN --password ${PASSWORD} --secret <secret>",
+        "Declare it with --variable api_token=VALUE.",
+        "arn:aws:secretsmanager:eu-west-1:1234:secret:reporting",
+        "task-load-the-daily-Orders-table-into-the-warehouse and primary_key=id, passed=3, design: flat",
+        "docker run -u 1000:1000 image; mysql --port 3306; basic authentication",
+        "| token | The coin that was sent |",
+        "| password | string |",
+    ],
+)
+def test_innocent_text_is_kept(text):
+    assert mask(text) == text
+
+
+@settings(max_examples=200, derandomize=True, deadline=None)
+@given(
+    st.lists(st.sampled_from(["password", "token", "://", *"=:@'\"{}[]\\\n |-İ<>#x", S, "PRIVATE KEY-----"])).map(
+        "".join
+    )
+)
+def test_masking_keeps_every_line(text):
+    assert mask(text).count("\n") == mask_source(text, Settings(dags=(), root=None)).count("\n") == text.count("\n")
+
+
+REPORTED = [
+    'DB_PASSWORD = "@S@"',
+    'password: str = "@S@"',
+    'é = 1; self.api_key = b"@S@"',
+    'user, password = "me", "@S@"',
+    'os.environ["AWS_SECRET_ACCESS_KEY"] = "@S@"',
+    'connect(user="me", passwd="""@S@""")',
+    'def connect(host, token="@S@"): ...',
+    'x = {"headers": {"Authorization": "Bearer @S@"}}',
+    'x = os.getenv("API_TOKEN", "@S@")',
+    'x = Variable.get("db_password", default_var="@S@")',
+    'PASSWORD = os.getenv("PG") or "@S@"',
+    'PASSWORD = "@S@" if production else None',
+    'V1EnvVar(name="DB_PASSWORD", value="@S@")',
+    'get(url, auth=(user, "@S@"))',
+    'run(["tool", "--password", "@S@"])',
+    'URL = f"postgresql://etl:@S@@{host}/dw"',
+    'command = "export PGPASSWORD=@S@ && psql"',
+    '# token = "@S@"',
+    'PASSWORD = "@S@" +',
+]
+SILENT = [
+    'password = Variable.get("db_password")',
+    'password = os.environ["DB_PASSWORD"]',
+    'connect(password=password, token=get_token("vault/path-123"))',
+    'PASSWORD = "{{ var.value.db_password }}"',
+    'PASSWORD = f"{prefix}-Zq8mK2"',
+    'PASSWORD = ""',
+    'TOKEN = "google_default"',
+    'password = os.getenv("API_PASSWORD", "nopassword")',
+    'PASSWORD = "changeme"',
+    'API_KEY = "<your key>"',
+    'API_KEY = "YOUR_API_KEY_123"',
+    'PASSWORD = "DB_PASSWORD"',
+    'SECRET_NAME = "prod-db-7f3a9c21"',
+    'TOKEN_URL = "https://example.com/oauth2/token"',
+    'PASSWORD_VARIABLE = "warehouse_pw_2024"',
+    'Op(secret_conn_id="vault_2024", token_path="/var/run/token", next_page_token="Zq8mK2vX91")',
+    'Secret(deploy_type="env", secret="k8s-secrets-2024", key="sql_alchemy_conn")',
+    'SECRET = "projects/123/secrets/db/versions/latest"',
+    'PRIVATE_KEY = "/keys/service-123.pem"',
+    'TOKEN = "0x" "6B175474E89094C44Da98b954EedeAC495271d0F"',
+    'URL = f"postgresql://{user}:{password}@{host}/dw"',
+    'URL = "postgresql://user:password@localhost/dw"',
+    'URL = "postgresql://etl:%s@db" % password',
+    'command = "tool --password=" + password + " --token $TOKEN"',
+    'labels = {"password": "Your password", "token": "The token for the API, version 2"}',
+    "# password = settings.db_password",
+    'pull(key="access_token", task_ids="login_2024")',
+]
+
+
+def findings(root, source):
+    redactor = Redactor(WorkTree(write(root, {"a.py": source})), Settings(dags=(), root=root))
+    return redactor.redact(Catalog((), ()), {"a.py": "digest"}, "a.py").findings
+
+
+@pytest.mark.parametrize("line", REPORTED)
+def test_hardcoded_secrets_are_reported_and_masked(tmp_path, line):
+    source = f"import os\r\n\r\n{line.replace('@S@', S)}\r\n"
+    (finding,) = findings(tmp_path, source.encode("utf-8-sig"))
+    assert (finding.rule, finding.level, finding.line) == ("hardcoded-secret", "error", 3)
+    assert S not in repr(finding)
+    masked = mask_source(source, Settings(dags=(), root=tmp_path))
+    assert masked == "import os\n\n" + re.sub("(Bearer )?@S@", "***", line) + "\n"
+
+
+@pytest.mark.parametrize(
+    "value", ["hunter2", "topsecret", "correct-horse-battery", "super-secret-password", "password123", "p@ss w0rd"]
+)
+def test_weak_passwords_are_secrets_too(tmp_path, value):
+    assert findings(tmp_path, f"password = {value!r}")
+
+
+@pytest.mark.parametrize("line", SILENT)
+def test_look_alikes_are_not_reported(tmp_path, line):
+    assert findings(tmp_path, line) == ()
+
+
+def test_source_keeps_its_code_and_loses_declared_and_repeated_secrets(tmp_path):
+    source = f'TOKEN = (\n  "{S}"\n  "more"\n)\nf(password=password)\ng("{S}more", "declared-1")\n'
+    masked = mask_source(source, Settings(dags=(), root=tmp_path, env={"API_TOKEN": "declared-1"}))
+    assert masked == 'TOKEN = (\n  "***\n"\n)\nf(password=password)\ng("***", "***")\n'
+
+
+def test_a_secret_is_traced_in_the_encoding_that_its_file_declares(tmp_path):
+    write(tmp_path, {"a.py": "# coding: latin-1\nPASSWORD = 'k7Rw\xe9xQp9z'\n".encode("latin-1")})
+    redactor = Redactor(WorkTree(tmp_path), Settings(dags=(), root=tmp_path))
+    redacted = redactor.redact(catalog(dag("a", doc="Use k7Rw\xe9xQp9z.")), {"a.py": "digest"})
+    assert redacted.dags[0].doc == "Use ***."
