@@ -43,7 +43,7 @@ class Guard:
             guard = guard.outer
 
 
-def doubt(guards: Sequence[Guard | None]) -> Guard | None:
+def uncertain_guard(guards: Sequence[Guard | None]) -> Guard | None:
     """Why something made under each of `guards` may not exist; None if together they cover every path."""
     if None in guards:
         return None
@@ -176,8 +176,8 @@ def _explore(vm: Machine, choice: Choice, arms: Sequence[Callable[[], Any]]) -> 
 
 
 def _drop(vm: Machine, guard: Guard, error: Raised, lingering: Arm | None) -> None:
-    if error.doubt or lingering or guard.choice.loop:
-        vm.gap(error.doubt or guard.choice.cause)  # the arm may well get further in a deployment
+    if error.uncertainty or lingering or guard.choice.loop:
+        vm.add_doubt(error.uncertainty or guard.choice.cause)  # the arm may well get further in a deployment
     else:
         guard.choice.live.discard(guard.index)
     if vm.catching:

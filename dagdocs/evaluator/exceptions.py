@@ -75,7 +75,7 @@ def _raise(vm: Machine, node: ast.Raise, scope: Scope) -> None:
     vm.frame.line = node.lineno
     if not isinstance(value, Instance) or (value.cls.unseen is None and TYPES[BaseException] not in value.cls.mro):
         raise vm.error(Exception if isinstance(value, Unknown) else TypeError, "")
-    raise Raised(vm.site, value, doubt=vm.handling[-1].doubt if vm.handling else None)
+    raise Raised(vm.site, value, uncertainty=vm.handling[-1].uncertainty if vm.handling else None)
 
 
 @handles(ast.Assert)

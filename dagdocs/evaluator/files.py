@@ -10,6 +10,7 @@ from dagdocs.evaluator.machine import Machine
 from dagdocs.evaluator.values import Cause, Undecided, Unknown
 from dagdocs.settings import Settings
 from dagdocs.sources import Kind, Sources
+from dagdocs.sources.protocol import IGNORED
 
 
 def ancestors(path: str) -> list[str]:
@@ -68,7 +69,9 @@ class Files:
         if (found := self.find(path)) is None:
             mount = "/".join(self.normalised(path).split("/")[:3])
             remedy = f"Map `{mount}` onto a folder of the repository with the `mounts` setting."
-            raise Undecided(vm.unknown(f"`{mount}` is outside the repository", remedy, f"mounts.{mount}"))
+            raise Undecided(
+                vm.unknown(f"`{mount}` is outside the repository", remedy, f"mounts.{mount}", kind="outside")
+            )
         return found
 
     def kind(self, vm: Machine, path: str) -> Kind | None:
@@ -89,16 +92,18 @@ class Files:
 
     def _absence(self, vm: Machine, path: str) -> Cause:
         if reason := self.sources.withheld(path):
-            remedy = "Commit it, or set `read_ignored`." if "ignores" in reason else "Use the live reader."
-            raise Undecided(vm.unknown(f"`{path}` is not read, because {reason}", remedy))
-        return Cause(f"`{path}` is not in the repository", vm.place, "Commit it, or make it before dagdocs runs.")
+            remedy = "Commit it, or set `read_ignored`." if reason == IGNORED else None
+            raise Undecided(vm.unknown(f"`{path}` is not read, because {reason}", remedy, kind="withheld"))
+        return Cause(
+            f"`{path}` is not in the repository", vm.place, "Commit it, or make it before dagdocs runs.", kind="absent"
+        )
 
     def _missing(self, vm: Machine, path: str) -> NoReturn:
         """A deployment may build the file, so only code that is ready for its absence sees an error."""
         cause = self._absence(vm, path)
         if vm.catching:
             raise vm.error(FileNotFoundError, f"No such file or directory: '{path}'", cause)
-        vm.remarks.append((vm.site, cause))
+        vm.load_risks.append((vm.site, cause))
         raise Undecided(Unknown(cause))
 
 

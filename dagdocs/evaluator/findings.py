@@ -3,27 +3,35 @@
 import re
 from collections.abc import Iterable, Sequence
 
+from msgspec.structs import replace
+
 from dagdocs.evaluator.exceptions import describe, instance_of
 from dagdocs.evaluator.gate import HostType
 from dagdocs.evaluator.interpreter import Evaluation
-from dagdocs.evaluator.machine import Raised, Site
-from dagdocs.evaluator.values import LIVE, Cause
+from dagdocs.evaluator.machine import CallSite, Raised
+from dagdocs.evaluator.values import Cause
 from dagdocs.model import Finding, Level, Place
 
 _QUOTED = re.compile(r"""(['"])(?!(?:str|int|float|bool|list|tuple|dict|set|bytes|NoneType)\1)(?:\\.|.)*?(?:\1|$)""")
 _QUOTE_THEIR_VALUES = ("builtins", "json", "re", "yaml")  # other libraries' messages may hold a value bare
 
 
-def finding(rule: str, level: Level, file: str, site: Site, message: str, dag: str | None = None) -> Finding:
+def finding(rule: str, level: Level, file: str, site: CallSite, message: str, dag: str | None = None) -> Finding:
     return Finding(rule, level, file, site.line, dag, message, cause=_elsewhere(file, site.line, site.place))
 
 
-def unresolved(file: str, site: Site, cause: Cause, effect: str, dag: str | None = None) -> Finding:
+def unresolved(file: str, site: CallSite, cause: Cause, effect: str, dag: str | None = None) -> Finding:
     """`effect` says what is uncertain, as in "Task `a` may not exist"."""
     message = f"{effect}: {cause.reason}."
     place = _elsewhere(file, site.line, cause.place)
-    remedy = cause.remedy or LIVE
-    return Finding("unresolved", "info", file, site.line, dag, message, None, place, remedy, cause.setting)
+    return Finding("unresolved", "info", file, site.line, dag, message, None, place, cause.remedy, cause.setting)
+
+
+def with_remedy(findings: Iterable[Finding], remedy: str) -> list[Finding]:
+    """Give a framework's last resort to each `unresolved` finding whose cause has no remedy of its own."""
+    return [
+        replace(each, remedy=remedy) if each.rule == "unresolved" and each.remedy is None else each for each in findings
+    ]
 
 
 def _elsewhere(file: str, line: int, place: Place) -> Place | None:
@@ -31,15 +39,15 @@ def _elsewhere(file: str, line: int, place: Place) -> Place | None:
 
 
 def of_file(evaluation: Evaluation, dags: Sequence[str], show_values: bool) -> list[Finding]:
-    """The findings that belong to no one graph. An `unresolved` one that names no DAG says that some may be hidden."""
+    """The findings that belong to no one graph. An `unresolved` one that names no DAG says that some may be missing."""
     vm, file = evaluation.vm, evaluation.vm.file
     dag = dags[0] if len(dags) == 1 else None
-    first_sites: dict[Cause, Site] = {}
-    for site, cause in vm.gaps:
+    first_sites: dict[Cause, CallSite] = {}
+    for site, cause in vm.doubts:
         first_sites.setdefault(cause, site)
     found = [unresolved(file, site, cause, "Part of the file was not evaluated") for cause, site in first_sites.items()]
     concerned: Sequence[str | None] = [*dags] or [None]
-    for site, cause in dict.fromkeys(vm.remarks):
+    for site, cause in dict.fromkeys(vm.load_risks):
         found += [unresolved(file, site, cause, "The file may not load", each) for each in concerned]
     for site, call in vm.io:
         found.append(

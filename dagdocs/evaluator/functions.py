@@ -102,9 +102,9 @@ class Function(Object):
 
     def bind_arguments(self, vm: Machine, args: Args, kwargs: Keywords) -> Namespace:
         signature, positional = self.node.args, self.positional
-        vague = kwargs.get(REST)  # stands for arguments whose number or names are not known
+        unknown_rest = kwargs.get(REST)  # stands for arguments whose number or names are not known
         if (doubtful := first_maybe(vm, args[: len(positional)])) is not None:
-            vague, args = doubtful, args[: [type(arg) for arg in args].index(Maybe)]
+            unknown_rest, args = doubtful, args[: [type(arg) for arg in args].index(Maybe)]
         names = Namespace(zip(positional, args, strict=False))
         if signature.vararg:
             names[signature.vararg.arg] = tuple(args[len(positional) :]) if doubtful is None else (doubtful,)
@@ -117,7 +117,7 @@ class Function(Object):
             raise self._refusal(vm, f"got an unexpected keyword argument '{unexpected[0]}'")
         for name in self.parameters:
             if name not in names:
-                names[name] = self._default(vm, name, vague)
+                names[name] = self._default(vm, name, unknown_rest)
         return names
 
     def _bind_keywords(self, vm: Machine, names: Namespace, kwargs: Keywords) -> Keywords:
@@ -134,9 +134,9 @@ class Function(Object):
                 names.setdefault(name, sure(value))
         return extra
 
-    def _default(self, vm: Machine, name: str, vague: Value) -> Value:
-        if vague is not None:
-            return Unknown(vague.cause, name)
+    def _default(self, vm: Machine, name: str, unknown_rest: Value) -> Value:
+        if unknown_rest is not None:
+            return Unknown(unknown_rest.cause, name)
         if name not in self.defaults:
             raise self._refusal(vm, f"missing a required argument: '{name}'")
         return self.defaults[name]

@@ -14,7 +14,7 @@ from dagdocs.evaluator.packages import COMMON, STANDARD
 from dagdocs.evaluator.scopes import Module, Scope
 from dagdocs.evaluator.search import Search, Spec
 from dagdocs.evaluator.syntax import parse, parse_once
-from dagdocs.evaluator.values import LIVE, MISSING, Cause, Unknown, Value
+from dagdocs.evaluator.values import MISSING, Cause, Unknown, Value
 from dagdocs.model import Place
 from dagdocs.settings import Settings
 
@@ -55,11 +55,13 @@ class Importer:
         part = missing[0]
         for path in (posixpath.join(folder, part + end) for folder in parent.folders for end in ("", ".py")):
             if reason := self.sources.withheld(path):
-                return Unknown(Cause(f"`{path}` is not read, because {reason}", vm.place), part, name)
+                return Unknown(Cause(f"`{path}` is not read, because {reason}", vm.place, kind="withheld"), part, name)
         if len(missing) == 1 or vm.catching:
             raise vm.error(ModuleNotFoundError, f"No module named '{name}'")
         reason = f"`{parent.name}` has no package `{part}`, unless the deployment installs another `{parent.name}`"
-        vm.remarks.append((vm.site, Cause(reason, vm.place, "Correct the import, or add that package to `paths`.")))
+        vm.load_risks.append(
+            (vm.site, Cause(reason, vm.place, "Correct the import, or add that package to `paths`.", kind="absent"))
+        )
         return vm.external(name)
 
     def _load_once(self, vm: Machine, name: str, spec: Spec, sole: bool, parent: Value) -> Value:
@@ -106,10 +108,10 @@ class Importer:
     def unseen(self, vm: Machine, dotted: str) -> Unknown:
         top, name = dotted.partition(".")[0], dotted.rpartition(".")[2]
         if top in STANDARD or top in COMMON:
-            cause = Cause(f"dagdocs does not model `{dotted}`", vm.place, LIVE)
+            cause = Cause(f"dagdocs does not model `{dotted}`", vm.place)
         else:
             remedy = f"Add the folder that holds `{top}` to `paths`, or a stand-in for it to `stubs`."
-            cause = Cause(f"`{dotted}` is not in the repository", vm.place, remedy, f"stubs.{top}")
+            cause = Cause(f"`{dotted}` is not in the repository", vm.place, remedy, f"stubs.{top}", "unseen")
         unknown = Unknown(cause, name, dotted, present=not name.isupper())
         unknown.named = True
         if top == dotted or (not name.isupper() and (name[:1].isupper() or top in COMMON - {"airflow"})):
@@ -122,10 +124,10 @@ def _report_syntax(vm: Machine, module: Module, error: SyntaxError, is_newer: bo
     if is_newer:
         reason = "the file uses syntax that is newer than the Python that runs dagdocs"
         cause = Cause(reason, vm.place, "Install dagdocs on the Python version of your deployment.")
-        vm.remarks.append((vm.site, cause))
+        vm.load_risks.append((vm.site, cause))
     else:
         vm.complain(type(error), error.msg)
-        module.unfinished = Cause("the file has a syntax error", Place(module.file, vm.frame.line))
+        module.unfinished = Cause("the file has a syntax error", Place(module.file, vm.frame.line), kind="mistake")
 
 
 @handles(ast.Import)

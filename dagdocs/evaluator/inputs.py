@@ -35,13 +35,13 @@ class Inputs:
             return default
         if setting not in self._unknowns:
             remedy = f"Declare `{name}` under `{section}` in the settings."
-            self._unknowns[setting] = vm.unknown(f"{_noun(setting)} is not declared", remedy, setting)
+            self._unknowns[setting] = vm.unknown(f"{_noun(setting)} is not declared", remedy, setting, kind=section)
             self._unknowns[setting].label = name
         return self._unknowns[setting]
 
     def falls_back(self, vm: Machine, value: Unknown) -> bool:
         """Whether `value or default` takes the default, as it would if the call held it."""
-        return (value.cause.setting or "").startswith("env.") and self._taken_as_unset(vm, value)
+        return value.cause.kind == "env" and self._taken_as_unset(vm, value)
 
     def falls_back_in_handler(self, vm: Machine) -> bool:
         """Whether the latest read that may raise does, so that its handler gives the default."""

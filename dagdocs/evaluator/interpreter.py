@@ -50,22 +50,22 @@ def evaluate_file(
     result, distrusted = _without_sentinels(attempt)
     if (error := result.error) is None:
         return result
-    doubt = error.doubt or _doubt(result.vm, error)
+    uncertainty = error.uncertainty or _uncertainty(result.vm, error)
     rest = attempt(distrusted, lenient=True)
-    rest.error = None if doubt else error
-    if doubt:
-        rest.vm.gaps.insert(0, (error.site, doubt))
+    rest.error = None if uncertainty else error
+    if uncertainty:
+        rest.vm.doubts.insert(0, (error.site, uncertainty))
     return rest
 
 
-def _doubt(vm: Machine, error: Raised) -> Cause | None:
+def _uncertainty(vm: Machine, error: Raised) -> Cause | None:
     """Why a deployment might not raise an error: it may have a file that was looked for, or run what was skipped."""
     if _is_in_the_text(error):
         return None
     absent, place = vm.files.last_absent, error.site.place
     if absent and absent.place.file == place.file and 0 <= place.line - absent.place.line <= MAX_CHECK_LINES:
         return absent
-    return vm.gaps[0][1] if vm.gaps else None
+    return vm.doubts[0][1] if vm.doubts else None
 
 
 def _is_in_the_text(error: Raised) -> bool:
@@ -82,8 +82,10 @@ def _run(vm: Machine) -> Evaluation:
     except (Limit, RecursionError, MemoryError) as limit:
         site = vm.stopped_at or vm.site
         reason = str(limit) if isinstance(limit, Limit) else "it nests too deeply, or needs too much memory"
-        cause = Cause(f"reading stopped because {reason}", site.place, "Do less work while the file is imported.")
-        vm.gaps.insert(0, (site, cause))
+        cause = Cause(
+            f"reading stopped because {reason}", site.place, "Do less work while the file is imported.", kind="limit"
+        )
+        vm.doubts.insert(0, (site, cause))
         result.limited = True
     return result
 
@@ -93,10 +95,10 @@ def _without_sentinels(attempt: Callable[[Set[str]], Evaluation]) -> tuple[Evalu
     distrusted: Set[str] = frozenset()
     result, retries = attempt(distrusted), iter(range(MAX_RETRIES))
     while (error := result.error) and not _is_in_the_text(error):
-        for suspects, _ in zip(_suspects(result.vm.inputs), retries, strict=False):
-            retry = attempt(distrusted | suspects)
+        for candidates, _ in zip(_sentinel_candidates(result.vm.inputs), retries, strict=False):
+            retry = attempt(distrusted | candidates)
             if _gets_further(retry, result):
-                result, distrusted = retry, distrusted | suspects
+                result, distrusted = retry, distrusted | candidates
                 break
         else:
             break
@@ -109,7 +111,7 @@ def _gets_further(retry: Evaluation, first: Evaluation) -> bool:
     return not retry.vm.inputs.defaulted.keys() <= first.vm.inputs.defaulted.keys()  # one helper reads many values
 
 
-def _suspects(inputs: Inputs) -> Iterator[Set[str]]:
+def _sentinel_candidates(inputs: Inputs) -> Iterator[Set[str]]:
     """The latest default, a few empty ones, then all."""
     latest_first = list(inputs.defaulted)[::-1]
     empty = [name for name in latest_first[1:] if any(same(inputs.defaulted[name], blank) for blank in (None, ""))]

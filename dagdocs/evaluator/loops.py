@@ -98,8 +98,8 @@ def _produce(
     if isinstance(clause, ast.comprehension):
         yield from _over(vm, iterate(vm, vm.evaluate(clause.iter, scope)), element, clauses, scope)
     elif isinstance(answer := truth(vm, vm.evaluate(clause, scope)), Unknown):
-        doubt = vm.maybe(None, answer.cause, f"if {outline(clause)}")
-        yield from guarded(vm, doubt, _produce(vm, element, rest, scope))
+        condition = vm.maybe(None, answer.cause, f"if {outline(clause)}")
+        yield from guarded(vm, condition, _produce(vm, element, rest, scope))
     elif answer:
         yield from _produce(vm, element, rest, scope)
 
@@ -115,16 +115,16 @@ def _over(
         yield from guarded(vm, item, produced, outline(target).strip("()")) if type(item) is Maybe else produced
 
 
-def guarded(vm: Machine, doubt: Maybe, produced: Iterable[Value], name: str = "item") -> list[Value]:
-    """Draw items under a doubt, which they then share."""
+def guarded(vm: Machine, condition: Maybe, produced: Iterable[Value], name: str = "item") -> list[Value]:
+    """Draw items under an unknown condition, which they then share."""
     items: list[Value] = []
 
     def run() -> int:
         items.extend(produced)
         return NEXT
 
-    perhaps(vm, doubt, run, name)
-    return [like(vm, doubt, item) for item in items]
+    perhaps(vm, condition, run, name)
+    return [like(vm, condition, item) for item in items]
 
 
 @handles(ast.GeneratorExp, ast.ListComp, ast.SetComp, ast.DictComp)

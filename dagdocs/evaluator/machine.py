@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
 from dagdocs.evaluator.limits import MAX_STEPS, Limit
-from dagdocs.evaluator.values import LIVE, MISSING, Cause, Maybe, Namespace, Undecided, Unknown, Value
+from dagdocs.evaluator.values import MISSING, Cause, CauseKind, Maybe, Namespace, Undecided, Unknown, Value
 from dagdocs.model import Place
 
 if TYPE_CHECKING:
@@ -73,7 +73,7 @@ class Frame:
         self.cause: Cause | None = None  # why it is not known which `return` is taken
 
 
-class Site:
+class CallSite:
     """Where something happened, and the line of the scanned file that led there."""
 
     __slots__ = ("line", "place")
@@ -86,11 +86,11 @@ class Site:
 class Raised(BaseException):
     """An exception of the evaluated code: its instance, or a built-in type and a message."""
 
-    def __init__(self, site: Site, value: Value, message: str = "", doubt: Cause | None = None) -> None:
+    def __init__(self, site: CallSite, value: Value, message: str = "", uncertainty: Cause | None = None) -> None:
         self.site = site
         self.value = value
         self.message = message
-        self.doubt = doubt  # set if a deployment might not raise it
+        self.uncertainty = uncertainty  # set if a deployment might not raise it
         self.public = False  # dagdocs wrote the message, and it holds names but no values
 
 
@@ -106,7 +106,7 @@ class Machine:
         self.libraries = libraries
         self.frame = Frame(file, 1, None)
         self.steps = MAX_STEPS
-        self.stopped_at: Site | None = None  # where a budget ran out
+        self.stopped_at: CallSite | None = None  # where a budget ran out
 
         self.arms: list[Arm] = []
         self.guard: Guard | None = None  # the innermost unknown condition
@@ -117,9 +117,9 @@ class Machine:
         self.handling: list[Raised] = []
         self.possible_errors: list[tuple[Raised, Cause]] = []  # raised under an unknown condition
 
-        self.gaps: list[tuple[Site, Cause]] = []  # code that was not evaluated: any graph may lack something
-        self.remarks: list[tuple[Site, Cause]] = []  # trouble that shaped no graph by itself
-        self.io: list[tuple[Site, str]] = []  # calls that would reach a network or a database
+        self.doubts: list[tuple[CallSite, Cause]] = []  # code that was not evaluated: any graph may lack something
+        self.load_risks: list[tuple[CallSite, Cause]] = []  # trouble that shaped no graph by itself
+        self.io: list[tuple[CallSite, str]] = []  # calls that would reach a network or a database
         self.assumptions: dict[str, None] = {}
         self._kept: dict[object, Any] = {}
 
@@ -140,12 +140,14 @@ class Machine:
             except Raised as error:
                 if not self.forgiving:
                     return self.survivors(depth, error)
-                scope.abandon(self, node, error.doubt or Cause("the statement fails", error.site.place))
+                scope.abandon(
+                    self, node, error.uncertainty or Cause("the statement fails", error.site.place, kind="mistake")
+                )
             except (Limit, RecursionError, MemoryError):
                 self.stopped_at = self.stopped_at or self.site
                 raise
             except (Undecided, Exception) as error:
-                scope.abandon(self, node, self.gap(self.excuse(error, "this statement")))
+                scope.abandon(self, node, self.add_doubt(self.excuse(error, "this statement")))
         return NEXT
 
     def survivors(self, depth: int, error: Raised) -> int:
@@ -164,14 +166,14 @@ class Machine:
         return Place(self.frame.file, self.frame.line)
 
     @property
-    def site(self) -> Site:
+    def site(self) -> CallSite:
         frame = self.frame
         while frame.file != self.file and frame.caller:
             frame = frame.caller
-        return Site(self.place, frame.line)
+        return CallSite(self.place, frame.line)
 
-    def error(self, kind: type[BaseException], message: str, doubt: Cause | None = None) -> Raised:
-        error = Raised(self.site, kind, message, doubt)
+    def error(self, kind: type[BaseException], message: str, uncertainty: Cause | None = None) -> Raised:
+        error = Raised(self.site, kind, message, uncertainty)
         error.public = True
         return error
 
@@ -193,8 +195,10 @@ class Machine:
         if not self.forgiving:
             raise self.error(kind, message)
 
-    def unknown(self, reason: str, remedy: str | None = None, setting: str | None = None) -> Unknown:
-        return Unknown(Cause(reason, self.place, remedy, setting))
+    def unknown(
+        self, reason: str, remedy: str | None = None, setting: str | None = None, *, kind: CauseKind = "unmodelled"
+    ) -> Unknown:
+        return Unknown(Cause(reason, self.place, remedy, setting, kind))
 
     def maybe(self, value: Value, cause: Cause, condition: str | None = None, repeated: bool = False) -> Maybe:
         self.has_maybes = True
@@ -207,10 +211,10 @@ class Machine:
         if isinstance(error, Undecided):
             return error.unknown.cause
         log.debug("cannot evaluate %s at %s", what, self.place, exc_info=error)
-        return Cause(f"dagdocs cannot evaluate {what}", self.place, LIVE)
+        return Cause(f"dagdocs cannot evaluate {what}", self.place)
 
-    def gap(self, cause: Cause) -> Cause:
-        self.gaps.append((self.site, cause))
+    def add_doubt(self, cause: Cause) -> Cause:
+        self.doubts.append((self.site, cause))
         return cause
 
     def assume(self, sentence: str) -> None:

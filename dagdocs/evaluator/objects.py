@@ -63,7 +63,7 @@ class Method(Object):
 class Native(Object):
     """A host function of the machine and guest values. If it meets an unknown, or fails, its result is unknown.
 
-    One that has `effects` on a graph leaves a gap in that case, since its result may never be looked at.
+    One that has `effects` on a graph leaves a doubt in that case, since its result may never be looked at.
     """
 
     def __init__(self, run: Callable[..., Value], name: str = "", *, binds: bool = False, effects: bool = False):
@@ -83,7 +83,7 @@ class Native(Object):
         except Exception as error:
             unknown = Unknown(vm.excuse(error, f"this call of `{self.name}`"))
         if self.effects:
-            vm.gap(unknown.cause)
+            vm.add_doubt(unknown.cause)
         elif type(unknown) is OneOf and any(value is unknown for value in (*args, *kwargs.values())):
             return each(vm, unknown, lambda option: self._invoke_with(vm, args, kwargs, unknown, option))
         return unknown.derive()
@@ -162,7 +162,7 @@ def _call_unknown(vm: Machine, callee: Unknown, args: Args, kwargs: Keywords) ->
     for library in vm.libraries:
         if (result := library.intercept(vm, callee, args, kwargs)) is not MISSING:
             return result
-    if (callee.cause.setting or "").startswith("stubs."):
+    if callee.cause.kind == "unseen":
         _may_fill(vm, [*args, *kwargs.values()], called_here(vm, callee))
     if not callee.dotted:
         return callee.derive()

@@ -86,7 +86,7 @@ class Scope:
         if (value := self.module.possible(vm, name)) is not MISSING:
             return value
         vm.complain(NameError, f"name '{name}' is not defined")
-        return Unknown(Cause(f"`{name}` is not defined", vm.place), name)
+        return Unknown(Cause(f"`{name}` is not defined", vm.place, kind="mistake"), name)
 
     def bind(self, vm: Machine, name: str, value: Value) -> None:
         if isinstance(value, Unknown) and not value.named:

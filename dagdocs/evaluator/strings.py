@@ -67,7 +67,7 @@ def _check_printable(vm: Machine, value: Value) -> None:
         for item in value.values() if isinstance(value, dict) else value:
             _check_printable(vm, item)
     elif " at 0x" in (repr(value) if hasattr(value, "__next__") else ""):
-        raise Undecided(vm.unknown("the text of an iterator holds its address"))
+        raise Undecided(vm.unknown("the text of an iterator holds its address", kind="runtime"))
 
 
 def with_holes(function: Callable[..., Value], name: str = "", *, binds: bool = False) -> Native:

@@ -29,10 +29,10 @@ def decorate(vm: Machine, decorator: Value, value: Value) -> Value:
     if isinstance(value, Class):
         value.unseen = decorator  # it may have gained members
         return value
-    return Decorated(value, decorator)
+    return UnseenWrapper(value, decorator)
 
 
-class Decorated(Object):
+class UnseenWrapper(Object):
     """A function under an unknown decorator, which is taken to call it. Libraries are told of each call."""
 
     def __init__(self, function: Object, decorator: Unknown) -> None:
@@ -60,5 +60,5 @@ class Decorated(Object):
         except Raised as error:
             if is_raised(error, TypeError):  # the decorator may supply arguments
                 return self.decorator.derive()
-            error.doubt = error.doubt or self.decorator.cause
+            error.uncertainty = error.uncertainty or self.decorator.cause
             raise

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any, NoReturn
+from typing import Any, Literal, NoReturn
 
 from msgspec import Struct
 
@@ -13,7 +13,20 @@ Value = Any
 MISSING: Value = object()
 REST = "**"  # the keyword that stands for `**unknown` in a call
 MAX_OPTIONS = 8
-LIVE = "Use the live reader for this repository."  # the remedy where no setting would help
+
+CauseKind = Literal[
+    "unmodelled",  # dagdocs has no model of a construct, or of part of a well-known library
+    "unseen",  # a package that is neither in the repository nor well known
+    "env",  # an environment variable that the settings do not declare
+    "variables",  # likewise a Variable
+    "outside",  # a path outside the repository
+    "absent",  # a file or package that the repository lacks
+    "withheld",  # a file that may not be read
+    "clock",  # the time at which the file is parsed
+    "runtime",  # anything else that only a running deployment knows
+    "mistake",  # the code seems to be wrong
+    "limit",  # a budget ran out
+]
 
 
 class Cause(Struct, frozen=True):
@@ -21,9 +34,9 @@ class Cause(Struct, frozen=True):
 
     reason: str  # a clause, free of the repository's literals
     place: Place
-    remedy: str | None = None
-    setting: str | None = None
-    clock: bool = False
+    remedy: str | None = None  # None where nothing in the repository or the settings would help
+    setting: str | None = None  # what to declare, as in `Finding.setting`
+    kind: CauseKind = "unmodelled"  # decisions rest on this, never on the texts above
 
 
 class Undecided(BaseException):

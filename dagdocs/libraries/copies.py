@@ -7,7 +7,7 @@ from dagdocs.evaluator.classes import Instance
 from dagdocs.evaluator.containers import like
 from dagdocs.evaluator.machine import Machine
 from dagdocs.evaluator.objects import call
-from dagdocs.evaluator.values import LIVE, MISSING, Maybe, OneOf, Value
+from dagdocs.evaluator.values import MISSING, Maybe, OneOf, Value
 from dagdocs.libraries.kit import exports, send
 
 Memo = dict[Value, Value]
@@ -63,8 +63,8 @@ def _blank(vm: Machine, original: Instance) -> Value:
     """A framework's object has state beyond its attributes, which only its model can copy."""
     if type(original) is Instance:
         return Instance(vm, original.cls)
-    unknown = vm.unknown(f"dagdocs does not model a copy of a `{original.name}`", LIVE)
-    vm.gap(unknown.cause)
+    unknown = vm.unknown(f"dagdocs does not model a copy of a `{original.name}`")
+    vm.add_doubt(unknown.cause)
     return unknown
 
 

@@ -17,7 +17,7 @@ from dagdocs.evaluator.machine import Machine
 from dagdocs.evaluator.object_and_type import OBJECT
 from dagdocs.evaluator.objects import Computed, Native, call
 from dagdocs.evaluator.operators import truth
-from dagdocs.evaluator.values import LIVE, Undecided, Unknown, Value
+from dagdocs.evaluator.values import Undecided, Unknown, Value
 
 
 class PerFile:
@@ -42,7 +42,7 @@ class Model(PerFile):
             cls = Class(name, parents or [OBJECT], methods(own))
             cls.meta = meta.of(vm) if meta else cls.meta
             if not whole:
-                cls.unseen = vm.unknown(f"dagdocs does not model all of `{name}`", LIVE)
+                cls.unseen = vm.unknown(f"dagdocs does not model all of `{name}`")
             return cls
 
         super().__init__(make)
@@ -111,7 +111,7 @@ def unknowable(reason: str, remedy: str | None = None) -> Callable[..., Value]:
 
 
 def give_up(vm: Machine, what: str) -> NoReturn:
-    raise Undecided(vm.unknown(f"dagdocs does not model {what}", LIVE))
+    raise Undecided(vm.unknown(f"dagdocs does not model {what}"))
 
 
 def decided(vm: Machine, value: Value) -> bool:

@@ -33,7 +33,7 @@ def _module_of_file(vm: Machine, file: str) -> Module:
 
 
 def _outside(vm: Machine) -> Unknown:
-    return vm.unknown("the code that imports the file is not known")
+    return vm.unknown("the code that imports the file is not known", kind="runtime")
 
 
 def _frame(vm: Machine, frame: Frame | None) -> Value:

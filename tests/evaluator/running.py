@@ -22,7 +22,7 @@ def value_of(root, source, files=None, **settings):
     """What the snippet leaves in `result`, provided that all of it was evaluated."""
     evaluation = evaluate(root, source, files, **settings)
     assert evaluation.error is None, evaluation.error.message
-    assert [cause.reason for _, cause in evaluation.vm.gaps] == []
+    assert [cause.reason for _, cause in evaluation.vm.doubts] == []
     return evaluation.module.scope.names["result"]
 
 

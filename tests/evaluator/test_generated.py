@@ -24,7 +24,7 @@ def actual(source, world):
 def wrong_when_known(root, source, world):
     evaluation = evaluate(root, source, env=world)
     result = FAILS if evaluation.error else evaluation.module.scope.names["result"]
-    return result != actual(source, world) or (result is not FAILS and bool(evaluation.vm.gaps))
+    return result != actual(source, world) or (result is not FAILS and bool(evaluation.vm.doubts))
 
 
 def wrong_when_unknown(root, source):
@@ -35,7 +35,7 @@ def wrong_when_unknown(root, source):
     if evaluation.error:
         return bool(results)
     claim = evaluation.module.scope.names.get("result")
-    return not evaluation.vm.gaps and not all(allows(claim, result) for result in results)
+    return not evaluation.vm.doubts and not all(allows(claim, result) for result in results)
 
 
 @pytest.mark.filterwarnings("ignore::SyntaxWarning")

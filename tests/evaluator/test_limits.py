@@ -56,7 +56,7 @@ def test_runaway_code_is_stopped(tmp_path, monkeypatch, name):
         tmp_path, f"import itertools, jinja2, json, re, yaml\ntry:\n    {body}\nexcept BaseException:\n    pass"
     )
     assert (evaluation.limited, evaluation.error) == (True, None)
-    assert reason in evaluation.vm.gaps[0][1].reason
+    assert reason in evaluation.vm.doubts[0][1].reason
 
 
 def test_work_of_a_real_size_is_done(tmp_path):

@@ -133,10 +133,10 @@ def test_newer_syntax_is_read_and_is_no_error(tmp_path, name):
     version, source, expected = NEWER[name]
     source += "\nlast = 1\n"
     evaluation, parsed = evaluate(tmp_path, source), parse(dedent(source).encode())
-    assert (evaluation.error, evaluation.vm.gaps) == (None, [])
+    assert (evaluation.error, evaluation.vm.doubts) == (None, [])
     assert evaluation.module.scope.names["result"] == expected
     assert parsed.tree.body[-1].lineno == source.count("\n")
-    remedies = [cause.remedy for _, cause in evaluation.vm.remarks if "newer" in cause.reason]
+    remedies = [cause.remedy for _, cause in evaluation.vm.load_risks if "newer" in cause.reason]
     assert len(remedies) == (sys.version_info < version)
 
 
@@ -146,7 +146,7 @@ def test_a_mistake_beside_newer_syntax_is_the_one_reported():
 
 def test_a_chain_of_a_thousand_terms_is_read(tmp_path):
     evaluation = evaluate(tmp_path, "result = 1" + " >> 0" * 1000)
-    assert (evaluation.error, evaluation.vm.gaps, evaluation.module.scope.names["result"]) == (None, [], 1)
+    assert (evaluation.error, evaluation.vm.doubts, evaluation.module.scope.names["result"]) == (None, [], 1)
 
 
 def test_any_damage_gives_a_tree_and_cpythons_verdict():

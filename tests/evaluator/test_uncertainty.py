@@ -128,7 +128,7 @@ def test_a_default_is_noted_as_an_assumption(tmp_path):
 )
 def test_code_that_cannot_be_followed_leaves_a_gap(tmp_path, source):
     evaluation = evaluate(tmp_path, HEAD + source)
-    assert (evaluation.error, len(evaluation.vm.gaps)) == (None, 1)
+    assert (evaluation.error, len(evaluation.vm.doubts)) == (None, 1)
 
 
 MODEL_FAULTS = ["from pydantic import BaseModel\nclass A(BaseModel):\n    n: int\nA(n='x')", "open('absent.json')"]
@@ -138,4 +138,4 @@ MODEL_FAULTS = ["from pydantic import BaseModel\nclass A(BaseModel):\n    n: int
 def test_a_failure_that_a_deployment_might_not_have_is_reported_but_is_no_error(tmp_path, source):
     evaluation = evaluate(tmp_path, source)
     assert evaluation.error is None
-    assert evaluation.vm.gaps + evaluation.vm.remarks
+    assert evaluation.vm.doubts + evaluation.vm.load_risks

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from graphlib import CycleError, TopologicalSorter
 from itertools import pairwise
 
-from dagdocs.evaluator.branches import doubt
+from dagdocs.evaluator.branches import uncertain_guard
 from dagdocs.evaluator.classes import unwrap
 from dagdocs.evaluator.findings import finding, unresolved
-from dagdocs.evaluator.machine import Site
+from dagdocs.evaluator.machine import CallSite
 from dagdocs.evaluator.values import Cause, Unknown, options
 from dagdocs.frameworks.airflow.authoring.dag import Dag
 from dagdocs.frameworks.airflow.to_records import own_doubt, task_doubt
@@ -23,8 +23,8 @@ def doubts(dag: Dag) -> list[Finding]:
     return list(first.values())
 
 
-def _doubts(dag: Dag) -> Iterator[tuple[Site, Cause, str]]:
-    if guard := doubt([dag.guard]):
+def _doubts(dag: Dag) -> Iterator[tuple[CallSite, Cause, str]]:
+    if guard := uncertain_guard([dag.guard]):
         yield dag.site, guard.choice.cause, "The DAG may not exist, or may be one of several"
     yield from dag.doubts
     for task in dag.tasks.values():
@@ -71,7 +71,7 @@ def rule_after_setup(dag: Dag) -> Iterator[Finding]:
 def invalid_schedule(dag: Dag, schedule: Schedule) -> Iterator[Finding]:
     from dagdocs.schedules import problem
 
-    for cron in schedule.crons if doubt([dag.guard]) is None else ():
+    for cron in schedule.crons if uncertain_guard([dag.guard]) is None else ():
         if reason := problem(cron):
             yield finding(
                 "invalid-schedule", "error", dag.vm.file, dag.site, f"The schedule is invalid: {reason}.", dag.id
@@ -82,10 +82,12 @@ def moving_start_date(dag: Dag) -> Iterator[Finding]:
     defaults = dag.attrs.get("default_args")
     dates = [dag.attrs.get("start_date"), defaults.get("start_date") if isinstance(defaults, dict) else None]
     dates += [task.attrs.get("start_date") for task in dag.tasks.values()]
-    moving = (date for given in dates for date in options(given) if isinstance(date, Unknown) and date.cause.clock)
+    moving = (
+        date for given in dates for date in options(given) if isinstance(date, Unknown) and date.cause.kind == "clock"
+    )
     if (date := next(moving, None)) is not None:
         place = date.cause.place
-        site = Site(place, place.line if place.file == dag.vm.file else dag.site.line)
+        site = CallSite(place, place.line if place.file == dag.vm.file else dag.site.line)
         yield finding(
             "moving-start-date",
             "warning",

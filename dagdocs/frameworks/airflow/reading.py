@@ -24,6 +24,8 @@ from dagdocs.libraries import Stdlib
 from dagdocs.settings import Settings
 from dagdocs.sources import Sources
 
+_LAST_RESORT = "Use the live reader for this repository."
+
 
 def read(job: Job, sources: Sources, settings: Settings) -> model.Catalog:
     home = settings.env.get("AIRFLOW_HOME")
@@ -42,12 +44,13 @@ def read(job: Job, sources: Sources, settings: Settings) -> model.Catalog:
     if evaluation.limited and not (dags or evaluation.error):
         dags = [stand_in(job.file, job.framework, "partial")]
         found = [replace(finding, dag=job.file) for finding in found]
+    found = findings.with_remedy(found, _LAST_RESORT)
     return model.Catalog(tuple(dags), tuple(findings.distinct(found)), (job.file,))
 
 
 def _found(evaluation: Evaluation, state: State) -> list[Dag]:
     """The DAGs that Airflow collects. Of a file that was not read to its end, all that it made."""
-    if evaluation.error or evaluation.limited or evaluation.vm.gaps:
+    if evaluation.error or evaluation.limited or evaluation.vm.doubts:
         return state.dags
     held = [option for value in evaluation.module.scope.names.values() for option in options(value)]
     found = {id(value): value for value in held if isinstance(value, Dag)}
@@ -62,9 +65,9 @@ def _found(evaluation: Evaluation, state: State) -> list[Dag]:
 
 def _missing(evaluation: Evaluation, state: State, has_dags: bool) -> Iterator[model.Finding]:
     file = evaluation.vm.file
-    for site, cause in (state.hidden or ([] if has_dags else state.suspects))[:5]:
+    for site, cause in (state.likely_dag_calls or ([] if has_dags else state.possible_dag_calls))[:5]:
         yield findings.unresolved(file, site, cause, "The file may define DAGs that are not shown")
-    for factory in state.factories if not (evaluation.error or evaluation.vm.gaps) else ():
+    for factory in state.factories if not (evaluation.error or evaluation.vm.doubts) else ():
         if not factory.called and factory.site.place.file == file and isinstance(factory.dag_id, str):
             message = f"The @dag function `{factory.name}` is never called, so it makes no DAG."
             yield findings.finding("dag-never-called", "warning", file, factory.site, message, factory.dag_id)
@@ -73,7 +76,7 @@ def _missing(evaluation: Evaluation, state: State, has_dags: bool) -> Iterator[m
 def _describe(dag: Dag, evaluation: Evaluation, exporter: Exporter, job: Job) -> tuple[model.Dag, list[model.Finding]]:
     vm = evaluation.vm
     doubts = [] if evaluation.error else checks.doubts(dag)
-    record = exporter.dag(dag, "partial" if doubts or vm.gaps else "complete", (*vm.assumptions, *_version_note(dag)))
+    record = exporter.dag(dag, "partial" if doubts or vm.doubts else "complete", (*vm.assumptions, *_version_note(dag)))
     described = describe(record, vm.files.sources, job.folder)
     errors = [*checks.cycle(dag), *checks.rule_after_setup(dag), *checks.invalid_schedule(dag, described.schedule)]
     placeholders = {task.id for task in dag.tasks.values() if task.is_placeholder}

@@ -7,7 +7,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from dagdocs import model
-from dagdocs.evaluator.branches import Guard, doubt
+from dagdocs.evaluator.branches import Guard, uncertain_guard
 from dagdocs.evaluator.classes import Instance, unwrap
 from dagdocs.evaluator.functions import Function
 from dagdocs.evaluator.objects import Object
@@ -143,7 +143,7 @@ class Exporter(Plain):
 
 def own_doubt(dag: Dag, guards: list[Guard | None]) -> Guard | None:
     """Why part of a DAG may be absent although the DAG exists."""
-    guard = doubt(guards)
+    guard = uncertain_guard(guards)
     return None if guard and dag.guard and any(guard is outer for outer in dag.guard.chain()) else guard
 
 

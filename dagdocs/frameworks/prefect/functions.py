@@ -7,12 +7,12 @@ from dagdocs.evaluator.classes import Class, Instance
 from dagdocs.evaluator.functions import Function
 from dagdocs.evaluator.machine import Machine
 from dagdocs.evaluator.objects import Args, Keywords, Method, Object, StaticMethod
-from dagdocs.evaluator.unseen_decorators import Decorated
+from dagdocs.evaluator.unseen_decorators import UnseenWrapper
 from dagdocs.evaluator.values import MISSING, Maybe, Unknown, Value
 from dagdocs.libraries.functions import Partial, Wrapper
 
 
-class Signature(Object):
+class LibraryFunction(Object):
     """A library's function, of which only the positional parameters are known."""
 
     def __init__(self, name: str, positional: Sequence[str]) -> None:
@@ -29,7 +29,7 @@ def innermost(callee: Value) -> tuple[Value, int]:
             callee = callee.attrs["__wrapped__"]
         elif isinstance(callee, Wrapper):
             callee, given = callee.func, given + (len(callee.attrs["args"]) if isinstance(callee, Partial) else 0)
-        elif isinstance(callee, Method | Decorated | StaticMethod):
+        elif isinstance(callee, Method | UnseenWrapper | StaticMethod):
             callee, given = callee.function, given + isinstance(callee, Method)
         elif isinstance(callee, Class):
             callee, given = callee.lookup("__init__"), given + 1
@@ -60,7 +60,7 @@ def name_of(vm: Machine, callee: Value, default: str) -> Value:
 def by_parameter(callee: Value, args: Args, kwargs: Keywords) -> tuple[Keywords, list[Value]]:
     """A call's arguments by name, and the positional ones whose parameter is not known."""
     function, given = innermost(callee)
-    names = function.positional[given:] if isinstance(function, Function | Signature) else []
+    names = function.positional[given:] if isinstance(function, Function | LibraryFunction) else []
     size = min(len(names), next((i for i, arg in enumerate(args) if type(arg) is Maybe), len(args)))
     named, rest = dict(zip(names, args[:size], strict=False)), list(args[size:])
     if rest and size == len(names) and isinstance(function, Function) and function.node.args.vararg:

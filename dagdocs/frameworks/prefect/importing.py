@@ -114,13 +114,13 @@ def _only_exports(node: ast.stmt) -> bool:
 @contextmanager
 def aside(vm: Machine) -> Iterator[None]:
     """Code that does not run on import. It has a budget of its own, and its troubles are not the file's."""
-    kept = vm.gaps, vm.remarks, vm.io, vm.assumptions, vm.lenient, vm.frame, vm.stopped_at
+    kept = vm.doubts, vm.load_risks, vm.io, vm.assumptions, vm.lenient, vm.frame, vm.stopped_at
     variables = dict(vm.inputs.variables_read)
-    vm.gaps, vm.remarks, vm.io, vm.assumptions, vm.steps = [], [], [], {}, STEPS_ASIDE
+    vm.doubts, vm.load_risks, vm.io, vm.assumptions, vm.steps = [], [], [], {}, STEPS_ASIDE
     try:
         yield
     finally:
-        vm.gaps, vm.remarks, vm.io, vm.assumptions, vm.lenient, vm.frame, vm.stopped_at = kept
+        vm.doubts, vm.load_risks, vm.io, vm.assumptions, vm.lenient, vm.frame, vm.stopped_at = kept
         vm.inputs.variables_read, vm.arms, vm.guard, vm.steps = variables, [], None, STEPS_ASIDE
         open_blocks(vm).clear()  # a spent budget skips their ends
 

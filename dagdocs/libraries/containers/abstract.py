@@ -160,9 +160,9 @@ NAMESPACE = Model(
 
 def _start_namespace(vm: Machine, self: Instance, entries: dict[Value, Value]) -> None:
     self.attrs.update({key: sure(value) for key, value in entries.items() if type(key) is str})
-    if vague := [key for key in entries if type(key) is not str]:
+    if unknown_keys := [key for key in entries if type(key) is not str]:
         self.cls = Class(self.name, [self.cls])
-        self.cls.unseen = vague[0]
+        self.cls.unseen = unknown_keys[0]
 
 
 MEMBERS = {

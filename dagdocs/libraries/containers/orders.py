@@ -31,7 +31,11 @@ def _shuffle(vm: Machine, items: Value) -> None:
     if isinstance(items, list):
         vm.touch(items)
         blur(
-            vm, items, vm.unknown("the order is random", "Use an order that is the same each time the file is parsed.")
+            vm,
+            items,
+            vm.unknown(
+                "the order is random", "Use an order that is the same each time the file is parsed.", kind="runtime"
+            ),
         )
 
 

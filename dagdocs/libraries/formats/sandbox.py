@@ -17,7 +17,7 @@ from dagdocs.evaluator.machine import Machine, Raised
 from dagdocs.evaluator.objects import call
 from dagdocs.evaluator.operators import SYMBOLS, binary
 from dagdocs.evaluator.strings import to_text
-from dagdocs.evaluator.values import LIVE, MISSING, Undecided, Unknown, Value
+from dagdocs.evaluator.values import MISSING, Undecided, Unknown, Value
 from dagdocs.libraries.kit import decided, give_up, send
 from dagdocs.libraries.timer import timed
 
@@ -155,7 +155,7 @@ def render(vm: Machine, settings: Mapping[str, Value], source: str, name: Value,
     try:
         return admit(vm, _render(sandbox, source, name, {plain(vm, k): _Guest(vm, v) for k, v in context.items()}))
     except jinja2.TemplateError as error:
-        doubt = vm.unknown("a template does not render in Jinja's sandbox", LIVE)
+        unknown = vm.unknown("a template does not render in Jinja's sandbox")
         if not vm.catching or isinstance(error, jinja2.exceptions.SecurityError):
-            return doubt
-        raise vm.error(type(error), "the template does not render", doubt.cause) from None
+            return unknown
+        raise vm.error(type(error), "the template does not render", unknown.cause) from None

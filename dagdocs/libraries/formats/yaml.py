@@ -12,7 +12,7 @@ from dagdocs.evaluator.gate import ATOMS, exception_type, pure, rebuilt
 from dagdocs.evaluator.limits import MAX_ITEMS, check_size
 from dagdocs.evaluator.machine import Machine
 from dagdocs.evaluator.objects import Native, call
-from dagdocs.evaluator.values import LIVE, Set, Value
+from dagdocs.evaluator.values import Set, Value
 from dagdocs.libraries.kit import Model, each_of, exports, give_up, itself, nothing
 from dagdocs.libraries.system.streams import content_of, emit
 from dagdocs.libraries.times import standard  # noqa: F401  (documents hold dates)
@@ -65,7 +65,7 @@ def _copy(vm: Machine, value: Value, copies: dict[int, Value]) -> Value:
     if id(value) in copies:
         return copies[id(value)]
     if kind is _Tagged:
-        copy: Value = vm.unknown(f"dagdocs does not model the YAML tag `{value.tag[:40]}`", LIVE)
+        copy: Value = vm.unknown(f"dagdocs does not model the YAML tag `{value.tag[:40]}`")
     elif kind is dict:
         copy = {_copy(vm, key, copies): _copy(vm, item, copies) for key, item in value.items()}
     elif kind in (list, tuple, set):
@@ -127,7 +127,7 @@ def _dumper(function: Any) -> Value:
             give_up(vm, "a choice of YAML dumper")
         text = call(vm, pure(function), [data], options)
         if type(text) is str and "!!python/" in text:
-            text = vm.unknown("dagdocs does not model how YAML writes Python's objects", LIVE)
+            text = vm.unknown("dagdocs does not model how YAML writes Python's objects")
         return text if stream is None else emit(vm, stream, Native(itself), text)
 
     return dump

@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 
 from dagdocs.evaluator.gate import plain
 from dagdocs.evaluator.machine import Machine
-from dagdocs.evaluator.values import LIVE, Undecided, Value
+from dagdocs.evaluator.values import Undecided, Value
 from dagdocs.libraries.kit import give_up
 from dagdocs.sources import Kind
 
@@ -35,7 +35,7 @@ def _untouched(vm: Machine, path: Value, listing: bool = False) -> str:
     if written := _written(vm):
         full = vm.files.normalised(text)
         if any(f"{full}/".startswith(f"{w}/") or (listing and posixpath.dirname(w) == full) for w in written):
-            raise Undecided(vm.unknown("the code changes a file that it then reads", LIVE))
+            raise Undecided(vm.unknown("the code changes a file that it then reads", kind="runtime"))
     return text
 
 

@@ -54,7 +54,7 @@ def _setdefault(vm: Machine, _: Value, key: Value, default: Value) -> Value:
 
 def _pop(vm: Machine, _: Value, key: Value, default: Value = MISSING) -> Value:
     value = getenv(vm, key, default)
-    putenv(vm, key, vm.unknown("the code removes an environment variable"))
+    putenv(vm, key, vm.unknown("the code removes an environment variable", kind="runtime"))
     return value
 
 
@@ -65,7 +65,9 @@ def _update(vm: Machine, _: Value, source: Value = (), /, **more: Value) -> None
 
 
 def _copy(vm: Machine, _: Value) -> Value:
-    rest = any_items(vm, vm.unknown("the whole environment is not known", "Read each variable by its name."))
+    rest = any_items(
+        vm, vm.unknown("the whole environment is not known", "Read each variable by its name.", kind="runtime")
+    )
     return make_dict(vm, [(sure(rest), rest), *vm.inputs.declared["env"].items()])
 
 

@@ -9,7 +9,7 @@ from dagdocs.evaluator.gate import call_host, plain
 from dagdocs.evaluator.limits import MAX_TEXT, check_size
 from dagdocs.evaluator.machine import Machine
 from dagdocs.evaluator.objects import call
-from dagdocs.evaluator.values import LIVE, Undecided, Unknown, Value
+from dagdocs.evaluator.values import Undecided, Unknown, Value
 from dagdocs.libraries.kit import Model, delegated, each_of, exports, itself, nothing, send
 from dagdocs.libraries.system import disk
 
@@ -94,7 +94,7 @@ def open_file(
     mode = plain(vm, mode)
     if set(mode) & set("wax+"):
         disk.write(vm, file)
-        return _STREAM.new(vm, name=file, _content=vm.unknown("the code writes this file", LIVE), _position=0)
+        return _STREAM.new(vm, name=file, _content=vm.unknown("the code writes this file", kind="runtime"), _position=0)
     content = disk.read(vm, file)
     if "b" not in mode:
         content = call_host(vm, _decode, [content, *plain(vm, args)], plain(vm, options))

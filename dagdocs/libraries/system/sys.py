@@ -31,7 +31,7 @@ def _loaded(vm: Machine, _: Value, name: Value, default: Value = None) -> Value:
     name = plain(vm, name)
     found = vm.importer.main if name == vm.importer.main.name else vm.importer.modules.get(name)
     if found is None and name not in _TEST_RUNNERS:
-        raise Undecided(vm.unknown("which modules a deployment has loaded is not known"))
+        raise Undecided(vm.unknown("which modules a deployment has loaded is not known", kind="runtime"))
     return default if found is None else found
 
 
@@ -61,7 +61,7 @@ MEMBERS = {
         each_of("stdout stderr", PerFile(_OUTPUT.new)),
         path=PerFile(lambda vm: vm.importer.path),
         modules=PerFile(_MODULES.new),
-        argv=PerFile(lambda vm: vm.unknown("the command line of the process is not known")),
+        argv=PerFile(lambda vm: vm.unknown("the command line of the process is not known", kind="runtime")),
         version_info=PerFile(_version),
         platform="linux",
         maxsize=2**63 - 1,

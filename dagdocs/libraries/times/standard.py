@@ -15,7 +15,7 @@ from dagdocs.libraries.kit import delegated, each_of, exports, nothing
 
 
 def _read_clock(vm: Machine, /, *args: Value, **kwargs: Value) -> Unknown:
-    cause = Cause("it depends on the time at which the file is parsed", vm.place, "Use a fixed date.", clock=True)
+    cause = Cause("it depends on the time at which the file is parsed", vm.place, "Use a fixed date.", kind="clock")
     now = Unknown(cause, "now", present=True)
     now.truthy = True
     return now

@@ -13,10 +13,10 @@ from dagdocs.frameworks.airflow.authoring import facts
 from dagdocs.frameworks.airflow.authoring.dag import Dag
 from dagdocs.frameworks.airflow.authoring.decorators import TaskFunction
 from dagdocs.frameworks.airflow.authoring.operators import operator_class
-from dagdocs.frameworks.airflow.authoring.state import Model
+from dagdocs.frameworks.airflow.authoring.state import AirflowObject
 
 
-class Condition(Model):
+class Condition(AirflowObject):
     """`AssetAll` or `AssetAny`, and the base of all that `&` and `|` work on."""
 
     needs = "all"

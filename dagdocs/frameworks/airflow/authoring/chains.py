@@ -29,7 +29,7 @@ def chain(vm: Machine, *steps: Value) -> None:
         if not (isinstance(before, list | tuple) and isinstance(after, list | tuple)):
             _cross(vm, _members(before), _members(after))
         elif (doubtful := first_maybe(vm, [*before, *after])) is not None:
-            vm.gap(doubtful.cause)
+            vm.add_doubt(doubtful.cause)
             _cross(vm, list(before), list(after))
         elif len(before) != len(after):
             vm.complain(

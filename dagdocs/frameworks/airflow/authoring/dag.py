@@ -10,7 +10,7 @@ from dagdocs.evaluator.classes import Class, unwrap
 from dagdocs.evaluator.containers import entries_of, items_of, make_dict, sure
 from dagdocs.evaluator.gate import plain
 from dagdocs.evaluator.host_classes import exposed, new
-from dagdocs.evaluator.machine import Machine, Site
+from dagdocs.evaluator.machine import CallSite, Machine
 from dagdocs.evaluator.objects import Method, Native, call
 from dagdocs.evaluator.operators import truth
 from dagdocs.evaluator.values import MISSING, REST, Cause, Maybe, Text, Unknown, Value, join
@@ -19,7 +19,7 @@ from dagdocs.frameworks.airflow.authoring.dag_arguments import check_names, chec
 from dagdocs.frameworks.airflow.authoring.group import Group
 from dagdocs.frameworks.airflow.authoring.linking import for_linkable
 from dagdocs.frameworks.airflow.authoring.placement import NUMBERED, checked_id, stem
-from dagdocs.frameworks.airflow.authoring.state import Model
+from dagdocs.frameworks.airflow.authoring.state import AirflowObject
 from dagdocs.frameworks.airflow.authoring.task import Task
 
 if TYPE_CHECKING:
@@ -31,13 +31,13 @@ _MATTER = ("dag_id", "default_args", "schedule", "tags")  # the arguments that `
 class Dependency:
     __slots__ = ("guards", "label", "site")
 
-    def __init__(self, site: Site) -> None:
+    def __init__(self, site: CallSite) -> None:
         self.site = site
         self.guards: list[Guard | None] = []
         self.label: Value = None
 
 
-class Dag(Model):
+class Dag(AirflowObject):
     guest_name = "DAG"
 
     def __init__(self, vm: Machine, cls: Class) -> None:
@@ -46,7 +46,7 @@ class Dag(Model):
         self.site = vm.site
         self.guard = vm.guard
         self.registered = False
-        self.doubts: list[tuple[Site, Cause, str]] = []  # with what each makes uncertain
+        self.doubts: list[tuple[CallSite, Cause, str]] = []  # with what each makes uncertain
         self.tasks: dict[str, Task] = {}
         self.twins: dict[str, list[Task]] = defaultdict(list)  # more tasks of one id, made under unknown conditions
         self.groups: dict[str, Group] = {}
@@ -65,14 +65,14 @@ class Dag(Model):
         kwargs = dict(zip(facts.DAG_POSITIONAL, args, strict=False)) | kwargs
         if "schedule_interval" in kwargs and type(kwargs["schedule_interval"]) is not Maybe:
             self.state.version.hint = 2
-        if not self.is_foreign:
+        if not self.has_unseen_base:
             check_names(vm, kwargs)
-        vague = kwargs.pop(REST, None)
+        unknown_rest = kwargs.pop(REST, None)
         for name, value in kwargs.items():
             self.attrs[name] = join([value.value, None], value.cause) if type(value) is Maybe else value
-        if vague is not None:
+        if unknown_rest is not None:
             named = {*kwargs, *(["schedule"] if {"schedule_interval", "timetable"} & kwargs.keys() else [])}
-            self.attrs.update({name: vague.derive() for name in _MATTER if name not in named})
+            self.attrs.update({name: unknown_rest.derive() for name in _MATTER if name not in named})
         self._rename(sure(kwargs.get("dag_id", self.attrs.get("dag_id"))))
         if "schedule_interval" in self.attrs:
             self.attrs.setdefault("schedule", self.attrs.pop("schedule_interval"))
@@ -82,9 +82,9 @@ class Dag(Model):
         self.attrs["default_args"] = {} if defaults is None else make_dict(vm, entries_of(vm, defaults))
         if "catchup_by_default" in self.state.switches:
             self.attrs.setdefault("catchup", self.state.switches["catchup_by_default"])
-        if self.cls.unseen is not None and self.is_foreign:
-            self.doubt(self.cls.unseen.cause, "The DAG's class may add tasks")
-        elif vague is None:
+        if self.cls.unseen is not None and self.has_unseen_base:
+            self.add_doubt(self.cls.unseen.cause, "The DAG's class may add tasks")
+        elif unknown_rest is None:
             check_start_date(vm, self.attrs)
 
     def initialised(self) -> None:
@@ -95,9 +95,9 @@ class Dag(Model):
         self.id = checked_id(self.vm, value, facts.KEY, "DAG")
         self.attrs["dag_id"] = unwrap(value)
         if isinstance(value, Unknown):
-            self.doubt(value.cause, "The DAG's id is not known")
+            self.add_doubt(value.cause, "The DAG's id is not known")
 
-    def doubt(self, cause: Cause, effect: str) -> None:
+    def add_doubt(self, cause: Cause, effect: str) -> None:
         self.doubts.append((self.vm.site, cause, effect))
 
     def attribute(self, vm: Machine, name: str) -> Value:
@@ -190,7 +190,10 @@ class Dag(Model):
         else:
             self.vm.complain(facts.DuplicateTaskIdFound, f"the task id '{task.id}' is already used in this DAG")
             return
-        self.doubt(Cause(reason, self.vm.place, "Give each task its own id."), f"Two tasks have the id `{task.id}`")
+        self.add_doubt(
+            Cause(reason, self.vm.place, "Give each task its own id.", kind="mistake"),
+            f"Two tasks have the id `{task.id}`",
+        )
 
     def placeholder(self, unknown: Unknown) -> Task:
         """The node that stands for whatever tasks an unknown is."""
@@ -236,9 +239,9 @@ class Dag(Model):
     def _listed(self) -> dict[str, Task]:
         """The tasks, for code that goes through them. If some may be missing, what that code does is not known."""
         if self.doubts:
-            self.vm.gap(self.doubts[0][1])
+            self.vm.add_doubt(self.doubts[0][1])
         elif hole := next((task for task in self.tasks.values() if task.hole is not None), None):
-            self.vm.gap(hole.attrs["task_id"].cause)
+            self.vm.add_doubt(hole.attrs["task_id"].cause)
         return self.tasks
 
     @exposed()
@@ -248,8 +251,8 @@ class Dag(Model):
         name = unwrap(task_id)
         if name in self.tasks or name in self._listed():
             return self.tasks[name]
-        if self.vm.gaps:
-            return Unknown(self.vm.gaps[-1][1], str(name))
+        if self.vm.doubts:
+            return Unknown(self.vm.doubts[-1][1], str(name))
         raise self.vm.error(facts.TaskNotFound, f"the DAG has no task '{name}'")
 
     @exposed()
@@ -315,5 +318,5 @@ def _task_in(vm: Machine, dag: Dag, /, *args: Value, **options: Value) -> Value:
     return call(vm, vm.external("airflow.decorators.task"), args, {"dag": dag, **options})
 
 
-class DagParam(Model):
+class DagParam(AirflowObject):
     """A parameter of a `@dag` function, whose value is known only at run time."""

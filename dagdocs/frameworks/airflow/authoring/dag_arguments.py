@@ -7,16 +7,16 @@ from dagdocs.evaluator.objects import Args
 from dagdocs.evaluator.operators import truth
 from dagdocs.evaluator.values import Maybe, Value
 from dagdocs.frameworks.airflow.authoring import facts
-from dagdocs.frameworks.airflow.authoring.state import Model, state_of
+from dagdocs.frameworks.airflow.authoring.state import AirflowObject, state_of
 
 
-class Param(Model):
+class Param(AirflowObject):
     @exposed("__init__")
     def construct(self, default: Value = None, description: Value = None, **schema: Value) -> None:
         self.attrs.update(value=default, description=description, schema=schema)
 
 
-class Timetable(Model):
+class Timetable(AirflowObject):
     args: Args = ()
 
     @exposed("__init__")

@@ -10,12 +10,12 @@ from dagdocs.evaluator.objects import Args, Keywords, Native, call
 from dagdocs.evaluator.values import Value
 from dagdocs.frameworks.airflow.authoring import facts
 from dagdocs.frameworks.airflow.authoring.dag import Dag, DagParam
-from dagdocs.frameworks.airflow.authoring.decorators import Decorated
+from dagdocs.frameworks.airflow.authoring.decorators import DecoratedFunction
 from dagdocs.frameworks.airflow.authoring.placement import merged
 from dagdocs.frameworks.airflow.authoring.state import state_of
 
 
-class DagFactory(Decorated):
+class DagFactory(DecoratedFunction):
     def __init__(self, vm: Machine, function: Value, args: Args, options: Keywords) -> None:
         super().__init__(vm, function, dict(zip(facts.DAG_POSITIONAL, args, strict=False)) | options)
         self.site = vm.site

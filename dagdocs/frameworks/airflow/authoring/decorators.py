@@ -22,7 +22,7 @@ from dagdocs.frameworks.airflow.authoring.placement import Placement, place, ste
 from dagdocs.frameworks.airflow.authoring.task import Task
 
 
-class Decorated(Object):
+class DecoratedFunction(Object):
     """A function and its decorator's options. Each method listed in `methods` makes a copy, or a node."""
 
     methods: tuple[str, ...] = ()
@@ -71,7 +71,7 @@ def with_unique_id(vm: Machine, placement: Placement, wanted: Value) -> Value:
     return Text(stem(text) + suffix, wanted) if isinstance(wanted, Unknown) else stem(text) + suffix
 
 
-class TaskFunction(Decorated):
+class TaskFunction(DecoratedFunction):
     methods = ("override", "partial", "expand", "expand_kwargs")
     operator: Class
     variant: str
@@ -92,7 +92,7 @@ class TaskFunction(Decorated):
         kwargs = (
             {name: defaults[name] for name in self.parameters[len(args) :] if name in defaults} | self.fixed | kwargs
         )
-        if placement.vague is None:
+        if placement.unknown_defaults is None:
             self._check_call(vm, args, kwargs)
         task = Task(vm, self.operator)
         task.settle(placement, options | {"op_args": list(args), "op_kwargs": kwargs})
@@ -183,7 +183,7 @@ DECORATORS = {
 }
 
 
-class GroupFunction(Decorated):
+class GroupFunction(DecoratedFunction):
     methods = ("override", "partial", "expand", "expand_kwargs", "loop")
 
     def _open(self, vm: Machine) -> Group:

@@ -66,14 +66,14 @@ class Group(Linkable):
         prefixes = truth(vm, kwargs.get("prefix_group_id", True))
         self.prefixes = prefixes is not False
         if isinstance(prefixes, Unknown):
-            self.dag.doubt(prefixes.cause, "The ids in a group are uncertain")
-        if (foreign := self.cls.unseen if self.is_foreign else None) is not None:
-            self.dag.doubt(foreign.cause, f"The group's class `{self.name}` may add tasks")
+            self.dag.add_doubt(prefixes.cause, "The ids in a group are uncertain")
+        if (unseen_base := self.cls.unseen if self.has_unseen_base else None) is not None:
+            self.dag.add_doubt(unseen_base.cause, f"The group's class `{self.name}` may add tasks")
         renumber = truth(vm, kwargs.get("add_suffix_on_collision", False)) is not False
-        self._register(self.dag, self.parent, kwargs.get("group_id", kwargs.get(REST, foreign)), renumber)
+        self._register(self.dag, self.parent, kwargs.get("group_id", kwargs.get(REST, unseen_base)), renumber)
 
     def initialised(self) -> None:
-        if not (self.id or self.state.hidden):
+        if not (self.id or self.state.likely_dag_calls):
             self.never_constructed()
 
     def _register(self, dag: Dag, parent: Group, name: Value, renumber: bool) -> None:

@@ -11,7 +11,7 @@ from dagdocs.evaluator.host_classes import exposed
 from dagdocs.evaluator.machine import NEXT, Machine
 from dagdocs.evaluator.objects import Object, call
 from dagdocs.evaluator.values import Maybe, OneOf, Unknown, Value
-from dagdocs.frameworks.airflow.authoring.state import Model, state_of
+from dagdocs.frameworks.airflow.authoring.state import AirflowObject, state_of
 
 if TYPE_CHECKING:
     from collections.abc import Callable
@@ -21,7 +21,9 @@ if TYPE_CHECKING:
     from dagdocs.frameworks.airflow.authoring.task import Task
 
 
-class Linkable(Model):
+class Linkable(AirflowObject):
+    is_task = False
+
     @property
     def home(self) -> Dag | None:
         """The DAG that it belongs to."""
@@ -119,7 +121,7 @@ def for_linkable(vm: Machine, value: Value, dag: Dag | None, use: Callable[[Link
         if dag := dag or state_of(vm).dag:
             use(dag.placeholder(value))
         else:
-            vm.gap(value.cause)
+            vm.add_doubt(value.cause)
     elif isinstance(value, Object) and _may_be_linkable(vm, value):
         for_linkable(vm, vm.unknown(f"dagdocs does not model a `{value.name}` in a dependency"), dag, use)
     else:
@@ -136,6 +138,6 @@ def _may_be_linkable(vm: Machine, value: Object) -> bool:
     cls = getattr(value, "cls", None)
     return (
         cls is not None
-        and not isinstance(value, Model)
+        and not isinstance(value, AirflowObject)
         and (cls.unseen is not None or any("roots" in c.members for c in cls.mro))
     )

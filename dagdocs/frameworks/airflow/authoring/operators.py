@@ -13,7 +13,7 @@ from dagdocs.frameworks.airflow.authoring import facts
 from dagdocs.frameworks.airflow.authoring.outputs import link_outputs
 from dagdocs.frameworks.airflow.authoring.placement import Placement, place
 from dagdocs.frameworks.airflow.authoring.signatures import templated_fields
-from dagdocs.frameworks.airflow.authoring.state import Model, state_of
+from dagdocs.frameworks.airflow.authoring.state import AirflowObject, state_of
 from dagdocs.frameworks.airflow.authoring.task import Task
 
 _PARENTS = {"BranchPythonOperator": "PythonOperator", "ShortCircuitOperator": "PythonOperator"}
@@ -77,8 +77,10 @@ class DefaultsApplied(Object):
         placement = place(vm, dict(kwargs))
         parameters = self.function.parameters[len(args) :]
         filled = {name: placement.defaults[name] for name in parameters if name in placement.defaults}
-        if placement.vague is not None:
-            filled = {n: placement.vague.derive() for n in parameters if n not in self.function.defaults} | filled
+        if placement.unknown_defaults is not None:
+            filled = {
+                n: placement.unknown_defaults.derive() for n in parameters if n not in self.function.defaults
+            } | filled
         passes_on = self.function.node.args.kwarg or "default_args" in parameters
         return call(
             vm, self.function, args, filled | kwargs | ({"default_args": placement.defaults} if passes_on else {})
@@ -91,7 +93,7 @@ def _partial(vm: Machine, cls: Class, /, **kwargs: Value) -> Partial:
     return partial
 
 
-class Partial(Model):
+class Partial(AirflowObject):
     guest_name = "OperatorPartial"
     operator: Class
     placement: Placement

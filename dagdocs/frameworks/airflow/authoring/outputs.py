@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from dagdocs.evaluator.branches import each, perhaps
 from dagdocs.evaluator.classes import Instance, unwrap
@@ -72,7 +72,7 @@ class Output(Linkable):
     @exposed("__str__")
     def text(self) -> Value:
         if not self.tasks:
-            return Text("{mapped}", self.vm.unknown("it is the argument of a mapped group"))
+            return Text("{mapped}", self.vm.unknown("it is the argument of a mapped group", kind="runtime"))
         task = self.tasks[0]
         task_id, dag_id, key = (to_text(self.vm, part) for part in (task.attrs["task_id"], task.dag_id(), self.key))
         parts = ["{{ task_instance.xcom_pull(task_ids='", task_id, "', dag_id='", dag_id, "', key='", key, "') }}"]
@@ -128,8 +128,8 @@ def for_sources(vm: Machine, value: Value, use: Callable[[Task], None], seen: se
 
 
 def _nested_fields(value: Value) -> list[str]:
-    if value.cls.host_class.__name__ == "Task":
-        return list(templated_fields(value))
+    if isinstance(value, Linkable) and value.is_task:
+        return list(templated_fields(cast("Task", value)))
     return declared_fields(value)[0] if any("template_fields" in base.members for base in value.cls.mro) else []
 
 

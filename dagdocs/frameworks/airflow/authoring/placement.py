@@ -10,7 +10,7 @@ from dagdocs.evaluator.containers import entries_of, make_dict, sure
 from dagdocs.evaluator.machine import Machine
 from dagdocs.evaluator.values import Unknown, Value, options
 from dagdocs.frameworks.airflow.authoring.facts import AirflowException
-from dagdocs.frameworks.airflow.authoring.state import Model, state_of
+from dagdocs.frameworks.airflow.authoring.state import AirflowObject, state_of
 
 if TYPE_CHECKING:
     from dagdocs.frameworks.airflow.authoring.dag import Dag
@@ -48,7 +48,7 @@ class Placement(NamedTuple):
     defaults: dict[Value, Value]
 
     @property
-    def vague(self) -> Unknown | None:
+    def unknown_defaults(self) -> Unknown | None:
         """Set if the defaults may hold anything."""
         return next((key for key in self.defaults if type(key) is not str and isinstance(key, Unknown)), None)
 
@@ -80,9 +80,9 @@ def _container(vm: Machine, value: Value, kind: str) -> Value:
     """The DAG or group that an argument names. If that is not known, no graph of the file is certain."""
     if value is None:
         return None
-    fitting = [option for option in options(value) if isinstance(option, Model) and option.guest_name == kind]
+    fitting = [option for option in options(value) if isinstance(option, AirflowObject) and option.guest_name == kind]
     if isinstance(value, Unknown) and (len(fitting) != 1 or len(options(value)) > 1):
-        vm.gap(value.cause)
+        vm.add_doubt(value.cause)
     elif not fitting:
         vm.complain(TypeError, f"a {kind} is expected here")
     return fitting[0] if fitting else None

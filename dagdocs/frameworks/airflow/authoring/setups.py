@@ -8,13 +8,13 @@ from dagdocs.evaluator.host_classes import exposed
 from dagdocs.evaluator.values import Value
 from dagdocs.frameworks.airflow.authoring.facts import AirflowException
 from dagdocs.frameworks.airflow.authoring.linking import for_linkable
-from dagdocs.frameworks.airflow.authoring.state import Model
+from dagdocs.frameworks.airflow.authoring.state import AirflowObject
 
 if TYPE_CHECKING:
     from dagdocs.frameworks.airflow.authoring.task import Task
 
 
-class Block(Model):
+class Block(AirflowObject):
     """When it ends, its setups lead to the first tasks made in it, and the last ones to its teardowns."""
 
     guest_name = "SetupTeardownContext"

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from dagdocs.evaluator.classes import Class, Instance
 from dagdocs.evaluator.limits import Limit
-from dagdocs.evaluator.machine import Machine, Site
+from dagdocs.evaluator.machine import CallSite, Machine
 from dagdocs.evaluator.values import Cause
 from dagdocs.frameworks.airflow.authoring.facts import LATEST, AirflowException
 
@@ -59,9 +59,9 @@ class State:
         self.open_groups: list[Group] = []
         self.open_blocks: list[Block] = []
         self.factories: list[DagFactory] = []
-        self.hidden: list[tuple[Site, Cause]] = []  # unknown calls that probably make DAGs
-        self.suspects: list[tuple[Site, Cause]] = []  # those that may, if the file shows none
-        self.last_unseen: tuple[Site, Cause] | None = None  # the latest unknown call, which may have opened a DAG
+        self.likely_dag_calls: list[tuple[CallSite, Cause]] = []  # unknown calls that probably make DAGs
+        self.possible_dag_calls: list[tuple[CallSite, Cause]] = []  # those that may, if the file shows none
+        self.last_unseen: tuple[CallSite, Cause] | None = None  # the latest unknown call, which may have opened a DAG
         self._counts: dict[str, int] = {}
 
     @property
@@ -70,10 +70,10 @@ class State:
 
     def lacks_dag(self, vm: Machine, message: str) -> None:
         """An error, unless code that cannot be seen may have provided the DAG."""
-        if vm.gaps or self.hidden:
+        if vm.doubts or self.likely_dag_calls:
             return
         if self.last_unseen:
-            self.hidden.append(self.last_unseen)
+            self.likely_dag_calls.append(self.last_unseen)
         else:
             vm.complain(AirflowException, message)
 
@@ -87,7 +87,7 @@ def state_of(vm: Machine) -> State:
     return vm.once(State, lambda: State(Version(None), {}))
 
 
-class Model(Instance):
+class AirflowObject(Instance):
     """An instance of one of Airflow's classes."""
 
     guest_name = ""
@@ -97,9 +97,11 @@ class Model(Instance):
         self.state = state_of(vm)
 
     @property
-    def is_foreign(self) -> bool:
+    def has_unseen_base(self) -> bool:
         """Whether its class derives from one whose source is not in the repository."""
         return self.cls.unseen is not None and bool(self.cls.unseen.dotted)
 
     def never_constructed(self) -> None:
-        self.vm.gap(self.vm.unknown(f"`{self.name}` is not seen to run the `__init__` of `{self.guest_name}`").cause)
+        self.vm.add_doubt(
+            self.vm.unknown(f"`{self.name}` is not seen to run the `__init__` of `{self.guest_name}`").cause
+        )

@@ -37,6 +37,7 @@ class Task(Linkable):
     """Its arguments are its attributes, as in most operators."""
 
     guest_name = "BaseOperator"
+    is_task = True
 
     def __init__(self, vm: Machine, cls: Class) -> None:
         super().__init__(vm, cls)
@@ -64,12 +65,16 @@ class Task(Linkable):
     @property
     def is_guess(self) -> bool:
         """Only its `task_id` argument says that it is a task."""
-        return self.is_foreign and not self._origin.endswith(facts.OPERATOR_ENDINGS)
+        return self.has_unseen_base and not self._origin.endswith(facts.OPERATOR_ENDINGS)
 
     @exposed("__init__")
     def construct(self, /, *args: Value, **kwargs: Value) -> None:
-        if args and self.is_foreign and not self._origin.startswith("airflow."):
-            self.vm.gap(self.vm.unknown(f"`{self.name}` takes positional arguments, which no operator does").cause)
+        if args and self.has_unseen_base and not self._origin.startswith("airflow."):
+            self.vm.add_doubt(
+                self.vm.unknown(
+                    f"`{self.name}` takes positional arguments, which no operator does", kind="mistake"
+                ).cause
+            )
         elif args:
             self.vm.complain(facts.AirflowException, "an operator takes keyword arguments only")
         if args:
@@ -81,18 +86,24 @@ class Task(Linkable):
     def settle(self, placement: Placement, kwargs: dict[str, Value]) -> None:
         """Take the arguments, and join the DAG."""
         self.inherited = {k: v for k, v in placement.defaults.items() if k not in kwargs and isinstance(k, str)}
-        vague = kwargs.pop(REST, placement.vague)
+        unknown_rest = kwargs.pop(REST, placement.unknown_defaults)
         self.given = self.inherited | kwargs
         for name, value in self.given.items():
             if name in kwargs or name not in self.attrs:
                 self.attrs[name] = join([value.value, _UNSET.get(name)], value.cause) if type(value) is Maybe else value
-        if vague is not None:
+        if unknown_rest is not None:
             self.attrs.update(
-                {name: vague.derive() for name in ("owner", "retries", "on_failure_callback") if name not in self.attrs}
+                {
+                    name: unknown_rest.derive()
+                    for name in ("owner", "retries", "on_failure_callback")
+                    if name not in self.attrs
+                }
             )
         task_id = self.given.get("task_id", MISSING)
         if task_id is MISSING:
-            task_id = vague if vague is not None else self.vm.unknown(f"`{self.name}` chooses its own task id")
+            task_id = (
+                unknown_rest if unknown_rest is not None else self.vm.unknown(f"`{self.name}` chooses its own task id")
+            )
         self._join(placement.dag, placement.group, task_id.value if type(task_id) is Maybe else task_id)
         self._check_trigger_rule()
         if "params" in kwargs and self.state.version.surely_from(3) and holds_output(kwargs["params"]):
@@ -149,13 +160,15 @@ class Task(Linkable):
         super().assign_plainly(name, value)
         self.inherited.pop(name, None)
         if name == "task_id" and self.id and self.dag and not (isinstance(unwrap(value), str) and value == self.id):
-            self.dag.doubt(self.vm.unknown("a task's id is changed after the task is made").cause, "An id is uncertain")
+            self.dag.add_doubt(
+                self.vm.unknown("a task's id is changed after the task is made").cause, "An id is uncertain"
+            )
         if self.ready and name in templated_fields(self):
             link_outputs(self, value, name)
 
     def _move(self, dag: Value) -> None:
         if isinstance(dag, Unknown):
-            self.vm.gap(dag.cause)
+            self.vm.add_doubt(dag.cause)
         elif self.id:
             dag.add_later(self)
 

@@ -65,7 +65,7 @@ class UnseenCode(Library):
         passes_outputs_on = not name[:1].isupper() and _may_build(callee)
         touched = list({id(dag): dag for dag in _dags_reached(arguments, passes_outputs_on)}.values())
         for dag in touched:
-            dag.doubt(called_here(vm, callee), f"`{name}` is given part of the DAG, and may add to it")
+            dag.add_doubt(called_here(vm, callee), f"`{name}` is given part of the DAG, and may add to it")
         if not touched and _may_build(callee):
             _suspect(vm, callee, not _DAG_KEYWORDS.isdisjoint(kwargs) or Namespace in map(type, arguments))
         return MISSING
@@ -82,15 +82,15 @@ class UnseenCode(Library):
         dag, name = state_of(vm).dag, _name(result)
         is_harmless = name in _HARMLESS or _ONLY_LOOKS.match(name)
         if dag and _may_build(result) and not is_harmless and (result.dotted or "." in result.label):
-            dag.doubt(result.cause, f"`{name}` may add tasks")
+            dag.add_doubt(result.cause, f"`{name}` may add tasks")
 
     def wrapped_call(self, vm: Machine, decorator: Unknown) -> None:
         state = state_of(vm)
         if _may_build(decorator) and state.dag:
-            state.dag.doubt(decorator.cause, "A decorator may turn a function into tasks")
+            state.dag.add_doubt(decorator.cause, "A decorator may turn a function into tasks")
         elif _may_build(decorator):
             state.last_unseen = (vm.site, decorator.cause)
-            state.suspects.append(state.last_unseen)
+            state.possible_dag_calls.append(state.last_unseen)
 
 
 def _mixin(base: Unknown) -> Class:
@@ -112,7 +112,7 @@ def _as_task(vm: Machine, callee: Unknown, kwargs: Keywords) -> Value:
     if dag is None and not name[:1].isupper():
         return MISSING
     if dag and not (dotted and name[:1].isupper()):
-        dag.doubt(called_here(vm, callee), f"`{name}` is taken to make one task")
+        dag.add_doubt(called_here(vm, callee), f"`{name}` is taken to make one task")
     return call(vm, unseen_operator(vm, callee), (), kwargs)
 
 
@@ -123,11 +123,11 @@ def _suspect(vm: Machine, callee: Unknown, describes_dag: bool) -> None:
         state.last_unseen = (vm.site, cause)
     if state.dag:
         if callee.dotted and _MAKES_TASKS.search(name):
-            state.dag.doubt(cause, f"`{name}` may add tasks")
+            state.dag.add_doubt(cause, f"`{name}` may add tasks")
     elif describes_dag or _MAKES_DAGS.search(name):
-        state.hidden.append((vm.site, cause))
+        state.likely_dag_calls.append((vm.site, cause))
     elif _MAY_MAKE_DAGS.search(callee.dotted or name):
-        state.suspects.append((vm.site, cause))
+        state.possible_dag_calls.append((vm.site, cause))
 
 
 def _unseen_container(vm: Machine, unknown: Unknown) -> Class | None:

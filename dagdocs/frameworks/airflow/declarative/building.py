@@ -65,11 +65,11 @@ def step(vm: Machine, place: Place, unsure: Callable[[Unknown], object]) -> Iter
 
 
 def hides_dags(vm: Machine) -> Callable[[Unknown], None]:
-    return lambda unknown: state_of(vm).hidden.append((vm.site, unknown.cause))
+    return lambda unknown: state_of(vm).likely_dag_calls.append((vm.site, unknown.cause))
 
 
 def doubts(dag: Dag, effect: str) -> Callable[[Unknown], None]:
-    return lambda unknown: dag.doubt(unknown.cause, effect)
+    return lambda unknown: dag.add_doubt(unknown.cause, effect)
 
 
 def placeholder(dag: Dag, group: Group | None, name: str, unknown: Unknown) -> Task:
@@ -136,8 +136,8 @@ def member_of_file(vm: Machine, path: Value, name: Value) -> Value:
     try:
         path, name = disk.path_text(vm, path), known(name)
         if not disk.is_file(vm, path):
-            absent = vm.unknown(f"`{vm.files.locate(vm, path)}` is not in the repository", "Commit it.")
-            vm.remarks.append((vm.site, absent.cause))
+            absent = vm.unknown(f"`{vm.files.locate(vm, path)}` is not in the repository", "Commit it.", kind="absent")
+            vm.load_risks.append((vm.site, absent.cause))
             return absent
     except Undecided as signal:
         return signal.unknown.derive()

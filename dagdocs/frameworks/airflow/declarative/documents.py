@@ -8,7 +8,7 @@ import yaml
 from yaml.constructor import SafeConstructor
 
 from dagdocs.evaluator.machine import Machine
-from dagdocs.evaluator.values import LIVE, Value
+from dagdocs.evaluator.values import Value
 from dagdocs.frameworks.airflow.declarative.building import Config, at, imported
 from dagdocs.libraries.formats.yaml import expanded_size
 from dagdocs.libraries.system import disk
@@ -81,7 +81,7 @@ class Document:
                 return imported(self.vm, node.tag.removeprefix(_PYTHON_NAME))
             if node.tag in self.tags:
                 return self.tags[node.tag](content)
-            return self.vm.unknown(f"dagdocs does not model the YAML tag `{node.tag[:40]}`", LIVE)
+            return self.vm.unknown(f"dagdocs does not model the YAML tag `{node.tag[:40]}`")
 
     def _content(self, node: yaml.Node) -> Value:
         if isinstance(node, yaml.MappingNode):

@@ -10,7 +10,7 @@ from dagdocs.evaluator.machine import Machine
 from dagdocs.evaluator.objects import Native
 from dagdocs.evaluator.strings import concatenate, to_text
 from dagdocs.evaluator.values import MISSING, Value
-from dagdocs.frameworks.prefect.functions import Signature, name_of
+from dagdocs.frameworks.prefect.functions import LibraryFunction, name_of
 from dagdocs.frameworks.prefect.v1.context import active_flow, context
 from dagdocs.frameworks.prefect.v1.flows import Flow
 from dagdocs.frameworks.prefect.v1.tasks import Task, builtin, make, task_class
@@ -87,8 +87,8 @@ class ResourceManager(Instance):
         start = self._task("init", "", resource).bind(*args, flow=flow, **kwargs)
         setup = None
         if find_attribute(self.vm, resource, "setup") is not MISSING:
-            setup = self._task("setup", ".setup", Signature("setup", ["mgr"])).bind(start, flow=flow)
-        cleanup = self._task("cleanup", ".cleanup", Signature("cleanup", ["mgr", "resource"]))
+            setup = self._task("setup", ".setup", LibraryFunction("setup", ["mgr"])).bind(start, flow=flow)
+        cleanup = self._task("cleanup", ".cleanup", LibraryFunction("cleanup", ["mgr", "resource"]))
         cleanup.bind(*filter(None, [start, setup]), flow=flow)
         block = new(self.vm, ResourceContext)
         block.attrs.update(init_task=start, setup_task=setup, cleanup_task=cleanup)
@@ -97,7 +97,7 @@ class ResourceManager(Instance):
     def _task(self, step: str, suffix: str, run: Value) -> Task:
         vm, given = self.vm, self.attrs.get(f"{step}_task_kwargs")
         options = {"name": concatenate(vm, [to_text(vm, self.attrs["name"]), suffix])}
-        options |= {"trigger": Signature("resource_cleanup_trigger", [])} if step == "cleanup" else {}
+        options |= {"trigger": LibraryFunction("resource_cleanup_trigger", [])} if step == "cleanup" else {}
         options |= dict(entries_of(vm, given)) if given is not None else {}
         task = make(vm, task_class(vm, Task, f"Resource{step.title()}Task"), **options)
         task.attrs["run"] = run

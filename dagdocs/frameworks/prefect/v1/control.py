@@ -3,13 +3,13 @@
 from typing import NamedTuple
 
 from dagdocs.evaluator.attributes import get_attribute
-from dagdocs.evaluator.branches import doubt
+from dagdocs.evaluator.branches import uncertain_guard
 from dagdocs.evaluator.containers import entries_of, sure
 from dagdocs.evaluator.host_classes import new
 from dagdocs.evaluator.machine import Machine
 from dagdocs.evaluator.objects import Args, Keywords, Native, call
 from dagdocs.evaluator.values import Maybe, Value
-from dagdocs.frameworks.prefect.functions import Signature
+from dagdocs.frameworks.prefect.functions import LibraryFunction
 from dagdocs.frameworks.prefect.tags import open_blocks
 from dagdocs.frameworks.prefect.v1.context import active_flow, context
 from dagdocs.frameworks.prefect.v1.flows import Flow
@@ -43,7 +43,7 @@ def switch(vm: Machine, condition: Value, cases: Value, mapped: Value = False) -
     try:
         for value, branch in entries_of(vm, cases):
             if type(branch) is Maybe:
-                flow.doubt(branch.cause, "A branch of a switch may not exist")
+                flow.add_doubt(branch.cause, "A branch of a switch may not exist")
             branch = as_task(vm, sure(branch))
             match = builtin(vm, "control_flow.CompareValue", value).bind(condition, mapped=mapped)
             flow.set_dependencies(branch, [match], mapped=mapped)
@@ -53,11 +53,11 @@ def switch(vm: Machine, condition: Value, cases: Value, mapped: Value = False) -
 
 def ifelse(vm: Machine, condition: Value, true_task: Value, false_task: Value, mapped: Value = False) -> None:
     if cases := {value: branch for value, branch in ((True, true_task), (False, false_task)) if branch is not None}:
-        switch(vm, task(vm, Signature("as_bool", ["x"])).bind(condition, mapped=mapped), cases, mapped)
+        switch(vm, task(vm, LibraryFunction("as_bool", ["x"])).bind(condition, mapped=mapped), cases, mapped)
 
 
 def merge(vm: Machine, *tasks: Value, flow: Value = None, mapped: Value = False, **options: Value) -> Task:
-    merged = builtin(vm, "control_flow.Merge", **{"trigger": Signature("not_all_skipped", []), **options})
+    merged = builtin(vm, "control_flow.Merge", **{"trigger": LibraryFunction("not_all_skipped", []), **options})
     return merged.bind(**{f"task_{n}": each for n, each in enumerate(tasks, 1)}, flow=flow, mapped=mapped)
 
 
@@ -101,8 +101,8 @@ def _copy_mapped(inner: Flow, outer: Flow, inputs: dict[Task, _Input]) -> None:
     }
     outer.graph.doubts |= inner.graph.doubts
     for presence in (*inner.graph.tasks.values(), *inner.graph.wires.values()):
-        if guard := doubt(presence.guards):
-            outer.doubt(guard.choice.cause, "Part of what `apply_map` builds may not exist")
+        if guard := uncertain_guard(presence.guards):
+            outer.add_doubt(guard.choice.cause, "Part of what `apply_map` builds may not exist")
     for each in inner.graph.tasks:
         outer.add_task(each)
     for wire in inner.graph.wires:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from itertools import pairwise
 
-from dagdocs.evaluator.branches import doubt, each, perhaps
+from dagdocs.evaluator.branches import each, perhaps, uncertain_guard
 from dagdocs.evaluator.classes import Class
 from dagdocs.evaluator.containers import entries_of, first_maybe, items_of, sure
 from dagdocs.evaluator.host_classes import exposed
@@ -73,7 +73,7 @@ class Flow(Queries):
     def leave(self, *error: Value) -> None:
         context(self.vm).flow = self._outer.pop()
 
-    def doubt(self, cause: Cause, effect: str) -> None:
+    def add_doubt(self, cause: Cause, effect: str) -> None:
         self.graph.doubts.add(self.vm.site, cause, effect)
 
     def _for_each(self, items: Value, act: Callable[[Value], object]) -> None:
@@ -100,7 +100,7 @@ class Flow(Queries):
     def add_task(self, task: Value) -> Value:
         graph, state = self.graph, context(self.vm)
         if isinstance(task, Unknown):
-            self.doubt(task.cause, "A task may be missing")
+            self.add_doubt(task.cause, "A task may be missing")
         elif not isinstance(task, Task):
             raise self.vm.error(TypeError, "Tasks must be Task instances")
         elif task in graph.tasks:
@@ -119,7 +119,7 @@ class Flow(Queries):
         if label(slug) not in self.graph.taken:
             return label(slug)
         namesakes = [self.graph.tasks[other] for other, taken in self.graph.slugs.items() if taken == label(slug)]
-        is_certain = isinstance(slug, str) and self.vm.guard is None and not doubt(namesakes[0].guards)
+        is_certain = isinstance(slug, str) and self.vm.guard is None and not uncertain_guard(namesakes[0].guards)
         if is_certain and not self.vm.forgiving:
             message = f"A task with the slug '{slug}' already exists in this flow."
             raise reports.refusal(self.vm, "duplicate-task-id", message)
@@ -152,17 +152,17 @@ class Flow(Queries):
             self._connect(Wire(self._task(source), self._task(target), key, **marks))
 
     def _doubtful_label(self, unknown: Unknown) -> str:
-        self.doubt(unknown.cause, "The label of an edge is not known")
+        self.add_doubt(unknown.cause, "The label of an edge is not known")
         return unknown.shown
 
     def _flag(self, value: Value) -> bool:
         if isinstance(answer := truth(self.vm, value), Unknown):
-            self.doubt(answer.cause, "It is not known whether a task is mapped")
+            self.add_doubt(answer.cause, "It is not known whether a task is mapped")
         return answer is True
 
     def _task(self, value: Value) -> Task:
         if type(value) is Unknown and value.dotted and reports.is_unseen(value):
-            self.doubt(value.cause, "A task may be missing")
+            self.add_doubt(value.cause, "A task may be missing")
         task: Task | Unknown = as_task(self.vm, value, self)
         if isinstance(task, Unknown):
             raise Undecided(task)
@@ -173,7 +173,7 @@ class Flow(Queries):
         self.graph.constants[self.add_task(task)][key] = value
         for part in parts(value):
             if reports.is_unseen(part) and "()" in part.dotted:
-                self.doubt(part.cause, f"The argument `{key}` of `{label(task.title)}` may be a task")
+                self.add_doubt(part.cause, f"The argument `{key}` of `{label(task.title)}` may be a task")
 
     def _connect(self, wire: Wire) -> None:
         if isinstance(wire.target, Parameter):
@@ -222,14 +222,14 @@ class Flow(Queries):
     @exposed()
     def chain(self, *tasks: Value, validate: Value = None) -> None:
         if (doubtful := first_maybe(self.vm, tasks)) is not None:
-            self.doubt(doubtful.cause, "The order of a chain is not known")
+            self.add_doubt(doubtful.cause, "The order of a chain is not known")
         for source, target in pairwise(tasks):
             self.add_edge(source, target)
 
     @exposed()
     def update(self, flow: Value, merge_parameters: Value = False, *more: Value, **options: Value) -> None:
         if isinstance(flow, Unknown):
-            self.doubt(flow.cause, "The tasks of another flow may be missing")
+            self.add_doubt(flow.cause, "The tasks of another flow may be missing")
             return
         other: Graph = flow.graph
         flow.absorbed = True
@@ -239,8 +239,8 @@ class Flow(Queries):
                 self.replace(own, theirs.get(label(own.title), own))
         for task, presence in other.tasks.items():
             self.graph.constants[self.add_task(task)] |= other.constants[task]
-            if guard := doubt(presence.guards):
-                self.doubt(guard.choice.cause, f"The task `{label(task.title)}` may not exist")
+            if guard := uncertain_guard(presence.guards):
+                self.add_doubt(guard.choice.cause, f"The task `{label(task.title)}` may not exist")
         for wire, presence in other.wires.items():
             self.graph.connect(wire, self._here if None in presence.guards else presence)
         self.graph.doubts |= other.doubts
@@ -248,7 +248,7 @@ class Flow(Queries):
     @exposed()
     def replace(self, old: Value, new: Value, validate: Value = True) -> None:
         if self.vm.guard is not self.guard and self.vm.guard:
-            self.doubt(self.vm.guard.choice.cause, "A task may not be replaced")
+            self.add_doubt(self.vm.guard.choice.cause, "A task may not be replaced")
         new, constants = self._task(new), self.graph.constants[old]
         wires = self.graph.remove(old)
         self.graph.constants[self.add_task(new)] |= constants if new is old else {}
@@ -281,4 +281,4 @@ class Flow(Queries):
 
     @exposed("visualize", "serialize", "serialized_hash", "save", "validate", "diagnostics", "set_reference_tasks")
     def report(self, /, *args: Value, **kwargs: Value) -> Unknown:
-        return self.vm.unknown("it comes from running or registering a flow")
+        return self.vm.unknown("it comes from running or registering a flow", kind="runtime")

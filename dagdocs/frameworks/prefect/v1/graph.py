@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple
 
 from dagdocs.evaluator.branches import Guard
-from dagdocs.evaluator.machine import Site
+from dagdocs.evaluator.machine import CallSite
 from dagdocs.evaluator.values import Value
 from dagdocs.frameworks.prefect.reports import Doubts
 
@@ -26,7 +26,7 @@ class Wire(NamedTuple):
 
 
 class Presence(NamedTuple):
-    site: Site
+    site: CallSite
     guards: tuple[Guard | None, ...]
 
     def also(self, guard: Guard | None) -> Presence:

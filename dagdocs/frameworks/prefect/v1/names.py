@@ -10,7 +10,7 @@ from dagdocs.evaluator.machine import Library, Machine
 from dagdocs.evaluator.objects import Keywords, Native, call
 from dagdocs.evaluator.values import MISSING, Namespace, Unknown, Value
 from dagdocs.frameworks.parse_time_io import note_io
-from dagdocs.frameworks.prefect.functions import Signature
+from dagdocs.frameworks.prefect.functions import LibraryFunction
 from dagdocs.frameworks.prefect.reports import is_unseen
 from dagdocs.frameworks.prefect.tags import Tags
 from dagdocs.frameworks.prefect.v1 import blocks, clocks, control, task_library
@@ -41,7 +41,7 @@ def _copy(copier: Value, vm: Machine, x: Value, /, *args: Value, **kwargs: Value
     if not is_unseen(x) or "flow" not in x.dotted.lower():
         return call(vm, copier, [x, *args], kwargs)
     flow = call(vm, model_class(vm, Flow), [x.derive()])
-    flow.doubt(x.cause, "The flow's tasks are not known")
+    flow.add_doubt(x.cause, "The flow's tasks are not known")
     return flow
 
 
@@ -80,7 +80,7 @@ class Prefect1(Library):
         if path[-1] in _MEMBERS and _HOMES.fullmatch(dotted):
             return _MEMBERS[path[-1]](vm)
         if path[1:-1] == ["triggers"] and path[-1] in _TRIGGERS.split():
-            return Signature(path[-1], [])
+            return LibraryFunction(path[-1], [])
         return task_library.member(vm, path[2], path[-1]) if len(path) > 3 and path[1] == "tasks" else MISSING
 
     def base_class(self, vm: Machine, base: Unknown, name: str, members: Namespace) -> Value:
@@ -102,12 +102,12 @@ class Prefect1(Library):
         if flow is None:
             context(vm).unseen_call = callee
         elif not dotted and "." not in callee.label:  # not a method, such as that of a date
-            flow.doubt(callee.cause, f"`{callee.label}` may be a task")
+            flow.add_doubt(callee.cause, f"`{callee.label}` may be a task")
         for part in parts([args, kwargs]):
             if isinstance(part, Flow):
-                part.doubt(callee.cause, "The flow is given to code that may change it")
+                part.add_doubt(callee.cause, "The flow is given to code that may change it")
             elif flow and isinstance(part, Task):
-                flow.doubt(callee.cause, "A task is given to code that may add others")
+                flow.add_doubt(callee.cause, "A task is given to code that may add others")
         return args[0] if args and isinstance(args[0], Flow) else MISSING  # such a helper usually hands it back
 
     def _guess(self, vm: Machine, callee: Unknown, args: Sequence[Value], kwargs: Keywords) -> Value:
@@ -116,7 +116,7 @@ class Prefect1(Library):
         path, _, name = dotted.removesuffix(".map").removesuffix("()").rpartition(".")
         if name.endswith("Flow") and "(" not in dotted and (args or "name" in kwargs):
             flow = call(vm, self._unseen_flow_class(vm, callee), args, kwargs)
-            flow.doubt(callee.cause, f"`{name}` is taken to be a plain `Flow`")
+            flow.add_doubt(callee.cause, f"`{name}` is taken to be a plain `Flow`")
             return flow
         if name.endswith("task") and len(args) == 1 and isinstance(args[0], Function):
             decorated = control.task(vm, args[0], **kwargs)
@@ -127,7 +127,7 @@ class Prefect1(Library):
         is_class = name[:1].isupper() and "()" not in dotted
         if flow is None or "(" in path or is_class or not (fed or _LIKE_A_TASK.search(f"{path}.{name}")):
             return MISSING
-        task = make(vm, task_class(vm, task_library.LibraryTask, name, Signature("run", [])))
+        task = make(vm, task_class(vm, task_library.LibraryTask, name, LibraryFunction("run", [])))
         task.guessed = callee.cause
         return (task.map if dotted.endswith(".map") else task.called)(*args, **kwargs)
 
@@ -136,4 +136,4 @@ class Prefect1(Library):
 
     def discarded(self, vm: Machine, result: Unknown) -> None:
         if (flow := context(vm).flow) and is_unseen(result):
-            flow.doubt(result.cause, "A call may add a task")
+            flow.add_doubt(result.cause, "A call may add a task")

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from graphlib import TopologicalSorter
 
 from dagdocs.evaluator.attributes import is_instance
-from dagdocs.evaluator.branches import doubt
+from dagdocs.evaluator.branches import uncertain_guard
 from dagdocs.evaluator.classes import Instance
 from dagdocs.evaluator.containers import make_set
 from dagdocs.evaluator.host_classes import exposed, new
@@ -26,7 +26,7 @@ class Queries(Instance):
 
     def _chosen(self, tasks: Iterable[Task]) -> list[Value]:
         """As evaluated code sees them: one that may not exist is doubtful."""
-        guards = {task: doubt(self.graph.tasks[task].guards) for task in tasks}
+        guards = {task: uncertain_guard(self.graph.tasks[task].guards) for task in tasks}
         return [self.vm.maybe(task, guard.choice.cause) if guard else task for task, guard in guards.items()]
 
     @exposed(computed=True)

@@ -13,7 +13,7 @@ from dagdocs.evaluator.objects import Args, Keywords, Object
 from dagdocs.evaluator.operators import binary, compare
 from dagdocs.evaluator.strings import concatenate, to_text
 from dagdocs.evaluator.values import MISSING, REST, Text, Unknown, Value
-from dagdocs.frameworks.prefect.functions import Signature, by_parameter
+from dagdocs.frameworks.prefect.functions import LibraryFunction, by_parameter
 from dagdocs.frameworks.prefect.v1.tasks import ARITHMETIC, OPTIONS, FunctionTask, Task, make, task_class
 
 _SHORT = 8  # characters of a value that may name its `Constant`
@@ -76,7 +76,7 @@ class Constant(Task):
         return f"Constant[{kind}]"
 
 
-class _Operation(Signature):
+class _Operation(LibraryFunction):
     """The `run` of an operator's task, which a flow may call directly."""
 
     def invoke(self, vm: Machine, args: Args, kwargs: Keywords) -> Value:
@@ -114,6 +114,12 @@ def member(vm: Machine, package: str, name: str) -> Value:
     if parameters is None:
         return MISSING
     if name.islower():
-        return vm.once((package, name), lambda: make(vm, task_class(vm, FunctionTask), Signature(name, parameters)))
-    run = _Operation(name, parameters) if name in _ARITHMETIC | _COMPARISONS else Signature(f"{name}.run", parameters)
+        return vm.once(
+            (package, name), lambda: make(vm, task_class(vm, FunctionTask), LibraryFunction(name, parameters))
+        )
+    run = (
+        _Operation(name, parameters)
+        if name in _ARITHMETIC | _COMPARISONS
+        else LibraryFunction(f"{name}.run", parameters)
+    )
     return task_class(vm, _HOSTS.get(name, LibraryTask), name, run)

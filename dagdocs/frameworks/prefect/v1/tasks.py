@@ -15,7 +15,7 @@ from dagdocs.evaluator.machine import Machine
 from dagdocs.evaluator.objects import Args, Keywords, Method, call
 from dagdocs.evaluator.strings import concatenate, to_text
 from dagdocs.evaluator.values import MISSING, REST, Cause, Maybe, Undecided, Unknown, Value, join
-from dagdocs.frameworks.prefect.functions import Signature, by_parameter, innermost, name_of, source_of
+from dagdocs.frameworks.prefect.functions import LibraryFunction, by_parameter, innermost, name_of, source_of
 from dagdocs.frameworks.prefect.tags import current_tags
 from dagdocs.frameworks.prefect.v1.context import active_flow
 from dagdocs.frameworks.prefect.values import label
@@ -259,7 +259,7 @@ class Parameter(Task):
         return concatenate(self.vm, ["<Parameter: ", to_text(self.vm, self.title), ">"])
 
 
-def task_class(vm: Machine, host: type[Task], name: str = "", run: Signature | None = None) -> Class:
+def task_class(vm: Machine, host: type[Task], name: str = "", run: LibraryFunction | None = None) -> Class:
     """The guest class of a kind of task."""
     if host is Task and not name:
         return model_class(vm, Task)

@@ -5,7 +5,7 @@ from graphlib import CycleError, TopologicalSorter
 
 from dagdocs import model
 from dagdocs.evaluator import findings
-from dagdocs.evaluator.branches import doubt
+from dagdocs.evaluator.branches import uncertain_guard
 from dagdocs.evaluator.classes import unwrap
 from dagdocs.evaluator.objects import Object
 from dagdocs.evaluator.values import Unknown, Value
@@ -68,25 +68,28 @@ def _aware(moment: datetime) -> datetime:
 
 def _doubts(flow: Flow) -> Doubts:
     graph, doubts = flow.graph, Doubts()
-    if guard := doubt([flow.guard]):
+    if guard := uncertain_guard([flow.guard]):
         doubts.add(flow.site, guard.choice.cause, "The flow may not exist")
     if isinstance(name := flow.attrs["name"], Unknown):
         doubts.add(flow.site, name.cause, "The flow's name is not known")
     for task, (site, guards) in graph.tasks.items():
-        if guard := doubt(guards):
+        if guard := uncertain_guard(guards):
             doubts.add(site, guard.choice.cause, f"The task `{label(task.title)}` may not exist")
         if isinstance(task.title, Unknown):
             doubts.add(site, task.title.cause, f"The name of the task `{label(task.title)}` is not known")
         if task.guessed:
             doubts.add(site, task.guessed, f"`{label(task.title)}` is taken to be a task of that name")
     for wire, (site, guards) in graph.wires.items():
-        if guard := doubt(guards):
+        if guard := uncertain_guard(guards):
             doubts.add(site, guard.choice.cause, f"An edge to `{label(wire.target.title)}` may not exist")
     return Doubts(graph.doubts | doubts)
 
 
 def _cycle(graph: Graph) -> list[str]:
-    sure = {task: [w.source for w in graph.inputs[task] if not doubt(graph.wires[w].guards)] for task in graph.tasks}
+    sure = {
+        task: [w.source for w in graph.inputs[task] if not uncertain_guard(graph.wires[w].guards)]
+        for task in graph.tasks
+    }
     try:
         TopologicalSorter(sure).prepare()
     except CycleError as error:
@@ -97,7 +100,7 @@ def _cycle(graph: Graph) -> list[str]:
 def _edges(graph: Graph) -> tuple[model.Edge, ...]:
     slugs = graph.slugs
     edges = (
-        model.Edge(slugs[source], slugs[target], key, key is None, mapped, doubt(presence.guards) is not None)
+        model.Edge(slugs[source], slugs[target], key, key is None, mapped, uncertain_guard(presence.guards) is not None)
         for (source, target, key, mapped, _), presence in graph.wires.items()
     )
     return tuple(dict.fromkeys(edges))
@@ -105,7 +108,7 @@ def _edges(graph: Graph) -> tuple[model.Edge, ...]:
 
 def _task(task: Task, graph: Graph, presenter: Presenter) -> model.Task:
     given, run, (site, guards) = task.attrs, task.function, graph.tasks[task]
-    function, guard = source_of(run), doubt(guards)
+    function, guard = source_of(run), uncertain_guard(guards)
     options = {name: given[name] for name in _LISTED if given.get(name, OPTIONS[name]) is not OPTIONS[name]}
     tags = {"tags": ", ".join(tags)} if (tags := values.labels(given.get("tags"))) else {}
     inputs = {name: value for name, value in task.settings.items() if value is not None} | graph.constants[task]

@@ -26,10 +26,19 @@ def infer(flow: Flow) -> tuple[Run, tuple[str, ...]]:
                 items_of(vm, result)
         except Raised as error:
             if error not in run.raised:
-                run.doubts.add(error.site, Cause("calling it seems to fail", error.site.place), "The flow was not read")
+                run.doubts.add(
+                    error.site,
+                    Cause("calling it seems to fail", error.site.place, kind="mistake"),
+                    "The flow was not read",
+                )
         except (Limit, RecursionError) as limit:
             reason = str(limit) if isinstance(limit, Limit) else "it nests too deeply"
-            cause = Cause(f"reading stopped because {reason}", flow.site.place, "Move work from the flow into tasks.")
+            cause = Cause(
+                f"reading stopped because {reason}",
+                flow.site.place,
+                "Move work from the flow into tasks.",
+                kind="limit",
+            )
             run.doubts.add(vm.stopped_at or flow.site, cause, "Part of the flow was not evaluated")
         finally:
             state(vm).run = None

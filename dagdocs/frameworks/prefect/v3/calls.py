@@ -36,7 +36,7 @@ def add(definition: Definition, args: Args, kwargs: Keywords, mapped: bool = Fal
     """The call's result, future or state: each stands for the others."""
     vm, name = definition.vm, label(definition.attrs["name"])
     if (run := state(vm).run) is None:
-        return vm.unknown(f"it is the result of running `{name}`")
+        return vm.unknown(f"it is the result of running `{name}`", kind="runtime")
     args = [_drawn(vm, value) for value in args]
     kwargs = {key: _drawn(vm, value) for key, value in kwargs.items() if key != "return_state"}
     node = Call(definition, vm.site, vm.guard, run.parent, current_tags(vm), mapped, position=len(run.calls), link=link)

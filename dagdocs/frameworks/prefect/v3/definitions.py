@@ -123,11 +123,11 @@ class Flow(Definition):
         self.origin.deployments.append(
             Deployment(self.vm.site, {"name": name} | {k: sure(v) for k, v in options.items()})
         )
-        return self.vm.unknown("it is a deployment")
+        return self.vm.unknown("it is a deployment", kind="runtime")
 
     @exposed("visualize", "avisualize", "generate_mermaid_graph")
     def draw(self, /, *args: Value, **kwargs: Value) -> Value:
-        return self.vm.unknown("it comes from running a flow")
+        return self.vm.unknown("it comes from running a flow", kind="runtime")
 
     def _link(self) -> Link:
         return Link("calls", label(self.origin.attrs["name"]))

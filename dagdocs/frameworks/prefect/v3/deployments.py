@@ -10,7 +10,7 @@ import msgspec
 import yaml
 
 from dagdocs.evaluator.containers import sure
-from dagdocs.evaluator.machine import Machine, Site
+from dagdocs.evaluator.machine import CallSite, Machine
 from dagdocs.evaluator.objects import Keywords
 from dagdocs.evaluator.values import Cause, OneOf, Unknown, Value
 from dagdocs.extract.records import one_of
@@ -25,7 +25,7 @@ SCHEDULES |= dict.fromkeys(["DeploymentScheduleCreate", "MinimalDeploymentSchedu
 
 
 class Deployment(NamedTuple):
-    site: Site
+    site: CallSite
     options: Keywords
 
     def schedule(self) -> Schedule:
@@ -63,7 +63,7 @@ def _each(value: Value) -> list[Value]:
 
 def _untemplated(value: Value) -> Value:
     if isinstance(value, str) and "{{" in value:
-        return Unknown(Cause("it is a template that is filled in on deployment", Place("", 1)))
+        return Unknown(Cause("it is a template that is filled in on deployment", Place("", 1), kind="runtime"))
     return value
 
 

@@ -183,7 +183,12 @@ class FlowMachine(Machine):
         """A method of an unknown is seldom a task, but a function that is looked up as the flow runs often is."""
         is_method = isinstance(node.func, ast.Attribute) and node.func.attr != "submit"
         if type(callee) is Unknown and not callee.dotted and not is_method:
-            cause = Cause(callee.cause.reason, callee.cause.place, callee.cause.remedy or "Call it by its name.")
+            cause = Cause(
+                callee.cause.reason,
+                callee.cause.place,
+                callee.cause.remedy or "Call it by its name.",
+                kind=callee.cause.kind,
+            )
             run.doubts.add(self.site, cause, f"`{outline(node.func)}` may be a task")
 
     def execute(self, body: Sequence[ast.stmt], scope: Scope) -> int:
@@ -209,17 +214,19 @@ class FlowMachine(Machine):
                 return earlier_exit  # only the paths that have already left go on
             if self.guard or run.trying:
                 raise error
-            run.stopped = (error.site, Cause("an exception is raised here", error.site.place))
+            run.stopped = (error.site, Cause("an exception is raised here", error.site.place, kind="mistake"))
             return NEXT
-        cause = error.doubt or Cause("the statement seems to fail", error.site.place, "Check it for a mistake.")
+        cause = error.uncertainty or Cause(
+            "the statement seems to fail", error.site.place, "Check it for a mistake.", kind="mistake"
+        )
         unfinished = scope.module.unfinished
-        scope.abandon(self, node, self.gap(cause))
+        scope.abandon(self, node, self.add_doubt(cause))
         scope.module.unfinished = unfinished
         return NEXT
 
     def _weigh_gaps(self, run: Run, node: ast.stmt, scope: Scope) -> None:
         """Code that was not evaluated matters only if it may call a task."""
-        gaps, self.gaps = self.gaps, []
-        for site, cause in gaps:
+        doubts, self.doubts = self.doubts, []
+        for site, cause in doubts:
             if not (isinstance(cause, RunTime) and isinstance(node, _FORKING)) and mentions_tasks(node, scope):
                 run.doubts.add(site, cause, "Part of the flow was not evaluated")

@@ -13,7 +13,7 @@ from dagdocs.evaluator.objects import Args, Keywords, Native, Object, call
 from dagdocs.evaluator.values import MISSING, Cause, Unknown, Value
 from dagdocs.frameworks.parse_time_io import note_io
 from dagdocs.frameworks.prefect import values
-from dagdocs.frameworks.prefect.functions import Signature
+from dagdocs.frameworks.prefect.functions import LibraryFunction
 from dagdocs.frameworks.prefect.reports import is_unseen
 from dagdocs.frameworks.prefect.tags import Tags
 from dagdocs.frameworks.prefect.v3 import calls, concurrency, deployments
@@ -51,11 +51,11 @@ def _from_source(vm: Machine, source: Value, entrypoint: Value) -> Value:
     """A flow of the scanned file is found again, so that what deploys it is known."""
     name = deployments.entry_function(vm.frame.file, entrypoint, vm.file)
     found = find_attribute(vm, vm.importer.main, name) if name else MISSING
-    return vm.unknown("the flow is loaded from elsewhere") if found is MISSING else found
+    return vm.unknown("the flow is loaded from elsewhere", kind="runtime") if found is MISSING else found
 
 
 def _build_from_flow(vm: Machine, flow: Value, name: Value = None, **options: Value) -> Value:
-    return flow.deploy(name, **options) if isinstance(flow, Flow) else vm.unknown("it is a deployment")
+    return flow.deploy(name, **options) if isinstance(flow, Flow) else vm.unknown("it is a deployment", kind="runtime")
 
 
 def _materialize(vm: Machine, /, *assets: Value, by: Value = None, **options: Value) -> Value:
@@ -67,7 +67,9 @@ def _run_deployment(vm: Machine, /, name: Value, *args: Value, **kwargs: Value) 
     flow, slash, _ = values.label(name).partition("/")
     known = slash and (isinstance(name, str) or "{" not in flow)
     node = new(vm, Task)
-    node.configure(Signature("run_deployment", ["name", "client", "parameters"]), flow if known else "run_deployment")
+    node.configure(
+        LibraryFunction("run_deployment", ["name", "client", "parameters"]), flow if known else "run_deployment"
+    )
     return calls.add(node, [name, *args], kwargs, link=Link("triggers", flow if known else values.unknown(name)))
 
 
@@ -150,5 +152,5 @@ def _guess_task(vm: Machine, callee: Unknown, args: Sequence[Value], kwargs: Key
         else:
             vm.assume(f"The functions of `{path.partition('.')[0]}` are taken not to be tasks.")
         return MISSING
-    task = Decorator(Task, callee.cause).invoke(vm, [Signature(name, [])], {})
+    task = Decorator(Task, callee.cause).invoke(vm, [LibraryFunction(name, [])], {})
     return call(vm, task.attribute(vm, method), args, kwargs)

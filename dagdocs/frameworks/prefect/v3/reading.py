@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import yaml
 
-from dagdocs.evaluator.machine import Machine, Site
+from dagdocs.evaluator.machine import CallSite, Machine
 from dagdocs.evaluator.scopes import Module
 from dagdocs.evaluator.values import Cause, Unknown, options
 from dagdocs.frameworks import Job
@@ -48,13 +48,15 @@ def _read_project_file(vm: Machine, module: Module, file: str) -> None:
     except (yaml.YAMLError, ValueError) as error:
         mark = getattr(error, "problem_mark", None)
         place = Place(file, mark.line + 1 if mark else 1)
-        cause = Cause(f"`{file}` is not valid YAML", place, "Mend it: `prefect deploy` cannot read it either.")
+        cause = Cause(
+            f"`{file}` is not valid YAML", place, "Mend it: `prefect deploy` cannot read it either.", kind="mistake"
+        )
         for flow in state(vm).flows:
-            flow.deployments.append(Deployment(Site(place, flow.site.line), {"schedule": Unknown(cause)}))
+            flow.deployments.append(Deployment(CallSite(place, flow.site.line), {"schedule": Unknown(cause)}))
         return
     for name, entry in entries:
         for flow in _named(vm, module, name):
-            flow.deployments.append(Deployment(Site(Place(file, 1), flow.site.line), entry))
+            flow.deployments.append(Deployment(CallSite(Place(file, 1), flow.site.line), entry))
 
 
 def _named(vm: Machine, module: Module, name: str) -> list[Flow]:

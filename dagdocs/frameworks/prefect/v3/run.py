@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from dagdocs.evaluator.branches import Guard
 from dagdocs.evaluator.classes import Instance
-from dagdocs.evaluator.machine import Machine, Raised, Site
+from dagdocs.evaluator.machine import CallSite, Machine, Raised
 from dagdocs.evaluator.objects import Keywords
 from dagdocs.evaluator.values import Cause, Maybe, OneOf, Unknown, Value
 from dagdocs.frameworks.prefect.reports import Doubts
@@ -24,7 +24,7 @@ class Call:
     """A node of the graph."""
 
     definition: Definition
-    site: Site
+    site: CallSite
     guard: Guard | None
     parent: Call | None  # the task in whose body it is made
     tags: tuple[Value, ...]
@@ -53,7 +53,7 @@ class Run:
     loops: list[Guard | None] = field(default_factory=list)  # the guard at the start of each open `while`
     trying: int = 0
     raised: set[Raised] = field(default_factory=set)  # on purpose, by a `raise` statement
-    stopped: tuple[Site, Cause] | None = None  # a `raise` that nothing guards, which was stepped over
+    stopped: tuple[CallSite, Cause] | None = None  # a `raise` that nothing guards, which was stepped over
     traced: dict[int, Unknown] = field(default_factory=dict)  # the unknowns whose sources are all known
 
 

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 
 from dagdocs import model
 from dagdocs.evaluator import findings
-from dagdocs.evaluator.branches import doubt
+from dagdocs.evaluator.branches import uncertain_guard
 from dagdocs.evaluator.classes import unwrap
 from dagdocs.evaluator.functions import Function
-from dagdocs.evaluator.machine import Site
+from dagdocs.evaluator.machine import CallSite
 from dagdocs.evaluator.values import Text, Unknown, Value, options
 from dagdocs.extract.records import cron_of
 from dagdocs.frameworks import FRAMEWORKS
@@ -85,7 +85,7 @@ def _ids(run: Run) -> dict[Call, str]:
 def _doubts(flow: Flow, run: Run) -> Doubts:
     """A branch, a loop or a name that depends on the run is part of the flow, and leaves no doubt."""
     doubts = Doubts(run.doubts)
-    if guard := doubt([flow.guard]):
+    if guard := uncertain_guard([flow.guard]):
         doubts.add(flow.site, guard.choice.cause, "The flow may not exist")
     for definition, site in [(flow, flow.site), *((call.definition, call.site) for call in run.calls)]:
         name = definition.attrs["name"]
@@ -104,13 +104,13 @@ def _of_deployments(flow: Flow, option: str) -> tuple[str, ...]:
 def _schedule_findings(flow: Flow, id: str) -> Iterator[model.Finding]:
     for deployment in flow.deployments:
         if isinstance(given := deployment.options.get("schedule"), Unknown):
-            site = Site(deployment.site.place, flow.site.line)
+            site = CallSite(deployment.site.place, flow.site.line)
             yield findings.unresolved(flow.vm.file, site, given.cause, "The schedule is not known", id)
         for problem in filter(None, map(schedules.refusal, deployment.schedule().crons)):
             message = f"Prefect would refuse to deploy the flow, because a cron string is invalid: {problem}."
             line = deployment.site.line if deployment.site.place.file == flow.vm.file else flow.site.line
             yield findings.finding(
-                "invalid-schedule", "error", flow.vm.file, Site(deployment.site.place, line), message, id
+                "invalid-schedule", "error", flow.vm.file, CallSite(deployment.site.place, line), message, id
             )
 
 

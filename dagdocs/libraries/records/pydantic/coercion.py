@@ -17,7 +17,7 @@ from dagdocs.evaluator.gate import TYPES, HostType, is_raised
 from dagdocs.evaluator.machine import Machine, Raised
 from dagdocs.evaluator.objects import Object, call
 from dagdocs.evaluator.scopes import Scope
-from dagdocs.evaluator.values import LIVE, MISSING, OneOf, Text, Undecided, Unknown, Value
+from dagdocs.evaluator.values import MISSING, OneOf, Text, Undecided, Unknown, Value
 from dagdocs.libraries.enums import ENUM
 from dagdocs.libraries.hints import FORMS, TYPED_DICT
 from dagdocs.libraries.kit import send
@@ -71,7 +71,9 @@ def given_fields(vm: Machine, model: Value) -> list[str]:
 
 def invalid(vm: Machine) -> Raised:
     """Code that expects a refusal sees one. Otherwise it is no certain error, since this is not the real library."""
-    return vm.error(ValidationError, "a value is not valid", vm.unknown("pydantic may refuse a value", LIVE).cause)
+    return vm.error(
+        ValidationError, "a value is not valid", vm.unknown("pydantic may refuse a value", kind="mistake").cause
+    )
 
 
 def hint_of(vm: Machine, field: Field) -> Value:
@@ -87,7 +89,7 @@ def hint_of(vm: Machine, field: Field) -> Value:
                 is_shadowed = getattr(node, "id", None) == field.name  # as in `date: date = ...`
                 return _unquoted(vm, vm.evaluate(node, outer if is_shadowed else scope), outer)
         except Raised:
-            return vm.unknown("the type of a field is not known", LIVE)
+            return vm.unknown("the type of a field is not known")
 
     return vm.once((field, "hint"), evaluated)
 
@@ -133,7 +135,7 @@ def coerce(vm: Machine, hint: Value, value: Value, config: Config) -> Value:
 
 
 def _unclear(vm: Machine) -> Unknown:
-    return vm.unknown("dagdocs does not model what pydantic makes of a value", LIVE)
+    return vm.unknown("dagdocs does not model what pydantic makes of a value")
 
 
 def _special_form(vm: Machine, hint: HostType, value: Value, config: Config) -> Value:
@@ -265,6 +267,6 @@ def _by_annotations(vm: Machine, cls: Class, data: dict[Value, Value], config: C
     for name, annotation in (pair for base in reversed(cls.mro) for pair in base.annotations.items()):
         fields[name] = Field()
         fields[name].annotation = annotation
-    if vague := [key for key in data if isinstance(key, Unknown)]:
-        raise Undecided(vague[0])
+    if unknown_keys := [key for key in data if isinstance(key, Unknown)]:
+        raise Undecided(unknown_keys[0])
     return {name: _item(vm, hint_of(vm, fields[name]), item, config) for name, item in data.items() if name in fields}

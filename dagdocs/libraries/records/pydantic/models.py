@@ -11,7 +11,7 @@ from dagdocs.evaluator.containers import certain, entries_of, sure
 from dagdocs.evaluator.gate import HostType, plain, pure
 from dagdocs.evaluator.machine import Machine
 from dagdocs.evaluator.objects import ClassMethod, Native, Object, Property, call
-from dagdocs.evaluator.values import LIVE, MISSING, Set, Value
+from dagdocs.evaluator.values import MISSING, Set, Value
 from dagdocs.libraries.copies import deepcopy
 from dagdocs.libraries.kit import Model, each_of, give_up, nothing, unknowable
 from dagdocs.libraries.records.fields import Field, declared, describe, hint_name, inherited
@@ -132,7 +132,7 @@ BASE_MODEL = Model(
     **_on_class("model_rebuild update_forward_refs __pydantic_init_subclass__", nothing),
     **_on_class(
         "model_json_schema model_validate_strings schema schema_json",
-        unknowable("dagdocs does not model all of `BaseModel`", LIVE),
+        unknowable("dagdocs does not model all of `BaseModel`"),
     ),
 )
 

@@ -60,7 +60,7 @@ class Hook(Object):
             return call(vm, self.function, args, kwargs)
         except Raised as error:
             if is_raised(error, ValueError) or is_raised(error, AssertionError):
-                raise Raised(error.site, ValidationError, "", error.doubt) from None
+                raise Raised(error.site, ValidationError, "", error.uncertainty) from None
             raise
 
 

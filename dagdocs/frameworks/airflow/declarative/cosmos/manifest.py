@@ -99,15 +99,21 @@ def read(vm: Machine, path: str) -> Nodes:
 
 def _decode(vm: Machine, path: str) -> Nodes:
     if "://" in path.removeprefix("file://"):
-        raise Undecided(vm.unknown("the dbt manifest is in an object store", COMMIT))
+        raise Undecided(vm.unknown("the dbt manifest is in an object store", COMMIT, kind="outside"))
     path = path.removeprefix("file://")
     if not disk.is_file(vm, path):
-        raise Undecided(vm.unknown(f"the dbt manifest `{vm.files.locate(vm, path)}` is not in the repository", COMMIT))
+        raise Undecided(
+            vm.unknown(
+                f"the dbt manifest `{vm.files.locate(vm, path)}` is not in the repository", COMMIT, kind="absent"
+            )
+        )
     try:
         manifest = msgspec.json.decode(disk.read(vm, path).removeprefix(codecs.BOM_UTF8), type=_Manifest)
     except msgspec.DecodeError:
         with at(vm, start_of(vm, path)):
-            broken: Unknown = vm.unknown(f"`{vm.place.file}` is not a dbt manifest", "Write it again with `dbt parse`.")
+            broken: Unknown = vm.unknown(
+                f"`{vm.place.file}` is not a dbt manifest", "Write it again with `dbt parse`.", kind="mistake"
+            )
         raise Undecided(broken) from None
     project = manifest.metadata and manifest.metadata.project_name
     return {

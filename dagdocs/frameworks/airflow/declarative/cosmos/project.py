@@ -6,7 +6,7 @@ from pathlib import PurePosixPath
 
 from msgspec.structs import replace
 
-from dagdocs.evaluator.values import LIVE, Undecided, Value
+from dagdocs.evaluator.values import Undecided, Value
 from dagdocs.frameworks.airflow.authoring.dag import Dag
 from dagdocs.frameworks.airflow.declarative.building import Config, known, pinned_before, sequence, start_of
 from dagdocs.frameworks.airflow.declarative.cosmos import manifest, selection
@@ -28,13 +28,13 @@ class Project:
         """Where Cosmos would ask dbt itself, the manifest is only a likeness."""
         vm, given = self.vm, setting(self.config, "manifest_path")
         if given is None and self._folder() is None:
-            raise Undecided(vm.unknown("Cosmos is given no dbt manifest", COMMIT))
+            raise Undecided(vm.unknown("Cosmos is given no dbt manifest", COMMIT, kind="absent"))
         path = f"{self._folder()}/target/manifest.json" if given is None else disk.path_text(vm, given)
         manifest.read(vm, path)
         if given is None or setting(self.render, "load_method", "automatic") not in ("automatic", "dbt_manifest"):
             remedy = "Give the manifest to `ProjectConfig` as `manifest_path`, and leave `load_method` unset."
             cause = vm.unknown("they come from the committed manifest, which Cosmos does not read", remedy).cause
-            self.dag.doubt(cause, "The dbt tasks may differ")
+            self.dag.add_doubt(cause, "The dbt tasks may differ")
         return path.removeprefix("file://")
 
     def _folder(self) -> str | None:
@@ -50,7 +50,9 @@ class Project:
     def selected(self) -> Nodes:
         vm = self.vm
         if setting(self.render, "selector"):
-            raise Undecided(vm.unknown("dagdocs does not model dbt's named selectors", f"Use `select`. {LIVE}"))
+            raise Undecided(
+                vm.unknown("dagdocs does not model dbt's named selectors", "Use `select`, or the live reader.")
+            )
         select, exclude = (
             [known(statement) for statement in sequence(vm, setting(self.render, name), f"`{name}`")]
             for name in ("select", "exclude")
@@ -62,7 +64,7 @@ class Project:
         try:
             return selection.chosen(self.nodes, folder, select, exclude, not pinned_before(vm, PACKAGE, 1, 14))
         except selection.UnknownMethod as method:
-            raise Undecided(vm.unknown(f"dagdocs does not model the selector method `{method}`", LIVE)) from None
+            raise Undecided(vm.unknown(f"dagdocs does not model the selector method `{method}`")) from None
 
     def place_of(self, node: Node) -> Place:
         """Its own file, if that lies where it does in a project that holds its manifest in `target`."""

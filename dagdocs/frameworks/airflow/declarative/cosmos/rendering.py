@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from dagdocs.evaluator.host_classes import model_class
 from dagdocs.evaluator.objects import call
-from dagdocs.evaluator.values import LIVE, REST, Unknown, Value
+from dagdocs.evaluator.values import REST, Unknown, Value
 from dagdocs.frameworks.airflow.authoring.dag import Dag
 from dagdocs.frameworks.airflow.authoring.group import Group
 from dagdocs.frameworks.airflow.authoring.operators import operator_class
@@ -26,7 +26,7 @@ def render(dag: Dag, group: Group | None, options: Config) -> None:
     """All that cannot be drawn is one placeholder."""
 
     def stand_in(unknown: Unknown) -> None:
-        if (unknown.cause.setting or "").startswith("mounts."):
+        if unknown.cause.kind == "outside":
             unknown.cause = replace(unknown.cause, remedy=f"{COMMIT} {unknown.cause.remedy}")
         placeholder(dag, group, "{dbt}", unknown)
 
@@ -72,13 +72,13 @@ class Renderer:
                 link(self.dag, self.made.get(parent, []), made)
 
     def _note_gaps(self) -> None:
-        gaps = {
+        unmodelled = {
             "Cosmos's `node_converters`": setting(self.config, "node_converters"),
             f"the tasks that Cosmos adds in its `{self.mode}` mode": self.mode in _INEXACT_MODES,
             "Cosmos before 1.9": self._before(1, 9),
         }
-        for what in (what for what, applies in gaps.items() if applies):
-            self.dag.doubt(self.vm.unknown(f"dagdocs does not model {what}", LIVE).cause, "The dbt tasks may differ")
+        for what in (what for what, applies in unmodelled.items() if applies):
+            self.dag.add_doubt(self.vm.unknown(f"dagdocs does not model {what}").cause, "The dbt tasks may differ")
 
     def _new_group(self, name: str, parent: Group | None) -> Group:
         arguments = {"group_id": name, "dag": self.dag, "parent_group": parent}

@@ -90,7 +90,9 @@ def load_yaml_dags(vm: Machine, globals_dict: Value, dags_folder: Value = None, 
 
 def _config_files(vm: Machine, folder: str, suffixes: tuple[str, ...]) -> Iterator[str]:
     if not disk.is_folder(vm, folder):
-        raise Undecided(vm.unknown(f"`{vm.files.locate(vm, folder)}` is not in the repository", "Commit it."))
+        raise Undecided(
+            vm.unknown(f"`{vm.files.locate(vm, folder)}` is not in the repository", "Commit it.", kind="absent")
+        )
     syntax = "regexp" if state_of(vm).version.surely_before(3) else None
     ignore = IgnoreFiles(vm.files.locate(vm, folder), vm.files.sources, syntax)
     for parent, _, names in disk.walk(vm, folder):
@@ -115,8 +117,10 @@ def _load_or_skip(vm: Machine, path: str, options: Config) -> Config:
         text = read_text(vm, path)
         if "tasks:" in text and ("operator:" in text or "decorator:" in text):
             why = error.message if error.public else f"it raises {instance_of(vm, error).name}"
-            skipped = Cause(f"dag-factory skips `{vm.place.file}`, because {why}", error.site.place, "Correct it.")
-            state_of(vm).hidden.append((vm.site, error.doubt or skipped))
+            skipped = Cause(
+                f"dag-factory skips `{vm.place.file}`, because {why}", error.site.place, "Correct it.", kind="mistake"
+            )
+            state_of(vm).likely_dag_calls.append((vm.site, error.uncertainty or skipped))
         return {}
 
 
