@@ -1,4 +1,5 @@
 """A partial evaluator of Python: it runs what it can know, and carries the rest as unknowns with their origin.
 
-It knows nothing of DAGs. Libraries and frameworks plug in through `machine.Library`.
+It knows no framework. Models of code plug in through `machine.Library`, and a deployment's layout through
+`conventions.Conventions`.
 """

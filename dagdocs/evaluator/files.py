@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import posixpath
-from collections.abc import Sequence
 from typing import NoReturn
 
+from dagdocs.evaluator.conventions import Conventions
 from dagdocs.evaluator.machine import Machine
 from dagdocs.evaluator.values import Cause, Undecided, Unknown
 from dagdocs.settings import Settings
@@ -20,13 +20,15 @@ def ancestors(path: str) -> list[str]:
 
 
 class Files:
-    def __init__(self, sources: Sources, settings: Settings, folder: str, homes: Sequence[str] = ()) -> None:
-        """`homes` are the folders that hold the project in usual deployments; the first is the working directory."""
+    def __init__(self, sources: Sources, settings: Settings, folder: str, conventions: Conventions) -> None:
         self.sources = sources
         self.folder = folder
         self.root = f"/srv/checkout/{sources.name}"  # the same on every machine
-        self.cwd = homes[0] if homes else self.root
-        self.homes = homes
+        self.conventions = conventions
+        self.homes = conventions.homes
+        if conventions.home_variable and (home := settings.env.get(conventions.home_variable)):
+            self.homes = (home.rstrip("/"), *self.homes)
+        self.cwd = self.homes[0] if self.homes else self.root
         self.last_absent: Cause | None = None  # the latest path that evaluated code looked for in vain
         mounts = {self.root: "", settings.root.as_posix(): ""}
         mounts |= {posixpath.normpath(path): settings.relative(place) for path, place in settings.mounts.items()}
@@ -45,23 +47,29 @@ class Files:
         for prefix, target in self.mounts:
             if (rest := _below(path, prefix)) is not None:
                 return _joined(target, rest)
-        rests = (rest for home in self.homes if (rest := _below(path, home)) is not None)
-        return next((self._in_project(rest) for rest in rests), None)
+        for home in self.homes:
+            if (rest := _below(path, home)) is not None:
+                return self._in_project(rest)
+        return None
 
     def _in_project(self, path: str) -> str:
-        """A deployment holds the DAG folder as `dags`, and may hold any folder around it, or the whole repository."""
-        parts = path.split("/")
+        """The repository's name for a path below a home, which may hold any folder around the scanned one."""
         bases = ancestors(self.folder)
+        outer = bases[1:]
         if not path:
-            return bases[min(1, len(bases) - 1)]
-        spellings = [(base, parts) for base in bases[1:] or bases]
-        if parts[0] == "dags":
-            spellings = [(self.folder, parts[1:]), *spellings, *((base, parts[1:]) for base in bases[1:])]
-        skip = 2 if parts[0] == "dags" else 1  # past the folder of a clone, such as `dags/repo`
-        if len(parts) > skip + 1 or parts[skip - 1 :] == ["repo"]:
-            spellings += [(base, parts[skip:]) for base in reversed(bases)]
-        there = (s for s in spellings if not s[1] or self.sources.kind(_joined(s[0], s[1][0])))
-        base, rest = next(there, spellings[0])
+            return outer[0] if outer else self.folder
+        parts = path.split("/")
+        spellings = [(base, parts) for base in outer or bases]
+        inside = parts
+        if parts[0] == self.conventions.folder_name:
+            inside = parts[1:]
+            spellings = [(self.folder, inside), *spellings, *((base, inside) for base in outer)]
+        if len(inside) > 2 or inside == [self.conventions.clone_name]:  # the first part may be the folder of a clone
+            spellings += [(base, inside[1:]) for base in reversed(bases)]
+        for base, rest in spellings:
+            if not rest or self.sources.kind(_joined(base, rest[0])):
+                return _joined(base, "/".join(rest))
+        base, rest = spellings[0]
         return _joined(base, "/".join(rest))
 
     def locate(self, vm: Machine, path: str) -> str:
@@ -69,9 +77,8 @@ class Files:
         if (found := self.find(path)) is None:
             mount = "/".join(self.normalised(path).split("/")[:3])
             remedy = f"Map `{mount}` onto a folder of the repository with the `mounts` setting."
-            raise Undecided(
-                vm.unknown(f"`{mount}` is outside the repository", remedy, f"mounts.{mount}", kind="outside")
-            )
+            reason = f"`{mount}` is outside the repository"
+            raise Undecided(vm.unknown(reason, remedy, f"mounts.{mount}", kind="outside"))
         return found
 
     def kind(self, vm: Machine, path: str) -> Kind | None:

@@ -8,9 +8,9 @@ from collections.abc import Sequence
 
 from dagdocs.evaluator.attributes import find_attribute
 from dagdocs.evaluator.containers import items_of, sure
+from dagdocs.evaluator.conventions import STANDARD
 from dagdocs.evaluator.files import Files
 from dagdocs.evaluator.machine import Frame, Machine, Raised, handles
-from dagdocs.evaluator.packages import COMMON, STANDARD
 from dagdocs.evaluator.scopes import Module, Scope
 from dagdocs.evaluator.search import Search, Spec
 from dagdocs.evaluator.syntax import parse, parse_once
@@ -74,8 +74,12 @@ class Importer:
                 del self.modules[name]
                 raise
             if isinstance(parent, Module):
-                parent.scope.names[name.rpartition(".")[2]] = module
+                self.attach(parent, name.rpartition(".")[2], module)
         return self.modules[name]
+
+    def attach(self, package: Module, name: str, module: Module) -> None:
+        """Make a module that was just loaded an attribute of its package."""
+        package.scope.names[name] = module
 
     def submodule(self, vm: Machine, package: Module, name: str) -> Value:
         spec = self.search.spec(package.folders, name)
@@ -107,15 +111,18 @@ class Importer:
 
     def unseen(self, vm: Machine, dotted: str) -> Unknown:
         top, name = dotted.partition(".")[0], dotted.rpartition(".")[2]
-        if top in STANDARD or top in COMMON:
+        usual = self.files.conventions
+        if top in STANDARD or top in usual.common:
             cause = Cause(f"dagdocs does not model `{dotted}`", vm.place)
         else:
             remedy = f"Add the folder that holds `{top}` to `paths`, or a stand-in for it to `stubs`."
             cause = Cause(f"`{dotted}` is not in the repository", vm.place, remedy, f"stubs.{top}", "unseen")
         unknown = Unknown(cause, name, dotted, present=not name.isupper())
         unknown.named = True
-        if top == dotted or (not name.isupper() and (name[:1].isupper() or top in COMMON - {"airflow"})):
-            unknown.truthy = True  # a module, class or function, rather than a constant
+        is_class = name[:1].isupper() and not name.isupper()
+        is_function = not name.isupper() and top in usual.common and top not in usual.with_lowercase_constants
+        if top == dotted or is_class or is_function:  # unlike a constant, these are never false
+            unknown.truthy = True
         return unknown
 
 
@@ -156,9 +163,10 @@ def _import_from(vm: Machine, node: ast.ImportFrom, scope: Scope) -> None:
         if alias.name == "*":
             _import_all(vm, module, scope)
             continue
-        value = (
-            find_attribute(vm, module, alias.name) if type(module) is Module else vm.external(f"{name}.{alias.name}")
-        )
+        if type(module) is Module:
+            value = find_attribute(vm, module, alias.name)
+        else:
+            value = vm.external(f"{name}.{alias.name}")
         if value is MISSING:
             vm.complain(ImportError, f"cannot import name '{alias.name}' from '{name}'")
             value = vm.external(f"{name}.{alias.name}")
@@ -167,14 +175,14 @@ def _import_from(vm: Machine, node: ast.ImportFrom, scope: Scope) -> None:
 
 def _import_all(vm: Machine, module: Value, scope: Scope) -> None:
     if type(module) is not Module:
-        scope.module.stars += [module] if isinstance(module, Unknown) else []
+        if isinstance(module, Unknown):
+            scope.module.stars.append(module)
         return
     names = module.scope.names
-    public = (
-        map(sure, items_of(vm, names["__all__"]))
-        if "__all__" in names
-        else [n for n in names if type(n) is str and n[0] != "_"]
-    )
+    if "__all__" in names:
+        public = [sure(item) for item in items_of(vm, names["__all__"])]
+    else:
+        public = [name for name in names if type(name) is str and name[0] != "_"]
     for name in public:
         if type(name) is str and (value := find_attribute(vm, module, name)) is not MISSING:
             scope.bind(vm, name, value)

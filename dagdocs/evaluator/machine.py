@@ -117,8 +117,9 @@ class Machine:
         self.handling: list[Raised] = []
         self.possible_errors: list[tuple[Raised, Cause]] = []  # raised under an unknown condition
 
+        # What the evaluation has to report. `aside` starts each of these afresh.
         self.doubts: list[tuple[CallSite, Cause]] = []  # code that was not evaluated: any graph may lack something
-        self.load_risks: list[tuple[CallSite, Cause]] = []  # trouble that shaped no graph by itself
+        self.load_risks: list[tuple[CallSite, Cause]] = []  # may stop the file from loading, but shaped no graph
         self.io: list[tuple[CallSite, str]] = []  # calls that would reach a network or a database
         self.assumptions: dict[str, None] = {}
         self._kept: dict[object, Any] = {}
@@ -189,6 +190,22 @@ class Machine:
             yield
         finally:
             self.catching -= 1
+
+    @contextmanager
+    def aside(self, steps: int) -> Iterator[None]:
+        """Marks code that runs after the import. It has a budget of its own, and what it meets is not the file's."""
+        notes = self.doubts, self.load_risks, self.io, self.assumptions
+        state = self.lenient, self.frame, self.stopped_at
+        variables_read = dict(self.inputs.variables_read)
+        self.doubts, self.load_risks, self.io, self.assumptions = [], [], [], {}
+        self.steps = steps
+        try:
+            yield
+        finally:
+            self.doubts, self.load_risks, self.io, self.assumptions = notes
+            self.lenient, self.frame, self.stopped_at = state
+            self.inputs.variables_read = variables_read
+            self.arms, self.guard, self.steps = [], None, steps  # a spent budget leaves arms open, and no steps
 
     def complain(self, kind: type[BaseException], message: str) -> None:
         """Raise an error that a lenient run can simply step over."""

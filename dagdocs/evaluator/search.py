@@ -8,14 +8,13 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
+from dagdocs.evaluator.conventions import STANDARD
 from dagdocs.evaluator.files import Files, ancestors
 from dagdocs.evaluator.machine import Machine
-from dagdocs.evaluator.packages import COMMON, MODELLED, STANDARD
 from dagdocs.evaluator.syntax import parse
 from dagdocs.evaluator.values import Value
 from dagdocs.settings import Settings
 
-_PROJECT_FOLDERS = ("plugins", "include", "src")
 _NO_SOURCES = re.compile(r"[._].*|docs?|tests?|examples?|node_modules|venv|site")
 _REQUIREMENTS = re.compile(r"requirements.*\.(txt|in)|pyproject\.toml|Pipfile|setup\.(py|cfg)")
 
@@ -39,9 +38,12 @@ class Search:
 
     @cached_property
     def _likely_roots(self) -> list[str]:
-        extra = (posixpath.join(folder, name) for folder in self._around for name in _PROJECT_FOLDERS)
-        found = [folder for folder in extra if self.sources.kind(folder) == "folder"]
-        return sorted(found, key=lambda folder: not folder.endswith("plugins")) + self._around[1:]
+        usual = self.files.conventions
+        return self._folders_named(usual.path_folders) + self._folders_named(usual.source_folders) + self._around[1:]
+
+    def _folders_named(self, names: Sequence[str]) -> list[str]:
+        paths = (posixpath.join(folder, name) for folder in self._around for name in names)
+        return [path for path in paths if self.sources.kind(path) == "folder"]
 
     def spec(self, folders: Sequence[str], name: str) -> Spec | None:
         """The folders of one name in several roots are merged, since their order in a deployment is not known."""
@@ -70,11 +72,13 @@ class Search:
             return [], False
         declared = [root for entry in self.path if type(entry) is str and (root := self.files.find(entry)) is not None]
         specs = self._specs(list(dict.fromkeys(declared + self._likely_roots)), parts)
-        if parts[0] in COMMON:
-            return ([Spec("", specs[0].folders), *specs[1:]] if specs and parts[0] in MODELLED else specs), False
+        if parts[0] in self.files.conventions.common:
+            if specs and parts[0] in self.files.conventions.modelled:
+                specs[0] = Spec("", specs[0].folders)  # its `__init__.py` does not replace the model
+            return specs, False
         if len(specs) == len(parts) or (specs and self.holds_code(specs[-1])):
             return specs, True
-        return next(self._guesses(vm, parts, wanted), []), False
+        return next(self._assumed_layouts(vm, parts, wanted), []), False
 
     def holds_code(self, spec: Spec) -> bool:
         names = (name for folder in spec.folders for name in self.sources.names(folder) or ())
@@ -89,7 +93,7 @@ class Search:
         files = (posixpath.join(folder, name) for folder, name in names if _REQUIREMENTS.fullmatch(name))
         return any(listed.search(self.sources.read(file) or b"") for file in files)
 
-    def _guesses(self, vm: Machine, parts: list[str], wanted: Sequence[str]) -> Iterator[list[Spec]]:
+    def _assumed_layouts(self, vm: Machine, parts: list[str], wanted: Sequence[str]) -> Iterator[list[Spec]]:
         beside = self._specs([f for f in ancestors(posixpath.dirname(self.file)) if f not in self._around], parts)
         if len(beside) == len(parts) and beside[0].file != self.file:
             yield beside
@@ -107,8 +111,9 @@ class Search:
                 yield specs
 
     def _renamed(self, parts: list[str], skip: int, folder: str) -> Iterator[list[Spec]]:
-        """The repository, or a folder around the DAGs, may be deployed as a package of any name."""
-        specs = [*[Spec("", [])] * (skip - 1), Spec("", [folder]), *self._specs([folder], parts[skip:])]
+        """The repository, or a folder around the scanned one, may be deployed as a package of any name."""
+        parents = [Spec("", []) for _ in range(skip - 1)]
+        specs = [*parents, Spec("", [folder]), *self._specs([folder], parts[skip:])]
         if len(specs) == len(parts):
             yield specs
 
@@ -125,7 +130,11 @@ class Search:
         source = (spec.file and self.sources.read(spec.file)) or b""
         if not names:
             return bool(source)
-        return all(_defines(source, name) or (self.spec(spec.folders, name) or Spec("", [])).file for name in names)
+        return all(_defines(source, name) or self._has_submodule(spec, name) for name in names)
+
+    def _has_submodule(self, package: Spec, name: str) -> bool:
+        spec = self.spec(package.folders, name)
+        return spec is not None and bool(spec.file)
 
 
 def _defines(source: bytes, name: str) -> bool:

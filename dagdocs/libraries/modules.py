@@ -4,11 +4,11 @@ import posixpath
 from pathlib import PurePosixPath
 
 from dagdocs.evaluator.classes import Instance
+from dagdocs.evaluator.conventions import MODELLED, STANDARD
 from dagdocs.evaluator.gate import is_raised, plain
 from dagdocs.evaluator.imports import absolute_name
 from dagdocs.evaluator.machine import Machine, Raised
 from dagdocs.evaluator.objects import Native
-from dagdocs.evaluator.packages import MODELLED, STANDARD
 from dagdocs.evaluator.scopes import Module
 from dagdocs.evaluator.values import Undecided, Unknown, Value
 from dagdocs.libraries.kit import Model, exports, itself, nothing, send, unknowable
@@ -38,7 +38,7 @@ def _own(vm: Machine, module: Value) -> Module:
 
 
 def _find_spec(vm: Machine, name: Value, package: Value = None) -> Value:
-    if plain(vm, name) in STANDARD | MODELLED - {"cosmos", "dagfactory", "gusty", "prefect"}:
+    if plain(vm, name) in {*STANDARD, *MODELLED, *vm.files.conventions.installed.values()}:
         return _SPEC.new(vm, name=name)
     try:
         module = _own(vm, _import_module(vm, name, package))
@@ -105,13 +105,14 @@ def _modules_in(vm: Machine, path: Value, prefix: Value = "", deep: bool = False
             if is_package or (name.endswith(".py") and name != "__init__.py"):
                 full = plain(vm, prefix) + name.removesuffix(".py")
                 found.append(send(vm, info, "_make", [vm.unknown("dagdocs does not model finders"), full, is_package]))
-                found += _modules_in(vm, [inner], f"{full}.", deep) if deep and is_package else []
+                if deep and is_package:
+                    found += _modules_in(vm, [inner], f"{full}.", deep)
     return found
 
 
 def _version(vm: Machine, distribution_name: Value) -> Value:
-    if plain(vm, distribution_name).replace("_", "-") in ("apache-airflow", "apache-airflow-core"):
-        return vm.external("airflow.__version__")
+    if package := vm.files.conventions.installed.get(plain(vm, distribution_name).replace("_", "-")):
+        return vm.external(f"{package}.__version__")
     return unknowable("the versions of installed packages are not known")(vm)
 
 

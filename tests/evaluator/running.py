@@ -5,16 +5,17 @@ from textwrap import dedent
 from dagdocs.evaluator.files import Files
 from dagdocs.evaluator.interpreter import evaluate_file
 from dagdocs.evaluator.values import Maybe, OneOf, Text, Unknown
+from dagdocs.frameworks.conventions import AIRFLOW
 from dagdocs.libraries import Stdlib
 from dagdocs.settings import Settings
 from dagdocs.sources import WorkTree
 from tests.builders import write
 
 
-def evaluate(root, source, files=None, **settings):
+def evaluate(root, source, files=None, conventions=AIRFLOW, **settings):
     write(root, {"dags/main.py": source, **(files or {})})
     settings = Settings(dags=(root / "dags",), root=root, **settings)
-    files = Files(WorkTree.of(settings), settings, "dags", ["/opt/airflow"])
+    files = Files(WorkTree.of(settings), settings, "dags", conventions)
     return evaluate_file("dags/main.py", files, settings, [Stdlib()])
 
 

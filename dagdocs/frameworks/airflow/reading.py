@@ -12,13 +12,13 @@ from dagdocs.evaluator.values import options
 from dagdocs.frameworks import Job, stand_in
 from dagdocs.frameworks.airflow import checks
 from dagdocs.frameworks.airflow.authoring.dag import Dag
-from dagdocs.frameworks.airflow.authoring.facts import HOMES
 from dagdocs.frameworks.airflow.authoring.library import Airflow
 from dagdocs.frameworks.airflow.authoring.state import State, state_of
 from dagdocs.frameworks.airflow.authoring.unseen import UnseenCode
 from dagdocs.frameworks.airflow.declarative import Declarative
 from dagdocs.frameworks.airflow.to_model import describe
 from dagdocs.frameworks.airflow.to_records import Exporter
+from dagdocs.frameworks.conventions import AIRFLOW
 from dagdocs.frameworks.parse_time_io import IoWatcher
 from dagdocs.libraries import Stdlib
 from dagdocs.settings import Settings
@@ -28,8 +28,7 @@ _LAST_RESORT = "Use the live reader for this repository."
 
 
 def read(job: Job, sources: Sources, settings: Settings) -> model.Catalog:
-    home = settings.env.get("AIRFLOW_HOME")
-    files = Files(sources, settings, job.folder, [home.rstrip("/"), *HOMES] if home else HOMES)
+    files = Files(sources, settings, job.folder, AIRFLOW)
     libraries = [Stdlib(), IoWatcher(), Airflow(job.version, job.options), Declarative(), UnseenCode()]
     evaluation = evaluate_file(job.file, files, settings, libraries)
     state = state_of(evaluation.vm)

@@ -17,6 +17,7 @@ from dagdocs.evaluator.scopes import Module
 from dagdocs.evaluator.syntax import parse
 from dagdocs.evaluator.values import Cause, Value
 from dagdocs.frameworks import Job
+from dagdocs.frameworks.conventions import PREFECT
 from dagdocs.frameworks.parse_time_io import IoWatcher
 from dagdocs.frameworks.prefect.discovery import defines_flows
 from dagdocs.frameworks.prefect.import_graph import folders_around
@@ -31,7 +32,7 @@ STEPS_ASIDE = MAX_STEPS // 4  # for each script, and each body of a flow
 def evaluate(
     job: Job, sources: Sources, settings: Settings, model: Library, machine: type[Machine] = Machine
 ) -> Evaluation:
-    files = Files(sources, settings, job.folder)
+    files = Files(sources, settings, job.folder, PREFECT)
     return evaluate_file(job.file, files, settings, [model, Stdlib(), IoWatcher()], FlowImporter, machine)
 
 
@@ -93,11 +94,11 @@ class FlowImporter(Importer):
         self._wake(vm, f"{package.name}.{name}")
         return module
 
-    def _load_once(self, vm: Machine, name: str, spec: Value, sole: bool, parent: Value) -> Value:
-        module = super()._load_once(vm, name, spec, sole, parent)
-        if name in self._waiting and isinstance(parent, Module):
-            parent.scope.names.pop(name.rpartition(".")[2], None)  # so that reaching it goes through `submodule`
-        return module
+    def attach(self, package: Module, name: str, module: Module) -> None:
+        if module.name in self._waiting:
+            package.scope.names.pop(name, None)  # so that reaching it goes through `submodule`
+        else:
+            super().attach(package, name, module)
 
     def _wake(self, vm: Machine, name: str) -> None:
         if module := self._waiting.pop(name, None):
@@ -113,15 +114,11 @@ def _only_exports(node: ast.stmt) -> bool:
 
 @contextmanager
 def aside(vm: Machine) -> Iterator[None]:
-    """Code that does not run on import. It has a budget of its own, and its troubles are not the file's."""
-    kept = vm.doubts, vm.load_risks, vm.io, vm.assumptions, vm.lenient, vm.frame, vm.stopped_at
-    variables = dict(vm.inputs.variables_read)
-    vm.doubts, vm.load_risks, vm.io, vm.assumptions, vm.steps = [], [], [], {}, STEPS_ASIDE
+    """Code that does not run on import: a script, or the body of a flow."""
     try:
-        yield
+        with vm.aside(STEPS_ASIDE):
+            yield
     finally:
-        vm.doubts, vm.load_risks, vm.io, vm.assumptions, vm.lenient, vm.frame, vm.stopped_at = kept
-        vm.inputs.variables_read, vm.arms, vm.guard, vm.steps = variables, [], None, STEPS_ASIDE
         open_blocks(vm).clear()  # a spent budget skips their ends
 
 

@@ -21,9 +21,9 @@ def getenv(vm: Machine, key: Value, default: Value = MISSING) -> Value:
 
 
 def _deployment_path(vm: Machine, name: str) -> str | None:
-    if name == "AIRFLOW__CORE__DAGS_FOLDER":
+    if name == vm.files.conventions.folder_variable:
         return vm.files.absolute(vm.files.folder)
-    return vm.files.cwd if name == "AIRFLOW_HOME" else None
+    return vm.files.cwd if name == vm.files.conventions.home_variable else None
 
 
 def required(vm: Machine, key: Value) -> Value:
@@ -78,8 +78,9 @@ def expand_variables(vm: Machine, path: Value) -> Value:
 
 def expand_user(vm: Machine, path: Value) -> Value:
     text = str(plain(vm, path))
-    if text.startswith("~/airflow") and "HOME" not in vm.inputs.declared["env"]:  # where Airflow lives by default
-        return vm.files.cwd + text.removeprefix("~/airflow")
+    home = vm.files.conventions.user_home
+    if home and text.startswith(home) and "HOME" not in vm.inputs.declared["env"]:
+        return vm.files.cwd + text.removeprefix(home)
     return concatenate(vm, [to_text(vm, getenv(vm, "HOME")), text[1:]]) if text.startswith("~") else text
 
 

@@ -9,14 +9,6 @@ def _names(text: str) -> frozenset[str]:
 
 
 LATEST = {1: (1, 10, 15), 2: (2, 11, 2), 3: (3, 4, 1)}
-HOMES = (
-    "/opt/airflow",
-    "/usr/local/airflow",
-    "/home/airflow/gcs",
-    "/home/airflow/airflow",
-    "/root/airflow",
-    "/home/airflow",
-)
 MAX_TASKS = 50_000  # in one file
 MAX_EDGES = 1_000_000
 

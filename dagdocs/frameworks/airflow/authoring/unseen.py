@@ -6,11 +6,11 @@ import re
 from collections.abc import Iterator, Sequence
 
 from dagdocs.evaluator.classes import Class, Instance
+from dagdocs.evaluator.conventions import STANDARD
 from dagdocs.evaluator.host_classes import model_class
 from dagdocs.evaluator.machine import Library, Machine
 from dagdocs.evaluator.object_and_type import OBJECT
 from dagdocs.evaluator.objects import Keywords, call, called_here
-from dagdocs.evaluator.packages import COMMON, STANDARD
 from dagdocs.evaluator.values import MISSING, Namespace, Unknown, Value, options
 from dagdocs.frameworks.airflow.authoring.dag import Dag
 from dagdocs.frameworks.airflow.authoring.group import Group
@@ -18,10 +18,12 @@ from dagdocs.frameworks.airflow.authoring.linking import Linkable, for_linkable
 from dagdocs.frameworks.airflow.authoring.operators import looks_like_operator, unseen_operator
 from dagdocs.frameworks.airflow.authoring.outputs import Output
 from dagdocs.frameworks.airflow.authoring.state import state_of
+from dagdocs.frameworks.conventions import AIRFLOW
 
 _LOGGING = "critical debug error exception info log pprint print warn warning"
 _HARMLESS = {*_LOGGING.split(), *dir(str), *dir(list), *dir(dict), *dir(set)}
-_NO_GRAPHS = (COMMON | STANDARD) - {"astro", "astronomer", "cosmos", "dagfactory", "gusty"}  # packages that build none
+# The packages that build no graphs.
+_NO_GRAPHS = (AIRFLOW.common | STANDARD) - {"astro", "astronomer", "cosmos", "dagfactory", "gusty"}
 
 _OPERATOR_MODULE = re.compile(r"airflow\.(.*\.)?(operators|sensors|transfers)\.")
 _NO_OPERATOR = re.compile(r".*(Builder|Config|Generator|Hook|Instance|Key|Link|Mix[iI]n|Trigger|_pull)")
@@ -67,7 +69,7 @@ class UnseenCode(Library):
         for dag in touched:
             dag.add_doubt(called_here(vm, callee), f"`{name}` is given part of the DAG, and may add to it")
         if not touched and _may_build(callee):
-            _suspect(vm, callee, not _DAG_KEYWORDS.isdisjoint(kwargs) or Namespace in map(type, arguments))
+            _judge_by_name(vm, callee, not _DAG_KEYWORDS.isdisjoint(kwargs) or Namespace in map(type, arguments))
         return MISSING
 
     def combine(self, vm: Machine, operator: str, left: Value, right: Value, unknown: Unknown) -> Value:
@@ -116,7 +118,7 @@ def _as_task(vm: Machine, callee: Unknown, kwargs: Keywords) -> Value:
     return call(vm, unseen_operator(vm, callee), (), kwargs)
 
 
-def _suspect(vm: Machine, callee: Unknown, describes_dag: bool) -> None:
+def _judge_by_name(vm: Machine, callee: Unknown, describes_dag: bool) -> None:
     """A call that is given no part of a graph may still build one, if its name says so."""
     state, cause, name = state_of(vm), called_here(vm, callee), _name(callee)
     if callee.dotted:

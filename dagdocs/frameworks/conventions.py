@@ -1,0 +1,31 @@
+"""How each framework is usually deployed, as far as the evaluator must know."""
+
+from dagdocs.evaluator.conventions import COMMON, MODELLED, Conventions
+
+# One repository may use several frameworks, so each knows the packages of all.
+_MODELLED = MODELLED | {"airflow", "cosmos", "dagfactory", "gusty", "prefect"}
+_COMMON = COMMON | _MODELLED | {"astro", "astronomer"}
+
+AIRFLOW = Conventions(
+    common=_COMMON,
+    modelled=_MODELLED,
+    installed={"apache-airflow": "airflow", "apache-airflow-core": "airflow"},
+    with_lowercase_constants=frozenset({"airflow"}),
+    path_folders=("plugins",),
+    source_folders=("include", "src"),
+    homes=(
+        "/opt/airflow",
+        "/usr/local/airflow",
+        "/home/airflow/gcs",
+        "/home/airflow/airflow",
+        "/root/airflow",
+        "/home/airflow",
+    ),
+    home_variable="AIRFLOW_HOME",
+    user_home="~/airflow",
+    folder_name="dags",
+    folder_variable="AIRFLOW__CORE__DAGS_FOLDER",
+    clone_name="repo",
+)
+
+PREFECT = Conventions(common=_COMMON, modelled=_MODELLED, source_folders=("plugins", "include", "src"))
