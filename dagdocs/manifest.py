@@ -4,12 +4,12 @@ from pathlib import Path
 from typing import Any, Literal
 
 import msgspec
-from msgspec.structs import replace
 
 from dagdocs.errors import UserError
-from dagdocs.model import PRIVATE_FIELDS, Catalog, Dag, Finding, Record
+from dagdocs.model import Catalog, Dag, Finding, Publishing, Record, declarations, records_within, rewrite
 
 VERSION = 1
+_LEFT_OUT = (Publishing.PRIVATE, Publishing.UNDECLARED)
 
 
 class Manifest(Record, frozen=True):
@@ -27,11 +27,8 @@ class _Header(Record, frozen=True):
 
 def dumps(catalog: Catalog, indent: int = 0) -> str:
     """The manifest, without the fields that are private."""
-    dags = tuple(
-        replace(dag, digests=None, tasks=tuple(replace(task, emails=(), digests=None) for task in dag.tasks))
-        for dag in catalog.dags
-    )
-    encoded = msgspec.json.encode(Manifest(1, dags, catalog.findings, catalog.files))
+    public = rewrite(catalog, dict.fromkeys(_LEFT_OUT))
+    encoded = msgspec.json.encode(Manifest(1, public.dags, public.findings, public.files))
     return (msgspec.json.format(encoded, indent=indent) if indent else encoded).decode() + "\n"
 
 
@@ -61,7 +58,9 @@ def schema() -> dict[str, Any]:
     """The manifest's JSON Schema."""
     generated = msgspec.json.decode(msgspec.json.encode(msgspec.json.schema(Manifest)))  # defaults become lists
     document = {"$schema": "https://json-schema.org/draft/2020-12/schema", **generated}
-    for definition in document["$defs"].values():
-        for name in PRIVATE_FIELDS:
-            definition["properties"].pop(name, None)
+    for record_type in records_within(Catalog) - {Catalog}:
+        properties = document["$defs"][record_type.__name__]["properties"]
+        for field in msgspec.structs.fields(record_type):
+            if declarations(record_type)[field.name] in _LEFT_OUT:
+                del properties[field.encode_name]
     return document

@@ -1,11 +1,19 @@
-"""What every reader fills and every later step reads. Files are POSIX paths relative to the root."""
+"""What every reader fills and every later step reads. Files are POSIX paths relative to the root.
+
+Each field declares how it is published, as in `pool: Name[str | None]`. Redaction and the manifest follow that.
+Records inside a field follow their own declarations.
+"""
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterator, Mapping
 from datetime import datetime
-from typing import Literal, get_args
+from enum import Enum, auto
+from functools import cache
+from typing import Annotated, Any, Literal, TypeVar, cast, get_args, get_type_hints
 
 from msgspec import Struct, field
+from msgspec.structs import fields, replace
 
 Status = Literal["complete", "partial", "failed"]
 Level = Literal["error", "warning", "info"]
@@ -18,6 +26,36 @@ Outcome = Literal["failed", "blocked", "retrying", "running", "waiting", "succes
 OUTCOMES: tuple[Outcome, ...] = get_args(Outcome)
 
 
+T = TypeVar("T")
+
+
+class Publishing(Enum):
+    PLAIN = auto()
+    NAME = auto()
+    PROSE = auto()
+    MARKDOWN = auto()
+    VALUE = auto()
+    ARGUMENTS = auto()
+    PRIVATE = auto()
+    UNDECLARED = auto()  # emptied by redaction, and absent from the manifest
+
+
+# Published as it is: dagdocs' own words, numbers, flags, paths of files, and further records.
+Plain = Annotated[T, Publishing.PLAIN]
+# A name from the repository. Only what is certainly a secret is masked, since names must still match each other.
+Name = Annotated[T, Publishing.NAME]
+# Free text. All that looks like a secret is masked.
+Prose = Annotated[T, Publishing.PROSE]
+# Prose that loses its HTML comments too.
+Markdown = Annotated[T, Publishing.MARKDOWN]
+# Hidden, unless `show_values` is on: then it is prose. The field needs a default.
+Value = Annotated[T, Publishing.VALUE]
+# Arguments, whose values are hidden unless the framework lists their names as public.
+Arguments = Annotated[T, Publishing.ARGUMENTS]
+# For lint and the diff only: in no site and no manifest. The field needs a default.
+Private = Annotated[T, Publishing.PRIVATE]
+
+
 class Record(Struct, frozen=True, omit_defaults=True, gc=False):
     """An immutable value. In JSON, a field that has its default is left out."""
 
@@ -25,172 +63,175 @@ class Record(Struct, frozen=True, omit_defaults=True, gc=False):
 class Unknown(Record, frozen=True):
     """A value that could not be determined."""
 
-    unknown: str
+    unknown: Prose[str]
 
 
 class Place(Record, frozen=True):
     """A line of a file."""
 
-    file: str
-    line: int
+    file: Plain[str]
+    line: Plain[int]
 
 
 class Argument(Record, frozen=True):
     """A named value given to a DAG or task. Past redaction, `value` is null unless it may be published."""
 
-    name: str
-    value: str | Unknown | None = None
-    template: str | None = None  # the file that the argument names; `value` is then that file's text
+    name: Name[str]
+    value: Value[str | Unknown | None] = None
+    template: Plain[str | None] = None  # the file that the argument names; `value` is then that file's text
 
 
 class Asset(Record, frozen=True):
     """An asset or dataset. A reference by name has no `uri`, a reference by URI no `name`."""
 
-    name: str | None = None
-    uri: str | None = None
-    alias: bool = False
-    watched: bool = False  # something outside the DAGs updates it
-    uncertain: bool = False  # the name or URI has holes, so it cannot be matched for sure
+    name: Name[str | None] = None
+    uri: Name[str | None] = None
+    alias: Plain[bool] = False
+    watched: Plain[bool] = False  # something outside the DAGs updates it
+    uncertain: Plain[bool] = False  # the name or URI has holes, so it cannot be matched for sure
 
 
 class AssetCondition(Record, frozen=True):
     """Met when all, or any, of its assets and nested conditions are."""
 
-    needs: Literal["all", "any"]
-    assets: tuple[Asset, ...] = ()
-    conditions: tuple[AssetCondition, ...] = ()
+    needs: Plain[Literal["all", "any"]]
+    assets: Plain[tuple[Asset, ...]] = ()
+    conditions: Plain[tuple[AssetCondition, ...]] = ()
 
 
 class Schedule(Record, frozen=True):
     """When a DAG starts. One of kind `assets` may have crons or an interval as well, and then runs on either."""
 
-    kind: ScheduleKind
-    crons: tuple[str, ...] = ()  # as written, presets included
-    seconds: float | None = None  # the interval
-    timezone: str | None = None  # an IANA name or a UTC offset such as +02:00; null is the deployment's default
-    data_interval: bool = False  # a run's logical date is the start of the interval that just ended
-    assets: AssetCondition | None = None
-    text: str | None = None  # a timetable's name, why the schedule is unknown, or what a conditional one depends on
-    alternatives: tuple[Schedule, ...] = ()  # what a conditional schedule may be
-    anchors: tuple[str, ...] = ()  # crons that fire when the interval does, if a start date fixes that
+    kind: Plain[ScheduleKind]
+    crons: Name[tuple[str, ...]] = ()  # as written, presets included
+    seconds: Plain[float | None] = None  # the interval
+    timezone: Name[str | None] = None  # an IANA name or a UTC offset such as +02:00; null is the deployment's default
+    data_interval: Plain[bool] = False  # a run's logical date is the start of the interval that just ended
+    assets: Plain[AssetCondition | None] = None
+    # A timetable's name, why the schedule is unknown, or what a conditional one depends on
+    text: Prose[str | None] = None
+    alternatives: Plain[tuple[Schedule, ...]] = ()  # what a conditional schedule may be
+    anchors: Name[tuple[str, ...]] = ()  # crons that fire when the interval does, if a start date fixes that
 
 
 class Link(Record, frozen=True):
     """A task's reference to another DAG."""
 
-    kind: Literal["waits", "triggers", "clears", "calls"]
-    dag: str | Unknown
-    tasks: tuple[str, ...] | Unknown = ()
-    group: str | Unknown | None = None
-    offset: float | Unknown = 0  # for `waits`: seconds by which the awaited run's logical date is earlier
+    kind: Plain[Literal["waits", "triggers", "clears", "calls"]]
+    dag: Name[str | Unknown]
+    tasks: Name[tuple[str, ...] | Unknown] = ()
+    group: Name[str | Unknown | None] = None
+    offset: Plain[float | Unknown] = 0  # for `waits`: seconds by which the awaited run's logical date is earlier
 
 
-class Task(Record, frozen=True):
+class Task(Record, frozen=True, kw_only=True):
     """A node of a graph. Ids and names may have holes, as in `load_{table}`."""
 
-    id: str
-    name: str
-    operator: str
-    group: str | None
-    mapped: bool
-    trigger_rule: str | Unknown | None
-    retries: int | Unknown | None
-    owner: str | Unknown | None
-    kind: TaskKind = "task"
-    condition: str | None = None  # set when the task may not exist, or may repeat: "if env == …", "for each table"
-    place: Place | None = None
-    doc: str | None = None  # Markdown, untrusted
-    function: str | None = None  # the name of the Python function that it runs
-    pool: str | Unknown | None = None
-    timeout: float | Unknown | None = None  # seconds: a sensor's own timeout, else the execution timeout
-    alerts: bool | Unknown = False  # a failure sends an email, or calls a callback or notifier
-    connections: tuple[str, ...] = ()
-    variables: tuple[str, ...] = ()  # read at run time, by its templates or code
-    inlets: tuple[Asset, ...] = ()
-    outlets: tuple[Asset, ...] = ()
-    links: tuple[Link, ...] = ()
-    branch_targets: tuple[str, ...] = ()  # the ids that a branch is seen to return
-    branch_exclusive: bool = False  # every return is seen, and none names more than one id
-    pulls: tuple[str, ...] = ()  # the task ids whose XComs its templates or code are seen to pull
-    arguments: tuple[Argument, ...] = ()
-    emails: tuple[str, ...] | Unknown = ()  # private; each as written, so one may hold several addresses
-    digests: dict[str, str] | None = None  # private; by argument name, and CODE for the function that it runs
+    id: Name[str]
+    name: Name[str]
+    operator: Name[str]
+    group: Name[str | None]
+    mapped: Plain[bool]
+    trigger_rule: Name[str | Unknown | None]
+    retries: Plain[int | Unknown | None]
+    owner: Name[str | Unknown | None]
+    kind: Plain[TaskKind] = "task"
+    # Set when the task may not exist, or may repeat: "if env == …", "for each table"
+    condition: Prose[str | None] = None
+    place: Plain[Place | None] = None
+    doc: Markdown[str | None] = None  # Markdown, untrusted
+    function: Name[str | None] = None  # the name of the Python function that it runs
+    pool: Name[str | Unknown | None] = None
+    timeout: Plain[float | Unknown | None] = None  # seconds: a sensor's own timeout, else the execution timeout
+    alerts: Plain[bool | Unknown] = False  # a failure sends an email, or calls a callback or notifier
+    connections: Name[tuple[str, ...]] = ()
+    variables: Name[tuple[str, ...]] = ()  # read at run time, by its templates or code
+    inlets: Plain[tuple[Asset, ...]] = ()
+    outlets: Plain[tuple[Asset, ...]] = ()
+    links: Plain[tuple[Link, ...]] = ()
+    branch_targets: Name[tuple[str, ...]] = ()  # the ids that a branch is seen to return
+    branch_exclusive: Plain[bool] = False  # every return is seen, and none names more than one id
+    pulls: Name[tuple[str, ...]] = ()  # the task ids whose XComs its templates or code are seen to pull
+    arguments: Arguments[tuple[Argument, ...]] = ()
+    emails: Private[tuple[str, ...] | Unknown] = ()  # each as written, so one may hold several addresses
+    digests: Private[dict[str, str] | None] = None  # by argument name, and CODE for the function that it runs
 
 
 class Edge(Record, frozen=True):
     """A dependency between two tasks, by id."""
 
-    source: str = field(name="from")
-    target: str = field(name="to")
-    label: str | None
-    state_only: bool = False  # in a framework whose edges carry data, this one only orders
-    mapped: bool = False
-    uncertain: bool = False
+    source: Name[str] = field(name="from")
+    target: Name[str] = field(name="to")
+    label: Name[str | None]
+    state_only: Plain[bool] = False  # in a framework whose edges carry data, this one only orders
+    mapped: Plain[bool] = False
+    uncertain: Plain[bool] = False
 
 
 class Group(Record, frozen=True):
     """A task group."""
 
-    id: str
-    name: str
-    parent: str | None = None
-    doc: str | None = None
-    mapped: bool = False
+    id: Name[str]
+    name: Name[str]
+    parent: Name[str | None] = None
+    doc: Markdown[str | None] = None
+    mapped: Plain[bool] = False
 
 
-class Dag(Record, frozen=True):
+class Dag(Record, frozen=True, kw_only=True):
     """An Airflow DAG or a Prefect flow."""
 
-    id: str
-    file: str
-    framework: str
-    status: Status
-    cron: str | Unknown | None
-    tags: tuple[str, ...]
-    tasks: tuple[Task, ...]
-    edges: tuple[Edge, ...]
-    key: str = ""  # unique in the catalog: the id, with a suffix where ids repeat
-    line: int = 1
-    title: str | None = None  # a display name
-    description: str | None = None
-    doc: str | None = None  # Markdown, untrusted
-    owners: tuple[str, ...] = ()
-    schedule: Schedule = Schedule("none")
-    start_date: str | Unknown | None = None  # ISO 8601
-    end_date: str | Unknown | None = None
-    catchup: bool | Unknown | None = None
-    alerts: bool | Unknown = False  # the DAG itself has a failure callback or notifier
-    groups: tuple[Group, ...] = ()
-    parameters: tuple[Argument, ...] = ()
-    arguments: tuple[Argument, ...] = ()
-    variables: tuple[str, ...] = ()  # read while the file is parsed
-    assumptions: tuple[str, ...] = ()  # sentences
-    inferred: bool = False  # the framework has no graph until it runs; this one comes from the flow's source
-    stand_in: bool = False  # stands for a file from which no DAG could be read; its id is the file's path
-    digests: dict[str, str] | None = None  # private; by argument name, `params.NAME`, and CODE for a flow's body
+    id: Name[str]
+    file: Plain[str]
+    framework: Plain[str]
+    status: Plain[Status]
+    cron: Name[str | Unknown | None]
+    tags: Name[tuple[str, ...]]
+    tasks: Plain[tuple[Task, ...]]
+    edges: Plain[tuple[Edge, ...]]
+    key: Name[str] = ""  # unique in the catalog: the id, with a suffix where ids repeat
+    line: Plain[int] = 1
+    title: Prose[str | None] = None  # a display name
+    description: Markdown[str | None] = None
+    doc: Markdown[str | None] = None  # Markdown, untrusted
+    owners: Name[tuple[str, ...]] = ()
+    schedule: Plain[Schedule] = Schedule("none")
+    start_date: Name[str | Unknown | None] = None  # ISO 8601
+    end_date: Name[str | Unknown | None] = None
+    catchup: Plain[bool | Unknown | None] = None
+    alerts: Plain[bool | Unknown] = False  # the DAG itself has a failure callback or notifier
+    groups: Plain[tuple[Group, ...]] = ()
+    parameters: Plain[tuple[Argument, ...]] = ()
+    arguments: Arguments[tuple[Argument, ...]] = ()
+    variables: Name[tuple[str, ...]] = ()  # read while the file is parsed
+    assumptions: Prose[tuple[str, ...]] = ()  # sentences
+    inferred: Plain[bool] = False  # the framework has no graph until it runs; this one comes from the flow's source
+    stand_in: Plain[bool] = False  # stands for a file from which no DAG could be read; its id is the file's path
+    digests: Private[dict[str, str] | None] = None  # by argument name, `params.NAME`, and CODE for a flow's body
 
 
 class Finding(Record, frozen=True):
     """A lint result. `file` and `line` are in the scanned file; `cause` is set when the cause lies in another."""
 
-    rule: str
-    level: Level
-    file: str
-    line: int
-    dag: str | None
-    message: str
-    task: str | None = None
-    cause: Place | None = None
-    remedy: str | None = None  # a sentence
-    setting: str | None = None  # what to declare, as `variables.NAME`, `env.NAME`, `mounts.PATH` or `stubs.MODULE`
+    rule: Plain[str]
+    level: Plain[Level]
+    file: Plain[str]
+    line: Plain[int]
+    dag: Name[str | None]
+    message: Prose[str]
+    task: Name[str | None] = None
+    cause: Plain[Place | None] = None
+    remedy: Prose[str | None] = None  # a sentence
+    # What to declare, as `variables.NAME`, `env.NAME`, `mounts.PATH` or `stubs.MODULE`
+    setting: Name[str | None] = None
 
 
 class Catalog(Record, frozen=True):
     """Everything that was read."""
 
-    dags: tuple[Dag, ...]
-    findings: tuple[Finding, ...]
-    files: tuple[str, ...] = ()  # every scanned file, also those that define no DAG
+    dags: Plain[tuple[Dag, ...]]
+    findings: Plain[tuple[Finding, ...]]
+    files: Plain[tuple[str, ...]] = ()  # every scanned file, also those that define no DAG
 
 
 def has_holes(name: str) -> bool:
@@ -199,23 +240,22 @@ def has_holes(name: str) -> bool:
 
 
 CODE = "<code>"
-PRIVATE_FIELDS = ("emails", "digests")  # for lint and diff only: in no site and no manifest
 
 
 class Count(Record, frozen=True):
     """How many instances of a task are in one state."""
 
-    state: str  # in the framework's words: "upstream failed", "Completed"
-    outcome: Outcome
-    count: int = 1
+    state: Name[str]  # in the framework's words: "upstream failed", "Completed"
+    outcome: Plain[Outcome]
+    count: Plain[int] = 1
 
 
 class TaskState(Record, frozen=True):
     """All the instances of one task in one run."""
 
-    counts: tuple[Count, ...]  # ordered as OUTCOMES
-    start: datetime | None = None
-    end: datetime | None = None
+    counts: Plain[tuple[Count, ...]]  # ordered as OUTCOMES
+    start: Plain[datetime | None] = None
+    end: Plain[datetime | None] = None
 
     @property
     def outcome(self) -> Outcome:
@@ -243,10 +283,10 @@ class TaskState(Record, frozen=True):
 
 
 class Run(Record, frozen=True):
-    title: str
-    tasks: dict[str, TaskState]  # by task id; a task whose state is not known for sure is absent
-    critical_path: tuple[str, ...] = ()
-    notes: tuple[str, ...] = ()  # sentences on what is missing from this run, and why
+    title: Prose[str]
+    tasks: Name[dict[str, TaskState]]  # by task id; a task whose state is not known for sure is absent
+    critical_path: Name[tuple[str, ...]] = ()
+    notes: Prose[tuple[str, ...]] = ()  # sentences on what is missing from this run, and why
 
 
 def roll_up(states: list[TaskState]) -> TaskState:
@@ -273,3 +313,93 @@ def duration(seconds: float) -> str:
     large, small, unit = ("min", "s", 1) if seconds < 3599.5 else ("h", "min", 60)
     whole, rest = divmod(round(seconds / unit), 60)
     return f"{whole} {large} {rest} {small}" if rest else f"{whole} {large}"
+
+
+# What to make of a field's content. None puts the field's default in its place.
+Changes = Mapping[Publishing, Callable[[Any], Any] | None]
+
+
+@cache
+def declarations(record_type: type[Struct]) -> dict[str, Publishing]:
+    """How each of the record's fields is published, by field name."""
+    declared = {}
+    for name in record_type.__struct_fields__:
+        marks = getattr(_hints(record_type)[name], "__metadata__", ())
+        declared[name] = next((mark for mark in marks if isinstance(mark, Publishing)), Publishing.UNDECLARED)
+    return declared
+
+
+def rewrite(record: T, changes: Changes) -> T:
+    """The record with the changes made to the fields that they concern, at any depth. None and () stay."""
+    kinds = frozenset(changes)
+
+    @cache
+    def steps(record_type: type[Struct]) -> list[tuple[str, Callable[[Any], Any]]]:
+        found = []
+        for name, kind in _concerned(record_type, kinds).items():
+            if kind in kinds:
+                found.append((name, changes[kind] or _emptying(record_type, name)))
+            else:
+                found.append((name, rewritten))
+        return found
+
+    def rewritten(value: Any) -> Any:
+        if isinstance(value, Struct):
+            changed = {}
+            for name, step in steps(type(value)):
+                content = getattr(value, name)
+                if content is not None and content != ():
+                    changed[name] = step(content)
+            return replace(value, **changed) if changed else value
+        if isinstance(value, tuple):
+            return tuple(map(rewritten, value))
+        if isinstance(value, dict):
+            return {key: rewritten(item) for key, item in value.items()}
+        return value
+
+    return cast(T, rewritten(record))
+
+
+@cache
+def records_within(hint: Any) -> frozenset[type[Struct]]:
+    """Every type of record that a value of this type can be or hold."""
+    found: set[type[Struct]] = set()
+    pending = list(_records_named(hint))
+    while pending:
+        record_type = pending.pop()
+        if record_type not in found:
+            found.add(record_type)
+            pending += [inner for each in _hints(record_type).values() for inner in _records_named(each)]
+    return frozenset(found)
+
+
+@cache
+def _concerned(record_type: type[Struct], kinds: frozenset[Publishing]) -> dict[str, Publishing]:
+    """The fields that are of one of these kinds, or lead to one. Skipping the others makes a rewrite cheap."""
+    concerned = {}
+    for name, kind in declarations(record_type).items():
+        inner = records_within(_hints(record_type)[name])
+        if kind in kinds or any(kinds.intersection(declarations(each).values()) for each in inner):
+            concerned[name] = kind
+    return concerned
+
+
+@cache
+def _emptying(record_type: type[Struct], name: str) -> Callable[[Any], Any]:
+    field = next(each for each in fields(record_type) if each.name == name)
+    if field.required:
+        raise TypeError(f"{record_type.__name__}.{name} is not published, so it needs a default.")
+    default = field.default_factory() if callable(field.default_factory) else field.default
+    return lambda _: default
+
+
+def _records_named(hint: Any) -> Iterator[type[Struct]]:
+    if isinstance(hint, type) and issubclass(hint, Struct):
+        yield hint
+    for argument in get_args(hint):
+        yield from _records_named(argument)
+
+
+@cache
+def _hints(record_type: type[Struct]) -> dict[str, Any]:
+    return get_type_hints(record_type, include_extras=True)

@@ -26,7 +26,18 @@ class Job(Struct, frozen=True):
 def stand_in(file: str, framework: str, status: Status) -> Dag:
     """Gives a page to a file that shows no DAG because it could not be read."""
     unknown = Schedule("unknown", text="the file could not be read")
-    return Dag(file, file, framework, status, None, (), (), (), schedule=unknown, stand_in=True)
+    return Dag(
+        id=file,
+        file=file,
+        framework=framework,
+        status=status,
+        cron=None,
+        tags=(),
+        tasks=(),
+        edges=(),
+        schedule=unknown,
+        stand_in=True,
+    )
 
 
 class Finder(Protocol):

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from dagdocs.errors import UserError
 from dagdocs.model import Catalog
 from dagdocs.redaction import known, python, text
-from dagdocs.redaction.catalog import hide_arguments, mask_texts, number_queries, printable
+from dagdocs.redaction.catalog import hide_values, mask_texts, number_queries, printable
 from dagdocs.redaction.hardcoded import Search, passed
 from dagdocs.redaction.judging import Suspicion
 from dagdocs.redaction.text import mask
@@ -31,7 +31,7 @@ class Redactor:
         found = [*chain(*secrets.values()), *passed(catalog)]
         if file and found:
             catalog = replace(catalog, findings=(*catalog.findings, *self._search.findings(file, catalog, secrets)))
-        catalog = replace(catalog, dags=tuple(hide_arguments(dag, self._show_values) for dag in catalog.dags))
+        catalog = replace(catalog, dags=tuple(hide_values(dag, self._show_values) for dag in catalog.dags))
         return mask_texts(catalog, known.traceable(found) | self._declared)
 
     def is_tainted(self, content: str, opened: Mapping[str, str]) -> bool:

@@ -10,16 +10,15 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from dagdocs.frameworks import FRAMEWORKS
-from dagdocs.model import Argument, Asset, Catalog, Dag, Task
+from dagdocs.model import Argument, Asset, Catalog, Dag, Publishing, declarations, rewrite
 from dagdocs.redaction import text
 from dagdocs.redaction.judging import Suspicion, key_suspicion
 from dagdocs.redaction.known import Tracer, Values
 from dagdocs.sources import digest
 
-Value = TypeVar("Value")
+T = TypeVar("T")
 
-_PROSE = {"assumptions", "condition", "description", "doc", "message", "remedy", "text", "title", "unknown", "value"}
-_OURS = {"digests", "file", "files", "framework", "kind", "level", "needs", "rule", "status", "template"}
+_NAMES = (Publishing.NAME, Publishing.PRIVATE)
 # In `abfss://container@account`, what stands before the @ is part of the address.
 _USERINFO = re.compile(
     r"(?<=://)([^\s/]*:[^\s/]*|[^\s:/]*:(?!\d+/)[^\s@]*)@"
@@ -27,18 +26,27 @@ _USERINFO = re.compile(
 )
 
 
-def hide_arguments(dag: Dag, show_values: bool) -> Dag:
-    """The DAG with digests in place of the argument values that may not be published."""
+def hide_values(dag: Dag, show_values: bool) -> Dag:
+    """The DAG without the values that may not be published, and with digests of its arguments."""
     public = FRAMEWORKS[dag.framework].public_arguments if dag.framework in FRAMEWORKS else frozenset()
+    withheld: dict[Publishing, Callable[[Any], Any] | None] = {Publishing.UNDECLARED: None}
+    if not show_values:
+        withheld[Publishing.VALUE] = None
 
     @cache
     def published(argument: Argument) -> Argument:
-        if not show_values and argument.name not in public:
-            return Argument(argument.name, None, argument.template)
-        if argument.value is not None and key_suspicion(argument.name):
-            return replace(argument, value=text.MASK)
-        return argument
+        hidden = rewrite(argument, withheld)
+        if argument.value is None or not (show_values or argument.name in public):
+            return replace(hidden, value=None)
+        return replace(hidden, value=text.MASK if key_suspicion(argument.name) else argument.value)
 
+    changes = withheld | {Publishing.ARGUMENTS: lambda arguments: tuple(map(published, arguments))}
+    hidden = rewrite(_with_digests(dag), changes)
+    # Users name their own parameters, so one called `mode` or `queue` is not what the allow-list means.
+    return replace(hidden, parameters=tuple(map(published, dag.parameters))) if show_values else hidden
+
+
+def _with_digests(dag: Dag) -> Dag:
     @cache
     def digested(argument: Argument) -> str:
         # Why a value is unknown may name a line, and moving code is no change.
@@ -47,16 +55,9 @@ def hide_arguments(dag: Dag, show_values: bool) -> Dag:
     def digests(arguments: tuple[Argument, ...], prefix: str = "") -> dict[str, str]:
         return {prefix + argument.name: digested(argument) for argument in arguments}
 
-    def hidden(task: Task) -> Task:
-        arguments = tuple(map(published, task.arguments))
-        return replace(task, arguments=arguments, digests=digests(task.arguments) | (task.digests or {}))
-
     return replace(
         dag,
-        tasks=tuple(map(hidden, dag.tasks)),
-        arguments=tuple(map(published, dag.arguments)),
-        # Users name their own parameters, so one called `mode` or `queue` is not what the allow-list means.
-        parameters=tuple(published(each) if show_values else replace(each, value=None) for each in dag.parameters),
+        tasks=tuple(replace(task, digests=digests(task.arguments) | (task.digests or {})) for task in dag.tasks),
         digests=digests(dag.arguments) | digests(dag.parameters, "params.") | (dag.digests or {}),
     )
 
@@ -66,7 +67,7 @@ def mask_texts(catalog: Catalog, known: Values) -> Catalog:
     try:
         texts = _texts(catalog)
     except UnicodeEncodeError:  # Python allows half a surrogate pair in a string or a file name; JSON does not
-        texts = _texts(catalog := _mapped(catalog, "", lambda content, _: printable(content)))
+        texts = _texts(catalog := _mapped(catalog, lambda content, _: printable(content)))
     everything = "\n".join(texts)
     tracer = Tracer(known, everything)
     uris = (content != _bare(content) for content in texts if "://" in content)
@@ -78,7 +79,7 @@ def mask_texts(catalog: Catalog, known: Values) -> Catalog:
         spans = [(secret.start, secret.end) for secret in text.find(content) if secret.suspicion >= least]
         return text.cover(content, spans + tracer.spans(content, least))
 
-    return _mapped(replace(catalog, dags=tuple(_distinct(dag, masked) for dag in catalog.dags)), "", masked)
+    return _mapped(replace(catalog, dags=tuple(_distinct(dag, masked) for dag in catalog.dags)), masked)
 
 
 def _texts(catalog: Catalog) -> list[str]:
@@ -92,22 +93,23 @@ def printable(content: str) -> str:
     return content.encode(errors="replace").decode()
 
 
-def _mapped(value: Value, field: str, masked: Callable[[str, Suspicion], str]) -> Value:
-    """Every text goes through here, also those of fields that are added to the model later."""
+def _mapped(value: T, masked: Callable[[str, Suspicion], str], kind: Publishing = Publishing.PLAIN) -> T:
+    """The value with every text in it masked as its field declares."""
     result: Any = value
-    if isinstance(value, str) and field in _OURS:
+    if isinstance(value, str) and kind is Publishing.PLAIN:
         result = printable(value)
     elif isinstance(value, str):
-        result = masked(value, Suspicion.POSSIBLE if field in _PROSE else Suspicion.CERTAIN)
+        result = masked(value, Suspicion.CERTAIN if kind in _NAMES else Suspicion.POSSIBLE)
     elif isinstance(value, tuple):
-        result = tuple([_mapped(item, field, masked) for item in value])
+        result = tuple([_mapped(item, masked, kind) for item in value])
     elif isinstance(value, dict):
-        result = {masked(name, Suspicion.CERTAIN): item for name, item in value.items()}
+        result = {masked(key, Suspicion.CERTAIN): _mapped(item, masked, kind) for key, item in value.items()}
     elif isinstance(value, Struct):
         record = replace(value, name=_bare(value.name), uri=_bare(value.uri)) if isinstance(value, Asset) else value
-        fields = zip(record.__struct_fields__, msgspec.structs.astuple(record), strict=True)
-        result = type(record)(*[item and _mapped(item, name, masked) for name, item in fields])
-    return cast(Value, result)
+        fields = declarations(type(record)).items()
+        changed = {name: _mapped(item, masked, kind) for name, kind in fields if (item := getattr(record, name))}
+        result = replace(record, **changed)
+    return cast(T, result)
 
 
 def _bare(uri: str | None) -> str | None:
@@ -142,4 +144,4 @@ def _distinct(dag: Dag, masked: Callable[[str, Suspicion], str]) -> Dag:
     if len({masked(id, Suspicion.CERTAIN) for id in changed}) == len(changed):
         return dag
     numbered = {id: f"{masked(id, Suspicion.CERTAIN)}~{number}" for number, id in enumerate(changed, 1)}
-    return _mapped(dag, "", lambda content, _: numbered.get(content, content))
+    return _mapped(dag, lambda content, _: numbered.get(content, content))
