@@ -210,6 +210,16 @@ def perhaps(vm: Machine, item: Maybe, run: Callable[[], int], name: str = "item"
     return fork(vm, Choice(item.cause, [condition, None], loop=item.repeated), [run, lambda: NEXT])
 
 
+def if_present(vm: Machine, item: Maybe, act: Callable[[], object], name: str = "item") -> None:
+    """Like `perhaps`, for host code, which has no exits."""
+
+    def run() -> int:
+        act()
+        return NEXT
+
+    perhaps(vm, item, run, name)
+
+
 def _merge(vm: Machine, arms: list[tuple[Guard, Changes]]) -> None:
     containers = {key: container for _, changes in arms for key, (container, _) in changes.items()}
     for key, container in containers.items():

@@ -113,7 +113,7 @@ def _reads(host: type, name: str) -> Callable[..., Value]:
 
 
 def _changes(host: type, name: str) -> Callable[..., Value]:
-    """A method that removes or reorders. If it cannot be followed, every item becomes doubtful."""
+    """A method that removes or reorders. If it cannot be followed, every item becomes uncertain."""
 
     def run(vm: Machine, self: Value, /, *args: Value, **kwargs: Value) -> Value:
         container = receiver(self, host)
@@ -150,9 +150,9 @@ def _adds(host: type, add: Callable[..., Value]) -> Callable[..., Value]:
 
 def _insert(vm: Machine, items: list[Value], index: Value, item: Value) -> None:
     call_host(vm, items.insert, [0 if isinstance(index, Unknown) else index, item])
-    doubtful = index if isinstance(index, Unknown) else first_maybe(vm, items) if index else None
-    if doubtful is not None:
-        blur(vm, items, doubtful)
+    uncertain = index if isinstance(index, Unknown) else first_maybe(vm, items) if index else None
+    if uncertain is not None:
+        blur(vm, items, uncertain)
 
 
 def _update(vm: Machine, table: dict[Value, Value], source: Value = (), /, **kwargs: Value) -> None:

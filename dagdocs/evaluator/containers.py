@@ -37,9 +37,9 @@ def first_maybe(vm: Machine, container: Value) -> Maybe | None:
 
 def certain(vm: Machine, container: Value) -> Value:
     """The container itself. Raises `Undecided` unless it is known which items it holds."""
-    doubtful = container if isinstance(container, Unknown) else first_maybe(vm, container)
-    if doubtful is not None:
-        raise Undecided(doubtful)
+    uncertain = container if isinstance(container, Unknown) else first_maybe(vm, container)
+    if uncertain is not None:
+        raise Undecided(uncertain)
     return container
 
 
@@ -48,7 +48,7 @@ def any_items(vm: Machine, unknown: Unknown) -> Maybe:
 
 
 def like(vm: Machine, item: Value, value: Value) -> Value:
-    """`value`, exactly as doubtful as `item`."""
+    """`value`, exactly as uncertain as `item`."""
     return vm.maybe(value, item.cause, item.condition, item.repeated) if type(item) is Maybe else value
 
 
@@ -123,7 +123,7 @@ def items_of(vm: Machine, value: Value) -> list[Value]:
 
 
 def entries_of(vm: Machine, value: Value) -> list[tuple[Value, Value]]:
-    """The keys and values of a mapping, or of pairs. A doubtful entry has a `Maybe` for its value."""
+    """The keys and values of a mapping, or of pairs. An uncertain entry has a `Maybe` for its value."""
     value = unwrap(value)
     if isinstance(value, dict):
         return list(value.items())
@@ -178,8 +178,8 @@ def unpack(vm: Machine, value: Value, size: int, star: int | None = None) -> lis
             return [join(column, value.cause) for column in zip(*rows.options, strict=True)]
         value, star = rows, None
     items = items_of(vm, value)
-    if (doubtful := first_maybe(vm, items)) is not None:
-        return [doubtful.derive() for _ in range(size)]
+    if (uncertain := first_maybe(vm, items)) is not None:
+        return [uncertain.derive() for _ in range(size)]
     if len(items) < size - (star is not None):
         raise vm.error(ValueError, f"not enough values to unpack (expected {size}, got {len(items)})")
     if star is not None:
@@ -306,7 +306,7 @@ def _change(vm: Machine, data: Value, key: Value, value: Value) -> None:
         if isinstance(data, list):
             certain(vm, data)
         elif type(look_up(vm, data, key)) is Maybe and key not in data:
-            return  # it may be one of the unknown keys, which are doubtful already
+            return  # it may be one of the unknown keys, which are uncertain already
         call_host(vm, *((delitem, [data, key]) if value is MISSING else (setitem, [data, key, value])))
     except Undecided as signal:
         if value is not MISSING:

@@ -103,11 +103,11 @@ class Function(Object):
     def bind_arguments(self, vm: Machine, args: Args, kwargs: Keywords) -> Namespace:
         signature, positional = self.node.args, self.positional
         unknown_rest = kwargs.get(REST)  # stands for arguments whose number or names are not known
-        if (doubtful := first_maybe(vm, args[: len(positional)])) is not None:
-            unknown_rest, args = doubtful, args[: [type(arg) for arg in args].index(Maybe)]
+        if (uncertain := first_maybe(vm, args[: len(positional)])) is not None:
+            unknown_rest, args = uncertain, args[: [type(arg) for arg in args].index(Maybe)]
         names = Namespace(zip(positional, args, strict=False))
         if signature.vararg:
-            names[signature.vararg.arg] = tuple(args[len(positional) :]) if doubtful is None else (doubtful,)
+            names[signature.vararg.arg] = tuple(args[len(positional) :]) if uncertain is None else (uncertain,)
         elif len(args) > len(positional) and type(args[len(positional)]) is not Maybe:
             raise self._refusal(vm, f"takes {len(positional)} positional arguments but {len(args)} were given")
         extra = self._bind_keywords(vm, names, kwargs) if kwargs else {}

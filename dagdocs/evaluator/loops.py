@@ -6,7 +6,7 @@ import ast
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 
-from dagdocs.evaluator.branches import Choice, fork, perhaps, settle
+from dagdocs.evaluator.branches import Choice, fork, if_present, perhaps, settle
 from dagdocs.evaluator.conditions import outline
 from dagdocs.evaluator.containers import iterate, like, make_dict, make_set, sure
 from dagdocs.evaluator.machine import BREAK, CONTINUE, NEXT, RETURN, Machine, Raised, handles
@@ -15,7 +15,7 @@ from dagdocs.evaluator.scopes import Scope
 from dagdocs.evaluator.targets import COMPREHENSION, assign
 from dagdocs.evaluator.values import Maybe, Namespace, Unknown, Value
 
-MAX_DOUBTFUL_TURNS = 3  # of a `while` loop that only an unknown condition can end
+MAX_UNCERTAIN_TURNS = 3  # of a `while` loop that only an unknown condition can end
 
 
 @handles(ast.Pass, ast.Continue, ast.Break)
@@ -73,10 +73,10 @@ def _for(vm: Machine, node: ast.For, scope: Scope) -> int:
 @handles(ast.While)
 def _while(vm: Machine, node: ast.While, scope: Scope) -> int:
     def turns(depth: int) -> int:
-        ending, doubtful_turns = NEXT, 0
+        ending, uncertain_turns = NEXT, 0
         while not ending and (answer := truth(vm, vm.evaluate(node.test, scope))) is not False:
-            doubtful_turns += len(vm.arms) > depth
-            if isinstance(answer, Unknown) or doubtful_turns > MAX_DOUBTFUL_TURNS:
+            uncertain_turns += len(vm.arms) > depth
+            if isinstance(answer, Unknown) or uncertain_turns > MAX_UNCERTAIN_TURNS:
                 cause = answer.cause if isinstance(answer, Unknown) else vm.arms[-1].guard.choice.cause
                 choice = Choice(cause, [f"while {outline(node.test)}", None], loop=True)
                 fork(vm, choice, [lambda: _turn(vm, node.body, scope), lambda: NEXT])
@@ -118,12 +118,7 @@ def _over(
 def guarded(vm: Machine, condition: Maybe, produced: Iterable[Value], name: str = "item") -> list[Value]:
     """Draw items under an unknown condition, which they then share."""
     items: list[Value] = []
-
-    def run() -> int:
-        items.extend(produced)
-        return NEXT
-
-    perhaps(vm, condition, run, name)
+    if_present(vm, condition, lambda: items.extend(produced), name)
     return [like(vm, condition, item) for item in items]
 
 

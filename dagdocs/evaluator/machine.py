@@ -217,6 +217,9 @@ class Machine:
     ) -> Unknown:
         return Unknown(Cause(reason, self.place, remedy, setting, kind))
 
+    def cause(self, reason: str, remedy: str | None = None, *, kind: CauseKind = "unmodelled") -> Cause:
+        return Cause(reason, self.place, remedy, kind=kind)
+
     def maybe(self, value: Value, cause: Cause, condition: str | None = None, repeated: bool = False) -> Maybe:
         self.has_maybes = True
         if type(value) is Maybe:

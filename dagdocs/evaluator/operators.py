@@ -47,9 +47,9 @@ def truth(vm: Machine, value: Value) -> bool | Unknown:
         return value
     if isinstance(value, Unknown):
         return _truth_of_unknown(vm, value)
-    if (doubtful := first_maybe(vm, value)) is not None:
+    if (uncertain := first_maybe(vm, value)) is not None:
         items = value.values() if isinstance(value, dict) else value
-        return any(type(item) is not Maybe for item in items) or doubtful.derive()
+        return any(type(item) is not Maybe for item in items) or uncertain.derive()
     try:
         return value.truth() if isinstance(value, Instance) else bool(value)
     except Undecided as signal:

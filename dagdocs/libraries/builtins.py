@@ -54,8 +54,8 @@ def _zip(vm: Machine, *iterables: Value, strict: Value = False) -> Iterator[Valu
         vm, zip, [iterate(vm, iterable) for iterable in iterables], {"strict": strict is True and not vm.has_maybes}
     )
     for row in rows:
-        if (doubtful := first_maybe(vm, row)) is not None:  # from here on, which items meet is not known
-            yield vm.maybe(tuple(doubtful.derive() for _ in row), doubtful.cause, repeated=True)
+        if (uncertain := first_maybe(vm, row)) is not None:  # from here on, which items meet is not known
+            yield vm.maybe(tuple(uncertain.derive() for _ in row), uncertain.cause, repeated=True)
             return
         yield row
 

@@ -4,9 +4,9 @@ import fnmatch
 import re
 
 from dagdocs.evaluator.gate import allow, exception_type, pure
+from dagdocs.evaluator.limits import timed
 from dagdocs.evaluator.values import Value
 from dagdocs.libraries.kit import exports
-from dagdocs.libraries.timer import timed
 
 _SEARCHES = ("findall", "finditer", "fullmatch", "match", "search", "split", "sub", "subn")
 _FLAGS = {name: int(flag) for name, flag in re.RegexFlag.__members__.items() if name != "DEBUG"}

@@ -3,7 +3,6 @@
 import pytest
 
 from dagdocs.evaluator import machine
-from dagdocs.libraries import timer
 from tests.evaluator.running import evaluate, value_of
 
 ALIASES = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}, *a{n}]\n" for n in range(40))
@@ -50,7 +49,7 @@ RUNAWAYS = {
 def test_runaway_code_is_stopped(tmp_path, monkeypatch, name):
     source, reason = RUNAWAYS[name]
     monkeypatch.setattr(machine, "MAX_STEPS", 100_000)
-    monkeypatch.setattr(timer, "MAX_CALL_SECONDS", 0.1)
+    monkeypatch.setattr("dagdocs.evaluator.limits.MAX_CALL_SECONDS", 0.1)
     body = source.replace("\n", "\n    ")
     evaluation = evaluate(
         tmp_path, f"import itertools, jinja2, json, re, yaml\ntry:\n    {body}\nexcept BaseException:\n    pass"

@@ -81,7 +81,7 @@ def test_doubt_about_the_ignore_syntax_is_spoken(found, caplog):
 
 
 def test_a_runaway_pattern_is_given_up_and_the_others_still_apply(found, caplog, monkeypatch):
-    monkeypatch.setattr("dagdocs.libraries.timer.MAX_CALL_SECONDS", 0.05)
+    monkeypatch.setattr("dagdocs.evaluator.limits.MAX_CALL_SECONDS", 0.05)
     files = {".airflowignore": "old\n(a+)+b", "old.py": DAG, f"{'a' * 60}.py": DAG}
     assert found(files, airflow_version="2") == [f"{'a' * 60}.py"]
     assert "takes too long" in caplog.text

@@ -57,17 +57,24 @@ def package_version(package: str, folder: str, sources: Sources) -> tuple[int, .
         for file in (file for is_kind, _ in _PINS for file in files if is_kind(file.lower())):
             if match := pin.search(_text(file, sources)):
                 parts = (*map(int, match[2].split(".")), 0, 0)[:3]
-                last = max(index for index, part in enumerate(parts) if part or not index)
-                return (*parts[:last], parts[last] - 1, 99) if match[1] == "<" else parts
+                return _last_before(parts) if match[1] == "<" else parts
     return None
+
+
+def _last_before(release: tuple[int, ...]) -> tuple[int, ...]:
+    """A release that compares as the last one before another: 1.8.99 for 1.9.0."""
+    last = max((index for index, part in enumerate(release) if part), default=0)
+    return (*release[:last], release[last] - 1, 99)
 
 
 def is_stale(version: str, texts: Iterable[bytes]) -> bool:
     """Whether several files are written for another major version, and fewer for this one."""
     threes = olds = 0
     for text in texts:
-        threes += bool(_NEEDS_3.search(text))
-        olds += bool(_GONE_IN_3.search(text) or _OLD_KEYWORD.search(text))
+        if _NEEDS_3.search(text):
+            threes += 1
+        if _GONE_IN_3.search(text) or _OLD_KEYWORD.search(text):
+            olds += 1
     against, supporting = (olds, threes) if version >= "3" else (threes, olds)
     return against > max(2, supporting)
 
@@ -117,7 +124,9 @@ def _text(path: str, sources: Sources) -> str:
 def _image_pins(text: str) -> Iterator[str]:
     values = dict(_ARGUMENT.findall(text))
     text = _SUBSTITUTION.sub(lambda match: values.get(match[1] or match[3]) or match[2] or "?", text)
-    yield from _IMAGE.findall(text) + _RUNTIME_OF_3.findall(text) + ["2"] * bool(_RUNTIME_OF_2.search(text))
+    yield from _IMAGE.findall(text) + _RUNTIME_OF_3.findall(text)
+    if _RUNTIME_OF_2.search(text):
+        yield "2"
     yield from _requirement_pins(text)
 
 
@@ -127,7 +136,7 @@ def _requirement_pins(text: str) -> Iterator[str]:
 
 
 def _fixed_by(specifiers: str) -> str | None:
-    """The version that specifiers, as pip or Poetry write them, leave no doubt about."""
+    """The version that specifiers, as pip or Poetry write them, determine."""
     bounds = dict(re.findall(rf"([=<>~^!]*) *{_RELEASE}", specifiers))
     if exact := bounds.get("==") or bounds.get("===") or bounds.get(""):
         return str(exact)
@@ -135,8 +144,11 @@ def _fixed_by(specifiers: str) -> str | None:
         return str(compatible[0])
     lowest = int((bounds.get(">=") or bounds.get(">") or "1")[0])
     limit = bounds.get("<") or bounds.get("<=") or "4"
-    highest = min(3, int(limit[0]) - ("<=" not in bounds and not limit[1:].strip(".0")))
-    return str(lowest) if lowest == highest else None
+    major, _, rest = limit.partition(".")
+    highest = int(major)
+    if "<=" not in bounds and not rest.strip(".0"):  # `<3.0` allows no 3, but `<3.1` does
+        highest -= 1
+    return str(lowest) if lowest == min(highest, 3) else None
 
 
 # In the order in which they are believed. An image is what runs; requirements may be for tests alone.

@@ -28,24 +28,30 @@ def find(folder: str, files: Sequence[str], sources: Sources, settings: Settings
     named = set(map(settings.relative, settings.dags))
 
     def loaded(version: str | None) -> list[str]:
-        ignore = IgnoreFiles(folder, sources, syntax or (version and ("regexp" if version < "3" else "glob")))
+        ignore = IgnoreFiles(folder, sources, syntax or _default_syntax(version))
         candidates = (path for path, text in contents.items() if _is_loaded(path, text, version, safe_mode))
         return [path for path in candidates if path in named or not ignore.hides(_on_disk(path))]
 
     paths = loaded(version)
     if not version and (version := deployment.imported_version(contents[path] or b"" for path in paths)):
         paths = loaded(version)
-    elif not version and not syntax and (doubtful := _hidden_by_regexp(paths, folder, sources)):
+    elif not version and not syntax and (disputed := _ignored_as_regexp(paths, folder, sources)):
         log.warning(
             "Airflow 2 would skip %r because of .airflowignore, but Airflow 3 would not. It is read; "
             "set `airflow_version` to settle this.",
-            doubtful,
+            disputed,
         )
     options = tuple((name, value) for section, name in _SWITCHES if (value := option(section, name)))
     return [
         Job(path, folder, "airflow", version or deployment.own_version(contents[path] or b""), options)
         for path in paths
     ]
+
+
+def _default_syntax(version: str | None) -> str | None:
+    if not version:
+        return None
+    return "regexp" if version < "3" else "glob"
 
 
 def _pinned(folder: str, sources: Sources, texts: Iterable[bytes]) -> str | None:
@@ -75,7 +81,7 @@ def _modules(file: str, sources: Sources) -> Iterator[str]:
 
 
 def _mentions(text: bytes) -> bool:
-    """Safe mode, as the latest version has it."""
+    """Whether the latest Airflow's safe mode would load a file."""
     text = text.lower()
     return b"airflow" in text and (b"dag" in text or b"asset" in text)
 
@@ -92,6 +98,6 @@ def _on_disk(path: str) -> str:
     return f"{stem}.zip" if in_zip else path
 
 
-def _hidden_by_regexp(paths: list[str], folder: str, sources: Sources) -> str | None:
+def _ignored_as_regexp(paths: list[str], folder: str, sources: Sources) -> str | None:
     ignore = IgnoreFiles(folder, sources, "regexp")
     return next((path for path in paths if ignore.hides(_on_disk(path))), None)

@@ -7,17 +7,16 @@ import warnings
 from collections.abc import Callable
 from contextlib import suppress
 
-from dagdocs.evaluator.limits import Limit
-from dagdocs.libraries.timer import timed
+from dagdocs.evaluator.limits import Limit, timed
 from dagdocs.sources import Sources, text_of
 
-_Rule = Callable[[str, bool], bool | None]  # of a path, and whether it is a folder: hidden, shown again, or no verdict
+_Rule = Callable[[str, bool], bool | None]  # of a path, and whether it is a folder: ignored, taken back, or no verdict
 _ONLY_IN_REGEXPS = re.compile(r"[\\^$|(+]|(?<![*\w])\.\*.|\w\.\*.|[_-]\.\*")
 log = logging.getLogger("dagdocs")
 
 
 class IgnoreFiles:
-    """Those of one DAG folder. With no syntax given, each file is read in the one that it appears to be written in."""
+    """The `.airflowignore` files of one DAG folder. With no syntax given, each is read in the one it seems to use."""
 
     def __init__(self, top: str, sources: Sources, syntax: str | None) -> None:
         self._top, self._sources, self._syntax = top, sources, syntax
@@ -25,17 +24,17 @@ class IgnoreFiles:
 
     def hides(self, file: str) -> bool:
         rules = self._rules_in(posixpath.dirname(file))
-        return rules is None or _hidden(file, False, rules)
+        return rules is None or _is_ignored(file, False, rules)
 
     def _rules_in(self, folder: str) -> list[_Rule] | None:
-        """None for a folder that is hidden itself."""
-        unseen = []
+        """None for a folder that is ignored itself."""
+        pending = []
         while folder not in self._rules:
-            unseen.append(folder)
+            pending.append(folder)
             folder = posixpath.dirname(folder)
         rules = self._rules[folder]
-        for inner in reversed(unseen):
-            rules = None if rules is None or _hidden(inner, True, rules) else rules + self._own_rules(inner)
+        for inner in reversed(pending):
+            rules = None if rules is None or _is_ignored(inner, True, rules) else rules + self._own_rules(inner)
             self._rules[inner] = rules
         return rules
 
@@ -50,7 +49,7 @@ class IgnoreFiles:
         return rules
 
 
-def _hidden(path: str, is_folder: bool, rules: list[_Rule]) -> bool:
+def _is_ignored(path: str, is_folder: bool, rules: list[_Rule]) -> bool:
     verdicts = (rule(path, is_folder) for rule in reversed(rules))
     return next((verdict for verdict in verdicts if verdict is not None), False)
 
@@ -81,7 +80,7 @@ def _glob(line: str, folder: str) -> _Rule:
         if line.endswith("/") and not is_folder:
             return None
         relative = _within(path, folder) if anchored else posixpath.basename(path)
-        return spec.check_file(relative + "/" * is_folder).include
+        return spec.check_file(f"{relative}/" if is_folder else relative).include
 
     return rule
 

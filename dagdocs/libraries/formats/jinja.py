@@ -50,7 +50,7 @@ def _new_template(vm: Machine, cls: Class, source: Value, **options: Value) -> I
 
 def _get_template(vm: Machine, self: Instance, name: Value, globals: Value = None) -> Instance:
     if (source := send(vm, self.attrs["loader"], "_source", name)) is None:
-        absent = vm.unknown("a template is not in the repository", "Commit it.", kind="absent").cause
+        absent = vm.cause("a template is not in the repository", "Commit it.", kind="absent")
         raise vm.error(_jinja_error("TemplateNotFound"), "no such template", absent)
     return _template(vm, self, source, name, globals)
 

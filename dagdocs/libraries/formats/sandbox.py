@@ -13,13 +13,13 @@ from dagdocs.evaluator.attributes import find_attribute
 from dagdocs.evaluator.classes import unwrap
 from dagdocs.evaluator.containers import get_item, items_of, length
 from dagdocs.evaluator.gate import ATOMS, HostType, admit, is_raised, plain
+from dagdocs.evaluator.limits import timed
 from dagdocs.evaluator.machine import Machine, Raised
 from dagdocs.evaluator.objects import call
 from dagdocs.evaluator.operators import SYMBOLS, binary
 from dagdocs.evaluator.strings import to_text
 from dagdocs.evaluator.values import MISSING, Undecided, Unknown, Value
 from dagdocs.libraries.kit import decided, give_up, send
-from dagdocs.libraries.timer import timed
 
 _OPTIONS = """block_end_string block_start_string comment_end_string comment_start_string keep_trailing_newline
 line_comment_prefix line_statement_prefix lstrip_blocks newline_sequence trim_blocks variable_end_string

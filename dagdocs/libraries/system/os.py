@@ -21,7 +21,7 @@ def _relative(vm: Machine, path: Value, start: Value = ".") -> Value:
 
 
 def _change_folder(vm: Machine, path: Value) -> None:
-    vm.add_doubt(vm.unknown("dagdocs does not follow a change of the working directory", "Use absolute paths.").cause)
+    vm.add_doubt(vm.cause("dagdocs does not follow a change of the working directory", "Use absolute paths."))
 
 
 def _scan(vm: Machine, path: Value = ".") -> Value:

@@ -23,9 +23,9 @@ from dagdocs.frameworks.airflow.authoring.state import AirflowObject
 from dagdocs.frameworks.airflow.authoring.task import Task
 
 if TYPE_CHECKING:
-    from dagdocs.frameworks.airflow.authoring.label import Label
+    from dagdocs.frameworks.airflow.authoring.chains import Label
 
-_MATTER = ("dag_id", "default_args", "schedule", "tags")  # the arguments that `**unknown` is taken to hold
+_TAKEN_FROM_UNKNOWN = ("dag_id", "default_args", "schedule", "tags")  # what `**unknown` is taken to hold
 
 
 class Dependency:
@@ -71,8 +71,10 @@ class Dag(AirflowObject):
         for name, value in kwargs.items():
             self.attrs[name] = join([value.value, None], value.cause) if type(value) is Maybe else value
         if unknown_rest is not None:
-            named = {*kwargs, *(["schedule"] if {"schedule_interval", "timetable"} & kwargs.keys() else [])}
-            self.attrs.update({name: unknown_rest.derive() for name in _MATTER if name not in named})
+            named = set(kwargs)
+            if "schedule_interval" in named or "timetable" in named:
+                named.add("schedule")
+            self.attrs.update({name: unknown_rest.derive() for name in _TAKEN_FROM_UNKNOWN if name not in named})
         self._rename(sure(kwargs.get("dag_id", self.attrs.get("dag_id"))))
         if "schedule_interval" in self.attrs:
             self.attrs.setdefault("schedule", self.attrs.pop("schedule_interval"))
@@ -147,14 +149,14 @@ class Dag(AirflowObject):
             self._highest[match[1]] = max(self._highest.get(match[1], 0), int(match[2]))
 
     def receive(self, task: Task) -> None:
-        """Through the evaluated class, which may override `add_task`."""
+        """Add a task as Airflow does, by calling `add_task`, which a subclass may override."""
         if self.cls.library or task.is_placeholder:
             self.adopt(task)
         else:
             call(self.vm, self.attribute(self.vm, "add_task"), [task])
 
     def add_later(self, task: Task) -> None:
-        """For a task that was made outside any DAG. Adopting it lists it in its group again."""
+        """Add a task that was made outside any DAG. It leaves its group first, since `adopt` lists it there."""
         if task.dag is None and task.group:
             task.group.children = [child for child in task.group.children if child is not task]
         if task.dag is not self:
@@ -185,7 +187,7 @@ class Dag(AirflowObject):
     def _report_duplicate(self, task: Task, taken: Task | Group) -> None:
         if self.state.version.may_be_1:
             reason = "Airflow 1.10 drops part of the second, and later versions refuse the file"
-        elif task.is_guess or (isinstance(taken, Task) and taken.is_guess):
+        elif task.is_assumed or (isinstance(taken, Task) and taken.is_assumed):
             reason = "one comes from code that is not in the repository, which may not use the id as it is"
         else:
             self.vm.complain(facts.DuplicateTaskIdFound, f"the task id '{task.id}' is already used in this DAG")
@@ -206,9 +208,8 @@ class Dag(AirflowObject):
         source = source.seen_from(target)
         if (edge := self.downstream[source.id].get(target.id)) is None:
             self.state.count("dependencies", facts.MAX_EDGES)
-            edge = self.downstream[source.id][target.id] = self.upstream[target.id][source.id] = Dependency(
-                self.vm.site
-            )
+            edge = Dependency(self.vm.site)
+            self.downstream[source.id][target.id] = self.upstream[target.id][source.id] = edge
         edge.guards.append(self.vm.guard)
         if label is not None:
             edge.label = label.text

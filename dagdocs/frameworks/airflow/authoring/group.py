@@ -18,8 +18,8 @@ from dagdocs.frameworks.airflow.authoring.placement import checked_id, merged, p
 from dagdocs.frameworks.airflow.authoring.task import Task
 
 if TYPE_CHECKING:
+    from dagdocs.frameworks.airflow.authoring.chains import Label
     from dagdocs.frameworks.airflow.authoring.dag import Dag
-    from dagdocs.frameworks.airflow.authoring.label import Label
 
 _POSITIONAL = ("group_id", "prefix_group_id", "parent_group", "dag", "default_args", "tooltip")
 
@@ -67,7 +67,8 @@ class Group(Linkable):
         self.prefixes = prefixes is not False
         if isinstance(prefixes, Unknown):
             self.dag.add_doubt(prefixes.cause, "The ids in a group are uncertain")
-        if (unseen_base := self.cls.unseen if self.has_unseen_base else None) is not None:
+        unseen_base = self.cls.unseen if self.has_unseen_base else None
+        if unseen_base is not None:
             self.dag.add_doubt(unseen_base.cause, f"The group's class `{self.name}` may add tasks")
         renumber = truth(vm, kwargs.get("add_suffix_on_collision", False)) is not False
         self._register(self.dag, self.parent, kwargs.get("group_id", kwargs.get(REST, unseen_base)), renumber)
@@ -120,14 +121,16 @@ class Group(Linkable):
         """A label between a group and anything else goes to the group's junction, which is no edge."""
         own = self.ends(leaves=not upstream)
         if not own and not upstream and self.state.version.major >= 3:
-            own = self._stand_ins()
+            own = self._substitute_leaves()
         self.related(other, upstream, label)
         for task in own:
             task.relate(other, upstream, None)
 
-    def _stand_ins(self) -> list[Task]:
+    def _substitute_leaves(self) -> list[Task]:
         """What Airflow 3 links in place of an empty group's leaves."""
-        return self._fed_by or (self.parent.ends(leaves=True) or self.parent._stand_ins() if self.parent else [])
+        if self._fed_by or self.parent is None:
+            return self._fed_by
+        return self.parent.ends(leaves=True) or self.parent._substitute_leaves()
 
     @exposed("__enter__")
     def enter(self) -> Group:

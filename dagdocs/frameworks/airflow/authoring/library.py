@@ -15,11 +15,10 @@ from dagdocs.evaluator.machine import Library, Machine
 from dagdocs.evaluator.object_and_type import OBJECT
 from dagdocs.evaluator.objects import Native
 from dagdocs.evaluator.values import MISSING, Value
-from dagdocs.frameworks.airflow.authoring import assets, chains, config, dag_decorator, decorators, facts
+from dagdocs.frameworks.airflow.authoring import assets, chains, config, decorators, facts
 from dagdocs.frameworks.airflow.authoring.dag import Dag
 from dagdocs.frameworks.airflow.authoring.dag_arguments import Param, timetable_class
 from dagdocs.frameworks.airflow.authoring.group import Group
-from dagdocs.frameworks.airflow.authoring.label import Label
 from dagdocs.frameworks.airflow.authoring.linking import Composite
 from dagdocs.frameworks.airflow.authoring.operators import looks_like_operator, operator_class
 from dagdocs.frameworks.airflow.authoring.outputs import Output
@@ -67,7 +66,7 @@ _CURRENT_GROUP = Native(_current_group, "get_current_task_group")
 
 _DECORATORS = decorators.DECORATORS | {
     "asset": assets.AssetDecorator(),
-    "dag": dag_decorator.DAG,
+    "dag": decorators.DAG,
     "task_group": decorators.TASK_GROUP,
 }
 # By their last one or two parts.
@@ -105,8 +104,8 @@ _PER_FILE: dict[str, Callable[[Machine], Value]] = {
     "TaskGroup": lambda vm: model_class(vm, Group),
     "DependencyMixin": lambda vm: model_class(vm, Composite),
     "TaskMixin": lambda vm: model_class(vm, Composite),
-    "Label": lambda vm: model_class(vm, Label),
-    "EdgeModifier": lambda vm: model_class(vm, Label),
+    "Label": lambda vm: model_class(vm, chains.Label),
+    "EdgeModifier": lambda vm: model_class(vm, chains.Label),
     "XComArg": lambda vm: model_class(vm, Output),
     "PlainXComArg": lambda vm: model_class(vm, Output),
     "Param": lambda vm: model_class(vm, Param),

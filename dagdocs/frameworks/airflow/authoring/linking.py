@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from dagdocs.evaluator.branches import each, perhaps
+from dagdocs.evaluator.branches import each, if_present
 from dagdocs.evaluator.classes import unwrap
 from dagdocs.evaluator.containers import items_of
 from dagdocs.evaluator.host_classes import exposed
-from dagdocs.evaluator.machine import NEXT, Machine
+from dagdocs.evaluator.machine import Machine
 from dagdocs.evaluator.objects import Object, call
 from dagdocs.evaluator.values import Maybe, OneOf, Unknown, Value
 from dagdocs.frameworks.airflow.authoring.state import AirflowObject, state_of
@@ -16,8 +16,8 @@ from dagdocs.frameworks.airflow.authoring.state import AirflowObject, state_of
 if TYPE_CHECKING:
     from collections.abc import Callable
 
+    from dagdocs.frameworks.airflow.authoring.chains import Label
     from dagdocs.frameworks.airflow.authoring.dag import Dag
-    from dagdocs.frameworks.airflow.authoring.label import Label
     from dagdocs.frameworks.airflow.authoring.task import Task
 
 
@@ -55,7 +55,7 @@ class Linkable(AirflowObject):
         self.relate_all(task_or_task_list, False, edge_modifier)
 
     def link(self, method: str, other: Value) -> None:
-        """Through the evaluated class, which may override the method."""
+        """Call `set_upstream` or `set_downstream`, which a subclass may override."""
         if self.cls.library:
             self.relate_all(other, method == "set_upstream")
         else:
@@ -116,13 +116,13 @@ def for_linkable(vm: Machine, value: Value, dag: Dag | None, use: Callable[[Link
     elif type(value) is OneOf:
         each(vm, value, lambda option: _for_option(vm, option, dag, use))
     elif type(value) is Maybe:
-        perhaps(vm, value, lambda: for_linkable(vm, value.value, dag, use) or NEXT)  # type: ignore[func-returns-value]
+        if_present(vm, value, lambda: for_linkable(vm, value.value, dag, use))
     elif isinstance(value, Unknown):
         if dag := dag or state_of(vm).dag:
             use(dag.placeholder(value))
         else:
             vm.add_doubt(value.cause)
-    elif isinstance(value, Object) and _may_be_linkable(vm, value):
+    elif isinstance(value, Object) and _may_be_linkable(value):
         for_linkable(vm, vm.unknown(f"dagdocs does not model a `{value.name}` in a dependency"), dag, use)
     else:
         name = value.name if isinstance(value, Object) else type(value).__name__
@@ -134,10 +134,8 @@ def _for_option(vm: Machine, option: Value, dag: Dag | None, use: Callable[[Link
         for_linkable(vm, item, dag, use)
 
 
-def _may_be_linkable(vm: Machine, value: Object) -> bool:
+def _may_be_linkable(value: Object) -> bool:
     cls = getattr(value, "cls", None)
-    return (
-        cls is not None
-        and not isinstance(value, AirflowObject)
-        and (cls.unseen is not None or any("roots" in c.members for c in cls.mro))
-    )
+    if cls is None or isinstance(value, AirflowObject):
+        return False
+    return cls.unseen is not None or any("roots" in base.members for base in cls.mro)

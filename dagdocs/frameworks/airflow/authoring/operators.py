@@ -47,9 +47,9 @@ def operator_class(vm: Machine, dotted: str) -> Class:
         cls.members["template_ext"] = base_operator(vm).unseen if name == "BashOperator" or not signature else ()
         return cls
 
-    return (
-        base_operator(vm) if signature and name == "BaseOperator" else vm.once(("operator", name, not signature), make)
-    )
+    if signature and name == "BaseOperator":
+        return base_operator(vm)
+    return vm.once(("operator", name, signature is None), make)
 
 
 def _wrap_init(vm: Machine, cls: Class, /, **kwargs: Value) -> None:
@@ -77,14 +77,13 @@ class DefaultsApplied(Object):
         placement = place(vm, dict(kwargs))
         parameters = self.function.parameters[len(args) :]
         filled = {name: placement.defaults[name] for name in parameters if name in placement.defaults}
-        if placement.unknown_defaults is not None:
-            filled = {
-                n: placement.unknown_defaults.derive() for n in parameters if n not in self.function.defaults
-            } | filled
-        passes_on = self.function.node.args.kwarg or "default_args" in parameters
-        return call(
-            vm, self.function, args, filled | kwargs | ({"default_args": placement.defaults} if passes_on else {})
-        )
+        if (unknown := placement.unknown_defaults) is not None:
+            required = [name for name in parameters if name not in self.function.defaults]
+            filled = {name: unknown.derive() for name in required} | filled
+        filled |= kwargs
+        if self.function.node.args.kwarg or "default_args" in parameters:
+            filled["default_args"] = placement.defaults
+        return call(vm, self.function, args, filled)
 
 
 def _partial(vm: Machine, cls: Class, /, **kwargs: Value) -> Partial:

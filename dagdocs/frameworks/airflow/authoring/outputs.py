@@ -5,19 +5,19 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING, cast
 
-from dagdocs.evaluator.branches import each, perhaps
+from dagdocs.evaluator.branches import each, if_present
 from dagdocs.evaluator.classes import Instance, unwrap
 from dagdocs.evaluator.gate import ATOMS
 from dagdocs.evaluator.host_classes import exposed, new
-from dagdocs.evaluator.machine import NEXT, Machine
+from dagdocs.evaluator.machine import Machine
 from dagdocs.evaluator.strings import concatenate, to_text
 from dagdocs.evaluator.values import Maybe, OneOf, Text, Unknown, Value
 from dagdocs.frameworks.airflow.authoring.linking import Linkable, for_linkable
 from dagdocs.frameworks.airflow.authoring.signatures import declared_fields, templated_fields
 
 if TYPE_CHECKING:
+    from dagdocs.frameworks.airflow.authoring.chains import Label
     from dagdocs.frameworks.airflow.authoring.dag import Dag
-    from dagdocs.frameworks.airflow.authoring.label import Label
     from dagdocs.frameworks.airflow.authoring.task import Task
 
 ASSUMPTION = "A task's output that is passed to an operator whose source is not in the repository makes a dependency."
@@ -105,7 +105,11 @@ class Output(Linkable):
 
 def for_sources(vm: Machine, value: Value, use: Callable[[Task], None], seen: set[int] | None = None) -> None:
     """Use each task whose output a value holds."""
-    if type(value) in ATOMS or id(value) in (seen := set() if seen is None else seen):
+    if type(value) in ATOMS:
+        return
+    if seen is None:
+        seen = set()
+    elif id(value) in seen:
         return
     seen.add(id(value))
     value = unwrap(value)
@@ -113,13 +117,13 @@ def for_sources(vm: Machine, value: Value, use: Callable[[Task], None], seen: se
         for task in value.tasks:
             use(task)
     elif isinstance(value, dict):
-        for key, item in value.items():  # an unknown key makes an entry doubtful, but not its value's use
+        for key, item in value.items():  # an unknown key makes an entry uncertain, but not its value's use
             for_sources(vm, item.value if isinstance(key, Unknown) and not item.repeated else item, use, seen)
     elif isinstance(value, list | tuple | set):
         for item in value:
             for_sources(vm, item, use, seen)
     elif type(value) is Maybe and holds_output(value.value):
-        perhaps(vm, value, lambda: for_sources(vm, value.value, use) or NEXT)  # type: ignore[func-returns-value]
+        if_present(vm, value, lambda: for_sources(vm, value.value, use))
     elif type(value) is OneOf and holds_output(value.options):
         each(vm, value, lambda option: for_sources(vm, option, use))
     elif isinstance(value, Instance):
@@ -134,8 +138,10 @@ def _nested_fields(value: Value) -> list[str]:
 
 
 def holds_output(value: Value, depth: int = 0) -> bool:
-    if isinstance(value, Unknown):
-        value = value.options if type(value) is OneOf else [value.value] if type(value) is Maybe else []
+    if type(value) is OneOf:
+        value = value.options
+    elif type(value) is Maybe:
+        value = [value.value]
     if isinstance(value, dict | list | tuple | set) and depth < 12:
         return any(holds_output(item, depth + 1) for item in (value.values() if isinstance(value, dict) else value))
     return isinstance(value, Output)

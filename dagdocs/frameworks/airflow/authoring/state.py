@@ -13,7 +13,7 @@ from dagdocs.frameworks.airflow.authoring.facts import LATEST, AirflowException
 
 if TYPE_CHECKING:
     from dagdocs.frameworks.airflow.authoring.dag import Dag
-    from dagdocs.frameworks.airflow.authoring.dag_decorator import DagFactory
+    from dagdocs.frameworks.airflow.authoring.decorators import DagFactory
     from dagdocs.frameworks.airflow.authoring.group import Group
     from dagdocs.frameworks.airflow.authoring.setups import Block
 
@@ -102,6 +102,4 @@ class AirflowObject(Instance):
         return self.cls.unseen is not None and bool(self.cls.unseen.dotted)
 
     def never_constructed(self) -> None:
-        self.vm.add_doubt(
-            self.vm.unknown(f"`{self.name}` is not seen to run the `__init__` of `{self.guest_name}`").cause
-        )
+        self.vm.add_doubt(self.vm.cause(f"`{self.name}` is not seen to run the `__init__` of `{self.guest_name}`"))

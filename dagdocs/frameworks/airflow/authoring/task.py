@@ -19,9 +19,9 @@ from dagdocs.frameworks.airflow.authoring.setups import Block
 from dagdocs.frameworks.airflow.authoring.signatures import check_arguments, templated_fields
 
 if TYPE_CHECKING:
+    from dagdocs.frameworks.airflow.authoring.chains import Label
     from dagdocs.frameworks.airflow.authoring.dag import Dag
     from dagdocs.frameworks.airflow.authoring.group import Group
-    from dagdocs.frameworks.airflow.authoring.label import Label
 
 _UNSET = {
     "owner": "airflow",
@@ -63,18 +63,14 @@ class Task(Linkable):
         return (self.cls.unseen is not None and self.cls.unseen.dotted) or ""
 
     @property
-    def is_guess(self) -> bool:
-        """Only its `task_id` argument says that it is a task."""
+    def is_assumed(self) -> bool:
+        """Whether it is taken for a task only because it has a `task_id` argument."""
         return self.has_unseen_base and not self._origin.endswith(facts.OPERATOR_ENDINGS)
 
     @exposed("__init__")
     def construct(self, /, *args: Value, **kwargs: Value) -> None:
         if args and self.has_unseen_base and not self._origin.startswith("airflow."):
-            self.vm.add_doubt(
-                self.vm.unknown(
-                    f"`{self.name}` takes positional arguments, which no operator does", kind="mistake"
-                ).cause
-            )
+            self.vm.add_doubt(self.vm.cause(f"`{self.name}` takes positional arguments, which no operator does"))
         elif args:
             self.vm.complain(facts.AirflowException, "an operator takes keyword arguments only")
         if args:
@@ -92,18 +88,13 @@ class Task(Linkable):
             if name in kwargs or name not in self.attrs:
                 self.attrs[name] = join([value.value, _UNSET.get(name)], value.cause) if type(value) is Maybe else value
         if unknown_rest is not None:
-            self.attrs.update(
-                {
-                    name: unknown_rest.derive()
-                    for name in ("owner", "retries", "on_failure_callback")
-                    if name not in self.attrs
-                }
-            )
+            for name in ("owner", "retries", "on_failure_callback"):
+                self.attrs.setdefault(name, unknown_rest.derive())
         task_id = self.given.get("task_id", MISSING)
-        if task_id is MISSING:
-            task_id = (
-                unknown_rest if unknown_rest is not None else self.vm.unknown(f"`{self.name}` chooses its own task id")
-            )
+        if task_id is MISSING and unknown_rest is not None:
+            task_id = unknown_rest
+        elif task_id is MISSING:
+            task_id = self.vm.unknown(f"`{self.name}` chooses its own task id")
         self._join(placement.dag, placement.group, task_id.value if type(task_id) is Maybe else task_id)
         self._check_trigger_rule()
         if "params" in kwargs and self.state.version.surely_from(3) and holds_output(kwargs["params"]):
@@ -112,7 +103,10 @@ class Task(Linkable):
     def _join(self, dag: Dag | None, group: Group | None, task_id: Value) -> None:
         self.label = checked_id(self.vm, task_id, facts.KEY, "task")
         self.id = group.child_id(self.label) if group else self.label
-        self.hole = task_id if isinstance(task_id, Unknown) else group.prefix_hole if group else None
+        if isinstance(task_id, Unknown):
+            self.hole = task_id
+        else:
+            self.hole = group.prefix_hole if group else None
         self.group = group
         self.attrs["task_id"] = self.id if self.hole is None else Text(self.id, self.hole)
         if dag:
@@ -154,15 +148,15 @@ class Task(Linkable):
 
     def assign_plainly(self, name: str, value: Value) -> None:
         if name == "dag":
-            if value is not None:
-                each(self.vm, value, self._move) if type(value) is OneOf else self._move(value)
+            if type(value) is OneOf:
+                each(self.vm, value, self._move)
+            elif value is not None:
+                self._move(value)
             return
         super().assign_plainly(name, value)
         self.inherited.pop(name, None)
         if name == "task_id" and self.id and self.dag and not (isinstance(unwrap(value), str) and value == self.id):
-            self.dag.add_doubt(
-                self.vm.unknown("a task's id is changed after the task is made").cause, "An id is uncertain"
-            )
+            self.dag.add_doubt(self.vm.cause("a task's id is changed after the task is made"), "An id is uncertain")
         if self.ready and name in templated_fields(self):
             link_outputs(self, value, name)
 
@@ -196,7 +190,8 @@ class Task(Linkable):
     def seen_from(self, target: Task) -> Task:
         """The source of an edge to `target`. One that leaves a loop starts at the loop's gate."""
         loop = self.group and self.group.loop
-        return loop.gate if loop and loop.gate and loop is not (target.group and target.group.loop) else self
+        target_loop = target.group and target.group.loop
+        return loop.gate if loop and loop.gate and loop is not target_loop else self
 
     def neighbours(self, upstream: bool) -> list[Task]:
         if self.dag is None:
@@ -220,8 +215,11 @@ class Task(Linkable):
     def as_teardown(self, *, setups: Value = None, on_failure_fail_dagrun: Value = None) -> Task:
         self.attrs.update(is_teardown=True, trigger_rule="all_done_setup_success")
         self.inherited.pop("trigger_rule", None)
-        for setup in [] if setups is None else [setups] if isinstance(setups, Linkable) else items_of(self.vm, setups):
-            for_linkable(self.vm, setup, self.dag, self._tear_down)
+        if isinstance(setups, Linkable):
+            self._tear_down(setups)
+        elif setups is not None:
+            for setup in items_of(self.vm, setups):
+                for_linkable(self.vm, setup, self.dag, self._tear_down)
         return self
 
     def _tear_down(self, setup: Linkable) -> None:

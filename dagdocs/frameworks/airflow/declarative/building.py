@@ -50,8 +50,8 @@ def at(vm: Machine, place: Place) -> Iterator[None]:
 
 
 @contextmanager
-def step(vm: Machine, place: Place, unsure: Callable[[Unknown], object]) -> Iterator[None]:
-    """One piece of a configuration. If it cannot be known, `unsure` is told why, and the other pieces go on."""
+def step(vm: Machine, place: Place, on_unknown: Callable[[Unknown], object]) -> Iterator[None]:
+    """One piece of a configuration. If it cannot be known, `on_unknown` is told why, and the other pieces go on."""
     with at(vm, place):
         try:
             yield
@@ -61,14 +61,14 @@ def step(vm: Machine, place: Place, unsure: Callable[[Unknown], object]) -> Iter
         except (RecursionError, MemoryError):
             raise
         except (Undecided, Exception) as error:
-            unsure(Unknown(vm.excuse(error, "this configuration")))
+            on_unknown(Unknown(vm.excuse(error, "this configuration")))
 
 
-def hides_dags(vm: Machine) -> Callable[[Unknown], None]:
+def noting_missing_dags(vm: Machine) -> Callable[[Unknown], None]:
     return lambda unknown: state_of(vm).likely_dag_calls.append((vm.site, unknown.cause))
 
 
-def doubts(dag: Dag, effect: str) -> Callable[[Unknown], None]:
+def adding_doubt(dag: Dag, effect: str) -> Callable[[Unknown], None]:
     return lambda unknown: dag.add_doubt(unknown.cause, effect)
 
 

@@ -71,9 +71,7 @@ def given_fields(vm: Machine, model: Value) -> list[str]:
 
 def invalid(vm: Machine) -> Raised:
     """Code that expects a refusal sees one. Otherwise it is no certain error, since this is not the real library."""
-    return vm.error(
-        ValidationError, "a value is not valid", vm.unknown("pydantic may refuse a value", kind="mistake").cause
-    )
+    return vm.error(ValidationError, "a value is not valid", vm.cause("pydantic may refuse a value", kind="mistake"))
 
 
 def hint_of(vm: Machine, field: Field) -> Value:

@@ -33,7 +33,7 @@ class Project:
         manifest.read(vm, path)
         if given is None or setting(self.render, "load_method", "automatic") not in ("automatic", "dbt_manifest"):
             remedy = "Give the manifest to `ProjectConfig` as `manifest_path`, and leave `load_method` unset."
-            cause = vm.unknown("they come from the committed manifest, which Cosmos does not read", remedy).cause
+            cause = vm.cause("they come from the committed manifest, which Cosmos does not read", remedy)
             self.dag.add_doubt(cause, "The dbt tasks may differ")
         return path.removeprefix("file://")
 

@@ -13,7 +13,15 @@ from dagdocs.frameworks.airflow.authoring.dag import Dag
 from dagdocs.frameworks.airflow.authoring.group import Group
 from dagdocs.frameworks.airflow.authoring.operators import operator_class
 from dagdocs.frameworks.airflow.authoring.placement import merged
-from dagdocs.frameworks.airflow.declarative.building import Config, at, doubts, link, pinned_before, placeholder, step
+from dagdocs.frameworks.airflow.declarative.building import (
+    Config,
+    adding_doubt,
+    at,
+    link,
+    pinned_before,
+    placeholder,
+    step,
+)
 from dagdocs.frameworks.airflow.declarative.cosmos.configs import PACKAGE, Settings, member, setting
 from dagdocs.frameworks.airflow.declarative.cosmos.manifest import COMMIT, Node
 from dagdocs.frameworks.airflow.declarative.cosmos.project import Project
@@ -25,12 +33,12 @@ _INEXACT_MODES = ("airflow_async", "watcher", "watcher_gcp_gke", "watcher_kubern
 def render(dag: Dag, group: Group | None, options: Config) -> None:
     """All that cannot be drawn is one placeholder."""
 
-    def stand_in(unknown: Unknown) -> None:
+    def draw_placeholder(unknown: Unknown) -> None:
         if unknown.cause.kind == "outside":
             unknown.cause = replace(unknown.cause, remedy=f"{COMMIT} {unknown.cause.remedy}")
         placeholder(dag, group, "{dbt}", unknown)
 
-    with step(dag.vm, dag.vm.place, stand_in):
+    with step(dag.vm, dag.vm.place, draw_placeholder):
         Renderer(dag, group, options).draw()
 
 
@@ -40,7 +48,7 @@ class Renderer:
         self.project = Project(dag, options)
         self.config = options.get("render_config")
         self.mode = "local"
-        with step(self.vm, self.vm.place, doubts(dag, "The dbt tasks are drawn as in the local mode")):
+        with step(self.vm, self.vm.place, adding_doubt(dag, "The dbt tasks are drawn as in the local mode")):
             self.mode = setting(options.get("execution_config"), "execution_mode", "local")
         self.testing = setting(self.config, "test_behavior", "after_each")
         given = merged(self.vm, [options.get("operator_args")])
@@ -60,7 +68,7 @@ class Renderer:
         return pinned_before(self.vm, PACKAGE, *release)
 
     def draw(self) -> None:
-        self._note_gaps()
+        self._note_unmodelled()
         for key, node in self.nodes.items():
             with at(self.vm, self.project.place_of(node)):
                 if (made := self._node(node, self._folder_of(node))) is not None:
@@ -71,14 +79,14 @@ class Renderer:
             for parent in self.nodes[key].parents:
                 link(self.dag, self.made.get(parent, []), made)
 
-    def _note_gaps(self) -> None:
+    def _note_unmodelled(self) -> None:
         unmodelled = {
             "Cosmos's `node_converters`": setting(self.config, "node_converters"),
             f"the tasks that Cosmos adds in its `{self.mode}` mode": self.mode in _INEXACT_MODES,
             "Cosmos before 1.9": self._before(1, 9),
         }
         for what in (what for what, applies in unmodelled.items() if applies):
-            self.dag.add_doubt(self.vm.unknown(f"dagdocs does not model {what}").cause, "The dbt tasks may differ")
+            self.dag.add_doubt(self.vm.cause(f"dagdocs does not model {what}"), "The dbt tasks may differ")
 
     def _new_group(self, name: str, parent: Group | None) -> Group:
         arguments = {"group_id": name, "dag": self.dag, "parent_group": parent}
@@ -88,7 +96,9 @@ class Renderer:
     def _folder_of(self, node: Node) -> Group | None:
         """Cosmos makes one group of each name, wherever else a folder of that name lies."""
         group = self.group
-        for name in node.own_path.parts[:-1] if setting(self.config, "group_nodes_by_folder") else ():
+        if not setting(self.config, "group_nodes_by_folder"):
+            return group
+        for name in node.own_path.parts[:-1]:
             group = self._folders[name] = self._folders.get(name) or self._new_group(name, group)
         return group
 
@@ -104,7 +114,9 @@ class Renderer:
             return None
         command = _COMMANDS[node.resource_type]
         builds = self.testing == "build" and command != "source"
-        runs = None if self._is_empty(node) else "build" if builds else command
+        runs: str | None = "build" if builds else command
+        if self._is_empty(node):
+            runs = None
         tests = [t for t in self.tests[node.unique_id] if self._before(1, 12) or not self._is_detached(t)]
         if self.testing != "after_each" or not tests:
             suffix = f"{node.resource_type}_build" if builds and (runs or command != "seed") else command

@@ -13,7 +13,14 @@ from dagdocs.evaluator.machine import Machine, Raised
 from dagdocs.evaluator.objects import Native
 from dagdocs.evaluator.values import MISSING, REST, Cause, Undecided, Value
 from dagdocs.frameworks.airflow.authoring.state import state_of
-from dagdocs.frameworks.airflow.declarative.building import Config, hides_dags, known, pinned_before, start_of, step
+from dagdocs.frameworks.airflow.declarative.building import (
+    Config,
+    known,
+    noting_missing_dags,
+    pinned_before,
+    start_of,
+    step,
+)
 from dagdocs.frameworks.airflow.declarative.dagfactory.configs import PACKAGE, Source
 from dagdocs.frameworks.airflow.declarative.dagfactory.dags import MARK, build_dags
 from dagdocs.frameworks.airflow.declarative.documents import read_text
@@ -59,7 +66,7 @@ class Factory(Instance):
 
     @exposed("generate_dags", "_generate_dags")
     def generate_dags(self, globals: Value) -> None:
-        with step(self.vm, self.vm.place, hides_dags(self.vm)):
+        with step(self.vm, self.vm.place, noting_missing_dags(self.vm)):
             _register(self.vm, self.build_dags(), globals)
 
     @exposed()
@@ -71,7 +78,7 @@ class Factory(Instance):
 
 
 def load_yaml_dags(vm: Machine, globals_dict: Value, dags_folder: Value = None, *args: Value, **options: Value) -> None:
-    with step(vm, vm.place, hides_dags(vm)):
+    with step(vm, vm.place, noting_missing_dags(vm)):
         if REST in options:
             raise Undecided(options[REST])
         third = "default_args_config_path" if pinned_before(vm, PACKAGE, 1) else "config_filepath"
@@ -83,7 +90,7 @@ def load_yaml_dags(vm: Machine, globals_dict: Value, dags_folder: Value = None, 
         folder = vm.files.absolute(vm.files.folder) if dags_folder is None else disk.path_text(vm, dags_folder)
         suffixes = tuple(known(options.get("suffix")) or (".yaml", ".yml"))
         for path in _config_files(vm, vm.files.normalised(folder), suffixes):
-            with step(vm, start_of(vm, path), hides_dags(vm)):
+            with step(vm, start_of(vm, path), noting_missing_dags(vm)):
                 load = _load_or_fail if pinned_before(vm, PACKAGE, 0, 20) else _load_or_skip
                 _register(vm, load(vm, path, options), globals_dict)
 

@@ -11,9 +11,9 @@ from dagdocs.evaluator.values import Unknown, Value
 from dagdocs.frameworks.airflow.authoring.dag import Dag
 from dagdocs.frameworks.airflow.declarative.building import (
     Config,
-    doubts,
-    hides_dags,
+    adding_doubt,
     member_of_file,
+    noting_missing_dags,
     only,
     pinned,
     pinned_before,
@@ -41,7 +41,7 @@ def build_dags(source: Source) -> Config:
     configs = source.dags()
     source.infer_release()
     for name, config in configs.items():
-        with step(vm, place_of(vm, config), hides_dags(vm)):
+        with step(vm, place_of(vm, config), noting_missing_dags(vm)):
             dags[name] = _dag(vm, name, converted(vm, source.settings(config)), source.is_old)
     return dags
 
@@ -60,7 +60,7 @@ def _dag(vm: Machine, name: Value, config: Config, is_old: bool) -> Dag:
         arguments |= _documentation(vm, config)
     dag: Dag = call(vm, model_class(vm, Dag), [name], arguments)
     dag.attrs[MARK] = True
-    with step(vm, vm.place, doubts(dag, "The DAG's tasks are not known")):
+    with step(vm, vm.place, adding_doubt(dag, "The DAG's tasks are not known")):
         Graph(dag, config).build()
     return dag
 

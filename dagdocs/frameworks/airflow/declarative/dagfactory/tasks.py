@@ -19,8 +19,8 @@ from dagdocs.frameworks.airflow.authoring.group import Group
 from dagdocs.frameworks.airflow.authoring.signatures import signature_of
 from dagdocs.frameworks.airflow.declarative.building import (
     Config,
+    adding_doubt,
     at,
-    doubts,
     imported,
     known,
     link,
@@ -90,7 +90,9 @@ class Graph:
             with step(vm, place_of(vm, self.tasks[name]), partial(self._stand_in, name)):
                 self._add_task(name, self.tasks[name])
         for name, own in (self.tasks | self.groups).items():
-            with step(vm, place_of(vm, own), doubts(self.dag, f"The dependencies of `{shown(name)}` are not known")):
+            with step(
+                vm, place_of(vm, own), adding_doubt(self.dag, f"The dependencies of `{shown(name)}` are not known")
+            ):
                 for other in sequence(vm, own.get("dependencies"), "`dependencies`"):
                     link(self.dag, self._node(other), self._node(name))
 
@@ -150,9 +152,10 @@ class Graph:
 
     def _from_operator(self, operator: Value, arguments: Config, mapped: Config) -> Value:
         vm = self.vm
-        for key, stem in _FUNCTIONS.items() if _takes_functions(operator) else ():
-            if key == "python_callable" or key not in arguments:
-                take_function(vm, arguments, key, stem)
+        if _takes_functions(operator):
+            for key, stem in _FUNCTIONS.items():
+                if key == "python_callable" or key not in arguments:
+                    take_function(vm, arguments, key, stem)
         if not mapped:
             return call(vm, operator, (), arguments)
         outputs = {key: self._output(value) for key, value in mapped.items()}

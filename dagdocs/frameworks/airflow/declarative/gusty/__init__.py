@@ -6,7 +6,7 @@ from dagdocs.evaluator.containers import set_item
 from dagdocs.evaluator.machine import Machine
 from dagdocs.evaluator.objects import Native
 from dagdocs.evaluator.values import MISSING, REST, Undecided, Unknown, Value
-from dagdocs.frameworks.airflow.declarative.building import hides_dags, known, step
+from dagdocs.frameworks.airflow.declarative.building import known, noting_missing_dags, step
 from dagdocs.frameworks.airflow.declarative.gusty.folders import Builder
 from dagdocs.frameworks.airflow.declarative.gusty.wiring import Wiring
 from dagdocs.libraries.system import disk
@@ -15,23 +15,23 @@ _POSITIONAL = ("task_group_defaults", "wait_for_defaults", "latest_only", "parse
 
 
 def create_dag(vm: Machine, dag_dir: Value, *args: Value, **options: Value) -> Value:
-    unsure: list[Unknown] = []
-    with step(vm, vm.place, unsure.append):
+    on_unknown: list[Unknown] = []
+    with step(vm, vm.place, on_unknown.append):
         if REST in options:
             raise Undecided(options[REST])
         builder = Builder(vm, dict(zip(_POSITIONAL, args, strict=False)) | options)
         top = builder.build(vm.files.normalised(disk.path_text(vm, dag_dir)))
         Wiring(builder, top).connect()
         return builder.dag
-    for unknown in unsure:
-        hides_dags(vm)(unknown)
+    for unknown in on_unknown:
+        noting_missing_dags(vm)(unknown)
     return vm.unknown("gusty's folder was not read")
 
 
 def create_dags(
     vm: Machine, dags_dir: Value, caller_env: Value, *args: Value, current_dag_id: Value = None, **options: Value
 ) -> None:
-    with step(vm, vm.place, hides_dags(vm)):
+    with step(vm, vm.place, noting_missing_dags(vm)):
         folder = disk.path_text(vm, dags_dir)
         for name in disk.names(vm, folder):
             path = posixpath.join(folder, name)

@@ -96,11 +96,12 @@ class Specs:
         """A template that needs what only a run has stays as it is."""
         vm, offered = self.vm, self.functions | spec
         context = {name: offered[name] for name in re.findall(r"\w+", text) if name in offered}
+        if not context:
+            return text
         try:
             with vm.trying():
                 strict = {"undefined": vm.external("jinja2.StrictUndefined")}
-                template = context and call(vm, vm.external("jinja2.Template"), [text], strict)
-                return send(vm, template, "render", context) if context else text
+                return send(vm, call(vm, vm.external("jinja2.Template"), [text], strict), "render", context)
         except Raised:
             return text
 
@@ -113,13 +114,15 @@ class Specs:
         value = Document(self.vm, self.tags).load(content) if isinstance(content, str) else content
         if isinstance(value, dict):
             return call(self.vm, function, (), value)
-        return call(self.vm, function, value if isinstance(value, list) else [] if value is None else [value])
+        if value is None:
+            return call(self.vm, function)
+        return call(self.vm, function, value if isinstance(value, list) else [value])
 
     def _sql(self, path: str) -> Config:
         text = read_text(self.vm, path)
         if comment := _SQL_COMMENT.match(text):
             return self._yaml(comment[1]) | {"sql": text[comment.end() :].strip("\n")}
-        before, header, sql = [*_RULE.split(text, 2), "", ""][:3]
+        before, header, sql, *_ = *_RULE.split(text, 2), "", ""  # a file may lack one rule, or both
         return {} if before else self._yaml(header) | {"sql": sql.strip("\n")}
 
     def _python(self, path: str) -> Config:
@@ -127,7 +130,8 @@ class Specs:
         if header := _PYTHON_HEADER.match(read_text(vm, path)):
             spec = self._yaml(re.sub(r"(?m)^# ?", "", header[2]), header[1].count("\n") + 1)
         names = mapping(vm, spec.get("extra_callables"), "`extra_callables`")
-        names |= {"python_callable": spec["python_callable"]} if "python_callable" in spec else {}
+        if "python_callable" in spec:
+            names["python_callable"] = spec["python_callable"]
         whole_file = Native(nothing, posixpath.basename(path))
         defaults = {"operator": operator_class(vm, "airflow.PythonOperator"), "python_callable": whole_file}
         return defaults | spec | {argument: member_of_file(vm, path, name) for argument, name in names.items()}

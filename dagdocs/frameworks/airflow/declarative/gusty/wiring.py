@@ -13,7 +13,16 @@ from dagdocs.frameworks.airflow.authoring import facts
 from dagdocs.frameworks.airflow.authoring.group import Group
 from dagdocs.frameworks.airflow.authoring.operators import operator_class
 from dagdocs.frameworks.airflow.authoring.task import Task
-from dagdocs.frameworks.airflow.declarative.building import Config, doubts, known, link, mapping, only, sequence, step
+from dagdocs.frameworks.airflow.declarative.building import (
+    Config,
+    adding_doubt,
+    known,
+    link,
+    mapping,
+    only,
+    sequence,
+    step,
+)
 from dagdocs.frameworks.airflow.declarative.gusty.folders import Builder, Level, Made
 from dagdocs.model import Place
 
@@ -35,7 +44,7 @@ class Wiring:
 
     def connect(self) -> None:
         for place, run in self._steps():
-            with step(self.vm, place, doubts(self.dag, "Some dependencies may be missing")):
+            with step(self.vm, place, adding_doubt(self.dag, "Some dependencies may be missing")):
                 run()
 
     def _steps(self) -> Iterator[tuple[Place, Callable[[], None]]]:
