@@ -1,5 +1,7 @@
 """Reading and writing attributes, and asking for types."""
 
+from collections import abc
+
 from dagdocs.evaluator.branches import each
 from dagdocs.evaluator.classes import Class, Instance, unwrap
 from dagdocs.evaluator.gate import TYPES, HostType, host_attribute, is_raised
@@ -96,7 +98,7 @@ def is_instance(vm: Machine, value: Value, wanted: Value) -> Value:
         return True
     if isinstance(value, Instance | Class):
         return is_subclass(vm, type_of(vm, value), wanted)
-    if isinstance(wanted, HostType) and wanted.name == "Callable":
+    if isinstance(wanted, HostType) and wanted.host is abc.Callable:  # type: ignore[comparison-overlap]
         return type(value).invoke is not Object.invoke
     return wanted.derive() if isinstance(wanted, Unknown) else wanted is TYPES.get(type(value))
 

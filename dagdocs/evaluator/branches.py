@@ -1,4 +1,28 @@
-"""Takes every arm of an unknown choice from the same state, then joins what the arms changed."""
+"""Takes every arm of an unknown choice from the same state, then joins what the arms changed.
+
+A worked example, in which `STAGE` is not declared:
+
+    def tables():
+        names = ["orders"]
+        if os.getenv("STAGE") == "test":
+            return names
+        names.append("refunds")
+        return names
+
+1. The test is unknown, so the `if` makes a `Choice` of two arms, and `fork` runs both. While one runs, `vm.guard` is
+   its `Guard`. Whatever is made then keeps that guard, from which `uncertain_guard` later tells that it may not exist.
+2. No state is copied. Code calls `vm.touch` before it changes a container, the open `Arm` remembers the old content,
+   and `_leave` puts that back, so that the next arm starts from the same state.
+3. The first arm ends by `return`, and the second goes on. `fork` ends by the nearer of the two exits, so evaluation
+   goes on, but only for the paths that did not return. So `_linger` opens an arm over the rest of the function. Its
+   `reach` is RETURN, the exit that the other paths took.
+4. `names.append` runs in that lingering arm.
+5. At the end of the function the paths meet again, and `settle` closes the arm. `_merge` compares `["orders",
+   "refunds"]` with the `["orders"]` of the paths that skipped it, and leaves `["orders", Maybe("refunds")]`.
+
+A variable that the arms set differently becomes a `OneOf`. An arm that raises is dropped from its choice: a file that
+loads did not take it.
+"""
 
 from __future__ import annotations
 
@@ -20,8 +44,8 @@ class Choice:
         self.cause = cause
         self.conditions = conditions
         self.subject = subject  # the unknown that is true in the first arm and false in the second
-        self.loop = loop
-        self.live = set(range(len(conditions)))  # an arm that raises is dropped
+        self.loop = loop  # the first arm may run any number of times
+        self.live = set(range(len(conditions)))  # the arms that have not raised
 
 
 class Guard:
@@ -47,8 +71,13 @@ def uncertain_guard(guards: Sequence[Guard | None]) -> Guard | None:
     """Why something made under each of `guards` may not exist; None if together they cover every path."""
     if None in guards:
         return None
-    paths = [[g for g in guard.chain() if g.choice.live != {g.index}][::-1] for guard in guards if guard]
+    paths = [_path_to(guard) for guard in guards if guard]
     return None if _cover(paths) else paths[0][-1]
+
+
+def _path_to(guard: Guard) -> list[Guard]:
+    """The guards that lead to one, outermost first. The only live arm of a choice is no condition, so is left out."""
+    return [step for step in guard.chain() if step.choice.live != {step.index}][::-1]
 
 
 def exclusive(a: Guard | None, b: Guard | None) -> bool:
@@ -58,6 +87,7 @@ def exclusive(a: Guard | None, b: Guard | None) -> bool:
 
 
 def _cover(paths: list[list[Guard]]) -> bool:
+    """Whether every run takes one of these paths: one is empty, or they cover each live arm of some choice."""
     if not all(paths):
         return True
     arms: dict[tuple[Choice, int], list[list[Guard]]] = {}
@@ -72,7 +102,7 @@ class Arm:
 
     def __init__(self, guard: Guard, reach: int) -> None:
         self.guard = guard
-        self.reach = reach  # for the code after a guarded `continue`, `break` or `return`: that exit
+        self.reach = reach  # of a lingering arm: the exit that the other paths took. Otherwise NEXT.
         self.before: Changes = {}
 
     def remember(self, container: Value) -> None:
@@ -80,6 +110,7 @@ class Arm:
             self.before[id(container)] = (container, _content(container))
 
     def undo(self) -> Changes:
+        """Restore what the arm changed, and return the contents that it had left."""
         after = {key: (container, _content(container)) for key, (container, _) in self.before.items()}
         for container, content in self.before.values():
             _fill(container, content)
@@ -119,7 +150,7 @@ def _leave(vm: Machine) -> Changes:
 
 
 def _linger(vm: Machine, cause: Cause, condition: str | None, reach: int) -> None:
-    """Guard what follows, up to where the exit `reach` leads."""
+    """Open an arm for the code that some paths skip, because they left by the exit `reach`."""
     _enter(vm, Guard(Choice(cause, [condition, None]), 0, vm.guard), reach)
 
 
@@ -133,9 +164,15 @@ def _close(vm: Machine, depth: int) -> Arm | None:
 
 
 def settle(vm: Machine, depth: int, reached: int, onward: int = NEXT) -> None:
-    """The paths that left early by an exit up to `reached` rejoin here. Some others now leave by `onward`."""
-    if len(vm.arms) > depth and (arm := _close(vm, depth)) and (onward or arm.reach > reached):
-        reach = arm.reach if arm.reach > reached else onward
+    """Close the arms that linger above `depth`, at the point to which the exit `reached` leads.
+
+    That is the end of a turn for CONTINUE, of a loop for BREAK, and of a function for RETURN. What follows is guarded
+    anew if some paths took a farther exit, or if the caller says that some now leave by `onward`.
+    """
+    if len(vm.arms) <= depth or (arm := _close(vm, depth)) is None:
+        return
+    reach = arm.reach if arm.reach > reached else onward
+    if reach != NEXT:
         _linger(vm, arm.guard.choice.cause, arm.guard.choice.conditions[0], reach)
 
 
@@ -176,6 +213,7 @@ def _explore(vm: Machine, choice: Choice, arms: Sequence[Callable[[], Any]]) -> 
 
 
 def _drop(vm: Machine, guard: Guard, error: Raised, lingering: Arm | None) -> None:
+    """Deal with an arm that raised. It is ruled out only if every path through it is certain to raise."""
     if error.uncertainty or lingering or guard.choice.loop:
         vm.add_doubt(error.uncertainty or guard.choice.cause)  # the arm may well get further in a deployment
     else:
@@ -221,6 +259,7 @@ def if_present(vm: Machine, item: Maybe, act: Callable[[], object], name: str = 
 
 
 def _merge(vm: Machine, arms: list[tuple[Guard, Changes]]) -> None:
+    """Give each container that some arm changed a content that stands for those of all arms."""
     containers = {key: container for _, changes in arms for key, (container, _) in changes.items()}
     for key, container in containers.items():
         vm.charge(len(container) // 50)
@@ -232,11 +271,11 @@ def _merge(vm: Machine, arms: list[tuple[Guard, Changes]]) -> None:
         elif isinstance(container, dict):
             _fill(container, _merge_entries(vm, versions, container))
         else:
-            shrinks = any(guard.choice.loop and _sure(items) < _sure(before) for guard, items in versions)
+            shrinks = any(guard.choice.loop and _count_sure(items) < _count_sure(before) for guard, items in versions)
             _fill(container, _merge_items(vm, versions, none_sure=shrinks))  # later turns may remove the rest
 
 
-def _sure(items: list[Value]) -> int:
+def _count_sure(items: list[Value]) -> int:
     return sum(type(item) is not Maybe for item in items)
 
 
@@ -253,29 +292,40 @@ def _merge_entries(vm: Machine, versions: list[tuple[Guard, dict[Any, Value]]], 
                 continue
             found = [other[key] for _, other in versions if key in other]
             if len(found) < len(versions) and variables and table.inherited:
-                found += [v for v in [table.inherited(key)] if v is not MISSING and not hasattr(v, "serial")]
+                inherited = table.inherited(key)  # what the arms that did not set it would read
+                if inherited is not MISSING and not _is_object(inherited):
+                    found.append(inherited)
             if any(other is not value for other in found):
                 value = _join_entry(vm, guard.choice, found)
             merged[key] = value if variables or len(found) == len(versions) else _only_under(vm, guard, value)
     return merged
 
 
+def _is_object(value: Value) -> bool:
+    """Whether it is an `Object`, which this module cannot import."""
+    return hasattr(value, "serial")
+
+
 def _join_entry(vm: Machine, choice: Choice, found: list[Value]) -> Value:
     value = join((v.value if type(v) is Maybe else v for v in found), choice.cause)
-    if choice.loop and type(value) is OneOf and not any(hasattr(option, "serial") for option in value.options):
+    if choice.loop and type(value) is OneOf and not any(map(_is_object, value.options)):
         value = Unknown(choice.cause)  # a counter has more values than one turn shows
     return vm.maybe(value, choice.cause) if Maybe in map(type, found) else value
 
 
 def _merge_items(vm: Machine, versions: list[tuple[Guard, list[Value]]], none_sure: bool) -> list[Value]:
+    """The items with which all versions start stay as they are. The others each become a `Maybe`."""
     contents = [items for _, items in versions]
     first = min(contents, key=len)
     shared = 0 if none_sure else len(first)
-    if shared and not all(all(map(is_, first, items)) for items in contents):
+    if shared and not all(all(map(is_, first, items)) for items in contents):  # usually the arms only append
         shared = common_prefix(contents)
     return first[:shared] + [_only_under(vm, guard, item) for guard, items in versions for item in items[shared:]]
 
 
 def common_prefix(lists: list[list[Value]]) -> int:
-    rows = enumerate(zip(*lists, strict=False))
-    return next((i for i, row in rows if not all(same(row[0], item) for item in row)), min(map(len, lists)))
+    """How many items all lists start with."""
+    for index, row in enumerate(zip(*lists, strict=False)):
+        if not all(same(row[0], item) for item in row):
+            return index
+    return min(map(len, lists))

@@ -50,7 +50,9 @@ from dagdocs.evaluator.values import (
 
 def keywords(vm: Machine, kwargs: Keywords) -> dict[Value, Value]:
     """A call's keywords as a guest dict."""
-    return {item.derive() if key == REST else key: item for key, item in kwargs.items()} if REST in kwargs else kwargs
+    if REST not in kwargs:
+        return kwargs
+    return {item.derive() if key == REST else key: item for key, item in kwargs.items()}
 
 
 def _number(host: type, method_name: str) -> Callable[..., Value]:
@@ -150,8 +152,9 @@ def _adds(host: type, add: Callable[..., Value]) -> Callable[..., Value]:
 
 def _insert(vm: Machine, items: list[Value], index: Value, item: Value) -> None:
     call_host(vm, items.insert, [0 if isinstance(index, Unknown) else index, item])
-    uncertain = index if isinstance(index, Unknown) else first_maybe(vm, items) if index else None
-    if uncertain is not None:
+    if isinstance(index, Unknown):
+        blur(vm, items, index)
+    elif index and (uncertain := first_maybe(vm, items)) is not None:
         blur(vm, items, uncertain)
 
 

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 class Annotation(NamedTuple):
-    """Evaluated only by those who need it."""
+    """A type hint, kept as syntax until a library needs its value."""
 
     node: ast.expr
     scope: Scope
@@ -106,7 +106,7 @@ def unseen_member(owner: Unknown, name: str) -> Unknown:
 
 
 def _linearise(bases: tuple[Class, ...]) -> list[Class]:
-    """C3 order. Where there is none, which bases that cannot be seen may cause, the first candidate goes first."""
+    """Python's C3 order of base classes. Unseen bases can make it impossible: then the first candidate is taken."""
     if len(bases) == 1:
         return bases[0].mro
     queues = [list(base.mro) for base in bases] + [list(bases)]
@@ -120,7 +120,7 @@ def _linearise(bases: tuple[Class, ...]) -> list[Class]:
 
 
 class Instance(Object):
-    """Host code that compares, hashes or prints one runs the evaluated class's own methods."""
+    """An instance of an evaluated class. When host code compares, hashes or prints it, that class's methods run."""
 
     def __init__(self, vm: Machine, cls: Class) -> None:
         super().__init__()
@@ -166,7 +166,7 @@ class Instance(Object):
             self.vm.store(self.attrs, name, value)
 
     def _adopt(self, entries: Value) -> None:
-        """`self.__dict__ = entries`. A dict that is given itself has its entries for attributes from now on."""
+        """`self.__dict__ = entries`. After `self.__dict__ = self`, a dict's entries and attributes are the same."""
         self.vm.touch(self.attrs)
         self.attrs.update(entries)
         if entries is self.payload:
@@ -181,7 +181,9 @@ class Instance(Object):
 
     def bound_to(self, vm: Machine, instance: Value, owner: Value) -> Value:
         getter = self.special("__get__")
-        return self if getter is MISSING else call(vm, getter, [None if instance is MISSING else instance, owner])
+        if getter is MISSING:
+            return self
+        return call(vm, getter, [None if instance is MISSING else instance, owner])
 
     def special(self, name: str) -> Value:
         """A special method that a class defines. Those of built-in bases act on the payload instead."""
@@ -231,7 +233,7 @@ class Instance(Object):
         return str(self._forward("__format__", str, spec))
 
     def truth(self) -> bool:
-        """As evaluated code sees it. To host code, an instance is always true."""
+        """Its truth for evaluated code. There is no `__bool__`, so that host code can test for None with `if`."""
         return bool(self._forward("__bool__", lambda: self._forward("__len__", lambda: True)))
 
 
@@ -267,7 +269,9 @@ class Super(Object):
     def attribute(self, vm: Machine, name: str) -> Value:
         receiver = self.receiver
         on_class = isinstance(receiver, Class) and self.cls in receiver.mro
-        owner: Value = receiver if on_class else receiver.meta if isinstance(receiver, Class) else receiver.cls
+        owner: Value = receiver
+        if not on_class:
+            owner = receiver.meta if isinstance(receiver, Class) else receiver.cls
         member = owner.lookup(name, owner.mro.index(self.cls) + 1)
         if member is not MISSING:
             return bind(vm, member, MISSING if on_class else receiver, owner)

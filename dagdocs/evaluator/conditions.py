@@ -20,13 +20,15 @@ def outline(node: ast.expr) -> str:
     node = deepcopy(node)
     for part in ast.walk(node):
         if isinstance(part, ast.Constant) and isinstance(part.value, str | bytes | float | int):
-            part.value = part.value if isinstance(part.value, int) and abs(part.value) < 1000 else "…"
+            is_small_number = isinstance(part.value, int) and abs(part.value) < 1000
+            if not is_small_number:
+                part.value = "…"
     text = ast.unparse(node).replace("'…'", "…")
     return text if len(text) <= 80 else text[:79] + "…"
 
 
 def _test(vm: Machine, test: ast.expr, scope: Scope) -> tuple[bool | Choice, bool]:
-    """A test's outcome or its choice, and whether `not` turns it round."""
+    """Evaluate a test without its leading `not`s: its truth, or a choice if that is unknown, and if it is negated."""
     negated = False
     while isinstance(test, ast.UnaryOp) and isinstance(test.op, ast.Not):
         test, negated = test.operand, not negated
@@ -40,7 +42,7 @@ def decide(vm: Machine, test: ast.expr, scope: Scope, then: Callable[[], int], o
     outcome, negated = _test(vm, test, scope)
     arms = [otherwise, then] if negated else [then, otherwise]
     if not isinstance(outcome, Choice):
-        return arms[not outcome]()
+        return arms[0]() if outcome else arms[1]()
     unguarded = vm.guard is None and not vm.catching
     ending = fork(vm, outcome, arms)
     if unguarded and outcome.live == {0}:  # the file loads only if the value is not empty
@@ -89,8 +91,9 @@ def _short_circuit(vm: Machine, operands: Sequence[ast.expr], stops_on: bool, sc
 def _narrowed(vm: Machine, answer: Unknown, value: Value, truthy: bool) -> Value:
     """A value whose truth is now known."""
     if type(value) is OneOf:
-        kept = [option for option in value.options if truth(vm, option) is not (not truthy)]
-        return join([_narrowed(vm, answer, o, truthy) for o in kept], answer.cause)
+        ruled_out = not truthy
+        kept = [option for option in value.options if truth(vm, option) is not ruled_out]
+        return join([_narrowed(vm, answer, option, truthy) for option in kept], answer.cause)
     if type(value) is not Unknown:
         return value
     narrowed = value.derive()

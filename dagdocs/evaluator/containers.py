@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from itertools import count
+from itertools import count, repeat
 from operator import contains, delitem, getitem, setitem
 
 from dagdocs.evaluator.attributes import type_name
@@ -48,7 +48,7 @@ def any_items(vm: Machine, unknown: Unknown) -> Maybe:
 
 
 def like(vm: Machine, item: Value, value: Value) -> Value:
-    """`value`, exactly as uncertain as `item`."""
+    """`value`, wrapped in a `Maybe` with the same cause if `item` is one."""
     return vm.maybe(value, item.cause, item.condition, item.repeated) if type(item) is Maybe else value
 
 
@@ -80,7 +80,7 @@ def _iterate_object(vm: Machine, value: Object) -> Iterable[Value]:
     if (method := special(vm, value, "__iter__")) is not MISSING:
         iterator = call(vm, method)
         step = special(vm, iterator, "__next__")
-        return iterate(vm, iterator) if step is MISSING else _until(vm, step, StopIteration, iter(tuple, None))
+        return iterate(vm, iterator) if step is MISSING else _until(vm, step, StopIteration, repeat(()))
     if unwrap(value) is not value:
         return iterate(vm, unwrap(value))
     if (method := special(vm, value, "__getitem__")) is not MISSING:
@@ -89,8 +89,9 @@ def _iterate_object(vm: Machine, value: Object) -> Iterable[Value]:
 
 
 def _until(vm: Machine, step: Value, end: type[Exception], calls: Iterator[tuple[int, ...]]) -> Iterator[Value]:
+    """The results of calling `step` with each of `calls` as its arguments, until it raises `end`."""
     for args in calls:
-        doubts = len(vm.possible_errors)
+        earlier = len(vm.possible_errors)
         try:
             with vm.trying():
                 item = call(vm, step, args)
@@ -98,7 +99,7 @@ def _until(vm: Machine, step: Value, end: type[Exception], calls: Iterator[tuple
             if is_raised(error, end):
                 return
             raise
-        if len(vm.possible_errors) > doubts or isinstance(item, Unknown):
+        if len(vm.possible_errors) > earlier or isinstance(item, Unknown):
             yield any_items(vm, vm.unknown("the end of an iterator is not known"))
             return
         yield item
@@ -153,10 +154,10 @@ def update(vm: Machine, table: dict[Value, Value], entries: Iterable[tuple[Value
         if type(key) is str and type(value) is not Maybe:
             table[key] = value
         elif isinstance(key, Unknown):
-            if (
-                type(value) is Maybe and value.repeated and type(key) is Unknown
-            ):  # any key at all may have been replaced
-                table.update({k: like(vm, v, join([sure(v), value.value], key.cause)) for k, v in table.items()})
+            may_replace_any = type(value) is Maybe and value.repeated and type(key) is Unknown
+            if may_replace_any:
+                for other, old in list(table.items()):
+                    table[other] = like(vm, old, join([sure(old), value.value], key.cause))
             table[key] = vm.maybe(value, key.cause)
         elif call_host(vm, contains, [table, key]) and type(value) is Maybe:
             table[key] = like(vm, table[key], join([sure(table[key]), value.value], value.cause))
@@ -180,7 +181,8 @@ def unpack(vm: Machine, value: Value, size: int, star: int | None = None) -> lis
     items = items_of(vm, value)
     if (uncertain := first_maybe(vm, items)) is not None:
         return [uncertain.derive() for _ in range(size)]
-    if len(items) < size - (star is not None):
+    needed = size if star is None else size - 1
+    if len(items) < needed:
         raise vm.error(ValueError, f"not enough values to unpack (expected {size}, got {len(items)})")
     if star is not None:
         end = len(items) - (size - star - 1)
@@ -198,8 +200,10 @@ def look_up(vm: Machine, table: dict[Value, Value], key: Value) -> Value:
         return vm.maybe(join(map(sure, table.values()), key.cause), key.cause) if table else MISSING
     if type(key) is not str:
         call_host(vm, hash, [key])
-        if type(key) is tuple and (unknown := next((k for k in key if isinstance(k, Unknown)), None)) is not None:
-            raise Undecided(unknown)
+        if type(key) is tuple:
+            for part in key:
+                if isinstance(part, Unknown):
+                    raise Undecided(part)
     if (value := table.get(key, MISSING)) is MISSING and first_maybe(vm, table) is not None:
         found = [entry for other, entry in table.items() if isinstance(other, Unknown)]
         return vm.maybe(join(map(sure, found), found[0].cause), found[0].cause) if found else MISSING
@@ -276,8 +280,15 @@ def blur(vm: Machine, container: list[Value] | set[Value] | dict[Value, Value], 
         container.update({key: vm.maybe(value, unknown.cause) for key, value in container.items()})
         return
     items = [vm.maybe(item, unknown.cause) for item in container]
+    refill(container, items)
+
+
+def refill(container: list[Value] | set[Value], items: Iterable[Value]) -> None:
     container.clear()
-    container.extend(items) if isinstance(container, list) else container.update(items)
+    if isinstance(container, list):
+        container.extend(items)
+    else:
+        container.update(items)
 
 
 def set_item(vm: Machine, container: Value, key: Value, value: Value = MISSING) -> None:
@@ -307,7 +318,10 @@ def _change(vm: Machine, data: Value, key: Value, value: Value) -> None:
             certain(vm, data)
         elif type(look_up(vm, data, key)) is Maybe and key not in data:
             return  # it may be one of the unknown keys, which are uncertain already
-        call_host(vm, *((delitem, [data, key]) if value is MISSING else (setitem, [data, key, value])))
+        if value is MISSING:
+            call_host(vm, delitem, [data, key])
+        else:
+            call_host(vm, setitem, [data, key, value])
     except Undecided as signal:
         if value is not MISSING:
             data.extend(value if type(key) is slice else [value])

@@ -112,7 +112,7 @@ def _handler_for(vm: Machine, node: ast.Try, scope: Scope, error: Raised) -> Cal
 
 
 def _fallback(vm: Machine, node: ast.Try, scope: Scope) -> Callable[[], int] | None:
-    """A handler that gives another value for one undeclared input is that input's default."""
+    """The handler to run, if the `try` only reads an undeclared input and the handler supplies its default."""
     gives = _given(node.body)
     if len(node.body) > 1 or not gives or not gives <= _given(node.handlers[0].body):
         return None
@@ -144,11 +144,16 @@ def _try_except(vm: Machine, node: ast.Try, scope: Scope, start: int = 0) -> int
         for possible, cause in vm.possible_errors[earlier:]:
             if handle := _handler_for(vm, node, scope, possible):
                 del vm.possible_errors[earlier:]
-                proceed = partial(int, ending) if ending else partial(_try_except, vm, node, scope, index + 1)
+                proceed = partial(_go_on, vm, node, scope, index + 1, ending)
                 return fork(vm, Choice(cause, [None, None]), [proceed, handle])
         if ending:
             return ending
     return vm.execute(node.orelse, scope)
+
+
+def _go_on(vm: Machine, node: ast.Try, scope: Scope, start: int, ending: int) -> int:
+    """The arm in which a statement did not raise: it ended by `ending`, or else the body goes on at `start`."""
+    return ending or _try_except(vm, node, scope, start)
 
 
 @handles(ast.Try, ast.TryStar)
@@ -160,7 +165,9 @@ def _try(vm: Machine, node: ast.Try, scope: Scope) -> int:
         if ending := vm.execute(node.finalbody, scope):
             return ending
         raise
-    return (node.finalbody and on_every_path(vm, depth, partial(vm.execute, node.finalbody, scope))) or ending
+    if not node.finalbody:
+        return ending
+    return on_every_path(vm, depth, partial(vm.execute, node.finalbody, scope)) or ending
 
 
 def enter(vm: Machine, manager: Value) -> Value:
@@ -169,11 +176,11 @@ def enter(vm: Machine, manager: Value) -> Value:
 
 def leave(vm: Machine, manager: Value, error: Raised | None) -> bool:
     """Call `__exit__`, and tell whether it swallows the error."""
-    instance = instance_of(vm, error) if error else None
-    result = _context_call(
-        vm, manager, "exit", [None, None, None] if instance is None else [instance.cls, instance, None]
-    )
-    return truth(vm, result) is True
+    args: list[Value] = [None, None, None]
+    if error:
+        instance = instance_of(vm, error)
+        args = [instance.cls, instance, None]
+    return truth(vm, _context_call(vm, manager, "exit", args)) is True
 
 
 def _context_call(vm: Machine, manager: Value, name: str, args: list[Value]) -> Value:

@@ -97,9 +97,10 @@ def evaluate_keywords(vm: Machine, nodes: Sequence[ast.keyword], scope: Scope) -
     for node in nodes:
         value = vm.evaluate(node.value, scope)
         for key, item in [(node.arg, value)] if node.arg else entries_of(vm, value):
-            key = key if type(key) is str else REST if isinstance(key, Unknown) else unwrap(key)
             if type(key) is not str:
-                raise vm.error(TypeError, "keywords must be strings")
+                key = REST if isinstance(key, Unknown) else unwrap(key)
+                if type(key) is not str:
+                    raise vm.error(TypeError, "keywords must be strings")
             if key in kwargs and Maybe not in (type(item), type(kwargs[key])):
                 vm.frame.line = node.lineno
                 vm.complain(TypeError, f"got multiple values for keyword argument '{key}'")

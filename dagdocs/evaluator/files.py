@@ -106,7 +106,7 @@ class Files:
         )
 
     def _missing(self, vm: Machine, path: str) -> NoReturn:
-        """A deployment may build the file, so only code that is ready for its absence sees an error."""
+        """Inside a `try` a missing file raises. Elsewhere it is unknown, since a deployment may build it."""
         cause = self._absence(vm, path)
         if vm.catching:
             raise vm.error(FileNotFoundError, f"No such file or directory: '{path}'", cause)

@@ -75,8 +75,9 @@ class Function(Object):
         return self._enter(vm, scope)
 
     def _enter(self, vm: Machine, scope: Scope) -> Value:
-        if vm.guard and len({id(guard) for guard in self._guards}) > 1 and vm.guard not in self._guards:
-            return Unknown(vm.guard.choice.cause)  # only an unknown could end this recursion
+        # A function that calls itself under one new guard after another has a recursion that only an unknown ends.
+        if vm.guard and len(set(self._guards)) > 1 and vm.guard not in self._guards:
+            return Unknown(vm.guard.choice.cause)
         self._guards.append(vm.guard)
         try:
             return self._run(vm, scope)

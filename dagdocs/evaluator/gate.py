@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, ItemsView, Iterable, Iterator, KeysView, ValuesView
 from copy import copy
+from types import ClassMethodDescriptorType
 from typing import Any
 
 from dagdocs.evaluator.classes import Class, Instance, unwrap
@@ -70,7 +71,10 @@ def allow(host: type, names: str = "", *, make: Value = MISSING, also: Iterable[
     words = names.split()
     allowed = {name for name in dir(host) if name[0] != "_" and f"-{name}" not in words} if "*" in words else words
     members = {name: Native(m, name, binds=True) if inspect.isfunction(m) else m for name, m in own.items()}
-    make = pure(host) if make is MISSING else Native(make, host.__name__) if inspect.isfunction(make) else make
+    if make is MISSING:
+        make = pure(host)
+    elif inspect.isfunction(make):
+        make = Native(make, host.__name__)
     if make:
         members = {"__new__": Native(_payload_maker(make), "__new__"), **members}
     known: list[Class] = [TYPES[base] for base in host.__mro__[1:] if base in TYPES]
@@ -90,7 +94,7 @@ def _payload_maker(make: Value) -> Callable[..., Value]:
 
 def _member(host: type, name: str) -> Value:
     static = inspect.getattr_static(host, name)
-    if isinstance(static, staticmethod | classmethod) or type(static).__name__ == "classmethod_descriptor":
+    if isinstance(static, staticmethod | classmethod | ClassMethodDescriptorType):
         return pure(getattr(host, name))
     if callable(static):
         return pure(static, name, binds=True)
@@ -176,7 +180,7 @@ def plain(vm: Machine, value: Value) -> Value:
         return kind([plain(vm, item) for item in value])
     if kind is range:
         check_size(len(value[: MAX_ITEMS + 1]), MAX_ITEMS, "items")
-    elif isinstance(value, Iterator) or kind.__name__.startswith(("dict_", "odict_")):
+    elif isinstance(value, Iterator | KeysView | ValuesView | ItemsView):
         return [plain(vm, item) for item in value]
     return value
 
@@ -194,7 +198,8 @@ def _plain_object(vm: Machine, value: Object) -> Value:
 def host_attribute(vm: Machine, value: Value, name: str) -> Value:
     """A member of plain data, if the gate allows it."""
     cls = TYPES.get(type(value))
-    member = cls.lookup(name) if (cls and not name.startswith("__")) or (name in _DUNDERS and cls) else MISSING
+    is_reachable = not name.startswith("__") or name in _DUNDERS
+    member = cls.lookup(name) if cls and is_reachable else MISSING
     if type(member) is Native and member.binds:
         return Method(member, value)
     if member is not MISSING:

@@ -10,7 +10,7 @@ from dagdocs.evaluator.values import MISSING, Unknown, Value
 from dagdocs.settings import Settings
 
 Section = Literal["env", "variables"]
-_NOUNS = {"env": "the environment variable", "variables": "the Variable"}
+_NOUNS = {"env": "environment variable", "variables": "Variable"}
 
 
 class Inputs:
@@ -35,16 +35,16 @@ class Inputs:
             return default
         if setting not in self._unknowns:
             remedy = f"Declare `{name}` under `{section}` in the settings."
-            self._unknowns[setting] = vm.unknown(f"{_noun(setting)} is not declared", remedy, setting, kind=section)
+            self._unknowns[setting] = vm.unknown(f"the {_noun(setting)} is not declared", remedy, setting, kind=section)
             self._unknowns[setting].label = name
         return self._unknowns[setting]
 
     def falls_back(self, vm: Machine, value: Unknown) -> bool:
-        """Whether `value or default` takes the default, as it would if the call held it."""
+        """Whether `os.getenv(name) or default` takes the default, as `os.getenv(name, default)` would."""
         return value.cause.kind == "env" and self._taken_as_unset(vm, value)
 
     def falls_back_in_handler(self, vm: Machine) -> bool:
-        """Whether the latest read that may raise does, so that its handler gives the default."""
+        """Whether the value that a `try` block just read counts as unset, so that the handler gives its default."""
         return self._taken_as_unset(vm, self.lacking.pop())
 
     def _taken_as_unset(self, vm: Machine, value: Unknown) -> bool:
@@ -56,7 +56,7 @@ class Inputs:
 
     def note_required(self, vm: Machine, value: Unknown) -> None:
         if setting := self._setting_of(value):
-            vm.assume(f"T{_noun(setting)[1:]} is not declared, and is taken to have some value.")
+            vm.assume(f"The {_noun(setting)} is not declared, and is taken to have some value.")
 
     def _setting_of(self, value: Unknown) -> str | None:
         setting = value.cause.setting
@@ -64,7 +64,7 @@ class Inputs:
 
     def _use_default(self, vm: Machine, setting: str, default: Value) -> None:
         self.defaulted[setting] = default
-        vm.assume(f"T{_noun(setting)[1:]} is not declared, so the default in the code is used.")
+        vm.assume(f"The {_noun(setting)} is not declared, so the default in the code is used.")
 
 
 def _noun(setting: str) -> str:

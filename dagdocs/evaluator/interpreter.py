@@ -69,7 +69,7 @@ def _uncertainty(vm: Machine, error: Raised) -> Cause | None:
 
 
 def _is_in_the_text(error: Raised) -> bool:
-    """Any other error may come from a value: a default, or one that code that was not evaluated would change."""
+    """Whether the source alone causes an error. Others may come from a default, or from code that was skipped."""
     return any(is_raised(error, kind) for kind in (NameError, SyntaxError, ImportError))
 
 
@@ -91,7 +91,11 @@ def _run(vm: Machine) -> Evaluation:
 
 
 def _without_sentinels(attempt: Callable[[Set[str]], Evaluation]) -> tuple[Evaluation, Set[str]]:
-    """An error that goes away once a default is unknown is no certain error: the default only stood for "unset"."""
+    """Evaluate, and after an error try again with some defaults unknown. Also gives the settings that were so treated.
+
+    Code such as `os.getenv("BUCKET", "")` followed by `raise` if it is empty uses its default as a sentinel for
+    "unset". A deployment sets the value, so the error is not certain.
+    """
     distrusted: Set[str] = frozenset()
     result, retries = attempt(distrusted), iter(range(MAX_RETRIES))
     while (error := result.error) and not _is_in_the_text(error):
@@ -108,11 +112,16 @@ def _without_sentinels(attempt: Callable[[Set[str]], Evaluation]) -> tuple[Evalu
 def _gets_further(retry: Evaluation, first: Evaluation) -> bool:
     if retry.error is None or first.error is None or retry.error.site.place != first.error.site.place:
         return True
-    return not retry.vm.inputs.defaulted.keys() <= first.vm.inputs.defaulted.keys()  # one helper reads many values
+    # One helper may check many values on the same line. Reading a new value is progress too.
+    return bool(retry.vm.inputs.defaulted.keys() - first.vm.inputs.defaulted.keys())
 
 
 def _sentinel_candidates(inputs: Inputs) -> Iterator[Set[str]]:
-    """The latest default, a few empty ones, then all."""
+    """Sets of settings whose default may only stand for "unset", in the order in which they are worth trying.
+
+    The default that was read last before the error is the likeliest. Then come those that are None or empty, singly
+    and together, and at last all defaults at once.
+    """
     latest_first = list(inputs.defaulted)[::-1]
     empty = [name for name in latest_first[1:] if any(same(inputs.defaulted[name], blank) for blank in (None, ""))]
     yield from ({name} for name in latest_first[:1] + empty[:3])

@@ -16,11 +16,12 @@ from dagdocs.evaluator.targets import COMPREHENSION, assign
 from dagdocs.evaluator.values import Maybe, Namespace, Unknown, Value
 
 MAX_UNCERTAIN_TURNS = 3  # of a `while` loop that only an unknown condition can end
+_JUMPS: dict[type, int] = {ast.Pass: NEXT, ast.Continue: CONTINUE, ast.Break: BREAK}
 
 
 @handles(ast.Pass, ast.Continue, ast.Break)
 def _jump(vm: Machine, node: ast.stmt, scope: Scope) -> int:
-    return CONTINUE if isinstance(node, ast.Continue) else BREAK if isinstance(node, ast.Break) else NEXT
+    return _JUMPS[type(node)]
 
 
 def _turn(vm: Machine, body: list[ast.stmt], scope: Scope) -> int:
@@ -44,8 +45,10 @@ def _loop(vm: Machine, node: ast.For | ast.While, scope: Scope, turns: Callable[
     except Raised as error:
         ending = vm.survivors(depth, error)
         broken, mark = ending == BREAK, len(vm.arms)
-    if broken or any(arm.reach == BREAK for arm in vm.arms[depth:mark]):
-        ending, onward = NEXT, NEXT if broken else max(onward, ending)
+    if broken:
+        ending = onward = NEXT
+    elif any(arm.reach == BREAK for arm in vm.arms[depth:mark]):  # the paths that broke out go on after the loop
+        ending, onward = NEXT, max(onward, ending)
     settle(vm, depth, BREAK, onward)
     return ending
 
@@ -75,12 +78,14 @@ def _while(vm: Machine, node: ast.While, scope: Scope) -> int:
     def turns(depth: int) -> int:
         ending, uncertain_turns = NEXT, 0
         while not ending and (answer := truth(vm, vm.evaluate(node.test, scope))) is not False:
-            uncertain_turns += len(vm.arms) > depth
+            if len(vm.arms) > depth:  # some paths have left the loop
+                uncertain_turns += 1
             if isinstance(answer, Unknown) or uncertain_turns > MAX_UNCERTAIN_TURNS:
                 cause = answer.cause if isinstance(answer, Unknown) else vm.arms[-1].guard.choice.cause
                 choice = Choice(cause, [f"while {outline(node.test)}", None], loop=True)
                 fork(vm, choice, [lambda: _turn(vm, node.body, scope), lambda: NEXT])
-                return RETURN if answer is True and all(arm.reach == RETURN for arm in vm.arms[depth:]) else NEXT
+                only_returns = answer is True and all(arm.reach == RETURN for arm in vm.arms[depth:])
+                return RETURN if only_returns else NEXT
             ending = _turn(vm, node.body, scope)
         return ending
 
@@ -132,10 +137,6 @@ def _comprehension(
     items = _over(vm, first, element, clauses, Scope(scope.module, scope, Namespace({COMPREHENSION: None})))
     if isinstance(node, ast.DictComp):
         return make_dict(vm, [(sure(item)[0], like(vm, item, sure(item)[1])) for item in items])
-    return (
-        list(items)
-        if isinstance(node, ast.ListComp)
-        else make_set(vm, items)
-        if isinstance(node, ast.SetComp)
-        else items
-    )
+    if isinstance(node, ast.SetComp):
+        return make_set(vm, items)
+    return list(items) if isinstance(node, ast.ListComp) else items

@@ -152,7 +152,7 @@ class Machine:
         return NEXT
 
     def survivors(self, depth: int, error: Raised) -> int:
-        """An error after a guarded exit spares the paths that took the exit: tell how they end, or raise it."""
+        """Raise an error again, unless some paths left before it by a guarded exit. Then give that exit."""
         if len(self.arms) <= max(depth, self.frame.arms) or self.arms[-1].reach == NEXT:
             raise error
         return self.arms[-1].fail(self, error)
@@ -234,6 +234,7 @@ class Machine:
         return Cause(f"dagdocs cannot evaluate {what}", self.place)
 
     def add_doubt(self, cause: Cause) -> Cause:
+        """Note that code was not evaluated here, which makes every graph of the file partial."""
         self.doubts.append((self.site, cause))
         return cause
 

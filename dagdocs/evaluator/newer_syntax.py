@@ -30,7 +30,7 @@ class Older(NamedTuple):
 
 
 def as_older(text: str) -> Older:
-    """The text as it is, if no Python accepts it."""
+    """Rewrite newer syntax so that this Python parses it. Text that no Python accepts stays as it is."""
     if len(text) > MAX_SOURCE or re.search(r"[(\[{]{100}", text):
         return Older(text)
     rewriter = _Rewriter()

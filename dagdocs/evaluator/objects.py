@@ -179,7 +179,10 @@ def _may_fill(vm: Machine, arguments: Args, cause: Cause) -> None:
         if type(argument) in (list, dict) and not argument:
             vm.touch(argument)
             items = vm.maybe(Unknown(cause, "item"), cause, repeated=True)
-            argument.append(items) if type(argument) is list else argument.update({Unknown(cause, "key"): items})
+            if type(argument) is list:
+                argument.append(items)
+            else:
+                argument[Unknown(cause, "key")] = items
 
 
 def called_here(vm: Machine, callee: Unknown) -> Cause:

@@ -11,7 +11,7 @@ from pathlib import PurePosixPath
 from dagdocs.evaluator.attributes import type_name
 from dagdocs.evaluator.branches import each
 from dagdocs.evaluator.classes import Class, Instance, special, unwrap
-from dagdocs.evaluator.containers import certain, entries_of, first_maybe, has_item, items_of, make_dict, update
+from dagdocs.evaluator.containers import certain, entries_of, first_maybe, has_item, items_of, make_dict, refill, update
 from dagdocs.evaluator.gate import TYPES, call_host
 from dagdocs.evaluator.limits import MAX_BITS, MAX_ITEMS, MAX_TEXT, check_size
 from dagdocs.evaluator.machine import Machine
@@ -59,9 +59,10 @@ def truth(vm: Machine, value: Value) -> bool | Unknown:
 def _truth_of_unknown(vm: Machine, value: Unknown) -> bool | Unknown:
     if value.truthy is not None:
         return value.truthy
-    for guard in vm.guard.chain() if vm.guard else ():
-        if guard.choice.subject is value:
-            return guard.index == 0
+    if vm.guard:
+        for guard in vm.guard.chain():
+            if guard.choice.subject is value:  # an enclosing test has decided it
+                return guard.index == 0
     if type(value) is OneOf:
         answers = [truth(vm, option) for option in value.options]
         if type(answers[0]) is bool and all(answer is answers[0] for answer in answers):
@@ -96,7 +97,9 @@ def binary(vm: Machine, name: str, left: Value, right: Value) -> Value:
             return result
         if name == "or" and (isinstance(left, Class) or isinstance(right, Class)):
             return TypeUnion.of(left, right)
-        left, right = unwrap(left), right if name == "mod" and not isinstance(unwrap(right), tuple) else unwrap(right)
+        left = unwrap(left)
+        if name != "mod" or isinstance(unwrap(right), tuple):  # `%s` needs the object, for its own `__str__`
+            right = unwrap(right)
     if name == "or" and TypeUnion in (type(left), type(right)):
         return TypeUnion.of(left, right)
     if name == "mod" and type(left) is str:
@@ -106,7 +109,8 @@ def binary(vm: Machine, name: str, left: Value, right: Value) -> Value:
     if name == "or" and isinstance(left, dict) and isinstance(right, dict) and not isinstance(left, Counter):
         return make_dict(vm, [*left.items(), *right.items()])
     if name not in ("add", "or", "lshift", "rshift"):
-        certain(vm, left), certain(vm, right)
+        certain(vm, left)
+        certain(vm, right)
     _check_growth(name, left, right)
     if name.endswith("shift") and not (isinstance(left, int) and isinstance(right, int)):
         raise _unsupported(vm, name, left, right)
@@ -143,14 +147,13 @@ def _check_growth(name: str, left: Value, right: Value) -> None:
     """Size a result before it is made."""
     if isinstance(left, int) and isinstance(right, int):
         bits = left.bit_length()
-        sizes = {"pow": (bits - 1) * right, "lshift": bits and right, "mul": bits + right.bit_length()}
+        sizes = {"pow": (bits - 1) * right, "lshift": right if bits else 0, "mul": bits + right.bit_length()}
         check_size(sizes.get(name, 0), MAX_BITS, "bits")
     elif name == "mul":
         for sequence, times in ((left, right), (right, left)):
             if isinstance(sequence, str | bytes | list | tuple) and isinstance(times, int):
-                check_size(
-                    len(sequence) * times, MAX_ITEMS if isinstance(sequence, list | tuple) else MAX_TEXT, "items"
-                )
+                limit = MAX_ITEMS if isinstance(sequence, list | tuple) else MAX_TEXT
+                check_size(len(sequence) * times, limit, "items")
 
 
 def in_place(vm: Machine, name: str, left: Value, right: Value) -> Value:
@@ -169,8 +172,7 @@ def in_place(vm: Machine, name: str, left: Value, right: Value) -> Value:
         update(vm, data, entries_of(vm, right))
     elif isinstance(data, list | set) and isinstance(result := binary(vm, name, data, right), type(data)):
         vm.touch(data)
-        data.clear()
-        data.extend(result) if isinstance(data, list) else data.update(result)
+        refill(data, result)
     else:
         return binary(vm, name, left, right)
     return left
@@ -191,7 +193,8 @@ def compare(vm: Machine, kind: type[ast.cmpop], left: Value, right: Value) -> Va
     if type(left) is OneOf or type(right) is OneOf:
         return _distribute(vm, left, right, lambda a, b: compare(vm, kind, a, b))
     if kind is ast.Is or kind is ast.IsNot:
-        return _identical(vm, left, right) == (kind is ast.Is)
+        identical = _identical(vm, left, right)
+        return identical if kind is ast.Is else not identical
     return _compare_values(vm, NAMES[kind], left, right)
 
 

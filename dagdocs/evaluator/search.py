@@ -46,7 +46,7 @@ class Search:
         return [path for path in paths if self.sources.kind(path) == "folder"]
 
     def spec(self, folders: Sequence[str], name: str) -> Spec | None:
-        """The folders of one name in several roots are merged, since their order in a deployment is not known."""
+        """Find a module in some folders. Packages of its name are merged, since their order is not known."""
         files, packages = [], []
         for path in (f"{folder}/{name}" if folder else name for folder in folders):
             if self.sources.kind(path) == "folder":
@@ -54,7 +54,9 @@ class Search:
                 files.append(f"{path}/__init__.py")
             files.append(f"{path}.py")
         files = [file for file in files if self.sources.kind(file) == "file"]
-        return Spec(files[0] if files else "", packages, len(files) > 1) if files or packages else None
+        if not (files or packages):
+            return None
+        return Spec(files[0] if files else "", packages, contested=len(files) > 1)
 
     def _specs(self, folders: Sequence[str], parts: Sequence[str]) -> list[Spec]:
         """One for each part of a dotted name, as far as they are found."""

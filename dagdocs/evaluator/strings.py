@@ -66,7 +66,7 @@ def _check_printable(vm: Machine, value: Value) -> None:
         vm.charge(len(value))
         for item in value.values() if isinstance(value, dict) else value:
             _check_printable(vm, item)
-    elif " at 0x" in (repr(value) if hasattr(value, "__next__") else ""):
+    elif hasattr(value, "__next__") and " at 0x" in repr(value):
         raise Undecided(vm.unknown("the text of an iterator holds its address", kind="runtime"))
 
 

@@ -63,6 +63,10 @@ def _margin(line: str) -> str:
     return line[: len(line) - len(line.lstrip())]
 
 
+def _margin_after(line: str) -> str:
+    return _margin(line) + "    " if _code(line).endswith(":") else _margin(line)
+
+
 def _above(lines: list[str], row: int) -> Iterator[int]:
     return (index for index in range(row - 1, -1, -1) if _code(lines[index]))
 
@@ -79,7 +83,10 @@ def _last_row(lines: list[str], row: int) -> int:
 
 
 def _edits(lines: list[str], error: SyntaxError) -> Iterator[Edit]:
-    """From the likeliest small mend to the dropping of whole statements."""
+    """Edits to try, from the likeliest small one to the dropping of whole statements.
+
+    Python tells kinds of syntax error apart only in its message. That picks the edits; the compiler judges each.
+    """
     row = _row(lines, error)
     if isinstance(error, IndentationError):
         yield from _indentations(lines, row)
@@ -93,9 +100,7 @@ def _edits(lines: list[str], error: SyntaxError) -> Iterator[Edit]:
 
 def _indentations(lines: list[str], row: int) -> Iterator[Edit]:
     yield {index: line.expandtabs(4) for index, line in enumerate(lines[: row + 1])} | {row: lines[row].expandtabs(4)}
-    margins = dict.fromkeys(
-        _margin(lines[index]) + " " * 4 * _code(lines[index]).endswith(":") for index in _above(lines, row)
-    )
+    margins = dict.fromkeys(_margin_after(lines[index]) for index in _above(lines, row))
     for margin in sorted(margins, key=lambda margin: abs(len(margin) - len(_margin(lines[row]))))[:_REACH]:
         yield {row: margin + lines[row].lstrip()}
     for index in list(_above(lines, row))[:1]:
@@ -124,8 +129,11 @@ def _brackets(lines: list[str], row: int, error: SyntaxError) -> Iterator[Edit]:
     if opened := re.search(r"(?:^|opening parenthesis )'([(\[{])'(?: on line (\d+))?", error.msg):
         closer, first = _CLOSERS[opened[1]], int(opened[2] or row + 1) - 1
         inner = range(first + 1, _last_row(lines, first) + 1)[:40]
-        yield from ({index: _code(lines[index]) + closer} for index in inner[-1:] if not opened[2])
-        for index in dict.fromkeys([*([first] if opened[2] else []), *inner[-1:], first, *inner]):
+        names_its_line = opened[2] is not None
+        if inner and not names_its_line:
+            yield {inner[-1]: _code(lines[inner[-1]]) + closer}
+        likeliest = [first, *inner[-1:]] if names_its_line else [*inner[-1:], first]
+        for index in dict.fromkeys([*likeliest, *inner]):
             yield {index: _closed(lines[index], closer)}
         yield {row: line[:column] + closer + line[column:]}
         yield {row: line[:column] + closer + line[column + 1 :]}
@@ -138,8 +146,8 @@ def _punctuation(lines: list[str], row: int, last: int) -> Iterator[Edit]:
     near = [*range(row, last + 1)[-_REACH:], row, *list(_above(lines, row))[:1]]
     for index in dict.fromkeys(near):
         yield {index: _code(lines[index]) + ","}
-    for gap in list(re.finditer(r"""(?<=[\w"')\]}]) +(?=[\w"'])""", lines[row]))[::-1][:20]:
-        yield {row: lines[row][: gap.start()] + ", " + lines[row][gap.end() :]}
+    for space in list(re.finditer(r"""(?<=[\w"')\]}]) +(?=[\w"'])""", lines[row]))[::-1][:20]:
+        yield {row: lines[row][: space.start()] + ", " + lines[row][space.end() :]}
     for index in [row, *list(_above(lines, row))[:_REACH]]:  # an open bracket makes the next statement look wrong
         yield {index: _closed(lines[index], ")")}
 
@@ -147,7 +155,9 @@ def _punctuation(lines: list[str], row: int, last: int) -> Iterator[Edit]:
 def _omissions(lines: list[str], row: int) -> Iterator[Edit]:
     yield {row: _margin(lines[row]) + "pass"}
     yield {row: ""}
-    starts, depth = [row], len(_margin(lines[row])) + lines[row].lstrip().startswith((")", "]", "}"))
+    starts, depth = [row], len(_margin(lines[row]))
+    if lines[row].lstrip().startswith((")", "]", "}")):  # its statement starts at the same margin
+        depth += 1
     for index in _above(lines, row):
         if len(_margin(lines[index])) < depth:
             starts.append(index)

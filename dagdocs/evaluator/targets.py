@@ -10,6 +10,8 @@ from dagdocs.evaluator.operators import NAMES, in_place
 from dagdocs.evaluator.scopes import Scope
 from dagdocs.evaluator.values import Undecided, Value
 
+COMPREHENSION = ".0"  # a name that marks the scope of a comprehension
+
 
 def assign(vm: Machine, target: ast.expr, value: Value, scope: Scope) -> None:
     match target:
@@ -72,9 +74,6 @@ def _walrus(vm: Machine, node: ast.NamedExpr, scope: Scope) -> Value:
     return value
 
 
-COMPREHENSION = ".0"  # marks the scope of a comprehension
-
-
 @handles(ast.Delete)
 def _delete(vm: Machine, node: ast.Delete, scope: Scope) -> None:
     for target in node.targets:
@@ -112,5 +111,9 @@ def _nonlocal(vm: Machine, node: ast.Nonlocal, scope: Scope) -> None:
         owner = scope.outer
         while owner and name not in owner.names and name not in (owner.redirects or ()):
             owner = owner.outer
-        if owner := (owner and owner.outer and (owner.redirects or {}).get(name, owner)) or scope.outer:
+        if owner is None or owner.outer is None:  # no enclosing function has bound it yet
+            owner = scope.outer
+        elif owner.redirects:
+            owner = owner.redirects.get(name, owner)
+        if owner:
             scope.redirect(name, owner)

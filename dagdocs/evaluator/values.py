@@ -112,7 +112,7 @@ class Maybe(Unknown):
 
 
 class Namespace(dict[str, Value]):
-    """Variables or attributes. One that only some paths set is taken to be set: the other paths could not use it."""
+    """Variables or attributes. Unlike in a dict, a name that only some paths set counts as set."""
 
     inherited: Callable[[str], Value] | None = None  # what a name gives where it is not set, or MISSING
 

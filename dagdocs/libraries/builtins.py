@@ -80,6 +80,8 @@ def _filter(vm: Machine, function: Value, iterable: Value) -> Iterator[Value]:
 
 
 def _quantifier(deciding: bool) -> Callable[[Machine, Value], Value]:
+    """`any`, which one true item decides, or `all`, which one false item does."""
+
     def run(vm: Machine, iterable: Value) -> Value:
         result: Value = not deciding
         for item in iterate(vm, iterable):
@@ -145,11 +147,9 @@ def _callable(vm: Machine, value: Value) -> Value:
     if isinstance(value, Unknown):
         raise Undecided(value)
     if isinstance(value, Instance):
-        return (
-            _hasattr(vm, value, "__call__")
-            if value.cls.unseen is not None
-            else value.special("__call__") is not MISSING
-        )
+        if value.cls.unseen is not None:
+            return _hasattr(vm, value, "__call__")
+        return value.special("__call__") is not MISSING
     return isinstance(value, Object) and not isinstance(value, Module | Property)
 
 

@@ -66,8 +66,9 @@ def _create_members(vm: Machine, cls: Class, /, *args: Value, **kwargs: Value) -
         else:
             member = next((other for other in members.values() if _equal(other.attrs["_value_"], value)), member)
         cls.members[name] = members[name] = member
-    for member in members.values() if {"name", "value"} & members.keys() else ():
-        member.attrs.update(name=member.attrs["_name_"], value=member.attrs["_value_"])
+    if "name" in members or "value" in members:  # such a member would shadow the attribute of all others
+        for member in members.values():
+            member.attrs.update(name=member.attrs["_name_"], value=member.attrs["_value_"])
 
 
 def _equal(a: Value, b: Value) -> bool:

@@ -63,7 +63,7 @@ class _PartialMethod(Partial):
 
 
 class _Cached(Wrapper):
-    """Really remembers: a cached factory gives the same task to each caller."""
+    """A cached function. It does cache, since a cached factory gives the same task to each caller."""
 
     def __init__(self, func: Value) -> None:
         super().__init__(func, cache_clear=Native(self._clear, "cache_clear"))
@@ -147,7 +147,7 @@ def _reduce(vm: Machine, function: Value, iterable: Value, initial: Value = MISS
 
 
 def _total_ordering(vm: Machine, cls: Class) -> Class:
-    """From `<` or `>`. The other half of each answer comes from `==`."""
+    """Derive the missing comparisons from `==` and from `<` or `>`."""
 
     def derived(root: str, inverted: bool, or_equal: bool) -> Native:
         def compare(vm: Machine, self: Value, other: Value) -> Value:

@@ -7,9 +7,7 @@ from operator import attrgetter
 from types import FunctionType
 from typing import NoReturn
 
-from dagdocs.evaluator import (
-    builtin_types,  # noqa: F401  (they allow the built-in types)
-)
+from dagdocs.evaluator import builtin_types  # noqa: F401  (it allows the built-in types)
 from dagdocs.evaluator.attributes import get_attribute
 from dagdocs.evaluator.classes import Class, Instance
 from dagdocs.evaluator.gate import HostType, pure
@@ -17,7 +15,7 @@ from dagdocs.evaluator.machine import Machine
 from dagdocs.evaluator.object_and_type import OBJECT
 from dagdocs.evaluator.objects import Computed, Native, call
 from dagdocs.evaluator.operators import truth
-from dagdocs.evaluator.values import Undecided, Unknown, Value
+from dagdocs.evaluator.values import CauseKind, Undecided, Unknown, Value
 
 
 class PerFile:
@@ -101,9 +99,11 @@ def transparent(vm: Machine, /, *args: Value, **kwargs: Value) -> Value:
     return Native(itself)
 
 
-def unknowable(reason: str, remedy: str | None = None) -> Callable[..., Value]:
+def unknowable(reason: str, remedy: str | None = None, kind: CauseKind = "runtime") -> Callable[..., Value]:
+    """A function whose result is unknown, but not None."""
+
     def run(vm: Machine, /, *args: Value, **kwargs: Value) -> Unknown:
-        unknown = vm.unknown(reason, remedy)
+        unknown = vm.unknown(reason, remedy, kind=kind)
         unknown.present = True
         return unknown
 

@@ -202,7 +202,7 @@ def test_one_file_cannot_change_what_the_next_one_sees(root):
 )
 def test_the_clock_is_unknown(root, expression):
     head = "from datetime import date, datetime\nimport dateutil.parser, pendulum, time\n"
-    assert value_of(root, f"{head}result = {expression}").cause.clock
+    assert value_of(root, f"{head}result = {expression}").cause.kind == "clock"
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="the time zone cannot be changed")

@@ -1,5 +1,8 @@
+from textwrap import dedent
+
 import pytest
 
+from dagdocs.evaluator import branches
 from tests.evaluator.running import evaluate, shown, value_of
 
 HEAD = """\
@@ -139,3 +142,25 @@ def test_a_failure_that_a_deployment_might_not_have_is_reported_but_is_no_error(
     evaluation = evaluate(tmp_path, source)
     assert evaluation.error is None
     assert evaluation.vm.doubts + evaluation.vm.load_risks
+
+
+def test_the_worked_example_gives_what_it_says(tmp_path):
+    example = dedent(branches.__doc__.split("\n\n")[2])
+    assert shown(value_of(tmp_path, f"import os\n{example}\nresult = tables()")) == "['orders', 'refunds'?]"
+
+
+@pytest.mark.parametrize(
+    ("source", "kind"),
+    [
+        ("result = os.environ['STAGE']", "env"),
+        ("from company import thing as result", "unseen"),
+        ("from boto3 import client as result", "unmodelled"),
+        ("result = open('/mnt/conf/a.txt').read()", "outside"),
+        ("result = open('dags/gone.txt').read()", "absent"),
+        ("result = open('dags/.env').read()", "withheld"),
+        ("import datetime\nresult = datetime.datetime.now()", "clock"),
+        ("import random\nresult = random.random()", "runtime"),
+    ],
+)
+def test_a_cause_has_a_kind(tmp_path, source, kind):
+    assert value_of(tmp_path, f"import os\n{source}", {"dags/.env": "A=1"}).cause.kind == kind

@@ -101,7 +101,7 @@ def _load(vm: Machine, stream: Value, Loader: Value = None, single: bool = True)
 
 
 def _add_constructor(vm: Machine, tag: Value, *args: Value, **kwargs: Value) -> None:
-    """One for mappings keeps their order or refuses repeated keys, which changes no value."""
+    """Note a constructor. One for plain mappings changes no value: it keeps order, or refuses repeated keys."""
     name = tag.removeprefix(_STANDARD_TAGS) if type(tag) is str else tag
     if type(name) is str and name in ("bool", "float", "int", "null", "seq", "str", "timestamp"):
         _changes(vm).append("a YAML constructor for a standard type")

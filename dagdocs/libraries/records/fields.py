@@ -16,7 +16,7 @@ from dagdocs.evaluator.objects import Args, Keywords, Native, Object, call
 from dagdocs.evaluator.operators import compare
 from dagdocs.evaluator.scopes import Module
 from dagdocs.evaluator.strings import concatenate, to_text
-from dagdocs.evaluator.values import MISSING, Namespace, OneOf, Undecided, Unknown, Value, join
+from dagdocs.evaluator.values import MISSING, REST, Namespace, OneOf, Undecided, Unknown, Value, join
 from dagdocs.libraries.kit import methods
 
 Fields = dict[str, "Field"]
@@ -109,10 +109,9 @@ def fields_of(vm: Machine, record: Value, key: str) -> Fields:
 def signature(vm: Machine, cls: Class, fields: Iterable[Field]) -> Function:
     """A function with a parameter for each field, so that arguments are bound as in any other call."""
     fields = [field for field in fields if field.option("init")]
-    named = [
-        [ast.arg(f.parameter) for f in fields if bool(f.option("kw_only", False)) is only] for only in (False, True)
-    ]
-    arguments = ast.arguments([], named[0], None, named[1], [None] * len(named[1]), None, [])
+    positional = [ast.arg(field.parameter) for field in fields if not field.option("kw_only", False)]
+    keyword_only = [ast.arg(field.parameter) for field in fields if field.option("kw_only", False)]
+    arguments = ast.arguments([], positional, None, keyword_only, [None] * len(keyword_only), None, [])
     function = Function(vm, ast.Lambda(arguments, ast.Constant(None)), Module("", "", []).scope)
     function.name = f"{cls.name}.__init__"
     function.defaults = {field.parameter: ABSENT for field in fields if not field.required}
@@ -121,13 +120,16 @@ def signature(vm: Machine, cls: Class, fields: Iterable[Field]) -> Function:
 
 def bind_fields(vm: Machine, cls: Class, function: Function, args: Args, kwargs: Keywords) -> Namespace:
     """Arguments by parameter. A base that cannot be seen may have fields of its own."""
-    if cls.unseen is None or all(
-        b.unseen is None or not (b.library and b.unseen.dotted) or "Mixin" in b.name for b in cls.mro
-    ):
+    if cls.unseen is None or not any(map(_may_have_fields, cls.mro)):
         return function.bind_arguments(vm, args, kwargs)
-    rest = {"**": vm.maybe(cls.unseen.derive(), cls.unseen.cause)} if args else {}
-    given = {name: value for name, value in kwargs.items() if name in function.parameters or name == "**"}
+    rest = {REST: vm.maybe(cls.unseen.derive(), cls.unseen.cause)} if args else {}
+    given = {name: value for name, value in kwargs.items() if name in function.parameters or name == REST}
     return Namespace(kwargs | function.bind_arguments(vm, [], rest | given))
+
+
+def _may_have_fields(base: Class) -> bool:
+    is_unseen = base.library and base.unseen is not None and bool(base.unseen.dotted)
+    return is_unseen and "Mixin" not in base.name
 
 
 def value_for(vm: Machine, field: Field, given: Value, instance: Value) -> Value:

@@ -80,26 +80,26 @@ def can_enter(vm: Machine, path: str) -> bool:
     return entry == "folder"
 
 
-def matches(vm: Machine, folder: str, parts: Sequence[str], *, hidden: bool, recursive: bool = True) -> Iterator[str]:
+def matches(vm: Machine, folder: str, parts: Sequence[str], *, dotfiles: bool, recursive: bool = True) -> Iterator[str]:
     """The paths below `folder` that fit the parts of a pattern. A last part that is empty asks for folders."""
     part, rest = parts[0], parts[1:]
     if not any(wildcard in part for wildcard in "*?["):
         path = posixpath.join(folder, part)
         if rest:
-            yield from matches(vm, path, rest, hidden=hidden, recursive=recursive)
+            yield from matches(vm, path, rest, dotfiles=dotfiles, recursive=recursive)
         elif exists(vm, path) if part else is_folder(vm, path):
             yield path
         return
     listed = names(vm, folder or ".") if is_folder(vm, folder or ".") else []
-    visible = [name for name in listed if hidden or part[0] == "." or name[0] != "."]
+    visible = [name for name in listed if dotfiles or part[0] == "." or name[0] != "."]
     deep = recursive and part == "**"
     if deep and rest:
-        yield from matches(vm, folder, rest, hidden=hidden)
+        yield from matches(vm, folder, rest, dotfiles=dotfiles)
     for path in (posixpath.join(folder, name) for name in visible if fnmatchcase(name, part)):
         if not rest:
             yield path
         if (rest or deep) and can_enter(vm, path):
-            yield from matches(vm, path, parts if deep else rest, hidden=hidden, recursive=recursive)
+            yield from matches(vm, path, parts if deep else rest, dotfiles=dotfiles, recursive=recursive)
 
 
 def walk(vm: Machine, top: Value, topdown: bool = True, *args: Value, **options: Value) -> Iterator[Value]:
@@ -109,9 +109,11 @@ def walk(vm: Machine, top: Value, topdown: bool = True, *args: Value, **options:
         listed = names(vm, folder)
         folders = [name for name in listed if can_enter(vm, posixpath.join(folder, name))]
         row = (folder, folders, sorted({*listed} - {*folders}))
-        yield from [row] if topdown else []
+        if topdown:
+            yield row
         for name in folders:  # the caller may have pruned them
             yield from below(posixpath.join(folder, plain(vm, name)))
-        yield from [] if topdown else [row]
+        if not topdown:
+            yield row
 
     return below(path_text(vm, top)) if is_folder(vm, top) else iter(())

@@ -11,13 +11,15 @@ from dagdocs.libraries.kit import Model, each_of, exports, give_up, nothing, unk
 from dagdocs.libraries.system.environment import getenv
 from dagdocs.libraries.text import truth_of_text
 
-_WITHHELD = unknowable("dotenv files are not read", "Declare the values under `env` in the settings.")
+_WITHHELD = unknowable("dotenv files are not read", "Declare the values under `env` in the settings.", "withheld")
 _BOOLEAN = pure(lambda value: bool(value != "" and truth_of_text(str(value))), "bool")
 
 
 def _config(vm: Machine, option: Value, default: Value = MISSING, cast: Value = None) -> Value:
     value = getenv(vm, option, default)
-    return value if cast is None else call(vm, _BOOLEAN if cast is vm.external("builtins.bool") else cast, [value])
+    if cast is None:
+        return value
+    return call(vm, _BOOLEAN if cast is vm.external("builtins.bool") else cast, [value])
 
 
 def _typed(convert: Value) -> Callable[..., Value]:

@@ -49,11 +49,15 @@ def _glob(
     vm: Machine, pathname: Value, *, root_dir: Value = None, recursive: bool = False, include_hidden: bool = False
 ) -> list[str]:
     pattern = disk.path_text(vm, pathname)
-    root = "/" if pattern.startswith("/") else "" if root_dir is None else disk.path_text(vm, root_dir)
+    root = ""
+    if pattern.startswith("/"):
+        root = "/"
+    elif root_dir is not None:
+        root = disk.path_text(vm, root_dir)
     parts = pattern.lstrip("/").split("/")
-    found = list(disk.matches(vm, root, parts, hidden=include_hidden, recursive=recursive))
+    found = list(disk.matches(vm, root, parts, dotfiles=include_hidden, recursive=recursive))
     if recursive and parts[-1] == "**" and len(parts) > 1:  # each folder above the last part counts too
-        found[:0] = disk.matches(vm, root, [*parts[:-1], ""], hidden=include_hidden)
+        found[:0] = disk.matches(vm, root, [*parts[:-1], ""], dotfiles=include_hidden)
     skip = 0 if pattern.startswith("/") else len(posixpath.join(root, ""))
     return [path[skip:] for path in dict.fromkeys(found) if path[skip:]]
 

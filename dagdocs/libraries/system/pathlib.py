@@ -17,7 +17,7 @@ def _glob(vm: Machine, self: Value, pattern: Value) -> Iterator[PurePosixPath]:
     parts = [part for part in disk.path_text(vm, pattern).split("/") if part != "."]
     if parts[-1] == "**" and sys.version_info < (3, 13):
         parts.append("")
-    found = disk.matches(vm, disk.path_text(vm, self), parts, hidden=True)
+    found = disk.matches(vm, disk.path_text(vm, self), parts, dotfiles=True)
     return iter([PurePosixPath(path) for path in dict.fromkeys(found)])
 
 

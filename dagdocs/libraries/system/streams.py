@@ -2,6 +2,7 @@
 
 import codecs
 import io
+import os
 from collections.abc import Iterator
 
 from dagdocs.evaluator.classes import Instance
@@ -42,7 +43,7 @@ def _next(vm: Machine, self: Instance) -> Value:
 
 def _seek(vm: Machine, self: Instance, offset: int, whence: int = 0) -> int:
     content, position = _state(vm, self)
-    position = (0, position, len(content))[whence] + offset
+    position = {os.SEEK_SET: 0, os.SEEK_CUR: position, os.SEEK_END: len(content)}[whence] + offset
     vm.store(self.attrs, "_position", position)
     return position
 

@@ -65,12 +65,12 @@ class Step(Object):
 
 
 def given_fields(vm: Machine, model: Value) -> list[str]:
-    """Those that were set rather than defaulted. They are kept aside, since code reads a model's `__dict__`."""
+    """The fields that were set rather than defaulted. They are kept outside `__dict__`, which code may read."""
     return vm.once((given_fields, getattr(model, "serial", None)), list)
 
 
 def invalid(vm: Machine) -> Raised:
-    """Code that expects a refusal sees one. Otherwise it is no certain error, since this is not the real library."""
+    """A `ValidationError` that code can catch. Uncaught, it is no certain error: this is not the real library."""
     return vm.error(ValidationError, "a value is not valid", vm.cause("pydantic may refuse a value", kind="mistake"))
 
 
@@ -230,7 +230,11 @@ def _scalar(vm: Machine, hint: HostType, value: Value, config: Config) -> Value:
         return value
     if data is None or isinstance(data, list | dict | tuple):
         raise invalid(vm)
-    convert = (_FROM_TEXT if type(data) is str else _FROM_NUMBER if type(data) in (int, float) else {}).get(host)
+    convert: Value = None
+    if type(data) is str:
+        convert = _FROM_TEXT.get(host)
+    elif type(data) in (int, float):
+        convert = _FROM_NUMBER.get(host)
     if host is dt.datetime and type(data) is dt.date:
         return dt.datetime.combine(data, dt.time())
     try:

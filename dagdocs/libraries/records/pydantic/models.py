@@ -42,7 +42,10 @@ def _define(vm: Machine, cls: Class, **options: Value) -> None:
         field.default = MISSING if field.default is ... else field.default
         field.annotation = field.annotation or (fields[name].annotation if name in fields else None)
         _apply_notes(vm, field)
-        (private if name[0] == "_" and name != "__root__" else fields)[name] = field
+        if name.startswith("_") and name != "__root__":
+            private[name] = field
+        else:
+            fields[name] = field
     cls.members.update({"model_config": config | options, KEY: fields, "__fields__": fields, PRIVATE: private})
     if "__root__" in fields:
         cls.members[IS_ROOT] = True
@@ -51,7 +54,9 @@ def _define(vm: Machine, cls: Class, **options: Value) -> None:
 def _apply_notes(vm: Machine, field: Field) -> None:
     """`Annotated[int, Field(...)]` says the same as a default of `Field(...)`."""
     hint = hint_of(vm, field) if hint_name(field.annotation) == "Annotated" else None
-    for note in hint.args[1:] if isinstance(hint, HostType) else ():
+    if not isinstance(hint, HostType):
+        return
+    for note in hint.args[1:]:
         if isinstance(note, Field):
             field.options = note.options | field.options
             if field.required:
@@ -132,7 +137,7 @@ BASE_MODEL = Model(
     **_on_class("model_rebuild update_forward_refs __pydantic_init_subclass__", nothing),
     **_on_class(
         "model_json_schema model_validate_strings schema schema_json",
-        unknowable("dagdocs does not model all of `BaseModel`"),
+        unknowable("dagdocs does not model all of `BaseModel`", kind="unmodelled"),
     ),
 )
 
@@ -161,16 +166,17 @@ ROOT_MODEL = Model(
 def _from_environment(vm: Machine, field: Field, config: dict[str, Value]) -> Value:
     """A field's value from the declared environment, or MISSING to take its default."""
     aliases = [name for name in names_for(vm, field, config) if name != field.name]
-    name = plain(
-        vm, field.option("env", aliases[0] if aliases else plain(vm, config.get("env_prefix", "")) + field.name)
-    )
+    usual = aliases[0] if aliases else plain(vm, config.get("env_prefix", "")) + field.name
+    name = plain(vm, field.option("env", usual))
     if not config.get("case_sensitive"):
         name = next((key for key in vm.inputs.declared["env"] if key.lower() == name.lower()), name.upper())
     value = getenv(vm, name, MISSING if field.required else _UNSET)
     if type(value) is not str:
         return value
+    if value == _UNSET:
+        return MISSING
     is_nested = value.lstrip().startswith(("[", "{")) and getattr(hint_of(vm, field), "host", None) is not str
-    return MISSING if value == _UNSET else call(vm, pure(json.loads), [value]) if is_nested else value
+    return call(vm, pure(json.loads), [value]) if is_nested else value
 
 
 def _initialise_settings(vm: Machine, self: Instance, /, **data: Value) -> None:

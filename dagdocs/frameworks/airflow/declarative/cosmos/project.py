@@ -25,7 +25,7 @@ class Project:
         self.nodes = manifest.read(self.vm, self.manifest)
 
     def _manifest(self) -> str:
-        """Where Cosmos would ask dbt itself, the manifest is only a likeness."""
+        """The path of dbt's manifest. If Cosmos would run dbt instead of reading it, the DAG gets a doubt."""
         vm, given = self.vm, setting(self.config, "manifest_path")
         if given is None and self._folder() is None:
             raise Undecided(vm.unknown("Cosmos is given no dbt manifest", COMMIT, kind="absent"))
@@ -67,7 +67,7 @@ class Project:
             raise Undecided(vm.unknown(f"dagdocs does not model the selector method `{method}`")) from None
 
     def place_of(self, node: Node) -> Place:
-        """Its own file, if that lies where it does in a project that holds its manifest in `target`."""
+        """A node's own file, if it is found beside the `target` folder that holds the manifest."""
         place = start_of(self.vm, self.manifest)
         file = str(PurePosixPath(place.file).parent.parent / node.path)
         return replace(place, file=file) if self.vm.files.sources.kind(file) == "file" else place

@@ -31,7 +31,7 @@ _INEXACT_MODES = ("airflow_async", "watcher", "watcher_gcp_gke", "watcher_kubern
 
 
 def render(dag: Dag, group: Group | None, options: Config) -> None:
-    """All that cannot be drawn is one placeholder."""
+    """Add a dbt project's tasks. If that fails, one placeholder stands for the rest."""
 
     def draw_placeholder(unknown: Unknown) -> None:
         if unknown.cause.kind == "outside":
@@ -158,7 +158,7 @@ class Renderer:
     def _task(
         self, name: Value, command: str | None, group: Group | None, node: Node | None, own: Config | None = None
     ) -> Value:
-        """Without a command it is an `EmptyOperator`."""
+        """Make the task for a dbt command, or an `EmptyOperator` if there is none."""
         arguments: Config = {"task_id": name, "dag": self.dag, "task_group": group}
         inherits = setting(self.config, "enable_owner_inheritance", True)
         if node and inherits and node.meta.get("owner") and (command or node.resource_type == "model"):

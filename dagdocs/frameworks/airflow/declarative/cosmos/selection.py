@@ -88,7 +88,10 @@ def _entry(config: object, keys: list[str]) -> object:
 
 def _reach(roots: set[str], operator: str | None, neighbours: Callable[[str], Iterable[str]]) -> set[str]:
     """The roots, and as many generations as a graph operator such as `+` or `2+` asks for."""
-    found, latest, depth = set(roots), roots, int(operator.strip("+@") or -1) if operator else 0
+    if not operator:
+        return set(roots)
+    found, latest = set(roots), roots
+    depth = int(operator.strip("+@") or -1)  # without a number, it never counts down to 0
     while latest and depth:
         latest = {other for key in latest for other in neighbours(key)} - found
         found |= latest

@@ -79,7 +79,8 @@ class _Yaml(Document):
     def _condition(self, needs: str, sign: str, items: list[Value]) -> Value:
         if any(isinstance(item, Condition) for item in items):
             return Condition.of(self.vm, needs, items)
-        return self._join(["((", *[piece for item in items for piece in (f"){sign}(", item)][1:], "))"])
+        pieces = [piece for item in items for piece in (f"){sign}(", item)]
+        return self._join(["((", *pieces[1:], "))"])  # as in `((a) & (b))`
 
 
 def read(vm: Machine, path: str) -> Config:
@@ -118,7 +119,7 @@ class Source:
         return without(mapping(self.vm, self.config, "dag-factory's configuration"), _NOT_DAGS)
 
     def settings(self, config: Value) -> Config:
-        """A DAG's own, then those of the `defaults.yml` files, then those of the `default` block."""
+        """A DAG's settings. Its own win over those of `defaults.yml` files, and those over the `default` block."""
         vm = self.vm
         block = mapping(vm, self.config.get("default"), "`default`")
         block["default_args"] = _default_args(vm, self._shared) | _default_args(vm, block)
@@ -142,15 +143,13 @@ class Source:
         return outer | inner | both | ({"tags": list(dict.fromkeys(tags))} if tags else {})
 
     def _folders(self) -> list[str]:
-        """Those that may hold defaults, the outermost first."""
+        """The folders that may hold defaults, the outermost first."""
         vm, files = self.vm, self.vm.files
         if pinned_before(vm, PACKAGE, 0, 22):
             return []
-        top = (
-            files.folder
-            if self._defaults_folder is None
-            else files.locate(vm, disk.path_text(vm, self._defaults_folder))
-        )
+        top = files.folder
+        if self._defaults_folder is not None:
+            top = files.locate(vm, disk.path_text(vm, self._defaults_folder))
         if self.is_old or self._path is None:
             return [files.absolute(top)]
         parents = list(PurePosixPath(files.absolute(files.locate(vm, disk.path_text(vm, self._path)))).parents)

@@ -98,9 +98,8 @@ class Builder:
             raise vm.error(IndexError, f"gusty makes no DAG of `{top.name}`, whose name starts with `{top.name[0]}`")
         metadata = top.metadata
         if "default_args" in self.options:
-            metadata["default_args"] = mapping(vm, self.options["default_args"], "`default_args`") | mapping(
-                vm, metadata["default_args"], "`default_args`"
-            )
+            given = mapping(vm, self.options["default_args"], "`default_args`")
+            metadata["default_args"] = given | mapping(vm, metadata["default_args"], "`default_args`")
         if extra := sequence(vm, self.options.get("extra_tags"), "`extra_tags`"):
             metadata["tags"] = list(dict.fromkeys(sequence(vm, metadata.get("tags"), "`tags`") + extra))
         accepted = facts.DAG_PARAMETERS - (facts.DAG_REMOVED_IN_3 if version.surely_from(3) else set())
@@ -130,15 +129,15 @@ class Builder:
                 continue
             if disk.can_enter(vm, path):
                 if deep and ".gustyignore" not in disk.names(vm, path):
-                    with step(vm, vm.place, partial(self._stand_in, level, name, {})):
+                    with step(vm, vm.place, partial(self._add_placeholder, level, name, {})):
                         self._add_group(level, path)
             elif name.endswith(tuple(self.specs.parsers)):
                 task_id = level.qualified(posixpath.splitext(name)[0].lower().strip())
-                with step(vm, start_of(vm, path), partial(self._stand_in, level, task_id, {})):
+                with step(vm, start_of(vm, path), partial(self._add_placeholder, level, task_id, {})):
                     for spec in self.specs.tasks(path):
                         self._add_task(level, spec)
 
-    def _stand_in(self, level: Level, name: str, spec: Config, unknown: Unknown) -> None:
+    def _add_placeholder(self, level: Level, name: str, spec: Config, unknown: Unknown) -> None:
         level.tasks[name] = Made(placeholder(self.dag, level.group, name, unknown), spec, self.vm.place)
 
     def _add_group(self, parent: Level, path: str) -> None:
@@ -153,7 +152,7 @@ class Builder:
 
     def _add_task(self, level: Level, spec: Config) -> None:
         vm, name = self.vm, level.qualified(spec["task_id"])
-        with step(vm, vm.place, partial(self._stand_in, level, name, spec)):
+        with step(vm, vm.place, partial(self._add_placeholder, level, name, spec)):
             operator = _operator(vm, known(spec["operator"]))
             arguments = _arguments(vm, operator, spec) | {"task_id": name, "dag": self.dag}
             node = call(vm, operator, (), arguments | ({"task_group": level.group} if level.group else {}))
@@ -172,7 +171,7 @@ def _operator(vm: Machine, name: Value) -> Value:
 
 
 def _own_parameters(cls: Class) -> list[str] | None:
-    """Those of a class's `__init__`, if that is in the repository."""
+    """The parameters of a class's `__init__`, if that is in the repository."""
     init = cls.lookup("__init__")
     return getattr(init.function if isinstance(init, DefaultsApplied) else init, "parameters", None)
 

@@ -64,7 +64,8 @@ class Wiring:
         link(self.dag, upstream, downstream)
         if isinstance(upstream, Group):
             self._feeding.add(id(upstream))
-            self._after_groups.update([id(downstream)] if isinstance(downstream, Group) else [])
+            if isinstance(downstream, Group):
+                self._after_groups.add(id(downstream))
         else:
             self._fed_by[id(downstream)].append(upstream.id)
 
@@ -78,7 +79,7 @@ class Wiring:
         return [known(name) for name in sequence(self.vm, config.get(key), f"`{key}`")]
 
     def _after_siblings(self, parent: Level, level: Level) -> None:
-        """Here and for tasks, gusty passes over a name that it does not find."""
+        """Link a group to the siblings that it depends on. gusty skips a name that it does not find."""
         for name in self._names(level.metadata, "dependencies"):
             if name in parent.children and name != level.name:
                 self._link(parent.children[name].group, level.group)
@@ -122,7 +123,8 @@ class Wiring:
     def _sensor_settings(self, own: Config) -> Config:
         given, in_file = self.options.get("wait_for_defaults"), self.top.metadata.get("wait_for_defaults")
         settings = _SENSOR_DEFAULTS | only(mapping(self.vm, given, "`wait_for_defaults`"), _SENSOR_OPTIONS)
-        settings |= {} if in_file is given else mapping(self.vm, in_file, "`wait_for_defaults`")
+        if in_file is not given:
+            settings |= mapping(self.vm, in_file, "`wait_for_defaults`")
         if "execution_delta" in own:
             settings.pop("execution_date_fn", None)
         return settings | {name: value for name, value in own.items() if name != "tasks"}
@@ -164,6 +166,8 @@ class Wiring:
 
     def _put_first(self, first: Config, nodes: Config) -> None:
         for node in nodes.values():
-            for before in () if self._upstream(node) else first.values():
+            if self._upstream(node):
+                continue
+            for before in first.values():
                 if before is not node:
                     self._link(before, node)
