@@ -7,15 +7,19 @@ import jinja2
 import pytest
 from markupsafe import Markup
 
-from dagdocs.templating import DirectEnvironment, bytecode_cache
+import dagdocs
+from dagdocs.templating import Environment, bytecode_cache
 
 
-@pytest.mark.parametrize("value", [*"&<>\"'", "plain", "", Markup("<b>"), 7, 0.5, None, True, ["<"]])
-def test_direct_templates_give_what_jinja_gives(value):
-    text = """{% macro twice(x, end="") %}{{ x }}{{ x ~ end }}{% endmacro %}{% block b %}{{ v }}{% endblock %}
-        {{ self.b() }} {{ twice(v) }} {{ twice(v, end="<") }} {{ "{}".format(v).upper() }} {{ (1 + 2).real }}"""
-    direct, plain = (kind(autoescape=True).from_string(text) for kind in (DirectEnvironment, jinja2.Environment))
-    assert direct.render(v=value) == plain.render(v=value)
+def test_values_are_escaped_whatever_the_template_is_called():
+    environment = Environment("test", jinja2.DictLoader({"a.svg": "{{ text }}{{ markup }}"}))
+    assert environment.get_template("a.svg").render(text="<&>", markup=Markup("<b>")) == "&lt;&amp;&gt;<b>"
+
+
+def test_no_template_turns_escaping_off():
+    templates = [file for file in Path(dagdocs.__file__).parent.glob("*/templates/**/*") if file.is_file()]
+    assert templates
+    assert [file.name for file in templates if "autoescape" in file.read_text("utf-8")] == []
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="each user has a temporary folder of their own")

@@ -2,9 +2,8 @@
 
 import functools
 import sys
-import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -75,23 +74,14 @@ def progress_bar(label: str = "Reading") -> Iterator[Callable[[int, int], None] 
     if not sys.stderr.isatty():
         yield None
         return
-    from rich.console import Console
-    from rich.progress import MofNCompleteColumn, Progress
+    with ExitStack() as stack:
+        bar = None
 
-    # No refresh thread and no redirected streams: workers are forked while the bar is up.
-    columns = (*Progress.get_default_columns()[:2], MofNCompleteColumn())
-    console = Console(stderr=True)
-    bar = Progress(
-        *columns, console=console, transient=True, auto_refresh=False, redirect_stdout=False, redirect_stderr=False
-    )
-    task = bar.add_task(label, total=None)
-    drawn = 0.0
+        def advance(done: int, total: int) -> None:
+            nonlocal bar
+            if bar is None:  # only now is the total known
+                bar = stack.enter_context(click.progressbar(length=total, label=label, show_pos=True, file=sys.stderr))
+            bar.length = total
+            bar.update(done - bar.pos)
 
-    def advance(done: int, total: int) -> None:
-        nonlocal drawn
-        if done == total or time.monotonic() - drawn > 0.1:
-            bar.update(task, completed=done, total=total, refresh=True)
-            drawn = time.monotonic()
-
-    with bar:
         yield advance

@@ -15,6 +15,7 @@ import click
 from msgspec.structs import replace
 
 from dagdocs.cli.options import progress_bar, reading_options
+from dagdocs.errors import UserError
 from dagdocs.model import Level
 from dagdocs.settings import Settings
 from dagdocs.site.output import Stage
@@ -97,7 +98,12 @@ def _offline_search(docs: Path) -> str:
     """
     import material
 
-    worker = next(Path(material.__file__).parent.glob("templates/assets/javascripts/workers/search.*.js"))
+    worker = next(Path(material.__file__).parent.glob("templates/assets/javascripts/workers/search.*.js"), None)
+    if worker is None:
+        raise UserError(
+            f"Material for MkDocs {material.__version__} has no search worker where --offline looks for it. "
+            'Run `pip install --force-reinstall "mkdocs-material==9.8.*"`, or build without --offline.'
+        )
     start = f"URL.createObjectURL(new Blob([{json.dumps(worker.read_text('utf-8'))}]))"
     script = docs / "iframe-worker.js"
     script.write_text(f"window.Worker = class extends Worker {{ constructor() {{ super({start}); }} }};\n")

@@ -6,11 +6,11 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from jinja2 import FunctionLoader, StrictUndefined
+from jinja2 import FunctionLoader
 from markupsafe import Markup
 
 from dagdocs.graph.symbols import BADGES, ICONS
-from dagdocs.templating import DirectEnvironment, bytecode_cache, escaped
+from dagdocs.templating import Environment
 
 _HERE = Path(__file__).parent
 _SCRIPTS = (
@@ -35,15 +35,14 @@ def _source(name: str) -> str:
     return re.sub(r"\n\s*", "", (_HERE / "templates" / name).read_text(encoding="utf-8"))
 
 
-_TEMPLATES = DirectEnvironment(
-    loader=FunctionLoader(_source),
-    autoescape=True,
-    undefined=StrictUndefined,
-    auto_reload=False,
-    bytecode_cache=bytecode_cache("pictures"),
-)
+@cache
+def _card_size(width: int, height: int) -> Markup:
+    return Markup('width="{}" height="{}" rx="7"').format(width, height)
+
+
+_TEMPLATES = Environment("graph", FunctionLoader(_source))
 _TEMPLATES.globals.update(ICONS=ICONS, BADGES=BADGES)
-_TEMPLATES.filters["e"] = escaped
+_TEMPLATES.filters["card_size"] = _card_size
 
 
 def render(template: str, **values: Any) -> Markup:

@@ -19,7 +19,7 @@ from dagdocs.site import prose
 from dagdocs.site.addresses import Addresses, anchor
 from dagdocs.site.forge import Forge
 from dagdocs.site.highlight import highlight, highlight_value
-from dagdocs.templating import DirectEnvironment, bytecode_cache
+from dagdocs.templating import Environment
 
 
 class Setup(Record, frozen=True):
@@ -106,16 +106,7 @@ def _environment(overrides: tuple[tuple[str, str], ...]) -> jinja2.Environment:
         jinja2.PrefixLoader({"dagdocs": own}),
         own,
     ]
-    kind = jinja2.Environment if overrides else DirectEnvironment
-    environment = kind(
-        loader=jinja2.ChoiceLoader(loaders),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        auto_reload=False,
-        bytecode_cache=bytecode_cache(kind.__name__),
-    )
+    environment = Environment("site", jinja2.ChoiceLoader(loaders))
     environment.filters.update(
         plural=plural,
         capital=capital,
