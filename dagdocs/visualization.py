@@ -1,15 +1,16 @@
 """One DAG's graph, for Python and Jupyter and for `dagdocs graph`."""
 
-from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any, Self, get_args
 
+import graphviz
 from msgspec.structs import replace
 
 from dagdocs import readers, runs
 from dagdocs.errors import UserError
 from dagdocs.graph import Graph, files, from_dag
+from dagdocs.graph.dot import fill
 from dagdocs.model import Catalog, Dag, Finding, Run
 from dagdocs.phrases import Spelling, listing
 from dagdocs.settings import discover
@@ -18,33 +19,69 @@ _MAX_LISTED = 20
 _MAX_REASONS = 5
 
 
-@dataclass(frozen=True, repr=False)
-class Picture:
-    """The graph of a DAG or flow. As the last value of a Jupyter cell, it is displayed."""
+class Picture(graphviz.Digraph):  # type: ignore[misc]
+    """The graph of a DAG or flow. As the last value of a Jupyter cell, it is displayed.
+
+    dagdocs draws it until it is edited as a `Digraph`. From then on Graphviz does, so that the edits show.
+    """
 
     dag: Dag
-    graph: Graph
-    view: files.View = "graph"
-    warnings: tuple[str, ...] = ()  # why the graph or the run may be incomplete
+    run: Run | None
+    warnings: tuple[str, ...]  # why the DAG is partial or failed, and what the run lacks
+    _graph: Graph
+    _view: files.View
+    _unedited: tuple[str, str] | None = None  # the source and the engine
 
-    @property
-    def run(self) -> Run | None:
-        return self.graph.runs[0] if self.graph.runs else None
+    @classmethod
+    def of(cls, dag: Dag, graph: Graph, view: files.View, warnings: tuple[str, ...]) -> Self:
+        """The constructor stays that of `Digraph`, which calls it for copies and subgraphs."""
+        picture = cls()
+        fill(picture, graph)
+        picture.dag, picture.warnings = dag, warnings
+        picture.run = graph.runs[0] if graph.runs else None
+        picture._graph, picture._view = graph, view
+        picture._unedited = picture.source, picture.engine
+        return picture
 
     def text(self, format: str = "svg") -> str:
         """The picture as `svg`, `dot` or `mermaid`."""
         if format not in ("svg", "dot", "mermaid"):
             raise UserError(f"There is no text format `{format}`. Use svg, dot or mermaid.")
-        return files.encode(self.graph, format, self.view).decode()
+        return self._encode(format).decode()
 
-    def save(self, path: str | PathLike[str]) -> None:
+    def save(self, filename: str | PathLike[str] | None = None, directory: str | PathLike[str] | None = None) -> str:
         """Write it to a file, in the format that the extension names: .svg, .png, .pdf, .dot or .mmd."""
-        files.save(self.graph, Path(path).expanduser(), self.view)
+        path = Path(directory or self.directory, Path(filename or self.filename).expanduser())
+        files.write(path, self._encode(files.format_of(path)))
+        return str(path)
+
+    def render(self, *args: Any, **kwargs: Any) -> str:
+        """As for any `Digraph`, whose own method counts on `save` to write DOT under any name."""
+        source = graphviz.Source(
+            self.source, filename=self.filename, directory=self.directory, format=self.format, engine=self.engine
+        )
+        return str(source.render(*args, **kwargs))
+
+    def copy(self) -> Self:
+        twin: Self = super().copy()
+        twin.__dict__ = self.__dict__ | twin.__dict__
+        return twin
+
+    def _encode(self, format: str) -> bytes:
+        if (self.source, self.engine) == self._unedited:
+            return files.encode(self._graph, format, self._view)
+        return files.encode_dot(self.source, format, self.engine)
 
     def _repr_svg_(self) -> str:
         return self.text()
 
+    def _repr_mimebundle_(self, *args: Any, **kwargs: Any) -> dict[str, str]:
+        """That of `Digraph` would start the program `dot`."""
+        return {"image/svg+xml": self.text()}
+
     def __repr__(self) -> str:
+        if self._unedited is None:
+            return "<Picture of a subgraph>"
         return f"<Picture of {self.dag.id}: {len(self.dag.tasks)} tasks, {len(self.dag.edges)} dependencies>"
 
 
@@ -84,7 +121,7 @@ def draw(catalog: Catalog, name: str | None, export: Path | None, view: files.Vi
         warnings.append(f"{export} holds several runs of {dag.id}. The newest is shown: {newest[0].title}.")
     inferred = ["Inferred from the flow's source."] if dag.inferred else []
     graph = replace(from_dag(dag, findings=findings, runs=newest[:1]), notes=(*inferred, *doubts))
-    return Picture(dag, graph, view, tuple(warnings))
+    return Picture.of(dag, graph, view, tuple(warnings))
 
 
 def _named(catalog: Catalog, name: str | None) -> list[Dag]:
@@ -113,7 +150,7 @@ def _doubts(dag: Dag, findings: list[Finding]) -> list[str]:
     if dag.status == "complete":
         return []
     reasons = [_sentence(each) for each in findings if each.level == "error" or each.rule == "unresolved"]
-    verdict = "This file would fail to load." if dag.status == "failed" else "This graph may be incomplete."
+    verdict = "This file would fail to load." if dag.status == "failed" else "This graph is partial."
     return [verdict, *reasons[:_MAX_REASONS]]
 
 

@@ -1,8 +1,14 @@
 """A graph in Graphviz's DOT language."""
 
+import re
+from typing import TYPE_CHECKING
+
 from dagdocs.graph.captions import COLOURS, edge_words, node_lines, tone
-from dagdocs.graph.drawable import Edge, Graph, Node
+from dagdocs.graph.drawable import Edge, Graph, Group, Node
 from dagdocs.graph.folding import Tree
+
+if TYPE_CHECKING:
+    from graphviz import Digraph
 
 _SHAPES = {
     "sensor": "ellipse",
@@ -14,58 +20,82 @@ _SHAPES = {
     "placeholder": "note",
     "asset": "cylinder",
 }
+_GREY = "#64748b"
+# Graphviz expands entities even in a plain label.
+_LITERALLY = str.maketrans({"&": "&amp;", "\0": " ", "\n": " ", "\r": " "})
 
 
 def dot(graph: Graph) -> str:
-    names = {node.id: f"n{number}" for number, node in enumerate(graph.nodes)}
-    lines = [
-        "digraph {",
-        f"  graph [label={_quoted(graph.title)} labelloc=t rankdir=LR fontname=Helvetica style=rounded color=gray]",
-        '  node [shape=box style="rounded,filled" fillcolor=white color="#64748b" fontname=Helvetica]',
-        '  edge [color="#64748b" fontname=Helvetica fontsize=11]',
-    ]
-    for depth, item in Tree(graph).outline():
-        indent = "  " * (depth + 1)
-        if item is None:
-            lines.append(f"{indent}}}")
-        elif isinstance(item, Node):
-            lines.append(f"{indent}{names[item.id]}{_node(graph, item)}")
+    from graphviz import Digraph
+
+    digraph = Digraph()
+    fill(digraph, graph)
+    return str(digraph.source)
+
+
+def fill(digraph: "Digraph", graph: Graph) -> None:
+    """Put the graph into an empty `Digraph`."""
+    from graphviz import Digraph
+
+    digraph.graph_attr.update(
+        label=_text(graph.title), labelloc="t", rankdir="LR", fontname="Helvetica", style="rounded", color="gray"
+    )
+    digraph.node_attr.update(shape="box", style="rounded,filled", fillcolor="white", color=_GREY, fontname="Helvetica")
+    digraph.edge_attr.update(color=_GREY, fontname="Helvetica", fontsize="11")
+    names = {node.id: _name(node, number) for number, node in enumerate(graph.nodes)}
+    nested = [digraph]
+    for number, (_, item) in enumerate(Tree(graph).outline()):
+        if isinstance(item, Node):
+            nested[-1].node(names[item.id], **_node_attributes(graph, item))
+        elif isinstance(item, Group):
+            nested.append(Digraph(f"cluster_{number}", graph_attr={"label": _text(item.label)}))
         else:
-            lines += [f"{indent}subgraph cluster_{len(lines)} {{", f"{indent}  label={_quoted(item.label)}"]
-    lines += [f"  {names[edge.source]} -> {names[edge.target]}{_edge(edge)}" for edge in graph.edges]
-    return "\n".join([*lines, "}\n"])
+            cluster = nested.pop()
+            nested[-1].subgraph(cluster)
+    for edge in graph.edges:
+        digraph.edge(names[edge.source], names[edge.target], **_edge_attributes(edge))
 
 
-def _quoted(*lines: str) -> str:
-    """Always a quoted string, never an HTML label. Graphviz expands backslashes and entities in those too."""
-    escapes = str.maketrans({"\\": "\\\\", '"': '\\"', "&": "&amp;", "\0": " ", "\n": " ", "\r": " "})
-    return '"' + "\\n".join(line.translate(escapes) for line in lines) + '"'
+def _name(node: Node, number: int) -> str:
+    """The id, unless it might be read as more than a name: a colon, for one, begins a port."""
+    return node.id if re.fullmatch(r"[\w.-]+", node.id) else f"node {number}"
 
 
-def _attributes(**values: str | bool | None) -> str:
-    written = " ".join(f"{name}={value}" for name, value in values.items() if value)
-    return f" [{written}]" if written else ""
+def _text(*lines: str) -> str:
+    """Lines that Graphviz shows as they are, and never takes for an HTML label."""
+    from graphviz import escape, nohtml
+
+    text = "\\n".join(escape(line.translate(_LITERALLY)) for line in lines)
+    return nohtml(text.encode(errors="replace").decode())  # type: ignore[no-any-return]
 
 
-def _node(graph: Graph, node: Node) -> str:
-    stroke, fill = COLOURS.get(tone(graph, node) or "", ("", ""))
-    return _attributes(
-        label=_quoted(*node_lines(graph, node, node.label)),
-        tooltip=node.id != node.label and _quoted(node.id),
-        shape=_SHAPES.get(node.kind),
-        style=node.uncertain and '"rounded,filled,dashed"',
-        peripheries=node.mapped and "2",
-        color=stroke and f'"{stroke}"',
-        fillcolor=fill and f'"{fill}"',
-    )
+def _node_attributes(graph: Graph, node: Node) -> dict[str, str]:
+    attributes = {"label": _text(*node_lines(graph, node, node.label))}
+    if node.id != node.label:
+        attributes["tooltip"] = _text(node.id)
+    if node.kind in _SHAPES:
+        attributes["shape"] = _SHAPES[node.kind]
+    if node.uncertain:
+        attributes["style"] = "rounded,filled,dashed"
+    if node.mapped:
+        attributes["peripheries"] = "2"
+    if colours := COLOURS.get(tone(graph, node) or ""):
+        attributes["color"], attributes["fillcolor"] = colours
+    return attributes
 
 
-def _edge(edge: Edge) -> str:
-    words = edge_words(edge)
-    return _attributes(
-        label=words and _quoted(words),
-        style="dotted" if edge.uncertain else "dashed" if edge.state_only or edge.change == "removed" else None,
-        arrowhead=edge.mapped and "normalnormal",
-        color=edge.change and f'"{COLOURS[edge.change][0]}"',
-        penwidth=0 in edge.critical and "2.5",
-    )
+def _edge_attributes(edge: Edge) -> dict[str, str]:
+    attributes = {}
+    if words := edge_words(edge):
+        attributes["label"] = _text(words)
+    if edge.uncertain:
+        attributes["style"] = "dotted"
+    elif edge.state_only or edge.change == "removed":
+        attributes["style"] = "dashed"
+    if edge.mapped:
+        attributes["arrowhead"] = "normalnormal"
+    if edge.change:
+        attributes["color"], _ = COLOURS[edge.change]
+    if 0 in edge.critical:
+        attributes["penwidth"] = "2.5"
+    return attributes

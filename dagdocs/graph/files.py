@@ -23,6 +23,7 @@ FORMATS = {
     ".md": "markdown",
 }
 
+_PICTURES = ("svg", "png", "pdf")
 _MAX_PIXELS = 50_000_000
 _MAX_SIDE = 30_000  # pixels
 _MAX_PAGE = 14_400  # points; PDF readers refuse a longer side
@@ -36,7 +37,7 @@ def format_of(path: Path) -> str:
 
 
 def encode(graph: Graph, format: str, view: View = "graph") -> bytes:
-    if format in ("svg", "png", "pdf"):
+    if format in _PICTURES:
         picture = sankey(graph) if view == "sankey" else svg(graph)
         return f"{picture}\n".encode() if format == "svg" else _convert(picture, format)
     if view == "sankey":
@@ -45,8 +46,18 @@ def encode(graph: Graph, format: str, view: View = "graph") -> bytes:
     return (f"```mermaid\n{text}```\n" if format == "markdown" else text).encode(errors="replace")
 
 
-def save(graph: Graph, path: Path, view: View = "graph") -> None:
-    content = encode(graph, format_of(path), view)
+def encode_dot(source: str, format: str, engine: str) -> bytes:
+    """Any DOT source, as Graphviz itself draws it. Its library comes with pygraphviz, so no program is needed."""
+    if format == "dot":
+        return source.encode()
+    if format not in _PICTURES:
+        raise UserError("An edited graph has no Mermaid form: save it as .svg, .png, .pdf or .dot.")
+    import pygraphviz
+
+    return bytes(pygraphviz.AGraph(string=source).draw(format=format, prog=engine))
+
+
+def write(path: Path, content: bytes) -> None:
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(content)

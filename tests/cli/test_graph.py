@@ -3,6 +3,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import graphviz
+import pygraphviz
 import pytest
 from click.testing import CliRunner
 
@@ -65,7 +67,7 @@ def test_a_run_names_its_dag():
 
 def test_a_partial_graph_says_so_in_the_picture_and_on_standard_error():
     result = graph("dags/stock.py")
-    assert "may be incomplete" in result.stdout
+    assert "This graph is partial." in result.stdout
     assert "dags/stock.py:6" in result.stderr
     assert graph("dags/stock.py", "--variable", "tables=a b").stderr == ""
 
@@ -91,10 +93,42 @@ def test_the_python_call_displays_and_saves():
     assert [(edge.source, edge.target) for edge in picture.dag.edges] == [("extract", "load")]
     assert picture.run.tasks["load"].words == "failed"
     picture.save("g.svg")
-    assert Path("g.svg").read_text() == picture._repr_svg_()
+    assert Path("g.svg").read_text("utf-8") == picture._repr_svg_()
     assert len(dagdocs.visualize("dags", "stock", variables={"tables": "a b"}).dag.tasks) == 4
     with pytest.raises(UserError, match="Name one of them"):
         dagdocs.visualize("dags")
+
+
+def test_the_result_is_a_digraph_that_needs_no_program(monkeypatch):
+    picture = dagdocs.visualize("dags/sales.py")
+    monkeypatch.setenv("PATH", "")
+    assert isinstance(picture, graphviz.Digraph)
+    assert pygraphviz.AGraph(string=picture.source).edges() == [("extract", "load")]
+    assert picture.text("dot") == picture.source == Path(picture.save()).read_text()
+    assert 'data-node="load"' in picture._repr_mimebundle_(include=None, exclude=None)["image/svg+xml"]
+
+
+def test_edits_to_the_digraph_are_drawn(monkeypatch):
+    original = dagdocs.visualize("dags/sales.py")
+    monkeypatch.setenv("PATH", "")
+    picture = original.copy()
+    with picture.subgraph(name="cluster_later") as later:
+        later.edge("load", "celebrate")
+    assert ">celebrate<" in picture.text()
+    assert "celebrate" not in original.text()
+    assert picture.dag == original.dag
+    assert Path(picture.save("g.png")).read_bytes().startswith(b"\x89PNG")
+    assert Path(picture.save("g.pdf", "new")).read_bytes().startswith(b"%PDF")
+    with pytest.raises(UserError, match="no Mermaid form"):
+        picture.text("mermaid")
+
+
+def test_render_hands_dot_to_the_graphviz_program(monkeypatch):
+    picture = dagdocs.visualize("dags/sales.py")
+    monkeypatch.setenv("PATH", "")
+    with pytest.raises(graphviz.ExecutableNotFound):
+        picture.render("sales")
+    assert Path("sales").read_text() == picture.source
 
 
 def test_a_prefect_flow_with_its_states():

@@ -56,11 +56,14 @@ def test_characters_that_xml_forbids_are_replaced():
     assert "a\ufffdb\ufffd" in texts(pictures.svg(everywhere("a\x00b\ud800")))
 
 
-@pytest.mark.parametrize("text", MARKUP)
+@pytest.mark.parametrize("text", [*MARKUP, "<b>x</b>", "a:b:n", 'a\\"b', "node", "node 1", "1.5x", "-", "\\", "%1"])
 def test_graphviz_reads_the_same_text_from_dot(text):
-    source = pictures.dot(Graph("g", (Node("a", text), Node("b", "b")), (Edge("a", "b", text),)))
-    drawn = texts(pygraphviz.AGraph(string=source).draw(format="svg", prog="dot"))
-    assert [each.split() for each in drawn] == [each.split() for each in ["g", text, "b", text]]
+    nodes = (Node(text, text, group=text), Node("b", "b"))
+    source = pictures.dot(Graph(text, nodes, (Edge(text, "b", text),), (Group(text, text),)))
+    parsed = pygraphviz.AGraph(string=source)
+    assert (len(parsed.nodes()), len(parsed.edges())) == (2, 1)
+    drawn = texts(parsed.draw(format="svg", prog="dot"))
+    assert sorted(each.split() for each in drawn) == sorted(each.split() for each in [text, text, text, text, "b"])
 
 
 @pytest.mark.parametrize("text", MARKUP)
@@ -127,7 +130,7 @@ def test_groups_nest_in_the_text_formats():
     ]
     parsed = pygraphviz.AGraph(string=pictures.dot(graph))  # it owns its subgraphs' memory
     [outer] = parsed.subgraphs()
-    assert [(inner.graph_attr["label"], inner.nodes()) for inner in outer.subgraphs()] == [("inner", ["n0"])]
+    assert [(inner.graph_attr["label"], inner.nodes()) for inner in outer.subgraphs()] == [("inner", ["g.h.a"])]
 
 
 def test_a_neighbourhood_reaches_both_ways():
