@@ -4,6 +4,8 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
+from msgspec.structs import replace
+
 from dagdocs import schedules
 from dagdocs.diff import wording
 from dagdocs.diff.changes import Aspect, Change, Difference
@@ -53,7 +55,7 @@ def _settings(before: object, after: object, shown: Mapping[str, _Show]) -> Iter
         values = getattr(before, name), getattr(after, name)
         if values[0] != values[1]:
             old, new = (_text(value, show) for value in values)
-            if _essence(name, old) != _essence(name, new):
+            if _essence(name, values[0], old) != _essence(name, values[1], new):
                 yield Difference("setting", name, _change(old, new), old, new)
 
 
@@ -61,12 +63,13 @@ def _text(value: object, show: _Show) -> str | None:
     return None if value is None else "unknown" if isinstance(value, Unknown) else show(value) or None
 
 
-def _essence(name: str, text: str | None) -> object:
+def _essence(name: str, value: object, text: str | None) -> object:
     """What a code formatter leaves alone."""
     if text and name == "condition":
         return _LAYOUT.sub("", text)
-    if text and name == "schedule":
-        return text.partition(" [")[0].partition(" (depends on")[0]  # `@daily` and `0 0 * * *` read the same
+    if isinstance(value, Schedule) and value.kind != "unknown":
+        # In words, `@daily` and `0 0 * * *` are the same. Why a schedule is conditional makes no difference.
+        return schedules.describe(replace(value, text=None) if value.kind == "conditional" else value)
     return text.split() if text and name in ("doc", "description") else text
 
 

@@ -64,6 +64,7 @@ class Framework(Struct, frozen=True):
     skipped_rules: frozenset[str] = frozenset()  # the lint rules that make no sense for it
     operator_noun: str = "operator"  # what it calls the kind of a task
     rule_noun: str = "trigger rule"
+    default_owner: str | None = None  # what a task has when nobody is named
 
     def reader(self) -> Reader:
         return cast(Reader, import_module(f"{__name__}.{self.package}.reading"))
@@ -84,7 +85,15 @@ _NOT_FOR_PREFECT = "catchup-backlog required-alert-email required-owner"
 FRAMEWORKS = {
     framework.name: framework
     for framework in [
-        Framework("airflow", "airflow", "Airflow", "DAG", frozenset(_AIRFLOW_PUBLIC.split()), unique_ids=True),
+        Framework(
+            "airflow",
+            "airflow",
+            "Airflow",
+            "DAG",
+            frozenset(_AIRFLOW_PUBLIC.split()),
+            unique_ids=True,
+            default_owner="airflow",
+        ),
         Framework(
             "prefect1",
             "prefect.v1",

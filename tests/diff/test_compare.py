@@ -151,3 +151,20 @@ def test_a_long_chain_is_renamed_whole():
     change = only(chain("old"), chain("new"))
     assert tasks(change) == {f"new{number}": f"old{number}" for number in range(5000)}
     assert not change.edges
+
+
+EITHER = Schedule("conditional", text="the stage", alternatives=(DAILY, Schedule("none")))
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "differs"),
+    [
+        (Schedule("cron", ("@daily",)), Schedule("cron", ("0 0 * * *",)), False),
+        (EITHER, replace(EITHER, text="the region"), False),
+        (Schedule("unknown", text="one reason"), Schedule("unknown", text="another"), False),
+        (EITHER, replace(EITHER, alternatives=(DAILY, Schedule("once"))), True),
+        (Schedule("timetable", text="Shifts [early]"), Schedule("timetable", text="Shifts [late]"), True),
+    ],
+)
+def test_schedules_compare_by_what_they_mean(old, new, differs):
+    assert bool(compare(catalog(dag("a", schedule=old)), catalog(dag("a", schedule=new))).dags) is differs

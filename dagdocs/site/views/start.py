@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import ClassVar
 
+from dagdocs.frameworks import FRAMEWORKS
 from dagdocs.model import Dag, Record
 from dagdocs.redaction import mask
 from dagdocs.site.page import View
@@ -87,7 +88,7 @@ def start_view(survey: Survey, sources: Sources, indexes: dict[str, int]) -> Sta
         tuple(_teams(survey, ranked)),
         tuple(_folders(survey, sources)),
         survey.pick(dag.key for dag in dags if not dag.doc and not dag.description),
-        survey.pick(dag.key for dag in dags if set(dag.owners) <= {dag.framework}),
+        survey.pick(dag.key for dag in dags if set(dag.owners) <= {FRAMEWORKS[dag.framework].default_owner}),
     )
 
 
