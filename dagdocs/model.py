@@ -135,6 +135,7 @@ class Task(Record, frozen=True, kw_only=True):
     trigger_rule: Name[str | Unknown | None]
     retries: Plain[int | Unknown | None]
     owner: Name[str | Unknown | None]
+    operator_path: Name[str | None] = None  # the import path of its class, where that is known
     kind: Plain[TaskKind] = "task"
     # Set when the task may not exist, or may repeat: "if env == …", "for each table"
     condition: Prose[str | None] = None
@@ -199,6 +200,7 @@ class Dag(Record, frozen=True, kw_only=True):
     start_date: Name[str | Unknown | None] = None  # ISO 8601
     end_date: Name[str | Unknown | None] = None
     catchup: Plain[bool | Unknown | None] = None
+    catchup_given: Private[bool | None] = None  # it is written out, so no deployment's default can change it
     alerts: Plain[bool | Unknown] = False  # the DAG itself has a failure callback or notifier
     groups: Plain[tuple[Group, ...]] = ()
     parameters: Plain[tuple[Argument, ...]] = ()

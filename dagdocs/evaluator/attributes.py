@@ -47,7 +47,9 @@ def _look_up(vm: Machine, value: Value, name: str) -> Value:
         if name == "__name__" and isinstance(member, Unknown):  # right, unless the library renames it
             return Text(value.dotted.rpartition(".")[2], member)
         return member
-    return Unknown(value.cause, f"{value.label}.{name}"[-60:], value.dotted and f"{value.dotted}.{name}"[:200])
+    found = Unknown(value.cause, f"{value.label}.{name}"[-60:], value.dotted and f"{value.dotted}.{name}"[:200])
+    found.call = value.call
+    return found
 
 
 def _describe(value: Value) -> str:

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from dagdocs.evaluator.branches import each
 from dagdocs.evaluator.machine import Machine
-from dagdocs.evaluator.values import MISSING, Cause, OneOf, Undecided, Unknown, Value
+from dagdocs.evaluator.values import MISSING, Cause, OneOf, Undecided, Unknown, UnseenCall, Value
 
 Args = Sequence[Value]
 Keywords = dict[str, Value]
@@ -168,6 +168,7 @@ def _call_unknown(vm: Machine, callee: Unknown, args: Args, kwargs: Keywords) ->
         return callee.derive()
     name = callee.dotted.rpartition(".")[2]
     result = Unknown(called_here(vm, callee), callee.label, f"{callee.dotted}()")
+    result.call = UnseenCall(callee.dotted, tuple(args), kwargs, callee.call)
     if name[:1].isupper() and not name.isupper():  # by convention a class
         result.present = result.truthy = True
     return result

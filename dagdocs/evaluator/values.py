@@ -46,16 +46,26 @@ class Undecided(BaseException):
         self.unknown = unknown
 
 
+class UnseenCall(Struct, frozen=True, eq=False):
+    """A call into a library whose source is not read."""
+
+    path: str  # as in `Unknown.dotted`
+    args: tuple[Value, ...]
+    kwargs: dict[str, Value]
+    receiver: UnseenCall | None  # the call before it in a chain such as `client("s3").get(key)`
+
+
 class Unknown:
     """A value that only a deployment knows."""
 
-    __slots__ = ("cause", "dotted", "label", "named", "present", "truthy")
+    __slots__ = ("call", "cause", "dotted", "label", "named", "present", "truthy")
 
     def __init__(self, cause: Cause, label: str = "value", dotted: str | None = None, *, present: bool = False) -> None:
         self.cause = cause
         self.label = label  # what a hole shows
         self.named = False  # the label is a variable's name
         self.dotted = dotted  # its path in a library that cannot be seen, such as `boto3.client().get`
+        self.call: UnseenCall | None = None  # the last call on that path
         self.present = present  # it is not None
         self.truthy: bool | None = None
 

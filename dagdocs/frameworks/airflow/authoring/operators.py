@@ -49,7 +49,20 @@ def operator_class(vm: Machine, dotted: str) -> Class:
 
     if signature and name == "BaseOperator":
         return base_operator(vm)
-    return vm.once(("operator", name, signature is None), make)
+    cls = vm.once(("operator", name, signature is None), make)
+    if dotted.rpartition(".")[0] not in ("", "airflow"):  # a base that is only implied has no real path
+        _import_paths(vm).setdefault(cls, set()).add(dotted)
+    return cls
+
+
+def import_path(vm: Machine, cls: Class) -> str | None:
+    """The path by which a library's operator was imported. None if the file reached that name by several."""
+    paths = _import_paths(vm).get(cls, set())
+    return min(paths) if len(paths) == 1 else None
+
+
+def _import_paths(vm: Machine) -> dict[Class, set[str]]:
+    return vm.once("import paths of operators", dict)
 
 
 def _wrap_init(vm: Machine, cls: Class, /, **kwargs: Value) -> None:
