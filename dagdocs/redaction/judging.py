@@ -20,13 +20,17 @@ _SENSITIVE = re.compile(
     r"|password|private_?key|proxy|proxies|secret|service_account|service_key|token"
     r"|credential|signature|(^|_)(sig|auth|creds)$"
 )
-_PASSWORD = r"password|passwd|passphrase|pass_phrase|_pwd|^pwd|(^|_)pw"
+_PASSWORD = r"password|passwd|passphrase|pass_phrase|_pwd|^pwd|(^|_)pw|(ssh|store|key|pg|db)pass"
 _KEY = (
     "access|account|api|app|auth|consumer|encryption|fernet|license|master|private|secret|service|signing|subscription"
 )
 _QUALIFIERS = r"(_(\d+|v\d|prod|production|dev|staging|stage|test|qa|value|str|string|b64|base64|default|new|old))*$"
 _NAMES_PASSWORD = re.compile(rf"({_PASSWORD})s?{_QUALIFIERS}")
 _NAMES_SECRET = re.compile(rf"(secret|token|authorization|auth_header|bearer|(^|_)pass|({_KEY})_?keys?){_QUALIFIERS}")
+# These say which secret, where it is or what it is like, as `service_account_name` and `token_type` do.
+_ABOUT_SECRET = re.compile(
+    r"_(names?|email|conn_id|arn|path|file|dir|stdin|type|method|backend|prefix|column|field|length|count|ttl|expiry)$"
+)
 _CURSOR = re.compile(r"(page|next|continuation|request|client|idempotency|sync|start|starting|pad|eos)_token")
 
 _REFERENCE = re.compile(
@@ -49,16 +53,17 @@ _LOCATION = re.compile(
 )
 _WORDS = re.compile(r"([a-z]+\d?|[a-z]\d[a-z]?|\d{1,2})([-_./: ]+([a-z]+\d?|[a-z]\d[a-z]?|\d{1,2}))*+_?")
 _STORED_NAME = re.compile(r"[a-z0-9]+([-_./][a-z0-9]+)+")
+_LONG_RUN = re.compile(r"[A-Za-z0-9]{8,}")
 _CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z][a-z]{2})")
 
 
 @lru_cache(maxsize=4096)
 def key_suspicion(key: str) -> Suspicion:
-    """LIKELY for a key that names a secret (`db_password`), POSSIBLE for one that mentions it (`secret_name`)."""
+    """LIKELY for a key that names a secret (`db_password`), POSSIBLE for one that mentions it (`secret_id`)."""
     key = _snake(key[-100:])
     if _NAMES_PASSWORD.search(key) or (_NAMES_SECRET.search(key) and not _CURSOR.search(key)):
         return Suspicion.LIKELY
-    return Suspicion.POSSIBLE if _SENSITIVE.search(key) else Suspicion.NONE
+    return Suspicion.POSSIBLE if _SENSITIVE.search(key) and not _ABOUT_SECRET.search(key) else Suspicion.NONE
 
 
 def judge(key: str, value: str) -> Suspicion:
@@ -103,6 +108,11 @@ def is_words(value: str) -> bool:
     parts = re.split(r"[-_./: ]+", words)
     regular = all(part.islower() or part.isupper() or part.istitle() or not part.isalpha() for part in parts)
     return regular and max(map(len, parts)) < 20 and bool(_WORDS.fullmatch(words.lower()))
+
+
+def random_parts(text: str) -> set[str]:
+    """The long runs of letters and digits that read as no words."""
+    return {run for run in set(_LONG_RUN.findall(text)) if not is_words(run)}
 
 
 def _snake(name: str) -> str:

@@ -32,6 +32,7 @@ def find(source: str) -> list[Secret]:
         for start, inside in _strings_and_comments(source)
         for secret in text.find(inside)
     ]
+    found += text.in_lists_of_words(source)
     if not keyed:
         return found
     try:
@@ -125,11 +126,15 @@ def _name(node: ast.expr | None) -> str | None:
 
 
 def _default(call: ast.Call) -> ast.expr | None:
-    return next((keyword.value for keyword in call.keywords if keyword.arg in _DEFAULTS), [*call.args, None, None][1])
+    """The default of a lookup such as `os.getenv("NAME", default)`."""
+    for keyword in call.keywords:
+        if keyword.arg in _DEFAULTS:
+            return keyword.value
+    return call.args[1] if len(call.args) > 1 else None
 
 
 def _literals(expression: ast.expr) -> Iterator[tuple[ast.Constant | ast.JoinedStr, Suspicion]]:
-    """The literals that the expression may come to, or is made of, each with the most that it can be suspected."""
+    """The literals in a value, each with a cap on its suspicion: a mere part of a list or sum is never certain."""
     pending: list[tuple[ast.expr | None, Suspicion]] = [(expression, Suspicion.CERTAIN)]
     while pending:
         node, most = pending.pop()

@@ -1,12 +1,14 @@
 """Finds secrets in any text: under sensitive keys, in URLs and commands, and by the shape of known tokens.
 
-Each pattern is tried only where its needle stands, and is bounded or consumes what it scans, so time is linear.
+A needle is a plain word that is quick to search for. A pattern is tried only where its needle stands, and is bounded or
+consumes what it scans, so time is linear.
 """
 
 import re
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
+from dagdocs.redaction import forms
 from dagdocs.redaction.judging import Suspicion, is_words, judge, key_suspicion
 
 MASK = "***"
@@ -20,46 +22,6 @@ class Secret(NamedTuple):
     what: str  # for messages, as in "a GitHub token"
 
 
-_SHAPES = {
-    "an AWS access key": (("akia", "asia"), r"A[KS]IA[A-Z0-9]{16}\b"),
-    "a GitHub token": (("ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_"), r"(gh._|github_pat_)\w{30,}"),
-    "a GitLab token": (("glpat-",), r"glpat-[\w-]{20,}"),
-    "a Slack token": (("xox", "xapp-"), r"(xox[abeprs]|xapp)-\d[\w-]{9,}"),
-    "a Google API key": (("aiza",), r"AIza[\w-]{30,}"),
-    "a Google OAuth secret": (("ya29.", "gocspx-"), r"(ya29\.|GOCSPX-)[\w.-]{20,}"),
-    "an API key": (
-        ("sk-", "sk_live_", "rk_live_", "sk_test_"),
-        r"sk-(?=[\w-]{0,40}[A-Z])[\w-]{20,}|[sr]k_(live|test)_\w{16,}",
-    ),
-    "a SendGrid key": (("sg.",), r"SG\.[\w-]{16,64}\.[\w-]{16,}"),
-    "a Databricks token": (("dapi",), r"dapi[0-9a-f]{32}"),
-    "an access token": (
-        ("hf_", "npm_", "pnu_", "pnb_", "pypi-"),
-        r"(hf|npm|pn[ub])_[A-Za-z0-9]{30,}|pypi-Ag[\w-]{30,}",
-    ),
-    "a JSON web token": (("eyj",), r"eyJ[\w-]{8,1000}+\.eyJ[\w-]{8,}+(\.[\w-]*)?"),
-    "a private key": (("private key",), r"PRIVATE KEY( BLOCK)?-----(?P<secret>([\w\s+/=\\:,'\"]|-(?!--)){32,})"),
-    "a webhook's secret": (
-        ("hooks.slack.com/", "/api/webhooks/", "webhook.office.com/"),
-        r"(hooks\.slack\.com/\w{1,20}|/api/webhooks|webhook\.office\.com/\w{1,20})/(?P<secret>[\w/@-]{20,})",
-    ),
-}
-_PASSWORDS = {
-    "a password in a URL": (
-        ("://",),
-        r"""://[^\s:/'"]{0,256}+:(?P<secret>[^\s'"/]{1,256}|(?!\d+[/?#])[^\s'"@]{1,256})@""",
-    ),
-    "a password in a command": (
-        (" -u ", "--user ", "sshpass ", "mysql"),
-        r"""(( -u|--user) ['"]?[\w.@-]{1,100}:(?!\d+\s|/)|sshpass -p ?|mysql[^\n|;&]{0,200}? -p)"""
-        r"""['"]?(?P<secret>[^\s'"]+)""",
-    ),
-    "a password in a statement": (("identified by",), r"""(?i)identified by ['"]?(?P<secret>[^\s'";]+)"""),
-}
-_TOKENS = {
-    "a token in a URL": (("://",), r"://(?P<secret>[A-Za-z0-9_]{20,256}+):?@(?![\w.]{1,100}\.windows\.net)"),
-    "a token in a header": (("bearer ", "basic "), r"(?i:bearer|basic) (?P<secret>[\w.~+/=-]{8,})"),
-}
 _KEY_NEEDLES = (
     "pass",
     "pw",
@@ -75,6 +37,8 @@ _KEY_NEEDLES = (
     "cred",
     "sig",
 )
+
+_SQL_KEYS = ("password", "secret_access_key", "session_token", "master_symmetric_key")  # as in `PASSWORD 'x'`
 
 _WORD = re.compile(r"[\w.-]{0,64}")
 _KEY_END = re.compile(
@@ -93,6 +57,17 @@ _VALUE = re.compile(
     re.VERBOSE,
 )
 _GOES_ON = re.compile(r"[ \t]+[A-Za-z(]")
+_COMMAND_END = re.compile(r"""[|;&`]|(?<![\\,\[])\n|\. |\]""")  # a backslash continues a line, and so does a list
+_OPTION_VALUE = re.compile(
+    r"""(?P<gap>['"],\s*(?=['"]) | (\ |\\\n)+ | =?)
+    (?: \\?(?P<quote>['"])(?P<quoted>[^\n]{1,256}?)\\?(?P=quote)
+      | (?P<bare>(?![-<>|])(?:\{\{[^{}]{0,200}\}\}|[^\s'"`;]|;(?=\S)){1,256}) )""",
+    re.VERBOSE,
+)
+_PORTS = re.compile(r"([\d.]+:)?\d{1,5}:\d{1,5}")
+_LOGIN = re.compile(r"""(?<![^\s'"`=(])[A-Za-z]\w{0,63}(?P<sign>[/:])(?P<secret>[^\s'"`/@]{1,100})\Z""")
+_SERVER = re.compile(r"@(//|tcp\(|\(DESCRIPTION|(?!sha\d+:)[\w.-]{1,100}:\d{2,5}\b)")
+_REVISION = re.compile(r"@(v?\d|sha\d+:|[0-9a-f]{7,}\b|main\b|master\b|latest\b|\W|\Z)")
 
 _Finder = Callable[[str, int], tuple[int, Secret | None]]  # at a needle: where to go on, and what was found
 
@@ -166,6 +141,49 @@ def _by_pattern(what: str, pattern: str, key: str | None) -> _Finder:
     return finder
 
 
+def _by_option(text: str, at: int) -> tuple[int, Secret | None]:
+    """`sqlcmd -P x` and its kin, on a command line or in a list of words."""
+    if at == 0 or text[at - 1] not in " \t\n'\"" or not (match := _OPTION_VALUE.match(text, at + 2)):
+        return at, None
+    command = _COMMAND_END.split(text[max(0, at - 400) : at])[-1]
+    for option in forms.OPTIONS:
+        if not text.startswith(option.flag, at) or (option.attached and match["gap"]):
+            continue
+        if not re.search(rf"(?<![\w.-])({option.programs})(?![\w:/=])", command):
+            continue
+        start, end = match.span("quoted" if match["quote"] else "bare")
+        if option.after:
+            user, sign, _ = text[start:end].partition(option.after)
+            start += len(user + sign)
+        value = text[start:end]
+        if _PORTS.fullmatch(value):
+            break  # as in `docker run --name mongo -p 27017:27017`
+        return end, Secret(start, end, value, judge("password", value), "a password in a command")
+    return at, None
+
+
+def _by_login(text: str, at: int) -> tuple[int, Secret | None]:
+    """`user/password@host` and `user:password@host:5432`, but neither `actions/checkout@v4` nor `mailto:me@host`."""
+    if at == 0 or text[at - 1].isspace() or not (match := _LOGIN.search(text, max(0, at - 170), at)):
+        return at, None
+    value = match["secret"]
+    if _SERVER.match(text, at):
+        suspicion = judge("password", value)
+    elif match["sign"] == "/" and not is_words(value) and not _REVISION.match(text, at):
+        suspicion = min(judge("password", value), Suspicion.LIKELY)
+    else:
+        return at, None
+    return at, Secret(match.start("secret"), at, value, suspicion, "a password in a login")
+
+
+def in_lists_of_words(source: str) -> Iterator[Secret]:
+    """The passwords in commands such as `["sqlcmd", "-P", "x"]`, which no single string of the source gives away."""
+    for flag in re.finditer(r"""-[A-Za-z](?=['"],)""", source):
+        _, secret = _by_option(source, flag.start())
+        if secret and secret.suspicion:
+            yield secret
+
+
 def _by_key(text: str, at: int) -> tuple[int, Secret | None]:
     """`password=x`, `"password": "x"`, `--password x`, `PASSWORD 'x'`, `<password>x` and their kin."""
     if not (tail := _KEY_END.match(text, at)):
@@ -198,15 +216,18 @@ def _is_assignment(text: str, begin: int, key: str, sign: str, value_at: int) ->
     if not sign:
         if key.startswith("-"):
             return text[value_at : value_at + 1] != "-"
-        return key.lower() == "password" and text[value_at : value_at + 1] == "'"
-    return not (sign == ":" and text[value_at - 1] == ":" and text[begin - 1 : begin] in (":", "/"))  # as in an ARN
+        return key.lower() in _SQL_KEYS and text[value_at : value_at + 1] == "'"
+    is_in_arn = sign == ":" and text[value_at - 1] == ":" and text[begin - 1 : begin] in (":", "/")
+    return not is_in_arn
 
 
 _FINDERS: list[tuple[str, _Finder]] = [
     *((needle, _by_key) for needle in _KEY_NEEDLES),
+    *((flag, _by_option) for flag in sorted({option.flag.lower() for option in forms.OPTIONS})),
+    ("@", _by_login),
     *(
         (needle, _by_pattern(what, pattern, key))
-        for table, key in ((_SHAPES, None), (_PASSWORDS, "password"), (_TOKENS, "token"))
+        for table, key in ((forms.SHAPES, None), (forms.PASSWORDS, "password"), (forms.TOKENS, "token"))
         for what, (needles, pattern) in table.items()
         for needle in needles
     ),
