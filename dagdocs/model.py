@@ -17,6 +17,9 @@ from msgspec.structs import fields, replace
 
 Status = Literal["complete", "partial", "failed"]
 Level = Literal["error", "warning", "info"]
+LEVELS: tuple[Level, ...] = get_args(Level)  # the gravest first
+Change = Literal["added", "removed", "changed"]
+LinkKind = Literal["waits", "triggers", "clears", "calls"]
 TaskKind = Literal["task", "sensor", "branch", "setup", "teardown", "parameter", "subdag", "placeholder"]
 ScheduleKind = Literal[
     "none", "cron", "interval", "once", "continuous", "assets", "timetable", "conditional", "unknown"
@@ -24,6 +27,22 @@ ScheduleKind = Literal[
 # What a framework's state amounts to. A roll-up of several takes the first of these that it holds.
 Outcome = Literal["failed", "blocked", "retrying", "running", "waiting", "success", "skipped", "none"]
 OUTCOMES: tuple[Outcome, ...] = get_args(Outcome)
+
+# The lint rules whose findings come from the readers. Later steps act on these ids.
+CYCLE = "cycle"
+DAG_NEVER_CALLED = "dag-never-called"
+DUPLICATE_TASK_ID = "duplicate-task-id"
+HARDCODED_SECRET = "hardcoded-secret"
+IMPORT_ERROR = "import-error"
+INVALID_SCHEDULE = "invalid-schedule"
+INVALID_TRIGGER_RULE = "invalid-trigger-rule"
+MOVING_START_DATE = "moving-start-date"
+PARSE_TIME_IO = "parse-time-io"
+UNRESOLVED = "unresolved"
+_LOAD_FAILURES = frozenset({CYCLE, DUPLICATE_TASK_ID, IMPORT_ERROR, INVALID_SCHEDULE, INVALID_TRIGGER_RULE})
+
+# What a finding is about: a file and the id of one of its DAGs, or None for the whole file.
+Subject = tuple[str, str | None]
 
 
 T = TypeVar("T")
@@ -117,7 +136,7 @@ class Schedule(Record, frozen=True):
 class Link(Record, frozen=True):
     """A task's reference to another DAG."""
 
-    kind: Plain[Literal["waits", "triggers", "clears", "calls"]]
+    kind: Plain[LinkKind]
     dag: Name[str | Unknown]
     tasks: Name[tuple[str, ...] | Unknown] = ()
     group: Name[str | Unknown | None] = None
@@ -211,6 +230,11 @@ class Dag(Record, frozen=True, kw_only=True):
     stand_in: Plain[bool] = False  # stands for a file from which no DAG could be read; its id is the file's path
     digests: Private[dict[str, str] | None] = None  # by argument name, `params.NAME`, and CODE for a flow's body
 
+    @property
+    def subjects(self) -> tuple[Subject, Subject]:
+        """A finding belongs to the DAG if it is about one of these: the DAG itself, or its whole file."""
+        return (self.file, self.id), (self.file, None)
+
 
 class Finding(Record, frozen=True):
     """A lint result. `file` and `line` are in the scanned file; `cause` is set when the cause lies in another."""
@@ -227,6 +251,30 @@ class Finding(Record, frozen=True):
     # What to declare, as `variables.NAME`, `env.NAME`, `mounts.PATH` or `stubs.MODULE`
     setting: Name[str | None] = None
 
+    @property
+    def subject(self) -> Subject:
+        return self.file, self.dag
+
+    @property
+    def rank(self) -> int:
+        """For sorting, the gravest first."""
+        return LEVELS.index(self.level)
+
+    @property
+    def is_doubt(self) -> bool:
+        """Whether it says why a DAG is partial, or why one may be missing."""
+        return self.rule == UNRESOLVED
+
+    @property
+    def may_hide_dags(self) -> bool:
+        """Whether its file may define DAGs that the catalog lacks."""
+        return self.is_doubt and self.dag is None
+
+    @property
+    def is_load_failure(self) -> bool:
+        """Whether it says why the framework would refuse its file, at whatever level the settings put it."""
+        return self.rule in _LOAD_FAILURES
+
 
 class Catalog(Record, frozen=True):
     """Everything that was read."""
@@ -234,6 +282,10 @@ class Catalog(Record, frozen=True):
     dags: Plain[tuple[Dag, ...]]
     findings: Plain[tuple[Finding, ...]]
     files: Plain[tuple[str, ...]] = ()  # every scanned file, also those that define no DAG
+
+    def findings_of(self, dag: Dag) -> list[Finding]:
+        """The DAG's own findings, and those of its whole file."""
+        return [finding for finding in self.findings if finding.subject in dag.subjects]
 
 
 def has_holes(name: str) -> bool:
@@ -277,7 +329,7 @@ class TaskState(Record, frozen=True):
     @property
     def duration(self) -> str:
         """Empty if it is not known, or if the task never ran."""
-        return duration(self.seconds) if self.seconds and self.seconds > 0 else ""
+        return rough_duration(self.seconds) if self.seconds and self.seconds > 0 else ""
 
     @property
     def summary(self) -> str:
@@ -306,7 +358,7 @@ def roll_up(states: list[TaskState]) -> TaskState:
     )
 
 
-def duration(seconds: float) -> str:
+def rough_duration(seconds: float) -> str:
     """A length of time, to about two figures: `40 ms`, `2.5 s`, `3 min 20 s`."""
     if seconds < 0.9995:
         return f"{max(seconds * 1000, 1):.0f} ms" if seconds else "0 s"

@@ -110,7 +110,7 @@ def draw(catalog: Catalog, name: str | None, export: Path | None, view: files.Vi
     if export and not found.by_dag:
         raise UserError("\n".join(found.messages))
     dag = _only([dag for dag in dags if dag.key in found.by_dag] or dags)
-    findings = [each for each in catalog.findings if each.file == dag.file and each.dag in (None, dag.id, dag.key)]
+    findings = catalog.findings_of(dag)
     doubts = _doubts(dag, findings)
     if dag.stand_in and not dag.tasks:
         raise UserError("\n".join([f"No DAG could be read from {dag.file}.", *doubts[1:]]))
@@ -149,7 +149,7 @@ def _doubts(dag: Dag, findings: list[Finding]) -> list[str]:
     """That the graph is not certain, and the reasons."""
     if dag.status == "complete":
         return []
-    reasons = [_sentence(each) for each in findings if each.level == "error" or each.rule == "unresolved"]
+    reasons = [_sentence(each) for each in findings if each.is_load_failure or each.is_doubt]
     verdict = "This file would fail to load." if dag.status == "failed" else "This graph is partial."
     return [verdict, *reasons[:_MAX_REASONS]]
 

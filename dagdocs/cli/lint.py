@@ -9,8 +9,7 @@ from dagdocs import pipeline, readers
 from dagdocs.cli.options import progress_bar, reading_options
 from dagdocs.errors import UserError
 from dagdocs.lint import RULES, baseline, custom, fails, formats
-from dagdocs.lint.definition import LEVELS
-from dagdocs.model import Catalog, Level
+from dagdocs.model import LEVELS, Catalog, Level
 from dagdocs.phrases import plural
 from dagdocs.settings import LintSettings, Settings, git_top
 

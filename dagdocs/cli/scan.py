@@ -63,12 +63,12 @@ def _schedule(dag: Dag) -> str:
 
 
 def _reasons(catalog: Catalog) -> list[str]:
-    """For each file that failed or was read in part, the first finding that says why."""
+    """For each file that failed or has a doubt, the first finding that says why."""
     failed = {dag.file for dag in catalog.dags if dag.status == "failed"}
     first: dict[str, Finding] = {}
-    for finding in sorted(catalog.findings, key=lambda finding: finding.rule == "unresolved"):
-        refusal = finding.level == "error" and finding.file in failed and finding.rule != "hardcoded-secret"
-        if refusal or finding.rule == "unresolved":
+    for finding in sorted(catalog.findings, key=lambda finding: finding.is_doubt):
+        refusal = finding.is_load_failure and finding.file in failed
+        if refusal or finding.is_doubt:
             first.setdefault(finding.file, finding)
     lines = [spelled_out(f"{each.file}:{each.line}: {each.rule}: {each.message}") for each in first.values()]
     rest = len(lines) - 2 * _SHOWN

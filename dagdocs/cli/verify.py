@@ -43,7 +43,7 @@ def verify(settings: Settings, form: str) -> None:
 
 
 def _listing(found: list[Difference], static: Catalog) -> list[str]:
-    unresolved = {each.file: each for each in reversed(static.findings) if each.rule == "unresolved"}
+    unresolved = {each.file: each for each in reversed(static.findings) if each.is_doubt}
     lines = []
     for (file, dag), group in groupby(found, key=lambda each: (each.file, each.dag)):
         lines.append(f"{file}: {dag}" if dag else file)

@@ -17,7 +17,7 @@ from dagdocs.phrases import listing
 from dagdocs.readers import Reading
 from dagdocs.settings import Settings
 from dagdocs.sources import Sources, WorkTree
-from dagdocs.sources.git import Repository, revision
+from dagdocs.sources.git import GitRepository, revision
 from dagdocs.sources.git.revision import GitTree
 
 __all__ = ["against_base"]
@@ -51,10 +51,10 @@ def read_base(base: str, settings: Settings, checkout: WorkTree, scan: Scan) -> 
     file = next((path for path in (Path(base), settings.root / base) if os.path.isfile(path)), None)
     if base.lower().endswith(".json") and not file:
         raise UserError(f"The manifest {base} does not exist. Save one with `dagdocs scan --json`.")
-    if file and (file.suffix.lower() == ".json" or not Repository(settings.root).commit(base)):
+    if file and (file.suffix.lower() == ".json" or not GitRepository(settings.root).commit(base)):
         return Base(manifest.load(file), f"the manifest `{file.name}`")
 
-    repository = Repository.around(settings.root, _WITHOUT_GIT)
+    repository = GitRepository.around(settings.root, _WITHOUT_GIT)
     commit = repository.merge_base(base)
     tree = GitTree(repository, commit, checkout)
     try:
@@ -69,7 +69,7 @@ def read_base(base: str, settings: Settings, checkout: WorkTree, scan: Scan) -> 
 
 
 def _folders(
-    settings: Settings, repository: Repository, commit: str, tree: GitTree
+    settings: Settings, repository: GitRepository, commit: str, tree: GitTree
 ) -> tuple[tuple[Path, ...], tuple[str, ...]]:
     """Where the DAG folders were in the base, and notes on those that were not there."""
     folders, notes = [], []

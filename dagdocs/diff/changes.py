@@ -3,9 +3,8 @@
 from typing import Literal
 
 from dagdocs.frameworks import Nouns, nouns
-from dagdocs.model import Dag, Edge, Finding, Record, Task
+from dagdocs.model import Change, Dag, Edge, Finding, Record, Task
 
-Change = Literal["added", "removed", "changed"]
 Aspect = Literal["setting", "argument", "parameter", "code", "template"]
 RiskKind = Literal["fails-to-load", "broken-link", "sensor-schedule", "asset-without-producer", "history", "catchup"]
 

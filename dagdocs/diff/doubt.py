@@ -2,7 +2,7 @@
 
 from pathlib import PurePosixPath
 
-from dagdocs.model import Catalog, Dag, Status, Task, has_holes
+from dagdocs.model import IMPORT_ERROR, Catalog, Dag, Status, Task, has_holes
 from dagdocs.sources import Sources
 
 
@@ -13,10 +13,10 @@ def is_certain(task: Task) -> bool:
 
 def unread_files(catalog: Catalog) -> dict[str, Status]:
     """The files that may define DAGs which the catalog does not show."""
-    files: dict[str, Status] = {f.file: "partial" for f in catalog.findings if f.rule == "unresolved" and not f.dag}
+    files: dict[str, Status] = {f.file: "partial" for f in catalog.findings if f.may_hide_dags}
     files |= {dag.file: "partial" for dag in catalog.dags if dag.stand_in or _is_vague(dag)}
     files |= {dag.file: "failed" for dag in catalog.dags if dag.status == "failed"}
-    return files | {f.file: "failed" for f in catalog.findings if f.rule == "import-error"}
+    return files | {f.file: "failed" for f in catalog.findings if f.rule == IMPORT_ERROR}
 
 
 def _is_vague(dag: Dag) -> bool:

@@ -8,8 +8,8 @@ from msgspec.structs import replace
 
 from dagdocs import schedules
 from dagdocs.diff import wording
-from dagdocs.diff.changes import Aspect, Change, Difference
-from dagdocs.model import CODE, Argument, Asset, Dag, Edge, Link, Schedule, Task, Unknown
+from dagdocs.diff.changes import Aspect, Difference
+from dagdocs.model import CODE, Argument, Asset, Change, Dag, Edge, Link, Schedule, Task, Unknown
 
 DESCRIPTIVE = frozenset({"title", "name", "description", "doc", "tags", "owners", "owner", "group docs"})
 

@@ -2,15 +2,13 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from typing import get_args
 
 from dagdocs.diff.changes import DagChange
 from dagdocs.diff.doubt import Doubt
 from dagdocs.diff.pairing import Pairing
-from dagdocs.model import Catalog, Finding, Level
+from dagdocs.model import Catalog, Finding
 
 _PLACE = re.compile(r"(?<![\w./-])[\w./-]+\.(?:py|ya?ml)\b(?::\d+)?|\b(?:lines?|column) \d+")
-_SEVERITY = get_args(Level)
 
 
 def compare_findings(
@@ -58,4 +56,4 @@ def _gist(finding: Finding) -> str:
 
 
 def _ranked(findings: Iterable[Finding]) -> tuple[Finding, ...]:
-    return tuple(sorted(findings, key=lambda f: (_SEVERITY.index(f.level), f.file, f.line, f.rule, f.message)))
+    return tuple(sorted(findings, key=lambda f: (f.rank, f.file, f.line, f.rule, f.message)))

@@ -4,8 +4,7 @@ from msgspec.structs import replace
 
 from dagdocs import graph
 from dagdocs.diff import DagChange
-from dagdocs.diff.changes import Change
-from dagdocs.model import Edge
+from dagdocs.model import Change, Edge
 
 
 def merged(change: DagChange) -> graph.Graph:

@@ -4,9 +4,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 
 from dagdocs import schedules
-from dagdocs.diff.changes import Change, DagChange, Diff, Difference
+from dagdocs.diff.changes import DagChange, Diff, Difference
 from dagdocs.frameworks import nouns
-from dagdocs.model import Schedule
+from dagdocs.model import Change, Schedule
 from dagdocs.phrases import listing, plural
 
 SYMBOLS: dict[Change, str] = {"added": "+", "removed": "\N{MINUS SIGN}", "changed": "~"}

@@ -29,9 +29,7 @@ def unresolved(file: str, site: CallSite, cause: Cause, effect: str, dag: str | 
 
 def with_remedy(findings: Iterable[Finding], remedy: str) -> list[Finding]:
     """Give a framework's last resort to each `unresolved` finding whose cause has no remedy of its own."""
-    return [
-        replace(each, remedy=remedy) if each.rule == "unresolved" and each.remedy is None else each for each in findings
-    ]
+    return [replace(each, remedy=remedy) if each.is_doubt and each.remedy is None else each for each in findings]
 
 
 def _elsewhere(file: str, line: int, place: Place) -> Place | None:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from dagdocs.graph.drawable import Graph
 from dagdocs.graph.text_width import fit
-from dagdocs.model import Run, TaskState, duration
+from dagdocs.model import Run, TaskState, rough_duration
 
 _ROW = 22
 _AXIS = 28
@@ -51,5 +51,7 @@ def timeline(graph: Graph, run: Run) -> Timeline | None:
         text, _ = fit(state.summary, 11, _NOTE - 24)
         rows.append(Row(id, labels[id][0], state, text, id in critical, x, _AXIS + index * _ROW, max(right - x, 2)))
     step = next((step for step in _STEPS if seconds / step <= 6), seconds / 4)
-    ticks = [(left + round(n * step / seconds * _SPAN), duration(n * step)) for n in range(int(seconds / step) + 1)]
+    ticks = [
+        (left + round(n * step / seconds * _SPAN), rough_duration(n * step)) for n in range(int(seconds / step) + 1)
+    ]
     return Timeline(rows, ticks, left, left + _SPAN + _NOTE, _AXIS + len(rows) * _ROW + 8)

@@ -8,11 +8,11 @@ from typing import Literal
 
 from dagdocs.lineage import walks
 from dagdocs.lineage.assets import AssetIndex, AssetUse, scheduled_assets
-from dagdocs.model import Asset, Catalog, Dag, Link, Record, Task
+from dagdocs.model import Asset, Catalog, Dag, Link, LinkKind, Record, Task
 
 __all__ = ["AssetUse", "Dependency", "Lineage", "scheduled_assets"]
 
-Reason = Literal["asset", "waits", "triggers", "clears", "calls"]
+Reason = Literal["asset"] | LinkKind
 _Node = str | AssetUse  # assets are nodes too, or n producers and m consumers would make n * m edges
 
 

@@ -6,10 +6,10 @@ from msgspec.structs import replace
 
 from dagdocs.frameworks import FRAMEWORKS
 from dagdocs.lint import baseline, custom
-from dagdocs.lint.definition import LEVELS, Problem, Rule
+from dagdocs.lint.definition import Problem, Rule
 from dagdocs.lint.repository import Repository
 from dagdocs.lint.selection import Selection, Suppressions
-from dagdocs.model import Catalog, Dag, Finding, Level, Place
+from dagdocs.model import DAG_NEVER_CALLED, LEVELS, Catalog, Dag, Finding, Level, Place
 from dagdocs.settings import Settings
 from dagdocs.sources import Sources, WorkTree
 
@@ -36,13 +36,13 @@ def check(catalog: Catalog, settings: Settings, sources: Sources | None = None) 
 
 def fails(findings: Iterable[Finding], level: Level | None) -> bool:
     """Whether any finding is at this level or above."""
-    return level is not None and any(LEVELS.index(finding.level) <= LEVELS.index(level) for finding in findings)
+    return level is not None and any(finding.rank <= LEVELS.index(level) for finding in findings)
 
 
 def _from_readers(catalog: Catalog) -> list[Finding]:
     """A reader sees one file, so it cannot know that another file calls a @dag function."""
     ids = {dag.id for dag in catalog.dags}
-    return [each for each in catalog.findings if not (each.rule == "dag-never-called" and each.dag in ids)]
+    return [each for each in catalog.findings if not (each.rule == DAG_NEVER_CALLED and each.dag in ids)]
 
 
 def _apply(rule: Rule, repository: Repository) -> Iterator[Finding]:

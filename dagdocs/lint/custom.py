@@ -9,10 +9,10 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from dagdocs.errors import UserError
-from dagdocs.lint.definition import LEVELS, Problem, Rule
+from dagdocs.lint.definition import Problem, Rule
 from dagdocs.lint.registry import RULES
 from dagdocs.lint.repository import Repository
-from dagdocs.model import Dag
+from dagdocs.model import LEVELS, Dag
 
 
 def all_rules(paths: tuple[Path, ...]) -> dict[str, Rule]:

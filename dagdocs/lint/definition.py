@@ -9,8 +9,6 @@ from msgspec import Struct
 from dagdocs.lint.repository import Repository
 from dagdocs.model import Dag, Level, Task
 
-LEVELS: tuple[Level, ...] = ("error", "warning", "info")
-
 
 class Problem(Struct, frozen=True):
     """What a rule yields. It is reported at the task, if there is one, and else at the DAG."""

@@ -12,8 +12,8 @@ from click import style
 
 from dagdocs import __version__
 from dagdocs.lint import baseline
-from dagdocs.lint.definition import LEVELS, Rule
-from dagdocs.model import Finding, Place
+from dagdocs.lint.definition import Rule
+from dagdocs.model import LEVELS, Finding, Place
 from dagdocs.phrases import plural, spelled_out
 from dagdocs.sources import digest
 
@@ -60,7 +60,7 @@ def as_github(findings: Sequence[Finding]) -> str:
     return "".join(
         f"::{_GITHUB_LEVELS[finding.level]} file={finding.file.translate(_GITHUB_PROPERTY)},line={finding.line},"
         f"title={finding.rule.translate(_GITHUB_PROPERTY)}::{_paragraph(finding).translate(_GITHUB_DATA)}\n"
-        for finding in sorted(findings, key=lambda finding: LEVELS.index(finding.level))
+        for finding in sorted(findings, key=lambda finding: finding.rank)
     )
 
 

@@ -78,7 +78,7 @@ class Repository:
 
     @cached_property
     def _frameworks_with_hidden_dags(self) -> set[str]:
-        hiding = {found.file for found in self.catalog.findings if found.rule == "unresolved" and found.dag is None}
+        hiding = {found.file for found in self.catalog.findings if found.may_hide_dags}
         unread = (dag for dag in self.catalog.dags if dag.file in hiding or (dag.stand_in and dag.status != "failed"))
         without_dags = hiding - {dag.file for dag in self.catalog.dags}
         return set(FRAMEWORKS) if without_dags else {dag.framework for dag in unread}

@@ -43,7 +43,7 @@ def unread(job: Job, failure: workers.Failure, settings: Settings) -> Catalog:
 
 def with_stand_ins(catalog: Catalog, frameworks: dict[str, str]) -> Catalog:
     """Give a DAG, and so a page, to each file that has none and that its framework would refuse."""
-    refused = {each.file for each in catalog.findings if each.level == "error" and each.rule != "hardcoded-secret"}
+    refused = {each.file for each in catalog.findings if each.is_load_failure}
     refused -= {dag.file for dag in catalog.dags}
     stand_ins = (stand_in(file, frameworks[file], "failed") for file in sorted(refused))
     findings = (replace(each, dag=each.file) if each.file in refused else each for each in catalog.findings)

@@ -20,7 +20,7 @@ from dagdocs.site.forge import find_forge
 from dagdocs.site.listings import Listing, listings
 from dagdocs.site.page import Page, View, searchable
 from dagdocs.site.rendering import Setup, read_overrides
-from dagdocs.site.survey import LEVELS, Survey
+from dagdocs.site.survey import Survey
 from dagdocs.site.views.catalog import catalog_view
 from dagdocs.site.views.changes import ChangesView
 from dagdocs.site.views.dag import dag_page, former_page
@@ -71,8 +71,8 @@ class Site:
     def outline(self) -> str:
         """What the site holds, in a line."""
         catalog = self._reading.catalog
-        levels = Counter(finding.level for finding in catalog.findings)
-        counts = [plural(levels[level], level) for level in LEVELS[:2]]
+        levels: Counter[str] = Counter(finding.level for finding in catalog.findings)
+        counts = [plural(levels[level], level) for level in ("error", "warning")]
         return f"{self.survey.nouns.count(sum(not dag.stand_in for dag in catalog.dags))}, {', '.join(counts)}"
 
     def watched(self) -> set[Path]:

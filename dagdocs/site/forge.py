@@ -7,7 +7,7 @@ from urllib.parse import quote, urlsplit
 from dagdocs.errors import UserError
 from dagdocs.model import Record
 from dagdocs.settings import Settings
-from dagdocs.sources.git import Repository
+from dagdocs.sources.git import GitRepository
 
 _SCP_STYLE = re.compile(r"(?:[^/]*@)?([\w.-]{2,}):(?!//)(.+)")
 # By a word in the host's name: what follows the repository's address, and what marks a line.
@@ -32,7 +32,7 @@ class Forge(Record, frozen=True):
 def find_forge(settings: Settings) -> Forge | None:
     """The forge that `repo_url` names, or else the git remote."""
     try:
-        git = Repository.around(settings.root, "")
+        git = GitRepository.around(settings.root, "")
     except UserError:
         git = None
     home = web_address(settings.repo_url or (_remote(git) if git else ""))
@@ -64,7 +64,7 @@ def web_address(remote: str) -> str | None:
     return f"https://{parts.hostname}{path}" if parts.scheme in ("ssh", "git", "git+ssh") else None
 
 
-def _remote(git: Repository) -> str:
+def _remote(git: GitRepository) -> str:
     """The address of `origin`, or else of the first remote, as configured: `insteadOf` rewrites are private."""
     lines = git.ask("config", "--get-regexp", r"^remote\..*\.url$").splitlines()
     remotes = dict(line.partition(" ")[::2] for line in lines)

@@ -10,10 +10,9 @@ from msgspec.structs import replace
 from dagdocs import schedules
 from dagdocs.frameworks import nouns
 from dagdocs.lineage import AssetUse, Lineage, walks
-from dagdocs.model import Catalog, Dag, Finding, Level, Record, Schedule
+from dagdocs.model import Catalog, Dag, Finding, Record, Schedule, Subject
 from dagdocs.site import prose
 
-LEVELS: tuple[Level, ...] = ("error", "warning", "info")
 Node = str | AssetUse
 
 
@@ -52,10 +51,10 @@ class Survey:
         self.by_file: dict[str, list[Dag]] = defaultdict(list)
         for dag in self.dags:
             self.by_file[dag.file].append(dag)
-        self._findings: dict[tuple[str, str | None], list[Finding]] = defaultdict(list)
-        for finding in sorted(catalog.findings, key=lambda finding: LEVELS.index(finding.level)):
-            self._findings[finding.file, finding.dag].append(finding)
-        self._levels = Counter((finding.file, finding.dag, finding.level) for finding in catalog.findings)
+        self._findings: dict[Subject, list[Finding]] = defaultdict(list)
+        for finding in sorted(catalog.findings, key=lambda finding: finding.rank):
+            self._findings[finding.subject].append(finding)
+        self._levels = Counter((finding.subject, finding.level) for finding in catalog.findings)
 
     @cached_property
     def cards(self) -> dict[str, Card]:
@@ -75,14 +74,16 @@ class Survey:
 
     def findings(self, dag: Dag, most_of_file: int) -> list[Finding]:
         """The DAG's own findings and those of its file, gravest first."""
-        found = self._findings.get((dag.file, dag.id), []) + self._findings.get((dag.file, None), [])[:most_of_file]
-        return sorted(found, key=lambda finding: LEVELS.index(finding.level))
+        itself, its_file = dag.subjects
+        found = self._findings.get(itself, []) + self._findings.get(its_file, [])[:most_of_file]
+        return sorted(found, key=lambda finding: finding.rank)
 
     def health(self, dag: Dag) -> Health:
-        errors, warnings = (
-            self._levels[dag.file, dag.id, level] + self._levels[dag.file, None, level] for level in LEVELS[:2]
-        )
-        return Health(max(errors, int(dag.status == "failed")), warnings, dag.status == "partial")
+        errors = sum(self._levels[subject, "error"] for subject in dag.subjects)
+        warnings = sum(self._levels[subject, "warning"] for subject in dag.subjects)
+        if dag.status == "failed":  # even if the finding that says so is silenced
+            errors = max(errors, 1)
+        return Health(errors, warnings, dag.status == "partial")
 
     def pick(self, keys: Iterable[str]) -> tuple[Card, ...]:
         return tuple(self.cards[key] for key in keys)

@@ -4,7 +4,7 @@ import pytest
 import yaml
 
 from dagdocs import runs
-from dagdocs.model import duration
+from dagdocs.model import rough_duration
 from tests.builders import dag, task
 from tests.runs.exports import PRIVATE, cli_row, load, reply, rest_row, words
 
@@ -149,4 +149,4 @@ def test_a_missing_file_and_an_empty_folder_are_reported(tmp_path):
     [(0.04, "40 ms"), (0.9999, "1 s"), (12.4, "12 s"), (59.9, "1 min"), (200, "3 min 20 s"), (7260, "2 h 1 min")],
 )
 def test_durations(seconds, text):
-    assert duration(seconds) == text
+    assert rough_duration(seconds) == text

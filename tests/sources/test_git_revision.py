@@ -7,7 +7,7 @@ import pytest
 from dagdocs import workers
 from dagdocs.errors import UserError
 from dagdocs.sources import WorkTree
-from dagdocs.sources.git import Repository, revision
+from dagdocs.sources.git import GitRepository, revision
 from dagdocs.sources.git.revision import GitTree
 from tests.repositories import Repo
 
@@ -19,7 +19,7 @@ def close_git():
 
 
 def tree_of(root):
-    repository = Repository.around(root, "")
+    repository = GitRepository.around(root, "")
     return GitTree(repository, repository.commit("HEAD"), WorkTree(root))
 
 

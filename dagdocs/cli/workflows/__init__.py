@@ -9,7 +9,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from dagdocs.cli.workflows import origin
 from dagdocs.diff.markdown import MARKER
 from dagdocs.errors import UserError
-from dagdocs.sources.git import Repository
+from dagdocs.sources.git import GitRepository
 
 NAMES = ("dagdocs-publish.yml", "dagdocs-preview.yml")
 
@@ -59,11 +59,11 @@ def render(*, config: str, source: str, branches: list[str], python: str, submod
     return {name: environment.get_template(f"{name}.j2").render(context, marker=MARKER) + "\n" for name in NAMES}
 
 
-def _repository(config: Path) -> Repository:
-    return Repository.around(config.parent, "The workflows belong in a git repository: run `git init` first.")
+def _repository(config: Path) -> GitRepository:
+    return GitRepository.around(config.parent, "The workflows belong in a git repository: run `git init` first.")
 
 
-def _default_branches(repository: Repository) -> list[str]:
+def _default_branches(repository: GitRepository) -> list[str]:
     """The default branch if the clone knows it, else the candidates: the workflow checks for itself."""
     if known := repository.ask("symbolic-ref", "--quiet", "refs/remotes/origin/HEAD"):
         return [known.removeprefix("refs/remotes/origin/")]

@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
 from dagdocs.errors import UserError
-from dagdocs.sources.git import Repository
+from dagdocs.sources.git import GitRepository
 
 _SCP_ADDRESS = re.compile(r"\A(?:[^@/]+@)?([^:/]{2,}):(?!//)/?")
 
@@ -20,7 +20,7 @@ def installed_from() -> dict[str, Any]:
     return record
 
 
-def requirement(record: dict[str, Any], repository: Repository) -> str | None:
+def requirement(record: dict[str, Any], repository: GitRepository) -> str | None:
     """None if only this machine can reach the source. The bare name would do worse: anyone may register it."""
     url, vcs, folder = record.get("url", ""), record.get("vcs_info"), record.get("subdirectory", "")
     if url.startswith("file:"):
@@ -31,9 +31,9 @@ def requirement(record: dict[str, Any], repository: Repository) -> str | None:
     return _remote(url, "", "", folder)
 
 
-def _local(path: Path, commit: str | None, repository: Repository) -> str | None:
+def _local(path: Path, commit: str | None, repository: GitRepository) -> str | None:
     try:
-        clone = Repository.around(path if path.is_dir() else path.parent, "") if path.exists() else None
+        clone = GitRepository.around(path if path.is_dir() else path.parent, "") if path.exists() else None
     except UserError:
         return None
     if clone is None or not clone.ask("ls-files", "--", str(path)):

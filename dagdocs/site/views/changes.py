@@ -7,8 +7,8 @@ from markupsafe import Markup
 
 from dagdocs import graph
 from dagdocs.diff import DagChange, Diff, Difference, wording
-from dagdocs.diff.changes import Change
 from dagdocs.diff.picture import changed_part, merged
+from dagdocs.model import Change
 from dagdocs.phrases import listing
 from dagdocs.site.page import View
 from dagdocs.site.rendering import Renderer

@@ -55,7 +55,7 @@ class DagView(View, frozen=True):
 
     @property
     def doubts(self) -> list[Finding]:
-        return [finding for finding in self.findings if finding.rule == "unresolved"]
+        return [finding for finding in self.findings if finding.is_doubt]
 
     def lists(self, place: Place) -> bool:
         """Whether the page shows that line."""

@@ -4,9 +4,11 @@ from collections import defaultdict
 from typing import ClassVar
 
 from dagdocs import lint
-from dagdocs.model import Finding, Level, Record
+from dagdocs.model import Finding, Level, Record, Subject
 from dagdocs.site.page import View
-from dagdocs.site.survey import LEVELS, Card, Survey
+from dagdocs.site.survey import Card, Survey
+
+_MOST_DAGS = 3  # named for a finding about their whole file
 
 
 class Case(Record, frozen=True):
@@ -31,11 +33,14 @@ class HealthView(View, frozen=True):
 
 
 def health_view(survey: Survey) -> HealthView:
-    keys: dict[tuple[str, str | None], list[str]] = {(dag.file, dag.id): [dag.key] for dag in reversed(survey.dags)}
-    keys |= {(file, None): [dag.key for dag in dags[:3]] for file, dags in survey.by_file.items()}
+    keys: dict[Subject, list[str]] = defaultdict(list)
+    for dag in survey.dags:
+        itself, its_file = dag.subjects
+        keys.setdefault(itself, [dag.key])  # of namesakes, the first
+        keys[its_file].append(dag.key)
     cases = defaultdict(list)
-    for finding in sorted(survey.catalog.findings, key=lambda each: (LEVELS.index(each.level), each.rule)):
-        cases[finding.rule].append(Case(finding, survey.pick(keys.get((finding.file, finding.dag), ()))))
+    for finding in sorted(survey.catalog.findings, key=lambda each: (each.rank, each.rule)):
+        cases[finding.rule].append(Case(finding, survey.pick(keys[finding.subject][:_MOST_DAGS])))
     counts = dict.fromkeys(["healthy", "has errors", "has warnings", "partly read"], 0)
     for dag in survey.dags:
         for label in survey.health(dag).labels:

@@ -32,7 +32,7 @@ def list_files(folder: Path, *arguments: str) -> list[str] | None:
     return [path.rstrip("/") for path in os.fsdecode(done.stdout).split("\0") if path]
 
 
-class Repository(Struct, frozen=True):
+class GitRepository(Struct, frozen=True):
     """A git work tree."""
 
     top: Path

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from dagdocs.errors import UserError
 from dagdocs.sources import OUTSIDE, UNLISTED, Kind, WorkTree, refusal, size_refusal
-from dagdocs.sources.git import Repository
+from dagdocs.sources.git import GitRepository
 from dagdocs.sources.protocol import IGNORED
 
 FOLDER, LINK, SUBMODULE = "40000", "120000", "160000"
@@ -22,13 +22,13 @@ _FILTERED = (b"version https://git-lfs.", b"\0GITCRYPT")  # how a blob starts wh
 class Entry(NamedTuple):
     """A name's meaning in a tree."""
 
-    repository: Repository
+    repository: GitRepository
     mode: str
     oid: str
 
 
 class _Batch:
-    def __init__(self, repository: Repository) -> None:
+    def __init__(self, repository: GitRepository) -> None:
         # Small windows keep git within the memory limit that it inherits from a reading worker.
         limits = ("-c", "core.packedGitWindowSize=32m", "-c", "core.packedGitLimit=256m")
         self.process = repository.start(*limits, "cat-file", "--batch")
@@ -45,7 +45,7 @@ class _Batch:
         return None
 
 
-_batches: dict[tuple[Repository, int], _Batch] = {}
+_batches: dict[tuple[GitRepository, int], _Batch] = {}
 
 
 def content(entry: Entry, path: str) -> bytes:
@@ -68,7 +68,7 @@ def close() -> None:
             process.kill()  # forked workers may hold its input open
 
 
-def _batch(repository: Repository) -> _Batch:
+def _batch(repository: GitRepository) -> _Batch:
     key = repository, os.getpid()  # a forked worker must not talk through its parent's pipes
     if key not in _batches:
         _batches[key] = _Batch(repository)
@@ -85,7 +85,7 @@ def _read(entry: Entry, name: str, path: str) -> tuple[str, bytes]:
     return found
 
 
-def _parse_tree(repository: Repository, data: bytes, oid_size: int) -> dict[str, Entry]:
+def _parse_tree(repository: GitRepository, data: bytes, oid_size: int) -> dict[str, Entry]:
     entries, start = {}, 0
     while start < len(data):
         end = data.index(b"\0", start)
@@ -104,7 +104,7 @@ class _Node(NamedTuple):
 class GitTree:
     """What `checkout` held at a commit. It can be pickled; `objects.close` ends the processes that it starts."""
 
-    def __init__(self, repository: Repository, commit: str, checkout: WorkTree) -> None:
+    def __init__(self, repository: GitRepository, commit: str, checkout: WorkTree) -> None:
         self.name = checkout.name
         self._checkout = checkout
         self._top = Entry(repository, FOLDER, commit)
@@ -205,5 +205,5 @@ class GitTree:
             top = self._top.repository.top / node.real
             if not (top / ".git").exists():  # it is not checked out, so it is empty on disk as well
                 return {}
-            entry = entry._replace(repository=Repository(top))
+            entry = entry._replace(repository=GitRepository(top))
         return listing(entry, node.real)

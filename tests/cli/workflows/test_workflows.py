@@ -10,7 +10,7 @@ from dagdocs.cli import workflows
 from dagdocs.cli.workflows import origin
 from dagdocs.diff.markdown import MARKER
 from dagdocs.errors import UserError
-from dagdocs.sources.git import Repository
+from dagdocs.sources.git import GitRepository
 from tests.cli.workflows.github import PAGES, GitHub
 from tests.repositories import Repo, dag_file
 
@@ -95,12 +95,12 @@ GIT = {"vcs_info": {"vcs": "git", "commit_id": "0123abc"}}
     ],
 )
 def test_dagdocs_comes_from_where_it_came_from(repo, record, expected):
-    assert origin.requirement(record, Repository(repo.path)) == expected
+    assert origin.requirement(record, GitRepository(repo.path)) == expected
 
 
 def test_a_folder_is_named_so_that_another_machine_finds_it(repo, tmp_path):
     def requirement(path):
-        return origin.requirement({"url": path.as_uri(), "dir_info": {}}, Repository(repo.path))
+        return origin.requirement({"url": path.as_uri(), "dir_info": {}}, GitRepository(repo.path))
 
     repo.commit({"tools/dag docs/pyproject.toml": ""})
     repo.write({"untracked/pyproject.toml": ""})

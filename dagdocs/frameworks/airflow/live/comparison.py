@@ -8,7 +8,6 @@ from msgspec import Struct, structs
 from dagdocs.model import Asset, AssetCondition, Catalog, Dag, Schedule, Unknown
 from dagdocs.schedules.cron import parse
 
-_LOAD_FAILURES = {"import-error", "cycle", "duplicate-task-id", "invalid-schedule", "invalid-trigger-rule"}
 _DAG_FIELDS = ("schedule", "catchup", "tags", "title", "description")
 _TASK_FIELDS = ("operator", "kind", "group", "mapped", "trigger_rule", "retries", "owner", "pool", "timeout", "alerts")
 _ASSET_FIELDS = ("inlets", "outlets")
@@ -39,7 +38,7 @@ def differences(static: Catalog, live: Catalog) -> list[Difference]:
 
 
 def _errors(catalog: Catalog) -> dict[str, str]:
-    return {each.file: f"fails: {each.message}" for each in reversed(catalog.findings) if each.rule in _LOAD_FAILURES}
+    return {each.file: f"fails: {each.message}" for each in reversed(catalog.findings) if each.is_load_failure}
 
 
 def _dags(catalog: Catalog) -> dict[tuple[str, str], Dag]:

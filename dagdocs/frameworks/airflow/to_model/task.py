@@ -1,20 +1,19 @@
 """A task's record as the model's `Task`, with its references to other DAGs."""
 
 from functools import lru_cache
-from typing import Any, Literal
+from typing import Any
 
 from dagdocs.extract.arguments import Presenter
 from dagdocs.extract.conversions import as_assets, as_doc, as_flag, as_list, as_seconds, as_string, unknown
 from dagdocs.extract.records import Code, TaskRecord
 from dagdocs.frameworks.airflow.to_model import operators
-from dagdocs.model import CODE, Argument, Asset, Link, Task, Unknown
+from dagdocs.model import CODE, Argument, Asset, Link, LinkKind, Task, Unknown
 
 DEFAULT_OWNER = "airflow"
 
 _DOCS = {"doc_md": "", "doc": "", "doc_rst": "", "doc_json": "json", "doc_yaml": "yaml"}  # -> the language of its fence
 # These have a field of their own, or are the graph itself.
 _NOT_LISTED = {*_DOCS, "dag", "default_args", "inlets", "outlets", "owner", "pool", "retries", "subdag", "task_group"}
-LinkKind = Literal["waits", "triggers", "clears", "calls"]
 
 # By the ending of a class name, so that a subclass from a library that cannot be seen counts too.
 _OPERATORS: dict[str, tuple[LinkKind, str]] = {
