@@ -1,7 +1,7 @@
 """What the text formats, Mermaid and DOT, say of nodes and edges. They have no icons, so they use words."""
 
 from dagdocs.graph.drawable import Change, Edge, Graph, Node
-from dagdocs.graph.symbols import CHANGE_SIGNS
+from dagdocs.graph.legend import CHANGE_SIGNS
 from dagdocs.phrases import one_line
 
 _GREEN, _RED, _AMBER = ("#15803d", "#dcfce7"), ("#dc2626", "#fee2e2"), ("#b45309", "#fef3c7")

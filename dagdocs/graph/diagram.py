@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 from dagdocs.graph.drawable import Graph, Group, Node
 from dagdocs.graph.folding import Tree, summary_id
-from dagdocs.graph.layout import Box, Layout
+from dagdocs.graph.layout import PADDING, Box, Layout
 from dagdocs.graph.layout.grid import TOP, common_home
 from dagdocs.graph.layout.wires import bundle, spokes, wires_of
-from dagdocs.graph.legend import legend
-from dagdocs.graph.symbols import KIND_WORDS
-from dagdocs.graph.text_width import counted, fit, width
+from dagdocs.graph.legend import KIND_WORDS, legend
+from dagdocs.graph.text_width import fit, width
 from dagdocs.model import Level, Outcome, Run
+from dagdocs.phrases import plural
 
 _ROOM = 300  # for a line of text
 _LEVELS: tuple[Level, ...] = ("error", "warning", "info")
@@ -57,7 +57,7 @@ def card(node: Node, runs: Sequence[Run], captions: bool) -> Card:
 
 
 def _classes(node: Node) -> str:
-    looks = [node.kind != "task" and node.kind, node.mapped and "mapped", node.uncertain and "unsure", node.change]
+    looks = [node.kind != "task" and node.kind, node.mapped and "mapped", node.uncertain and "uncertain", node.change]
     return " ".join([f"dg-{look}" for look in looks if look])
 
 
@@ -113,7 +113,8 @@ class Diagram:
         numbers = {None: TOP} | {group.id: number for number, group in enumerate(groups)}
         parents = [numbers[group.parent] for group in groups]
         homes = [numbers[node.group] for node in nodes]
-        wires, bundles = list(self.wiring[0]), self.wiring[1]
+        wires, bundles = self.wiring
+        wires = list(wires)
         for each in bundles:
             home = homes[each.sources[0]]
             for end in each.sources + each.targets:
@@ -123,22 +124,24 @@ class Diagram:
         # A group is no wider than its members make it, so they leave room for its name.
         least = dict.fromkeys(numbers, 0)
         for group in groups:
-            least[group.id] = max(
-                width(cards[summary_id(group.id)].label, 13) + 20 * group.mapped + 16, least[group.parent] - 24
-            )
+            name_width = width(cards[summary_id(group.id)].label, 13) + 16
+            if group.mapped:
+                name_width += 20  # for the brackets after it
+            least[group.id] = max(name_width, least[group.parent] - 2 * PADDING)
         sizes = [(max(cards[node.id].width, least[node.group]), cards[node.id].height) for node in nodes]
         return Layout(sizes, homes, parents, wires)
 
     @property
     def description(self) -> str:
         graph = self.graph
-        return f"{graph.title}: {counted(len(graph.nodes), graph.noun)}, {counted(len(graph.edges), 'dependency')}"
+        edges = plural(len(graph.edges), "dependency", "dependencies")
+        return f"{graph.title}: {plural(len(graph.nodes), graph.noun)}, {edges}"
 
     @property
     def notes(self) -> list[str]:
         notes = list(self.graph.notes)
         if self.folded:
-            notes.append(f"With {counted(len(self.graph.nodes), self.graph.noun)}, groups start collapsed.")
+            notes.append(f"With {plural(len(self.graph.nodes), self.graph.noun)}, groups start collapsed.")
         if self.layout.simple:
             notes.append(
                 "The full layout would take too long, so this is a simpler picture: "

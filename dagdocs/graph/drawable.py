@@ -10,7 +10,7 @@ from dagdocs import model
 from dagdocs.model import Dag, Finding, Level, Record, Run, Task, TaskKind
 
 Change = Literal["added", "removed", "changed"]
-NodeKind = TaskKind | Literal["dag", "asset", "external", "group", "junction"]
+NodeKind = TaskKind | Literal["dag", "asset", "group"]
 
 
 class Mark(Record, frozen=True):
@@ -109,9 +109,13 @@ def _groups(dag: Dag) -> dict[str, Group]:
     parents = {group.id: group.parent for group in dag.groups}
     for group in parents:
         seen, inner = {group}, group
-        while (outer := parents[inner]) is not None and outer in parents and outer not in seen:
-            seen.add(inner := outer)
-        parents[inner] = None
+        while True:
+            outer = parents[inner]
+            if outer is None or outer not in parents or outer in seen:
+                break
+            seen.add(outer)
+            inner = outer
+        parents[inner] = None  # cuts a cycle, or the link to a missing group
     return {group.id: Group(group.id, group.name, parents[group.id], group.mapped) for group in dag.groups}
 
 
@@ -139,7 +143,9 @@ def neighbourhood(graph: Graph, ids: Iterable[str], steps: int = 1) -> Graph:
     """The part of a graph that lies within so many edges of the given nodes."""
     near = set(ids)
     for _ in range(steps):
-        near |= {end for e in graph.edges if e.source in near or e.target in near for end in (e.source, e.target)}
+        touching = [edge for edge in graph.edges if edge.source in near or edge.target in near]
+        for edge in touching:
+            near.update((edge.source, edge.target))
     return replace(
         graph,
         nodes=tuple(node for node in graph.nodes if node.id in near),

@@ -6,8 +6,8 @@ from collections.abc import Collection, Iterator
 from msgspec.structs import replace
 
 from dagdocs.graph.drawable import Change, Edge, Graph, Group, Node
-from dagdocs.graph.text_width import counted
 from dagdocs.model import Run, roll_up
+from dagdocs.phrases import plural
 
 
 def summary_id(group: str) -> str:
@@ -57,7 +57,7 @@ class Tree:
         return Node(
             summary_id(group.id),
             group.label,
-            caption=counted(len(members), self.graph.noun),
+            caption=plural(len(members), self.graph.noun),
             kind="group",
             group=group.parent,
             mapped=group.mapped,
@@ -74,7 +74,7 @@ class Tree:
         return replace(run, tasks=run.tasks | {id: roll_up(found) for id, found in states.items() if found})
 
     def to_fold(self, limit: int) -> set[str]:
-        """The groups to collapse, from the deepest level that leaves no more than `limit` nodes, or else all."""
+        """The groups to collapse: a whole level at a time, deepest first, until at most `limit` nodes are left."""
         size = len(self.graph.nodes)
         children = Counter([node.group for node in self.graph.nodes] + [group.parent for group in self.groups])
         folded: set[str] = set()

@@ -1,12 +1,65 @@
-"""The words for each mark that a picture uses."""
+"""The marks that tell things apart without colour, and the legend that names those a picture uses."""
 
-from collections import Counter
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
 from dagdocs.graph.drawable import Graph
-from dagdocs.graph.symbols import CHANGE_SIGNS, KIND_WORDS
 from dagdocs.model import Run, roll_up
+
+CHANGE_SIGNS = {"added": "+", "removed": "\N{MINUS SIGN}", "changed": "~"}
+
+# Stroked paths around the origin, about 12 wide.
+ICONS = {
+    # Kinds of node
+    "sensor": "M-7 0q7-9 14 0q-7 9-14 0M-1 0a1 1 0 1 0 2 0a1 1 0 1 0-2 0",
+    "branch": "M-6 0h2q3 0 4-2.5t4-2.5h2M-4 0q3 0 4 2.5t4 2.5h2",
+    "setup": "M0 3v-9m-4 4l4-4 4 4M-5 6h10",
+    "teardown": "M0-6v9m-4-4l4 4 4-4M-5 6h10",
+    "parameter": "M-6-3h12M-6 3h12M-2-6v6M2 0v6",
+    "subdag": "M-6-6h5v5h-5zM1 1h5v5h-5zM-3.5-1v4.5h4.5",
+    "placeholder": "M-3-3a3 3 0 1 1 4.5 2.6q-1.5 1-1.5 2.4M0 5.5v.1",
+    "asset": "M-5-4a5 2 0 0 0 10 0a5 2 0 0 0-10 0v8a5 2 0 0 0 10 0v-8M-5 0a5 2 0 0 0 10 0",
+    "group": "M-6-6h12v12h-12zM-3 0h6M0-3v6",
+    # Outcomes
+    "success": "M-4 0l3 3 5-6",
+    "failed": "M-3-3l6 6m0-6l-6 6",
+    "blocked": "M-4 0a4 4 0 1 0 8 0a4 4 0 1 0-8 0M-3 3l6-6",
+    "retrying": "M4 1a4 4 0 1 1-1-4M4-5v3h-3",
+    "running": "M-3-4l7 4-7 4z",
+    "waiting": "M-3-4h6l-6 8h6z",
+    "skipped": "M-4-3l3 3-3 3M1-3l3 3-3 3",
+    "none": "M-3 0h6",
+    # Changes and findings, drawn on a badge
+    "added": "M-4 0h8M0-4v8",
+    "removed": "M-4 0h8",
+    "changed": "M-4 1q2-4 4-1t4-1",
+    "error": "M0-4v4M0 3.5v.1",
+    "warning": "M0-3v3M0 3.5v.1",
+    "info": "M0-4v.1M0 0v4",
+}
+
+_DISC = "M-8 0a8 8 0 1 0 16 0a8 8 0 1 0-16 0"
+_SQUARE = "M-7-7h14v14h-14z"
+BADGES = {
+    "error": "M-3-8h6l5 5v6l-5 5h-6l-5-5v-6z",
+    "warning": "M0-9l9 16h-18z",
+    "info": _DISC,
+    "added": _SQUARE,
+    "removed": _SQUARE,
+    "changed": _SQUARE,
+}
+
+KIND_WORDS = {
+    "sensor": "sensor",
+    "branch": "branch",
+    "setup": "setup",
+    "teardown": "teardown",
+    "parameter": "parameter",
+    "subdag": "subflow or SubDAG",
+    "placeholder": "placeholder for unread tasks",
+    "asset": "asset",
+    "group": "collapsed group",
+}
 
 
 class Entry(NamedTuple):
@@ -22,10 +75,10 @@ def legend(graph: Graph, junctions: bool) -> list[Entry]:
     levels = {mark.level for node in nodes for mark in node.marks}
     others = {
         Entry("node", "mapped", "mapped"): any(node.mapped for node in nodes),
-        Entry("node", "unsure", "may not exist, or may repeat"): any(node.uncertain for node in nodes),
+        Entry("node", "uncertain", "uncertain: may not exist, or may repeat"): any(node.uncertain for node in nodes),
         Entry("edge", "order", "order only, no data"): any(edge.state_only for edge in edges),
         Entry("edge", "each", "mapped over"): any(edge.mapped for edge in edges),
-        Entry("edge", "unsure", "uncertain dependency"): any(edge.uncertain for edge in edges),
+        Entry("edge", "uncertain", "uncertain dependency"): any(edge.uncertain for edge in edges),
         Entry("junction", "junction", "all to all"): junctions,
     }
     return [
@@ -38,11 +91,11 @@ def legend(graph: Graph, junctions: bool) -> list[Entry]:
 
 def run_legend(run: Run, ids: Iterable[str]) -> list[Entry]:
     """Each state among these nodes, with the number of instances in it."""
-    known = Counter(id in run.tasks for id in ids)
+    unknown = len([id for id in ids if id not in run.tasks])
     counts = roll_up(list(run.tasks.values())).counts
     entries = [Entry("icon", each.outcome, f"{each.state} ({each.count:,})") for each in counts]
-    if known[False]:
-        entries.append(Entry("node", "plain", f"state not known ({known[False]:,})"))
+    if unknown:
+        entries.append(Entry("node", "plain", f"state unknown ({unknown:,})"))
     if len(run.critical_path) > 1:
         entries.append(Entry("edge", "critical", "critical path"))
     return entries

@@ -55,9 +55,14 @@ def _node(graph: Graph, node: Node, name: str) -> str:
 
 
 def _arrow(edge: Edge) -> str:
-    dotted = edge.state_only or edge.uncertain or edge.change == "removed"
-    arrow = "-.->" if dotted else "==>" if edge.change or 0 in edge.critical else "-->"
-    return f"{arrow}|{_quoted(words)}|" if (words := edge_words(edge)) else arrow
+    if edge.state_only or edge.uncertain or edge.change == "removed":
+        arrow = "-.->"
+    elif edge.change or 0 in edge.critical:
+        arrow = "==>"
+    else:
+        arrow = "-->"
+    words = edge_words(edge)
+    return f"{arrow}|{_quoted(words)}|" if words else arrow
 
 
 def _styles(graph: Graph, names: dict[str, str]) -> list[str]:

@@ -9,7 +9,7 @@ from typing import Any
 from jinja2 import FunctionLoader
 from markupsafe import Markup
 
-from dagdocs.graph.symbols import BADGES, ICONS
+from dagdocs.graph.legend import BADGES, ICONS
 from dagdocs.templating import Environment
 
 _HERE = Path(__file__).parent

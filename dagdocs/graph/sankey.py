@@ -30,7 +30,7 @@ class Band(NamedTuple):
     path: str
 
 
-class Flows:
+class Sankey:
     def __init__(self, graph: Graph) -> None:
         count = len(graph.nodes)
         numbers = {node.id: number for number, node in enumerate(graph.nodes)}

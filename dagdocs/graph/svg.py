@@ -9,7 +9,7 @@ from dagdocs.graph.diagram import Diagram
 from dagdocs.graph.drawable import Graph
 from dagdocs.graph.legend import Entry, run_legend
 from dagdocs.graph.rendering import render, standalone_style
-from dagdocs.graph.sankey import Flows
+from dagdocs.graph.sankey import Sankey
 from dagdocs.graph.text_width import fit, width
 
 _MAX_NODES = 2000  # a file cannot expand its groups, so they are collapsed only past this
@@ -22,14 +22,14 @@ def svg(graph: Graph) -> str:
     graph = replace(graph, runs=graph.runs[:1])
     diagram = Diagram(graph, _MAX_NODES)
     layout = diagram.layout
-    return _sheet(graph, layout.width, layout.height, diagram.legend, diagram.notes, diagram=diagram, flows=None)
+    return _sheet(graph, layout.width, layout.height, diagram.legend, diagram.notes, diagram=diagram, sankey=None)
 
 
 def sankey(graph: Graph) -> str:
     """The graph as a Sankey diagram, with the states of its first run."""
     graph = replace(graph, runs=graph.runs[:1])
-    flows = Flows(graph)
-    return _sheet(graph, flows.width, flows.height, [], list(graph.notes), diagram=None, flows=flows)
+    view = Sankey(graph)
+    return _sheet(graph, view.width, view.height, [], list(graph.notes), diagram=None, sankey=view)
 
 
 def _sheet(graph: Graph, wide: int, high: int, entries: list[Entry], notes: list[str], **body: Any) -> str:

@@ -18,7 +18,9 @@ def _ems(character: str) -> float:
         return 0
     if unicodedata.east_asian_width(character) in "WF":
         return 1.05
-    return 0.71 if character.isupper() else 0.56 if character.isascii() else 0.64
+    if character.isupper():
+        return 0.71
+    return 0.56 if character.isascii() else 0.64
 
 
 def width(text: str, size: float) -> int:
@@ -33,12 +35,8 @@ def fit(text: str, size: float, room: int) -> tuple[str, int]:
     if whole <= room:
         return text, whole
     keep = min(len(text) // 2, int(room / size * 2))
-    while width(short := f"{text[:keep]}…{text[len(text) - keep :]}", size) > room and keep:
+    while True:
+        short = f"{text[:keep]}…{text[len(text) - keep :]}"
+        if keep == 0 or width(short, size) <= room:
+            return short, width(short, size)
         keep -= 1
-    return short, width(short, size)
-
-
-def counted(count: int, noun: str) -> str:
-    if count == 1:
-        return f"1 {noun}"
-    return f"{count:,} {noun[:-1]}ies" if noun.endswith("y") else f"{count:,} {noun}s"

@@ -6,13 +6,15 @@ from collections.abc import Sequence
 from markupsafe import Markup
 from msgspec.structs import replace
 
+from dagdocs.graph import layout
 from dagdocs.graph.diagram import Diagram
 from dagdocs.graph.drawable import Graph
+from dagdocs.graph.layout.engine import GAP
 from dagdocs.graph.layout.grid import TOP
-from dagdocs.graph.layout.wires import bundle, wires_of
+from dagdocs.graph.layout.wires import SMALLEST_BUNDLE, Wire, bundle, wires_of
 from dagdocs.graph.legend import run_legend
 from dagdocs.graph.rendering import render
-from dagdocs.graph.sankey import Flows
+from dagdocs.graph.sankey import Sankey
 from dagdocs.graph.timeline import timeline
 from dagdocs.model import Run
 
@@ -25,9 +27,9 @@ def viewer(graph: Graph, id: str = "graph", sankey: bool = True) -> Markup:
     if not graph.nodes:
         return render("empty.html", graph=graph, id=id)
     diagram = Diagram(graph, _MAX_NODES)
-    notes, flows = diagram.notes, None
+    notes, view = diagram.notes, None
     if sankey and len(diagram.shown.edges) <= _MAX_BANDS:
-        flows = Flows(diagram.shown)
+        view = Sankey(diagram.shown)
     elif sankey:
         notes.append("There are too many dependencies for a Sankey view here; `dagdocs graph --view sankey` draws it.")
     ids = [node.id for node in graph.nodes]
@@ -37,7 +39,7 @@ def viewer(graph: Graph, id: str = "graph", sankey: bool = True) -> Markup:
         graph=replace(graph, runs=tuple(map(diagram.tree.summarise, graph.runs))) if graph.runs else graph,
         diagram=diagram,
         structure=_structure(diagram),
-        flows=flows,
+        sankey=view,
         notes=notes,
         runs=[(run, run_legend(run, ids), timeline(graph, run)) for run in graph.runs],
         interactive=True,
@@ -58,6 +60,25 @@ def _structure(diagram: Diagram) -> str:
         "down": diagram.layout.down,
         "homes": [numbers[node.group] for node in graph.nodes] + [numbers[group.parent] for group in groups],
         "folded": sorted(numbers[group] for group in diagram.folded),
-        "edges": [wire if wire.look or wire.label else wire[:2] for wire in wires] + list(bundles),
+        "edges": [*map(_edge, wires), *bundles],
+        "measures": {
+            "margin": layout.MARGIN,
+            "padding": layout.PADDING,
+            "header": layout.HEADER,
+            "gap": GAP,
+            "layerGap": layout.LAYER_GAP,
+            "maxTurn": layout.MAX_TURN,
+            "steepness": layout.steepness(diagram.layout.down),
+            "smallestBundle": SMALLEST_BUNDLE,
+        },
     }
     return json.dumps(structure, separators=(",", ":"), ensure_ascii=False)
+
+
+def _edge(wire: Wire) -> tuple[int | str, ...]:
+    """Source, target, look, label and the label's width, without those at the end that are empty."""
+    if wire.label:
+        return wire.source, wire.target, wire.look, *layout.edge_label(wire.label)
+    if wire.look:
+        return wire.source, wire.target, wire.look
+    return wire.source, wire.target

@@ -97,8 +97,8 @@ def test_each_kind_has_its_own_icon_and_a_word_in_the_legend():
     drawn = nodes(picture)
     assert len({drawn[each.id].find(f"{SVG}path").get("d") for each in tasks}) == len(kinds)
     assert len(drawn["m"].findall(f"{SVG}rect")) == 2
-    assert (drawn["u"].get("class"), drawn["u"].findtext(f"{SVG}title")) == ("dg-unsure", "u\nEmptyOperator, if x")
-    assert {*kinds[:5], "mapped", "may not exist, or may repeat"} <= set(texts(picture))
+    assert (drawn["u"].get("class"), drawn["u"].findtext(f"{SVG}title")) == ("dg-uncertain", "u\nEmptyOperator, if x")
+    assert {*kinds[:5], "mapped", "uncertain: may not exist, or may repeat"} <= set(texts(picture))
 
 
 def test_a_node_shows_its_worst_finding_and_lists_all():
@@ -112,9 +112,7 @@ def test_a_node_shows_its_worst_finding_and_lists_all():
 def test_a_run_is_shown_in_words_with_counts():
     mixed = TaskState((Count("failed", "failed"), Count("success", "success", 2)), at(0), at(75))
     picture = pictures.svg(from_dag(dag("d", "a>b"), runs=[Run("Monday", {"a": mixed})]))
-    assert {"d · Monday", "1 failed, 2 success · 1 min 15 s", "success (2)", "state not known (1)"} <= set(
-        texts(picture)
-    )
+    assert {"d · Monday", "1 failed, 2 success · 1 min 15 s", "success (2)", "state unknown (1)"} <= set(texts(picture))
 
 
 def test_groups_nest_in_the_text_formats():

@@ -9,7 +9,7 @@ from dagdocs.graph import Edge, Graph, Group, Node, from_dag, svg
 from dagdocs.graph.diagram import Diagram
 from dagdocs.graph.layout import Box, engine
 from dagdocs.graph.layout.wires import Wire, bundle
-from dagdocs.graph.sankey import Flows
+from dagdocs.graph.sankey import Sankey
 from tests.builders import dag, task
 
 
@@ -61,13 +61,13 @@ def test_nothing_overlaps_and_groups_hold_exactly_their_members(graph):
 @given(graphs(acyclic=True))
 @settings(max_examples=60, derandomize=True, deadline=None, database=None)
 def test_both_views_put_tasks_in_dependency_order(graph):
-    diagram, flows = Diagram(graph, 100), Flows(graph)
+    diagram, sankey = Diagram(graph, 100), Sankey(graph)
     along = {id: box.y if diagram.layout.down else box.x for id, box in boxes(diagram).items()}
-    columns = {bar.node.id: bar.x for bar in flows.bars}
+    columns = {bar.node.id: bar.x for bar in sankey.bars}
     assert all(along[e.source] < along[e.target] and columns[e.source] < columns[e.target] for e in graph.edges)
-    assert len(flows.bands) == len(graph.edges)
+    assert len(sankey.bands) == len(graph.edges)
     assert not any(
-        overlap(*(Box(bar.x, bar.y, 10, bar.height) for bar in pair)) for pair in combinations(flows.bars, 2)
+        overlap(*(Box(bar.x, bar.y, 10, bar.height) for bar in pair)) for pair in combinations(sankey.bars, 2)
     )
 
 

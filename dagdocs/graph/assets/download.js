@@ -1,13 +1,13 @@
 // The picture as it is now, whole, as an SVG file with its style and legend. STYLE is put here by rendering.py.
 
-function download(figure, picture, { width, height }) {
+function download(figure, picture, { width, height }, { margin }) {
   const copy = picture.cloneNode(true);
   for (const hidden of all(copy, "[display]")) hidden.remove();
   const legend = all(figure, ".dg-legend > span").filter((each) => each.offsetWidth);
   const sheetWidth = Math.max(width, legend.length ? 420 : 0);
-  let [x, y] = [MARGIN, height + 10];
+  let [x, y] = [margin, height + 10];
   const entries = legend.map((each) => {
-    if (x > MARGIN && x + each.offsetWidth > sheetWidth) [x, y] = [MARGIN, y + 20];
+    if (x > margin && x + each.offsetWidth > sheetWidth) [x, y] = [margin, y + 20];
     const words = svg("text", { class: "dg-small", x: 28, y: 4 }, each.textContent);
     const placed = svg("g", { transform: `translate(${x} ${y})` }, ...each.firstChild.cloneNode(true).children, words);
     x += each.offsetWidth + 16;

@@ -1,14 +1,14 @@
 // A new layout, for when groups collapse or only a neighbourhood is shown.
 // Each open group is laid out by itself, innermost first, and is then one large node among its siblings.
 
-const [MARGIN, PADDING, HEADER] = [16, 12, 30];
 const MAX_LANES = 40000; // in a group; past that, long wires may pass behind nodes
 
 class Layout {
   // `sizeOf(node)` is a node's {width, height} or, for a group, that of its collapsed form.
-  constructor({ nodes, homes, wires }, sizeOf, down) {
-    Object.assign(this, { homes, sizeOf, down });
-    this.lead = down ? { along: HEADER, across: PADDING } : { along: PADDING, across: HEADER };
+  constructor({ nodes, homes, wires }, sizeOf, { down, measures }) {
+    Object.assign(this, { homes, sizeOf, down, measures });
+    const { margin, padding, header } = measures;
+    this.lead = down ? { along: header, across: padding } : { along: padding, across: header };
     this.members = new Map([[TOP, new Set()]]);
     for (let node of nodes) {
       for (; node !== TOP; node = homes[node]) entry(this.members, homes[node], () => new Set()).add(node);
@@ -20,7 +20,7 @@ class Layout {
     for (const group of groups.reverse()) this.anchor(group);
 
     const top = this.levels.get(TOP);
-    Object.assign(this, this.upright(0, 0, top.along + 2 * MARGIN, top.across + 2 * MARGIN));
+    Object.assign(this, this.upright(0, 0, top.along + 2 * margin, top.across + 2 * margin));
     this.boxes = new Map([...this.slots].map(([node, slot]) => [node, this.box(slot)]));
     this.lines = routes.map((route) => ({ ...route.wire, ...this.line(route) }));
   }
@@ -54,14 +54,17 @@ class Layout {
     const layerOf = new Map(used.map((value, layer) => [value, layer]));
     const level = new Level(used.length);
     for (const node of members) this.slots.set(node, level.add(layerOf.get(rank.get(node)), ...this.extent(node)));
-    const fans = new Map();
-    for (const { source, target } of mains) for (const end of [source, ~target]) entry(fans, end).push(end);
+    const [leaving, arriving] = [new Map(), new Map()];
+    for (const leg of mains) {
+      entry(leaving, leg.source).push(leg);
+      entry(arriving, leg.target).push(leg);
+    }
     for (const leg of legs) {
       leg.slots = [];
       if (leg.kind !== "main") this.sideLeg(level, leg);
-      else this.mainLeg(level, leg, fans.get(~leg.target).length > fans.get(leg.source).length);
+      else this.mainLeg(level, leg, arriving.get(leg.target).length > leaving.get(leg.source).length);
     }
-    level.settle(this.down ? 14 : 6);
+    level.settle(this.measures);
     return level;
   }
 
@@ -70,8 +73,9 @@ class Layout {
     let { width, height } = this.sizeOf(node);
     const level = this.levels.get(node);
     if (level) {
+      const { padding, header } = this.measures;
       const inside = this.upright(0, 0, level.along, level.across);
-      [width, height] = [Math.max(width, inside.width + 2 * PADDING), inside.height + HEADER + PADDING];
+      [width, height] = [Math.max(width, inside.width + 2 * padding), inside.height + header + padding];
     }
     return this.down ? [height, width] : [width, height];
   }
@@ -110,7 +114,7 @@ class Layout {
     if (level.lanes.size <= MAX_LANES)
       leg.slots = level.lanesFor(key, source.layer + 1, target.layer - (wire.label ? 2 : 1));
     if (wire.label) {
-      const size = [6.2 * wire.label.length + 6, 12];
+      const size = [wire.labelWidth + 6, 12];
       leg.label = level.add(target.layer - 1, ...(this.down ? size.reverse() : size));
       leg.slots.push(leg.label);
     }
@@ -125,7 +129,8 @@ class Layout {
   anchor(group) {
     const [level, slot] = [this.levels.get(group), this.slots.get(group)];
     const { from, side } = slot ? this.span(slot) : {};
-    level.corner = slot ? [from + this.lead.along, side - slot.across / 2 + this.lead.across] : [MARGIN, MARGIN];
+    const { margin } = this.measures;
+    level.corner = slot ? [from + this.lead.along, side - slot.across / 2 + this.lead.across] : [margin, margin];
   }
 
   // The stretch of its layer that a slot has to itself.
@@ -174,7 +179,7 @@ class Layout {
     stretches.slice(1).forEach(({ from, side, way = 1 }, index) => {
       const { to, side: lastSide, way: lastWay = 1 } = stretches[index];
       if (side === lastSide && way === lastWay) return;
-      const pull = way === lastWay ? Math.abs(from - to) / 2 : MARGIN;
+      const pull = way === lastWay ? Math.abs(from - to) / 2 : this.measures.margin;
       const curve = [point(to + lastWay * pull, lastSide), point(from - way * pull, side), point(from, side)];
       path += `L${point(to, lastSide)}C${curve.join(" ")}`;
     });

@@ -1,7 +1,5 @@
 // The drawn graph: moves its nodes, redraws its edges, and lights up the surroundings of a task.
 
-const MAX_LABEL = 28; // characters
-
 class Picture {
   constructor(element) {
     this.element = element;
@@ -37,7 +35,7 @@ class Picture {
   // Show only these tasks, and return the size of the new picture.
   arrange(tasks, folded) {
     if (!this.saved) this.save();
-    const layout = new Layout(this.visible(tasks, folded), (node) => this.sizeOf(node), this.model.down);
+    const layout = new Layout(this.model.visible(tasks, folded), (node) => this.sizeOf(node), this.model);
     const put = (element, box) => {
       show(element, box);
       if (box) element.setAttribute("transform", `translate(${box.x} ${box.y})`);
@@ -52,14 +50,6 @@ class Picture {
     const dots = junctions.map(([, { x, y }]) => svg("circle", { cx: x, cy: y, r: 4 }));
     this.setEdges([...layout.lines.map(drawLine), ...dots]);
     return layout;
-  }
-
-  visible(tasks, folded) {
-    const graph = this.model.visible(tasks, folded);
-    for (const wire of graph.wires.filter(({ label }) => label.length > MAX_LABEL)) {
-      wire.label = `${wire.label.slice(0, MAX_LABEL - 1)}…`;
-    }
-    return graph;
   }
 
   sizeOf(node) {

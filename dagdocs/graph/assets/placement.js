@@ -1,7 +1,5 @@
 // Layers for the direct members of one group. "Along" is the direction of the edges, and "across" the other.
 
-const GAP = 14;
-
 // A rank for each node, two apart along each pair except those that close a cycle.
 function ranksOf(nodes, pairs) {
   const successors = new Map(nodes.map((node) => [node, []]));
@@ -14,7 +12,10 @@ function ranksOf(nodes, pairs) {
     while (stack.length) {
       const { done, value } = stack.at(-1)[1].next();
       if (done) finished.set(stack.pop()[0], finished.size);
-      else if (!seen.has(value) && seen.add(value)) stack.push([value, successors.get(value).values()]);
+      else if (!seen.has(value)) {
+        seen.add(value);
+        stack.push([value, successors.get(value).values()]);
+      }
     }
   }
   const later = (node) => successors.get(node).filter((target) => finished.get(target) < finished.get(node));
@@ -35,27 +36,27 @@ function ranksOf(nodes, pairs) {
 }
 
 // Order each layer and set each slot's centre, as near as there is room to the slots that it is tied to.
-function spread(layers) {
-  for (const layer of layers) pack(layer);
+function spread(layers, gap) {
+  for (const layer of layers) pack(layer, gap);
   for (const side of ["before", "after", "before", "after", "before"]) {
     for (const layer of side === "before" ? layers : [...layers].reverse()) {
       for (const slot of layer.filter((each) => each[side].length)) {
         slot.centre = slot[side].reduce((sum, tie) => sum + tie.slot.centre + tie.shift, 0) / slot[side].length;
       }
-      pack(layer.sort((a, b) => a.centre - b.centre));
+      pack(layer.sort((a, b) => a.centre - b.centre), gap);
     }
   }
 }
 
 // Move slots apart by as little as possible: those that touch move together, by the mean of their wishes.
-function pack(layer) {
+function pack(layer, gap) {
   const blocks = [];
   let end = 0;
   for (const slot of layer) {
     const packed = end + slot.across / 2;
     const block = { total: slot.centre - packed, count: 1 };
     slot.centre = packed;
-    end += slot.across + GAP;
+    end += slot.across + gap;
     while (blocks.length && blocks.at(-1).total / blocks.at(-1).count > block.total / block.count) {
       const last = blocks.pop();
       block.total += last.total;
@@ -96,8 +97,8 @@ class Level {
   }
 
   // Fix every position, relative to the level's corner, and its size.
-  settle(steepness) {
-    spread(this.layers);
+  settle({ gap, layerGap, maxTurn, steepness }) {
+    spread(this.layers, gap);
     const slots = this.layers.flat();
     const low = -largest(
       slots.map((slot) => slot.across / 2 - slot.centre),
@@ -108,7 +109,8 @@ class Level {
     this.along = 0;
     this.bounds = this.layers.map((layer, index) => {
       const climbs = layer.flatMap((slot) => slot.before.map((tie) => tie.slot.centre + tie.shift - slot.centre));
-      const start = index ? this.along + 28 + Math.min(120, Math.round(largest(climbs.map(Math.abs)) / steepness)) : 0;
+      const turn = Math.min(maxTurn, Math.round(largest(climbs.map(Math.abs)) / steepness));
+      const start = index ? this.along + layerGap + turn : 0;
       this.along = start + largest(layer.map((slot) => slot.along));
       return [start, this.along];
     });

@@ -12,7 +12,7 @@ class Viewer {
     this.firstFolded = new Set(model.folded);
     this.bars = all(figure, ".dg-bars > g");
     this.barOf = new Map(
-      [...new Set(this.tasks.map((task) => model.standIn(task, this.firstFolded)))].map((node, at) => [node, at]),
+      [...new Set(this.tasks.map((task) => model.shownAs(task, this.firstFolded)))].map((node, at) => [node, at]),
     );
     Object.assign(this, { folded: new Set(model.folded), selected: null, steps: 0, run: 0, full: false, matches: [] });
 
@@ -108,7 +108,7 @@ class Viewer {
     if (camera) camera.subject = null;
     if (!camera || selected === null) return;
     const onGraph = this.view === this.views[0];
-    const node = model.standIn(selected, onGraph ? this.folded : this.firstFolded);
+    const node = model.shownAs(selected, onGraph ? this.folded : this.firstFolded);
     const stop = onGraph ? this.picture.cards[node] : this.bars[this.barOf.get(node)];
     makeTabStop(this.view, stop);
     camera.reveal(stop);
@@ -128,14 +128,14 @@ class Viewer {
     lightUp(
       this.picture.element,
       this.picture.cards,
-      sides((task) => model.standIn(task, this.folded)),
+      sides((task) => model.shownAs(task, this.folded)),
     );
     const sankey = this.figure.querySelector(".dg-sankey");
     if (sankey)
       lightUp(
         sankey,
         this.bars,
-        sides((task) => this.barOf.get(model.standIn(task, this.firstFolded))),
+        sides((task) => this.barOf.get(model.shownAs(task, this.firstFolded))),
       );
     for (const row of all(this.figure, ".dg-row"))
       row.classList.toggle("dg-selected", row.dataset.node === model.ids[selected]);
@@ -219,7 +219,7 @@ class Viewer {
 
   download() {
     const picture = this.view.querySelector(":scope > svg, :not([hidden]) > .dg-timeline");
-    if (picture) download(this.figure, picture, this.camera?.size ?? picture.viewBox.baseVal);
+    if (picture) download(this.figure, picture, this.camera?.size ?? picture.viewBox.baseVal, this.picture.model.measures);
   }
 }
 

@@ -10,14 +10,31 @@ from dagdocs.graph.layout.ranking import sweep
 from dagdocs.graph.layout.wires import Wire
 from dagdocs.graph.text_width import fit
 
-_MARGIN = 16
-_PADDING = 12  # inside a group
-_HEADER = 30  # above a group's members
-_PAGE = (860, 760)  # the room in which a picture should be legible
+MARGIN = 16
+PADDING = 12  # inside a group
+HEADER = 30  # above a group's members
+LAYER_GAP = 28  # between two layers of nodes
+MAX_TURN = 120  # the most room that steep lines add to that
+_PAGE = (860, 760)  # the width and height in which a picture should be legible
 _MAX_CROSSINGS = 200_000
 _MAX_SLOTS = 30_000
 
-Size = tuple[int, int]
+Size = tuple[int, int]  # width and height
+
+
+def edge_label(text: str) -> tuple[str, int]:
+    """The label as it is shown, and its width."""
+    return fit(text, 11, 160)
+
+
+def steepness(down: bool) -> int:
+    """How far a line may move across for each unit of extra room along."""
+    return 14 if down else 6
+
+
+def _along_and_across(size: Size, down: bool) -> Size:
+    width, height = size
+    return (height, width) if down else (width, height)
 
 
 class Box(NamedTuple):
@@ -46,7 +63,7 @@ class Layout:
     def __init__(self, sizes: list[Size], homes: list[int], parents: list[int], wires: list[Wire]) -> None:
         self._grid = grid = Grid(homes, parents, wires, len(sizes))
         self._first_junction = len(sizes)
-        self._labels = {number: fit(wire.label, 11, 160) for number, wire in enumerate(wires) if wire.label}
+        self._labels = {number: edge_label(wire.label) for number, wire in enumerate(wires) if wire.label}
         self._sizes = sizes + [(0, 0)] * (len(grid.layers) - len(sizes))
         for number, slot in grid.bends.items():
             if number in self._labels:
@@ -65,22 +82,31 @@ class Layout:
         """Each layer's size along, and across."""
         along, across = [0] * self._grid.depth, [0] * self._grid.depth
         for layer, size in zip(self._grid.layers, self._sizes, strict=False):
-            if size[down] > along[layer]:
-                along[layer] = size[down]
-            across[layer] += size[not down] + engine.GAP
+            length, breadth = _along_and_across(size, down)
+            if length > along[layer]:
+                along[layer] = length
+            across[layer] += breadth + engine.GAP
         return along, across
 
     def _scale(self, down: bool) -> float:
+        """Roughly how far the picture must shrink to fit the page."""
         along, across = self._extents(down)
-        return min(1, _PAGE[down] / (sum(along) + 36 * len(along) + 1), _PAGE[not down] / max(across, default=1))
+        page_length, page_breadth = _along_and_across(_PAGE, down)
+        length = sum(along) + 36 * len(along) + 1
+        return min(1, page_length / length, page_breadth / max(across, default=1))
+
+    def _breadth(self, slot: int) -> int:
+        """A slot's size across."""
+        width, height = self._sizes[slot]
+        return width if self.down else height
 
     def _place(self) -> list[int]:
         grid, centres = self._grid, None
-        breadths = [size[not self.down] for size in self._sizes]
+        breadths = [self._breadth(slot) for slot in range(len(self._sizes))]
         if grid.crossings <= _MAX_CROSSINGS:
             grid.route(lanes=True)
             sizes = (*breadths, *[0] * (len(grid.layers) - len(breadths)))
-            margin = _PADDING if self.down else _HEADER
+            margin = PADDING if self.down else HEADER
             problem = engine.Problem(
                 sizes, tuple(grid.links), tuple(grid.homes), tuple(grid.parents), self._first_junction, margin
             )
@@ -101,20 +127,23 @@ class Layout:
             climb = abs(self._across[earlier] - self._across[later])
             if climb > climbs[grid.layers[later]]:
                 climbs[grid.layers[later]] = climb
-        before, after = self._borders(1, _HEADER if self.down else _PADDING), self._borders(-1, _PADDING)
+        before, after = self._borders(1, HEADER if self.down else PADDING), self._borders(-1, PADDING)
         full = {grid.layers[node] for node in range(self._first_junction)}
-        starts, ends, at = [], [], _MARGIN
+        starts, ends, at = [], [], MARGIN
         for layer in range(grid.depth):
             if layer:
-                gap = 28 if layer in full and layer - 1 in full else 16
-                at += gap + min(climbs[layer] // (14 if self.down else 6), 120)  # steep lines need room to turn
+                gap = LAYER_GAP if layer in full and layer - 1 in full else 16
+                at += gap + min(climbs[layer] // steepness(self.down), MAX_TURN)  # steep lines need room to turn
             starts.append(at + before[layer])
             ends.append(starts[-1] + along[layer])
             at = ends[-1] + after[layer]
         return starts, ends
 
     def _borders(self, sign: int, padding: int) -> list[int]:
-        """For each layer, the room taken by the nested groups that begin there or, with a sign of -1, end there."""
+        """For each layer, the room taken by the borders of the groups that begin there: `padding` for each.
+
+        A sign of -1 reverses the order of the layers, and so gives the room for the groups that end there.
+        """
         room = [0] * self._grid.depth
         if not self._parents:
             return room
@@ -132,20 +161,20 @@ class Layout:
         depths = {TOP: 0}
         for group, parent in enumerate(self._parents):
             depths[group] = depths[parent] + 1
-        lead = _PADDING if self.down else _HEADER
+        lead = PADDING if self.down else HEADER
         spans = [
-            (centre, size[not self.down] // 2, depths.get(home, 0))
-            for centre, size, home in zip(self._across, self._sizes, self._grid.homes, strict=False)
+            (centre, self._breadth(slot) // 2, depths.get(home, 0))
+            for slot, (centre, home) in enumerate(zip(self._across, self._grid.homes, strict=False))
         ]
-        low = min([centre - half - depth * lead for centre, half, depth in spans], default=0) - _MARGIN
-        high = max([centre + half + depth * _PADDING for centre, half, depth in spans], default=0) + _MARGIN
+        low = min([centre - half - depth * lead for centre, half, depth in spans], default=0) - MARGIN
+        high = max([centre + half + depth * PADDING for centre, half, depth in spans], default=0) + MARGIN
         self._across = [centre - low for centre in self._across]
-        length = (self._ends[-1] + self._borders(-1, _PADDING)[-1] if self._ends else 0) + _MARGIN
+        length = (self._ends[-1] + self._borders(-1, PADDING)[-1] if self._ends else 0) + MARGIN
         self.width, self.height = (high - low, length) if self.down else (length, high - low)
 
     def _box(self, slot: int) -> Box:
         """A node fills its layer; a junction or a lane is a point in the middle of it."""
-        layer, breadth = self._grid.layers[slot], self._sizes[slot][not self.down]
+        layer, breadth = self._grid.layers[slot], self._breadth(slot)
         start, end, side = self._starts[layer], self._ends[layer], self._across[slot] - breadth // 2
         if not breadth:
             start = end = (start + end) // 2
@@ -161,28 +190,30 @@ class Layout:
         boxes = []
         for group in reversed(range(len(self._parents))):
             inside = members[group]
-            x, y = min(box.x for box in inside) - _PADDING, min(box.y for box in inside) - _HEADER
+            x, y = min(box.x for box in inside) - PADDING, min(box.y for box in inside) - HEADER
             right, bottom = max(box.x + box.width for box in inside), max(box.y + box.height for box in inside)
-            boxes.append(Box(x, y, right + _PADDING - x, bottom + _PADDING - y))
+            boxes.append(Box(x, y, right + PADDING - x, bottom + PADDING - y))
             members.setdefault(self._parents[group], []).append(boxes[-1])
         return boxes[::-1]
 
     def _line(self, number: int, route: list[int]) -> Line:
-        wire, label = self._grid.wires[number], self._labels.get(number, ("", 0))
+        wire = self._grid.wires[number]
+        label, label_width = self._labels.get(number, ("", 0))
         if len(route) == 1:
             x, y, width, _ = self.nodes[wire.source]
             loop = f"M{x + width - 38} {y}c0-16 20-16 20 0"
             return Line(
-                wire, loop, f"M{x + width - 22} {y - 5}l4 5 3-6", label[0], x + width - 44 - label[1] // 2, y - 7
+                wire, loop, f"M{x + width - 22} {y - 5}l4 5 3-6", label, x + width - 44 - label_width // 2, y - 7
             )
-        middle = self._box(self._grid.bends[number]) if label[0] else Box(0, 0, 0, 0)
+        middle = self._box(self._grid.bends[number]) if label else Box(0, 0, 0, 0)
         x, y = middle.x + middle.width // 2, middle.y + middle.height // 2
-        return Line(wire, self._path(route), self._tip(wire.target, route[0] == wire.source), label[0], x, y)
+        return Line(wire, self._path(route), self._tip(wire.target, route[0] == wire.source), label, x, y)
 
     def _port(self, slot: int, leaving: bool) -> int:
-        """Where a line meets a node or junction, along."""
+        """How far along a line meets a node or junction: at its far side if it leaves, else at its near side."""
         box = self.nodes[slot]
-        return box[self.down] + (box[2 + self.down] if leaving else 0)
+        start, length = (box.y, box.height) if self.down else (box.x, box.width)
+        return start + length if leaving else start
 
     def _path(self, route: list[int]) -> str:
         """Straight through each layer, and curved only between layers, where there are no nodes."""

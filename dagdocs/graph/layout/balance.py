@@ -1,4 +1,4 @@
-"""Finishing touches to Graphviz's placement, which is indifferent among positions that give edges one total length."""
+"""Makes Graphviz's placement symmetrical. Graphviz only keeps edges short, and many lopsided placements do that too."""
 
 from collections.abc import Sequence
 from itertools import pairwise
@@ -53,7 +53,10 @@ class Balance:
         if len(branches) < 2 or any(len(back[branch]) > 1 for branch in branches):
             return
         chain = [fork]
-        while len(back[chain[-1]]) == 1 and len(onward[behind := back[chain[-1]][0]]) == 1:
+        while len(back[chain[-1]]) == 1:
+            [behind] = back[chain[-1]]
+            if len(onward[behind]) != 1:
+                break
             chain.append(behind)
         ends = [self.centres[branch] for branch in branches]
         rooms = [self._room(slot) for slot in chain]

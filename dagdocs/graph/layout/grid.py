@@ -92,15 +92,15 @@ class Grid:
 
 
 def _rows_of_loners(homes: list[int], wires: list[Wire]) -> list[tuple[int, int]]:
-    """Unseen links that set many nodes without edges in a block, instead of one long line."""
+    """Invisible links that set many nodes without edges in a block, instead of one long line."""
     joined = {end for wire in wires for end in wire[:2]}
     loners: dict[int, list[int]] = {}
     for node, home in enumerate(homes):
         if node not in joined:
             loners.setdefault(home, []).append(node)
-    return [
-        (nodes[index - 1], nodes[index])
-        for nodes in loners.values()
-        for index in range(len(nodes))
-        if index % (isqrt(len(nodes) // 3) or 1)
-    ]
+    links: list[tuple[int, int]] = []
+    for nodes in loners.values():
+        row_length = max(1, isqrt(len(nodes) // 3))
+        for start in range(0, len(nodes), row_length):
+            links += pairwise(nodes[start : start + row_length])
+    return links

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from dagdocs.graph.drawable import Edge
-from dagdocs.graph.symbols import CHANGE_SIGNS
+from dagdocs.graph.legend import CHANGE_SIGNS
 
-_SMALLEST_BUNDLE = 9  # edges
+SMALLEST_BUNDLE = 9  # edges
 
 
 class Wire(NamedTuple):
@@ -40,7 +40,7 @@ def _look(edge: Edge) -> str:
     looks = [
         edge.state_only and "order",
         edge.mapped and "each",
-        edge.uncertain and "unsure",
+        edge.uncertain and "uncertain",
         edge.change,
         0 in edge.critical and "critical",
         *(f"on-{run}" for run in edge.critical),
@@ -50,18 +50,19 @@ def _look(edge: Edge) -> str:
 
 def bundle(wires: list[Wire]) -> tuple[list[Wire], list[Bundle]]:
     """Take out the wires that join all of some nodes to all of some others."""
-    wires, bundles = _bundle_by_sources(wires)
-    backwards, more = _bundle_by_sources(wires, backwards=True)
-    return backwards, bundles + more
+    wires, by_sources = _bundle_alike(wires, backwards=False)
+    wires, by_targets = _bundle_alike(wires, backwards=True)
+    return wires, by_sources + by_targets
 
 
-def _bundle_by_sources(wires: list[Wire], backwards: bool = False) -> tuple[list[Wire], list[Bundle]]:
-    near, far = (1, 0) if backwards else (0, 1)
-    fans = Counter(wire[near] for wire in wires)
+def _bundle_alike(wires: list[Wire], backwards: bool) -> tuple[list[Wire], list[Bundle]]:
+    """Bundle the targets that have the same sources or, `backwards`, the sources that have the same targets."""
+    pairs = [(wire.target, wire.source) if backwards else (wire.source, wire.target) for wire in wires]
+    fans = Counter(near for near, _ in pairs)
     feeds: dict[tuple[int, str], set[int]] = {}
-    for wire in wires:
-        if fans[wire[near]] > 1 and not wire.label and wire.source != wire.target:
-            feeds.setdefault((wire[:2][far], wire.look), set()).add(wire[:2][near])
+    for wire, (near, far) in zip(wires, pairs, strict=True):
+        if fans[near] > 1 and not wire.label and near != far:
+            feeds.setdefault((far, wire.look), set()).add(near)
     alike: dict[tuple[tuple[int, ...], str], list[int]] = {}
     for (end, look), others in feeds.items():
         if len(others) > 1:
@@ -69,7 +70,7 @@ def _bundle_by_sources(wires: list[Wire], backwards: bool = False) -> tuple[list
     bundles = [
         Bundle(tuple(ends), others, look) if backwards else Bundle(others, tuple(ends), look)
         for (others, look), ends in alike.items()
-        if len(ends) > 1 and len(ends) * len(others) >= _SMALLEST_BUNDLE
+        if len(ends) > 1 and len(ends) * len(others) >= SMALLEST_BUNDLE
     ]
     taken = {(source, target, b.look, "") for b in bundles for source in b.sources for target in b.targets}
     return [wire for wire in wires if wire not in taken] if taken else wires, bundles
