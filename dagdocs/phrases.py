@@ -1,12 +1,15 @@
 """The turns of phrase that messages, pages and comments share."""
 
 from collections.abc import Callable, Iterable, Sequence
+from itertools import islice
 
 _MOST_COMPARED = 300  # beyond this, a hint for each of many findings would take quadratic time
 
 
 def plural(number: int, word: str, many: str | None = None) -> str:
-    return f"{number:,} {word if number == 1 else many or word + 's'}"
+    if number == 1:
+        return f"1 {word}"
+    return f"{number:,} {many or word + 's'}"
 
 
 def capital(text: str) -> str:
@@ -18,6 +21,19 @@ def listing(names: Sequence[str], most: int = 5, show: Callable[[str], str] = "`
     """The first names, and how many more there are."""
     rest = len(names) - most
     return ", ".join(map(show, names[:most])) + (f" and {rest:,} more" if rest > 0 else "")
+
+
+def joined(parts: Sequence[str], word: str = "and") -> str:
+    """As in "a, b and c"."""
+    return f"{', '.join(parts[:-1])} {word} {parts[-1]}" if len(parts) > 1 else parts[0]
+
+
+def first_few(names: Iterable[str], most: int = 5) -> str:
+    """As in "`a`, `b` and others". With no count, a finding's message stays the same when names are added."""
+    quoted = [f"`{name}`" for name in islice(names, most + 1)]
+    if len(quoted) > most:
+        quoted[most] = "others"
+    return joined(quoted)
 
 
 def one_line(text: str) -> str:

@@ -36,11 +36,14 @@ def scan(settings: Settings, sources: Sources | None = None, progress: Progress 
 def refusal(settings: Settings, catalog: Catalog) -> str | None:
     """Why `fail_on` forbids publishing the catalog, if it does."""
     level = settings.fail_on
-    grave = [finding for finding in catalog.findings if lint.fails([finding], level)] if level else []
-    lines = [f"  {each.file}:{each.line}: {each.rule}: {each.message}" for each in grave[:_MOST_LISTED]]
-    if grave[_MOST_LISTED:]:
+    grave = [finding for finding in catalog.findings if lint.fails([finding], level)]
+    if not grave:
+        return None
+    lines = [f"`fail_on` is {level}, so these findings fail the build:"]
+    lines += [f"  {each.file}:{each.line}: {each.rule}: {each.message}" for each in grave[:_MOST_LISTED]]
+    if len(grave) > _MOST_LISTED:
         lines.append(f"  and {len(grave) - _MOST_LISTED} more, which `dagdocs lint` lists")
-    return "\n".join([f"`fail_on` is {level}, so these findings fail the build:", *lines]) if grave else None
+    return "\n".join(lines)
 
 
 def site(settings: Settings, reading: readers.Reading, *, directory_urls: bool = True) -> "Site":

@@ -118,9 +118,10 @@ def pytest_configure(config: pytest.Config) -> None:
 
 def pytest_ignore_collect(collection_path: Path, config: pytest.Config) -> bool | None:
     """pytest would import a DAG file that is named like a test."""
-    if config.getoption("dagdocs") and collection_path.suffix == ".py":
-        return collection_path.resolve() in _scan(config).dag_files or None
-    return None
+    is_candidate = config.getoption("dagdocs") and collection_path.suffix == ".py"
+    if is_candidate and collection_path.resolve() in _scan(config).dag_files:
+        return True
+    return None  # False would overrule other plugins
 
 
 @pytest.hookimpl(hookwrapper=True)

@@ -4,15 +4,16 @@ from msgspec.structs import replace
 
 from dagdocs.diff.changes import Affected, DagChange, Diff, Difference, EdgeChange, Risk, TaskChange
 from dagdocs.diff.dags import compare_dags
-from dagdocs.diff.doubt import Doubt
 from dagdocs.diff.findings import compare_findings
 from dagdocs.diff.impact import Sides, downstream
 from dagdocs.diff.risks import risks
+from dagdocs.diff.unread import UnreadFiles
 from dagdocs.model import Catalog
 from dagdocs.sources import Sources
 
 __all__ = ["Affected", "DagChange", "Diff", "Difference", "EdgeChange", "Risk", "TaskChange", "compare"]
 
+_ORDER = ("removed", "changed", "added")
 _NO_DIGESTS = (
     "The base holds no digests, as no saved manifest does, so task code and unpublished values "
     "(arguments, parameters and template files) could not be compared."
@@ -21,9 +22,9 @@ _NO_DIGESTS = (
 
 def compare(base: Catalog, head: Catalog, sources: Sources | None = None) -> Diff:
     """Compare two linted catalogs. The head's `sources` help to find a DAG that moved into an unreadable file."""
-    doubt = Doubt(base, head, sources)
-    changes = compare_dags(base, head, doubt)
-    new, fixed = compare_findings(base, head, changes, doubt)
+    unread = UnreadFiles(base, head, sources)
+    changes = compare_dags(base, head, unread)
+    new, fixed = compare_findings(base, head, changes, unread)
     notes = (_NO_DIGESTS,) if base.dags and _has_digests(head) and not _has_digests(base) else ()
     diff = Diff(new_findings=new, fixed_findings=fixed, notes=notes)
     if not changes:
@@ -32,7 +33,7 @@ def compare(base: Catalog, head: Catalog, sources: Sources | None = None) -> Dif
     sides = Sides(base, head, changes)
     found = risks(sides)
     risky = {risk.dag for risk in found}
-    changes.sort(key=lambda c: (c.dag.key not in risky, ("removed", "changed", "added").index(c.change), c.dag.key))
+    changes.sort(key=lambda c: (c.dag.key not in risky, _ORDER.index(c.change), c.dag.key))
     return replace(diff, dags=tuple(changes), risks=found, downstream=downstream(sides))
 
 

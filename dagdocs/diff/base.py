@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from dagdocs import manifest
 from dagdocs.diff import Diff, compare
-from dagdocs.diff.doubt import unread_files
+from dagdocs.diff.unread import unread_files
 from dagdocs.errors import UserError
 from dagdocs.model import Catalog
 from dagdocs.phrases import listing
@@ -35,7 +35,7 @@ def against_base(head: Reading, settings: Settings, scan: Scan) -> Diff:
     diff = compare(base.catalog, head.catalog, checkout)
     notes = base.notes + diff.notes
     if silent := sorted(base.edited - {change.dag.file for change in diff.dags}):
-        notes += (f"Edited, but not read completely, so a change may not show: {listing(silent)}.",)
+        notes += (f"Edited, but partial or failing to load, so a change may not show: {listing(silent)}.",)
     return replace(diff, base=base.name, notes=notes)
 
 
@@ -43,7 +43,7 @@ class Base(NamedTuple):
     catalog: Catalog
     name: str
     notes: tuple[str, ...] = ()
-    edited: frozenset[str] = frozenset()  # the files that were not read completely, and now have other content
+    edited: frozenset[str] = frozenset()  # the files that are partial or fail to load, and now have other content
 
 
 def read_base(base: str, settings: Settings, checkout: WorkTree, scan: Scan) -> Base:
@@ -60,8 +60,8 @@ def read_base(base: str, settings: Settings, checkout: WorkTree, scan: Scan) -> 
     try:
         folders, notes = _folders(settings, repository, commit, tree)
         catalog = scan(replace(settings, dags=folders), tree) if folders else Catalog((), ())
-        incomplete = {dag.file for dag in catalog.dags if dag.status != "complete"} | unread_files(catalog).keys()
-        edited = frozenset(file for file in incomplete if checkout.read(file) not in (None, tree.read(file)))
+        uncertain = {dag.file for dag in catalog.dags if dag.status != "complete"} | unread_files(catalog).keys()
+        edited = frozenset(file for file in uncertain if checkout.read(file) not in (None, tree.read(file)))
     finally:
         revision.close()
     name = f"`{commit[:10]}`" + ("" if commit.startswith(base) else f", the merge base with `{base}`")

@@ -48,7 +48,7 @@ class DagChange(Record, frozen=True):
     edges: tuple[EdgeChange, ...] = ()
     unseen: tuple[str, ...] = ()  # tasks and edges that are missing, without proof that they are gone
     unread: bool = False  # the new reading does not show the DAG, and cannot prove that it is gone
-    caveat: str | None = None  # a sentence on what an incomplete reading leaves open
+    caveat: str | None = None  # a sentence on what a partial or failed reading leaves open
 
 
 class Risk(Record, frozen=True):

@@ -76,7 +76,8 @@ def _section(title: str, header: str, items: Sequence[T], row: Callable[[T], str
 
 
 def _fold(title: str, body: str, *, is_open: bool = False) -> str:
-    return f"<details{' open' * is_open}><summary>{title}</summary>\n\n{body}\n\n</details>"
+    tag = "<details open>" if is_open else "<details>"
+    return f"{tag}<summary>{title}</summary>\n\n{body}\n\n</details>"
 
 
 def _folded(findings: Sequence[Finding], noun: str) -> str:
@@ -122,11 +123,12 @@ def _block(changes: list[DagChange], *, is_open: bool) -> str:
     change = changes[0]
     part = picture.changed_part(picture.merged(change), _MOST_NODES)
     mermaid = graph.mermaid(part).strip() if part else ""
-    fits = 0 < _size(mermaid) < 2 * _DAG_LIMIT
-    body = [
-        _rows(list(wording.details(change)), lambda line: f"- {prose(line)}", _DAG_LIMIT),
-        f"The graph is that of {code(change.dag.id)}." if fits and len(changes) > 1 else "",
-        f"```mermaid\n{mermaid}\n```" if fits else "Too much changed to draw here." if change.tasks else "",
-    ]
+    body = [_rows(list(wording.details(change)), lambda line: f"- {prose(line)}", _DAG_LIMIT)]
+    if 0 < _size(mermaid) < 2 * _DAG_LIMIT:
+        if len(changes) > 1:
+            body.append(f"The graph is that of {code(change.dag.id)}.")
+        body.append(f"```mermaid\n{mermaid}\n```")
+    elif change.tasks:
+        body.append("Too much changed to draw here.")
     title = f"{SYMBOLS[change.change]} {listing([each.dag.id for each in changes], show=html_code)}"
     return _fold(title, "\n\n".join(filter(None, body)), is_open=is_open)

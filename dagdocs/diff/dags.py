@@ -4,22 +4,24 @@ from msgspec.structs import replace
 
 from dagdocs.diff import fields
 from dagdocs.diff.changes import DagChange, Difference, EdgeChange, TaskChange
-from dagdocs.diff.doubt import Doubt, is_certain
 from dagdocs.diff.pairing import Pairing, renamed_dags, renamed_tasks, shape
+from dagdocs.diff.unread import UnreadFiles, is_certain
 from dagdocs.frameworks import noun
 from dagdocs.model import Catalog, Dag, Edge, has_holes
 from dagdocs.phrases import listing
 
+_STATES = {"failed": "fails to load", "partial": "is partial"}
 
-def compare_dags(base: Catalog, head: Catalog, doubt: Doubt) -> list[DagChange]:
+
+def compare_dags(base: Catalog, head: Catalog, unread: UnreadFiles) -> list[DagChange]:
     pairing = _pair(base, head)
     changes = [change for before, after in pairing.pairs if (change := compare_versions(before, after))]
 
     taken = {dag.key for dag in head.dags}
     gone = []
     for dag in (_with_free_key(dag, taken) for dag in pairing.old):
-        if file := doubt.hiding_place(dag):
-            changes.append(_unread(dag, file, doubt))
+        if file := unread.may_still_define(dag):
+            changes.append(_unread(dag, file, unread))
         elif not (has_holes(dag.id) and dag.file in head.files):  # else its real ids have become known
             gone.append(dag)
 
@@ -29,7 +31,7 @@ def compare_dags(base: Catalog, head: Catalog, doubt: Doubt) -> list[DagChange]:
         renamed = new_of.get(dag.key)
         changes.append(DagChange("removed", dag, renamed_to=renamed.id) if renamed else _removed(dag))
     return changes + [
-        _renamed(old_of[dag.key], dag) if dag.key in old_of else _added(dag, doubt) for dag in pairing.new
+        _renamed(old_of[dag.key], dag) if dag.key in old_of else _added(dag, unread) for dag in pairing.new
     ]
 
 
@@ -52,11 +54,10 @@ def _with_free_key(dag: Dag, taken: set[str]) -> Dag:
     return replace(dag, key=key)
 
 
-def _unread(dag: Dag, file: str, doubt: Doubt) -> DagChange:
-    status = doubt.unread[file]
-    state = "fails to load" if status == "failed" else "could be read only in part"
+def _unread(dag: Dag, file: str, unread: UnreadFiles) -> DagChange:
+    status = unread.after[file]
     differences = (Difference("setting", "status", "changed", dag.status, status),) if status != dag.status else ()
-    caveat = f"The file `{file}` {state}, so this {noun(dag)} could not be compared. It may still be there."
+    caveat = f"The file `{file}` {_STATES[status]}, so this {noun(dag)} could not be compared. It may still be there."
     return DagChange("changed", replace(dag, status=status), differences=differences, unread=True, caveat=caveat)
 
 
@@ -65,11 +66,13 @@ def _removed(dag: Dag) -> DagChange:
     return DagChange("removed", dag, tasks=tasks, edges=tuple(EdgeChange("removed", edge) for edge in dag.edges))
 
 
-def _added(dag: Dag, doubt: Doubt) -> DagChange:
+def _added(dag: Dag, unread: UnreadFiles) -> DagChange:
     tasks = tuple(TaskChange("added", task) for task in dag.tasks)
     edges = tuple(EdgeChange("added", edge) for edge in dag.edges)
-    caveat = f"The old `{dag.file}` could not be read in full, so this {noun(dag)} may have been there."
-    return DagChange("added", dag, tasks=tasks, edges=edges, caveat=caveat if dag.file in doubt.unread_before else None)
+    caveat = None
+    if dag.file in unread.before:
+        caveat = f"The old `{dag.file}` {_STATES[unread.before[dag.file]]}, so this {noun(dag)} may have been there."
+    return DagChange("added", dag, tasks=tasks, edges=edges, caveat=caveat)
 
 
 def _renamed(before: Dag, after: Dag) -> DagChange:
@@ -84,16 +87,19 @@ def compare_versions(before: Dag, after: Dag) -> DagChange | None:
     edges, unseen_edges = _compare_edges(before, after, {each.renamed_from: each.task.id for each in tasks})
     differences = _hedged(fields.dag_differences(before, after), after)
     unseen = (*unseen_tasks, *unseen_edges)
-    if not (tasks or edges or differences or unseen or (differences := fields.body_differences(before, after))):
-        return None
+    if not (tasks or edges or differences or unseen):
+        differences = fields.body_differences(before, after)
+        if not differences:
+            return None
     change = DagChange("changed", after, differences=differences, tasks=tuple(tasks), edges=tuple(edges))
     return replace(change, unseen=unseen, caveat=_caveat(before, after, unseen))
 
 
 def _hedged(differences: list[Difference], after: Dag) -> tuple[Difference, ...]:
-    """A value that an incomplete reading lacks may now come from something unknown."""
-    sure = after.status == "complete"
-    return tuple(each if sure or each.change != "removed" else replace(each, change="changed") for each in differences)
+    """Removals as mere changes, unless the DAG is complete: the value may now come from something unknown."""
+    if after.status == "complete":
+        return tuple(differences)
+    return tuple(replace(each, change="changed") if each.change == "removed" else each for each in differences)
 
 
 def _compare_tasks(before: Dag, after: Dag) -> tuple[list[TaskChange], list[str]]:
@@ -107,24 +113,27 @@ def _compare_tasks(before: Dag, after: Dag) -> tuple[list[TaskChange], list[str]
 
     changes = [TaskChange("removed", task) for task in gone.values()]
     for task in after.tasks:
-        if task.id not in was:
+        previous = was.get(task.id)
+        if previous is None:
             changes.append(TaskChange("added", task))
-        elif (old := was[task.id]) != task:
-            differences = _hedged(fields.task_differences(old, task), after)
-            if differences or old.id != task.id:
-                changes.append(TaskChange("changed", task, old.id if old.id != task.id else None, differences))
+        elif previous != task:
+            differences = _hedged(fields.task_differences(previous, task), after)
+            if differences or previous.id != task.id:
+                changes.append(
+                    TaskChange("changed", task, previous.id if previous.id != task.id else None, differences)
+                )
     return changes, unseen
 
 
 def _compare_edges(before: Dag, after: Dag, names: dict[str | None, str]) -> tuple[list[EdgeChange], list[str]]:
     """The changes, and the edges that are missing without proof that they are gone."""
-    vague = {task.id for task in before.tasks if not is_certain(task)}
+    uncertain = {task.id for task in before.tasks if not is_certain(task)}
 
     def renamed(edge: Edge) -> Edge:
         return replace(edge, source=names.get(edge.source, edge.source), target=names.get(edge.target, edge.target))
 
     def is_gone(edge: Edge) -> bool:
-        return after.status == "complete" and not edge.uncertain and vague.isdisjoint((edge.source, edge.target))
+        return after.status == "complete" and not edge.uncertain and uncertain.isdisjoint((edge.source, edge.target))
 
     was = {(edge.source, edge.target): edge for edge in map(renamed, before.edges)}
     now = {(edge.source, edge.target): edge for edge in after.edges}
@@ -140,9 +149,9 @@ def _compare_edges(before: Dag, after: Dag, names: dict[str | None, str]) -> tup
 
 
 def _caveat(before: Dag, after: Dag, unseen: tuple[str, ...]) -> str | None:
-    if after.status == "complete":
-        state = {"failed": "failed to load", "partial": "could be read only in part"}.get(before.status)
-        return state and f"The old version {state}, so what shows as new may have been there."
-    state = "fails to load" if after.status == "failed" else "could be read only in part"
-    ending = f" No longer seen, but perhaps still there: {listing(unseen)}." if unseen else ""
-    return f"The {noun(after)} {state}, so there may be more changes.{ending}"
+    if after.status != "complete":
+        ending = f" No longer seen, but perhaps still there: {listing(unseen)}." if unseen else ""
+        return f"The {noun(after)} {_STATES[after.status]}, so there may be more changes.{ending}"
+    if before.status != "complete":
+        return f"The old version {_STATES[before.status]}, so what shows as new may have been there."
+    return None

@@ -12,6 +12,7 @@ from dagdocs.diff.changes import Aspect, Difference
 from dagdocs.model import CODE, Argument, Asset, Change, Dag, Edge, Link, Schedule, Task, Unknown
 
 DESCRIPTIVE = frozenset({"title", "name", "description", "doc", "tags", "owners", "owner", "group docs"})
+YES = "yes"  # a flag that is on, as a `Difference` gives it
 
 _LAYOUT = re.compile(r"""[\s'"(),\\]""")
 _Show = Callable[[Any], str]
@@ -40,6 +41,7 @@ def body_differences(before: Dag, after: Dag) -> tuple[Difference, ...]:
 def task_differences(before: Task, after: Task) -> list[Difference]:
     arguments = _by_name(before.arguments), _by_name(after.arguments)
     found = [*_code(before, after), *_arguments("argument", *arguments, before.digests, after.digests)]
+    # A setting is left out where an argument already shows it, or where it follows from a rename.
     said = {each.name.removeprefix("execution_") for each in found if each.before or each.after}
     if before.id != after.id:
         said |= {"name", "group"}
@@ -60,11 +62,15 @@ def _settings(before: object, after: object, shown: Mapping[str, _Show]) -> Iter
 
 
 def _text(value: object, show: _Show) -> str | None:
-    return None if value is None else "unknown" if isinstance(value, Unknown) else show(value) or None
+    if value is None:
+        return None
+    if isinstance(value, Unknown):
+        return "unknown"
+    return show(value) or None
 
 
 def _essence(name: str, value: object, text: str | None) -> object:
-    """What a code formatter leaves alone."""
+    """What to compare of a setting: not its layout, which a code formatter changes."""
     if text and name == "condition":
         return _LAYOUT.sub("", text)
     if isinstance(value, Schedule) and value.kind != "unknown":
@@ -74,12 +80,14 @@ def _essence(name: str, value: object, text: str | None) -> object:
 
 
 def _change(old: object, new: object) -> Change:
-    return "added" if old is None else "removed" if new is None else "changed"
+    if old is None:
+        return "added"
+    return "removed" if new is None else "changed"
 
 
 def _default_catchup(before: Dag, after: Dag) -> Iterator[Difference]:
     """Where catchup is on by default, many deployments turn that off, so writing it out may be what turns it on."""
-    words = {"given": "yes", "default": "the deployment's default"}
+    words = {"given": YES, "default": "the deployment's default"}
     old, new = (words.get((dag.digests or {}).get("catchup", "")) for dag in (before, after))
     if before.catchup is after.catchup is True and old and new and old != new:
         yield Difference("setting", "catchup", "changed", old, new)
@@ -96,14 +104,16 @@ def _logical_date(before: Schedule, after: Schedule) -> Iterator[Difference]:
 
 def _group_docs(before: Dag, after: Dag) -> Iterator[Difference]:
     was = {group.id: (group.doc or "").split() for group in before.groups}
-    if any(was.get(group.id, words) != words for group in after.groups for words in [(group.doc or "").split()]):
+    now = {group.id: (group.doc or "").split() for group in after.groups}
+    if any(was[id] != now[id] for id in was.keys() & now.keys()):
         yield Difference("setting", "group docs", "changed")
 
 
 def _code(before: Task, after: Task) -> Iterator[Difference]:
     old, new = ((task.digests or {}).get(CODE) for task in (before, after))
     renamed = before.function != after.function
-    if old != new if old and new else renamed:
+    edited = old != new if old and new else renamed  # without digests, only the name can be compared
+    if edited:
         names = (before.function, after.function) if renamed else (None, None)
         yield Difference("code", after.function or after.operator, "changed", *names)
 
@@ -124,9 +134,11 @@ def _arguments(
         digests = (old_digests or {}).get(name), (new_digests or {}).get(name)
         values = _published(old), _published(new)
         if old and new:
-            if digests[0] == digests[1] if all(digests) else values[0] == values[1] or None in values:
+            visibly_differs = None not in values and values[0] != values[1]
+            differs = digests[0] != digests[1] if all(digests) else visibly_differs
+            if not differs:
                 continue
-            if values[0] == values[1] or None in values:  # the difference lies in a masked or hidden part
+            if not visibly_differs:  # the difference lies in a masked or hidden part
                 values = None, None
         argument = new or before[name]
         kind: Aspect = "template" if argument.template else aspect
@@ -138,7 +150,7 @@ def _published(argument: Argument | None) -> str | None:
 
 
 def _flag(value: bool) -> str:
-    return "yes" if value else "no"
+    return YES if value else "no"
 
 
 def _names(values: Iterable[str]) -> str:
@@ -150,9 +162,16 @@ def _assets(assets: Iterable[Asset]) -> str:
 
 
 def _link(link: Link) -> str:
-    tasks = _text(link.tasks, _names) or _text(link.group, str)
-    offset = _text(link.offset or None, lambda seconds: "-" * (seconds < 0) + schedules.duration(abs(seconds)))
-    return f"{link.kind} {_text(link.dag, str)}" + f": {tasks}" * bool(tasks) + f" (offset {offset})" * bool(offset)
+    text = f"{link.kind} {_text(link.dag, str)}"
+    if tasks := _text(link.tasks, _names) or _text(link.group, str):
+        text += f": {tasks}"
+    if link.offset:
+        text += f" (offset {_text(link.offset, _signed_duration)})"
+    return text
+
+
+def _signed_duration(seconds: float) -> str:
+    return f"-{schedules.duration(-seconds)}" if seconds < 0 else schedules.duration(seconds)
 
 
 _DAG_SETTINGS: dict[str, _Show] = {

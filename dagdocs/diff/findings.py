@@ -4,15 +4,15 @@ import re
 from collections.abc import Iterable, Sequence
 
 from dagdocs.diff.changes import DagChange
-from dagdocs.diff.doubt import Doubt
 from dagdocs.diff.pairing import Pairing
+from dagdocs.diff.unread import UnreadFiles
 from dagdocs.model import Catalog, Finding
 
 _PLACE = re.compile(r"(?<![\w./-])[\w./-]+\.(?:py|ya?ml)\b(?::\d+)?|\b(?:lines?|column) \d+")
 
 
 def compare_findings(
-    base: Catalog, head: Catalog, changes: Sequence[DagChange], doubt: Doubt
+    base: Catalog, head: Catalog, changes: Sequence[DagChange], unread: UnreadFiles
 ) -> tuple[tuple[Finding, ...], tuple[Finding, ...]]:
     """The new findings and the fixed ones."""
     dags: dict[str | None, str] = {c.renamed_from: c.dag.id for c in changes if c.renamed_from}
@@ -36,7 +36,7 @@ def compare_findings(
     unsure = {c.dag.id for c in changes if c.caveat and (c.unread or c.dag.status != "complete")}
 
     def is_fixed(finding: Finding) -> bool:
-        if doubt.unread.get(finding.file) == "failed" or finding.dag in unsure:
+        if unread.after.get(finding.file) == "failed" or finding.dag in unsure:
             return False
         return finding.level == "error" or finding.dag not in removed
 

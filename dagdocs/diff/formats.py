@@ -62,7 +62,8 @@ def as_text(diff: Diff) -> str:
     }
     lines = [f"Compared with {diff.base}.", wording.headline(diff), *diff.notes]
     for title, body in sections.items():
-        lines += ["", title, *(f"  {line}" for line in body)] if body else []
+        if body:
+            lines += ["", title, *(f"  {line}" for line in body)]
     return "\n".join(map(one_line, lines))
 
 

@@ -78,6 +78,7 @@ def renamed_tasks(before: Dag, after: Dag, removed: list[Task], added: list[Task
     names = {task.id: task.id for task in before.tasks} | {old.id: new.id for old, new in pairing.pairs}
     known = {names[task.id] for task in before.tasks} & {task.id for task in after.tasks}
     was, now = _neighbours(before, names, known), _neighbours(after, {}, known)
+    # Last, tasks in the same place in the graph: first those that do the same work, then those with a like id.
     pairing.guess(lambda t: (_work(t), was(t)), lambda t: (_work(t), now(t)), check=lambda old, _: bool(was(old)))
     pairing.guess(
         lambda t: (t.operator, was(t)), lambda t: (t.operator, now(t)), check=lambda a, b: similar(a.id, b.id)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from dagdocs import schedules
 from dagdocs.diff.changes import DagChange, Risk
+from dagdocs.diff.fields import YES
 from dagdocs.diff.impact import Sides
 from dagdocs.lineage import Lineage
 from dagdocs.model import Dag, Link, Schedule, Task, Unknown
@@ -13,6 +14,7 @@ from dagdocs.phrases import listing
 
 _VERBS = {"waits": "waits for", "triggers": "triggers", "clears": "clears", "calls": "calls"}
 _CLOCKED = ("cron", "interval")
+_Part = tuple[str, str]  # "task" or "group", and its id
 
 
 class _Use(NamedTuple):
@@ -59,18 +61,22 @@ def _broken_links(sides: Sides) -> Iterator[Risk]:
             lost = _lost_parts(change, sides.before(target) or target)
             for use in uses:
                 tasks = use.link.tasks if isinstance(use.link.tasks, tuple) else ()
-                for part in (*(f"task `{id}`" for id in tasks), f"group `{use.link.group}`"):
-                    if part in lost:
-                        yield Risk("broken-link", target.key, f"{use} {part} of `{target.id}`, {_fate(lost[part])}")
+                parts: list[_Part] = [("task", id) for id in tasks]
+                if isinstance(use.link.group, str):
+                    parts.append(("group", use.link.group))
+                for kind, id in parts:
+                    if (kind, id) in lost:
+                        message = f"{use} {kind} `{id}` of `{target.id}`, {_fate(lost[kind, id])}"
+                        yield Risk("broken-link", target.key, message)
 
 
-def _lost_parts(change: DagChange, before: Dag) -> dict[str, str | None]:
+def _lost_parts(change: DagChange, before: Dag) -> dict[_Part, str | None]:
     """The tasks and groups that are gone, each with its likely new id."""
-    lost: dict[str, str | None] = {f"task `{t.task.id}`": None for t in change.tasks if t.change == "removed"}
-    lost |= {f"task `{t.renamed_from}`": t.task.id for t in change.tasks if t.renamed_from}
+    lost: dict[_Part, str | None] = {("task", t.task.id): None for t in change.tasks if t.change == "removed"}
+    lost |= {("task", t.renamed_from): t.task.id for t in change.tasks if t.renamed_from}
     if change.dag.status == "complete":
         groups = {group.id for group in before.groups} - {group.id for group in change.dag.groups}
-        lost |= {f"group `{id}`": None for id in groups}
+        lost |= {("group", id): None for id in groups}
     return lost
 
 
@@ -79,7 +85,7 @@ def _fate(new_id: str | None) -> str:
 
 
 def _broken_timing(sides: Sides) -> Iterator[Risk]:
-    """Of sensors that both sides have: a new one that can never succeed is a new finding."""
+    """Sensors that a change of schedule upsets. New sensors are left to the lint rules."""
     former = {(use.dag.id, use.task.id, use.link.dag): use for use in _uses(sides.base)}
     for use in _uses(sides.head):
         old = former.get((use.dag.id, use.task.id, use.link.dag))
@@ -119,8 +125,8 @@ def _orphaned_assets(sides: Sides) -> Iterator[Risk]:
 
 
 def _shows_all_outlets(change: DagChange) -> bool:
-    vague = any(asset.uncertain for task in change.dag.tasks for asset in task.outlets)
-    return change.change == "removed" or (change.dag.status == "complete" and not vague)
+    uncertain = any(asset.uncertain for task in change.dag.tasks for asset in task.outlets)
+    return change.change == "removed" or (change.dag.status == "complete" and not uncertain)
 
 
 def _lost_history(sides: Sides) -> Iterator[Risk]:
@@ -136,7 +142,7 @@ def _catchup(sides: Sides) -> Iterator[Risk]:
         dag, before = change.dag, sides.before(change.dag)
         if change.change != "changed" or before is None or not _catches_up(dag):
             continue
-        turned_on = any(each.name == "catchup" and each.after == "yes" for each in change.differences)
+        turned_on = any(each.name == "catchup" and each.after == YES for each in change.differences)
         if turned_on or not _catches_up(before):
             cause = "has catchup turned on" if turned_on else "gets a schedule while catchup is on"
             since = dag.start_date[:10] if isinstance(dag.start_date, str) else "its start date"

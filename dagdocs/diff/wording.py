@@ -48,7 +48,7 @@ def summary(change: DagChange) -> str:
         _tally(kinds, "task") + (f" ({listing(list(altered), 3)})" if altered else ""),
         _tally((edge.change for edge in change.edges), "edge"),
     ]
-    return "; ".join(part for part in parts if isinstance(part, str) and part) or "read only in part"
+    return "; ".join(part for part in parts if isinstance(part, str) and part) or "partial, so there may be changes"
 
 
 def _brief(difference: Difference) -> str:
@@ -63,7 +63,11 @@ def is_whole(change: DagChange) -> bool:
 def label(*alike: Difference) -> str:
     """What differs. Several differences must have the same aspect."""
     aspect, names = alike[0].aspect, listing([difference.name for difference in alike], 20)
-    return {"setting": names, "code": f"code of {names}"}.get(aspect, f"{aspect}{'s' * (len(alike) > 1)} {names}")
+    if aspect == "setting":
+        return names
+    if aspect == "code":
+        return f"code of {names}"
+    return f"{aspect}s {names}" if len(alike) > 1 else f"{aspect} {names}"
 
 
 def schedule(schedule: Schedule) -> str:
@@ -80,7 +84,8 @@ def shared_differences(change: DagChange) -> list[tuple[list[Difference], tuple[
             tasks[difference].append(task.task.id)
     lines: dict[tuple[object, tuple[str, ...]], list[Difference]] = defaultdict(list)
     for each, ids in tasks.items():
-        lines[each if each.before or each.after else (each.aspect, each.change), tuple(ids)].append(each)
+        likeness = each if each.before or each.after else (each.aspect, each.change)
+        lines[likeness, tuple(ids)].append(each)
     return [(alike, ids) for (_, ids), alike in lines.items()]
 
 
@@ -117,7 +122,8 @@ def _excerpts(difference: Difference) -> list[str]:
     old, new = (" ".join((value or "").replace("`", "'").split()) for value in (difference.before, difference.after))
     same = next((i for i, (a, b) in enumerate(zip(old, new, strict=False)) if a != b), min(len(old), len(new)))
     start = max(0, same - _EXCERPT // 4) if max(len(old), len(new)) > _EXCERPT else 0
-    return [value and "…" * bool(start) + clip(value[start:], _EXCERPT) for value in (old, new)]
+    lead = "…" if start else ""
+    return [lead + clip(value[start:], _EXCERPT) if value else "" for value in (old, new)]
 
 
 def clip(text: str, width: int) -> str:
@@ -125,8 +131,11 @@ def clip(text: str, width: int) -> str:
 
 
 def _tally(kinds: Iterable[str], one: str, many: str | None = None) -> str:
+    """As in "2 tasks added, 1 removed": only the first figure has the noun."""
     counts = Counter(kinds)
-    present = [kind for kind in _ORDER if counts[kind]]
-    return ", ".join(
-        f"{counts[kind] if index else plural(counts[kind], one, many)} {kind}" for index, kind in enumerate(present)
-    )
+    parts: list[str] = []
+    for kind in _ORDER:
+        if counts[kind]:
+            figure = counts[kind] if parts else plural(counts[kind], one, many)
+            parts.append(f"{figure} {kind}")
+    return ", ".join(parts)

@@ -65,7 +65,7 @@ class Lineage:
         return self._named_in_file.get((dag.file, link.dag)) or self.named(dag.framework, link.dag)
 
     def upstream(self, key: str, most: int | None = None) -> list[Dependency]:
-        """What the DAG depends on directly. With `most`, here and below, the cost is that of the answer."""
+        """What the DAG depends on directly. The search stops after `most` results, here and below."""
         uses = (node for node in self.predecessors[key] if isinstance(node, AssetUse))
         through_assets = (_through(use, producer, key) for use in uses for producer in use.producers if producer != key)
         return list(islice(chain(self.links_to.get(key, ()), through_assets), most))
@@ -78,11 +78,11 @@ class Lineage:
 
     def all_upstream(self, key: str, most: int | None = None) -> list[str]:
         """Every DAG that this one depends on, nearest first."""
-        return list(islice(_keys(walks.nearest_first(self.predecessors, [key])), 1, None if most is None else most + 1))
+        return _others_reached(self.predecessors, key, most)
 
     def all_downstream(self, key: str, most: int | None = None) -> list[str]:
         """Every DAG that depends on this one, nearest first."""
-        return list(islice(_keys(walks.nearest_first(self.successors, [key])), 1, None if most is None else most + 1))
+        return _others_reached(self.successors, key, most)
 
     @cached_property
     def dependencies(self) -> list[Dependency]:
@@ -91,11 +91,14 @@ class Lineage:
     @cached_property
     def reading_order(self) -> list[str]:
         """Every DAG, after all that it depends on (except within a cycle): sources first, then by depth and key."""
+        next_depths: dict[_Node, int] = {}  # of what follows each node: only a DAG adds a step, an asset does not
         depths: dict[_Node, int] = {}
         for component in walks.components(self.successors):
             before = [other for node in component for other in self.predecessors[node] if other in depths]
-            depth = max((depths[other] + isinstance(other, str) for other in before), default=0)
-            depths.update(dict.fromkeys(component, depth))
+            depth = max((next_depths[other] for other in before), default=0)
+            for node in component:
+                depths[node] = depth
+                next_depths[node] = depth + 1 if isinstance(node, str) else depth
         return sorted(self.dags, key=depths.__getitem__)
 
     @cached_property
@@ -147,6 +150,11 @@ def _linked(dag: Dag, task: Task, link: Link, target: Dag) -> Dependency:
 def _through(use: AssetUse, producer: str, consumer: str) -> Dependency:
     writing, reading = use.producers[producer], use.readers.get(consumer, ())
     return Dependency(producer, consumer, "asset", tuple(writing), tuple(reading), use.label)
+
+
+def _others_reached(neighbours: dict[_Node, list[_Node]], key: str, most: int | None) -> list[str]:
+    reached = _keys(walks.nearest_first(neighbours, [key]))
+    return list(islice((other for other in reached if other != key), most))
 
 
 def _keys(nodes: Iterable[_Node]) -> Iterator[str]:

@@ -54,7 +54,8 @@ class AssetIndex:
             use.asset = asset
         use.watched |= asset.watched
         if role != "schedule":
-            (use.producers if role == "outlet" else use.readers).setdefault(key, []).append(task)
+            tasks = use.producers if role == "outlet" else use.readers
+            tasks.setdefault(key, []).append(task)
         elif use.consumers[-1:] != [key]:
             use.consumers.append(key)
 
@@ -82,7 +83,8 @@ def _mentions(dag: Dag) -> Iterator[tuple[str, str, Asset]]:
 def _identity(asset: Asset) -> Identity:
     kind = ("uncertain " if asset.uncertain else "") + ("alias" if asset.alias else "asset")
     uri = _normalise(asset.uri or "")
-    return kind, uri if asset.name == asset.uri else asset.name or "", uri
+    name = uri if asset.name == asset.uri else asset.name  # an asset without a name is named by its URI
+    return kind, name or "", uri
 
 
 def _normalise(uri: str) -> str:

@@ -57,4 +57,6 @@ def _edges(lineage: Lineage, dag: Dag) -> Iterator[tuple[_Node, _Node]]:
 def _awaited(link: Link, target: Dag) -> list[str | _Run]:
     if isinstance(link.group, str):
         return [*members(target, link.group)]
-    return [*(link.tasks or [_Run.END])] if isinstance(link.tasks, tuple) and link.group is None else []
+    if link.group is not None or not isinstance(link.tasks, tuple):  # unknown
+        return []
+    return [*link.tasks] if link.tasks else [_Run.END]

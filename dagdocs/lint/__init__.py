@@ -2,7 +2,7 @@
 
 from dagdocs.lint.checking import check, fails
 from dagdocs.lint.definition import Problem, Rule, rule
-from dagdocs.lint.registry import RULES
 from dagdocs.lint.repository import Repository
+from dagdocs.lint.rules import RULES
 
 __all__ = ["RULES", "Problem", "Repository", "Rule", "check", "fails", "rule"]

@@ -66,7 +66,7 @@ def new_findings(findings: Iterable[Finding], path: Path) -> list[Finding]:
 
 
 def _reworded(old: Entry, new: Entry) -> bool:
-    """Other words may name more or less, but only another fault names something else instead."""
+    """A reworded message may quote more names, or fewer. If each quotes one that the other lacks, the faults differ."""
     return old.names <= new.names or new.names <= old.names
 
 

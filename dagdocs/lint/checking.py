@@ -24,11 +24,11 @@ def check(catalog: Catalog, settings: Settings, sources: Sources | None = None) 
     for rule in rules.values():
         if selection.needs(rule.id):
             found += _apply(rule, repository)
-    findings = [
-        replace(finding, level=level)
-        for finding in sorted(set(found), key=_order)
-        if (level := selection.level(finding.rule, finding.file)) and not suppressions.cover(finding)
-    ]
+    findings = []
+    for finding in sorted(set(found), key=_order):
+        level = selection.level(finding.rule, finding.file)
+        if level and not suppressions.cover(finding):
+            findings.append(replace(finding, level=level))
     if settings.lint.baseline:
         findings = baseline.new_findings(findings, settings.lint.baseline)
     return replace(catalog, findings=tuple(findings))
@@ -40,7 +40,7 @@ def fails(findings: Iterable[Finding], level: Level | None) -> bool:
 
 
 def _from_readers(catalog: Catalog) -> list[Finding]:
-    """A reader sees one file, so it cannot know that another file calls a @dag function."""
+    """The readers' findings, less those on a @dag function that another file calls: a reader sees one file."""
     ids = {dag.id for dag in catalog.dags}
     return [each for each in catalog.findings if not (each.rule == DAG_NEVER_CALLED and each.dag in ids)]
 
@@ -56,7 +56,9 @@ def _apply(rule: Rule, repository: Repository) -> Iterator[Finding]:
 
 def _finding(rule: Rule, dag: Dag, problem: Problem) -> Finding:
     place = (problem.task and problem.task.place) or Place(dag.file, dag.line)
-    line, cause = (place.line, None) if place.file == dag.file else (dag.line, place)
+    line, cause = place.line, None
+    if place.file != dag.file:  # the task is made by a helper in another file
+        line, cause = dag.line, place
     task = problem.task.id if problem.task else None
     return Finding(rule.id, rule.level, dag.file, line, dag.id, problem.message, task, cause, problem.remedy)
 

@@ -10,8 +10,8 @@ from msgspec.structs import replace
 
 from dagdocs.errors import UserError
 from dagdocs.lint.definition import Problem, Rule
-from dagdocs.lint.registry import RULES
 from dagdocs.lint.repository import Repository
+from dagdocs.lint.rules import RULES
 from dagdocs.model import LEVELS, Dag
 
 

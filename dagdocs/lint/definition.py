@@ -1,4 +1,4 @@
-"""What a rule is."""
+"""What a rule is, and what it reports."""
 
 from collections.abc import Callable, Iterable
 from inspect import cleandoc
@@ -6,12 +6,16 @@ from textwrap import dedent
 
 from msgspec import Struct
 
+from dagdocs.frameworks import noun
 from dagdocs.lint.repository import Repository
 from dagdocs.model import Dag, Level, Task
 
 
 class Problem(Struct, frozen=True):
-    """What a rule yields. It is reported at the task, if there is one, and else at the DAG."""
+    """What a rule yields. It is reported at the task, if there is one, and else at the DAG.
+
+    A message should hold no dates, counts or line numbers, so that a diff and a baseline can match it.
+    """
 
     message: str
     task: Task | None = None
@@ -52,6 +56,13 @@ def rule(
 def reported(id: str, level: Level, text: str, *, bad: str, good: str) -> Rule:
     """Describe a rule whose findings come from the readers, which alone see the code and its values."""
     return Rule(id, level, *_split(text), _code(bad), _code(good))
+
+
+def culprits(dag: Dag, tasks: list[Task]) -> list[tuple[str, Task | None]]:
+    """What to name and where to report, for tasks that share a fault. If all do, it lies in the DAG's defaults."""
+    if tasks and len(tasks) == len(dag.tasks):
+        return [(f"the {noun(dag)} `{dag.id}`", None)]
+    return [(f"`{task.id}`", task) for task in tasks]
 
 
 def _code(text: str) -> str:

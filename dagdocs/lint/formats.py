@@ -69,7 +69,8 @@ def as_sarif(findings: Sequence[Finding], rules: Mapping[str, Rule]) -> str:
     seen: Counter[str] = Counter()
     results = []
     for finding in findings:
-        seen[identity := digest(msgspec.json.encode(baseline.entry(finding).subject))] += 1
+        identity = digest(msgspec.json.encode(baseline.entry(finding).subject))
+        seen[identity] += 1
         results.append(_sarif_result(finding, f"{identity}:{seen[identity]}"))
     run = {"tool": {"driver": driver}, "results": results}
     log = {"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run]}

@@ -21,8 +21,8 @@ _HOLE = re.compile(r"\{+[^{}]*\}+")
 class Repository:
     """The catalog, its lineage and the settings.
 
-    `may_define` and `may_produce` tell a name that is missing from one that only could not be read. Code that is out
-    of sight may hold anything. A broken file is in plain sight, so it counts only if it mentions the name.
+    `may_define` and `may_produce` tell a name that is missing from one that only could not be read. Unseen code may
+    define any name. A file that fails to load can be searched, so it counts only if it mentions the name.
     """
 
     def __init__(self, catalog: Catalog, settings: Settings, sources: Sources) -> None:
@@ -38,7 +38,7 @@ class Repository:
         """Whether a DAG that is not in the catalog may exist all the same."""
         return (
             any(fnmatchcase(dag_id, pattern) for pattern in self.settings.lint.external_dags)
-            or framework in self._frameworks_with_hidden_dags
+            or framework in self._frameworks_with_unread_dags
             or any(pattern.fullmatch(dag_id) for pattern in self._uncertain_ids)
             or _mentions(self._broken_text, dag_id)
         )
@@ -48,13 +48,13 @@ class Repository:
         names = [name for name in (asset.name, asset.uri) if name]
         return (
             any(fnmatchcase(name, pattern) for name in names for pattern in self.settings.lint.external_assets)
-            or framework in self._frameworks_with_hidden_tasks
+            or framework in self._frameworks_with_unread_tasks
             or any(pattern.fullmatch(name) for name in names for pattern in self._uncertain_outlets)
             or any(_mentions(self._producers_text, PurePosixPath(name).stem or name) for name in names)
         )
 
     def may_have_task(self, dag: Dag, task_id: str) -> bool:
-        """Whether the code makes the task under a condition that an assumed default, of a Variable say, ruled out."""
+        """Whether the task is in the code, and may be missing only through an assumption, such as a default."""
         if not dag.assumptions or any(task.id.endswith(f".{task_id}") for task in dag.tasks):
             return False
         text = self._text([dag.file, *(task.place.file for task in dag.tasks if task.place)])
@@ -77,17 +77,17 @@ class Repository:
         return circles(self.lineage)
 
     @cached_property
-    def _frameworks_with_hidden_dags(self) -> set[str]:
-        hiding = {found.file for found in self.catalog.findings if found.may_hide_dags}
-        unread = (dag for dag in self.catalog.dags if dag.file in hiding or (dag.stand_in and dag.status != "failed"))
-        without_dags = hiding - {dag.file for dag in self.catalog.dags}
+    def _frameworks_with_unread_dags(self) -> set[str]:
+        files = {found.file for found in self.catalog.findings if found.may_hide_dags}
+        unread = (dag for dag in self.catalog.dags if dag.file in files or (dag.stand_in and dag.status != "failed"))
+        without_dags = files - {dag.file for dag in self.catalog.dags}
         return set(FRAMEWORKS) if without_dags else {dag.framework for dag in unread}
 
     @cached_property
-    def _frameworks_with_hidden_tasks(self) -> set[str]:
+    def _frameworks_with_unread_tasks(self) -> set[str]:
         partial = (dag for dag in self.catalog.dags if dag.status == "partial")
-        opaque = (dag for dag in partial if not dag.tasks or any(task.kind == "placeholder" for task in dag.tasks))
-        return self._frameworks_with_hidden_dags | {dag.framework for dag in opaque}
+        unread = (dag for dag in partial if not dag.tasks or any(task.kind == "placeholder" for task in dag.tasks))
+        return self._frameworks_with_unread_dags | {dag.framework for dag in unread}
 
     @cached_property
     def _uncertain_ids(self) -> list[re.Pattern[str]]:

@@ -11,7 +11,7 @@ _HOLE = re.compile(r"\{[^{}]*\}")
 
 
 class Names:
-    """A DAG's tasks, by everything that an instance may know them by."""
+    """Looks up a DAG's tasks by id, name, function or pattern of run names."""
 
     def __init__(self, dag: Dag) -> None:
         self._tasks = {task.id: task for task in dag.tasks}
@@ -38,7 +38,9 @@ class Names:
         if instance.function is None:
             return found
         same_function = self._running.get(instance.function, set())
-        return found & same_function or (found if plain in self._named else set(same_function))
+        if found & same_function:
+            return found & same_function
+        return found if plain in self._named else set(same_function)
 
 
 def _templates(task: Task) -> list[str]:
@@ -49,6 +51,7 @@ def _templates(task: Task) -> list[str]:
 
 
 def _fills(name: str, template: str) -> bool:
+    """Whether `name` is the template with its holes filled. Atomic groups keep the match linear."""
     first, *rest = _HOLE.split(template)
     pattern = re.escape(first) + "".join(f"(?>.*?{re.escape(part)})" for part in rest[:-1])
     return re.fullmatch(pattern + (f".*{re.escape(rest[-1])}" if rest else ""), name) is not None
@@ -80,8 +83,8 @@ def narrow(dag: Dag, instances: Sequence[Instance], candidates: list[set[str]]) 
             feeds.setdefault((edge.source, parameter), set()).add(edge.target)
     single = {task.id for task in dag.tasks if not repeats(task)}
 
-    size = None
-    while size != (size := sum(map(len, candidates))):
+    while True:
+        before = sum(map(len, candidates))
         for source, target, parameter in [*links, *reversed(links)]:
             fed = {id: feeds.get((id, parameter), set()) & candidates[target] for id in candidates[source]}
             if any(fed.values()):  # a run can record a dependency that the source does not have
@@ -90,3 +93,5 @@ def narrow(dag: Dag, instances: Sequence[Instance], candidates: list[set[str]]) 
         taken = single & {id for ids in candidates if len(ids) == 1 for id in ids}
         for number, ids in enumerate(candidates):
             candidates[number] = ids - taken or ids
+        if sum(map(len, candidates)) == before:
+            return

@@ -39,7 +39,9 @@ class Days(Struct, frozen=True):
         if (self.months and day.month not in self.months) or (self.years and day.year not in self.years):
             return False
         in_month, in_week = self._matches_month_day(day), self._matches_weekday(day)
-        return in_month or in_week if self.either else in_month and in_week
+        if self.either:
+            return in_month or in_week
+        return in_month and in_week
 
     def _matches_month_day(self, day: date) -> bool:
         if not self.of_month:
@@ -91,7 +93,9 @@ def parse(expression: str) -> Cron | None:
         return None
     parsed = _croniter(expression)
     fields = [_numbers(field) for field in parsed.expanded]
-    minutes, hours, of_month, months, of_week, seconds, years = [*fields, *[(0,), ()][len(fields) - 5 :]]
+    minutes, hours, of_month, months, of_week = fields[:5]
+    seconds = fields[5] if len(fields) > 5 else (0,)
+    years = fields[6] if len(fields) > 6 else ()
     nth = sorted(
         (n, weekday)
         for key, positions in parsed.nth_weekday_of_month.items()

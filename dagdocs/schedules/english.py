@@ -9,6 +9,7 @@ from functools import cache
 from itertools import groupby, pairwise
 
 from dagdocs.model import AssetCondition, Schedule
+from dagdocs.phrases import joined
 from dagdocs.schedules.cron import LAST, Cron, Days, parse, problem
 
 _WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
@@ -79,14 +80,17 @@ def _timetable(schedule: Schedule) -> str:
 
 def _calendar_interval(text: str) -> str:
     match = _RELATIVE_DELTA.fullmatch(text)
-    return "" if not match else f"every {match[1]}" if match[2] == "1" else f"every {match[2]} {match[1]}s"
+    if not match:
+        return ""
+    unit, count = match.groups()
+    return f"every {unit}" if count == "1" else f"every {count} {unit}s"
 
 
 def _interval(seconds: float | None) -> str:
     if seconds is None:
         return ""
-    length = "1 week" if seconds == 7 * 86400 else duration(seconds)
-    return f"every {length.removeprefix('1 ') if length.count(' ') == 1 else length}"
+    unit = next((unit for unit, size in (("week", 7 * 86400), *_UNITS) if size == seconds), None)
+    return f"every {unit or duration(seconds)}"
 
 
 def _updates(condition: AssetCondition) -> str:
@@ -99,7 +103,7 @@ def _updates(condition: AssetCondition) -> str:
 def _condition(condition: AssetCondition) -> str:
     names = [asset.name or asset.uri or "an unknown asset" for asset in condition.assets]
     names += [f"({_condition(inner)})" for inner in condition.conditions]
-    return _join(names or ["an unknown asset"], "and" if condition.needs == "all" else "or")
+    return joined(names or ["an unknown asset"], "and" if condition.needs == "all" else "or")
 
 
 def _crons(schedule: Schedule) -> str:
@@ -112,31 +116,33 @@ def _cron(expression: str) -> str:
     cron = parse(expression)
     if cron is None:
         return f"{'invalid cron' if problem(expression) else 'on the cron'} expression {expression}"
-    days, times = _days(cron.days), _times(cron)
-    if times.startswith("at "):
-        return f"{days or 'every day'} {times}"
-    return f"{times}, {days}" if days else times
+    days, rhythm = _days(cron.days), _rhythm(cron)
+    if rhythm is None:
+        return f"{days or 'every day'} at {joined([_clock(time) for time in cron.times])}"
+    return f"{rhythm}, {days}" if days else rhythm
 
 
-def _times(cron: Cron) -> str:
+def _rhythm(cron: Cron) -> str | None:
+    """How a cron repeats within a day, or None if its times are better listed."""
     hours, minutes, seconds = cron.hours, cron.minutes, cron.seconds
     if len(minutes) == len(seconds) == 1 and len(hours) < 24:
         return _on_some_hours(cron.times)
     if len(hours) * len(minutes) * len(seconds) <= _MOST_LISTED_TIMES:
-        return f"at {_join([_clock(time) for time in cron.times])}"
+        return None
     if seconds == (0,):
         phrase = _repeating(minutes, "minute", "hour")
     else:
         phrase = _repeating(seconds, "second", "minute")
-        phrase += f", in minute {_ranges(minutes, str)} of the hour" if len(minutes) < 60 else ""
+        if len(minutes) < 60:
+            phrase += f", in minute {_ranges(minutes, str)} of the hour"
     spans = [f"from {run[0]:02}:00 to {run[-1]:02}:59" for run in _runs(hours)]
-    return phrase if len(hours) == 24 else f"{phrase} {_join(spans)}"
+    return phrase if len(hours) == 24 else f"{phrase} {joined(spans)}"
 
 
-def _on_some_hours(times: Sequence[int]) -> str:
+def _on_some_hours(times: Sequence[int]) -> str | None:
     step = _step(times)
     if step is None or len(times) < _MOST_LISTED_TIMES:
-        return f"at {_join([_clock(time) for time in times])}"
+        return None
     return f"{_interval(step)} from {_clock(times[0])} to {_clock(times[-1])}"
 
 
@@ -157,14 +163,16 @@ def _days(days: Days) -> str:
     months = _ranges(days.months, lambda month: _MONTHS[month - 1]) if days.months else ""
     of_months = f"of {months or 'every month'}"
     weekdays = _ranges(sorted((day - 1) % 7 for day in days.of_week), _WEEKDAYS.__getitem__) if days.of_week else ""
-    nth = _join([f"{_NTH[n]} {_WEEKDAYS[weekday - 1]}" for n, weekday in days.nth_of_week]) if days.nth_of_week else ""
+    nth = joined([f"{_NTH[n]} {_WEEKDAYS[weekday - 1]}" for n, weekday in days.nth_of_week]) if days.nth_of_week else ""
     every = f"every {weekdays or 'day'}" + (f" in {months}" if months else "")
     if days.of_month:
         phrase = f"on {_month_days(days)} {of_months}"
         if days.either:
             phrase += f" and also {every},"
-        elif weekdays or nth:
-            phrase += f", if it is {f'the {nth}' if nth else f'a {weekdays}'},"
+        elif nth:
+            phrase += f", if it is the {nth},"
+        elif weekdays:
+            phrase += f", if it is a {weekdays},"
     elif nth:
         phrase = f"on the {nth} {of_months}"
     else:
@@ -181,7 +189,9 @@ def _month_days(days: Days) -> str:
 
 
 def _ordinal(number: int) -> str:
-    return f"{number}{'th' if 11 <= number <= 13 else {1: 'st', 2: 'nd', 3: 'rd'}.get(number % 10, 'th')}"
+    if 11 <= number <= 13:
+        return f"{number}th"
+    return str(number) + {1: "st", 2: "nd", 3: "rd"}.get(number % 10, "th")
 
 
 def _clock(time: int) -> str:
@@ -194,6 +204,7 @@ def _step(values: Sequence[int]) -> int | None:
 
 
 def _runs(values: Sequence[int]) -> list[list[int]]:
+    """Consecutive values together: 1, 2, 3, 7 gives [1, 2, 3] and [7]."""
     return [[value for _, value in run] for _, run in groupby(enumerate(values), lambda pair: pair[1] - pair[0])]
 
 
@@ -201,8 +212,4 @@ def _ranges(values: Sequence[int], name: Callable[[int], str]) -> str:
     parts: list[str] = []
     for run in _runs(values):
         parts += [f"{name(run[0])} to {name(run[-1])}"] if len(run) > 2 else map(name, run)
-    return _join(parts)
-
-
-def _join(parts: Sequence[str], word: str = "and") -> str:
-    return f"{', '.join(parts[:-1])} {word} {parts[-1]}" if len(parts) > 1 else parts[0]
+    return joined(parts)

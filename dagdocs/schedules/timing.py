@@ -35,7 +35,10 @@ class _Ticks(Struct, frozen=True):
         )
 
     def sample(self, weekly: bool = False) -> Iterator[datetime]:
-        """Over a year, or a few weeks of it: every tick of two days, and the first and last tick of the others."""
+        """Some ticks of a year or, for `weekly` crons, of three weeks.
+
+        Two days give all of their ticks. To be quick, the others give only their first and last.
+        """
         for cron in self.crons:
             times, days = cron.times, _firing_days(cron.days, weekly)
             whole_days = {*days[:1], *days[len(days) // 2 :][:1]}
@@ -97,7 +100,9 @@ def mismatch(waiting: Schedule, awaited: Schedule, offset: float | Unknown) -> M
     if "conditional" in (waiting.kind, awaited.kind):
         pairs = [(w, a) for w in waiting.alternatives or [waiting] for a in awaited.alternatives or [awaited]]
         verdicts = {mismatch(w, a, offset) if (w, a) != (waiting, awaited) else None for w, a in pairs}
-        return None if None in verdicts else "sometimes" if "sometimes" in verdicts else "always"
+        if None in verdicts:
+            return None
+        return "sometimes" if "sometimes" in verdicts else "always"
     if "timetable" in (waiting.kind, awaited.kind):
         return None
     ours, theirs = _ticks(waiting), _ticks(awaited)
@@ -116,7 +121,9 @@ def _between_crons(ours: _Ticks, theirs: _Ticks, offset: float) -> Mismatch | No
         ours, theirs = _Ticks(ours.crons, UTC), _Ticks(theirs.crons, UTC)
     weekly = all(cron.days.weekly for cron in (*ours.crons, *theirs.crons))
     found = {tick.astimezone(UTC) - timedelta(seconds=offset) in theirs for tick in ours.sample(weekly)}
-    return None if False not in found else "sometimes" if True in found else "always"
+    if all(found):
+        return None
+    return "sometimes" if any(found) else "always"
 
 
 def _rhythms_can_agree(ours: _Ticks | float | None, theirs: _Ticks | float | None) -> bool:

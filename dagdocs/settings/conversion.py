@@ -50,7 +50,9 @@ def _convert(value: Any, wanted: Any, base: Path, name: str) -> Any:
     if origin is Literal:
         return _choice(value, parts, name)
     if origin is tuple:
-        items = value if isinstance(value, list | tuple) else _words(value) if name == "live" else [value]
+        items = value
+        if not isinstance(value, list | tuple):
+            items = _words(value) if name == "live" else [value]
         return tuple(_convert(item, parts[0], base, name) for item in items if item is not None)
     if origin is dict:
         if not isinstance(value, Mapping):

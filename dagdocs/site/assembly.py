@@ -88,7 +88,8 @@ class Site:
         """The text of everything but the pages, by path."""
         sources = {path.name: path.read_text("utf-8") for path in sorted(Path(__file__).with_name("assets").iterdir())}
         parts = graph.assets() | sources
-        styles, script = ("\n".join(text for name, text in parts.items() if name.endswith(e)) for e in (".css", ".js"))
+        styles = "\n".join(text for name, text in parts.items() if name.endswith(".css"))
+        script = "\n".join(text for name, text in parts.items() if name.endswith(".js"))
         texts = {
             STYLES: styles,
             # Exported pages each load the script, and instant navigation would run it again.
@@ -128,7 +129,9 @@ class Site:
             yield dag.key, dag_page(dag, self.survey, self.addresses, self._settings.airflow_url, *extras)
 
     def _listings(self) -> Iterator[tuple[str, Listing]]:
-        for file, dags in self.survey.by_file.items() if self._settings.show_source else ():
+        if not self._settings.show_source:
+            return
+        for file, dags in self.survey.by_file.items():
             if file not in self._reading.withheld and (content := self._sources.read(file)):
                 yield from listings(dags, content, self._settings)
 

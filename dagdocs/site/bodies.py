@@ -21,7 +21,7 @@ class Bodies:
         self._cache = cache = Cache.open(settings, "pages")
         shared = cache.key(setup)
         self._keys = {page.address: cache.key(shared, page) if cache.folder else "" for page in pages}
-        missing = [(page, key) for page in pages if (key := self._keys[page.address]) not in cache]
+        missing = [(page, self._keys[page.address]) for page in pages if self._keys[page.address] not in cache]
         self._jobs = {page.address: number for number, (page, _) in enumerate(missing)}
         workers = 1 if len(missing) < _FEW else settings.workers
         self._work = Work(partial(_render, setup, cache), missing, deadline=_DEADLINE, workers=workers)

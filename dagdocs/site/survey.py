@@ -32,19 +32,20 @@ class Health(Record, frozen=True):
 
     @property
     def labels(self) -> list[str]:
-        found = {"has errors": self.errors, "has warnings": self.warnings, "partly read": self.partial}
+        found = {"has errors": self.errors, "has warnings": self.warnings, "partial": self.partial}
         return [label for label, applies in found.items() if applies] or ["healthy"]
 
     @property
     def rank(self) -> int:
-        return self.errors * 10_000 + self.warnings * 2 + self.partial
+        """For sorting: errors outweigh warnings, which outweigh being partial. It is 0 for a healthy DAG."""
+        return self.errors * 10_000 + self.warnings * 2 + int(self.partial)
 
 
 class Survey:
     def __init__(self, catalog: Catalog) -> None:
         self.catalog = catalog
         self.lineage = Lineage(catalog)
-        self.dags = sorted(map(self._as_run, catalog.dags), key=lambda dag: (dag.id.casefold(), dag.key))
+        self.dags = sorted(map(self._with_real_schedule, catalog.dags), key=lambda dag: (dag.id.casefold(), dag.key))
         self.nouns = nouns(self.dags)
         self.upstream_counts = reach(self.lineage.predecessors)
         self.downstream_counts = reach(self.lineage.successors)
@@ -88,8 +89,8 @@ class Survey:
     def pick(self, keys: Iterable[str]) -> tuple[Card, ...]:
         return tuple(self.cards[key] for key in keys)
 
-    def _as_run(self, dag: Dag) -> Dag:
-        """A SubDAG, which is named after the DAG that calls it, never starts on its own schedule."""
+    def _with_real_schedule(self, dag: Dag) -> Dag:
+        """The DAG, without its schedule if it is a SubDAG: that is named after its caller, which alone starts it."""
         callers = (link.upstream for link in self.lineage.links_to.get(dag.key, ()) if link.reason == "calls")
         is_part = any(dag.id.startswith(f"{self.lineage.dags[key].id}.") for key in callers)
         return replace(dag, schedule=Schedule("none"), cron=None) if is_part else dag
@@ -101,7 +102,9 @@ def card(dag: Dag, *, repeated: bool = False) -> Card:
 
 
 def summary(dag: Dag) -> str:
-    return prose.plain(dag.description, 200) if dag.description else prose.summary(dag.doc) if dag.doc else ""
+    if dag.description:
+        return prose.plain(dag.description, 200)
+    return prose.summary(dag.doc) if dag.doc else ""
 
 
 def reach(neighbours: Mapping[Node, Sequence[Node]]) -> dict[str, int]:

@@ -62,7 +62,8 @@ def test_a_broken_dag_leads_with_its_error(site):
 
 def test_a_partial_dag_says_why_and_what_to_do(site):
     report = page(site, "report")
-    assert "This graph may be incomplete. The graph depends on the Variable env. See how" in report.text
+    assert "This graph is partial: the source alone does not settle it, so tasks or dependencies" in report.text
+    assert "may be missing. The graph depends on the Variable env. See how" in report.text
     assert "Declare it with --variable env=VALUE. dags/finance/report.py:9, caused at dags/common.py:4" in report.text
     assert "the Variable retries is not declared" in report.values("title")
 
@@ -99,7 +100,7 @@ def test_the_schedule_respects_time_zones_in_both_seasons(site):
 
 def test_health_has_every_finding(site):
     health = page(site, "-/health")
-    assert "2 healthy 1 with errors 0 with warnings 1 partly read" in health.text
+    assert "2 healthy 1 with errors 0 with warnings 1 partial A partial DAG has a graph that depends on" in health.text
     assert all(finding.message in health.text for finding in PLATFORM.findings)
 
 

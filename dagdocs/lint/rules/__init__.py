@@ -1,1 +1,11 @@
-"""The built-in rules, one topic a module. Their text and examples become the rule reference."""
+"""The built-in rules."""
+
+from collections.abc import Mapping
+
+from dagdocs.lint.definition import Rule
+from dagdocs.lint.rules import alerts, assets, branches, cycles, links, loading, parsing, policy, scheduling, tasks
+
+_TOPICS = (loading, cycles, parsing, scheduling, tasks, branches, links, assets, alerts, policy)
+RULES: Mapping[str, Rule] = {
+    rule.id: rule for topic in _TOPICS for rule in vars(topic).values() if isinstance(rule, Rule)
+}

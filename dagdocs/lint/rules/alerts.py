@@ -5,9 +5,8 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from dagdocs.frameworks import noun
-from dagdocs.lint.definition import Problem, rule
+from dagdocs.lint.definition import Problem, culprits, rule
 from dagdocs.lint.repository import Repository
-from dagdocs.lint.wording import culprits
 from dagdocs.model import Dag, Task, Unknown, has_holes
 
 _ABOUT_ALERTS = re.compile(r"mail|alert|notif", re.IGNORECASE)
@@ -85,7 +84,12 @@ def addresses(emails: tuple[str, ...] | Unknown) -> list[str]:
     """A task's alert addresses, split as Airflow splits them, without display names."""
     written = emails if isinstance(emails, tuple) else ()
     parts = [part.strip() for text in written for part in ([text] if has_holes(text) else _SEPARATOR.split(text))]
-    return [named[1] if (named := _WITH_DISPLAY_NAME.fullmatch(part)) else part for part in parts if part]
+    return [_without_display_name(part) for part in parts if part]
+
+
+def _without_display_name(address: str) -> str:
+    named = _WITH_DISPLAY_NAME.fullmatch(address)
+    return named[1] if named else address
 
 
 @lru_cache

@@ -142,18 +142,26 @@ class _Graph:
 
 
 def _skipped_joins(graph: _Graph, branch: Task) -> Iterator[tuple[Task, str]]:
-    """Plays through all of the branch's choices at once: a set of choices is an integer, with a bit for each."""
-    if len(first := set(graph.children[branch.id])) < 2:
+    """The tasks that a branch skips by mistake, each with when that happens.
+
+    All of the branch's choices are followed at once: a set of choices is an integer, with a bit for each. In
+    `choose >> [a, b] >> join`, `a` is skipped on 0b10 and `b` on 0b01, so `join` is skipped on 0b11: always.
+    """
+    first = set(graph.children[branch.id])
+    if len(first) < 2:
         return
-    choices = [chosen for target in branch.branch_targets if (chosen := first.intersection(graph.members(target)))]
+    choices = [first.intersection(graph.members(target)) for target in branch.branch_targets]
+    choices = [chosen for chosen in choices if chosen]
+    if not choices:
+        return
     every = (1 << len(choices)) - 1
     chosen_by = dict.fromkeys(first, 0)
     for bit, chosen in enumerate(choices):
         chosen_by.update({id: chosen_by[id] | 1 << bit for id in chosen})
-    on_path: dict[str, int] = {}
-    skipped: dict[str, int] = {}
-    lost: set[str] = set()
-    for id in graph.below(branch) if choices else ():
+    on_path: dict[str, int] = {}  # the choices that lead to each task
+    skipped: dict[str, int] = {}  # the choices that skip it
+    lost: set[str] = set()  # always skipped: only the first on each path is reported
+    for id in graph.below(branch):
         task, parents = graph.tasks[id], graph.parents[id]
         on_path[id] = reduce(or_, (on_path.get(parent, 0) for parent in parents), chosen_by.get(id, 0))
         skipped[id] = _inherited_skips(task, [skipped.get(parent, 0) for parent in parents])

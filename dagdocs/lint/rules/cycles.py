@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dagdocs.frameworks import noun
 from dagdocs.lint.definition import Problem, reported, rule
 from dagdocs.lint.repository import Repository
-from dagdocs.lint.wording import listing
 from dagdocs.model import Dag
+from dagdocs.phrases import first_few
 
 cycle = reported(
     "cycle",
@@ -63,6 +63,6 @@ def cross_dag_cycle(dag: Dag, repository: Repository) -> Iterator[Problem]:
     sensor may wait for an earlier run.
     """
     if circle := repository.circles.get(dag.key):
-        others = listing(other.id for other in circle.dags if other is not dag)
+        others = first_few(other.id for other in circle.dags if other is not dag)
         message = f"The {noun(dag)} `{dag.id}` depends on itself, through {others}."
         yield Problem(message, circle.tasks.get(dag.key), "Remove one of the sensors, triggers or assets between them.")

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dagdocs.frameworks import FRAMEWORKS
 from dagdocs.lint.definition import Problem, reported, rule
 from dagdocs.lint.repository import Repository
-from dagdocs.lint.wording import listing
 from dagdocs.model import Dag, has_holes
+from dagdocs.phrases import first_few
 
 import_error = reported(
     "import-error",
@@ -77,7 +77,7 @@ def duplicate_dag_id(dag: Dag, repository: Repository) -> Iterator[Problem]:
         return
     namesakes = repository.lineage.named(dag.framework, dag.id)
     if len(namesakes) > 1 and any(twin.file != dag.file for twin in namesakes):
-        files = listing(twin.file for twin in namesakes if twin.file != dag.file)
+        files = first_few(twin.file for twin in namesakes if twin.file != dag.file)
         yield Problem(f"The DAG id `{dag.id}` is also used in {files}.", remedy="Rename or remove one of them.")
     elif len(namesakes) > 1 and dag.status != "partial":  # else they may be the two arms of an unknown condition
         yield Problem(f"The DAG id `{dag.id}` is used more than once in this file.", remedy="Give each its own id.")

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 
 from dagdocs.errors import UserError
 from dagdocs.frameworks import noun
-from dagdocs.lint.definition import Problem, rule
+from dagdocs.lint.definition import Problem, culprits, rule
 from dagdocs.lint.repository import Repository
 from dagdocs.lint.rules.alerts import addresses
-from dagdocs.lint.wording import culprits, listing
 from dagdocs.model import Dag, Task, has_holes
+from dagdocs.phrases import first_few
 
 _NO_OWNER = (None, "", "airflow", "Airflow")
 
@@ -83,7 +83,7 @@ def required_tags(dag: Dag, repository: Repository) -> Iterator[Problem]:
     if required is True and not dag.tags:
         yield Problem(f"The {noun(dag)} `{dag.id}` has no tags.")
     elif isinstance(required, tuple) and required and not any(tag in required or has_holes(tag) for tag in dag.tags):
-        yield Problem(f"The {noun(dag)} `{dag.id}` has none of the tags {listing(required)}.")
+        yield Problem(f"The {noun(dag)} `{dag.id}` has none of the tags {first_few(required)}.")
 
 
 @rule(

@@ -68,6 +68,8 @@ def isolated_task(dag: Dag, repository: Repository) -> Iterator[Problem]:
     A DAG without any dependencies is taken to be a set of independent jobs.
     """
     connected = {id for edge in dag.edges for id in (edge.source, edge.target)}
-    for task in dag.tasks if connected else ():
+    if not connected:
+        return
+    for task in dag.tasks:
         if task.id not in connected and task.kind != "parameter":
             yield Problem(f"`{task.id}` has no upstream or downstream task.", task)

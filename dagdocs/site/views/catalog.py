@@ -44,7 +44,8 @@ def catalog_view(survey: Survey, changes: Mapping[str, str]) -> CatalogView:
             options = numbers.setdefault(facet, {})
             for value in values:
                 if value not in options:
-                    options[value] = count = count + 1
+                    count += 1
+                    options[value] = count
                 own.append(options[value])
         rows.append(_row(dag, survey, changes.get(dag.key), own))
     facets = [

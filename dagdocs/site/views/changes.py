@@ -85,12 +85,13 @@ def _row(where: str, difference: Difference, *alike: Difference) -> Row:
 
 
 def _one_sided(change: Change, where: str, what: str, value: str) -> Row:
-    return Row(change, where, what, *((None, value) if change == "added" else (value, None)))
+    if change == "added":
+        return Row(change, where, what, after=value)
+    return Row(change, where, what, before=value)
 
 
 class ChangesView(View, frozen=True):
     diff: Diff
 
     def render(self, html: Renderer) -> Markup:
-
         return html.render("preview.html", body=Markup(page(self.diff, html)))

@@ -112,7 +112,7 @@ def _outside(dag: Dag, survey: Survey, kinds: set[str]) -> tuple[Outside, ...]:
 def _shared(
     dag: Dag, survey: Survey, direct: dict[str, list[Dependency]], users: Mapping[str, Iterable[str]]
 ) -> tuple[SharedAsset, ...]:
-    """The assets, and those of their users, that the direct dependencies leave out."""
+    """Each asset with the other DAGs that use it, less what the list of direct dependencies already shows."""
     listed = _by_key((each.asset, key) for key, dependencies in direct.items() for each in dependencies)
     shared = []
     for label, keys in users.items():

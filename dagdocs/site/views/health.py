@@ -41,7 +41,7 @@ def health_view(survey: Survey) -> HealthView:
     cases = defaultdict(list)
     for finding in sorted(survey.catalog.findings, key=lambda each: (each.rank, each.rule)):
         cases[finding.rule].append(Case(finding, survey.pick(keys[finding.subject][:_MOST_DAGS])))
-    counts = dict.fromkeys(["healthy", "has errors", "has warnings", "partly read"], 0)
+    counts = dict.fromkeys(["healthy", "has errors", "has warnings", "partial"], 0)
     for dag in survey.dags:
         for label in survey.health(dag).labels:
             counts[label] += 1

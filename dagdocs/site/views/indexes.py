@@ -90,7 +90,9 @@ def _assets(survey: Survey) -> Iterator[Entry]:
             *(_use(survey, key, "reads it", tasks) for key, tasks in asset.readers.items()),
         )
         uri = asset.asset.uri or ""
-        note = "an alias" if asset.asset.alias else "" if uri in label else uri
+        note = "" if uri in label else uri
+        if asset.asset.alias:
+            note = "an alias"
         yield Entry(label, len({use.key for use in uses}), uses, note)
 
 

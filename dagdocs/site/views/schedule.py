@@ -57,7 +57,9 @@ def schedule_view(survey: Survey) -> ScheduleView:
             groups[dag.schedule].append(survey.cards[dag.key])
     timed = {schedule: cards for schedule, cards in groups.items() if schedules.day_starts(schedule)}
     shifts = any(len({schedules.day_starts(each, on) for on in _SEASONS.values()}) > 1 for each in timed)
-    seasons = list(_SEASONS.items())[: 1 + shifts]
+    seasons = list(_SEASONS.items())
+    if not shifts:
+        seasons = seasons[:1]
     slots: dict[tuple[tuple[tuple[int, ...], ...], str], list[Card]] = defaultdict(list)
     for schedule, cards in groups.items():
         starts = tuple(_thinned(schedules.day_starts(schedule, on)) for _, on in seasons) if schedule in timed else ()

@@ -1,4 +1,4 @@
-"""What an incomplete reading cannot prove: that something is gone."""
+"""The files that may define more than was read. A DAG that is missing from one is not known to be gone."""
 
 from pathlib import PurePosixPath
 
@@ -14,29 +14,29 @@ def is_certain(task: Task) -> bool:
 def unread_files(catalog: Catalog) -> dict[str, Status]:
     """The files that may define DAGs which the catalog does not show."""
     files: dict[str, Status] = {f.file: "partial" for f in catalog.findings if f.may_hide_dags}
-    files |= {dag.file: "partial" for dag in catalog.dags if dag.stand_in or _is_vague(dag)}
+    files |= {dag.file: "partial" for dag in catalog.dags if dag.stand_in or _has_uncertain_id(dag)}
     files |= {dag.file: "failed" for dag in catalog.dags if dag.status == "failed"}
     return files | {f.file: "failed" for f in catalog.findings if f.rule == IMPORT_ERROR}
 
 
-def _is_vague(dag: Dag) -> bool:
+def _has_uncertain_id(dag: Dag) -> bool:
     return dag.status == "partial" and has_holes(dag.id)
 
 
-class Doubt:
-    """Tells a DAG that is gone from one that the new reading may have missed."""
+class UnreadFiles:
+    """Those of the base (`before`) and of the head (`after`), each with its status."""
 
     def __init__(self, base: Catalog, head: Catalog, sources: Sources | None) -> None:
-        self.unread_before = unread_files(base)
-        self.unread = unread_files(head)
+        self.before = unread_files(base)
+        self.after = unread_files(head)
         self._sources = sources
-        self._newly_unread = sorted(self.unread.keys() - self.unread_before.keys())
+        self._newly_unread = sorted(self.after.keys() - self.before.keys())
         self._old_files = {dag.file for dag in base.dags}
         self._files = {*head.files, *(dag.file for dag in head.dags)}
 
-    def hiding_place(self, dag: Dag) -> str | None:
-        """The incompletely read file that may still define a DAG of the base."""
-        if dag.file in self.unread:
+    def may_still_define(self, dag: Dag) -> str | None:
+        """The unread file that may still define a DAG which only the base shows."""
+        if dag.file in self.after:
             return dag.file
         return next((file for file in self._newly_unread if self._may_have_moved(dag, file)), None)
 
@@ -47,4 +47,5 @@ class Doubt:
         if self._sources is None:
             return moved_whole
         text = self._sources.read(file) or b""
-        return any(f"{start}{dag.id}{end}".encode() in text for start, end in ('""', "''", ("def ", "(")))
+        mentions = f'"{dag.id}"', f"'{dag.id}'", f"def {dag.id}("
+        return any(mention.encode() in text for mention in mentions)
