@@ -1,0 +1,146 @@
+"""dbt's command line: which project it means, and which nodes it runs."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+import shlex
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import groupby
+from typing import Any
+
+from msgspec import Struct
+
+from dagdocs.extract.dbt.holes import hole, with_holes
+from dagdocs.extract.dbt.nodes import BUILT, Project, Unreadable
+from dagdocs.extract.dbt.packages import parse_yaml
+from dagdocs.extract.dbt.selection import Selection, select
+from dagdocs.model import Place
+
+# The kinds of node that each command runs. The others, such as `deps` and `docs`, touch no table.
+_KINDS = {
+    "build": (*BUILT, "test"),
+    "clone": BUILT,
+    "freshness": ("source",),
+    "run": ("model",),
+    "seed": ("seed",),
+    "snapshot": ("snapshot",),
+    "test": ("test",),
+}
+_OTHER_VERBS = {
+    "clean",
+    "compile",
+    "debug",
+    "deps",
+    "docs",
+    "init",
+    "list",
+    "ls",
+    "parse",
+    "retry",
+    "run-operation",
+    "show",
+}
+_SPELLINGS = {
+    "-s": "--select",
+    "-m": "--select",
+    "--model": "--select",
+    "--models": "--select",
+    "-t": "--target",
+    "--resource-types": "--resource-type",
+    "--exclude-resource-types": "--exclude-resource-type",
+}
+_LISTS = ("--select", "--exclude", "--resource-type", "--exclude-resource-type")
+_VALUES = ("--selector", "--indirect-selection", "--project-dir", "--profiles-dir", "--profile", "--target", "--vars")
+_SHELL_VARIABLE = re.compile(r"\$\{?(\w+)\}?")
+_PROGRAM = re.compile(r"(^|/)dbt(-ol)?$|^\{[^{}]*dbt[^{}]*\}$", re.IGNORECASE)
+_COMMENT = re.compile(r"^\s*#.*|\s#\s.*", re.MULTILINE)
+_OPERATORS = "();<>|&\n"
+_REDIRECTION = re.compile(r"\s\d(?=>)")
+
+
+class Command(Struct, frozen=True):
+    """Unknown parts of its texts are holes, as in `tag:{team}`."""
+
+    verb: str
+    options: dict[str, list[str]] = {}  # by their long names, such as `--select`
+    folder: str = ""  # where it is started, if the script says
+
+    def option(self, name: str) -> str | None:
+        return self.options[name][-1] if self.options.get(name) else None
+
+    @property
+    def project_dir(self) -> str:
+        return posixpath.join(self.folder, self.option("--project-dir") or "")
+
+    @property
+    def vars(self) -> Any:
+        """A mapping, or a hole if they cannot be read."""
+        with suppress(Unreadable):
+            given = parse_yaml(self.option("--vars") or "", "")
+            if None not in given.values() and (given or not self.option("--vars")):
+                return {name: _holed(value) for name, value in given.items()}
+        return hole("vars")
+
+    def selection(self, project: Project, place: Place) -> Selection:
+        """The nodes that it runs. `Project.inputs` gives what each reads."""
+        options = self.options
+        kinds = set(_KINDS.get(self.verb, ())) - set(options.get("--exclude-resource-type", ()))
+        if wanted := set(options.get("--resource-type", ())) - {"all", "default"}:
+            kinds &= wanted
+        if not kinds:
+            return Selection([], [], [])
+        included, excluded = options.get("--select", ()), options.get("--exclude", ())
+        found = select(
+            project, place, included, excluded, self.option("--selector"), self.option("--indirect-selection")
+        )
+        return found._replace(nodes=[node for node in found.nodes if node.kind in kinds])
+
+
+def _holed(value: Any) -> Any:
+    if isinstance(value, dict) and list(value.values()) == [None]:  # YAML's reading of a bare `{ds}`
+        return hole(str(next(iter(value))))
+    return with_holes(value) if isinstance(value, str) else value
+
+
+def command_of(arguments: Sequence[str], folder: str = "") -> Command | None:
+    """From the words after `dbt`."""
+    verb, current = None, None
+    options: dict[str, list[str]] = {}
+    for word in arguments:
+        if word.startswith("-"):
+            name, has_value, word = word.partition("=")
+            current = _SPELLINGS.get(name, name)
+            if not has_value:
+                continue
+        if current in _LISTS or current in _VALUES:
+            options.setdefault(current, []).append(word)
+            current = current if current in _LISTS else None
+        elif verb is None and (word in _KINDS or word in _OTHER_VERBS):
+            verb = word
+        elif verb and word.startswith("{") and current is None:  # unknown words, which may select anything
+            options.setdefault("--select", []).append(word)
+        else:
+            current = None
+    return Command(verb, options, folder) if verb else None
+
+
+def commands_in(script: str) -> Iterator[Command]:
+    """The dbt commands of a shell script. A variable of the shell, such as `$MODELS`, becomes a hole."""
+    script = _REDIRECTION.sub(" ", _COMMENT.sub("", script)).replace("\\\n", " ")
+    lexer = shlex.shlex(script, posix=True, punctuation_chars=_OPERATORS)
+    lexer.whitespace, lexer.whitespace_split, lexer.commenters = " \t\r", True, ""
+    try:
+        words = [_SHELL_VARIABLE.sub(r"{\1}", word) for word in lexer]
+    except ValueError:
+        return
+    folder = ""
+    for is_operator, group in groupby(words, lambda word: bool(word) and not word.strip(_OPERATORS)):
+        simple = [] if is_operator else list(group)
+        if simple[:1] == ["cd"] and simple[1:]:
+            folder = posixpath.join(folder, simple[1])
+        elif simple and simple[0] not in ("echo", "printf"):
+            start = next((index for index, word in enumerate(simple) if _PROGRAM.search(word)), len(simple))
+            if command := command_of(simple[start + 1 :], folder):
+                yield command

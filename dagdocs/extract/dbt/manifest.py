@@ -1,0 +1,100 @@
+"""Reads a dbt project from the `manifest.json` that dbt wrote of it."""
+
+from __future__ import annotations
+
+import codecs
+from typing import Any
+
+import msgspec
+from msgspec import Struct, field
+
+from dagdocs.evaluator.values import Cause
+from dagdocs.extract.dbt.nodes import BUILT, Node, Project, Relation, Unreadable, has_limits
+from dagdocs.model import Place
+from dagdocs.sources import Sources, digest
+
+
+class _Needs(Struct):
+    nodes: list[str] = []
+
+
+class _Test(Struct):
+    name: str | None = None
+
+
+class _Entry(Struct):
+    resource_type: str
+    name: str = ""
+    package_name: str | None = None
+    original_file_path: str | None = None
+    patch_path: str | None = None
+    depends_on: _Needs = field(default_factory=_Needs)
+    tags: list[str] | None = None
+    config: dict[str, Any] | None = None
+    fqn: list[str] | None = None
+    freshness: dict[str, Any] | None = None
+    database: str | None = None
+    schema: str | None = None
+    alias: str | None = None
+    identifier: str | None = None
+    version: str | float | int | None = None
+    latest_version: str | float | int | None = None
+    test_metadata: _Test | None = None
+    raw_code: str | None = None
+
+
+class _Metadata(Struct):
+    project_name: str | None = None
+
+
+class _Manifest(Struct):
+    nodes: dict[str, _Entry]
+    sources: dict[str, _Entry] = {}
+    exposures: dict[str, _Entry] = {}
+    selectors: dict[str, dict[str, Any]] = {}
+    metadata: _Metadata | None = None
+
+
+def parse(sources: Sources, file: str, folder: str) -> Project:
+    """A node's place is its own file, if that is found in the project's `folder`."""
+    place = Place(file, 1)
+    try:
+        manifest = msgspec.json.decode((sources.read(file) or b"").removeprefix(codecs.BOM_UTF8), type=_Manifest)
+    except msgspec.DecodeError:
+        raise Unreadable(Cause(f"`{file}` is not a dbt manifest", place, "Write it again with `dbt parse`.")) from None
+    name = manifest.metadata.project_name if manifest.metadata else None
+    nodes = {}
+    for key, entry in (manifest.nodes | manifest.sources | manifest.exposures).items():
+        if entry.original_file_path:
+            node = nodes[key] = _node(key, entry, place)
+            package = f"dbt_packages/{node.package}" if name and node.package not in ("", name) else ""
+            own = "/".join(filter(None, (folder, package, node.path)))
+            if sources.kind(own) == "file":
+                node.place = Place(own, 1)
+    return Project(name, nodes, manifest.selectors)
+
+
+def _node(key: str, entry: _Entry, place: Place) -> Node:
+    name, config = entry.name or key.rpartition(".")[2], entry.config or {}
+    relation = Relation(entry.database, entry.schema, entry.identifier or entry.alias or name)
+    is_stored = entry.resource_type in (*BUILT, "source") and config.get("materialized") != "ephemeral"
+    return Node(
+        key,
+        entry.resource_type,
+        name,
+        entry.package_name or "",
+        tuple(entry.fqn or ()),
+        (entry.original_file_path or "").replace("\\", "/"),
+        place,
+        tuple(entry.depends_on.nodes),
+        tuple(entry.tags or ()),
+        config,
+        relation if is_stored else None,
+        entry.patch_path and entry.patch_path.rpartition("://")[2].replace("\\", "/"),
+        None if entry.version is None else str(entry.version),
+        None if entry.latest_version is None else str(entry.latest_version),
+        entry.test_metadata.name if entry.test_metadata else None,
+        has_limits(entry.freshness),
+        is_empty=entry.resource_type != "seed" and entry.raw_code is not None and not entry.raw_code.strip(),
+        checksum=digest(msgspec.json.encode((entry.raw_code, config, relation), order="sorted")),
+    )

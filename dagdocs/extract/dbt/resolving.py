@@ -1,0 +1,189 @@
+"""Renders one node in every way that its unknowns allow, and keeps what the ways agree on."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import jinja2
+from msgspec.structs import replace
+
+from dagdocs.evaluator.values import Cause
+from dagdocs.extract.dbt import sandbox
+from dagdocs.extract.dbt.context import HOOKS, Context, Deployment, Reference, Refused, merge
+from dagdocs.extract.dbt.holes import MAX_WAYS, Question, TooManyWays, explore, hole, label_in, plain, shown
+from dagdocs.extract.dbt.nodes import BUILT, Node, Relation
+from dagdocs.extract.dbt.packages import Package
+from dagdocs.model import Place
+from dagdocs.sources import digest
+
+Facts = dict[str, Any]  # a node's configuration, with its "parents" and the parts of its relation
+Body = Callable[[Context], object]
+
+_MANIFEST = "Commit the `manifest.json` that `dbt parse` writes."
+_PARTS = ("relation.database", "relation.schema", "relation.name")
+_SHAPING = ("enabled", "parents", "tags")
+_MATERIALIZED = {"model": "view", "seed": "seed", "snapshot": "snapshot", "test": "test", "analysis": "view"}
+
+
+def cause_of(label: str, place: Place) -> Cause:
+    kind, _, name = label.partition(".")
+    if kind == "env":
+        reason = f"the environment variable `{name}` is not declared"
+        return Cause(reason, place, f"Declare `{name}` in the `env` setting.", label, kind="env")
+    if kind == "target":
+        return Cause(
+            f"dbt's `{label}` is not known", place, "Name the target, and commit `profiles.yml`.", kind="runtime"
+        )
+    if kind == "var":
+        return Cause(f"the dbt variable `{name}` is not known", place, "Give its value in the code.", kind="runtime")
+    return Cause(f"dagdocs does not know what dbt's `{label}` gives", place, _MANIFEST)
+
+
+class Resolver:
+    def __init__(self, deployment: Deployment) -> None:
+        self.deployment = deployment
+        self.references: dict[str, list[Reference]] = {}  # of each node
+        self.guesses: dict[str, Cause] = {}
+
+    def resolve(self, node: Node, package: Package, configs: Iterable[Any], body: Body | None = None) -> Node | None:
+        """Completes a node from the `configs` of its YAML and from its body. None if it is disabled."""
+        ways, doubts = self._ways(node, lambda context: self._facts(context, node, list(configs), body), package)
+        facts = dict(ways[0][1])
+        for affirmed, other in ways[1:]:
+            guessed = [question for question in affirmed if question.has_default]
+            for key in (key for key in ways[0][1].keys() | other.keys() if ways[0][1].get(key) != other.get(key)):
+                if not guessed:
+                    doubts.setdefault(key, cause_of(affirmed[0].label, node.place))
+                    facts[key] = _either(key, facts.get(key), other.get(key))
+                elif key in _SHAPING and key not in doubts:
+                    self.guesses.setdefault(guessed[0].label, cause_of(guessed[0].label, node.place))
+        for key, value in facts.items():
+            if label := label_in(value):
+                doubts.setdefault(key, cause_of(label, node.place))
+        if facts.get("enabled") in (False, "False", "false"):
+            return None
+        self.references[node.id] = facts.pop("parents", [])
+        parts = [shown(facts.pop(part, None)) for part in _PARTS]
+        macros = facts.pop("macros", [])
+        return replace(
+            node,
+            config=shown(facts),
+            tags=tuple(dict.fromkeys(map(str, shown([*node.tags, *facts.get("tags", ())])))),
+            relation=Relation(*parts) if parts[-1] and facts.get("materialized") != "ephemeral" else None,
+            checksum=digest(ascii((node.checksum, sorted(facts.items(), key=str), parts, macros)).encode()),
+            doubts={key.partition(".")[0]: cause for key, cause in doubts.items() if key != "macros"},
+        )
+
+    def _ways(
+        self, node: Node, render: Callable[[Context], Facts], package: Package
+    ) -> tuple[list[tuple[tuple[Question, ...], Facts]], dict[str, Cause]]:
+        """A way that ends in an error counts only if all do: a deployment that took it would not parse."""
+        model = {"name": node.name, "unique_id": node.id, "fqn": list(node.fqn), "package_name": node.package}
+        model |= {"resource_type": node.kind, "original_file_path": node.path}
+        doubts: dict[str, Cause] = {}
+        seen: list[Reference] = []
+
+        def attempt() -> Facts | None:
+            context = Context(self.deployment, package, model)
+            try:
+                return render(context)
+            except Refused:
+                return None
+            except Exception as error:
+                doubts.setdefault("parents", _failure(error, node.place))
+                return None
+            finally:
+                seen.extend(context.references)
+                for name in context.unseen[:1]:
+                    reason = f"a macro of the dbt package `{name}` is not in the repository"
+                    doubts.setdefault(
+                        "parents", Cause(reason, node.place, self.deployment.root.how_to_install, kind="absent")
+                    )
+
+        ways = []
+        try:
+            for affirmed, facts in explore(attempt):
+                ways += [] if facts is None else [(affirmed, facts)]
+        except TooManyWays:
+            reason = f"unknown values let `{node.place.file}` be rendered in more than {MAX_WAYS} ways"
+            doubts.setdefault("parents", Cause(reason, node.place, _MANIFEST, kind="limit"))
+        if not ways:
+            doubts.setdefault("parents", _failure(Refused(), node.place))
+            doubts |= dict.fromkeys(("tags", "relation", "materialized"), doubts["parents"])
+            unknown = [plain(hole("database")), plain(hole("schema")), node.name] if node.kind in BUILT else []
+            ways = [((), {"parents": list(dict.fromkeys(seen)), **dict(zip(_PARTS, unknown, strict=False))})]
+        return ways, doubts
+
+    def _facts(self, context: Context, node: Node, configs: list[Any], body: Body | None) -> Facts:
+        if body:
+            body(context)
+        root, package = self.deployment.root, context.package
+        config = {"materialized": _MATERIALIZED[node.kind]} if node.kind in _MATERIALIZED else {}
+        for level in (*package.configs(node.kind, node.fqn), *configs):
+            merge(config, _rendered(level, context))
+        merge(config, context.config.given)
+        for level in root.configs(node.kind, node.fqn) if package is not root else ():
+            merge(config, _rendered(level, context))
+        for hook in (hook for key in HOOKS for hook in config.get(key, ())):
+            sandbox.evaluate(hook, context)
+        facts: Facts = plain(config)
+        facts["enabled"] = config.get("enabled", True) not in (False, "False", "false")
+        facts |= zip(_PARTS, plain(self._relation(context, node, config)), strict=False)
+        facts["parents"] = list(dict.fromkeys(context.references))
+        facts["macros"] = list(context.macros)
+        return facts
+
+    def _relation(self, context: Context, node: Node, config: dict[str, Any]) -> list[Any]:
+        target = context["target"]
+        if node.kind == "source":
+            return [config.get("database", target["database"]), config.get("schema"), config.get("identifier")]
+        if node.kind not in BUILT:
+            return []
+        database, schema, alias = (config.get(key) for key in ("database", "schema", "alias"))
+        own_name = node.name if node.version is None else f"{node.name}_v{node.version.replace('.', '_')}"
+        usual = {
+            "database": target["database"] if database is None else database,
+            "schema": target["schema"] if schema is None else f"{target['schema']}_{str(schema).strip()}",
+            "alias": own_name if alias is None else alias,
+        }
+        described: dict[str, Any] = {
+            "name": node.name,
+            "fqn": list(node.fqn),
+            "resource_type": node.kind,
+            "config": config,
+        }
+        described |= {"package_name": node.package, "version": node.version, "tags": config.get("tags", [])}
+        described |= {"path": node.path.partition("/")[2], "original_file_path": node.path, "unique_id": node.id}
+        for part in usual:
+            if macro := context.macro(f"generate_{part}_name"):
+                try:
+                    usual[part] = macro(config.get(part), described)
+                except Exception:  # a name is not worth the node's edges
+                    usual[part] = hole(part)
+            if node.kind == "snapshot":
+                usual[part] = config.get(f"target_{part}", usual[part])
+        return [None if part is None else str(part).strip() for part in usual.values()]
+
+
+def _rendered(level: dict[str, Any], context: Context) -> dict[str, Any]:
+    """Hooks are rendered later, when the node runs."""
+    return {
+        key: value if str(key).replace("-", "_") in HOOKS else sandbox.evaluate(value, context)
+        for key, value in level.items()
+    }
+
+
+def _either(key: str, first: Any, second: Any) -> Any:
+    """What stands for two values of a fact: a node has all that it may have."""
+    if key in ("parents", "tags", "macros"):
+        return list(dict.fromkeys([*(first or ()), *(second or ())]))
+    if key in _PARTS:
+        return plain(hole(key.partition(".")[2]))
+    return True if key == "enabled" else first
+
+
+def _failure(error: Exception, place: Place) -> Cause:
+    if isinstance(error, jinja2.TemplateSyntaxError):
+        return Cause(f"`{place.file}`, or a macro that it calls, is not valid Jinja", place, "Mend it.", kind="mistake")
+    return Cause(f"dagdocs cannot render `{place.file}`", place, _MANIFEST)

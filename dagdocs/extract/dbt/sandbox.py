@@ -1,0 +1,138 @@
+"""Jinja's sandbox, set up as dbt's is, and taught to carry holes along."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from functools import lru_cache, wraps
+from types import BuiltinMethodType
+from typing import Any
+
+import jinja2
+from jinja2 import nodes
+from jinja2.compiler import CodeGenerator, Frame
+from jinja2.runtime import Context
+from jinja2.sandbox import SandboxedEnvironment
+
+from dagdocs.extract.dbt.holes import Hole, hole, label_in, marked
+
+Names = Mapping[str, Any]
+
+_MAX_REPEATS = 10_000
+_ONE_EXPRESSION = re.compile(r"\{\{-?((?:(?!\{\{|\{%).)*?)-?\}\}", re.DOTALL)
+_KEEP_HOLES = {"append", "extend", "format", "insert", "join", "setdefault", "update"}  # methods that only pass one on
+
+
+class _Undefined(jinja2.ChainableUndefined):
+    """While dbt parses, anything can be done with what is not defined."""
+
+    def __call__(self, *args: Any, **kwargs: Any) -> _Undefined:  # type: ignore[override]
+        return self
+
+
+class _Code(CodeGenerator):
+    def visit_Concat(self, node: nodes.Concat, frame: Frame) -> None:
+        self.write("environment.marked(")
+        super().visit_Concat(node, frame)
+        self.write(")")
+
+
+class _Sandbox(SandboxedEnvironment):
+    code_generator_class = _Code
+    intercepted_binops = frozenset(SandboxedEnvironment.default_binop_table)
+    marked = staticmethod(marked)
+
+    def getattr(self, obj: Any, attribute: str) -> Any:
+        return obj.derived(attribute) if isinstance(obj, Hole) else super().getattr(obj, attribute)
+
+    def getitem(self, obj: Any, argument: Any) -> Any:
+        if isinstance(obj, Hole):
+            return obj.derived(argument)
+        return argument.derived("key") if isinstance(argument, Hole) else super().getitem(obj, argument)
+
+    def call(self, context: Context, function: Any, /, *args: Any, **kwargs: Any) -> Any:
+        if isinstance(function, Hole):
+            if "caller" in kwargs:  # as in `{% call statement() %}`, whose body may hold a `ref`
+                kwargs["caller"]()
+            return function(*args)
+        unknown = _hole_among(args)
+        if unknown is not None and isinstance(function, BuiltinMethodType) and function.__name__ not in _KEEP_HOLES:
+            return unknown.derived(function.__name__)
+        return marked(super().call(context, function, *args, **kwargs))
+
+    def call_binop(self, context: Context, operator: str, left: Any, right: Any) -> Any:
+        unknown = _hole_among((left, right))
+        if unknown is not None and not (operator == "+" and isinstance(left, str) and isinstance(right, str)):
+            return unknown.derived((operator, left, right))
+        repeats = operator == "*" and not (isinstance(left, int | float) and isinstance(right, int | float))
+        if (repeats or operator == "**") and any(type(side) is int and side > _MAX_REPEATS for side in (left, right)):
+            raise OverflowError
+        return marked(super().call_binop(context, operator, left, right))
+
+
+def _hole_among(values: tuple[Any, ...]) -> Hole | None:
+    return next((marked(value) for value in values if isinstance(value, str) and label_in(value)), None)
+
+
+def _carrying(name: str, function: Callable[..., Any]) -> Callable[..., Any]:
+    """A filter or test that makes a hole of a hole."""
+
+    @wraps(function)
+    def carried(*args: Any, **kwargs: Any) -> Any:
+        unknown = _hole_among(args)
+        if unknown is None:
+            return marked(function(*args, **kwargs))
+        return unknown.derived((name, [each for each in args if isinstance(each, str | int | list | tuple)]))
+
+    return carried
+
+
+def _native(value: Any) -> Any:
+    with suppress(ValueError, SyntaxError):
+        return ast.literal_eval(value) if isinstance(value, str) else value
+    return value
+
+
+def _environment() -> _Sandbox:
+    sandbox = _Sandbox(extensions=["jinja2.ext.do", "jinja2.ext.loopcontrols"], undefined=_Undefined, optimized=False)
+    sandbox.filters |= {"as_bool": _native, "as_native": _native, "as_number": _native, "as_text": str}
+    sandbox.filters["is_list"] = lambda value: isinstance(value, list)
+    sandbox.filters["random"] = lambda values: hole("random")
+    for table in (sandbox.filters, sandbox.tests):
+        sure = ("default", "d", "defined", "undefined")
+        table.update({name: _carrying(name, function) for name, function in table.items() if name not in sure})  # type: ignore[arg-type]
+    return sandbox
+
+
+_SANDBOX = _environment()
+GLOBALS: Names = _SANDBOX.globals
+
+
+@lru_cache(8192)
+def _compiled(text: str) -> jinja2.Template:
+    return _SANDBOX.from_string(text)
+
+
+def exported(text: str, name: str, names: Names) -> Any:
+    """What a template defines under a name. It looks `names` up as it runs."""
+    return getattr(_compiled(text).make_module(names, shared=True), name)  # type: ignore[arg-type]
+
+
+def render(text: str, names: Names) -> Any:
+    return marked(str(_compiled(text).make_module(names, shared=True)))  # type: ignore[arg-type]
+
+
+def evaluate(value: Any, names: Names) -> Any:
+    """A value from YAML with its strings rendered. A string that is one expression keeps that expression's type."""
+    if isinstance(value, dict):
+        return {key: evaluate(item, names) for key, item in value.items()}
+    if isinstance(value, list):
+        return [evaluate(item, names) for item in value]
+    if type(value) is not str or not ("{{" in value or "{%" in value):
+        return value
+    if expression := _ONE_EXPRESSION.fullmatch(value.strip()):
+        with suppress(jinja2.TemplateSyntaxError):
+            return exported(f"{{% set value = {expression[1]} %}}", "value", names)
+    return render(value, names)
