@@ -95,7 +95,7 @@ class Command(Struct, frozen=True):
         found = select(
             project, place, included, excluded, self.option("--selector"), self.option("--indirect-selection")
         )
-        return found._replace(nodes=[node for node in found.nodes if node.kind in kinds])
+        return found._replace(nodes=[node for node in found.nodes if node.kind in kinds and not node.is_empty])
 
 
 def _holed(value: Any) -> Any:

@@ -8,6 +8,8 @@ from collections.abc import Callable, Iterator
 from contextvars import ContextVar
 from typing import Any, NamedTuple, TypeVar
 
+from dagdocs.evaluator.limits import MAX_TEXT, Limit, check_size, timed
+
 T = TypeVar("T")
 
 MAX_WAYS = 64
@@ -39,18 +41,14 @@ def ask(question: Question) -> bool:
     return question in way.affirmed
 
 
-class TooManyWays(Exception):
-    pass
-
-
 def explore(render: Callable[[], T]) -> Iterator[tuple[tuple[Question, ...], T]]:
-    """Each result, with the questions that were affirmed for it: the fewest first."""
+    """Each result, with the questions that were affirmed for it: the fewest first. May raise `Limit`."""
     waiting = deque([_Way((), frozenset())])
     for _ in range(MAX_WAYS):
         way = waiting.popleft()
         token = _way.set(way)
         try:
-            result = render()
+            result = timed(render)()
         finally:
             _way.reset(token)
         yield way.affirmed, result
@@ -58,7 +56,7 @@ def explore(render: Callable[[], T]) -> Iterator[tuple[tuple[Question, ...], T]]
         waiting += [_Way((*way.affirmed, each), way.denied.union(new[:index])) for index, each in enumerate(new)]
         if not waiting:
             return
-    raise TooManyWays
+    raise Limit(f"unknown values let it be rendered in more than {MAX_WAYS} ways")
 
 
 class Hole(str):
@@ -131,6 +129,9 @@ def with_holes(text: str) -> Any:
 
 
 def marked(value: Any) -> Any:
+    """Every value that a template makes passes through here."""
+    if type(value) in (str, list):
+        check_size(len(value), MAX_TEXT, "characters or items")
     return Hole(value) if type(value) is str and _OPEN in value else value
 
 

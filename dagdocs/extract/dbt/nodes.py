@@ -54,7 +54,7 @@ class Node(Struct):
     latest_version: str | None = None
     test: str | None = None  # the generic test that it applies, such as `unique`
     has_freshness: bool = False
-    is_empty: bool = False  # dbt selects no blank file
+    is_empty: bool = False  # dbt lists a blank file, but does not run it
     checksum: str = ""  # of what decides its work beside its own file: its configuration and the macros that it calls
     doubts: dict[str, Cause] = {}  # by what is in doubt: "parents", "relation" or a key of `config`
 

@@ -23,7 +23,8 @@ _DESCRIBED = {"models": "model", "seeds": "seed", "snapshots": "snapshot", "anal
 _TEST_SETTINGS = """alias database enabled error_if fail_calc limit meta schema severity store_failures
     store_failures_as tags warn_if where""".split()
 _CALL = re.compile(r"\s*(env_var|ref|var|source|doc)\s*\(.+\)\s*")
-_PLAIN_REFERENCE = re.compile(r"""\{\{\s*(ref|source)\s*\(\s*['"](\w+)['"]\s*(?:,\s*['"](\w+)['"]\s*)?\)\s*\}\}""")
+_TAG = re.compile(r"\{#.*?#\}|(\{\{.*?(?:\}\}(?!\})|\Z))", re.DOTALL)
+_PLAIN_CALL = re.compile(r"""\{\{\s*(ref|source)\s*\(\s*['"](\w+)['"]\s*(?:,\s*['"](\w+)['"]\s*)?\)\s*\}\}""")
 
 
 class Parser:
@@ -248,7 +249,17 @@ def _render_arguments(value: Any, context: Context) -> Any:
 
 
 def _render_sql(text: str, context: Context) -> None:
-    sandbox.render(text, context)
+    """Compiling is the slow part. Where no tag depends on another, each distinct one is compiled once for all files."""
+    tags = [] if "{%" in text else [tag for tag in _TAG.findall(text) if tag]
+    calls = [_PLAIN_CALL.fullmatch(tag) for tag in tags]
+    if "{%" in text or not all(call or sandbox.is_valid(tag) for tag, call in zip(tags, calls, strict=True)):
+        sandbox.render(text, context)
+        return
+    for tag, call in zip(tags, calls, strict=True):
+        if call:
+            context[call[1]](*filter(None, call.groups()[1:]))
+        else:
+            sandbox.render(tag, context)
 
 
 def _read_python(text: str, context: Context) -> None:

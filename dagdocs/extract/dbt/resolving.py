@@ -8,10 +8,11 @@ from typing import Any
 import jinja2
 from msgspec.structs import replace
 
+from dagdocs.evaluator.limits import Limit
 from dagdocs.evaluator.values import Cause
 from dagdocs.extract.dbt import sandbox
 from dagdocs.extract.dbt.context import HOOKS, Context, Deployment, Reference, Refused, merge
-from dagdocs.extract.dbt.holes import MAX_WAYS, Question, TooManyWays, explore, hole, label_in, plain, shown
+from dagdocs.extract.dbt.holes import Question, explore, hole, label_in, plain, shown
 from dagdocs.extract.dbt.nodes import BUILT, Node, Relation
 from dagdocs.extract.dbt.packages import Package
 from dagdocs.model import Place
@@ -105,8 +106,8 @@ class Resolver:
         try:
             for affirmed, facts in explore(attempt):
                 ways += [] if facts is None else [(affirmed, facts)]
-        except TooManyWays:
-            reason = f"unknown values let `{node.place.file}` be rendered in more than {MAX_WAYS} ways"
+        except Limit as limit:
+            reason = f"dagdocs stopped rendering `{node.place.file}`, because {limit}"
             doubts.setdefault("parents", Cause(reason, node.place, _MANIFEST, kind="limit"))
         if not ways:
             doubts.setdefault("parents", _failure(Refused(), node.place))

@@ -115,6 +115,13 @@ def _compiled(text: str) -> jinja2.Template:
     return _SANDBOX.from_string(text)
 
 
+def is_valid(text: str) -> bool:
+    try:
+        return bool(_compiled(text))
+    except jinja2.TemplateSyntaxError:
+        return False
+
+
 def exported(text: str, name: str, names: Names) -> Any:
     """What a template defines under a name. It looks `names` up as it runs."""
     return getattr(_compiled(text).make_module(names, shared=True), name)  # type: ignore[arg-type]

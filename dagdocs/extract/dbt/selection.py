@@ -144,7 +144,7 @@ def select(
         keys = search.typed(included or ["fqn:*", "source:*"]).direct
         search.is_excluding = True
         keys -= search.typed(excluded).direct
-    nodes = [node for key, node in project.nodes.items() if key in keys and not node.is_empty]
+    nodes = [node for key, node in project.nodes.items() if key in keys and node.config.get("enabled", True)]
     doubts = [*project.doubts, *search.doubts]
     doubts += [node.doubts[key] for node in nodes for key in ("enabled", "parents") if key in node.doubts]
     return Selection(nodes, list(dict.fromkeys(doubts)), [] if doubts else search.unmatched)
