@@ -58,7 +58,7 @@ def schema() -> dict[str, Any]:
     """The manifest's JSON Schema."""
     generated = msgspec.json.decode(msgspec.json.encode(msgspec.json.schema(Manifest)))  # defaults become lists
     document = {"$schema": "https://json-schema.org/draft/2020-12/schema", **generated}
-    for record_type in records_within(Catalog) - {Catalog}:
+    for record_type in records_within(Manifest) - {Manifest}:
         properties = document["$defs"][record_type.__name__]["properties"]
         for field in msgspec.structs.fields(record_type):
             if declarations(record_type)[field.name] in _LEFT_OUT:

@@ -63,11 +63,11 @@ class Publishing(Enum):
 Plain = Annotated[T, Publishing.PLAIN]
 # A name from the repository. Only what is certainly a secret is masked, since names must still match each other.
 Name = Annotated[T, Publishing.NAME]
-# Free text. All that looks like a secret is masked.
+# Free text, such as a message. All that looks like a secret is masked, and so is a hidden value that it repeats.
 Prose = Annotated[T, Publishing.PROSE]
-# Prose that loses its HTML comments too.
+# An author's docs. They lose their comments, and all that looks like a secret is masked.
 Markdown = Annotated[T, Publishing.MARKDOWN]
-# Hidden, unless `show_values` is on: then it is prose. The field needs a default.
+# Hidden, unless `show_values` is on: then all that looks like a secret is masked. The field needs a default.
 Value = Annotated[T, Publishing.VALUE]
 # Arguments, whose values are hidden unless the framework lists their names as public.
 Arguments = Annotated[T, Publishing.ARGUMENTS]
@@ -228,6 +228,7 @@ class Dag(Record, frozen=True, kw_only=True):
     assumptions: Prose[tuple[str, ...]] = ()  # sentences
     inferred: Plain[bool] = False  # the framework has no graph until it runs; this one comes from the flow's source
     stand_in: Plain[bool] = False  # stands for a file from which no DAG could be read; its id is the file's path
+    has_unknown_tags: Private[bool] = False  # it may have more than `tags`, so `exclude_tags` may match it
     digests: Private[dict[str, str] | None] = None  # by argument name, `params.NAME`, and CODE for a flow's body
 
     @property
@@ -249,7 +250,7 @@ class Finding(Record, frozen=True):
     cause: Plain[Place | None] = None
     remedy: Prose[str | None] = None  # a sentence
     # What to declare, as `variables.NAME`, `env.NAME`, `mounts.PATH` or `stubs.MODULE`
-    setting: Name[str | None] = None
+    setting: Prose[str | None] = None
 
     @property
     def subject(self) -> Subject:
@@ -276,12 +277,22 @@ class Finding(Record, frozen=True):
         return self.rule in _LOAD_FAILURES
 
 
+class SecretSpan(Record, frozen=True):
+    """Where a secret is written, in characters. The cache may hold this, and never the secret."""
+
+    file: Plain[str]
+    start: Plain[int]
+    end: Plain[int]
+    certain: Plain[bool]
+
+
 class Catalog(Record, frozen=True):
     """Everything that was read."""
 
     dags: Plain[tuple[Dag, ...]]
     findings: Plain[tuple[Finding, ...]]
     files: Plain[tuple[str, ...]] = ()  # every scanned file, also those that define no DAG
+    secrets: Private[tuple[SecretSpan, ...]] = ()  # those met in the files that were read
 
     def findings_of(self, dag: Dag) -> list[Finding]:
         """The DAG's own findings, and those of its whole file."""

@@ -15,6 +15,7 @@ from dagdocs.errors import UserError
 from dagdocs.model import Catalog
 from dagdocs.phrases import listing
 from dagdocs.readers import Reading
+from dagdocs.redaction import Masker
 from dagdocs.settings import Settings
 from dagdocs.sources import Sources, WorkTree
 from dagdocs.sources.git import GitRepository, revision
@@ -52,7 +53,9 @@ def read_base(base: str, settings: Settings, checkout: WorkTree, scan: Scan) -> 
     if base.lower().endswith(".json") and not file:
         raise UserError(f"The manifest {base} does not exist. Save one with `dagdocs scan --json`.")
     if file and (file.suffix.lower() == ".json" or not GitRepository(settings.root).commit(base)):
-        return Base(manifest.load(file), f"the manifest `{file.name}`")
+        # An earlier release may have published what is masked now, and that is no change.
+        catalog = Masker(checkout, settings).record(manifest.load(file))
+        return Base(catalog, f"the manifest `{file.name}`")
 
     repository = GitRepository.around(settings.root, _WITHOUT_GIT)
     commit = repository.merge_base(base)

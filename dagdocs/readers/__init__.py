@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from dagdocs import redaction
 from dagdocs.frameworks import FRAMEWORKS
-from dagdocs.model import Catalog, Dag
+from dagdocs.model import Catalog, Dag, SecretSpan
 from dagdocs.readers import exclusion, failures, folders, static
 from dagdocs.settings import Settings
 from dagdocs.sources import Sources, WorkTree
@@ -24,6 +24,7 @@ class Reading(Struct, frozen=True):
     excluded: frozenset[str] = frozenset()  # the ids of the DAGs that were left out
     withheld: frozenset[str] = frozenset()  # files whose source would show an excluded DAG
     excluded_assets: tuple[str, ...] = ()  # the names and URIs of what excluded DAGs produce
+    secrets: tuple[SecretSpan, ...] = ()  # where the files that were read hold secrets, also the excluded files
 
 
 def read(settings: Settings, sources: Sources | None = None, progress: Progress | None = None) -> Reading:
@@ -36,19 +37,25 @@ def read(settings: Settings, sources: Sources | None = None, progress: Progress 
     frameworks = {redaction.printable(job.file): job.framework for job in jobs}
     dags = tuple(dag for part in parts for dag in part.dags)
     catalog = Catalog(dags, tuple(each for part in parts for each in part.findings), tuple(frameworks))
+    secrets = {span for part in parts for span in part.secrets}
     if settings.live:
         from dagdocs.frameworks.airflow import live
 
         with redaction.masked_errors():
             raw = live.read(settings, sources)
         imported = redaction.Redactor(tree, settings).redact(raw, opened(answers, "read"))
+        secrets.update(imported.secrets)
         catalog = live.merge(catalog, imported, frameworks)
     catalog = failures.with_stand_ins(catalog, defaultdict(lambda: next(iter(FRAMEWORKS)), frameworks))
     catalog, excluded, withheld, assets = exclusion.exclude(catalog, settings)
     if withheld:  # only the whole catalog tells which files name an excluded DAG
         static.forget([job for job in jobs if job.file in withheld], tree, settings)
+    if secrets:  # one file's secret may stand in the docs of another's DAG
+        catalog = redaction.Masker(tree, settings, secrets).record(catalog)
     catalog = redaction.number_queries(replace(catalog, dags=_with_keys(catalog.dags)))
-    return Reading(catalog, _watched(finding.answers | answers, settings.root), excluded, withheld, assets)
+    return Reading(
+        catalog, _watched(finding.answers | answers, settings.root), excluded, withheld, assets, tuple(secrets)
+    )
 
 
 def why_empty(catalog: Catalog, settings: Settings) -> str:

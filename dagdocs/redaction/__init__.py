@@ -1,22 +1,32 @@
-"""The one exit of both readers. No raw argument value, and nothing that is taken for a secret, passes it."""
+"""The one exit for text from the repository. No hidden value, and nothing that is taken for a secret, passes it.
 
-from collections.abc import Iterator, Mapping
+A `Redactor` takes what either reader made of some files. A `Masker` takes what is published beside the catalog.
+"""
+
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import cached_property
 from itertools import chain
+from typing import TypeVar
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from dagdocs.errors import UserError
-from dagdocs.model import Catalog
+from dagdocs.model import Catalog, SecretSpan
 from dagdocs.redaction import known, python, text
-from dagdocs.redaction.catalog import hide_values, mask_texts, number_queries, printable
+from dagdocs.redaction.catalog import drop_comments, hide_values, mask_texts, number_queries, printable, texts_of
+from dagdocs.redaction.comments import unindented, without_comments
+from dagdocs.redaction.echoes import Echoes, may_echo
 from dagdocs.redaction.hardcoded import Search, passed
 from dagdocs.redaction.judging import Suspicion
-from dagdocs.redaction.text import mask
+from dagdocs.redaction.text import Secret, mask
 from dagdocs.settings import Settings
-from dagdocs.sources import Sources
+from dagdocs.sources import Sources, text_of
 
-__all__ = ["Redactor", "mask", "mask_source", "number_queries", "printable"]
+__all__ = ["Masker", "Redactor", "mask", "masked_errors", "number_queries", "printable", "unindented"]
+
+AnyRecord = TypeVar("AnyRecord", bound=Struct)
 
 
 class Redactor:
@@ -29,10 +39,16 @@ class Redactor:
         """`opened` has the files that the catalog was read from, with their digests. Findings go on `file`."""
         secrets = self._search.secrets(opened)
         found = [*chain(*secrets.values()), *passed(catalog)]
+        traced = known.traceable(found)
         if file and found:
             catalog = replace(catalog, findings=(*catalog.findings, *self._search.findings(file, catalog, secrets)))
-        catalog = replace(catalog, dags=tuple(hide_values(dag, self._show_values) for dag in catalog.dags))
-        return mask_texts(catalog, known.traceable(found) | self._declared)
+        dags = tuple(hide_values(dag, self._show_values) for dag in catalog.dags)
+        shown = drop_comments(replace(catalog, dags=dags, secrets=self._search.spans(traced, secrets)))
+        texts = texts_of(shown)
+        echoes = None
+        if not self._show_values and may_echo(texts):
+            echoes = Echoes(texts_of(catalog), texts, lambda: self._search.names_in_code(opened))
+        return mask_texts(shown, texts, traced | self._declared, echoes)
 
     def is_tainted(self, content: str, opened: Mapping[str, str]) -> bool:
         """Whether the text holds a secret of the settings or of these files, or one that its form gives away."""
@@ -43,13 +59,39 @@ class Redactor:
         return bool(known.Tracer(certain, content)) or mask(content, Suspicion.CERTAIN) != content
 
 
-def mask_source(source: str, settings: Settings) -> str:
-    """Python source with its secrets masked, and as many lines as before."""
-    source = source.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
-    secrets = python.find(source)
-    tracer = known.Tracer(known.traceable(secrets) | known.declared(settings), source)
-    spans = tracer.spans(source, Suspicion.CERTAIN)
-    return text.cover(source, [(secret.start, secret.end) for secret in secrets] + spans)
+class Masker:
+    """Knows the secrets of a whole reading: those that the settings declare, and those met in any file."""
+
+    def __init__(self, sources: Sources, settings: Settings, met: Iterable[SecretSpan] = ()) -> None:
+        self._sources, self._settings, self._met = sources, settings, met
+
+    def readme(self, content: bytes) -> str:
+        markdown = text_of(content)
+        # What a comment calls a password is one in the rest of the text too.
+        traced = known.traceable(text.find(markdown))
+        markdown = without_comments(markdown)
+        return self._cover(markdown, list(text.find(markdown)), traced, Suspicion.POSSIBLE)
+
+    def source(self, source: str) -> str:
+        """Python source with its secrets masked, and as many lines as before."""
+        source = source.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+        secrets = python.find(source)
+        return self._cover(source, secrets, known.traceable(secrets), Suspicion.CERTAIN)
+
+    def record(self, record: AnyRecord) -> AnyRecord:
+        """For a record that no `Redactor` saw together with these secrets. Its names stay as they were matched."""
+        record = drop_comments(record)
+        certain = [value for value, rank in self._known.items() if rank is Suspicion.CERTAIN]
+        return mask_texts(record, texts_of(record), dict.fromkeys(certain, Suspicion.LIKELY))
+
+    def _cover(self, content: str, secrets: list[Secret], traced: known.Values, least: Suspicion) -> str:
+        values = known.merged(self._known, traced)
+        spans = known.Tracer(values, content).spans(content, least)
+        return text.cover(content, [(secret.start, secret.end) for secret in secrets] + spans)
+
+    @cached_property
+    def _known(self) -> known.Values:
+        return known.merged(Search(self._sources).values(self._met), known.declared(self._settings))
 
 
 @contextmanager

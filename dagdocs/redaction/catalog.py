@@ -1,23 +1,29 @@
 """Makes a catalog fit to publish: argument values go by allow-list, and every other text is masked."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache
+from itertools import chain
 from typing import Any, TypeVar, cast
 
 import msgspec
 from msgspec import Struct
-from msgspec.structs import replace
+from msgspec.structs import astuple, replace
 
 from dagdocs.frameworks import FRAMEWORKS
 from dagdocs.model import Argument, Asset, Catalog, Dag, Publishing, declarations, rewrite
 from dagdocs.redaction import text
+from dagdocs.redaction.comments import without_comments
+from dagdocs.redaction.echoes import Echoes, Texts
 from dagdocs.redaction.judging import Suspicion, key_suspicion
 from dagdocs.redaction.known import Tracer, Values
 from dagdocs.sources import digest
 
 T = TypeVar("T")
+_Masking = Callable[[str, Publishing], str]
 
+_NO_TEXT = (type(None), bool, int, float)
+_MASKED_QUERY = re.compile(r"\?\*\*\*[0-9a-f]*\Z")
 _NAMES = (Publishing.NAME, Publishing.PRIVATE)
 # In `abfss://container@account`, what stands before the @ is part of the address.
 _USERINFO = re.compile(
@@ -62,50 +68,79 @@ def _with_digests(dag: Dag) -> Dag:
     )
 
 
-def mask_texts(catalog: Catalog, known: Values) -> Catalog:
-    """The catalog with the known values masked, and whatever else looks like a secret."""
-    try:
-        texts = _texts(catalog)
-    except UnicodeEncodeError:  # Python allows half a surrogate pair in a string or a file name; JSON does not
-        texts = _texts(catalog := _mapped(catalog, lambda content, _: printable(content)))
-    everything = "\n".join(texts)
+def drop_comments(record: T) -> T:
+    return rewrite(record, {Publishing.MARKDOWN: without_comments})
+
+
+def mask_texts(record: T, texts: Texts, known: Values, echoes: Echoes | None = None) -> T:
+    """The record, which holds `texts`, with the known values masked and whatever else looks like a secret."""
+    everything = "\n".join(chain(*texts.values()))
     tracer = Tracer(known, everything)
-    uris = (content != _bare(content) for content in texts if "://" in content)
-    if not (tracer or any(uris) or any(text.find(everything))):
-        return catalog
+    is_clean = not (
+        tracer
+        or any(text.find(everything))
+        or everything != printable(everything)
+        or any(content != _bare(content) for content in texts[Publishing.NAME] if "://" in content)
+        or (echoes and any(echoes.spans(content, kind) for kind in texts for content in texts[kind]))
+    )
+    if is_clean:
+        return record
 
     @cache
-    def masked(content: str, least: Suspicion) -> str:
+    def masked(content: str, kind: Publishing) -> str:
+        if kind is Publishing.PLAIN:
+            return printable(content)
+        least = Suspicion.CERTAIN if kind in _NAMES else Suspicion.POSSIBLE
         spans = [(secret.start, secret.end) for secret in text.find(content) if secret.suspicion >= least]
-        return text.cover(content, spans + tracer.spans(content, least))
+        spans += tracer.spans(content, least)
+        spans += echoes.spans(content, kind) if echoes else []
+        return printable(text.cover(content, spans))
 
-    return _mapped(replace(catalog, dags=tuple(_distinct(dag, masked) for dag in catalog.dags)), masked)
+    return _mapped(record, masked)
 
 
-def _texts(catalog: Catalog) -> list[str]:
-    """Each distinct string. Cutting them out of the JSON is several times quicker than a walk."""
-    encoded = msgspec.json.encode(catalog).replace(b"\\\\", rb"\u005c").replace(b'\\"', rb"\u0022")
-    distinct = dict.fromkeys(encoded.split(b'"')[1::2])
-    return msgspec.json.decode(b'["%b"]' % b'","'.join(distinct), type=list[str])
+def texts_of(record: Struct) -> Texts:
+    """Each distinct text in the record, by how it is published."""
+    texts: Texts = {kind: set() for kind in Publishing}
+    # One field of many records is taken at a time, which is several times quicker than one record at a time.
+    pending: list[tuple[Publishing, Sequence[Any]]] = [(Publishing.PLAIN, [record])]
+    while pending:
+        kind, column = pending.pop()
+        types = set(map(type, column))
+        for each in types.difference(_NO_TEXT):
+            values: Sequence[Any] = column if len(types) == 1 else [value for value in column if type(value) is each]
+            if issubclass(each, str):
+                texts[kind].update(values)
+            elif issubclass(each, Struct):
+                fields = zip(*map(astuple, values), strict=True)
+                pending += zip(declarations(each).values(), fields, strict=True)
+            elif each is dict:
+                pending.append((kind, [*chain(*values), *chain(*map(dict.values, values))]))
+            elif each is tuple and any(values):
+                pending.append((kind, [*chain(*values)]))
+    return texts
 
 
 def printable(content: str) -> str:
+    """Python allows half a surrogate pair in a string or a file name. JSON does not."""
     return content.encode(errors="replace").decode()
 
 
-def _mapped(value: T, masked: Callable[[str, Suspicion], str], kind: Publishing = Publishing.PLAIN) -> T:
+def _mapped(value: T, masked: _Masking, kind: Publishing = Publishing.PLAIN) -> T:
     """The value with every text in it masked as its field declares."""
     result: Any = value
-    if isinstance(value, str) and kind is Publishing.PLAIN:
-        result = printable(value)
-    elif isinstance(value, str):
-        result = masked(value, Suspicion.CERTAIN if kind in _NAMES else Suspicion.POSSIBLE)
+    if isinstance(value, str):
+        result = masked(value, kind)
     elif isinstance(value, tuple):
         result = tuple([_mapped(item, masked, kind) for item in value])
     elif isinstance(value, dict):
-        result = {masked(key, Suspicion.CERTAIN): _mapped(item, masked, kind) for key, item in value.items()}
+        result = {masked(key, Publishing.NAME): _mapped(item, masked, kind) for key, item in value.items()}
     elif isinstance(value, Struct):
-        record = replace(value, name=_bare(value.name), uri=_bare(value.uri)) if isinstance(value, Asset) else value
+        record: Struct = value
+        if isinstance(value, Asset):
+            record = replace(value, name=_bare(value.name), uri=_bare(value.uri))
+        elif isinstance(value, Dag):
+            masked = _keeping_apart(value, masked)
         fields = declarations(type(record)).items()
         changed = {name: _mapped(item, masked, kind) for name, kind in fields if (item := getattr(record, name))}
         result = replace(record, **changed)
@@ -118,7 +153,10 @@ def _bare(uri: str | None) -> str | None:
         return uri
     uri = _USERINFO.sub("", uri[:4096], count=1)
     base = re.split("[?#]", uri)[0]
-    return uri if base == uri else f"{base}?{text.MASK}{digest(uri[len(base) :].encode(errors='replace'))}"
+    query = uri[len(base) :]
+    if not query or _MASKED_QUERY.match(query):
+        return uri
+    return f"{base}?{text.MASK}{digest(query.encode(errors='replace'))}"
 
 
 def number_queries(catalog: Catalog) -> Catalog:
@@ -137,11 +175,11 @@ def number_queries(catalog: Catalog) -> Catalog:
     return msgspec.json.decode(marked.sub(numbered, encoded), type=Catalog)
 
 
-def _distinct(dag: Dag, masked: Callable[[str, Suspicion], str]) -> Dag:
-    """Number the ids of tasks and groups that masking would make equal."""
+def _keeping_apart(dag: Dag, masked: _Masking) -> _Masking:
+    """The same masking, but it numbers the ids of tasks and groups if it would make some of them equal."""
     ids = [task.id for task in dag.tasks] + [group.id for group in dag.groups]
-    changed = [id for id in ids if masked(id, Suspicion.CERTAIN) != id]
-    if len({masked(id, Suspicion.CERTAIN) for id in changed}) == len(changed):
-        return dag
-    numbered = {id: f"{masked(id, Suspicion.CERTAIN)}~{number}" for number, id in enumerate(changed, 1)}
-    return _mapped(dag, lambda content, _: numbered.get(content, content))
+    changed = {id: masked(id, Publishing.NAME) for id in ids if masked(id, Publishing.NAME) != id}
+    if len(set(changed.values())) == len(changed):
+        return masked
+    numbered = {id: f"{changed[id]}~{number}" for number, id in enumerate(changed, 1)}
+    return lambda content, kind: numbered.get(content) or masked(content, kind)

@@ -1,4 +1,4 @@
-"""The `hardcoded-secret` findings. They say where a secret stands and never what it is."""
+"""Searches the files that were read for secrets. A `hardcoded-secret` finding says where one stands, never what."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
@@ -6,9 +6,10 @@ from functools import cache
 from importlib.util import decode_source
 from itertools import chain
 
-from dagdocs.model import Argument, Catalog, Dag, Finding, Place, Task
+from dagdocs.model import Argument, Catalog, Dag, Finding, Place, SecretSpan, Task
 from dagdocs.redaction import python, text
 from dagdocs.redaction.judging import Suspicion, judge, key_suspicion
+from dagdocs.redaction.known import Values
 from dagdocs.redaction.text import Secret
 from dagdocs.sources import Sources, text_of
 
@@ -21,6 +22,7 @@ class Search:
     def __init__(self, sources: Sources) -> None:
         self._sources = sources
         self._found: dict[tuple[str, str], list[Secret]] = {}
+        self._names: dict[tuple[str, str], set[str]] = {}
 
     def secrets(self, files: Mapping[str, str]) -> dict[str, list[Secret]]:
         """The secrets in each of the files, which are given with the digests of their content."""
@@ -30,11 +32,43 @@ class Search:
                 self._found[file] = sorted(finder(self._text(file[0])))
         return {file[0]: self._found[file] for file in files.items()}
 
+    def spans(self, traced: Values, secrets: dict[str, list[Secret]]) -> tuple[SecretSpan, ...]:
+        """Where each of the values is written. `secrets` are those of the files that were read."""
+        read = cache(self._text)
+        homes = {secret.value: (path, secret.start) for path, found in secrets.items() for secret in found}
+        spans = []
+        for value, rank in traced.items():
+            # One that only an argument gave away may stand in any file, under an innocent name.
+            for path, after in [homes[value]] if value in homes else [(path, 0) for path in secrets]:
+                if (start := read(path).find(value, after)) >= 0:
+                    spans.append(SecretSpan(path, start, start + len(value), rank is Suspicion.CERTAIN))
+                    break
+        return tuple(spans)
+
+    def values(self, spans: Iterable[SecretSpan]) -> Values:
+        """What is written in these places."""
+        read = cache(self._text)
+        found: Values = {}
+        for span in sorted(spans, key=lambda span: span.certain):
+            if value := read(span.file)[span.start : span.end]:
+                found[value] = Suspicion.CERTAIN if span.certain else Suspicion.LIKELY
+        return found
+
+    def names_in_code(self, files: Mapping[str, str]) -> set[str]:
+        """The names that the Python files among these use, in lower case."""
+        for file in files.items():
+            if file not in self._names:
+                self._names[file] = python.names(self._text(file[0])) if file[0].lower().endswith(".py") else set()
+        return set().union(*(self._names[file] for file in files.items()))
+
     def findings(self, file: str, catalog: Catalog, secrets: dict[str, list[Secret]]) -> list[Finding]:
         """One for each line of the DAG file that holds a secret, and for each other secret that reaches an argument."""
         only = catalog.dags[0].id if len(catalog.dags) == 1 else None
         found = [*self._written(file, only, secrets.get(file, [])), *self._reaching(file, catalog, secrets)]
-        return list({(each.line, each.cause): each for each in reversed(found)}.values())[::-1]
+        first_by_place: dict[tuple[int, Place | None], Finding] = {}
+        for finding in found:
+            first_by_place.setdefault((finding.line, finding.cause), finding)
+        return list(first_by_place.values())
 
     def _written(self, file: str, dag: str | None, secrets: list[Secret]) -> Iterator[Finding]:
         source, line, counted = self._text(file), 1, 0
@@ -48,16 +82,23 @@ class Search:
         seen = set(_certain(secrets.get(file, ())))
         paths = sorted(secrets, key=lambda path: (path != file, not secrets[path], path))
         for value, name, dag, task in _uses(catalog, _certain(chain(*secrets.values()))):
-            # A value that no file holds came from the settings.
-            if value not in seen and (path := next((path for path in paths if value in read(path)), None)):
-                cause = Place(path, read(path).count("\n", 0, read(path).index(value)) + 1)
-                line = next((at.line for at in (cause, task and task.place) if at and at.file == file), dag.line)
-                message = f"A secret that is written in the repository reaches the argument `{name}`."
-                yield _finding(file, line, dag.id, message, task.id if task else None, cause if path != file else None)
+            if value in seen:
+                continue
             seen.add(value)
+            path = next((path for path in paths if value in read(path)), None)
+            if path is None:
+                continue  # it came from the settings
+            cause = Place(path, read(path).count("\n", 0, read(path).index(value)) + 1)
+            message = f"A secret that is written in the repository reaches the argument `{name}`."
+            task_id = task.id if task else None
+            if path == file:
+                yield _finding(file, cause.line, dag.id, message, task_id)
+            else:
+                line = task.place.line if task and task.place and task.place.file == file else dag.line
+                yield _finding(file, line, dag.id, message, task_id, cause)
 
     def _text(self, path: str) -> str:
-        """As evaluated code sees it, or a secret with an accent would not be recognised where it flows."""
+        """The file, decoded as the evaluator does. Otherwise a secret with an accent would not match its copies."""
         content = self._sources.read(path) or b""
         if path.lower().endswith(".py"):
             with suppress(SyntaxError, UnicodeError, LookupError):
@@ -68,7 +109,7 @@ class Search:
 def _finding(
     file: str, line: int, dag: str | None, message: str, task: str | None = None, cause: Place | None = None
 ) -> Finding:
-    return Finding("hardcoded-secret", "error", file, line, dag, message, task, cause, _REMEDY)
+    return Finding("hardcoded-secret", "error", file, line, dag, message, task=task, cause=cause, remedy=_REMEDY)
 
 
 def passed(catalog: Catalog) -> list[Secret]:

@@ -8,7 +8,7 @@ from typing import Any
 from urllib.parse import quote, quote_plus
 
 from dagdocs.redaction import text
-from dagdocs.redaction.judging import Suspicion, can_be_traced, judge, key_suspicion
+from dagdocs.redaction.judging import Suspicion, can_be_traced, judge, key_suspicion, random_parts
 from dagdocs.redaction.text import Secret
 from dagdocs.settings import Settings
 
@@ -16,8 +16,14 @@ Values = dict[str, Suspicion]
 
 
 def traceable(secrets: Iterable[Secret]) -> Values:
+    """The values that are to be masked wherever else they stand."""
     ranked = sorted(secrets, key=lambda secret: secret.suspicion)
     return {each.value: _reach(each.value, each.suspicion) for each in ranked if each.suspicion >= Suspicion.LIKELY}
+
+
+def merged(one: Values, other: Values) -> Values:
+    """The values of both, each with the higher suspicion."""
+    return one | {value: max(rank, one.get(value, rank)) for value, rank in other.items()}
 
 
 def _reach(value: str, suspicion: Suspicion) -> Suspicion:
@@ -60,8 +66,11 @@ class Tracer:
 
     def __init__(self, values: Values, within: str) -> None:
         """`within` holds every text that will be searched."""
-        within = within.lower()
-        present = {form: rank for value, rank in values.items() for form in _forms(value) if form.lower() in within}
+        lower = within.lower()
+        present = {form: rank for value, rank in values.items() for form in _forms(value) if form.lower() in lower}
+        if certain := "\n".join(value for value, rank in values.items() if rank is Suspicion.CERTAIN):
+            slices = [part for part in random_parts(within) if part in certain]  # as from `token[:12]`
+            present |= dict.fromkeys(slices, Suspicion.CERTAIN)
         self._patterns = {
             least: re.compile("|".join(map(re.escape, sorted(forms, key=len, reverse=True))), re.IGNORECASE)
             for least in Suspicion

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from itertools import accumulate
 
 from dagdocs.redaction import text
-from dagdocs.redaction.judging import Suspicion, judge, key_suspicion
+from dagdocs.redaction.judging import Suspicion, judge, key_suspicion, random_parts
 from dagdocs.redaction.text import Secret
 
 _STRING_OR_COMMENT = re.compile(
@@ -35,12 +35,36 @@ def find(source: str) -> list[Secret]:
     found += text.in_lists_of_words(source)
     if not keyed:
         return found
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            tree = ast.parse(source)
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
+    if not (tree := _parse(source)):
         return found + [_doubted(secret, source) for secret in text.find(source)]
     return found + list(_under_keys(tree, source))
+
+
+def names(source: str) -> set[str]:
+    """The names of variables, attributes and modules, and the words that are written out as keys, in lower case."""
+    found: set[str | None] = set()
+    for node in ast.walk(_parse(source) or ast.Pass()):
+        key: ast.expr | None = None
+        match node:
+            case ast.Name() | ast.Attribute():
+                found.add(_name(node))
+            case ast.ImportFrom(module=str(path)) | ast.alias(name=path):
+                found.update([path, *path.split(".")])
+            case ast.Subscript():
+                key = node.slice
+            case ast.Call(args=[first, *_]) if _name(node.func) in _LOOKUPS:
+                key = first
+        if isinstance(key, ast.Constant) and isinstance(key.value, str) and not random_parts(key.value):
+            found.add(key.value)
+    return {name.lower() for name in found if name}
+
+
+def _parse(source: str) -> ast.AST | None:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return ast.parse(source)
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return None
 
 
 def _doubted(secret: Secret, source: str) -> Secret:

@@ -13,6 +13,7 @@ from dagdocs.errors import UserError
 from dagdocs.model import Run
 from dagdocs.phrases import capital, plural
 from dagdocs.readers import Reading, why_empty
+from dagdocs.redaction import Masker
 from dagdocs.settings import Settings
 from dagdocs.site.addresses import Addresses, slug
 from dagdocs.site.bodies import Bodies
@@ -30,6 +31,7 @@ from dagdocs.site.views.lineage import lineage_view
 from dagdocs.site.views.schedule import schedule_view
 from dagdocs.site.views.start import start_view
 from dagdocs.sources import WorkTree
+from dagdocs.sources.archives import Archives
 
 STYLES = "-/dagdocs.css"
 SCRIPT = "-/dagdocs.js"
@@ -43,6 +45,7 @@ class Site:
         _check(settings)
         self._settings, self._reading, self._diff = settings, reading, diff
         self._sources = WorkTree.of(settings)
+        self._masker = Masker(Archives(self._sources), settings, reading.secrets)
         self.warnings: list[str] = [] if reading.catalog.dags else [why_empty(reading.catalog, settings)]
         self.survey = Survey(reading.catalog)
         former = [change for change in diff.dags if change.dag.key not in self.survey.cards] if diff else []
@@ -104,7 +107,8 @@ class Site:
     def _sections(self) -> dict[str, Page]:
         survey, diff = self.survey, self._diff
         indexes = index_views(survey)
-        self._start = start_view(survey, self._sources, {index.name: len(index.entries) for index in indexes})
+        sizes = {index.name: len(index.entries) for index in indexes}
+        self._start = start_view(survey, self._sources, self._masker, sizes)
         views: dict[str, tuple[str, View]] = {"changes": ("Changes", ChangesView(diff))} if diff else {}
         views |= {
             "start": ("Start here", self._start),
@@ -133,7 +137,7 @@ class Site:
             return
         for file, dags in self.survey.by_file.items():
             if file not in self._reading.withheld and (content := self._sources.read(file)):
-                yield from listings(dags, content, self._settings)
+                yield from listings(dags, content, self._masker)
 
     @cached_property
     def _runs(self) -> dict[str, tuple[Run, ...]]:
@@ -143,7 +147,7 @@ class Site:
 
         found = runs.load(self._settings.runs, self._reading.catalog.dags)
         self.warnings += found.messages
-        return found.by_dag
+        return {key: tuple(map(self._masker.record, each)) for key, each in found.by_dag.items()}
 
 
 def _is_empty(view: View) -> bool:

@@ -4,8 +4,7 @@ from collections.abc import Iterator, Sequence
 from importlib.util import decode_source
 
 from dagdocs.model import Dag, Record
-from dagdocs.redaction import mask_source
-from dagdocs.settings import Settings
+from dagdocs.redaction import Masker
 
 _MOST_LINES = 5000  # of one file, over all of its DAGs' pages; past that, each page shows its own part
 _EXCERPT = 200
@@ -18,10 +17,10 @@ class Listing(Record, frozen=True):
     whole: bool
 
 
-def listings(dags: Sequence[Dag], content: bytes, settings: Settings) -> Iterator[tuple[str, Listing]]:
+def listings(dags: Sequence[Dag], content: bytes, masker: Masker) -> Iterator[tuple[str, Listing]]:
     """The masked source for each of one file's DAGs, by key."""
     try:
-        code = mask_source(decode_source(content), settings)
+        code = masker.source(decode_source(content))
     except (SyntaxError, ValueError):
         return  # the page shows why the file cannot be read
     lines = code.removesuffix("\n").split("\n")

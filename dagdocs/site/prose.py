@@ -1,18 +1,17 @@
 """Untrusted Markdown as safe HTML. It is CommonMark, as in Airflow's UI, and never meets the site's extensions."""
 
 import html
-import inspect
 import posixpath
 import re
 from collections.abc import Callable
 from functools import cache, lru_cache
-from textwrap import dedent
 from typing import TYPE_CHECKING, Any
 from urllib.parse import unquote
 
 import nh3
 from markupsafe import Markup
 
+from dagdocs.redaction import unindented
 from dagdocs.site.forge import Forge
 
 if TYPE_CHECKING:
@@ -66,9 +65,7 @@ def plain(text: str, most: int) -> str:
 
 @lru_cache(256)
 def _sanitised(text: str) -> str:
-    # A docstring's first line is not indented like the rest.
-    source = dedent(text) if text[:1].isspace() else inspect.cleandoc(text)
-    cleaned = _CLEANER.clean(_parser().render(source))
+    cleaned = _CLEANER.clean(_parser().render(unindented(text)))
     top = min((int(level) for _, level in _HEADING.findall(cleaned)), default=1)
     return _HEADING.sub(lambda match: f"<{match[1]}h{min(6, int(match[2]) - top + 3)}>", cleaned)
 

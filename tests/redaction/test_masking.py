@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from dagdocs.model import Catalog
-from dagdocs.redaction import Redactor, mask, mask_source
+from dagdocs.redaction import Masker, Redactor, mask
 from dagdocs.settings import Settings
 from dagdocs.sources import WorkTree
 from tests.builders import catalog, dag, write
@@ -20,6 +20,10 @@ TOKENS = [  # put together here, so that no scanner takes this file for a leak
     "sk_" + "live_a1B2c3D4e5F6g7H8i9",
     "eyJ" + "hbGciOiJIUzI1.eyJzdWIiOiIxMjM0.SflKxwRJSMeKKF2QT4",
 ]
+
+
+def mask_source(source, **settings):
+    return Masker(None, Settings(dags=(), root=None, **settings)).source(source)
 
 
 @pytest.mark.parametrize(
@@ -161,7 +165,7 @@ def test_innocent_text_is_kept(text):
     )
 )
 def test_masking_keeps_every_line(text):
-    assert mask(text).count("\n") == mask_source(text, Settings(dags=(), root=None)).count("\n") == text.count("\n")
+    assert mask(text).count("\n") == mask_source(text).count("\n") == text.count("\n")
 
 
 REPORTED = [
@@ -231,7 +235,7 @@ def test_hardcoded_secrets_are_reported_and_masked(tmp_path, line):
     (finding,) = findings(tmp_path, source.encode("utf-8-sig"))
     assert (finding.rule, finding.level, finding.line) == ("hardcoded-secret", "error", 3)
     assert S not in repr(finding)
-    masked = mask_source(source, Settings(dags=(), root=tmp_path))
+    masked = mask_source(source)
     assert masked == "import os\n\n" + re.sub("(Bearer )?@S@", "***", line) + "\n"
 
 
@@ -247,9 +251,9 @@ def test_look_alikes_are_not_reported(tmp_path, line):
     assert findings(tmp_path, line) == ()
 
 
-def test_source_keeps_its_code_and_loses_declared_and_repeated_secrets(tmp_path):
+def test_source_keeps_its_code_and_loses_declared_and_repeated_secrets():
     source = f'TOKEN = (\n  "{S}"\n  "more"\n)\nf(password=password)\ng("{S}more", "declared-1")\n'
-    masked = mask_source(source, Settings(dags=(), root=tmp_path, env={"API_TOKEN": "declared-1"}))
+    masked = mask_source(source, env={"API_TOKEN": "declared-1"})
     assert masked == 'TOKEN = (\n  "***\n"\n)\nf(password=password)\ng("***", "***")\n'
 
 

@@ -74,6 +74,11 @@ def test_a_secret_is_masked_wherever_it_flows(redact, origin):
     assert result.dags[0].edges == (Edge("start", "t_***", "***"),)
 
 
+def test_a_slice_of_a_secret_is_masked(redact):
+    result = redact(dag("a", task(f"t_{S[:9]}"), doc=f"It ends in {S[1:]}, not in Ab12Cd34."), env={"API_TOKEN": S})
+    assert (result.dags[0].tasks[0].id, result.dags[0].doc) == ("t_***", "It ends in ***, not in Ab12Cd34.")
+
+
 def test_common_words_under_sensitive_keys_do_not_spoil_ids(redact):
     files = {"config.yml": "password: airflow\nsecret: orders_loader\nsecret_name: orders\nauth_key: AUTH_KEYS"}
     raw = dag("a", task("orders_loader"), doc="orders in airflow need AUTH_KEYS", tags=("token:eth",))

@@ -8,7 +8,7 @@ from typing import ClassVar
 
 from dagdocs.frameworks import FRAMEWORKS
 from dagdocs.model import Dag, Record
-from dagdocs.redaction import mask
+from dagdocs.redaction import Masker
 from dagdocs.site.page import View
 from dagdocs.site.survey import Card, Survey
 from dagdocs.sources import Sources
@@ -62,7 +62,7 @@ class StartView(View, frozen=True):
     unowned: tuple[Card, ...]
 
 
-def start_view(survey: Survey, sources: Sources, indexes: dict[str, int]) -> StartView:
+def start_view(survey: Survey, sources: Sources, masker: Masker, indexes: dict[str, int]) -> StartView:
     """`indexes` are the sizes of the index pages."""
     dags = [dag for dag in survey.dags if not dag.stand_in]
     counts = survey.downstream_counts
@@ -81,12 +81,12 @@ def start_view(survey: Survey, sources: Sources, indexes: dict[str, int]) -> Sta
         figures | indexes,
         tuple(stop(key) for key in ranked[:_MOST_HUBS] if counts[key]),
         tuple(
-            Route(tuple(map(stop, _highlights(part, survey))), len(part[_MOST_STEPS:]))
+            Route(tuple(map(stop, _highlights(part, survey))), max(0, len(part) - _MOST_STEPS))
             for part in survey.lineage.parts[:_MOST_ROUTES]
         ),
         () if survey.lineage.parts else tuple(map(stop, ranked[:_MOST_HUBS])),
         tuple(_teams(survey, ranked)),
-        tuple(_folders(survey, sources)),
+        tuple(_folders(survey, sources, masker)),
         survey.pick(dag.key for dag in dags if not dag.doc and not dag.description),
         survey.pick(dag.key for dag in dags if set(dag.owners) <= {FRAMEWORKS[dag.framework].default_owner}),
     )
@@ -109,13 +109,13 @@ def _teams(survey: Survey, ranked: list[str]) -> Iterator[Team]:
         yield Team(owner, len(keys), tuple(tag for tag, _ in tags.most_common(4)), survey.pick(keys[:3]))
 
 
-def _folders(survey: Survey, sources: Sources) -> Iterator[Folder]:
+def _folders(survey: Survey, sources: Sources, masker: Masker) -> Iterator[Folder]:
     """The folders that give an overview, and any other that holds DAGs or their tasks and has a README."""
     counts: Counter[tuple[str, str]] = Counter()
     for dag in survey.dags:
         name, path = survey.folders[dag.key], posixpath.dirname(dag.file)
         for inner in _task_folders(dag):
-            counts[f"{name}/{inner}", f"{path}/{inner}"] += 0
+            counts.setdefault((f"{name}/{inner}", f"{path}/{inner}"), 0)
         while name:
             counts[name, path] += 1
             name, path = posixpath.dirname(name), posixpath.dirname(path)
@@ -125,7 +125,7 @@ def _folders(survey: Survey, sources: Sources) -> Iterator[Folder]:
         file = next((posixpath.join(path, each) for each in names if each.lower() in ("readme.md", "readme")), None)
         content = sources.read(file) if file else None
         if content or name in listed:
-            yield Folder(name, count, file, mask(content.decode("utf-8-sig", "replace")) if content else None)
+            yield Folder(name, count, file, masker.readme(content) if content else None)
 
 
 def _task_folders(dag: Dag) -> set[str]:

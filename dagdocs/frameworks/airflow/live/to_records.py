@@ -27,10 +27,15 @@ _RULES = {
 }
 _EXCEPTION_MODULE = re.compile(r"^(?:[\w<>]+\.)+(?=\w+(:|$))")
 _ADDRESS = re.compile(r" at 0x[0-9a-f]+")
+# Python's own texts for these hold names from the code, and no values.
+_QUOTES_NAMES = re.compile(r"(Import|ModuleNotFound|Name|Attribute|Syntax|Indentation|Tab)Error:|SystemExit(: \d+)?$")
+_INVALID_ARGUMENTS = re.compile(r"\s*\*\*?(kw)?args: (?P<given>.*)", re.DOTALL)
 _LONGEST_MESSAGE = 2000
 
 
-def catalog_of(reports: list[dict[str, Any]], version: str, places: Places, sources: Sources) -> Catalog:
+def catalog_of(
+    reports: list[dict[str, Any]], version: str, places: Places, sources: Sources, show_values: bool
+) -> Catalog:
     """`reports` has one entry for each file that was loaded."""
     decoder = Decoder(places, sources)
     major = int(version.partition(".")[0])
@@ -49,7 +54,7 @@ def catalog_of(reports: list[dict[str, Any]], version: str, places: Places, sour
             continue
         found = [describe(_record(dag, report, file, major, decoder), sources, folder) for dag in report["dags"]]
         dags += sorted(found, key=lambda dag: (dag.line, dag.id))
-        findings += [_finding(error, report["file"], file, found, places) for error in report["errors"]]
+        findings += [_finding(error, report["file"], file, found, places, show_values) for error in report["errors"]]
     return Catalog(tuple(dags), tuple(findings), tuple(files))
 
 
@@ -90,9 +95,13 @@ def _task(task: dict[str, Any], decoder: Decoder) -> TaskRecord:
     )
 
 
-def _finding(error: dict[str, Any], remote: str, file: str, dags: list[Dag], places: Places) -> Finding:
+def _finding(
+    error: dict[str, Any], remote: str, file: str, dags: list[Dag], places: Places, show_values: bool
+) -> Finding:
     message = places.in_message(_EXCEPTION_MODULE.sub("", _ADDRESS.sub("", error["message"])))
     rule = next((rule for rule, pattern in _RULES.items() if pattern.match(message)), "import-error")
+    if not show_values and rule == "import-error":
+        message = _without_values(message, error.get("from_airflow", True))
     if message.startswith("SystemExit"):
         message = f"The file makes Python exit while it is loaded ({message})."
     if len(message) > _LONGEST_MESSAGE:  # at a space: half a secret could not be recognised and masked
@@ -112,6 +121,13 @@ def _finding(error: dict[str, Any], remote: str, file: str, dags: list[Dag], pla
         message=message,
         cause=cause if cause and cause.file != file else None,
     )
+
+
+def _without_values(message: str, from_airflow: bool) -> str:
+    """Text that the repository's code or a library wrote may hold any value, so only the exception's type is kept."""
+    if from_airflow or _QUOTES_NAMES.match(message):
+        return _INVALID_ARGUMENTS.sub(lambda match: " " + ", ".join(re.findall(r"'(\w+)': ", match["given"])), message)
+    return f"{message.partition(':')[0]} is raised."
 
 
 class Decoder:

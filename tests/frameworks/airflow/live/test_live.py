@@ -93,7 +93,7 @@ def test_unruly_files_harm_no_other_and_leave_nothing_behind(major, repo, tmp_pa
     monkeypatch.setenv("DB_PASSWORD", f"{SECRET}-from-the-environment")
     before = sorted(repo.rglob("*"))
 
-    manifest = scan(repo, python, "--timeout", "8")
+    manifest = scan(repo, python, "--timeout", "8", "--show-values")
 
     loaded = {dag["id"] for dag in manifest["dags"] if dag["status"] == "complete"}
     assert loaded == {"sales", "prints", "forks", "changes", "changes_too"}
@@ -188,7 +188,7 @@ def test_paths_in_a_sandbox_map_back_to_the_checkout(repo):
     ]
     (error,) = (each for each in manifest["findings"] if each["level"] == "error")
     assert (error["line"], error["cause"]) == (6, {"file": "plugins/helper.py", "line": 7})
-    assert error["message"].endswith("No such file or directory: 'plugins/helper.py.missing'")
+    assert error["message"] == "FileNotFoundError is raised."
 
 
 def test_a_diff_sends_the_base_revision_into_the_sandbox(repo):
@@ -278,3 +278,17 @@ def test_a_silent_command_is_stopped(tmp_path):
     with pytest.raises(UserError, match="no Python answered within 1 s"):
         exchange(deaf, b"", "marker", {"": 1})
     assert not is_running((tmp_path / "pid").read_text().strip())
+
+
+def test_errors_quote_no_values_by_default(repo):
+    files = {
+        "raises": ["raise ValueError('no account for Initech')"],
+        "passes": ["from airflow.models import BaseOperator", "BaseOperator(task_id='x', customer='Initech')"],
+        "lacks": ["import absent_driver"],
+    }
+    write(repo, {f"dags/{name}.py": dag_file(name, *lines) for name, lines in files.items()})
+    findings = scan(repo, python_with_airflow(2))["findings"]
+    messages = {Path(each["file"]).stem: each["message"] for each in findings if each["rule"] == "import-error"}
+    assert messages["raises"] == "ValueError is raised."
+    assert messages["passes"].endswith("Invalid arguments were: customer")
+    assert messages["lacks"] == "ModuleNotFoundError: No module named 'absent_driver'"

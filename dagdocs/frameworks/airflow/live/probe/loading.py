@@ -63,4 +63,9 @@ def _error(text: str) -> dict[str, Any]:
     frames = list(_FRAME.finditer(last))
     message = last[frames[-1].end() :] if frames else last
     places = [(frame.group(1), int(frame.group(2))) for frame in reversed(frames)]
-    return {"message": message.strip(), "stack": [place for place in places if is_own(place[0])]}
+    raised_in = places[0][0] if places else ""
+    return {
+        "message": message.strip(),
+        "stack": [place for place in places if is_own(place[0])],
+        "from_airflow": not places or ("/airflow/" in raised_in and not is_own(raised_in)),
+    }
