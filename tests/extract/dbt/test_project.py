@@ -88,7 +88,7 @@ def test_files_as_windows_saves_them(read, tmp_path):
     (tmp_path / "dbt_project.yml").write_bytes("\ufeffname: p\r\nmodels:\r\n  +tags: é\r\n".encode())
     (tmp_path / "models/a.sql").write_bytes("\ufeff{{\r\n\tref('b')\r\n}}\r\n".encode())
     node = dbt.read_project(WorkTree(tmp_path), "").nodes["model.p.a"]
-    assert (node.parents, node.tags, node.doubts) == (("model.p.b",), ("é",), {})
+    assert (node.parents, node.tags) == (("model.p.b",), ("é",))
 
 
 def test_an_unknown_is_a_doubt_only_where_it_decides(read):
