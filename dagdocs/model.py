@@ -21,6 +21,19 @@ LEVELS: tuple[Level, ...] = get_args(Level)  # the gravest first
 Change = Literal["added", "removed", "changed"]
 LinkKind = Literal["waits", "triggers", "clears", "calls"]
 TaskKind = Literal["task", "sensor", "branch", "setup", "teardown", "parameter", "subdag", "placeholder"]
+DataKind = Literal["table", "object"]
+# What names the data: an operator's argument, SQL, a command, a dbt selection, a call in code, or `data_rules`.
+Via = Literal["argument", "sql", "command", "dbt", "code", "setting"]
+WorkKind = Literal["function", "sql", "script", "dbt", "image"]
+GapKind = Literal[
+    "unseen",  # an operator, library or program whose source is not read, and whose data is not listed
+    "container",  # the work happens inside an image
+    "unknown",  # a name, a command or the SQL is only known at run time
+    "unparsed",  # SQL or a template that could not be parsed
+    "absent",  # a file or dbt project that the repository lacks
+    "limit",  # a budget ran out
+    "hidden",  # `show_data` is off
+]
 ScheduleKind = Literal[
     "none", "cron", "interval", "once", "continuous", "assets", "timetable", "conditional", "unknown"
 ]
@@ -143,6 +156,33 @@ class Link(Record, frozen=True):
     offset: Plain[float | Unknown] = 0  # for `waits`: seconds by which the awaited run's logical date is earlier
 
 
+class Data(Record, frozen=True):
+    """A table or object that a task reads or writes. Unknown parts of its name are holes: `gs://{var.bucket}/{ds}`."""
+
+    kind: Plain[DataKind]
+    name: Name[str]  # a table's is dotted and unquoted; an object's is a URI, or a prefix or pattern of URIs
+    via: Plain[Via]
+    connection: Name[str | None] = None  # the id of the connection behind it, where the repository names one
+    place: Plain[Place | None] = None  # the line that says so
+    uncertain: Plain[bool] = False  # it is one of several names, and something unknown chooses
+
+
+class Work(Record, frozen=True):
+    """Something that a task runs."""
+
+    kind: Plain[WorkKind]
+    name: Name[str]  # a function's name, a file's path, a dbt command with its selection, or an image
+    place: Plain[Place | None] = None  # where it is defined
+
+
+class Gap(Record, frozen=True):
+    """Why a task may read or write more than is listed."""
+
+    kind: Plain[GapKind]
+    reason: Prose[str]  # a clause
+    place: Plain[Place | None] = None
+
+
 class Task(Record, frozen=True, kw_only=True):
     """A node of a graph. Ids and names may have holes, as in `load_{table}`."""
 
@@ -168,6 +208,11 @@ class Task(Record, frozen=True, kw_only=True):
     variables: Name[tuple[str, ...]] = ()  # read at run time, by its templates or code
     inlets: Plain[tuple[Asset, ...]] = ()
     outlets: Plain[tuple[Asset, ...]] = ()
+    runs: Plain[tuple[Work, ...]] = ()
+    reads: Plain[tuple[Data, ...]] = ()
+    writes: Plain[tuple[Data, ...]] = ()
+    # Empty if all of its work was followed. Null if its data was not looked for, as in a manifest of dagdocs 0.1.
+    gaps: Plain[tuple[Gap, ...] | None] = None
     links: Plain[tuple[Link, ...]] = ()
     branch_targets: Name[tuple[str, ...]] = ()  # the ids that a branch is seen to return
     branch_exclusive: Plain[bool] = False  # every return is seen, and none names more than one id
