@@ -4,6 +4,7 @@ import os
 import sys
 import time
 import zlib
+from collections.abc import Collection
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -55,8 +56,9 @@ class Cache:
     def get(self, key: str, type: type[Value]) -> Value | None:
         if not self.folder:
             return None
+        path = f"{self.folder}/{key}.json"
         try:
-            with open(path := f"{self.folder}/{key}.json", "rb", buffering=0) as file:
+            with open(path, "rb", buffering=0) as file:
                 content = file.readall()
             body = content[_BODY]
             if content != _sealed(key, body):
@@ -83,6 +85,16 @@ class Cache:
             with suppress(OSError):
                 os.remove(f"{self.folder}/{key}.json")
 
+    def clear(self, keep: Collection[str] = ()) -> None:
+        """Remove every entry but those with these keys."""
+        if not self.folder:
+            return
+        with suppress(OSError):
+            for name in os.listdir(self.folder):
+                if name.removesuffix(".json") not in keep:
+                    with suppress(OSError):
+                        os.remove(self.folder / name)
+
     def prune(self) -> None:
         """Remove the entries that were used longest ago, until the rest fit in MAX_BYTES. Call it after writing."""
         if not self.folder:
@@ -106,7 +118,7 @@ def _sealed(key: str, body: bytes) -> bytes:
     return b'["%08x",%b]' % (zlib.crc32(body, zlib.crc32(key.encode())), body)
 
 
-_BODY = slice(len(_sealed("", b"")) - 1, -1)
+_BODY = slice(len(b'["00000000",'), -len(b"]"))  # where the body lies in a sealed entry
 
 
 def _trusted(home: Path, section: str) -> bool:

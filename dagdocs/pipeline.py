@@ -23,7 +23,7 @@ def read(settings: Settings, sources: Sources | None = None, progress: Progress 
     sources = sources or WorkTree.of(settings)
     reading = readers.read(settings, sources, progress)
     # What an excluded DAG produces is not missing.
-    external = (*settings.lint.external_assets, *map(glob.escape, reading.excluded_assets))
+    external = (*settings.lint.external_assets, *map(glob.escape, reading.excluded.assets))
     checking = replace(settings, lint=replace(settings.lint, external_assets=external))
     return replace(reading, catalog=lint.check(reading.catalog, checking, Archives(sources)))
 
@@ -33,10 +33,11 @@ def scan(settings: Settings, sources: Sources | None = None, progress: Progress 
     return read(settings, sources, progress).catalog
 
 
-def refusal(settings: Settings, catalog: Catalog) -> str | None:
+def refusal(settings: Settings, reading: readers.Reading) -> str | None:
     """Why `fail_on` forbids publishing the catalog, if it does."""
     level = settings.fail_on
-    grave = [finding for finding in catalog.findings if lint.fails([finding], level)]
+    findings = (*reading.catalog.findings, *reading.excluded.errors)
+    grave = [finding for finding in findings if lint.fails([finding], level)]
     if not grave:
         return None
     lines = [f"`fail_on` is {level}, so these findings fail the build:"]
@@ -50,9 +51,12 @@ def site(settings: Settings, reading: readers.Reading, *, directory_urls: bool =
     """The reading's pages, compared with `diff_base` if that is set. Close it when done."""
     from dagdocs.site.assembly import Site
 
+    warnings = readers.check_exclusions(reading, settings)
     diff = None
     if settings.diff_base:
         from dagdocs.diff.base import against_base
 
-        diff = against_base(reading, settings, scan)
-    return Site(settings, reading, diff, directory_urls=directory_urls)
+        diff = against_base(reading, settings, read)
+    made = Site(settings, reading, diff, directory_urls=directory_urls)
+    made.warnings.extend(warnings)
+    return made

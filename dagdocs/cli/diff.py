@@ -7,6 +7,7 @@ import click
 from msgspec.structs import replace
 
 from dagdocs import pipeline
+from dagdocs.cli.exclusions import report_exclusions
 from dagdocs.cli.options import progress_bar, reading_options
 from dagdocs.diff import Diff, formats
 from dagdocs.diff.base import against_base
@@ -44,7 +45,9 @@ def diff(settings: Settings, base: str | None, style: str, preview_url: str | No
         raise click.UsageError("Name what to compare with, as in `--base origin/main`.")
     with progress_bar() as progress:
         head = pipeline.read(settings, progress=progress)
-        changes = against_base(head, settings, lambda old, sources: pipeline.scan(old, sources, progress))
+    report_exclusions(head, settings, publishing=True)
+    with progress_bar() as progress:
+        changes = against_base(head, settings, lambda old, sources: pipeline.read(old, sources, progress))
     if style == "markdown":
         text = _comment(changes, head.catalog, settings, preview_url)
     elif style == "github":
@@ -52,7 +55,7 @@ def diff(settings: Settings, base: str | None, style: str, preview_url: str | No
     else:
         text = formats.as_json(changes) if style == "json" else formats.as_text(changes)
     click.echo(text.encode(errors="replace"))
-    if fail_on_new_errors and changes.new_errors:
+    if fail_on_new_errors and (changes.new_errors or head.excluded.errors):
         raise SystemExit(1)
 
 

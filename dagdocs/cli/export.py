@@ -19,7 +19,7 @@ def export(settings: Settings, output: Path) -> None:
 
     with progress_bar("Reading") as progress:
         reading = pipeline.read(settings, progress=progress)
-    if refusal := pipeline.refusal(settings, reading.catalog):
+    if refusal := pipeline.refusal(settings, reading):
         raise click.ClickException(refusal)
     with closing(pipeline.site(settings, reading)) as site, progress_bar("Writing") as progress:
         write(site, output, progress)

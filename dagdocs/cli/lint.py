@@ -6,6 +6,7 @@ import click
 from msgspec.structs import replace
 
 from dagdocs import pipeline, readers
+from dagdocs.cli.exclusions import report_exclusions
 from dagdocs.cli.options import progress_bar, reading_options
 from dagdocs.errors import UserError
 from dagdocs.lint import RULES, baseline, custom, fails, formats
@@ -52,10 +53,11 @@ def lint(
             raise UserError("--write-baseline replaces the whole baseline, so it takes no --select or --ignore.")
         _write_baseline(settings)
         return
-    catalog = _scan(settings)
+    reading = _read(settings)
+    catalog = reading.catalog
     click.echo(_render(catalog, settings, format), nl=False)
     click.echo(f"{formats.tally(catalog.findings)} in {plural(len(catalog.files), 'file')}.", err=True)
-    if fails(catalog.findings, fail_on or settings.fail_on or "error"):
+    if fails((*catalog.findings, *reading.excluded.errors), fail_on or settings.fail_on or "error"):
         raise SystemExit(1)
 
 
@@ -71,17 +73,18 @@ def _with_flags(
     )
 
 
-def _scan(settings: Settings) -> Catalog:
+def _read(settings: Settings) -> readers.Reading:
     with progress_bar() as progress:
-        catalog = pipeline.scan(settings, progress=progress)
-    if not catalog.files:
-        click.echo(f"Warning: {readers.why_empty(catalog, settings)}", err=True)
-    return catalog
+        reading = pipeline.read(settings, progress=progress)
+    report_exclusions(reading, settings, publishing=False)
+    if not reading.catalog.files:
+        click.echo(f"Warning: {readers.why_empty(reading.catalog, settings)}", err=True)
+    return reading
 
 
 def _write_baseline(settings: Settings) -> None:
     path = settings.lint.baseline or Path(DEFAULT_BASELINE)
-    catalog = _scan(replace(settings, lint=replace(settings.lint, baseline=None)))
+    catalog = _read(replace(settings, lint=replace(settings.lint, baseline=None))).catalog
     if not catalog.files:
         raise UserError(f"There is nothing to accept, so {path} is not written.")
     baseline.write(catalog.findings, path)

@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 import click
 
 from dagdocs import manifest, pipeline, readers
+from dagdocs.cli.exclusions import report_exclusions
 from dagdocs.cli.options import progress_bar, reading_options
 from dagdocs.frameworks import nouns
 from dagdocs.model import Catalog, Dag, Finding
@@ -28,7 +29,9 @@ _SHOWN = 5
 def scan(settings: Settings, as_json: bool) -> None:
     """List the DAGs in FOLDER, and what would make their graphs complete."""
     with progress_bar() as progress:
-        catalog = pipeline.scan(settings, progress=progress)
+        reading = pipeline.read(settings, progress=progress)
+    report_exclusions(reading, settings, publishing=as_json)
+    catalog = reading.catalog
     if as_json:
         click.echo(manifest.dumps(catalog, indent=2 * sys.stdout.isatty()).encode(), nl=False)
     elif catalog.dags or catalog.findings:
@@ -71,8 +74,10 @@ def _reasons(catalog: Catalog) -> list[str]:
         if refusal or finding.is_doubt:
             first.setdefault(finding.file, finding)
     lines = [spelled_out(f"{each.file}:{each.line}: {each.rule}: {each.message}") for each in first.values()]
-    rest = len(lines) - 2 * _SHOWN
-    return lines[: 2 * _SHOWN] + [f"... and {plural(rest, 'more file')}."] * (rest > 0)
+    shown, rest = lines[: 2 * _SHOWN], lines[2 * _SHOWN :]
+    if rest:
+        shown.append(f"... and {plural(len(rest), 'more file')}.")
+    return shown
 
 
 def _summary(catalog: Catalog) -> str:

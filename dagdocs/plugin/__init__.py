@@ -27,7 +27,7 @@ from dagdocs.plugin.watching import Watcher
 from dagdocs.settings import Settings, load
 from dagdocs.site.assembly import SCRIPT, STYLES, Site
 from dagdocs.site.embeds import Embeds
-from dagdocs.site.output import Stage
+from dagdocs.site.output import Stage, remove_abandoned_stages
 from dagdocs.workers import Progress
 
 if TYPE_CHECKING:
@@ -135,10 +135,11 @@ class DagdocsPlugin(BasePlugin[LegacyConfig]):  # type: ignore[no-untyped-call]
             given = {name: value for name, value in self._block.items() if value or name not in defaults}
             prepared = Prepared(partial(load, defaults | given, Path(config.config_file_path or "mkdocs.yml").parent))
         settings, self._stage = prepared.settings(), prepared.stage
+        remove_abandoned_stages(Path(config.site_dir))  # MkDocs does not clean hidden folders
         started = time.time()
         with prepared.progress_bar("Reading") as progress:
             reading = pipeline.read(settings, progress=progress)
-        if not self._watcher and (refusal := pipeline.refusal(settings, reading.catalog)):
+        if not self._watcher and (refusal := pipeline.refusal(settings, reading)):
             raise PluginError(f"dagdocs: {refusal}")
         self.site = pipeline.site(settings, reading, directory_urls=config.use_directory_urls)
         self._building.callback(self.site.close)

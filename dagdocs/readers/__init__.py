@@ -8,10 +8,14 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from dagdocs import redaction
+from dagdocs.errors import UserError
 from dagdocs.frameworks import FRAMEWORKS
 from dagdocs.model import Catalog, Dag, SecretSpan
-from dagdocs.readers import exclusion, failures, folders, static
+from dagdocs.readers import failures, folders, static
+from dagdocs.readers.exclusion import Exclusion, exclude
+from dagdocs.readers.patterns import Pattern
 from dagdocs.settings import Settings
+from dagdocs.settings.schema import Narrowed
 from dagdocs.sources import Sources, WorkTree
 from dagdocs.sources.archives import Archives
 from dagdocs.sources.recording import Answers, Recorder, opened
@@ -21,9 +25,7 @@ from dagdocs.workers import Progress
 class Reading(Struct, frozen=True):
     catalog: Catalog
     watched: tuple[Path, ...] = ()  # every path that was asked about, also those that do not exist
-    excluded: frozenset[str] = frozenset()  # the ids of the DAGs that were left out
-    withheld: frozenset[str] = frozenset()  # files whose source would show an excluded DAG
-    excluded_assets: tuple[str, ...] = ()  # the names and URIs of what excluded DAGs produce
+    excluded: Exclusion = Exclusion()
     secrets: tuple[SecretSpan, ...] = ()  # where the files that were read hold secrets, also the excluded files
 
 
@@ -47,15 +49,39 @@ def read(settings: Settings, sources: Sources | None = None, progress: Progress 
         secrets.update(imported.secrets)
         catalog = live.merge(catalog, imported, frameworks)
     catalog = failures.with_stand_ins(catalog, defaultdict(lambda: next(iter(FRAMEWORKS)), frameworks))
-    catalog, excluded, withheld, assets = exclusion.exclude(catalog, settings)
-    if withheld:  # only the whole catalog tells which files name an excluded DAG
-        static.forget([job for job in jobs if job.file in withheld], tree, settings)
+    catalog, excluded = exclude(catalog, settings)
+    if excluded.files:  # only the whole catalog tells which files name an excluded DAG
+        static.forget([job for job in jobs if redaction.printable(job.file) in excluded.files], tree, settings)
+    if isinstance(sources, WorkTree):
+        static.forget_earlier({*excluded.ids, *excluded.homes}, jobs, tree, settings)
     if secrets:  # one file's secret may stand in the docs of another's DAG
         catalog = redaction.Masker(tree, settings, secrets).record(catalog)
     catalog = redaction.number_queries(replace(catalog, dags=_with_keys(catalog.dags)))
-    return Reading(
-        catalog, _watched(finding.answers | answers, settings.root), excluded, withheld, assets, tuple(secrets)
-    )
+    return Reading(catalog, _watched(finding.answers | answers, settings.root), excluded, tuple(secrets))
+
+
+def check_exclusions(reading: Reading, settings: Settings, *, publishing: bool = True) -> list[str]:
+    """The warnings for the person who builds. Raises if an excluded file, folder or id seems to have been renamed.
+
+    When part of a project is read, a pattern may be meant for the rest. That is read too, but only for `publishing`.
+    """
+    excluded = reading.excluded
+    unmatched, unmatched_tags = excluded.unmatched, excluded.unmatched_tags
+    if isinstance(settings, Narrowed) and (unmatched or unmatched_tags):
+        whole = replace(settings, dags=(*settings.dags, *settings.other_dags))
+        everywhere = read(whole).excluded if publishing else Exclusion()
+        unmatched, unmatched_tags = everywhere.unmatched, everywhere.unmatched_tags
+    if names := [f"`{written}`" for written in unmatched if not Pattern(written).has_wildcard]:
+        stop = (
+            f"In `exclude`, nothing matches {', '.join(names)}. If it was renamed, its DAGs would now be published. "
+            "Correct or remove the entry. To name a folder, end it with a slash."
+        )
+        raise UserError("\n".join([stop, *excluded.warnings]))
+    return [
+        *excluded.warnings,
+        *(f"In `exclude`, nothing matches `{written}`. Was something renamed?" for written in unmatched),
+        *(f"In `exclude_tags`, no DAG has the tag `{written}`. Was it renamed?" for written in unmatched_tags),
+    ]
 
 
 def why_empty(catalog: Catalog, settings: Settings) -> str:

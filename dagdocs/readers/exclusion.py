@@ -1,73 +1,120 @@
-"""Removes the DAGs that the settings exclude, and every reference to them."""
+"""Removes the DAGs that the settings exclude, or may exclude, and every reference to them."""
 
-from fnmatch import fnmatchcase
+from collections.abc import Sequence
 from pathlib import PurePosixPath
-from typing import NamedTuple
 
+from msgspec import Struct
 from msgspec.structs import replace
 
-from dagdocs.model import Argument, Catalog, Dag, Task
+from dagdocs.model import Argument, Catalog, Dag, Finding, Task
+from dagdocs.phrases import spelled_out
+from dagdocs.readers.patterns import Pattern, known_part
 from dagdocs.settings import Settings
 
 
-class Exclusion(NamedTuple):
-    catalog: Catalog
+class Exclusion(Struct, frozen=True):
+    """What was left out. It is for the person who builds, and is never published."""
+
     ids: frozenset[str] = frozenset()
-    files: frozenset[str] = frozenset()  # those that define or name an excluded DAG
+    homes: frozenset[str] = frozenset()  # the files that define an excluded DAG
+    files: frozenset[str] = frozenset()  # those that define or name one
     assets: tuple[str, ...] = ()  # the names and URIs of what excluded DAGs produce
+    warnings: tuple[str, ...] = ()  # one for each DAG that only may match
+    errors: tuple[Finding, ...] = ()  # of the DAGs that only may match: leaving these out must not make a check pass
+    unmatched: tuple[str, ...] = ()  # the patterns of `exclude` that match nothing
+    unmatched_tags: tuple[str, ...] = ()
 
 
-def exclude(catalog: Catalog, settings: Settings) -> Exclusion:
+def exclude(catalog: Catalog, settings: Settings) -> tuple[Catalog, Exclusion]:
     if not settings.exclude and not settings.exclude_tags:
-        return Exclusion(catalog)
-    tags = {tag.casefold() for tag in settings.exclude_tags}
-    files = {file for file in catalog.files if _file_matches(file, settings)}
-    kept: list[Dag] = []
+        return catalog, Exclusion()
+    patterns = [Pattern(written) for written in settings.exclude]
+    tags = [Pattern(written) for written in settings.exclude_tags]
+    files = {file for file in catalog.files if any(pattern.matches_file(file) for pattern in patterns)}
     gone: list[Dag] = []
+    warnings: list[str] = []
+    uncertain_files: set[str] = set()
     for dag in catalog.dags:
-        tagged = any(tag.casefold() in tags for tag in dag.tags)
-        (gone if tagged or dag.file in files or _id_matches(dag, settings) else kept).append(dag)
-    files |= {dag.file for dag in gone} - {dag.file for dag in kept}
-    ids = {dag.id for dag in gone} - {dag.id for dag in kept}
+        is_named = any(pattern.matches(_name(dag)) for pattern in patterns)
+        is_tagged = any(pattern.matches(tag) for pattern in tags for tag in dag.tags)
+        if dag.file in files or is_named or is_tagged:
+            gone.append(dag)
+        elif reason := _why_it_may_match(dag, patterns, tags):
+            gone.append(dag)
+            uncertain_files.add(dag.file)
+            subject = "The file" if dag.stand_in else f"`{dag.id}`"
+            warnings.append(spelled_out(f"{dag.file}:{dag.line}: {subject} is left out, because {reason}"))
+    rest, exclusion = without(catalog, gone, frozenset(files), patterns)
+    dropped = set(catalog.findings) - set(rest.findings)
+    errors = [each for each in catalog.findings if each.level == "error" and each.file in uncertain_files]
+    all_tags = {tag for dag in catalog.dags for tag in dag.tags}
+    return rest, replace(
+        exclusion,
+        warnings=tuple(warnings),
+        errors=tuple(each for each in errors if each in dropped),
+        unmatched=tuple(pattern.written for pattern in patterns if not _is_used(pattern, catalog)),
+        unmatched_tags=tuple(pattern.written for pattern in tags if not any(map(pattern.matches, all_tags))),
+    )
+
+
+def without(
+    catalog: Catalog, gone: Sequence[Dag], files: frozenset[str] = frozenset(), patterns: Sequence[Pattern] = ()
+) -> tuple[Catalog, Exclusion]:
+    """The catalog without these DAGs and files, and without links to them or to ids that match the patterns."""
+    identities = set(map(id, gone))
+    kept = [dag for dag in catalog.dags if id(dag) not in identities]
+    homes = frozenset(dag.file for dag in gone)
+    files |= homes - {dag.file for dag in kept}
+    ids = frozenset(dag.id for dag in gone) - {dag.id for dag in kept}
     places = {(dag.file, dag.id) for dag in gone}
     findings = tuple(
         each for each in catalog.findings if each.file not in files and (each.file, each.dag) not in places
     )
-    dags = tuple(replace(dag, tasks=tuple(_unlinked(task, ids, settings) for task in dag.tasks)) for dag in kept)
-    naming = {before.file for before, after in zip(kept, dags, strict=True) if before != after}
+    dags = tuple(replace(dag, tasks=tuple(_unlinked(task, ids, patterns) for task in dag.tasks)) for dag in kept)
+    linking = {before.file for before, after in zip(kept, dags, strict=True) if before != after}
     outlets = (asset for dag in gone for task in dag.tasks for asset in task.outlets)
-    return Exclusion(
-        Catalog(dags, findings, tuple(file for file in catalog.files if file not in files)),
-        frozenset(ids),
-        frozenset(naming | {dag.file for dag in gone}),
-        tuple(sorted({name for asset in outlets for name in (asset.name, asset.uri) if name})),
-    )
+    assets = {name for asset in outlets for name in (asset.name, asset.uri) if name}
+    rest = Catalog(dags, findings, tuple(file for file in catalog.files if file not in files))
+    return rest, Exclusion(ids, homes, homes | files | linking, tuple(sorted(assets)))
 
 
-def _matches(id: str, settings: Settings) -> bool:
-    return any(fnmatchcase(id, pattern) for pattern in settings.exclude)
-
-
-def _file_matches(file: str, settings: Settings) -> bool:
-    """A pattern with a slash or an extension names a file or a folder, from the root or from any folder on the way."""
-    for pattern in settings.exclude:
-        if "/" in pattern or pattern.endswith((".py", ".zip", ".yml", ".yaml")):
-            path = pattern.removeprefix("./").strip("/").replace("**/", "*")
-            if fnmatchcase(f"/{file}/", f"*/{path}/*"):
-                return True
-    return False
-
-
-def _id_matches(dag: Dag, settings: Settings) -> bool:
+def _name(dag: Dag) -> str:
     """The ids in a file that could not be read are not known, so its name stands for them."""
-    return _matches(PurePosixPath(dag.file).stem if dag.stand_in else dag.id, settings)
+    return PurePosixPath(dag.file).stem if dag.stand_in else dag.id
 
 
-def _unlinked(task: Task, ids: set[str], settings: Settings) -> Task:
+def _why_it_may_match(dag: Dag, patterns: list[Pattern], tags: list[Pattern]) -> str | None:
+    """The reason, and the remedy."""
+    for_ids = [pattern for pattern in patterns if not pattern.is_path]
+    if dag.stand_in:
+        if for_ids or tags:
+            return "it could not be read, and may define an excluded DAG. Fix it, or exclude the file."
+        return None
+    remedy = "Write that out, or declare what it depends on in `env`, `variables` or `stubs`."
+    for pattern in for_ids:
+        if pattern.may_match(dag.id):
+            return f"part of its id is unknown, so it may match `{pattern.written}`. {remedy}"
+    for pattern in tags:
+        if dag.has_unknown_tags and dag.status == "failed":
+            return f"its file fails to load, so it may have the tag `{pattern.written}`. Fix the file."
+        if dag.has_unknown_tags or any(map(pattern.may_match, dag.tags)):
+            return f"a tag is unknown, and may be `{pattern.written}`. {remedy}"
+    return None
+
+
+def _is_used(pattern: Pattern, catalog: Catalog) -> bool:
+    """An id that is nothing but holes may match any pattern, so it does not show that this one is still right."""
+    if any(map(pattern.matches_file, catalog.files)) or any(pattern.matches(_name(dag)) for dag in catalog.dags):
+        return True
+    telling = (dag.id for dag in catalog.dags if any(map(str.isalnum, known_part(dag.id))))
+    return not pattern.is_path and any(map(pattern.may_match, telling))
+
+
+def _unlinked(task: Task, ids: frozenset[str], patterns: Sequence[Pattern]) -> Task:
     targets = {
         link.dag
         for link in task.links
-        if isinstance(link.dag, str) and (link.dag in ids or _matches(link.dag, settings))
+        if isinstance(link.dag, str) and (link.dag in ids or any(pattern.matches(link.dag) for pattern in patterns))
     }
     if not targets:
         return task

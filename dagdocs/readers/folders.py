@@ -46,12 +46,14 @@ def _walk(top: str, sources: Sources) -> Iterator[str]:
         names = sources.names(folder) or ()
         if folder != top and _is_not_source(names):
             continue
-        if (count := count + len(names)) > MAX_ENTRIES:
+        count += len(names)
+        if count > MAX_ENTRIES:
             raise UserError(f"The DAG folder {top or '.'} holds over {MAX_ENTRIES:,} files. Name a narrower one.")
         for name in names:
             if name in _INSTALLED or name.startswith(".."):  # `..data` repeats a Kubernetes volume's files
                 continue
-            kind = sources.kind(path := posixpath.join(folder, name))
+            path = posixpath.join(folder, name)
+            kind = sources.kind(path)
             if kind == "folder":
                 pending.append(path)
             elif kind or (name not in _GENERATED and sources.withheld(path)):

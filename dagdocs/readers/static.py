@@ -1,4 +1,4 @@
-"""Reads each file in a worker, unless the cache holds a reading whose questions still get the same answers."""
+"""Reads each file in a worker, unless the cache holds its reading and no file that it looked at has changed."""
 
 from collections.abc import Callable, Sequence
 
@@ -18,7 +18,7 @@ from dagdocs.sources.recording import Answers, Recorder, opened
 
 _VERSIONS = 3  # kept for each content of a file, so that a branch and its base do not evict each other
 _AFTER_READING = {  # the settings that no file's reading depends on
-    *("cache", "dags", "live", "timeout", "variables_file", "workers"),
+    *("cache", "dags", "live", "other_dags", "timeout", "variables_file", "workers"),
     *("exclude", "exclude_tags", "fail_on", "lint"),
     *("airflow_url", "diff_base", "prefix", "repo_branch", "repo_url", "runs", "show_source", "templates"),
 }
@@ -70,6 +70,23 @@ def forget(jobs: Sequence[Job], sources: Sources, settings: Settings) -> None:
     cache = Cache.open(settings, "readings")
     for key in map(_keys(cache, sources, settings), jobs):
         cache.remove(key)
+
+
+def forget_earlier(excluded: set[str], jobs: Sequence[Job], sources: Sources, settings: Settings) -> None:
+    """Once a further DAG is excluded, drop the cached pages, and all readings but the present ones of these jobs.
+
+    Nothing tells which entries came from an earlier version of that DAG's file.
+    """
+    cache = Cache.open(settings, "readings")
+    record = cache.key("excluded")
+    if not excluded:
+        cache.remove(record)
+        return
+    digests = {cache.key(name) for name in excluded}
+    if not digests <= (cache.get(record, set[str]) or set()):
+        Cache.open(settings, "pages").clear()
+        cache.clear(keep=set(map(_keys(cache, sources, settings), jobs)))
+    cache.put(record, digests)
 
 
 def _keys(cache: Cache, sources: Sources, settings: Settings) -> Callable[[Job], str]:

@@ -1,12 +1,17 @@
 """Finds the plugin's block in `mkdocs.yml` without MkDocs. The file is data: no Python tag is resolved."""
 
+import io
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
+
+from msgspec.structs import replace
 
 from dagdocs.errors import UserError
-from dagdocs.settings.loading import git_top, load
+from dagdocs.settings.conversion import section
+from dagdocs.settings.loading import EXCLUSIONS, git_top, load
 from dagdocs.settings.schema import Settings
 
 NAMES = ("mkdocs.yml", "mkdocs.yaml", "properdocs.yml", "properdocs.yaml")
@@ -34,6 +39,20 @@ def plugin_block(file: Path) -> dict[str, Any] | None:
         raise UserError(f"In {file}, `dagdocs` must be followed by indented settings, such as `dags: dags`.")
     block = {name: value for name, value in block.items() if name != "enabled"}  # MkDocs' own switch
     return {"repo_url": config.get("repo_url"), **block}
+
+
+def with_former_exclusions(settings: Settings, read: Callable[[str], bytes | None]) -> Settings:
+    """The settings, which also exclude what another revision did. `read` gives its files, by path from the root."""
+    folders = {folder for path in settings.dags for folder in (path, *path.parents)} | {Path.cwd()}
+    files = [folder / name for folder in sorted(folders) if folder.is_relative_to(settings.root) for name in NAMES]
+    for name in map(settings.relative, files):
+        with suppress(UserError):  # a file that was broken then must not stop the change that mends it
+            config = _load(io.BytesIO(read(name) or b""), name)
+            block = _by_name(config.get("plugins")).get("dagdocs") if isinstance(config, dict) else None
+            if isinstance(block, dict):
+                former = section({key: block.get(key) for key in EXCLUSIONS}, Settings, settings.root)
+                settings = replace(settings, **{key: getattr(settings, key) + former[key] for key in former})
+    return settings
 
 
 def _blocks(dags: Sequence[Path]) -> Iterator[tuple[dict[str, Any], Path]]:
@@ -91,6 +110,14 @@ def _merged(parent: dict[str, Any], child: dict[str, Any]) -> dict[str, Any]:
 
 
 def _parse(file: Path) -> Any:
+    try:
+        with file.open("rb") as stream:  # from a stream, errors quote no line of the file
+            return _load(stream, str(file))
+    except OSError as error:
+        raise UserError(f"{file} cannot be read: {error.strerror}.") from None
+
+
+def _load(stream: BinaryIO, name: str) -> Any:
     import yaml
 
     class Loader(yaml.SafeLoader):
@@ -111,9 +138,6 @@ def _parse(file: Path) -> Any:
     Loader.add_constructor("!ENV", from_environment)
     Loader.add_multi_constructor("", lambda loader, tag, node: None)
     try:
-        with file.open("rb") as stream:  # from a stream, errors quote no line of the file
-            return yaml.load(stream, Loader)
-    except OSError as error:
-        raise UserError(f"{file} cannot be read: {error.strerror}.") from None
+        return yaml.load(stream, Loader)
     except (yaml.YAMLError, ValueError, RecursionError) as error:
-        raise UserError(f"{file} is not valid YAML: {error}") from None
+        raise UserError(f"{name} is not valid YAML: {error}") from None

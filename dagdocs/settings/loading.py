@@ -9,9 +9,9 @@ from typing import Any
 
 from dagdocs.errors import UserError
 from dagdocs.settings.conversion import section
-from dagdocs.settings.schema import Settings
+from dagdocs.settings.schema import Narrowed, Settings
 
-_ADDITIVE = ("exclude", "exclude_tags")  # a flag must not publish what the block hides
+EXCLUSIONS = ("exclude", "exclude_tags")  # flags add to these, so that none publishes what the block hides
 
 
 def load(block: Mapping[str, Any], base: Path, **overrides: Any) -> Settings:
@@ -21,10 +21,11 @@ def load(block: Mapping[str, Any], base: Path, **overrides: Any) -> Settings:
     """
     base = base.resolve()
     values = _layer(block, base)
+    configured = values.get("dags") or (base / "dags",)
     for name, value in _layer({name: value for name, value in overrides.items() if value != ()}, Path.cwd()).items():
         if isinstance(value, dict):
             value = values.get(name, {}) | value
-        values[name] = values.get(name, ()) + value if name in _ADDITIVE else value
+        values[name] = values.get(name, ()) + value if name in EXCLUSIONS else value
     if not values.get("dags"):
         if not (base / "dags").is_dir():
             raise UserError("No DAG folder is named. Give it as an argument, or as the setting `dags` in mkdocs.yml.")
@@ -33,7 +34,13 @@ def load(block: Mapping[str, Any], base: Path, **overrides: Any) -> Settings:
         values["root"] = _default_root(values["dags"], base if block else None)
     settings = Settings(**values)
     _check(settings)
-    return settings
+    others = tuple(path for path in configured if _is_passed_over(path, settings))
+    return Narrowed(**values, other_dags=others) if others else settings
+
+
+def _is_passed_over(path: Path, settings: Settings) -> bool:
+    is_read = any(path.is_relative_to(named) for named in settings.dags)
+    return not is_read and path.is_relative_to(settings.root) and os.path.exists(path)
 
 
 def git_top(path: Path) -> Path | None:

@@ -74,3 +74,9 @@ class Settings(Section, frozen=True, kw_only=True):
     def relative(self, path: Path) -> str:
         """The path as `Sources` and the model name it."""
         return "" if path == self.root else path.relative_to(self.root).as_posix()
+
+
+class Narrowed(Settings, frozen=True, kw_only=True):
+    """Settings under which only some of the project's DAGs are read, because a command names a file or a folder."""
+
+    other_dags: tuple[Path, ...]  # the project's DAG folders that `dags` does not cover

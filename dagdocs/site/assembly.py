@@ -136,7 +136,7 @@ class Site:
         if not self._settings.show_source:
             return
         for file, dags in self.survey.by_file.items():
-            if file not in self._reading.withheld and (content := self._sources.read(file)):
+            if file not in self._reading.excluded.files and (content := self._sources.read(file)):
                 yield from listings(dags, content, self._masker)
 
     @cached_property

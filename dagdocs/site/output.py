@@ -1,12 +1,16 @@
 """Fills a folder that may also hold the user's files, which are never changed."""
 
 import os
+import re
+import shutil
+import sys
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from itertools import accumulate
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import mkdtemp
+from typing import BinaryIO
 
 import msgspec
 
@@ -14,11 +18,15 @@ from dagdocs.errors import UserError
 
 LEDGER = ".dagdocs-files.json"  # for each file that dagdocs wrote, the checksums that it may have
 
+_STAGE_NAME = re.compile(r"\.dagdocs-[a-z0-9_]{8}")
+_LOCK = ".dagdocs-lock"  # marks a stage, and is locked for as long as its build lives
+_own_stages: set[str] = set()  # a process is never kept out by its own locks
+
 Ledger = dict[str, list[int]]
 
 
 class Stage:
-    """`path` is an empty folder to write to."""
+    """Where a build writes before anything is published. `path` starts as an empty folder."""
 
     def __init__(self, path: Path, folder: str) -> None:
         self.path, self._folder, self._ledger = path, folder, _ledger(folder)
@@ -26,8 +34,10 @@ class Stage:
 
     def keeps(self, name: str, content: bytes) -> bool:
         """Whether the last build left this very file, which then stays and need not be written."""
-        if name in self._ledger and (checksum := zlib.crc32(content)) == _checksum(f"{self._folder}/{name}"):
-            self.kept[name] = checksum
+        if name in self._ledger:
+            checksum = zlib.crc32(content)
+            if checksum == _checksum(f"{self._folder}/{name}"):
+                self.kept[name] = checksum
         return name in self.kept
 
 
@@ -37,7 +47,8 @@ def staged(folder: Path) -> Iterator[Stage]:
     is_new = not os.path.lexists(folder)
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        with TemporaryDirectory(prefix=".dagdocs-", dir=folder) as path:
+        remove_abandoned_stages(folder)
+        with _new_stage(folder) as path:
             stage = Stage(Path(path), os.path.realpath(folder))
             yield stage
             _move(path, os.path.realpath(folder), stage.kept)
@@ -50,6 +61,58 @@ def staged(folder: Path) -> Iterator[Stage]:
                 folder.rmdir()  # only if nothing came of it
 
 
+@contextmanager
+def _new_stage(folder: Path) -> Iterator[str]:
+    """It lies inside the folder, so that its files can be renamed into place."""
+    home = Path(mkdtemp(prefix=".dagdocs-", dir=folder))
+    _own_stages.add(home.name)
+    try:
+        with open(home / _LOCK, "wb") as lock:
+            _lock(lock)
+            (home / "files").mkdir()
+            yield str(home / "files")
+    finally:
+        _remove_stage(home)
+        _own_stages.remove(home.name)
+
+
+def remove_abandoned_stages(folder: Path) -> None:
+    """Remove what killed builds left, since it may show DAGs that are excluded by now."""
+    for home in folder.glob(".dagdocs-*"):
+        may_be_stage = _STAGE_NAME.fullmatch(home.name) and home.is_dir() and not home.is_symlink()
+        if may_be_stage and home.name not in _own_stages and _is_abandoned(home):
+            _remove_stage(home)
+
+
+def _is_abandoned(home: Path) -> bool:
+    try:
+        with open(home / _LOCK, "r+b") as lock:
+            return _lock(lock) and (home / "files").exists()  # without it, the build is about to take the lock
+    except FileNotFoundError:  # 0.1.0 did not mark its stages, so only their pages tell them from a user's folder
+        return any(page.is_file() and b"-/dagdocs.css" in page.read_bytes() for page in home.rglob("index.*"))
+
+
+def _lock(file: BinaryIO) -> bool:
+    """Whether no other process holds the file. The lock ends with this process, and workers do not inherit it."""
+    try:
+        if sys.platform == "win32":
+            import msvcrt
+
+            msvcrt.locking(file.fileno(), msvcrt.LK_NBLCK, 1)
+        else:
+            import fcntl
+
+            fcntl.lockf(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except OSError as error:
+        return not isinstance(error, BlockingIOError | PermissionError)  # some file systems have no locks
+    return True
+
+
+def _remove_stage(home: Path) -> None:
+    shutil.rmtree(home / "files", ignore_errors=True)  # first, so that a removal that is cut short leaves the mark
+    shutil.rmtree(home, ignore_errors=True)
+
+
 def is_users(folder: Path, name: str) -> bool:
     """Whether the folder has something of that name that dagdocs did not write, or that was edited since."""
     path = str(folder / name)
@@ -57,6 +120,7 @@ def is_users(folder: Path, name: str) -> bool:
 
 
 def _move(stage: str, folder: str, kept: dict[str, int]) -> None:
+    """Put the staged files in place, and remove those of the last build that are neither staged nor kept."""
     written = {name: _checksum(f"{stage}/{name}") for name in sorted(_files(stage))}
     old, new = _ledger(folder), {name: [checksum] for name, checksum in (kept | written).items()}
     present = kept | {name: _checksum(f"{folder}/{name}") for name in (old | new).keys() - kept}
@@ -64,7 +128,8 @@ def _move(stage: str, folder: str, kept: dict[str, int]) -> None:
     changed = [name for name in new if [present[name]] != new[name]]
     # Where a file system ignores case, `Sales` is in the way of `sales`; it is removed first.
     stale = {name.casefold() for name in ours - new.keys()}
-    if blocked := [name for name in changed if name.casefold() not in stale and _is_blocked(name, folder, ours)]:
+    blocked = [name for name in changed if name.casefold() not in stale and _is_blocked(name, folder, ours)]
+    if blocked:
         raise UserError(
             f"{folder} holds {', '.join(blocked[:3])}{' and more' if blocked[3:] else ''}, which dagdocs did not write "
             "or which changed since, so nothing was written. Move that away, or name another folder with -o."
@@ -102,7 +167,7 @@ def _files(folder: str) -> Iterator[str]:
 
 
 def _checksum(path: str) -> int:
-    """-1 for all but a regular file."""
+    """The checksum of a regular file, and -1 for a link, a folder or a missing path."""
     if os.path.islink(path) or not os.path.isfile(path):
         return -1
     with open(path, "rb", buffering=0) as file:

@@ -3,7 +3,7 @@
 import io
 from typing import TYPE_CHECKING, Any
 
-from dagdocs.sources.protocol import UNLISTED, Kind, Sources, refusal, size_refusal
+from dagdocs.sources.protocol import UNLISTED, Kind, Sources, read_bytes, refusal, size_refusal
 
 if TYPE_CHECKING:
     from zipfile import ZipFile
@@ -46,7 +46,9 @@ class _Zip:
         return tuple(sorted(self.folders[path] - UNLISTED)) if path in self.folders else None
 
     def withheld(self, path: str) -> str | None:
-        return refusal(path) or size_refusal(self.sizes[path]) if path in self.sizes else None
+        if path not in self.sizes:
+            return None
+        return refusal(path) or size_refusal(self.sizes[path])
 
 
 class Archives:
@@ -81,5 +83,5 @@ class Archives:
         if not found or self._sources.kind(file := f"{stem}.zip") != "file":
             return self._sources, path
         if file not in self._zips:
-            self._zips[file] = _Zip(self._sources.read(file) or b"")
+            self._zips[file] = _Zip(read_bytes(self._sources, file))
         return self._zips[file], member

@@ -1,4 +1,4 @@
-"""What every tree of files answers, and what none hands out."""
+"""The interface of a tree of files, and the rules on which files may never be read."""
 
 import hashlib
 import io
@@ -43,8 +43,18 @@ def digest(content: bytes) -> str:
     return hashlib.blake2b(content, digest_size=12).hexdigest()
 
 
+def read_bytes(sources: Sources, path: str) -> bytes:
+    """A file's content, for callers to whom a file that cannot be read is an empty one."""
+    return sources.read(path) or b""
+
+
+def read_text(sources: Sources, path: str) -> str:
+    """A UTF-8 file's text, as `text_of` gives it. Empty if it cannot be read."""
+    return text_of(read_bytes(sources, path))
+
+
 def text_of(content: bytes) -> str:
-    """A UTF-8 file's text, with a line feed for each line ending."""
+    """UTF-8 as text, without a byte order mark, and with a line feed for each line ending."""
     return io.TextIOWrapper(io.BytesIO(content), "utf-8-sig", "replace").read()
 
 

@@ -48,4 +48,5 @@ class Recorder:
 
 def opened(answers: Answers, verb: str) -> dict[str, str]:
     """The paths for which `read`, or `names`, gave something, each with its digest."""
-    return {asked[len(verb) + 1 :]: answer for asked, answer in answers.items() if answer and asked.startswith(verb)}
+    prefix = f"{verb} "
+    return {asked[len(prefix) :]: answer for asked, answer in answers.items() if answer and asked.startswith(prefix)}

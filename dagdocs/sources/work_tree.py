@@ -86,7 +86,9 @@ class WorkTree:
         entry, walked = self._entries[""], ""
         for name in path.split("/"):
             walked = f"{walked}/{name}" if walked else name
-            entry = self._entries.get(walked) or self._entries.setdefault(walked, self._child(entry, name))
+            if walked not in self._entries:
+                self._entries[walked] = self._child(entry, name)
+            entry = self._entries[walked]
             if entry is _MISSING:
                 break
         self._entries[path] = entry
@@ -101,10 +103,13 @@ class WorkTree:
         except (OSError, ValueError):
             return _MISSING
         is_folder = stat.S_ISDIR(status.st_mode)
-        if reason := parent.withheld or refusal(real, not is_folder) or (IGNORED if real in self._ignored else None):
+        if reason := parent.withheld or refusal(real, not is_folder):
             return _Entry(None, reason, real)
+        if real in self._ignored:
+            return _Entry(None, IGNORED, real)
         if stat.S_ISLNK(status.st_mode) or getattr(status, "st_reparse_tag", False):  # or a Windows junction
-            if (target := Path(os.path.realpath(self._prefix + real))) != self.root / real:
+            target = Path(os.path.realpath(self._prefix + real))
+            if target != self.root / real:
                 return self._target(target)
             if stat.S_ISLNK(status.st_mode):  # a loop
                 return _MISSING

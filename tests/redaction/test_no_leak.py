@@ -151,12 +151,7 @@ def test_no_marker_reaches_any_output(tmp_path, monkeypatch, capfd, caplog, file
     caplog.set_level("DEBUG")
     found = dict(outputs(tmp_path / "repository", files, settings))
     found["logs"] = "".join([*capfd.readouterr(), caplog.text]).encode()
-    leaks = {
-        marker: name
-        for name, content in found.items()
-        for marker in MARKER.findall(content)
-        if not (b"Excluded" in marker and "/readings/" in name)  # DAGs are excluded after their readings are cached
-    }
+    leaks = {marker: name for name, content in found.items() for marker in MARKER.findall(content)}
     assert leaks == {}
     assert all(b"t4_***" in found[name] for name in ("scan --json", "out/known.svg", "out/site/dags/known/index.html"))
     assert any(".dagdocs_cache/readings" in name for name in found)

@@ -20,6 +20,7 @@ from dagdocs.frameworks.airflow.to_model import describe
 from dagdocs.frameworks.airflow.to_records import Exporter
 from dagdocs.frameworks.conventions import AIRFLOW
 from dagdocs.frameworks.parse_time_io import IoWatcher
+from dagdocs.frameworks.unknown_tags import UnseenEdits
 from dagdocs.libraries import Stdlib
 from dagdocs.settings import Settings
 from dagdocs.sources import Sources
@@ -29,7 +30,7 @@ _LAST_RESORT = "Use the live reader for this repository."
 
 def read(job: Job, sources: Sources, settings: Settings) -> model.Catalog:
     files = Files(sources, settings, job.folder, AIRFLOW)
-    libraries = [Stdlib(), IoWatcher(), Airflow(job.version, job.options), Declarative(), UnseenCode()]
+    libraries = [Stdlib(), IoWatcher(), UnseenEdits(), Airflow(job.version, job.options), Declarative(), UnseenCode()]
     evaluation = evaluate_file(job.file, files, settings, libraries)
     state = state_of(evaluation.vm)
     made = _found(evaluation, state)
@@ -82,6 +83,8 @@ def _describe(dag: Dag, evaluation: Evaluation, exporter: Exporter, job: Job) ->
     if placeholders:
         tasks = tuple(replace(t, kind="placeholder") if t.id in placeholders else t for t in described.tasks)
         described = replace(described, tasks=tasks)
+    if evaluation.error or evaluation.limited or dag.has_unknown_tags():  # lines that were not reached may add tags
+        described = replace(described, has_unknown_tags=True)
     if errors or evaluation.error:
         described = replace(described, status="failed")
     return described, [*errors, *doubts, *checks.moving_start_date(dag)]

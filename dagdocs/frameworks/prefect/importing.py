@@ -22,6 +22,7 @@ from dagdocs.frameworks.parse_time_io import IoWatcher
 from dagdocs.frameworks.prefect.discovery import defines_flows
 from dagdocs.frameworks.prefect.import_graph import folders_around
 from dagdocs.frameworks.prefect.tags import open_blocks
+from dagdocs.frameworks.unknown_tags import UnseenEdits
 from dagdocs.libraries import Stdlib
 from dagdocs.settings import Settings
 from dagdocs.sources import Sources
@@ -33,7 +34,9 @@ def evaluate(
     job: Job, sources: Sources, settings: Settings, model: Library, machine: type[Machine] = Machine
 ) -> Evaluation:
     files = Files(sources, settings, job.folder, PREFECT)
-    return evaluate_file(job.file, files, settings, [model, Stdlib(), IoWatcher()], FlowImporter, machine)
+    return evaluate_file(
+        job.file, files, settings, [UnseenEdits(), model, Stdlib(), IoWatcher()], FlowImporter, machine
+    )
 
 
 def in_own_file(vm: Machine) -> bool:

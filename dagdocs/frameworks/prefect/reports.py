@@ -61,6 +61,8 @@ def catalog(evaluation: Evaluation, flows: Sequence[tuple[Dag, Iterable[Finding]
     if not (flows or hidden or any(defines_flows(vm.files.sources.read(file) or b"") for file in {vm.file, *troubled})):
         return Catalog((), ())
     dags = [dag for dag, _ in flows]
+    if evaluation.error or evaluation.limited:  # lines that were not reached may deploy a flow with tags
+        dags = [replace(dag, has_unknown_tags=dag.framework == "prefect3") for dag in dags]
     if evaluation.error:
         dags = [replace(dag, status="failed") for dag in dags]
     elif vm.doubts:

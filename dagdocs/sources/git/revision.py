@@ -20,7 +20,7 @@ _FILTERED = (b"version https://git-lfs.", b"\0GITCRYPT")  # how a blob starts wh
 
 
 class Entry(NamedTuple):
-    """A name's meaning in a tree."""
+    """What a name in a git tree points to: a file, a folder, a link or a submodule."""
 
     repository: GitRepository
     mode: str
@@ -102,7 +102,7 @@ class _Node(NamedTuple):
 
 
 class GitTree:
-    """What `checkout` held at a commit. It can be pickled; `objects.close` ends the processes that it starts."""
+    """What `checkout` held at a commit. It can be pickled; `close` ends the processes that it starts."""
 
     def __init__(self, repository: GitRepository, commit: str, checkout: WorkTree) -> None:
         self.name = checkout.name
@@ -120,7 +120,9 @@ class GitTree:
 
     def kind(self, path: str) -> Kind | None:
         entry = self._node(path).entry
-        return entry and ("folder" if entry.mode in (FOLDER, SUBMODULE) else "file")
+        if entry is None:
+            return None
+        return "folder" if entry.mode in (FOLDER, SUBMODULE) else "file"
 
     def names(self, path: str) -> tuple[str, ...] | None:
         if self.kind(path) != "folder":
@@ -179,9 +181,10 @@ class GitTree:
                     return node
                 if node.entry.mode != LINK:
                     trail.append(node)
-                elif (links := links + 1) > _MOST_LINKS:
+                elif links == _MOST_LINKS:
                     return _Node()
                 else:
+                    links += 1
                     pending += self._target(node.entry, node.real).split("/")[::-1]
         return trail[-1]
 

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from typing import TYPE_CHECKING
 
 from dagdocs.evaluator.branches import Guard, exclusive
 from dagdocs.evaluator.classes import Class, unwrap
-from dagdocs.evaluator.containers import entries_of, items_of, make_dict, sure
+from dagdocs.evaluator.containers import entries_of, items_of, make_dict, make_set, sure
 from dagdocs.evaluator.gate import plain
 from dagdocs.evaluator.host_classes import exposed, new
 from dagdocs.evaluator.machine import CallSite, Machine
@@ -21,11 +22,13 @@ from dagdocs.frameworks.airflow.authoring.linking import for_linkable
 from dagdocs.frameworks.airflow.authoring.placement import NUMBERED, checked_id, stem
 from dagdocs.frameworks.airflow.authoring.state import AirflowObject
 from dagdocs.frameworks.airflow.authoring.task import Task
+from dagdocs.frameworks.unknown_tags import has_unknown_tags, may_be_edited
 
 if TYPE_CHECKING:
     from dagdocs.frameworks.airflow.authoring.chains import Label
 
 _TAKEN_FROM_UNKNOWN = ("dag_id", "default_args", "schedule", "tags")  # what `**unknown` is taken to hold
+_TAGS_AS_SET = re.compile(rb"\.tags(\.(add|discard|update|union)\b|\s*\|)")
 
 
 class Dependency:
@@ -46,6 +49,7 @@ class Dag(AirflowObject):
         self.site = vm.site
         self.guard = vm.guard
         self.registered = False
+        self._given_tags: Value = None  # before they were made a set
         self.doubts: list[tuple[CallSite, Cause, str]] = []  # with what each makes uncertain
         self.tasks: dict[str, Task] = {}
         self.twins: dict[str, list[Task]] = defaultdict(list)  # more tasks of one id, made under unknown conditions
@@ -102,10 +106,30 @@ class Dag(AirflowObject):
     def add_doubt(self, cause: Cause, effect: str) -> None:
         self.doubts.append((self.vm.site, cause, effect))
 
+    def has_unknown_tags(self) -> bool:
+        tags = [self.attrs.get("tags"), self._given_tags]
+        return self.has_unseen_base or may_be_edited(self.vm, self) or has_unknown_tags(self.vm, tags)
+
+    def _tags(self) -> Value:
+        """A list until Airflow 3, then a set. Where no version is declared, the file's own use of them tells."""
+        vm, version = self.vm, self.state.version
+        if self.attrs.get("tags") is None:
+            self.attrs["tags"] = []
+        if isinstance(self.attrs["tags"], list | tuple):
+            is_set = version.major >= 3
+            if not version.given:
+                is_set = bool(_TAGS_AS_SET.search(vm.files.sources.read(vm.place.file) or b""))
+            if is_set:
+                self._given_tags = self.attrs["tags"]
+                self.attrs["tags"] = make_set(vm, items_of(vm, self._given_tags))
+        return self.attrs["tags"]
+
     def attribute(self, vm: Machine, name: str) -> Value:
+        if name == "tags" and self.cls.lookup(name) is MISSING:
+            return self._tags()
         if name in facts.DAG_PARAMETERS and name not in self.attrs and self.cls.lookup(name) is MISSING:
-            if name in ("tags", "params"):
-                return self.attrs.setdefault(name, [] if name == "tags" else {})
+            if name == "params":
+                return self.attrs.setdefault(name, {})
             if name == "schedule_interval" and "schedule" in self.attrs:
                 return self.attrs["schedule"]
             if name.startswith(("on_", "doc_", "desc", "user_", "template_s", "sla_", "dagrun_", "end_")):

@@ -51,8 +51,9 @@ def _read_project_file(vm: Machine, module: Module, file: str) -> None:
         cause = Cause(
             f"`{file}` is not valid YAML", place, "Mend it: `prefect deploy` cannot read it either.", kind="mistake"
         )
+        unknown = {"schedule": Unknown(cause), "tags": Unknown(cause)}
         for flow in state(vm).flows:
-            flow.deployments.append(Deployment(CallSite(place, flow.site.line), {"schedule": Unknown(cause)}))
+            flow.deployments.append(Deployment(CallSite(place, flow.site.line), unknown))
         return
     for name, entry in entries:
         for flow in _named(vm, module, name):

@@ -9,7 +9,8 @@ from dagdocs.evaluator.branches import uncertain_guard
 from dagdocs.evaluator.classes import unwrap
 from dagdocs.evaluator.functions import Function
 from dagdocs.evaluator.machine import CallSite
-from dagdocs.evaluator.values import Text, Unknown, Value, options
+from dagdocs.evaluator.objects import Keywords
+from dagdocs.evaluator.values import REST, Text, Unknown, Value, options
 from dagdocs.extract.records import cron_of
 from dagdocs.frameworks import FRAMEWORKS
 from dagdocs.frameworks.prefect import schedules, values
@@ -20,6 +21,7 @@ from dagdocs.frameworks.prefect.v3.definitions import Definition, Flow
 from dagdocs.frameworks.prefect.v3.names import Asset
 from dagdocs.frameworks.prefect.v3.run import Call, Run, RunTime
 from dagdocs.frameworks.prefect.values import Presenter, label
+from dagdocs.frameworks.unknown_tags import has_unknown_tags
 
 # These have a field of their own.
 _NOT_LISTED = {"asset_deps", "assets", "description", "fn", "name", "on_failure_hooks", "tags"}
@@ -62,6 +64,7 @@ def describe(flow: Flow, presenter: Presenter) -> tuple[model.Dag, list[model.Fi
         arguments=presenter.arguments(_options(flow) | deployed),
         assumptions=tuple(dict.fromkeys([*vm.assumptions, *assumptions])),
         inferred=True,
+        has_unknown_tags=any(_has_unknown_tags(flow, deployment.options) for deployment in flow.deployments),
         digests=presenter.code(flow.attrs["fn"]),
     )
     return dag, [*_schedule_findings(flow, id), *doubts.findings(vm.file, id)]
@@ -95,6 +98,10 @@ def _doubts(flow: Flow, run: Run) -> Doubts:
             kind = "flow" if definition.is_flow else "task"
             doubts.add(site, definition.guessed, f"`{label(name)}` is taken to be a {kind} of that name")
     return doubts
+
+
+def _has_unknown_tags(flow: Flow, options: Keywords) -> bool:
+    return has_unknown_tags(flow.vm, options.get("tags", options.get(REST)))
 
 
 def _of_deployments(flow: Flow, option: str) -> tuple[str, ...]:
