@@ -99,8 +99,7 @@ with Flow("stock") as flow: load("Mk7qOldConstant9z")
     "dags/userinfo.py": HEAD + "with DAG('userinfo', schedule=[Asset('ftp://Mk7qUser9z@host/a')]): pass",
     "dags/unterminated.py": HEAD + "x = 'Mk7qUnterminated9z",
     "dags/bad_yaml.py": HEAD + "yaml.safe_load('a: [Mk7qYaml9z')",
-    "dags/hidden.py": HEAD
-    + "with DAG('Mk7qExcluded9z', tags=['private']): BashOperator(task_id='t', bash_command='x')",
+    "dags/hidden.py": HEAD + "with DAG('Mk7qExcluded9z'): BashOperator(task_id='t', bash_command='x')",
     "dags/data.json": '{"a": "Mk7qData9z"}',
     "dags/plain.sh": "run Mk7qPlainTemplate9z",
 }
@@ -141,7 +140,7 @@ def outputs(root, files, settings):
 @pytest.mark.parametrize(
     ("files", "settings"),
     [
-        (RECOGNISABLE | UNRECOGNISABLE, {"exclude_tags": "private"}),
+        (RECOGNISABLE | UNRECOGNISABLE, {"exclude": "dags/hidden.py"}),
         (RECOGNISABLE, {"show_source": True, "show_values": True}),
     ],
     ids=["by default", "with source and values"],
