@@ -1,4 +1,7 @@
-"""A real Chromium, and a local server for it. A test fails if its page logs an error or asks another host."""
+"""A real browser, and a local server for it. A test fails if its page logs an error or asks another host.
+
+The browser is Chromium, or the system's Firefox with `DAGDOCS_BROWSER=firefox`.
+"""
 
 import os
 import shutil
@@ -11,19 +14,30 @@ from urllib.parse import urlsplit
 import pytest
 from playwright.sync_api import Error, sync_playwright
 
+BROWSER = os.environ.get("DAGDOCS_BROWSER", "chromium")
+PROGRAMS = {"chromium": ["chromium", "chromium-browser", "google-chrome"], "firefox": ["firefox-esr", "firefox"]}
+
 
 @pytest.fixture(scope="session")
 def browser():
-    executable = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
+    executable = next(filter(None, map(shutil.which, PROGRAMS[BROWSER])), None)
+    channel = "moz-firefox" if BROWSER == "firefox" else None  # a stock Firefox, driven through WebDriver BiDi
     with sync_playwright() as playwright:
         try:
-            chromium = playwright.chromium.launch(executable_path=executable)
+            launched = playwright[BROWSER].launch(executable_path=executable, channel=channel)
         except Error as error:
             if executable or os.environ.get("CI"):
                 raise
-            pytest.skip(f"Chromium is not installed: {error.message.splitlines()[0]}")
-        yield chromium
-        chromium.close()
+            pytest.skip(f"{BROWSER} is not installed: {error.message.splitlines()[0]}")
+        yield launched
+        launched.close()
+
+
+@pytest.fixture
+def chromium_only():
+    """For a test that needs what only Chromium's own protocol offers, such as several fingers."""
+    if BROWSER != "chromium":
+        pytest.skip("needs the Chrome DevTools Protocol")
 
 
 @pytest.fixture
@@ -58,7 +72,7 @@ def page(open_page):
 
 class QuietHandler(SimpleHTTPRequestHandler):
     def do_GET(self):
-        if self.path == "/favicon.ico":  # Chromium asks for it when a page names no icon
+        if self.path == "/favicon.ico":  # browsers ask for it when a page names no icon
             self.send_response(204)
             self.end_headers()
         else:

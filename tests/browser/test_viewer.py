@@ -180,6 +180,7 @@ def test_the_wheel_scrolls_the_page_and_zooms_only_with_control(sales):
     assert camera(sales) == zoomed
 
 
+@pytest.mark.usefixtures("chromium_only")
 def test_on_a_phone_two_fingers_zoom_and_a_tap_selects(open_page, site):
     page = open_page(has_touch=True, viewport={"width": 390, "height": 800})
     page.goto(site + "sales/")
