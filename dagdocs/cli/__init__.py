@@ -2,6 +2,8 @@
 
 import atexit
 import gc
+import io
+import sys
 from importlib import import_module
 from typing import Any, cast
 
@@ -26,6 +28,10 @@ class Commands(click.Group):
         # Most objects live to the end, so collecting them often, or on the way out, finds nothing.
         gc.set_threshold(100_000)
         atexit.register(gc.freeze)
+        # A pipe otherwise has the locale's encoding, which on Windows lacks most characters.
+        for stream in (sys.stdout, sys.stderr):
+            if isinstance(stream, io.TextIOWrapper):
+                stream.reconfigure(encoding="utf-8", errors="backslashreplace")
         try:
             return super().invoke(ctx)
         except UserError as error:

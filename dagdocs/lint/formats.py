@@ -20,6 +20,9 @@ from dagdocs.sources import digest
 _COLOURS = {"error": "red", "warning": "yellow", "info": "blue"}
 _GITHUB_LEVELS = {"error": "error", "warning": "warning", "info": "notice"}
 _SARIF_LEVELS = {"error": "error", "warning": "warning", "info": "note"}
+# In a SARIF message, braces mark a placeholder and square brackets a link.
+_SARIF_BRACES = str.maketrans({"{": "{{", "}": "}}"})
+_SARIF_TEXT = _SARIF_BRACES | str.maketrans({"[": r"\[", "]": r"\]"})
 _GITHUB_DATA = str.maketrans({"%": "%25", "\r": "%0D", "\n": "%0A"})
 _GITHUB_PROPERTY = _GITHUB_DATA | str.maketrans({":": "%3A", ",": "%2C"})
 
@@ -94,23 +97,22 @@ def _paragraph(finding: Finding) -> str:
 
 
 def _sarif_rule(rule: Rule) -> dict[str, Any]:
-    why = rule.why or rule.summary
+    summary = rule.summary.translate(_SARIF_BRACES)
+    why = (rule.why or rule.summary).translate(_SARIF_BRACES)
     return {
         "id": rule.id,
-        "shortDescription": {"text": rule.summary},
-        "fullDescription": {"text": rule.summary},
+        "shortDescription": {"text": summary},
+        "fullDescription": {"text": summary},
         "help": {"text": why, "markdown": why},
         "defaultConfiguration": {"level": _SARIF_LEVELS[rule.level]},
     }
 
 
 def _sarif_result(finding: Finding, fingerprint: str) -> dict[str, Any]:
-    # In a SARIF message, square brackets make a link unless they are escaped.
-    text = _paragraph(finding).translate(str.maketrans({"[": r"\[", "]": r"\]"}))
     return {
         "ruleId": finding.rule,
         "level": _SARIF_LEVELS[finding.level],
-        "message": {"text": text},
+        "message": {"text": _paragraph(finding).translate(_SARIF_TEXT)},
         "locations": [_sarif_location(Place(finding.file, finding.line))],
         "relatedLocations": [_sarif_location(finding.cause)] if finding.cause else [],
         "partialFingerprints": {"dagdocs/v1": fingerprint},

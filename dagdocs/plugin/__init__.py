@@ -12,7 +12,7 @@ from jinja2 import Environment
 from mkdocs.config.base import LegacyConfig
 from mkdocs.config.defaults import MkDocsConfig
 from mkdocs.exceptions import PluginError
-from mkdocs.plugins import BasePlugin, event_priority, get_plugin_logger
+from mkdocs.plugins import BasePlugin, CombinedEvent, event_priority, get_plugin_logger
 from mkdocs.structure.files import Files
 from mkdocs.structure.nav import Navigation
 from mkdocs.structure.pages import Page
@@ -22,12 +22,12 @@ from msgspec import Struct
 from dagdocs import pipeline
 from dagdocs.errors import UserError
 from dagdocs.plugin.frames import is_stock, share_frame
-from dagdocs.plugin.pages import GeneratedPage, add_pages, dag_pages, name_section
+from dagdocs.plugin.pages import TRANSLATOR, GeneratedPage, add_pages, dag_pages, language_folder, name_section
 from dagdocs.plugin.watching import Watcher
 from dagdocs.settings import Settings, load
 from dagdocs.site.assembly import SCRIPT, STYLES, Site
 from dagdocs.site.embeds import Embeds
-from dagdocs.site.output import Stage, remove_abandoned_stages
+from dagdocs.site.output import Stage, adopt, remove_abandoned_stages
 from dagdocs.workers import Progress
 
 if TYPE_CHECKING:
@@ -49,6 +49,7 @@ class DagdocsPlugin(BasePlugin[LegacyConfig]):  # type: ignore[no-untyped-call]
 
     def __init__(self) -> None:
         self._watcher: Watcher | None = None
+        self._dirty = False
         self._building = ExitStack()
 
     def load_config(self, options: dict[str, Any], config_file_path: str | None = None) -> tuple[list[Any], list[Any]]:
@@ -58,16 +59,27 @@ class DagdocsPlugin(BasePlugin[LegacyConfig]):  # type: ignore[no-untyped-call]
 
     def on_startup(self, *, command: str, dirty: bool) -> None:
         self._watcher = Watcher() if command == "serve" else None
+        self._dirty = dirty
 
     def on_config(self, config: MkDocsConfig) -> None:
         """Reading starts this early so that workers render pages while MkDocs collects the theme's files."""
         with self._reported():
             self._start(config)
-        config.extra_css.insert(0, self.site.addresses.file(STYLES))
-        config.extra_javascript.insert(0, self.site.addresses.file(SCRIPT))
+        if self.site.addresses.file(STYLES) not in config.extra_css:  # each language is built with the same config
+            config.extra_css.insert(0, self.site.addresses.file(STYLES))
+            config.extra_javascript.insert(0, self.site.addresses.file(SCRIPT))
 
-    def on_files(self, files: Files, /, *, config: MkDocsConfig) -> None:
-        add_pages(self.site, files, config)
+    def _add_pages(self, files: Files, /, *, config: MkDocsConfig) -> None:
+        if TRANSLATOR not in config.plugins:
+            add_pages(self.site, files, config)
+
+    @event_priority(-101)
+    def _add_pages_after_translator(self, files: Files, /, *, config: MkDocsConfig) -> None:
+        """It cannot handle generated files, and runs at priority -100."""
+        if TRANSLATOR in config.plugins:
+            add_pages(self.site, files, config)
+
+    on_files = CombinedEvent(_add_pages, _add_pages_after_translator)
 
     def on_nav(self, nav: Navigation, /, *, config: MkDocsConfig, files: Files) -> None:
         name_section(self.site, nav, files, config)
@@ -84,7 +96,7 @@ class DagdocsPlugin(BasePlugin[LegacyConfig]):  # type: ignore[no-untyped-call]
         if isinstance(page, GeneratedPage):
             return html
         with self._reported():
-            return self._embeds.resolve(html, page.url, page.file.src_uri)
+            return self._embeds.resolve(html, page.url.removeprefix(language_folder(config)), page.file.src_uri)
 
     @event_priority(-100)
     def on_page_context(
@@ -97,7 +109,7 @@ class DagdocsPlugin(BasePlugin[LegacyConfig]):  # type: ignore[no-untyped-call]
                 page.fill(site.bodies.take(page.source), alone=len(nav.items) == 1)
                 if page.file.src_uri in self._linked:
                     page.note_anchors()
-            elif page.file.dest_uri == "index.html" and site.is_preview and site.home:
+            elif page.file.dest_uri == f"{language_folder(config)}index.html" and site.is_preview and site.home:
                 page.content = f"{site.bodies.take(site.home)}<hr>{page.content}"
 
     @event_priority(-100)
@@ -111,10 +123,18 @@ class DagdocsPlugin(BasePlugin[LegacyConfig]):  # type: ignore[no-untyped-call]
         kept = self._stage and self._stage.keeps(page.file.dest_uri, output.encode(errors="xmlcharrefreplace"))
         return "" if kept else output
 
-    def on_post_build(self, *, config: MkDocsConfig) -> None:
+    def _finish(self, *, config: MkDocsConfig) -> None:
         self._building.close()
         for warning in self.site.warnings:
             log.warning(warning)
+
+    @event_priority(-200)
+    def _list_files(self, *, config: MkDocsConfig) -> None:
+        """Runs last, when other plugins have written theirs. After a dirty build, some files may be the user's."""
+        if not (self._stage or self._watcher or self._dirty):
+            adopt(Path(config.site_dir))
+
+    on_post_build = CombinedEvent(_finish, _list_files)
 
     def on_build_error(self, *, error: Exception) -> None:
         self._building.close()

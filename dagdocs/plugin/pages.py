@@ -14,6 +14,8 @@ from mkdocs.structure.toc import get_toc
 from dagdocs.site import page as plain
 from dagdocs.site.assembly import Site
 
+TRANSLATOR = "i18n"  # mkdocs-static-i18n, which builds the whole site once for each language
+
 _ID = re.compile(r' id="([^"]+)"')
 
 
@@ -41,15 +43,24 @@ class GeneratedPage(Page):
         self.present_anchor_ids = set(_ID.findall(self.content or ""))
 
 
+def language_folder(config: MkDocsConfig) -> str:
+    """Where the language that is being built goes, such as `fr/`. Each language gets a catalog of its own."""
+    translator: Any = config.plugins.get(TRANSLATOR)
+    if translator is None or translator.is_default_language_build:
+        return ""
+    return f"{translator.current_language}/"
+
+
 def add_pages(site: Site, files: Files, config: MkDocsConfig) -> None:
-    catalog = _catalog_path(site)
+    catalog, folder = _catalog_path(site), language_folder(config)
     titles = _join_nav(config.nav, site) if config.nav is not None else {catalog: site.title}
     taken = {file.dest_uri: file for file in files if file.inclusion.value > InclusionLevel.DRAFT.value}
-    home = [site.home] if site.home and "index.html" not in taken else []
+    home = [site.home] if site.home and f"{folder}index.html" not in taken else []
     for page in [*site.pages, *home]:
         path = f"{page.address}.md"
         inclusion = InclusionLevel.INCLUDED if path == catalog else InclusionLevel.NOT_IN_NAV
         file = File.generated(config, path, content="", inclusion=inclusion)
+        file.dest_uri = folder + file.dest_uri
         if own := taken.get(file.dest_uri):
             site.warnings.append(
                 f"{own.src_uri} has the address of the generated page {page.title!r}, which is left out. "
@@ -59,10 +70,12 @@ def add_pages(site: Site, files: Files, config: MkDocsConfig) -> None:
             GeneratedPage(page, titles.get(path), file, config)
             files.append(file)
     for path, text in site.files().items():
-        if path in taken:
+        if folder + path in taken:
             site.warnings.append(f"{path} hides the generated file of that name. Move it, or change `prefix`.")
         else:
-            files.append(File.generated(config, path, content=text, inclusion=InclusionLevel.INCLUDED))
+            file = File.generated(config, path, content=text, inclusion=InclusionLevel.INCLUDED)
+            file.dest_uri = folder + file.dest_uri
+            files.append(file)
 
 
 def name_section(site: Site, nav: Navigation, files: Files, config: MkDocsConfig) -> None:

@@ -17,13 +17,13 @@ _TAG_OR_TEXT = re.compile(r"<[^<>]*>|[^<]+")
 _INERT = str.maketrans({"\n": "&#10;", "\r": "&#13;", "\t": "&#9;", "{": "&#123;", "`": "&#96;"})
 
 
-def write(site: Site, folder: Path, progress: Progress | None = None) -> None:
-    """Every page is an `index.md`, so its links hold whether or not a generator adapts them."""
-    has_home = any(is_users(folder, name) for name in ("index.md", "README.md"))
+def write(site: Site, folder: Path, index: str, progress: Progress | None = None) -> None:
+    """Every page is the `index` file of a folder, so its links hold whether or not a generator adapts them."""
+    has_home = any(is_users(folder, name) for name in ("index.md", "_index.md", "README.md"))
     pages = [*site.pages, site.home] if site.home and not has_home else site.pages
     with staged(folder) as stage:
         for done, page in enumerate(pages, 1):
-            _save(stage, f"{unquote(page_url(page.address, directory_urls=True))}index.md", _markdown(page, site))
+            _save(stage, f"{unquote(page_url(page.address, directory_urls=True))}{index}", _markdown(page, site))
             if progress:
                 progress(done, len(pages))
         for path, text in site.files().items():

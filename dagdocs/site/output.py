@@ -113,6 +113,14 @@ def _remove_stage(home: Path) -> None:
     shutil.rmtree(home, ignore_errors=True)
 
 
+def adopt(folder: Path) -> None:
+    """Note what a clean `mkdocs build` has put in the folder, so that `dagdocs build` may replace it."""
+    # MkDocs empties the folder first, but spares hidden files such as `.git`.
+    built = [name for name in _files(str(folder)) if not name.startswith(".")]
+    ledger = {name: [_checksum(f"{folder}/{name}")] for name in built}
+    (folder / LEDGER).write_bytes(msgspec.json.encode(ledger, order="sorted"))
+
+
 def is_users(folder: Path, name: str) -> bool:
     """Whether the folder has something of that name that dagdocs did not write, or that was edited since."""
     path = str(folder / name)

@@ -77,6 +77,21 @@ def test_neither_a_ledger_nor_a_link_leads_out_of_the_folder(repository):
     assert list(Path("kept").iterdir()) == [Path("kept/a")]
 
 
+def test_build_replaces_what_mkdocs_built_but_no_file_added_since(repository):
+    mkdocs_build(repository)
+    write(repository, {"site/notes.txt": "mine", "site/.hidden": "mine"})
+    Path("dags/old.py").unlink()
+    assert dagdocs("build", "dags").exit_code == 0
+    assert not Path("site/dags/old").exists()
+    assert Path("site/notes.txt").read_text() == Path("site/.hidden").read_text() == "mine"
+
+
+def test_an_export_for_hugo_makes_each_page_a_branch():
+    assert dagdocs("export", "dags", "-o", "content", "--hugo").exit_code == 0
+    assert {path.name for path in Path("content").rglob("*index.md")} == {"_index.md"}
+    assert Path("content/dags/sales/_index.md").exists()
+
+
 def test_export_leaves_the_users_home_page(repository):
     write(repository, {"docs/index.md": "# Mine"})
     assert dagdocs("export", "dags", "-o", "docs").exit_code == 0

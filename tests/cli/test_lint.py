@@ -1,5 +1,7 @@
 import json
+import os
 import subprocess
+import sys
 
 import pytest
 from click import unstyle
@@ -12,7 +14,7 @@ from dagdocs.model import Finding, Place
 WARNING = 'with DAG("a", on_failure_callback=print): TriggerDagRunOperator(task_id="t", trigger_dag_id="gone")'
 ERROR = 'with DAG("b", default_args={"email": "nobody"}): EmptyOperator(task_id="t")'
 ODD = Finding(
-    "cycle", "error", "dags/a,b: 5%.py", 3, None, "x\n::stop-commands::y \x1b[2J[a](1)", cause=Place("c.py", 1)
+    "cycle", "error", "dags/a,b: 5%.py", 3, None, "x\n::stop-commands::y \x1b[2J[a](1) load_{0}", cause=Place("c.py", 1)
 )
 
 
@@ -93,5 +95,17 @@ def test_text_cannot_steer_the_terminal():
 def test_sarif_escapes_and_tells_repeats_apart():
     first, second = json.loads(formats.as_sarif([ODD, ODD], RULES))["runs"][0]["results"]
     assert first["locations"][0]["physicalLocation"]["artifactLocation"]["uri"] == "dags/a%2Cb%3A%205%25.py"
-    assert r"\[a\](1)" in first["message"]["text"]
+    assert r"\[a\](1) load_{{0}}" in first["message"]["text"]
     assert first["partialFingerprints"] != second["partialFingerprints"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("command", ["lint", "scan"])
+def test_a_pipe_gets_utf8_whatever_the_locale(write_dags, tmp_path, command):
+    write_dags(
+        a='with DAG("日报"):\n    a, b = EmptyOperator(task_id="a"), EmptyOperator(task_id="b")\n    a >> b >> a'
+    )
+    program = [sys.executable, "-c", "from dagdocs.cli import main; main()", command, "dags"]
+    result = subprocess.run(program, capture_output=True, cwd=tmp_path, env=os.environ | {"PYTHONIOENCODING": "cp1252"})
+    assert b"Traceback" not in result.stderr
+    assert "日报" in result.stdout.decode()

@@ -210,3 +210,16 @@ def test_damaged_cache_entries_are_made_again(tmp_path):
         entry.write_text('["", "damaged"]')
     build_catalog(tmp_path, PLATFORM)
     assert page.read_text() == cold
+
+
+def test_each_language_of_a_translated_site_gets_the_catalog(tmp_path):
+    languages = [{"locale": "en", "name": "English", "default": True}, {"locale": "fr", "name": "Français"}]
+    plugins = ["search", {"i18n": {"languages": languages}}, {"dagdocs": {"dags": "dags"}}]
+    files = {"docs/index.md": "# Home\n[it](dag:ingest)", "docs/index.fr.md": "# Accueil\n[lui](dag:ingest)"}
+    site = build_catalog(tmp_path, PLATFORM, files=files, plugins=plugins, site_url="http://site/sub/")
+    assert '<html lang="en"' in Document(site / "dags/ingest/index.html").html
+    assert '<html lang="fr"' in Document(site / "fr/dags/ingest/index.html").html
+    french = Document(site / "fr/index.html")
+    assert {"dags/", "dags/ingest/"} <= set(french.values("href"))
+    assert sum("dagdocs.js" in source for source in french.values("src")) == 1
+    assert broken_links(site) == []
