@@ -36,7 +36,8 @@ def may_echo(shown: Texts) -> bool:
 class Echoes:
     def __init__(self, raw: Texts, shown: Texts, names_in_code: Callable[[], set[str]]) -> None:
         """The texts of a catalog before and after its values were hidden."""
-        hidden = set().union(*raw.values()).difference(*shown.values())
+        reasons = raw[Publishing.PROSE]  # why a hidden value is unknown is no value itself
+        hidden = set().union(*raw.values()).difference(reasons, *shown.values())
         self._random = {part.lower() for part in random_parts("\n".join(hidden))}
         self._values = self._random | set(_strings(hidden))
         self._first_words = {word[0] for word in map(_WORD.match, self._values) if word}
@@ -74,7 +75,8 @@ def _strings(values: Iterable[str]) -> Iterator[str]:
     """Each value, and each string inside one, in lower case and from its first word to its last."""
     for value in values:
         inside = [match["content"] for match in _STRING.finditer(value) if not match["is_key"]]
-        for string in (value, *inside):
+        # A hole in a value is dagdocs' own wording, which messages rightly repeat.
+        for string in chain(*map(_HOLE.split, (value, *inside))):
             if len(string) < 300 and (words := list(_WORD.finditer(string))):
                 trimmed = string[words[0].start() : words[-1].end()]
                 if can_be_traced(trimmed):

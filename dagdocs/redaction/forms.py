@@ -64,7 +64,7 @@ PASSWORDS = {
     ),
     "a password in a statement": (
         ("identified ",),
-        r"""(?i)identified (with \w{1,40} )?by ['"]?(?P<secret>[^\s'";]+)""",
+        r"""(?i)identified (with \w{1,40} )?by ['"](?P<secret>[^\s'";]+)""",
     ),
     "a password in a netrc line": (("machine ",), r"machine \S{1,256}\s+login \S{1,256}\s+password (?P<secret>\S+)"),
 }

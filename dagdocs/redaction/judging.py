@@ -29,7 +29,8 @@ _NAMES_PASSWORD = re.compile(rf"({_PASSWORD})s?{_QUALIFIERS}")
 _NAMES_SECRET = re.compile(rf"(secret|token|authorization|auth_header|bearer|(^|_)pass|({_KEY})_?keys?){_QUALIFIERS}")
 # These say which secret, where it is or what it is like, as `service_account_name` and `token_type` do.
 _ABOUT_SECRET = re.compile(
-    r"_(names?|email|conn_id|arn|path|file|dir|stdin|type|method|backend|prefix|column|field|length|count|ttl|expiry)$"
+    r"_(names?|namespace|email|conn_id|arn|path|file|dir|stdin|type|method|backend|prefix|column|field|length|count"
+    r"|ttl|expiry)$"
 )
 _CURSOR = re.compile(r"(page|next|continuation|request|client|idempotency|sync|start|starting|pad|eos)_token")
 

@@ -50,7 +50,7 @@ _KEY_END = re.compile(
 _VALUE = re.compile(
     r"""(?:(?i:bearer|basic|token)\ )?(?:
         [bfr]?(?P<quote>\\?['"]|`)(?:(?i:bearer|basic|token)\ )?(?P<quoted>(?:(?!(?P=quote))(?:\\.|[^\n]))*+)
-      | (?P<nested>\{['"\s](?:[^{}]|\{[^{}]{0,4000}\}){0,4000}+\} | \[['"\s][^\[\]]{0,4000}+\]
+      | (?P<nested>\{['"\s](?:[^{}]|\{[^{}]{0,4000}\}){0,4000}+\} | \[['"\s{][^\[\]]{0,4000}+\]
           | [|>][+-]?\n(?P<indent>\ +).*(?:\n(?P=indent).*)*+)
       | (?P<bare>\{\{[^\n}]{0,200}\}\}|(?:[^\s'"`&;,.)<\\]|[&;,.)<\\](?![\w ]{1,40}=|[\s'"/,.)]|$))++)
     )""",
@@ -64,6 +64,8 @@ _OPTION_VALUE = re.compile(
       | (?P<bare>(?![-<>|])(?:\{\{[^{}]{0,200}\}\}|[^\s'"`;]|;(?=\S)){1,256}) )""",
     re.VERBOSE,
 )
+_UNQUOTED_IDENTITY = re.compile(r"""(?i)identified (with \w{1,40} )?by (?P<secret>[^\s'";]+)""")
+_SQL_ACCOUNT = re.compile(r"(?i)\b(grant|connect to|(create|alter)( or replace)? (user|role))\b[^;]*\Z")
 _PORTS = re.compile(r"([\d.]+:)?\d{1,5}:\d{1,5}")
 _LOGIN = re.compile(r"""(?<![^\s'"`=(])[A-Za-z]\w{0,63}(?P<sign>[/:])(?P<secret>[^\s'"`/@]{1,100})\Z""")
 _SERVER = re.compile(r"@(//|tcp\(|\(DESCRIPTION|(?!sha\d+:)[\w.-]{1,100}:\d{2,5}\b)")
@@ -176,6 +178,16 @@ def _by_login(text: str, at: int) -> tuple[int, Secret | None]:
     return at, Secret(match.start("secret"), at, value, suspicion, "a password in a login")
 
 
+def _by_identity(text: str, at: int) -> tuple[int, Secret | None]:
+    """`CREATE USER a IDENTIFIED BY x` with no quotes, but not the sentence "each row is identified by x"."""
+    if not (match := _UNQUOTED_IDENTITY.match(text, at)):
+        return at, None
+    if not text.startswith("IDENTIFIED", at) and not _SQL_ACCOUNT.search(text, max(0, at - 400), at):
+        return at, None
+    value = match["secret"]
+    return match.end(), Secret(*match.span("secret"), value, judge("password", value), "a password in a statement")
+
+
 def in_lists_of_words(source: str) -> Iterator[Secret]:
     """The passwords in commands such as `["sqlcmd", "-P", "x"]`, which no single string of the source gives away."""
     for flag in re.finditer(r"""-[A-Za-z](?=['"],)""", source):
@@ -210,7 +222,8 @@ def _is_assignment(text: str, begin: int, key: str, sign: str, value_at: int) ->
     if sign.endswith("|"):
         return text[max(0, begin - 40) : begin].rstrip(" `*").endswith("|")
     if sign == ">":
-        return text[begin - 1 : begin] == "<"
+        is_blank = text[value_at : value_at + 1] in ("`", '"', "'") and text[begin - 2 : begin - 1] == text[value_at]
+        return text[begin - 1 : begin] == "<" and not is_blank  # `"<api_key>"` is for the reader to fill in
     if sign.endswith(","):  # a command as a list of words
         return key.startswith("--") and text[value_at + 1 : value_at + 2] != "-"
     if not sign:
@@ -225,6 +238,7 @@ _FINDERS: list[tuple[str, _Finder]] = [
     *((needle, _by_key) for needle in _KEY_NEEDLES),
     *((flag, _by_option) for flag in sorted({option.flag.lower() for option in forms.OPTIONS})),
     ("@", _by_login),
+    ("identified ", _by_identity),
     *(
         (needle, _by_pattern(what, pattern, key))
         for table, key in ((forms.SHAPES, None), (forms.PASSWORDS, "password"), (forms.TOKENS, "token"))

@@ -79,6 +79,20 @@ def test_words_that_meet_by_chance_are_kept(tmp_path, task_id, value):
     assert "***" not in manifest.dumps(catalog)
 
 
+def test_an_id_with_a_hole_stays_in_messages_when_it_is_an_argument_too(tmp_path):
+    body = "name = f'load_{accounts().first}_daily'\n" + a_dag("name", "bash_command=name")
+    text = manifest.dumps(scan(tmp_path, body))
+    assert "Task `load_{accounts.first}_daily`" in text
+    assert "***" not in text
+
+
+def test_a_reason_stays_in_messages_when_an_argument_is_unknown_for_it_too(tmp_path):
+    body = "from airflow.models import Variable\nname = Variable.get('partner')\n"
+    text = manifest.dumps(scan(tmp_path, body + a_dag("f'load_{name}'", "bash_command=name")))
+    assert "the Variable `partner` is not declared" in text
+    assert "***" not in text
+
+
 def built(root, *options):
     """All the text of the site. The second build is from the cache."""
     texts = []
