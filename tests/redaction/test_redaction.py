@@ -153,7 +153,7 @@ def test_what_is_excluded(settings, left):
     source = catalog(
         dag("sales"), dag("payroll", file="dags/hr/salaries.py", tags=("Private",)), dag("hr", file="dags/hr/x.py")
     )
-    assert [each.id for each in excluded(source, **settings).catalog.dags] == left
+    assert [each.id for each in excluded(source, **settings)[0].dags] == left
 
 
 def test_nothing_is_left_of_an_excluded_dag():
@@ -170,8 +170,8 @@ def test_nothing_is_left_of_an_excluded_dag():
             Finding("cycle", "error", "dags/shared.py", 1, "stock", ""),
         ],
     )
-    result = excluded(source, exclude=("payroll*",))
-    assert "payroll" not in repr(result.catalog)
-    assert [finding.dag for finding in result.catalog.findings] == ["stock"]
+    rest, result = excluded(source, exclude=("payroll*",))
+    assert "payroll" not in repr(rest)
+    assert [finding.dag for finding in rest.findings] == ["stock"]
     assert result.files >= {"dags/shared.py", "dags/sales.py"}
     assert result.assets == ("ledger", "s3://ledger")
