@@ -182,7 +182,9 @@ def _redirect(*paths: str, lazy: bool = False, deprecated: bool = False) -> Defi
 
 
 def _function(node: ast.FunctionDef | ast.AsyncFunctionDef) -> Definition:
-    if node.name.endswith("_template_fields") and isinstance(node.body[-1], ast.Return):  # it adds some to its arguments
+    if node.name.endswith("_template_fields") and isinstance(
+        node.body[-1], ast.Return
+    ):  # it adds some to its arguments
         return Definition(template_fields=tuple(sorted(strings(node.body[-1]))))
     return Definition(deprecated=any("deprecated(" in ast.unparse(each) for each in node.decorator_list))
 

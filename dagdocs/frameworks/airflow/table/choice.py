@@ -27,7 +27,7 @@ def package_of(path: str) -> str | None:
         return None
     if not path.startswith(f"{_PROVIDERS}."):
         return CORE
-    return next((name for name in stored.packages() if path.startswith(f"{root_of(name)}.")), None)
+    return next((name for name in stored.packages() if name != CORE and path.startswith(f"{root_of(name)}.")), None)
 
 
 def root_of(package: str) -> str:
