@@ -87,8 +87,8 @@ def _change(old: object, new: object) -> Change:
 
 def _default_catchup(before: Dag, after: Dag) -> Iterator[Difference]:
     """Where catchup is on by default, many deployments turn that off, so writing it out may be what turns it on."""
-    words = {"given": YES, "default": "the deployment's default"}
-    old, new = (words.get((dag.digests or {}).get("catchup", "")) for dag in (before, after))
+    words = {True: YES, False: "the deployment's default", None: None}
+    old, new = (words[dag.catchup_given] for dag in (before, after))
     if before.catchup is after.catchup is True and old and new and old != new:
         yield Difference("setting", "catchup", "changed", old, new)
 

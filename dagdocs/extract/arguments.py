@@ -1,77 +1,121 @@
-"""Arguments as stable, readable text, and what their templates and functions refer to."""
+"""One argument: first what its structured value refers to, and last its text."""
 
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from msgspec import Struct
 
 from dagdocs.extract import templates
-from dagdocs.extract.conversions import as_label, as_list
-from dagdocs.extract.records import Code, Either, as_text
+from dagdocs.extract.fields import as_label, as_list, unknown
+from dagdocs.extract.idioms import Idioms, UseKind, uses_of
+from dagdocs.extract.records import NO_DEFAULT
+from dagdocs.extract.values import (
+    Alternatives,
+    Attributes,
+    Call,
+    Code,
+    TextWithHoles,
+    Undetermined,
+    Uses,
+    as_text,
+    content_digest,
+    parts,
+)
 from dagdocs.model import Argument, Unknown
-from dagdocs.sources import digest
+
+_MORE_THAN_THEIR_TEXT = (Code, Call, Attributes, Undetermined)
+Files = dict[str, templates.File]  # by the name as written
 
 
-class Shown(Struct, gc=False):
-    """One argument, with the template files that it brings in."""
-
-    arguments: tuple[Argument, ...]
-    digest: str | None = None  # set when the text leaves something out: the code of a callback
-    connections: tuple[str, ...] = ()
-    variables: tuple[str, ...] = ()
-    pulls: tuple[str, ...] = ()
+class Extracted(Struct, gc=False):
+    arguments: tuple[Argument, ...]  # the argument, then the further template files that it brings in
+    digest: str | None = None  # set when the text leaves something out, such as the code of a callback
+    uses: Uses | None = None
 
 
-class Presenter:
-    """Shows the arguments of one DAG. Its tasks share most of their values, so each is shown once."""
+class ArgumentReader:
+    """Reads the arguments of one DAG. Its tasks share most of their values, so each is read once."""
 
-    def __init__(self, loader: templates.Loader) -> None:
+    def __init__(self, idioms: Idioms, loader: templates.Loader) -> None:
+        self.idioms = idioms
         self.loader = loader
-        self._shown: dict[tuple[str, object], Shown] = {}
+        self._done: dict[tuple[str, object], Extracted] = {}
 
-    def show(self, name: str, value: Any) -> Shown:
+    def read(self, name: str, value: Any) -> Extracted:
         key = (name, value if type(value) is str else id(value))  # the record keeps its values alive
-        if key not in self._shown:
-            self._shown[key] = self._show(name, value)
-        return self._shown[key]
+        if key not in self._done:
+            self._done[key] = self._read(name, value)
+        return self._done[key]
 
-    def _show(self, name: str, value: Any) -> Shown:
-        if type(value) is str and "conn_id" not in name and not templates.may_refer(name, value):
-            return Shown((Argument(name, value),))
-        leaves: list[str | Code] = []
-        text = as_text(value, leaves)
-        strings = [leaf for leaf in leaves if isinstance(leaf, str)]
-        functions = [leaf for leaf in leaves if isinstance(leaf, Code)]
+    def _read(self, name: str, value: Any) -> Extracted:
+        if value is NO_DEFAULT:
+            return Extracted((Argument(name),))
+        found = _named(self.idioms.in_call("", (), {name: value}))
+        if type(value) is str and "{" not in value and not self._names_a_file(name, value):
+            return Extracted((Argument(name, value),), None, uses_of(found) if found else None)
+        inside = list(parts(value))
+        found += self._in_calls(inside)
+        strings = [as_label(part) or "" for part in inside if isinstance(part, str | TextWithHoles)]
         files, expressions = self._templates(name, strings)
-        if isinstance(value, str) and value in files:
-            own = Argument(name, files[value][1], files.pop(value)[0])
-        else:
-            own = Argument(name, value if isinstance(value, str | Unknown) else as_label(value) or text)
-        shown = Shown((own, *(Argument(f"{name}[{written}]", body, path) for written, (path, body) in files.items())))
-        if name.endswith(("conn_id", "conn_ids")):
-            shown.connections = _connection_ids(value)
         for expression in expressions:
-            shown.connections += tuple(templates.connections(expression))
-            shown.variables += tuple(templates.variables(expression))
-            shown.pulls += tuple(templates.pulls(expression))
-        if functions:
-            shown.digest = digest(ascii([text, *(function.digest for function in functions)]).encode())
-        return shown
+            found += self.idioms.in_template(expression)
+        needs_digest = any(isinstance(part, _MORE_THAN_THEIR_TEXT) for part in inside)
+        return Extracted(
+            self._as_arguments(name, value, files),
+            content_digest(value) if needs_digest else None,
+            uses_of(found) if found else None,
+        )
 
-    def _templates(self, name: str, strings: list[str]) -> tuple[dict[str, tuple[str, str]], list[str]]:
-        """The files that the strings name or include, by the name as written, and the Jinja expressions of all."""
-        files: dict[str, tuple[str, str]] = {}
+    def _in_calls(self, inside: list[Any]) -> Iterator[tuple[UseKind, str]]:
+        skipped: set[int] = set()
+        for part in inside:
+            if isinstance(part, Undetermined) and not self.idioms.follows_results:
+                skipped.update(map(id, parts(part)))
+            elif isinstance(part, Call) and id(part) not in skipped:
+                yield from _named(self.idioms.in_call(part.path, part.args, part.kwargs))
+            elif isinstance(part, Attributes):
+                yield from _named(self.idioms.in_call(part.name, (), part.values))
+
+    def _names_a_file(self, name: str, text: str) -> bool:
+        if name in self.idioms.public_arguments:  # the file's text would be published with it
+            return False
+        return text.endswith(self.idioms.file_endings(name)) and len(text) < 250 and text.isprintable()
+
+    def _templates(self, name: str, strings: list[str]) -> tuple[Files, list[str]]:
+        """The files that the strings name or include, and the Jinja expressions of both."""
+        files: Files = {}
         expressions: list[str] = []
         for text in strings:  # grows with each file that is found
-            inside = list(templates.expressions(text)) if "{" in text else []
-            expressions += inside
-            named = [text] if templates.names_a_file(name, text) else []
-            for written in named + [included for each in inside for included in templates.includes(each)]:
-                if written not in files and (found := self.loader.load(written)):
-                    files[written] = found
-                    strings.append(found[1])
+            named = [text] if self._names_a_file(name, text) else []
+            for expression in templates.expressions(text):
+                expressions.append(expression)
+                named += templates.includes(expression)
+            for written in named:
+                if written not in files and (file := self.loader.load(written)):
+                    files[written] = file
+                    strings.append(file.text)
         return files, expressions
 
+    def _as_arguments(self, name: str, value: Any, files: Files) -> tuple[Argument, ...]:
+        if isinstance(value, str) and value in files:
+            file = files.pop(value)
+            own = Argument(name, file.text, file.path)
+        else:
+            own = Argument(name, self._text(name, value))
+        return (own, *(Argument(f"{name}[{written}]", file.text, file.path) for written, file in files.items()))
 
-def _connection_ids(value: Any) -> tuple[str, ...]:
-    options = value.options if isinstance(value, Either) else as_list(value)
-    return tuple(name for name in map(as_label, options) if name and "{{" not in name)
+    def _text(self, name: str, value: Any) -> str | Unknown:
+        if isinstance(value, Undetermined):
+            return unknown(value)
+        label = as_label(value)
+        # A name is on the public list for its usual values, not for whatever an object may have been given.
+        return as_text(value, brief=name in self.idioms.public_arguments) if label is None else label
+
+
+def _named(found: Iterable[tuple[UseKind, Any]]) -> list[tuple[UseKind, str]]:
+    """Each name that the values give or may give. One that a template decides is not known yet."""
+    named = []
+    for kind, value in found:
+        options = value.options if isinstance(value, Alternatives) else as_list(value)
+        named += [(kind, name) for name in map(as_label, options) if name and "{{" not in name]
+    return named

@@ -1,16 +1,17 @@
 """What the source of a function shows without running it: a digest of what it does, and what it refers to."""
 
 import ast
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from functools import lru_cache
 from typing import Any
 
 from msgspec import Struct
 
-from dagdocs.extract.records import Code
+from dagdocs.extract.idioms import Idioms, uses_of
+from dagdocs.extract.values import Code
 from dagdocs.sources import digest
 
-Function = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
+FunctionNode = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
 
 _IGNORED_FIELDS = {"ctx", "kind", "type_comment"}
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
@@ -19,7 +20,7 @@ _BINDERS: dict[type, str] = {
     ast.arg: "arg",
     **dict.fromkeys((*_DEFINITIONS, ast.ExceptHandler, ast.MatchAs, ast.MatchStar), "name"),
 }
-Constant = Callable[[ast.expr], object]
+ConstantOf = Callable[[ast.expr], object]
 
 _UNSEEN = object()
 _MAX_STEPS = 1000  # of resolving one function's expressions; it ends cycles such as `name = name + "_x"`
@@ -34,23 +35,26 @@ class Fingerprint(Struct, frozen=True):
     names: tuple[str, ...]  # the free names that it reads, builtins among them, sorted
     members: tuple[tuple[str, str], ...]  # (free name, attribute), as in `helpers.load`, sorted
     bindings: dict[str, list[ast.expr | None]]  # what is assigned to each local name; None for any other binding
+    imports: dict[str, str]  # the dotted path of each name that it imports itself
     calls: list[ast.Call]
     returns: list[ast.expr | None]  # its own, not those of nested functions
 
 
 @lru_cache(maxsize=256)
-def fingerprint(function: Function) -> Fingerprint:
+def fingerprint(function: FunctionNode) -> Fingerprint:
     """Remembered by node, so a factory that makes 500 tasks of one function walks it once."""
     walk = _Walk()
-    walk.over([function.args.defaults, function.args.kw_defaults])
-    in_defaults = set(walk.read)  # in `lambda table=table: ...` the name is both free and local
-    walk.over([function.args, function.body])
-    free = in_defaults | (walk.read - walk.bindings.keys())
+    given = function.args
+    walk.over([given.defaults, given.kw_defaults])
+    walk.read.clear()  # a default counts by its value, which the name may no longer have
+    walk.over([given.posonlyargs, given.args, given.vararg, given.kwonlyargs, given.kwarg, function.body])
+    free = walk.read - walk.bindings.keys()
     return Fingerprint(
         digest("\0".join(walk.tokens).encode()),
         tuple(sorted(free)),
         tuple(sorted(member for member in walk.members if member[0] in free)),
         walk.bindings,
+        walk.imports,
         walk.calls,
         _returns(function, walk),
     )
@@ -62,6 +66,7 @@ class _Walk:
         self.read: set[str] = set()
         self.members: set[tuple[str, str]] = set()
         self.bindings: dict[str, list[ast.expr | None]] = {}
+        self.imports: dict[str, str] = {}
         self.calls: list[ast.Call] = []
         self.returns: list[ast.Return] = []
         self.nested: list[ast.stmt] = []
@@ -105,6 +110,8 @@ class _Walk:
             self._assigned.update(dict.fromkeys(node.targets, node.value))
         elif kind is ast.AnnAssign:
             self._assigned[node.target] = node.value
+        elif kind is ast.ImportFrom and not node.level:
+            self.imports.update({each.asname or each.name: f"{node.module}.{each.name}" for each in node.names})
         elif kind is ast.alias:
             self._bind(node.asname or node.name.partition(".")[0], None)
         elif kind in _BINDERS:
@@ -116,40 +123,55 @@ class _Walk:
         self.bindings.setdefault(name, []).append(value)
 
 
-def _returns(function: Function, walk: _Walk) -> list[ast.expr | None]:
+def _returns(function: FunctionNode, walk: _Walk) -> list[ast.expr | None]:
     if isinstance(function, ast.Lambda):
         return [function.body]
     nested = {line for inner in walk.nested for line in range(inner.lineno, (inner.end_lineno or 0) + 1)}
     return [node.value for node in sorted(walk.returns, key=lambda node: node.lineno) if node.lineno not in nested]
 
 
-def summarise(node: Function, constant: Constant) -> Code:
-    """`constant` gives the value of a free name, or of an attribute of one, and None where it is not known."""
+def summarise(
+    node: FunctionNode,
+    idioms: Idioms,
+    constant: ConstantOf = lambda _: None,
+    import_path: Callable[[str], str | None] = lambda _: None,
+) -> Code:
+    """`constant` gives the value of a free name or of an attribute of one, and `import_path` the origin of a name.
+
+    Both give None where that is not known. The digest is left to `digests`.
+    """
     seen = fingerprint(node)
     scope = _Scope(seen.bindings, constant)
     returned = [value for expression in seen.returns for value in scope.values(expression)]
-    calls = [(_name(call.func), call) for call in seen.calls]
+    found = []
+    for call in seen.calls:
+        first, dot, rest = _dotted(call.func).partition(".")
+        origin = seen.imports.get(first) if first in seen.bindings else import_path(first)
+        for kind, expression in idioms.in_call(f"{origin or first}{dot}{rest}", call.args, keywords_of(call)):
+            found += [(kind, name) for name in scope.strings([expression])]
     return Code(
         name=getattr(node, "name", "<lambda>"),
         doc=None if isinstance(node, ast.Lambda) else ast.get_docstring(node),
-        digest=seen.digest,
         returns=_strings(returned),
         returns_one=all(map(_names_at_most_one, returned)),
-        pulls=scope.strings(_pulled(call) for name, call in calls if name == "xcom_pull"),
-        variables=scope.strings(_argument(call, 0, "key") for _, call in calls if _is_get(call, "Variable")),
-        connections=scope.strings(each for name, call in calls for each in _connection_ids(name, call)),
+        uses=uses_of(found),
     )
 
 
-def pulled_by(call: ast.Call) -> tuple[str, ...]:
-    """The literal task ids in a call of `xcom_pull`."""
-    return _Scope({}, lambda _: None).strings([_pulled(call)])
+def keywords_of(call: ast.Call) -> dict[str, ast.expr]:
+    """A `**mapping` has the key `**`."""
+    return {keyword.arg or "**": keyword.value for keyword in call.keywords}
+
+
+def literal_strings(node: ast.expr) -> tuple[str, ...]:
+    """The strings that an expression gives, alone or in a list, whatever its names stand for."""
+    return _Scope({}, lambda _: None).strings([node])
 
 
 class _Scope:
     """Resolves the expressions of one function to the strings, or lists of strings, that they may give."""
 
-    def __init__(self, bindings: dict[str, list[ast.expr | None]], constant: Constant) -> None:
+    def __init__(self, bindings: dict[str, list[ast.expr | None]], constant: ConstantOf) -> None:
         self.bindings = bindings
         self.constant = constant
         self.steps = 0
@@ -219,32 +241,11 @@ def _names_at_most_one(value: object) -> bool:
     return value is None or isinstance(value, str)
 
 
-def _name(node: ast.expr) -> str:
-    """The last part of a dotted name."""
-    return node.attr if isinstance(node, ast.Attribute) else node.id if isinstance(node, ast.Name) else ""
-
-
-def _is_get(call: ast.Call, owner: str) -> bool:
-    return isinstance(call.func, ast.Attribute) and call.func.attr == "get" and _name(call.func.value) == owner
-
-
-def _argument(call: ast.Call, position: int, name: str) -> ast.expr | None:
-    if position < len(call.args):
-        return call.args[position]
-    return next((keyword.value for keyword in call.keywords if keyword.arg == name), None)
-
-
-def _pulled(call: ast.Call) -> ast.expr | None:
-    """The `task_ids` of a pull, unless it may be from another DAG."""
-    elsewhere = _argument(call, 1, "dag_id") or any(keyword.arg is None for keyword in call.keywords)
-    return None if elsewhere else _argument(call, 0, "task_ids")
-
-
-def _connection_ids(name: str, call: ast.Call) -> Iterator[ast.expr]:
-    yield from (keyword.value for keyword in call.keywords if keyword.arg and keyword.arg.endswith("conn_id"))
-    if (
-        name.endswith("Hook")
-        or name in ("get_connection", "get_connection_from_secrets")
-        or _is_get(call, "Connection")
-    ):
-        yield from call.args[:1]
+def _dotted(node: ast.expr) -> str:
+    """A name with its attributes. Whatever else they may follow, such as a call, is written `()`."""
+    names = []
+    while isinstance(node, ast.Attribute):
+        names.append(node.attr)
+        node = node.value
+    names.append(node.id if isinstance(node, ast.Name) else "()")
+    return ".".join(reversed(names))

@@ -1,52 +1,75 @@
-"""Evaluated values as plain ones, which outlive the evaluation and can be shown and compared."""
+"""The evaluator's values as `values`, which outlive the evaluation and can be shown and compared."""
 
 from __future__ import annotations
 
 import ast
 from datetime import date, timedelta
+from functools import partial
 from typing import Any
 
-from dagdocs import model
-from dagdocs.evaluator.classes import Class, Instance
+from msgspec.structs import replace
+
+from dagdocs.evaluator.classes import Class, Instance, unwrap
 from dagdocs.evaluator.functions import Function
 from dagdocs.evaluator.objects import Object, Property
 from dagdocs.evaluator.scopes import Module
-from dagdocs.evaluator.values import MISSING, Maybe, OneOf, Text, Unknown, Value
-from dagdocs.extract import records
-from dagdocs.extract.code import fingerprint
-from dagdocs.sources import digest
+from dagdocs.evaluator.values import MISSING, Maybe, OneOf, Text, Unknown, UnseenCall, Value
+from dagdocs.extract.code import summarise
+from dagdocs.extract.digests import CodeDigests, Constant, Meaning, Members, Source, behaviour
+from dagdocs.extract.idioms import Idioms
+from dagdocs.extract.values import (
+    ATOMS,
+    CUT,
+    Alternatives,
+    Attributes,
+    Call,
+    Code,
+    Opaque,
+    TextWithHoles,
+    Undetermined,
+    as_text,
+)
+from dagdocs.libraries.functions import Partial, Wrapper
+from dagdocs.model import Place
 
-MAX_DEPTH = 12
+MAX_DEPTH = 24
 MAX_VALUES = 200_000  # in one argument
-_AS_THEY_ARE = {type(None), bool, int, float, str}
 
 
-class Plain:
+class Converter:
     """Converts the values of one evaluation. A framework overrides `of_object` for its own classes."""
 
-    def __init__(self) -> None:
-        self._done: dict[int, tuple[Value, Any]] = {}
-        self._digests: dict[int, str] = {}
-        self._budget = 0
+    def __init__(self, idioms: Idioms) -> None:
+        self.idioms = idioms
+        self.digests = CodeDigests(self._meaning)
+        self._done: dict[int, tuple[Value, Any, int]] = {}  # the value, the result, and how many parts that has
+        self._size = 0  # of the argument so far, with a shared part counted each time
 
     def __call__(self, value: Value) -> Any:
-        if type(value) in _AS_THEY_ARE:
+        if type(value) in ATOMS:
             return value
-        self._budget = MAX_VALUES
-        return self.convert(value, 0)
+        outer, self._size = self._size, 0
+        converted = self.convert(value, 0)
+        self._size = outer
+        return converted
 
     def convert(self, value: Value, depth: int) -> Any:
-        if type(value) in _AS_THEY_ARE:
+        self._size += 1
+        if type(value) in ATOMS:
             return value
-        if id(value) not in self._done:
-            self._done[id(value)] = (value, records.Opaque("…"))  # what a cycle shows
-            self._done[id(value)] = (value, self._convert(value, depth + 1))
-        self._budget -= len(value) if isinstance(value, list | tuple | dict) else 1
-        return self._done[id(value)][1] if self._budget > 0 else records.Opaque("…")
+        if depth > MAX_DEPTH or self._size > MAX_VALUES:
+            return CUT
+        if id(value) in self._done:
+            _, converted, size = self._done[id(value)]
+            self._size += size
+            return converted if self._size <= MAX_VALUES else CUT
+        self._done[id(value)] = value, CUT, 0  # what a value gets that contains itself
+        before = self._size
+        converted = self._convert(value, depth + 1)
+        self._done[id(value)] = value, converted, self._size - before
+        return converted
 
     def _convert(self, value: Value, depth: int) -> Any:
-        if depth > MAX_DEPTH:
-            return records.Opaque("…")
         if isinstance(value, Unknown):
             return self._of_unknown(value, depth)
         if isinstance(value, dict):
@@ -55,109 +78,128 @@ class Plain:
             return [self.convert(item, depth) for item in value]
         if isinstance(value, Object):
             return self.of_object(value, depth)
+        if isinstance(value, UnseenCall):
+            args = tuple(self.convert(arg, depth) for arg in value.args)
+            kwargs = {name: self.convert(arg, depth) for name, arg in value.kwargs.items()}
+            return Call(value.path, args, kwargs, self._call(value.receiver, depth))
         if isinstance(value, date | timedelta):
             return value
         if hasattr(value, "__fspath__"):
             return str(value)
-        text = repr(value) if " at 0x" not in repr(value) else ""
-        return records.Opaque(text or type(value).__name__)
+        has_address = " at 0x" in repr(value)  # which changes from run to run
+        return Opaque(type(value).__name__ if has_address else repr(value))
 
     def _key(self, key: Value, depth: int) -> Any:
         converted = key.shown if isinstance(key, Unknown) else self.convert(key, depth)
-        return converted if type(converted) in _AS_THEY_ARE else self.text(converted)
+        return converted if type(converted) in ATOMS else as_text(converted, brief=True)
+
+    def _call(self, call: UnseenCall | None, depth: int) -> Call | None:
+        converted = self.convert(call, depth)
+        return converted if isinstance(converted, Call) else None
 
     def _of_unknown(self, value: Unknown, depth: int) -> Any:
         reason = value.cause.reason
         if type(value) is Maybe:
-            return (
-                self.convert(value.value, depth)
-                if isinstance(value.value, Unknown)
-                else records.Either((self.convert(value.value, depth), None), reason)
-            )
+            item = self.convert(value.value, depth)
+            return item if isinstance(value.value, Unknown) else Alternatives((item, None), reason)
         if type(value) is OneOf:
-            return records.Either(tuple(self.convert(option, depth) for option in value.options), reason)
-        if value.dotted and value.dotted.endswith("()") and value.truthy:
-            return records.Opaque(f"{value.dotted.rpartition('.')[2][:-2]}(…)")
-        return records.Text(value.text, reason) if type(value) is Text else model.Unknown(reason)
+            return Alternatives(tuple(self.convert(option, depth) for option in value.options), reason)
+        if type(value) is Text:
+            return TextWithHoles(value.text, reason)
+        before = self._size
+        call = self._call(value.call, depth - 1)
+        if call and value.truthy and value.dotted == f"{call.path}()":  # the evaluator took the callee for a class
+            return call
+        self._size = before  # the call is no part of the text, which is what the limit bounds
+        return Undetermined(reason, call, value.dotted)
 
     def of_object(self, value: Object, depth: int) -> Any:
-        if (function := function_of(value)) is not None:
-            return self.of_function(function)
+        if (code := self.code(value)) is not None:
+            return code
         if isinstance(value, Class) and not value.library:
-            return records.Code(value.name, digest=self.class_digest(value))
+            return Code(value.name, digest=self.digests.of(value))
         if not isinstance(value, Instance):
-            return records.Opaque(value.name)
-        if "_value_" in value.attrs or value.payload is not MISSING:
+            return Opaque(value.name)
+        if "_value_" in value.attrs or value.payload is not MISSING:  # an enum's member, or a subclass of `str`
             return self.convert(value.attrs.get("_value_", value.payload), depth)
-        fields = (f"{name}={self.text(self.convert(item, depth))}" for name, item in sorted(value.attrs.items()))
-        return records.Opaque(f"{value.name}({', '.join(fields)})")
+        return Attributes(value.name, {str(name): self.convert(item, depth) for name, item in value.attrs.items()})
 
-    def of_function(self, function: Function) -> Any:
-        return records.Code(function.name, digest=self.digest(function))
+    def code(self, callee: Value) -> Code | None:
+        """None unless the callee is, or wraps, a function of the repository."""
+        function = function_of(callee)
+        if function is None:
+            return None
+        code = summarise(function.node, self.idioms, partial(_constant, function), partial(_import_path, function))
+        place = Place(function.scope.module.file, function.node.lineno)
+        return replace(code, digest=self.digests.of(callee), place=place)
 
-    def text(self, value: Any) -> str:
-        """A converted value as text that only its content decides."""
-        return records.as_text(value, [])
-
-    def digest(self, function: Function) -> str:
-        """Of a function's code, and of the helpers and constants that it refers to."""
-        if id(function) not in self._digests:
-            seen = fingerprint(function.node)
-            self._digests[id(function)] = seen.digest  # what a recursive reference gets
-            scope = function.scope
-            used = [scope.peek(name) for name in seen.names]
-            modules = ((scope.peek(name), member) for name, member in seen.members)
-            used += [module.scope.peek(member) for module, member in modules if type(module) is Module]
-            parts = [self._referred(value) for value in used if value is not MISSING]
-            self._digests[id(function)] = (
-                digest("\0".join([seen.digest, *parts]).encode(errors="replace")) if parts else seen.digest
-            )
-        return self._digests[id(function)]
-
-    def class_digest(self, cls: Class) -> str:
-        """Of the methods and constants that the repository gives a class."""
-        if id(cls) not in self._digests:
-            self._digests[id(cls)] = ""  # what a recursive reference gets
-            members = (item for base in cls.mro if not base.library for item in base.members.items())
-            parts = sorted(f"{name}={self._referred(member)}" for name, member in members if _is_behaviour(name))
-            self._digests[id(cls)] = digest("\0".join(parts).encode(errors="replace"))
-        return self._digests[id(cls)]
-
-    def _referred(self, value: Value) -> str:
+    def _meaning(self, value: Value) -> Meaning:
         if isinstance(value, Class) and not value.library:
-            return self.class_digest(value)
-        if isinstance(value, Property):
-            return self._referred(value.getter)
-        if (function := function_of(value)) is not None:
-            return self.digest(function)
-        return "" if isinstance(value, Object | Unknown) else self.text(self(value))
-
-
-def _is_behaviour(member: Value) -> bool:
-    return type(member) is str and member not in ("__doc__", "__module__")
+            return Members([member for base in value.mro if not base.library for member in behaviour(base.members)])
+        if isinstance(value, Partial):
+            return Members([("func", value.func), *((name, value.attrs[name]) for name in ("args", "keywords"))])
+        function = function_of(value.getter if isinstance(value, Property) else value)
+        if function is not None:
+            return Source(function.node, partial(_look_up, function), function.defaults)
+        if value is MISSING or isinstance(value, Object | Unknown):
+            return None
+        return Constant(self(value))
 
 
 def function_of(value: Value) -> Function | None:
     """The repository's function inside a method, a partial or a decorator's wrapper."""
-    for _ in range(20):
-        inner = (
-            getattr(value, "attrs", {}).get("__wrapped__")
-            if isinstance(value, Function)
-            else getattr(value, "function", None)
-        )
+    for _ in range(20):  # `__wrapped__` can lead in a circle
+        if isinstance(value, Function):
+            inner = value.attrs.get("__wrapped__")
+        elif isinstance(value, Wrapper):
+            inner = value.func
+        else:
+            inner = getattr(value, "function", None)
         if not isinstance(inner, Object):
             break
         value = inner
     return value if isinstance(value, Function) else None
 
 
-def constant_in(function: Function, node: ast.expr) -> Value:
+def class_path(cls: Class) -> str | None:
+    """The import path of one of the repository's classes."""
+    module = cls.own("__module__")
+    return f"{module}.{cls.name}" if isinstance(module, str) else None
+
+
+def _look_up(function: Function, name: str, member: str | None) -> Value:
+    value = function.scope.peek(name)
+    if member is None:
+        return value
+    return value.scope.peek(member) if type(value) is Module else MISSING
+
+
+def _value_of(function: Function, node: ast.expr) -> Value:
     """The value that a free name, or an attribute of one, has for a function. Runs no evaluated code."""
     if isinstance(node, ast.Name):
         return function.defaults.get(node.id, function.scope.peek(node.id))
-    owner = constant_in(function, node.value) if isinstance(node, ast.Attribute) else MISSING
-    if not isinstance(node, ast.Attribute) or not isinstance(owner, Module | Instance | Class):
+    if not isinstance(node, ast.Attribute):
         return MISSING
-    if isinstance(owner, Class):
-        return owner.lookup(node.attr)
-    return owner.scope.peek(node.attr) if isinstance(owner, Module) else owner.attrs.get(node.attr, MISSING)
+    match _value_of(function, node.value):
+        case Class() as cls:
+            return cls.lookup(node.attr)
+        case Module() as module:
+            return module.scope.peek(node.attr)
+        case Instance() as instance:
+            return instance.attrs.get(node.attr, MISSING)
+    return MISSING
+
+
+def _constant(function: Function, node: ast.expr) -> object:
+    value = unwrap(_value_of(function, node))
+    return value if isinstance(value, str | list | tuple) else None
+
+
+def _import_path(function: Function, name: str) -> str | None:
+    """Where in an unseen library a free name comes from. A class of the repository counts as its unseen base."""
+    value = function.scope.peek(name)
+    if isinstance(value, Class):
+        if value.library and value.unseen is None:
+            return value.name
+        value = value.unseen
+    return value.dotted if isinstance(value, Unknown) else None

@@ -1,137 +1,80 @@
-"""What a reader hands to `extract`: DAGs and tasks whose arguments are plain, structured values.
+"""What a framework hands to `extract`: DAGs and tasks whose arguments are still structured `values`.
 
-An argument's value is None, a bool, number, str, datetime, timedelta, `Unknown`, `Text`, `Either`, `Code`, `Opaque`,
-`Asset`, `AssetCondition` or `Timetable`, or a list or a dict of such values. A DAG given as an argument is its id,
-a task's output is `Opaque("output of ID")`, and a `Param` is its default.
+A field that has the name of one of the model's goes there as it is.
 """
 
-from collections.abc import Iterable
-from datetime import date, timedelta
+from collections.abc import Iterable, Sequence
 from typing import Any
 
-from msgspec import Struct, structs
+from msgspec import Struct
 
-from dagdocs.model import Asset, AssetCondition, Edge, Group, Place, Schedule, Status, Unknown
+from dagdocs.extract.values import Code, Opaque, Uses
+from dagdocs.model import Asset, Edge, Group, Link, Place, Schedule, Status, TaskKind, Unknown
 
-
-class Text(Struct, frozen=True):
-    """A string that is only partly known, with holes such as `{table}`."""
-
-    text: str
-    reason: str
+NO_DEFAULT = Opaque("no default")  # the value of a parameter that every run must be given
 
 
-class Either(Struct, frozen=True):
-    """One of several values, chosen by something unknown."""
-
-    options: tuple[Any, ...]
-    reason: str
-
-
-class Opaque(Struct, frozen=True):
-    """An object that is shown and compared only as text, such as `Secret(key='a')`."""
-
-    text: str
-
-
-class Code(Struct, frozen=True):
-    """A Python function, and what its source shows."""
-
+class TaskRecord(Struct, kw_only=True):
+    id: str
     name: str
+    operator: str
+    operator_path: str | None = None
+    classes: tuple[str, ...] = ()  # the names of its class and of the bases that can be seen
+    arguments: dict[str, Any] = {}  # in the order in which they are listed
+    inherited: frozenset[str] = frozenset()  # the arguments that come from its DAG's defaults
+    code: tuple[Code, ...] = ()  # what it runs: a function, or methods of its own class
+    uses: Uses = Uses()  # beyond what its arguments and code show
+    function: str | None = None
+    kind: TaskKind = "task"
+    group: str | None = None
+    mapped: bool = False
+    condition: str | None = None
+    place: Place | None = None
     doc: str | None = None
-    digest: str = ""
-    returns: tuple[str, ...] = ()  # the strings that it is seen to return, alone or in lists
-    returns_one: bool = False  # every return is seen, and none is a list of several
-    pulls: tuple[str, ...] = ()
+    trigger_rule: str | Unknown | None = None
+    retries: int | Unknown | None = None
+    owner: str | Unknown | None = None
+    pool: str | Unknown | None = None
+    timeout: float | Unknown | None = None
+    alerts: bool | Unknown = False
+    emails: tuple[str, ...] | Unknown = ()
+    inlets: tuple[Asset, ...] = ()
+    outlets: tuple[Asset, ...] = ()
+    links: tuple[Link, ...] = ()
+    branch_targets: tuple[str, ...] = ()
+    branch_exclusive: bool = False
+
+
+class DagRecord(Struct, kw_only=True):
+    id: str
+    file: str
+    line: int = 1
+    status: Status = "complete"  # a static reader leaves this to `verdicts`
+    tasks: Sequence[TaskRecord] = ()
+    edges: Sequence[Edge] = ()
+    groups: Sequence[Group] = ()
+    arguments: dict[str, Any] = {}  # in the order in which they are listed
+    parameters: dict[str, Any] = {}  # with their defaults
+    body: Code | None = None  # the function that runs the tasks, where there is one
+    timezone: str | None = None  # for a schedule that names none
+    title: str | None = None
+    description: str | None = None
+    doc: str | None = None
+    tags: tuple[str, ...] = ()
+    has_unknown_tags: bool = False
+    owners: tuple[str, ...] = ()
+    schedule: Schedule = Schedule("none")
+    start_date: str | Unknown | None = None
+    end_date: str | Unknown | None = None
+    catchup: bool | Unknown | None = None
+    catchup_given: bool | None = None
+    alerts: bool | Unknown = False
     variables: tuple[str, ...] = ()
-    connections: tuple[str, ...] = ()
-
-
-def as_text(value: Any, leaves: list[str | Code]) -> str:
-    """Much as Python would write it, with keys sorted. Its strings and functions are added to `leaves`."""
-    match value:
-        case str():
-            leaves.append(value)
-            return repr(value)
-        case None | int() | float():
-            return repr(value)
-        case timedelta():
-            return str(timedelta(value.days, value.seconds, value.microseconds))
-        case list():
-            return f"[{', '.join([as_text(item, leaves) for item in value])}]"
-        case dict():
-            items = sorted(((as_text(key, []), item) for key, item in value.items()), key=lambda pair: pair[0])
-            return f"{{{', '.join([f'{key}: {as_text(item, leaves)}' for key, item in items])}}}"
-        case Code():
-            leaves.append(value)
-            return value.name
-        case Text():
-            return as_text(value.text, leaves)
-        case Opaque():
-            return value.text
-        case Unknown():
-            return f"<{value.unknown}>"
-        case Either():
-            return " or ".join([as_text(option, leaves) for option in value.options])
-        case date():
-            return value.isoformat()
-        case Asset():
-            return f"Asset({value.uri or value.name!r})"
-        case AssetCondition():
-            return f"{value.needs}({as_text([*value.assets, *value.conditions], leaves)})"
-        case Struct():
-            return f"{type(value).__name__}({as_text(structs.asdict(value), leaves)})"
-    return repr(value)
-
-
-def cron_of(schedule: Schedule) -> str | Unknown | None:
-    """The one cron string or preset that says all there is to say."""
-    if schedule.kind in ("unknown", "conditional"):
-        return Unknown(schedule.text or "")
-    if schedule.kind in ("once", "continuous"):
-        return f"@{schedule.kind}"
-    return schedule.crons[0] if schedule.kind == "cron" and len(schedule.crons) == 1 else None
+    assumptions: tuple[str, ...] = ()
+    inferred: bool = False
 
 
 def one_of(options: Iterable[Schedule], reason: str) -> Schedule:
     """The schedule that something unknown chooses among the options."""
     distinct = tuple(dict.fromkeys(each for option in options for each in option.alternatives or [option]))
     return distinct[0] if len(distinct) == 1 else Schedule("conditional", text=reason, alternatives=distinct)
-
-
-class Timetable(Struct, frozen=True):
-    """A timetable by class name. Known arguments: cron (a list), timezone (a name), delta, assets, timetable."""
-
-    name: str
-    arguments: dict[str, Any] = {}
-
-
-class TaskRecord(Struct):
-    id: str
-    name: str
-    operator: str
-    classes: tuple[str, ...]  # the names of its class and of the bases that can be seen
-    arguments: dict[str, Any]  # with defaults applied; a TaskFlow task has `python_callable`, `op_args`, `op_kwargs`
-    group: str | None = None
-    mapped: bool = False
-    is_setup: bool = False
-    is_teardown: bool = False
-    condition: str | None = None
-    place: Place | None = None
-    inherited: frozenset[str] = frozenset()  # the arguments that come from `default_args`, and that it may not take
-    methods: tuple[Code, ...] = ()  # of the repository's own operator classes: `execute`, `poke`, `choose_branch`
-
-
-class DagRecord(Struct):
-    id: str
-    file: str
-    line: int
-    status: Status
-    major: int  # Airflow's major version
-    arguments: dict[str, Any]  # as `DAG()` takes them, with any kind of schedule under `schedule`
-    tasks: list[TaskRecord]
-    edges: list[Edge]
-    groups: list[Group]
-    timezone: str | None = None
-    variables: tuple[str, ...] = ()
-    assumptions: tuple[str, ...] = ()

@@ -4,6 +4,7 @@ from textwrap import dedent
 import pytest
 
 from dagdocs.extract.code import fingerprint, summarise
+from dagdocs.frameworks.airflow.idioms import IDIOMS
 
 CONSTANTS = {"SLOW": "slow", "BOTH": ["a", "b"], "ids.FAST": "fast"}
 
@@ -14,7 +15,7 @@ def parse(source):
 
 
 def summary(body):
-    return summarise(parse(f"def f(x, ti):\n    {body}"), lambda node: CONSTANTS.get(ast.unparse(node)))
+    return summarise(parse(f"def f(x, ti):\n    {body}"), IDIOMS, lambda node: CONSTANTS.get(ast.unparse(node)))
 
 
 def test_a_digest_ignores_all_but_behaviour():
@@ -38,7 +39,7 @@ def test_free_names():
             return json.dumps(rows), rest
         """)
     )
-    assert (seen.names, seen.members) == (("LIMIT", "helpers", "table"), (("helpers", "load"),))
+    assert (seen.names, seen.members) == (("LIMIT", "helpers"), (("helpers", "load"),))
 
 
 @pytest.mark.parametrize(
@@ -73,4 +74,4 @@ def test_returns(body, returns, one):
     ],
 )
 def test_what_a_function_uses(body, field, expected):
-    assert getattr(summary(body), field) == expected
+    assert getattr(summary(body).uses, field) == expected

@@ -1,42 +1,36 @@
 """What Airflow checks once a file has run, and what the evaluation shows about a DAG."""
 
 from collections.abc import Iterator
-from graphlib import CycleError, TopologicalSorter
 from itertools import pairwise
 
 from dagdocs.evaluator.branches import uncertain_guard
 from dagdocs.evaluator.classes import unwrap
-from dagdocs.evaluator.findings import finding, unresolved
+from dagdocs.evaluator.findings import finding
 from dagdocs.evaluator.machine import CallSite
-from dagdocs.evaluator.values import Cause, Unknown, options
+from dagdocs.evaluator.values import Unknown, options
+from dagdocs.extract.verdicts import Doubts, cycle_finding, find_cycle
 from dagdocs.frameworks.airflow.authoring.dag import Dag
 from dagdocs.frameworks.airflow.to_records import own_doubt, task_doubt
 from dagdocs.model import Finding, Schedule
 
 
-def doubts(dag: Dag) -> list[Finding]:
-    """One finding for each unknown that shapes the graph."""
-    first: dict[tuple[str, object], Finding] = {}
-    for site, cause, effect in _doubts(dag):
-        key = (cause.reason, cause.place)
-        first[key] = first.get(key) or unresolved(dag.vm.file, site, cause, effect, dag.id)
-    return list(first.values())
-
-
-def _doubts(dag: Dag) -> Iterator[tuple[CallSite, Cause, str]]:
+def doubts(dag: Dag) -> Doubts:
+    found = Doubts()
     if guard := uncertain_guard([dag.guard]):
-        yield dag.site, guard.choice.cause, "The DAG may not exist, or may be one of several"
-    yield from dag.doubts
+        found.add(dag.site, guard.choice.cause, "The DAG may not exist, or may be one of several")
+    for site, cause, effect in dag.doubts:
+        found.add(site, cause, effect)
     for task in dag.tasks.values():
         if guard := task_doubt(dag, task):
-            yield task.site, guard.choice.cause, f"Task `{task.id}` may not exist, or may be one of several"
+            found.add(task.site, guard.choice.cause, f"Task `{task.id}` may not exist, or may be one of several")
         if task.hole is not None:
             effect = "stands for tasks that are not known" if task.is_placeholder else "has an id that is not known"
-            yield task.site, task.hole.cause, f"Task `{task.id}` {effect}"
+            found.add(task.site, task.hole.cause, f"Task `{task.id}` {effect}")
     for source, targets in dag.downstream.items():
         for target, edge in targets.items():
             if guard := own_doubt(dag, edge.guards):
-                yield edge.site, guard.choice.cause, f"The dependency of `{target}` on `{source}` may not exist"
+                found.add(edge.site, guard.choice.cause, f"The dependency of `{target}` on `{source}` may not exist")
+    return found
 
 
 def cycle(dag: Dag) -> Iterator[Finding]:
@@ -48,13 +42,9 @@ def cycle(dag: Dag) -> Iterator[Finding]:
         name: [source for source, edge in dag.upstream[name].items() if source in certain and None in edge.guards]
         for name in dag.tasks
     }
-    try:
-        TopologicalSorter(graph).prepare()
-    except CycleError as error:
-        path: list[str] = error.args[1]
+    if path := find_cycle(graph):
         site = max((dag.downstream[a][b].site for a, b in pairwise(path)), key=lambda site: site.line)
-        shown = " → ".join(f"`{name}`" for name in (path if len(path) < 12 else [*path[:5], "…", *path[-5:]]))
-        yield finding("cycle", "error", dag.vm.file, site, f"The tasks form a cycle: {shown}.", dag.id)
+        yield cycle_finding(path, dag.vm.file, site, dag.id)
 
 
 def rule_after_setup(dag: Dag) -> Iterator[Finding]:

@@ -9,6 +9,7 @@ from dagdocs.evaluator import findings
 from dagdocs.evaluator.files import Files
 from dagdocs.evaluator.interpreter import Evaluation, evaluate_file
 from dagdocs.evaluator.values import options
+from dagdocs.extract.verdicts import Judged, catalog_of
 from dagdocs.frameworks import Job, stand_in
 from dagdocs.frameworks.airflow import checks
 from dagdocs.frameworks.airflow.authoring.dag import Dag
@@ -16,8 +17,9 @@ from dagdocs.frameworks.airflow.authoring.library import Airflow
 from dagdocs.frameworks.airflow.authoring.state import State, state_of
 from dagdocs.frameworks.airflow.authoring.unseen import UnseenCode
 from dagdocs.frameworks.airflow.declarative import Declarative
+from dagdocs.frameworks.airflow.idioms import IDIOMS
 from dagdocs.frameworks.airflow.to_model import describe
-from dagdocs.frameworks.airflow.to_records import Exporter
+from dagdocs.frameworks.airflow.to_records import AirflowConverter
 from dagdocs.frameworks.conventions import AIRFLOW
 from dagdocs.frameworks.parse_time_io import IoWatcher
 from dagdocs.frameworks.unknown_tags import UnseenEdits
@@ -33,19 +35,14 @@ def read(job: Job, sources: Sources, settings: Settings) -> model.Catalog:
     libraries = [Stdlib(), IoWatcher(), UnseenEdits(), Airflow(job.version, job.options), Declarative(), UnseenCode()]
     evaluation = evaluate_file(job.file, files, settings, libraries)
     state = state_of(evaluation.vm)
-    made = _found(evaluation, state)
-    found = findings.of_file(evaluation, [dag.id for dag in made], settings.show_values)
-    found += _missing(evaluation, state, bool(made))
-    exporter, dags = Exporter(), []
-    for dag in made:
-        described, own = _describe(dag, evaluation, exporter, job)
-        dags.append(described)
-        found += own
-    if evaluation.limited and not (dags or evaluation.error):
-        dags = [stand_in(job.file, job.framework, "partial")]
-        found = [replace(finding, dag=job.file) for finding in found]
-    found = findings.with_remedy(found, _LAST_RESORT)
-    return model.Catalog(tuple(dags), tuple(findings.distinct(found)), (job.file,))
+    convert = AirflowConverter(IDIOMS)
+    judged = [_judge(dag, evaluation, convert, job) for dag in _found(evaluation, state)]
+    missing = _missing(evaluation, state, bool(judged))
+    catalog = catalog_of(evaluation, judged, missing, _LAST_RESORT, settings.show_values)
+    if evaluation.limited and not (judged or evaluation.error):
+        found = tuple(replace(finding, dag=job.file) for finding in catalog.findings)
+        return replace(catalog, dags=(stand_in(job.file, job.framework, "partial"),), findings=found)
+    return catalog
 
 
 def _found(evaluation: Evaluation, state: State) -> list[Dag]:
@@ -73,21 +70,14 @@ def _missing(evaluation: Evaluation, state: State, has_dags: bool) -> Iterator[m
             yield findings.finding("dag-never-called", "warning", file, factory.site, message, factory.dag_id)
 
 
-def _describe(dag: Dag, evaluation: Evaluation, exporter: Exporter, job: Job) -> tuple[model.Dag, list[model.Finding]]:
+def _judge(dag: Dag, evaluation: Evaluation, convert: AirflowConverter, job: Job) -> Judged:
     vm = evaluation.vm
-    doubts = [] if evaluation.error else checks.doubts(dag)
-    record = exporter.dag(dag, "partial" if doubts or vm.doubts else "complete", (*vm.assumptions, *_version_note(dag)))
-    described = describe(record, vm.files.sources, job.folder)
-    errors = [*checks.cycle(dag), *checks.rule_after_setup(dag), *checks.invalid_schedule(dag, described.schedule)]
-    placeholders = {task.id for task in dag.tasks.values() if task.is_placeholder}
-    if placeholders:
-        tasks = tuple(replace(t, kind="placeholder") if t.id in placeholders else t for t in described.tasks)
-        described = replace(described, tasks=tasks)
-    if evaluation.error or evaluation.limited or dag.has_unknown_tags():  # lines that were not reached may add tags
-        described = replace(described, has_unknown_tags=True)
-    if errors or evaluation.error:
-        described = replace(described, status="failed")
-    return described, [*errors, *doubts, *checks.moving_start_date(dag)]
+    record = convert.dag(dag, (*vm.assumptions, *_version_note(dag)))
+    # Lines that were not reached may add tags.
+    record.has_unknown_tags = bool(evaluation.error or evaluation.limited) or dag.has_unknown_tags()
+    described = describe(record, dag.state.version.major, vm.files.sources, job.folder)
+    refusals = [*checks.cycle(dag), *checks.rule_after_setup(dag), *checks.invalid_schedule(dag, described.schedule)]
+    return Judged(described, checks.doubts(dag), refusals, list(checks.moving_start_date(dag)))
 
 
 def _version_note(dag: Dag) -> list[str]:

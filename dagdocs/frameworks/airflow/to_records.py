@@ -9,17 +9,16 @@ from msgspec.structs import replace
 from dagdocs import model
 from dagdocs.evaluator.branches import Guard, uncertain_guard
 from dagdocs.evaluator.classes import Instance, unwrap
-from dagdocs.evaluator.functions import Function
 from dagdocs.evaluator.objects import Object
 from dagdocs.evaluator.values import MISSING, Unknown, Value
-from dagdocs.extract import records
-from dagdocs.extract.code import summarise
-from dagdocs.extract.conversions import as_assets, as_doc, as_label
-from dagdocs.extract.from_evaluator import Plain, constant_in, function_of
+from dagdocs.extract import records, values
+from dagdocs.extract.fields import as_assets, as_doc, as_label
+from dagdocs.extract.from_evaluator import Converter, class_path
 from dagdocs.frameworks.airflow.authoring import assets, facts
 from dagdocs.frameworks.airflow.authoring.dag import Dag
 from dagdocs.frameworks.airflow.authoring.dag_arguments import Param, Timetable
 from dagdocs.frameworks.airflow.authoring.group import Group
+from dagdocs.frameworks.airflow.authoring.operators import import_path
 from dagdocs.frameworks.airflow.authoring.outputs import Output
 from dagdocs.frameworks.airflow.authoring.task import Task
 
@@ -28,15 +27,15 @@ _TIMETABLE_ARGUMENTS = {"Cron": ("cron", "timezone"), "Delta": ("delta",), "Asse
 _RUN_METHODS = ("execute", "poke", "choose_branch")
 
 
-class Exporter(Plain):
+class AirflowConverter(Converter):
     def of_object(self, value: Object, depth: int) -> Any:
         match value:
             case Dag():
                 return value.id
             case Output():
-                return records.Opaque(f"output of {', '.join(task.id for task in value.tasks) or 'the mapped group'}")
+                return values.Opaque(f"output of {', '.join(task.id for task in value.tasks) or 'the mapped group'}")
             case Task() | Group():
-                return records.Opaque(value.id)
+                return values.Opaque(value.id)
             case Param():
                 return self.convert(value.attrs.get("value"), depth)
             case assets.Asset():
@@ -46,13 +45,6 @@ class Exporter(Plain):
             case Timetable():
                 return self._timetable(value, depth)
         return super().of_object(value, depth)
-
-    def of_function(self, function: Function) -> records.Code:
-        def constant(node: Any) -> object:
-            value = unwrap(constant_in(function, node))
-            return value if isinstance(value, str | list | tuple) else None
-
-        return replace(summarise(function.node, constant), digest=self.digest(function))
 
     def _asset(self, asset: assets.Asset) -> model.Asset:
         name, uri = (unwrap(asset.attrs.get(key)) for key in ("name", "uri"))
@@ -69,7 +61,7 @@ class Exporter(Plain):
         nested = tuple(part for part in parts if isinstance(part, model.AssetCondition))
         return model.AssetCondition("any" if condition.needs == "any" else "all", as_assets(parts), nested)
 
-    def _timetable(self, timetable: Timetable, depth: int) -> records.Timetable:
+    def _timetable(self, timetable: Timetable, depth: int) -> values.Timetable:
         """Only Airflow's own classes are known to mean what their arguments say."""
         name, args = timetable.name, list(timetable.args)
         given = dict(timetable.attrs) if timetable.cls.library else {}
@@ -81,29 +73,29 @@ class Exporter(Plain):
         if "timezone" in given:
             given["timezone"] = _zone_name(given["timezone"])
         wanted = ("cron", "timezone", "delta", "assets", "timetable")
-        return records.Timetable(name, {key: self.convert(given[key], depth) for key in wanted if key in given})
+        return values.Timetable(name, {key: self.convert(given[key], depth) for key in wanted if key in given})
 
     def arguments(self, holder: Instance) -> dict[str, Any]:
         return {n: self(value) for n, value in holder.attrs.items() if n not in _NOT_ARGUMENTS and n[0] != "_"}
 
     def task(self, task: Task, guard: Guard | None) -> records.TaskRecord:
         operator = unwrap(task.cls.lookup("custom_operator_name"))
-        own = [] if task.cls.library else [function_of(task.cls.lookup(name)) for name in _RUN_METHODS]
+        own = [] if task.cls.library else [self.code(task.cls.lookup(name)) for name in _RUN_METHODS]
         hole = None if task.hole is None else f"its id depends on an unknown: {task.hole.cause.reason}"
         return records.TaskRecord(
             id=task.id,
             name=task.label,
             operator="unknown" if task.is_placeholder else operator if isinstance(operator, str) else task.cls.name,
+            operator_path=_operator_path(task),
             classes=tuple(base.name for base in task.cls.mro),
             arguments=self.arguments(task),
             group=(task.group and task.group.id) or None,
             mapped=task.mapped,
-            is_setup=task.is_setup,
-            is_teardown=task.is_teardown,
+            kind=_kind(task),
             condition=guard.condition if guard else hole,
             place=task.site.place,
             inherited=frozenset(task.inherited),
-            methods=tuple(replace(self(method), digest=self.class_digest(task.cls)) for method in own if method),
+            code=tuple(replace(method, digest=self.digests.of(task.cls)) for method in own if method),
         )
 
     def group(self, group: Group) -> model.Group:
@@ -111,7 +103,7 @@ class Exporter(Plain):
         doc = as_doc(self(group.attrs.get("doc_md"))) or as_doc(self(group.attrs.get("tooltip")))
         return model.Group(group.id, name, (group.parent and group.parent.id) or None, doc, group.mapped)
 
-    def dag(self, dag: Dag, status: model.Status, assumptions: tuple[str, ...]) -> records.DagRecord:
+    def dag(self, dag: Dag, assumptions: tuple[str, ...]) -> records.DagRecord:
         vm = dag.vm
         arguments = {name: value for name, value in self.arguments(dag).items() if name in facts.DAG_PARAMETERS}
         if not arguments.get("default_args"):
@@ -123,8 +115,6 @@ class Exporter(Plain):
             id=dag.id,
             file=vm.file,
             line=dag.site.line,
-            status=status,
-            major=dag.state.version.major,
             arguments=arguments,
             tasks=[self.task(task, task_doubt(dag, task)) for task in dag.tasks.values()],
             edges=[
@@ -139,6 +129,21 @@ class Exporter(Plain):
             variables=tuple(sorted(vm.inputs.variables_read)),
             assumptions=assumptions,
         )
+
+
+def _kind(task: Task) -> model.TaskKind:
+    """Only what the operator's name cannot tell."""
+    if task.is_placeholder:
+        return "placeholder"
+    if task.is_setup:
+        return "setup"
+    return "teardown" if task.is_teardown else "task"
+
+
+def _operator_path(task: Task) -> str | None:
+    if task.is_placeholder:
+        return None
+    return import_path(task.vm, task.cls) if task.cls.library else class_path(task.cls)
 
 
 def own_doubt(dag: Dag, guards: list[Guard | None]) -> Guard | None:

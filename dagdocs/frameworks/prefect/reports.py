@@ -1,23 +1,27 @@
-"""What keeps a flow's graph from being certain, and the catalog of one file."""
+"""Limits, refusals, and the catalog of one file of flows."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
-
-from msgspec.structs import replace
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from dagdocs.evaluator import findings
 from dagdocs.evaluator.interpreter import Evaluation
 from dagdocs.evaluator.limits import Limit
 from dagdocs.evaluator.machine import CallSite, Machine
-from dagdocs.evaluator.values import Cause, Unknown, Value
+from dagdocs.evaluator.values import Unknown, Value
+from dagdocs.extract.idioms import Idioms
+from dagdocs.extract.records import DagRecord
+from dagdocs.extract.templates import Loader
+from dagdocs.extract.to_model import build_dag
+from dagdocs.extract.verdicts import Doubts, Judged, catalog_of
+from dagdocs.frameworks import Job
 from dagdocs.frameworks.prefect.discovery import defines_flows
-from dagdocs.model import Catalog, Dag, Finding
+from dagdocs.model import Catalog, Finding
 from dagdocs.settings import Settings
 
 MAX_TASKS = 20_000  # in one flow
 _NAMES_A_FLOW = re.compile(r"((?<![a-z])flow|Flow)s?(\(\))?$|^flow_")
 _LAST_RESORT = "Build the graph without it, or ask for it to be modelled."
-_MAX_DOUBTS = 20  # reported for one flow
 
 
 def check_size(tasks: int) -> None:
@@ -30,15 +34,13 @@ def is_unseen(value: Value) -> bool:
     return type(value) is Unknown and bool(value.dotted) and value.cause.kind == "unseen"
 
 
-class Doubts(dict[Cause, tuple[CallSite, str]]):
-    """For each cause, the first place at which it shaped the graph, and how."""
+class Recorded(NamedTuple):
+    """A flow's record, and what goes with it into `Judged`."""
 
-    def add(self, site: CallSite, cause: Cause, effect: str) -> None:
-        self.setdefault(cause, (site, effect))
-
-    def findings(self, file: str, dag: str) -> list[Finding]:
-        first = {(cause.reason, effect): (site, cause, effect) for cause, (site, effect) in reversed(self.items())}
-        return [findings.unresolved(file, *doubt, dag) for doubt in first.values()][::-1][:_MAX_DOUBTS]
+    record: DagRecord
+    doubts: Doubts
+    refusals: Sequence[Finding] = ()
+    remarks: Sequence[Finding] = ()
 
 
 def refusal(vm: Machine, rule: str, message: str) -> BaseException:
@@ -51,7 +53,7 @@ _RULE_ERRORS = {
 }
 
 
-def catalog(evaluation: Evaluation, flows: Sequence[tuple[Dag, Iterable[Finding]]], settings: Settings) -> Catalog:
+def catalog(evaluation: Evaluation, flows: Sequence[Recorded], idioms: Idioms, job: Job, settings: Settings) -> Catalog:
     """A file that only might have defined a flow, and shows no sign of one, has nothing to report."""
     vm = evaluation.vm
     hidden = list(_hidden_flows(evaluation))
@@ -60,16 +62,11 @@ def catalog(evaluation: Evaluation, flows: Sequence[tuple[Dag, Iterable[Finding]
     )
     if not (flows or hidden or any(defines_flows(vm.files.sources.read(file) or b"") for file in {vm.file, *troubled})):
         return Catalog((), ())
-    dags = [dag for dag, _ in flows]
-    if evaluation.error or evaluation.limited:  # lines that were not reached may deploy a flow with tags
-        dags = [replace(dag, has_unknown_tags=dag.framework == "prefect3") for dag in dags]
-    if evaluation.error:
-        dags = [replace(dag, status="failed") for dag in dags]
-    elif vm.doubts:
-        dags = [replace(dag, status="partial") if dag.status == "complete" else dag for dag in dags]
-    found = findings.of_file(evaluation, [dag.id for dag in dags], settings.show_values)
-    found += [finding for _, own in flows for finding in own] + hidden
-    return Catalog(tuple(dags), tuple(findings.distinct(findings.with_remedy(found, _LAST_RESORT))))
+    loader = Loader(vm.files.sources, job.folder, vm.file, searchpath=[""])  # flows usually run from the root
+    judged = [
+        Judged(build_dag(each.record, idioms, loader), each.doubts, each.refusals, each.remarks) for each in flows
+    ]
+    return catalog_of(evaluation, judged, hidden, _LAST_RESORT, settings.show_values)
 
 
 def _hidden_flows(evaluation: Evaluation) -> Iterator[Finding]:

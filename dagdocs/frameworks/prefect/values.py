@@ -1,9 +1,6 @@
-"""Values of evaluated code, as the model's fields and as the text of arguments."""
+"""Looks into the values of evaluated flows, and converts them for records."""
 
-import ast
 from collections.abc import Container, Iterator, Mapping
-from datetime import timedelta
-from inspect import cleandoc
 from typing import Any
 
 from dagdocs import model
@@ -12,10 +9,9 @@ from dagdocs.evaluator.machine import Machine
 from dagdocs.evaluator.objects import Object
 from dagdocs.evaluator.operators import truth
 from dagdocs.evaluator.values import Maybe, OneOf, Text, Unknown, Value
-from dagdocs.extract.from_evaluator import Plain
-from dagdocs.extract.records import Opaque
+from dagdocs.extract.from_evaluator import Converter
+from dagdocs.extract.values import Code, Opaque
 from dagdocs.frameworks.prefect.functions import source_of
-from dagdocs.model import CODE, Argument
 
 
 def parts(value: Value) -> Iterator[Value]:
@@ -46,22 +42,8 @@ def labels(value: Value) -> tuple[str, ...]:
     return tuple(sorted(set(map(label, found))))
 
 
-def prose(value: Value) -> str | None:
-    return cleandoc(label(value)).strip() or None if isinstance(value, str | Text) else None
-
-
 def unknown(value: Value) -> model.Unknown:
     return model.Unknown(value.cause.reason if isinstance(value, Unknown) else "it is not a plain value")
-
-
-def count(value: Value) -> int | model.Unknown:
-    return 0 if value is None else int(value) if isinstance(value, int) else unknown(value)
-
-
-def seconds(value: Value) -> float | model.Unknown | None:
-    if isinstance(value, timedelta):
-        return value.total_seconds()
-    return None if value is None else float(value) if isinstance(value, int | float) else unknown(value)
 
 
 def any_set(vm: Machine, *values: Value) -> bool | model.Unknown:
@@ -77,28 +59,16 @@ def apart_from(options: Container[str], constants: Mapping[str, Value]) -> dict[
     return {f"{name} (parameter)" if name in options else name: value for name, value in constants.items()}
 
 
-class Presenter(Plain):
-    """Shows the values of one evaluation. A model's own object, such as a task, is just its name."""
-
+class PrefectConverter(Converter):
     def of_object(self, value: Object, depth: int) -> Any:
+        """One of Prefect's own objects, such as a task, is just its name."""
         if isinstance(value, Instance) and type(value) is not Instance:
             return Opaque(label(value.attrs.get("name", value.name)))
         return super().of_object(value, depth)
 
-    def arguments(self, values: Mapping[str, Value]) -> tuple[Argument, ...]:
-        return tuple(Argument(name, self._shown(self(value))) for name, value in values.items())
+    def each(self, values: Mapping[str, Value]) -> dict[str, Any]:
+        return {name: self(value) for name, value in values.items()}
 
-    def _shown(self, value: Any) -> str | model.Unknown:
-        if isinstance(value, timedelta):
-            return str(timedelta(seconds=value.total_seconds()))
-        return value if isinstance(value, str | model.Unknown) else self.text(value)
-
-    def code(self, callee: Value) -> dict[str, str] | None:
-        """The digests of a task that runs `callee`."""
-        function = source_of(callee)
-        return {CODE: self.digest(function)} if function else None
-
-
-def docstring(callee: Value) -> str | None:
-    function = source_of(callee)
-    return None if function is None or isinstance(function.node, ast.Lambda) else ast.get_docstring(function.node)
+    def run_by(self, callee: Value) -> Code | None:
+        """The code that a call of `callee` runs."""
+        return self.code(source_of(callee))

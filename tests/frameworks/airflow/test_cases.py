@@ -7,7 +7,7 @@ import pytest
 from dagdocs import readers
 from dagdocs.frameworks.airflow.live.comparison import differences
 from dagdocs.settings import Settings
-from tests.frameworks.airflow import cases
+from tests.frameworks.airflow import cases, parity
 from tests.frameworks.airflow.real import python_with_airflow
 
 CASES = {major: cases.load(major) for major in cases.VERSIONS}
@@ -48,3 +48,4 @@ def test_a_real_airflow_confirms_the_cases_and_agrees_with_the_static_reader(maj
             wrong[case.name] = str(error)
     assert wrong == {}
     assert differences(read(major), live) == []
+    assert parity.differences(read(major), live) == []

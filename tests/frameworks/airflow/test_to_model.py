@@ -4,20 +4,22 @@ from datetime import timedelta
 
 import pytest
 
-from dagdocs.extract.records import Code, DagRecord, Either, Opaque, TaskRecord, Text, Timetable
+from dagdocs.extract.records import DagRecord, TaskRecord
+from dagdocs.extract.values import Alternatives, Code, Opaque, TextWithHoles, Timetable, Undetermined
 from dagdocs.frameworks.airflow.to_model import describe
 from dagdocs.model import CODE, Argument, Asset, Link, Schedule, Unknown
 from dagdocs.sources import WorkTree
 from tests.builders import write
 
-WHY = Unknown("why")
+WHY = Undetermined("why")
+UNKNOWN = Unknown("why")
 
 
 @pytest.fixture
 def dag(tmp_path):
     def described(*tasks, **arguments):
-        record = DagRecord("d", "dags/team/d.py", 1, "complete", 3, arguments, list(tasks), [], [])
-        return describe(record, WorkTree(tmp_path), "dags")
+        record = DagRecord(id="d", file="dags/team/d.py", arguments=arguments, tasks=tasks)
+        return describe(record, 3, WorkTree(tmp_path), "dags")
 
     return described
 
@@ -25,24 +27,31 @@ def dag(tmp_path):
 @pytest.fixture
 def task(dag):
     def described(operator="AnyOperator", defaults=(), **arguments):
-        record = TaskRecord("t", "t", operator, (operator,), dict(defaults) | arguments, inherited=frozenset(defaults))
+        record = TaskRecord(
+            id="t",
+            name="t",
+            operator=operator,
+            classes=(operator,),
+            arguments=dict(defaults) | arguments,
+            inherited=frozenset(defaults),
+        )
         return dag(record, template_searchpath=["/opt/airflow/include"]).tasks[0]
 
     return described
 
 
 def test_a_schedule_that_depends_on_something_unknown(dag):
-    found = dag(schedule=Either(("@daily", None), "env STAGE"))
+    found = dag(schedule=Alternatives(("@daily", None), "env STAGE"))
     options = (Schedule("cron", ("@daily",)), Schedule("none"))
     assert found.schedule == Schedule("conditional", text="env STAGE", alternatives=options)
     assert found.cron == Unknown("env STAGE")
-    assert dag(schedule=Text("0 {hour} * * *", "why")).cron == WHY
+    assert dag(schedule=TextWithHoles("0 {hour} * * *", "why")).cron == UNKNOWN
     assert dag(schedule=[WHY]).schedule.assets.assets[0].uncertain
 
 
 def test_spelling_out_catchup_is_a_change(dag):
     assert dag().catchup is dag(catchup=False).catchup is False
-    assert dag().digests != dag(catchup=False).digests
+    assert (dag().catchup_given, dag(catchup=False).catchup_given) == (False, True)
 
 
 def test_assets_and_time_is_not_shown_as_either(dag):
@@ -57,9 +66,11 @@ def test_unknown_docs_and_tags_are_not_taken_for_missing_ones(dag):
 
 
 def test_unknown_values_stay_unknown(task):
-    found = task(retries=WHY, owner=WHY, trigger_rule=Either(("a", "b"), "why"), email=["a@example.com", WHY], pool=WHY)
-    assert {found.retries, found.owner, found.trigger_rule, found.emails, found.pool} == {WHY}
-    assert task(on_failure_callback=WHY).alerts == WHY
+    found = task(
+        retries=WHY, owner=WHY, trigger_rule=Alternatives(("a", "b"), "why"), email=["a@example.com", WHY], pool=WHY
+    )
+    assert {found.retries, found.owner, found.trigger_rule, found.emails, found.pool} == {UNKNOWN}
+    assert task(on_failure_callback=WHY).alerts == UNKNOWN
     assert task(on_failure_callback=WHY, email="a@example.com").alerts is True
 
 
@@ -94,11 +105,18 @@ def test_a_default_connection_goes_to_the_operators_that_may_take_it(task, opera
     assert task(operator, {"gcp_conn_id": "google", "aws_conn_id": "amazon"}).connections == connections
 
 
+@pytest.mark.parametrize("name", ["skip_exit_code", "output_processor", "logger_name", "retry_policy"])
+def test_a_default_goes_to_a_standard_operator_that_takes_it(task, name):
+    assert task("BashOperator", {name: 7, "op_kwargs": {"a": 1}}).arguments == (Argument(name, "7"),)
+
+
 def test_links(task):
     late = task("HouseExternalTaskSensor", external_dag_id="a", external_task_id="{{ x }}", execution_date_fn=Code("f"))
     assert late.links == (Link("waits", "a", Unknown("it is a template"), None, late.links[0].offset),)
     assert isinstance(late.links[0].offset, Unknown)
-    assert task("TriggerDagRunOperator", trigger_dag_id=Text("load_{x}", "why")).links == (Link("triggers", WHY),)
+    assert task("TriggerDagRunOperator", trigger_dag_id=TextWithHoles("load_{x}", "why")).links == (
+        Link("triggers", UNKNOWN),
+    )
     assert task("MwaaTriggerDagRunOperator", trigger_dag_id="a").links == ()
 
 
@@ -108,7 +126,7 @@ def test_a_branch_with_named_arms(task):
 
 
 def test_arguments_read_the_same_in_any_order(task):
-    value = {"b": [1, None, timedelta(minutes=5)], "a": Opaque("Secret('k')"), "c": Text("x_{y}", "why")}
+    value = {"b": [1, None, timedelta(minutes=5)], "a": Opaque("Secret('k')"), "c": TextWithHoles("x_{y}", "why")}
     expected = (Argument("env", "{'a': Secret('k'), 'b': [1, None, 0:05:00], 'c': 'x_{y}'}"), Argument("sql", "1"))
     assert task(env=value, sql="1").arguments == expected
     assert task(sql="1", env=dict(reversed(value.items()))).arguments == expected

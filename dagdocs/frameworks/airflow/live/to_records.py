@@ -2,20 +2,19 @@
 
 from __future__ import annotations
 
-import ast
 import re
 from collections.abc import Iterable
-from datetime import datetime, timedelta
 from typing import Any
 
 from msgspec.structs import replace
 
-from dagdocs.extract.code import Function, fingerprint, summarise
-from dagdocs.extract.records import Code, DagRecord, Opaque, TaskRecord, Timetable
+from dagdocs.extract.records import DagRecord, TaskRecord
+from dagdocs.extract.values import Code
+from dagdocs.frameworks.airflow.live.decoding import Decoder, Functions
 from dagdocs.frameworks.airflow.live.places import Places
 from dagdocs.frameworks.airflow.to_model import describe
-from dagdocs.model import Asset, AssetCondition, Catalog, Dag, Edge, Finding, Group
-from dagdocs.sources import Sources, digest
+from dagdocs.model import Catalog, Dag, Edge, Finding, Group, TaskKind
+from dagdocs.sources import Sources
 
 _RULES = {
     "cycle": re.compile(r"AirflowDagCycleException"),
@@ -26,6 +25,7 @@ _RULES = {
     ),
 }
 _EXCEPTION_MODULE = re.compile(r"^(?:[\w<>]+\.)+(?=\w+(:|$))")
+_DAG_FILE_MODULE = re.compile(r"^unusual_prefix_[0-9a-f]+_")  # what Airflow puts before the name of a DAG file
 _ADDRESS = re.compile(r" at 0x[0-9a-f]+")
 # Python's own texts for these hold names from the code, and no values.
 _QUOTES_NAMES = re.compile(r"(Import|ModuleNotFound|Name|Attribute|Syntax|Indentation|Tab)Error:|SystemExit(: \d+)?$")
@@ -37,7 +37,7 @@ def catalog_of(
     reports: list[dict[str, Any]], version: str, places: Places, sources: Sources, show_values: bool
 ) -> Catalog:
     """`reports` has one entry for each file that was loaded."""
-    decoder = Decoder(places, sources)
+    functions = Functions(sources)
     major = int(version.partition(".")[0])
     dags: list[Dag] = []
     findings: list[Finding] = []
@@ -52,7 +52,8 @@ def catalog_of(
             message = f"Airflow loaded the file, but the probe could not describe its DAGs ({report['fault']})."
             findings.append(Finding("unresolved", "info", file, 1, None, message))
             continue
-        found = [describe(_record(dag, report, file, major, decoder), sources, folder) for dag in report["dags"]]
+        decoder = Decoder(places, functions, dict(report.get("definitions", ())))
+        found = [describe(_record(dag, report, file, decoder), major, sources, folder) for dag in report["dags"]]
         dags += sorted(found, key=lambda dag: (dag.line, dag.id))
         findings += [_finding(error, report["file"], file, found, places, show_values) for error in report["errors"]]
     return Catalog(tuple(dags), tuple(findings), tuple(files))
@@ -69,13 +70,12 @@ def _by_member(report: dict[str, Any]) -> Iterable[dict[str, Any]]:
     return parts.values() or [report]
 
 
-def _record(dag: dict[str, Any], report: dict[str, Any], file: str, major: int, decoder: Decoder) -> DagRecord:
+def _record(dag: dict[str, Any], report: dict[str, Any], file: str, decoder: Decoder) -> DagRecord:
     return DagRecord(
         id=dag["id"],
         file=file,
         line=decoder.places.line_in(report["file"], dag["stack"]) or 1,
         status="complete" if dag["loaded"] else "failed",
-        major=major,
         arguments=decoder.decode(dag["arguments"]),
         tasks=[_task(task, decoder) for task in dag["tasks"]],
         edges=[Edge(*edge) for edge in dag["edges"]],
@@ -86,13 +86,22 @@ def _record(dag: dict[str, Any], report: dict[str, Any], file: str, major: int, 
 
 
 def _task(task: dict[str, Any], decoder: Decoder) -> TaskRecord:
+    methods = [method for method in decoder.decode(task["methods"]) if isinstance(method, Code)]
     return TaskRecord(
-        **{name: task[name] for name in ("id", "name", "operator", "group", "mapped", "is_setup", "is_teardown")},
+        **{name: task[name] for name in ("id", "name", "operator", "group", "mapped")},
+        operator_path=_DAG_FILE_MODULE.sub("", task["operator_path"]),
         classes=tuple(task["classes"]),
+        kind=_kind(task),
         arguments=decoder.decode(task["arguments"]),
         place=decoder.places.innermost(task["stack"]),
-        methods=tuple(method for method in decoder.decode(task["methods"]) if isinstance(method, Code)),
+        code=tuple(replace(method, digest=decoder.digest(task["class"])) for method in methods),
     )
+
+
+def _kind(task: dict[str, Any]) -> TaskKind:
+    if task["is_setup"]:
+        return "setup"
+    return "teardown" if task["is_teardown"] else "task"
 
 
 def _finding(
@@ -128,78 +137,3 @@ def _without_values(message: str, from_airflow: bool) -> str:
     if from_airflow or _QUOTES_NAMES.match(message):
         return _INVALID_ARGUMENTS.sub(lambda match: " " + ", ".join(re.findall(r"'(\w+)': ", match["given"])), message)
     return f"{message.partition(':')[0]} is raised."
-
-
-class Decoder:
-    def __init__(self, places: Places, sources: Sources) -> None:
-        self.places = places
-        self.sources = sources
-        self._modules: dict[str, _Module] = {}
-
-    def decode(self, value: Any) -> Any:
-        match value:
-            case str():
-                return self.places.in_value(value.encode(errors="backslashreplace").decode())
-            case list():
-                return [self.decode(item) for item in value]
-            case {"type": "dict", "items": items}:
-                return {key if isinstance(key, str | int) else str(key): self.decode(item) for key, item in items}
-            case {"type": "datetime", "text": text}:
-                return datetime.fromisoformat(text)
-            case {"type": "timedelta", "seconds": seconds}:
-                return timedelta(seconds=min(seconds, timedelta.max.days * 86400))
-            case {"type": "opaque", "text": text}:
-                return Opaque(self.decode(text))
-            case {"type": "asset", "name": name, "uri": uri, "alias": alias, "watched": watched}:
-                return Asset(name, uri, alias, watched=watched)
-            case {"type": "condition", "needs": needs, "items": items}:
-                parts = self.decode(items)
-                assets = tuple(part for part in parts if isinstance(part, Asset))
-                return AssetCondition(needs, assets, tuple(part for part in parts if isinstance(part, AssetCondition)))
-            case {"type": "timetable", "name": name, "arguments": arguments}:
-                return Timetable(name, self.decode(arguments))
-            case {"type": "function"}:
-                return self._code(value)
-        return value
-
-    def _code(self, function: dict[str, Any]) -> Code:
-        name, doc, constants = function["name"], function["doc"], function["constants"]
-        if file := self.places.file(function["file"]):
-            if file not in self._modules:
-                self._modules[file] = _Module(self.sources.read(file) or b"")
-            module = self._modules[file]
-            if node := module.function_at(function["line"]):
-                code = summarise(node, lambda expression: constants.get(ast.unparse(expression)))
-                used = self.places.in_value(ascii([module.digests(node), sorted(constants.items())]))
-                return replace(code, name=name, doc=doc, digest=digest(used.encode()))
-        return Code(name, doc, digest(name.encode()))
-
-
-class _Module:
-    """The functions of one of the checkout's files."""
-
-    def __init__(self, source: bytes) -> None:
-        try:
-            tree = ast.parse(source)
-        except (SyntaxError, ValueError):  # the other side may run a newer Python
-            tree = ast.Module([], [])
-        self.named = {node.name: node for node in tree.body if isinstance(node, ast.FunctionDef)}
-        self.by_line: dict[int, list[Function]] = {}
-        for node in ast.walk(tree):
-            if isinstance(node, Function):
-                first = min(each.lineno for each in [node, *getattr(node, "decorator_list", ())])
-                self.by_line.setdefault(first, []).append(node)
-
-    def function_at(self, line: int) -> Function | None:
-        """A code object knows only its first line, so two lambdas on one line cannot be told apart."""
-        found = self.by_line.get(line, [])
-        named = [node for node in found if not isinstance(node, ast.Lambda)]
-        return named[0] if named else found[0] if len(found) == 1 else None
-
-    def digests(self, function: Function) -> list[str]:
-        """Its own, and those of the helpers in this file that it reaches."""
-        reached = [function]
-        for node in reached:
-            helpers = [self.named[name] for name in fingerprint(node).names if name in self.named]
-            reached += [helper for helper in helpers if helper not in reached]
-        return [fingerprint(node).digest for node in reached]

@@ -3,33 +3,29 @@
 import re
 from functools import lru_cache
 
+from dagdocs.frameworks.airflow.authoring import facts
 from dagdocs.model import TaskKind
 
 _SENSOR = re.compile(r"Sensor(Async|Operator|V\d+)?$|^@task\.sensor$")
 _BRANCH = re.compile(r"^_?(Base|HITL|LLM)?Branch[A-Z]|^@task\.(llm_)?branch")
 
-_OF_EVERY_TASK = frozenset(
-    """
-    allow_nested_operators depends_on_past do_xcom_push doc doc_json doc_md doc_rst doc_yaml email email_on_failure
-    email_on_retry end_date execution_timeout executor executor_config ignore_first_depends_on_past inlets
-    map_index_template max_active_tis_per_dag max_active_tis_per_dagrun max_retry_delay multiple_outputs
-    on_execute_callback on_failure_callback on_retry_callback on_skipped_callback on_success_callback outlets owner
-    params pool pool_slots post_execute pre_execute priority_weight queue resources retries retry_delay
-    retry_exponential_backoff run_as_user sla start_date task_concurrency task_display_name trigger_rule
-    wait_for_downstream wait_for_past_depends_before_skipping weight_rule
-    """.split()
-)
-_OF_SENSORS = {"exponential_backoff", "max_wait", "mode", "never_fail", "poke_interval", "silent_fail", "soft_fail"}
-_OF_SENSORS |= {"timeout"}
+_OF_EVERY_TASK = facts.OPERATOR_PARAMETERS - {"provide_context"}
 _OF_DAGS = {"catchup", "concurrency", "dagrun_timeout", "max_active_runs", "schedule", "schedule_interval", "tags"}
 _OF_DAGS |= {"description", "max_active_tasks", "provide_context"}
 
-# Airflow's own operators, and the other arguments that each takes.
+# The decorators that take what an operator of `facts.SIGNATURES` takes.
+_DECORATED = {
+    "@task": "PythonOperator",
+    "@task.bash": "BashOperator",
+    "@task.branch": "BranchPythonOperator",
+    "@task.sensor": "PythonSensor",
+    "@task.short_circuit": "ShortCircuitOperator",
+}
+# Airflow's own operators whose whole signatures are not known, and the other arguments that each is seen to take.
 _STANDARD = {
-    r"(Empty|Dummy|LatestOnly|SubDag|Branch(DateTime|DayOfWeek))Operator|ExternalTaskMarker": "",
-    r"Bash(Operator|Sensor)|@task\.bash": "append_env bash_command cwd env output_encoding skip_on_exit_code",
-    r"(Branch)?(External)?Python(Virtualenv)?Operator|ShortCircuitOperator|PythonSensor"
-    r"|@task(\.(branch|sensor|short_circuit|(branch_)?(virtualenv|external_python)))?": (
+    r"(LatestOnly|SubDag|Branch(DateTime|DayOfWeek))Operator|ExternalTaskMarker": "",
+    r"BashSensor": "bash_command env output_encoding retry_exit_code",
+    r"(Branch)?(ExternalPython|PythonVirtualenv)Operator|@task\.(branch_)?(virtualenv|external_python)": (
         "op_args op_kwargs python python_callable python_version requirements system_site_packages templates_dict"
     ),
     r"TriggerDagRunOperator": "conf deferrable poke_interval reset_dag_run trigger_dag_id wait_for_completion",
@@ -79,12 +75,14 @@ def refused(operator: str, classes: tuple[str, ...], defaults: frozenset[str]) -
 
 
 def _may_take(operator: str, classes: tuple[str, ...], name: str) -> bool:
-    if name in _OF_SENSORS and kind_of(operator, classes) == "sensor":
+    if name in facts.SENSOR_PARAMETERS and kind_of(operator, classes) == "sensor":
         return True
+    if signature := facts.SIGNATURES.get(_DECORATED.get(operator, operator)):
+        return name in signature.optional
     for pattern, arguments in _STANDARD.items():
         if re.fullmatch(pattern, operator):
             return name in arguments.split()
-    if name in _OF_SENSORS or name in _OF_DAGS:
+    if name in facts.SENSOR_PARAMETERS or name in _OF_DAGS:
         return False
     service = name.removesuffix("_conn_id")
     if service == name:

@@ -5,8 +5,9 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from dagdocs.extract.conversions import UNCERTAIN, as_assets, as_list, class_name, unknown
-from dagdocs.extract.records import DagRecord, Either, Opaque, Timetable, one_of
+from dagdocs.extract.fields import as_assets, as_list, unknown
+from dagdocs.extract.records import DagRecord, one_of
+from dagdocs.extract.values import UNCERTAIN, Alternatives, Attributes, Call, Opaque, Timetable
 from dagdocs.model import Asset, AssetCondition, Schedule
 
 _PRESETS = {"@once": Schedule("once"), "@continuous": Schedule("continuous")}
@@ -17,8 +18,8 @@ _PLAIN_TIMETABLES = {
 }
 
 
-def schedule_of(record: DagRecord) -> Schedule:
-    before_3 = record.major < 3
+def schedule_of(record: DagRecord, major: int) -> Schedule:
+    before_3 = major < 3
     value = record.arguments.get("schedule", timedelta(days=1) if before_3 else None)
     return _schedule(value, record.timezone, data_interval=before_3)
 
@@ -35,9 +36,11 @@ def _schedule(value: Any, timezone: str | None, data_interval: bool) -> Schedule
             return Schedule("assets", assets=_condition(value))
         case Timetable():
             return _timetable(value, timezone)
-        case Opaque():
-            return Schedule("timetable", text=value.text if class_name(value) == "relativedelta" else class_name(value))
-        case Either():
+        case Call() | Attributes():
+            return Schedule("timetable", text=value.name)
+        case Opaque():  # such as a `relativedelta`
+            return Schedule("timetable", text=value.text)
+        case Alternatives():
             return one_of((_schedule(option, timezone, data_interval) for option in value.options), value.reason)
     return Schedule("unknown", text=unknown(value).unknown)
 

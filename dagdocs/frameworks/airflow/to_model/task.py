@@ -1,19 +1,23 @@
-"""A task's record as the model's `Task`, with its references to other DAGs."""
+"""Fills a task's record from the arguments of its operator, with its references to other DAGs."""
 
 from functools import lru_cache
 from typing import Any
 
-from dagdocs.extract.arguments import Presenter
-from dagdocs.extract.conversions import as_assets, as_doc, as_flag, as_list, as_seconds, as_string, unknown
-from dagdocs.extract.records import Code, TaskRecord
+from msgspec.structs import replace
+
+from dagdocs.extract.fields import as_assets, as_count, as_doc, as_flag, as_list, as_seconds, as_string, unknown
+from dagdocs.extract.records import TaskRecord
+from dagdocs.extract.values import Code, Undetermined
 from dagdocs.frameworks.airflow.to_model import operators
-from dagdocs.model import CODE, Argument, Asset, Link, LinkKind, Task, Unknown
+from dagdocs.model import Asset, Link, LinkKind, Unknown
 
 DEFAULT_OWNER = "airflow"
 
 _DOCS = {"doc_md": "", "doc": "", "doc_rst": "", "doc_json": "json", "doc_yaml": "yaml"}  # -> the language of its fence
 # These have a field of their own, or are the graph itself.
 _NOT_LISTED = {*_DOCS, "dag", "default_args", "inlets", "outlets", "owner", "pool", "retries", "subdag", "task_group"}
+_NOT_LISTED |= {"task_display_name", "task_id", "trigger_rule"}
+_SHOWN_BY_THE_DAG = ("start_date", "end_date")
 
 # By the ending of a class name, so that a subclass from a library that cannot be seen counts too.
 _OPERATORS: dict[str, tuple[LinkKind, str]] = {
@@ -26,83 +30,52 @@ _OPERATORS: dict[str, tuple[LinkKind, str]] = {
 _OF_OTHER_DEPLOYMENTS = ("CloudComposer", "Mwaa")
 
 
-_NOT_LISTED |= {"task_display_name", "task_id", "trigger_rule"}
-_SHOWN_BY_THE_DAG = ("start_date", "end_date")
+def fill_task(record: TaskRecord) -> TaskRecord:
+    """The record comes with all arguments, defaults applied, and with the methods of the repository's own class.
 
-
-def describe_task(record: TaskRecord, presenter: Presenter) -> Task:
+    A TaskFlow task has `python_callable`, `op_args` and `op_kwargs`.
+    """
     given = _taken(record)
     kind = operators.kind_of(record.operator, record.classes)
     function = given.get("python_callable")
     function = function if isinstance(function, Code) else None
-    uses = _Uses(record, given, function, presenter)
     targets, exclusive = _branch(record, given, function) if kind == "branch" else ((), False)
     timeout = given.get("timeout") if kind == "sensor" else None
     display_name = given.get("task_display_name")
-    return Task(
-        id=record.id,
+    return replace(
+        record,
         name=display_name if isinstance(display_name, str) and display_name else record.name,
-        operator=record.operator,
-        group=record.group,
-        mapped=record.mapped,
+        arguments=_listed(record, given, function),
+        code=(function, *record.code) if function else record.code,
         trigger_rule=_trigger_rule(record, given),
-        retries=_retries(given.get("retries")),
+        retries=as_count(given.get("retries")),
         owner=as_string(given.get("owner"), DEFAULT_OWNER),
-        kind="setup" if record.is_setup else "teardown" if record.is_teardown else kind,
-        condition=record.condition,
-        place=record.place,
+        kind=kind if record.kind == "task" else record.kind,
         doc=_doc(given) or (function.doc if function else None) or None,
         function=function.name if function else None,
         pool=None if given.get("pool") == "default_pool" else as_string(given.get("pool")),
         timeout=as_seconds(given.get("execution_timeout") if timeout is None else timeout),
         alerts=_alerts(given),
-        connections=_in_order(uses.connections),
-        variables=_in_order(uses.variables),
         inlets=_inlets(record, given),
         outlets=as_assets(given["outlets"]) if "outlets" in given else (),
         links=links_of(record.classes, given),
         branch_targets=targets,
         branch_exclusive=exclusive,
-        pulls=_in_order(uses.pulls),
-        arguments=tuple(uses.arguments),
         emails=_emails(given.get("email")),
-        digests=uses.digests or None,
     )
 
 
-class _Uses:
-    """A task's arguments, and all that they and its code refer to."""
-
-    __slots__ = ("arguments", "connections", "digests", "pulls", "variables")
-
-    def __init__(self, record: TaskRecord, given: dict[str, Any], function: Code | None, presenter: Presenter) -> None:
-        self.arguments: list[Argument] = []
-        self.digests: dict[str, str] = {}
-        self.connections: list[str] = []
-        self.variables: list[str] = []
-        self.pulls: list[str] = []
-        for name in sorted(given.keys() - _NOT_LISTED):
-            value = given[name]
-            if value is None or value is function or (name in _SHOWN_BY_THE_DAG and name in record.inherited):
-                continue
-            if name in ("op_args", "op_kwargs") and not value:
-                continue
-            shown = presenter.show(name, value)
-            self.arguments += shown.arguments
-            self.connections += shown.connections
-            self.variables += shown.variables
-            self.pulls += shown.pulls
-            if shown.digest:
-                self.digests[name] = shown.digest
-        for code in (function, *record.methods) if function else record.methods:
-            self.digests[CODE] = self.digests.get(CODE, "") + code.digest
-            self.connections += code.connections
-            self.variables += code.variables
-            self.pulls += code.pulls
-
-
-def _in_order(names: list[str]) -> tuple[str, ...]:
-    return tuple(sorted(set(names))) if names else ()
+def _listed(record: TaskRecord, given: dict[str, Any], function: Code | None) -> dict[str, Any]:
+    listed = {}
+    for name in sorted(given.keys() - _NOT_LISTED):
+        value = given[name]
+        if value is None or (name == "python_callable" and function):
+            continue
+        if name in _SHOWN_BY_THE_DAG and name in record.inherited:
+            continue
+        if name not in ("op_args", "op_kwargs") or value:
+            listed[name] = value
+    return listed
 
 
 def _taken(record: TaskRecord) -> dict[str, Any]:
@@ -115,18 +88,9 @@ def _taken(record: TaskRecord) -> dict[str, Any]:
 
 
 def _trigger_rule(record: TaskRecord, given: dict[str, Any]) -> str | Unknown | None:
-    if record.is_teardown and ("trigger_rule" not in given or "trigger_rule" in record.inherited):
+    if record.kind == "teardown" and ("trigger_rule" not in given or "trigger_rule" in record.inherited):
         return "all_done_setup_success"
     return as_string(given.get("trigger_rule"), "all_success")
-
-
-def _retries(value: Any) -> int | Unknown:
-    if type(value) is int:
-        return value
-    try:
-        return 0 if value is None else int(value)
-    except (TypeError, ValueError, OverflowError):
-        return unknown(value)
 
 
 def _doc(given: dict[str, Any]) -> str | None:
@@ -163,7 +127,7 @@ def _emails(value: Any) -> tuple[str, ...] | Unknown:
 
 def _branch(record: TaskRecord, given: dict[str, Any], function: Code | None) -> tuple[tuple[str, ...], bool]:
     """The ids that a branch may choose, and whether it surely chooses no more than one."""
-    if chooser := next((method for method in record.methods if method.name == "choose_branch"), function):
+    if chooser := next((method for method in record.code if method.name == "choose_branch"), function):
         return chooser.returns, chooser.returns_one
     arms = [as_list(given.get(f"follow_task_ids_if_{arm}")) for arm in ("true", "false")]
     targets = [target for arm in arms for target in arm]
@@ -175,7 +139,7 @@ def links_of(classes: tuple[str, ...], arguments: dict[str, Any]) -> tuple[Link,
     if not (linking := _linking(classes)):
         return ()
     kind, argument = linking
-    targets = as_list(arguments.get(argument)) or [Unknown(f"its `{argument}` cannot be seen")]  # several if mapped
+    targets = as_list(arguments.get(argument)) or [Undetermined(f"its `{argument}` cannot be seen")]
     tasks = [_id(task) for name in ("external_task_id", "external_task_ids") for task in as_list(arguments.get(name))]
     doubt = next((task for task in tasks if isinstance(task, Unknown)), None)
     if len(targets) > 1 and isinstance(arguments.get("external_task_id"), list):

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from dagdocs.evaluator.branches import Guard
 from dagdocs.evaluator.machine import CallSite
 from dagdocs.evaluator.values import Value
-from dagdocs.frameworks.prefect.reports import Doubts
+from dagdocs.extract.verdicts import Doubts
 
 if TYPE_CHECKING:
     from dagdocs.frameworks.prefect.v1.tasks import Task

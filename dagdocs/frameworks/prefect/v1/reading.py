@@ -7,12 +7,13 @@ from dagdocs.evaluator.scopes import Module
 from dagdocs.evaluator.values import Cause
 from dagdocs.frameworks import Job
 from dagdocs.frameworks.prefect import importing, reports
+from dagdocs.frameworks.prefect.idioms import Prefect1Idioms
 from dagdocs.frameworks.prefect.v1.context import context
 from dagdocs.frameworks.prefect.v1.flows import Flow
 from dagdocs.frameworks.prefect.v1.names import Prefect1
-from dagdocs.frameworks.prefect.v1.to_model import describe, timing
-from dagdocs.frameworks.prefect.values import Presenter, parts
-from dagdocs.model import Catalog, Dag, Finding
+from dagdocs.frameworks.prefect.v1.to_records import record_of, timing
+from dagdocs.frameworks.prefect.values import PrefectConverter, parts
+from dagdocs.model import Catalog
 from dagdocs.settings import Settings
 from dagdocs.sources import Sources
 
@@ -21,18 +22,18 @@ _REMEDY = "Assign it to a variable of its own at the top level of the file."
 
 def read(job: Job, sources: Sources, settings: Settings) -> Catalog:
     evaluation = importing.evaluate(job, sources, settings, Prefect1())
-    vm, presenter = evaluation.vm, Presenter()
-    described: dict[Flow, tuple[Dag, list[Finding]]] = {}
+    vm, convert = evaluation.vm, PrefectConverter(Prefect1Idioms())
+    recorded: dict[Flow, reports.Recorded] = {}
     if not evaluation.limited:
-        described = {flow: describe(flow, presenter) for flow in _imported(vm, evaluation.module)}
+        recorded = {flow: record_of(flow, convert) for flow in _imported(vm, evaluation.module)}
         importing.run_scripts(vm, evaluation.module, job)
-    if not described:
+    if not recorded:
         for flow in context(vm).flows:
             if not evaluation.limited:
                 _doubt_existence(flow, "it is made only when the file is run as a script")
-            described[flow] = describe(flow, presenter)
-    flows = [(replace(dag, **timing(flow)), found) for flow, (dag, found) in described.items()]
-    return reports.catalog(evaluation, flows, settings)
+            recorded[flow] = record_of(flow, convert)
+    flows = [each._replace(record=replace(each.record, **timing(flow))) for flow, each in recorded.items()]
+    return reports.catalog(evaluation, flows, convert.idioms, job, settings)
 
 
 def _imported(vm: Machine, module: Module) -> list[Flow]:

@@ -10,13 +10,14 @@ from dagdocs.evaluator.values import Cause, Unknown, options
 from dagdocs.frameworks import Job
 from dagdocs.frameworks.prefect import importing, reports
 from dagdocs.frameworks.prefect.functions import source_of
+from dagdocs.frameworks.prefect.idioms import Prefect3Idioms
 from dagdocs.frameworks.prefect.v3.definitions import Flow
 from dagdocs.frameworks.prefect.v3.deployments import Deployment, from_project_file
 from dagdocs.frameworks.prefect.v3.machine import FlowMachine
 from dagdocs.frameworks.prefect.v3.names import Prefect3
 from dagdocs.frameworks.prefect.v3.run import state
-from dagdocs.frameworks.prefect.v3.to_model import describe
-from dagdocs.frameworks.prefect.values import Presenter, label
+from dagdocs.frameworks.prefect.v3.to_records import record_of
+from dagdocs.frameworks.prefect.values import PrefectConverter, label
 from dagdocs.model import Catalog, Place
 from dagdocs.settings import Settings
 from dagdocs.sources import Sources
@@ -24,12 +25,16 @@ from dagdocs.sources import Sources
 
 def read(job: Job, sources: Sources, settings: Settings) -> Catalog:
     evaluation = importing.evaluate(job, sources, settings, Prefect3(), FlowMachine)
-    vm, presenter = evaluation.vm, Presenter()
+    vm, convert = evaluation.vm, PrefectConverter(Prefect3Idioms())
     importing.run_scripts(vm, evaluation.module, job)
     for file in job.related:
         if not file.endswith(".py"):
             _read_project_file(vm, evaluation.module, file)
-    return reports.catalog(evaluation, [describe(flow, presenter) for flow in _distinct(vm)], settings)
+    flows = [record_of(flow, convert) for flow in _distinct(vm)]
+    if evaluation.error or evaluation.limited:  # lines that were not reached may deploy a flow with tags
+        for each in flows:
+            each.record.has_unknown_tags = True
+    return reports.catalog(evaluation, flows, convert.idioms, job, settings)
 
 
 def _distinct(vm: Machine) -> Iterator[Flow]:

@@ -11,7 +11,7 @@ from dagdocs.evaluator.classes import Instance
 from dagdocs.evaluator.machine import CallSite, Machine, Raised
 from dagdocs.evaluator.objects import Keywords
 from dagdocs.evaluator.values import Cause, Maybe, OneOf, Unknown, Value
-from dagdocs.frameworks.prefect.reports import Doubts
+from dagdocs.extract.verdicts import Doubts
 from dagdocs.frameworks.prefect.values import parts
 from dagdocs.model import Link
 

@@ -5,4 +5,16 @@ are never evaluated.
 """
 
 # Each imports only those before it. The last has `main(request)`.
-MODULES = ("channel", "checkout", "deployment", "processes", "secrets", "encoding", "watch", "dump", "loading", "main")
+MODULES = (
+    "channel",
+    "checkout",
+    "deployment",
+    "processes",
+    "secrets",
+    "watch",
+    "encoding",
+    "definitions",
+    "dump",
+    "loading",
+    "main",
+)

@@ -4,7 +4,7 @@ import inspect
 import types
 from typing import Any
 
-from .encoding import classes_of, plain, timezone_name
+from .encoding import classes_of, plain, refer, timezone_name
 from .watch import Watch, given_to, is_own
 
 # Taken from the object and not from the call, since later statements and cluster policies may change them.
@@ -80,6 +80,8 @@ def _task(task: Any, watch: Watch) -> dict[str, Any]:
         "id": task.task_id,
         "name": task.task_id[len(group.child_id("")) :] if group and group.group_id else task.task_id,
         "operator": getattr(task, "operator_name", None) or task.task_type,
+        "operator_path": f"{operator.__module__}.{operator.__name__}",
+        "class": refer(operator),
         "classes": [each.__name__ for each in operator.__mro__[:-1]],
         "arguments": plain(_task_arguments(task, watch, mapped)),
         "group": group.group_id if group else None,

@@ -1,17 +1,36 @@
 """Airflow's values as JSON. Whatever JSON lacks becomes `{"type": ..., ...}`, with the fields of a record's value."""
 
-import contextlib
 import datetime
 import enum
 import functools
 import inspect
 import os
 import re
+import sys
 import types
 from typing import Any
 
+from .watch import is_own
+
 _MAX_DEPTH = 40
 _ASSET_CLASSES = {"Asset", "Dataset", "AssetAlias", "DatasetAlias", "AssetRef", "_DatasetAliasCondition"}
+_DECLARES_FIELDS = ("attribute_map", "__dataclass_fields__", "__attrs_attrs__", "__fields__")
+
+referred: dict[int, Any] = {}  # what `refer` has named; `definitions` describes each
+
+
+def refer(value: Any) -> int:
+    referred[id(value)] = value
+    return id(value)
+
+
+def is_own_class(value: Any) -> bool:
+    """A DAG file's module may be gone from `sys.modules`, and then the class counts as the repository's."""
+    if not inspect.isclass(value):
+        return False
+    module = sys.modules.get(value.__module__)
+    file = getattr(module, "__file__", None)
+    return module is None or (file is not None and is_own(file))
 
 
 def classes_of(value: Any) -> list[str]:
@@ -24,7 +43,7 @@ def plain(value: Any, parents: tuple[int, ...] = ()) -> Any:
     if value is None or isinstance(value, (bool, int, float, str)):
         return value
     if id(value) in parents or len(parents) > _MAX_DEPTH:
-        return _opaque("...")
+        return _opaque("…")
     parents += (id(value),)
     if isinstance(value, (list, tuple)):
         return [plain(item, parents) for item in value]
@@ -47,9 +66,7 @@ def _standard(value: Any, parents: tuple[int, ...]) -> Any:
         return _opaque(value.isoformat())
     if isinstance(value, datetime.timedelta):
         return {"type": "timedelta", "seconds": value.total_seconds()}
-    if isinstance(value, functools.partial):
-        return plain(value.func, parents)
-    if isinstance(value, (types.FunctionType, types.MethodType)):
+    if isinstance(value, (functools.partial, types.FunctionType, types.MethodType)):
         return _function(value)
     return None
 
@@ -92,14 +109,28 @@ def _opaque(text: str) -> Any:
 
 
 def _object(value: Any, parents: tuple[int, ...]) -> Any:
-    """By its public, plain attributes: a `repr` may hold an address, which changes from run to run."""
+    """By its attributes: a `repr` may hold an address, which changes from run to run."""
+    if is_own_class(value):
+        return {"type": "class", "name": value.__name__, "definition": refer(value)}
     if inspect.isclass(value) or inspect.isroutine(value) or inspect.ismodule(value):
         return _opaque(getattr(value, "__name__", "function"))
-    fields = sorted(getattr(value, "__dict__", {}).items())
-    shown = [
-        f"{name}={item!r}" for name, item in fields if not name.startswith("_") and type(item) in (str, int, float)
-    ]
-    return _opaque(f"{type(value).__name__}({', '.join(shown)})")
+    return {"type": "object", "name": type(value).__name__, "attributes": plain(_attributes(value), parents)}
+
+
+def _attributes(value: Any) -> dict[str, Any]:
+    """Of a library's object only the public ones, and unless it is a record of data, only the simplest."""
+    cls, held = type(value), dict(getattr(value, "__dict__", {}))
+    if is_own_class(cls):
+        return held
+    is_record = any(hasattr(cls, name) for name in _DECLARES_FIELDS)
+    found = {}
+    for name, item in held.items():
+        if name.startswith("_") and is_record and isinstance(getattr(cls, name[1:], None), property):
+            name = name[1:]
+        is_data = is_record and item is not None and name != "local_vars_configuration"  # Kubernetes' client settings
+        if not name.startswith("_") and (is_data or type(item) in (str, int, float)):
+            found[name] = item
+    return found
 
 
 def _asset(value: Any, classes: set[str]) -> Any:
@@ -129,34 +160,31 @@ def _timetable(value: Any) -> dict[str, Any]:
     return {name: arguments[name] for name in ("cron", "timezone", "delta") if arguments[name] is not None}
 
 
+def function_of(value: Any) -> Any:
+    """The function inside a method, a partial, a property or a decorator's wrapper. None if there is none."""
+    for _ in range(20):  # `__wrapped__` can lead in a circle
+        if isinstance(value, functools.partial):
+            inner = value.func
+        elif isinstance(value, property):
+            inner = value.fget
+        elif isinstance(value, (types.MethodType, staticmethod, classmethod)):
+            inner = value.__func__
+        else:
+            inner = inspect.getattr_static(value, "__wrapped__", None)
+        if inner is None:
+            break
+        value = inner
+    return value if isinstance(value, types.FunctionType) else None
+
+
 def _function(value: Any) -> Any:
-    """Where its source is, and the strings that its free names stand for. dagdocs reads the source itself."""
-    function = inspect.unwrap(getattr(value, "__func__", value))
-    code = getattr(function, "__code__", None)
-    if code is None:
-        return _object(function, ())
+    function = function_of(value)
+    if function is None:
+        return _opaque(getattr(value, "__name__", "function"))
     return {
         "type": "function",
-        "name": value.__name__,
-        "doc": inspect.getdoc(value) if value.__doc__ else None,
-        "file": code.co_filename,
-        "line": code.co_firstlineno,
-        "constants": _constants(function),
+        "name": function.__name__,
+        "doc": inspect.getdoc(function) if function.__doc__ else None,
+        "source": refer(function),
+        "definition": refer(value),
     }
-
-
-def _constants(function: Any) -> dict[str, Any]:
-    code = function.__code__
-    free = {name: function.__globals__[name] for name in code.co_names if name in function.__globals__}
-    for index, name in enumerate(code.co_freevars):
-        with contextlib.suppress(ValueError):  # not yet assigned
-            free[name] = function.__closure__[index].cell_contents
-    for name, owner in list(free.items()):
-        for attribute in code.co_names:
-            free[f"{name}.{attribute}"] = inspect.getattr_static(owner, attribute, None)
-    return {name: plain(value) for name, value in free.items() if _is_names(value)}
-
-
-def _is_names(value: Any) -> bool:
-    items = value if type(value) in (list, tuple) else [value]
-    return all(issubclass(type(item), str) and len(item) <= 250 for item in items)

@@ -10,6 +10,7 @@ import traceback
 from collections.abc import Callable
 from typing import Any
 
+from .definitions import definitions
 from .dump import export_dag
 from .processes import too_slow
 from .watch import Watch, is_own, stack
@@ -35,7 +36,7 @@ def load(bag: Any, watch: Watch, seconds: float, file: str, finish: Callable[[An
         dags = [dict(export_dag(dag, watch), loaded=True, file=dag.fileloc) for dag in bag.dags.values()]
         refused = _refused(bag, watch) if errors else []
         found = {"dags": dags + refused, "errors": errors, "variables": sorted(watch.variables), "printed": output.used}
-        finish(watch.secrets.hide(found))
+        finish(watch.secrets.hide(dict(found, definitions=definitions())))
 
     signal.signal(signal.SIGALRM, lambda _, frame: report([{"message": too_slow(seconds), "stack": stack(frame, bag)}]))
     signal.setitimer(signal.ITIMER_REAL, seconds)

@@ -9,6 +9,7 @@ _SENSITIVE = re.compile(
 )
 _REFERENCE = re.compile(r"_(id|name|path|file|backend)$")
 _SHORTEST = 8
+_WITH_VALUES = ("arguments", "constant", "constants", "message")  # keys of a report
 
 
 class Secrets:
@@ -35,7 +36,7 @@ class Secrets:
 
         def hidden(value: Any, inside: bool) -> Any:
             if isinstance(value, dict):
-                return {key: hidden(item, inside or key in ("arguments", "message")) for key, item in value.items()}
+                return {key: hidden(item, inside or key in _WITH_VALUES) for key, item in value.items()}
             if isinstance(value, list):
                 return [hidden(item, inside) for item in value]
             return pattern.sub("***", value) if inside and isinstance(value, str) else value

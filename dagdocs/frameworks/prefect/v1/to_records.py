@@ -1,65 +1,59 @@
-"""A flow, as the model's `Dag`."""
+"""A flow, as a record."""
 
 from datetime import UTC, datetime
-from graphlib import CycleError, TopologicalSorter
 
 from dagdocs import model
-from dagdocs.evaluator import findings
 from dagdocs.evaluator.branches import uncertain_guard
 from dagdocs.evaluator.classes import unwrap
 from dagdocs.evaluator.objects import Object
 from dagdocs.evaluator.values import Unknown, Value
-from dagdocs.extract.records import cron_of
+from dagdocs.extract.fields import as_count, as_doc, as_seconds
+from dagdocs.extract.from_evaluator import class_path
+from dagdocs.extract.records import DagRecord, TaskRecord
+from dagdocs.extract.values import Uses
+from dagdocs.extract.verdicts import Doubts, cycle_finding, find_cycle
 from dagdocs.frameworks.prefect import values
-from dagdocs.frameworks.prefect.functions import source_of
-from dagdocs.frameworks.prefect.reports import Doubts
+from dagdocs.frameworks.prefect.reports import Recorded
 from dagdocs.frameworks.prefect.v1 import clocks
 from dagdocs.frameworks.prefect.v1.flows import Flow
 from dagdocs.frameworks.prefect.v1.graph import Graph
+from dagdocs.frameworks.prefect.v1.task_library import Secret
 from dagdocs.frameworks.prefect.v1.tasks import OPTIONS, FunctionTask, Parameter, Task
-from dagdocs.frameworks.prefect.values import Presenter, label
+from dagdocs.frameworks.prefect.values import PrefectConverter, label
 
 _LISTED = ("retry_delay", "cache_for", "cache_key", "checkpoint", "target", "task_run_name", "skip_on_upstream_skip")
 _KINDS: dict[str, model.TaskKind] = {"ResourceSetupTask": "setup", "ResourceCleanupTask": "teardown"}
 _STARTS_A_FLOW = {"create_flow_run", "StartFlowRun"}
 
 
-def describe(flow: Flow, presenter: Presenter) -> tuple[model.Dag, list[model.Finding]]:
+def record_of(flow: Flow, convert: PrefectConverter) -> Recorded:
     """Without its schedule, which a script may still set."""
     vm, graph, id = flow.vm, flow.graph, label(flow.attrs["name"])
-    doubts = _doubts(flow)
-    found = doubts.findings(vm.file, id)
-    if cycle := _cycle(graph):
-        message = f"The flow cannot run, because its tasks form a cycle: {' → '.join(cycle)}."
-        found.append(findings.finding("cycle", "error", vm.file, flow.site, message, id))
+    cycle = _cycle(graph)
     parameters = {label(task.title): task.attrs.get("default") for task in graph.tasks if isinstance(task, Parameter)}
     options = {name: flow.attrs.get(name) for name in ("executor", "run_config", "storage", "result")}
-    dag = model.Dag(
+    record = DagRecord(
         id=id,
         file=vm.file,
-        framework="prefect1",
-        status="failed" if cycle else "partial" if doubts else "complete",
-        cron=None,
-        tags=(),
-        tasks=tuple(_task(task, graph, presenter) for task in graph.tasks),
+        tasks=tuple(_task(task, graph, convert) for task in graph.tasks),
         edges=_edges(graph),
         line=flow.site.line,
-        doc=values.prose(flow.attrs.get("__doc__")),
+        doc=as_doc(convert(flow.attrs.get("__doc__"))),
         alerts=values.any_set(vm, flow.attrs.get("on_failure"), flow.attrs.get("state_handlers")),
-        parameters=presenter.arguments(parameters),
-        arguments=presenter.arguments({name: value for name, value in options.items() if value is not None}),
+        parameters=convert.each(parameters),
+        arguments=convert.each({name: value for name, value in options.items() if value is not None}),
         assumptions=tuple(vm.assumptions),
     )
-    return dag, found
+    return Recorded(record, _doubts(flow), [cycle_finding(cycle, vm.file, flow.site, id)] if cycle else [])
 
 
 def timing(flow: Flow) -> dict[str, Value]:
-    """The fields of a `Dag` that come from its flow's schedule."""
+    """The fields of a record that come from its flow's schedule."""
     given = flow.attrs.get("schedule")
     schedule = clocks.describe(given)
     start, end = ([_aware(each) for each in clocks.moments(given, name)] for name in ("start_date", "end_date"))
     dates = {"start_date": min(start).isoformat() if start else None, "end_date": max(end).isoformat() if end else None}
-    return {"schedule": schedule, "cron": cron_of(schedule), **dates}
+    return {"schedule": schedule, **dates}
 
 
 def _aware(moment: datetime) -> datetime:
@@ -86,15 +80,12 @@ def _doubts(flow: Flow) -> Doubts:
 
 
 def _cycle(graph: Graph) -> list[str]:
+    slugs = graph.slugs
     sure = {
-        task: [w.source for w in graph.inputs[task] if not uncertain_guard(graph.wires[w].guards)]
+        slugs[task]: [slugs[w.source] for w in graph.inputs[task] if not uncertain_guard(graph.wires[w].guards)]
         for task in graph.tasks
     }
-    try:
-        TopologicalSorter(sure).prepare()
-    except CycleError as error:
-        return [graph.slugs[task] for task in error.args[1]]
-    return []
+    return find_cycle(sure)
 
 
 def _edges(graph: Graph) -> tuple[model.Edge, ...]:
@@ -106,32 +97,39 @@ def _edges(graph: Graph) -> tuple[model.Edge, ...]:
     return tuple(dict.fromkeys(edges))
 
 
-def _task(task: Task, graph: Graph, presenter: Presenter) -> model.Task:
+def _task(task: Task, graph: Graph, convert: PrefectConverter) -> TaskRecord:
     given, run, (site, guards) = task.attrs, task.function, graph.tasks[task]
-    function, guard = source_of(run), uncertain_guard(guards)
+    code, guard = convert.run_by(run), uncertain_guard(guards)
+    class_doc = None if task.cls.library else as_doc(convert(task.cls.members.get("__doc__")))
     options = {name: given[name] for name in _LISTED if given.get(name, OPTIONS[name]) is not OPTIONS[name]}
     tags = {"tags": ", ".join(tags)} if (tags := values.labels(given.get("tags"))) else {}
     inputs = {name: value for name, value in task.settings.items() if value is not None} | graph.constants[task]
-    return model.Task(
+    return TaskRecord(
         id=graph.slugs[task],
         name=label(task.title),
         operator=task.cls.name,
-        group=None,
+        operator_path=None if task.cls.library else class_path(task.cls),
+        classes=tuple(base.name for base in task.cls.mro),
         mapped=any(wire.mapped for wire in graph.inputs[task]),
         trigger_rule=_trigger(given.get("trigger")),
-        retries=values.count(given.get("max_retries")),
-        owner=None,
+        retries=as_count(convert(given.get("max_retries"))),
         kind="parameter" if isinstance(task, Parameter) else _KINDS.get(task.cls.name, "task"),
         condition=guard.condition if guard else None,
         place=site.place,
-        doc=values.docstring(run) or (None if task.cls.library else values.prose(task.cls.members.get("__doc__"))),
-        function=function.name if function and isinstance(task, FunctionTask) else None,
-        timeout=values.seconds(given.get("timeout")),
+        doc=(code.doc if code else None) or class_doc,
+        function=code.name if code and isinstance(task, FunctionTask) else None,
+        timeout=as_seconds(convert(given.get("timeout"))),
         alerts=values.any_set(task.vm, given.get("on_failure"), given.get("state_handlers")),
         links=_links(task, graph, inputs),
-        arguments=presenter.arguments(options | tags | values.apart_from((*_LISTED, "tags"), inputs)),
-        digests=presenter.code(run),
+        arguments=convert.each(options | tags | values.apart_from((*_LISTED, "tags"), inputs)),
+        code=(code,) if code else (),
+        uses=Uses(connections=_secrets([task, *(wire.source for wire in graph.inputs[task] if wire.key)])),
     )
+
+
+def _secrets(tasks: list[Task]) -> tuple[str, ...]:
+    """The names of the secrets that these tasks fetch."""
+    return values.labels([task.title for task in tasks if isinstance(task, Secret)])
 
 
 def _trigger(trigger: Value) -> str | model.Unknown:

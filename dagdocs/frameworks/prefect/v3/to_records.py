@@ -1,7 +1,8 @@
-"""A flow and the calls that its body makes, as the model's `Dag`."""
+"""A flow and the calls that its body makes, as a record."""
 
 from collections import Counter
 from collections.abc import Iterator
+from typing import Any
 
 from dagdocs import model
 from dagdocs.evaluator import findings
@@ -11,16 +12,18 @@ from dagdocs.evaluator.functions import Function
 from dagdocs.evaluator.machine import CallSite
 from dagdocs.evaluator.objects import Keywords
 from dagdocs.evaluator.values import REST, Text, Unknown, Value, options
-from dagdocs.extract.records import cron_of
+from dagdocs.extract.fields import as_count, as_doc, as_seconds
+from dagdocs.extract.records import NO_DEFAULT, DagRecord, TaskRecord
+from dagdocs.extract.verdicts import Doubts
 from dagdocs.frameworks import FRAMEWORKS
 from dagdocs.frameworks.prefect import schedules, values
 from dagdocs.frameworks.prefect.functions import innermost
-from dagdocs.frameworks.prefect.reports import Doubts
+from dagdocs.frameworks.prefect.reports import Recorded
 from dagdocs.frameworks.prefect.v3 import bodies
 from dagdocs.frameworks.prefect.v3.definitions import Definition, Flow
 from dagdocs.frameworks.prefect.v3.names import Asset
 from dagdocs.frameworks.prefect.v3.run import Call, Run, RunTime
-from dagdocs.frameworks.prefect.values import Presenter, label
+from dagdocs.frameworks.prefect.values import PrefectConverter, label
 from dagdocs.frameworks.unknown_tags import has_unknown_tags
 
 # These have a field of their own.
@@ -30,44 +33,40 @@ _PUBLIC = FRAMEWORKS["prefect3"].public_arguments
 _MAX_CONDITIONS = 3
 
 
-def describe(flow: Flow, presenter: Presenter) -> tuple[model.Dag, list[model.Finding]]:
+def record_of(flow: Flow, convert: PrefectConverter) -> Recorded:
     vm, id = flow.vm, label(flow.attrs["name"])
     run, assumptions = bodies.infer(flow)
     ids, doubts = _ids(run), _doubts(flow, run)
     schedule = schedules.together(deployment.schedule() for deployment in flow.deployments)
     deployed = {"deployments": ", ".join(names)} if (names := _of_deployments(flow, "name")) else {}
     groups: dict[Call | None, str] = {call.parent: f"{ids[call.parent]}.tasks" for call in run.calls if call.parent}
-    dag = model.Dag(
+    body = convert.run_by(flow.attrs["fn"])
+    record = DagRecord(
         id=id,
         file=vm.file,
-        framework="prefect3",
-        status="partial" if doubts else "complete",
-        cron=cron_of(schedule),
         tags=_of_deployments(flow, "tags"),
-        tasks=tuple(
-            _task(call, ids[call], groups.get(call) or groups.get(call.parent), presenter) for call in run.calls
-        ),
+        tasks=tuple(_task(call, ids[call], groups.get(call) or groups.get(call.parent), convert) for call in run.calls),
         edges=tuple(
             model.Edge(ids[source], ids[call], key, key is None, mapped)
             for call in run.calls
             for (source, key), mapped in call.inputs.items()
         ),
         line=flow.site.line,
-        description=values.prose(flow.attrs["description"]),
-        doc=values.docstring(flow.attrs["fn"]),
+        description=as_doc(convert(flow.attrs["description"])),
+        doc=body.doc if body else None,
         schedule=schedule,
         alerts=_alerts(flow),
         groups=tuple(
             model.Group(group, _name(call), groups.get(call.parent)) for call, group in groups.items() if call
         ),
-        parameters=tuple(_parameters(flow, presenter)),
-        arguments=presenter.arguments(_options(flow) | deployed),
+        parameters=_parameters(flow, convert),
+        arguments=convert.each(_options(flow) | deployed),
         assumptions=tuple(dict.fromkeys([*vm.assumptions, *assumptions])),
         inferred=True,
         has_unknown_tags=any(_has_unknown_tags(flow, deployment.options) for deployment in flow.deployments),
-        digests=presenter.code(flow.attrs["fn"]),
+        body=body,
     )
-    return dag, [*_schedule_findings(flow, id), *doubts.findings(vm.file, id)]
+    return Recorded(record, doubts, remarks=list(_schedule_findings(flow, id)))
 
 
 def _name(call: Call) -> str:
@@ -121,12 +120,12 @@ def _schedule_findings(flow: Flow, id: str) -> Iterator[model.Finding]:
             )
 
 
-def _parameters(flow: Flow, presenter: Presenter) -> Iterator[model.Argument]:
+def _parameters(flow: Flow, convert: PrefectConverter) -> dict[str, Any]:
     function, given = innermost(flow.attrs["fn"])
-    if isinstance(function, Function):
-        for name in function.parameters[max(given, bodies.owner_of(flow) is not None) :]:
-            has_default = name in function.defaults
-            yield from presenter.arguments({name: function.defaults[name]}) if has_default else [model.Argument(name)]
+    if not isinstance(function, Function):
+        return {}
+    names = function.parameters[max(given, bodies.owner_of(flow) is not None) :]
+    return {name: convert(function.defaults[name]) if name in function.defaults else NO_DEFAULT for name in names}
 
 
 def _options(definition: Definition) -> dict[str, Value]:
@@ -138,31 +137,30 @@ def _alerts(definition: Definition) -> bool | model.Unknown:
     return values.any_set(definition.vm, *hooks)
 
 
-def _task(call: Call, id: str, group: str | None, presenter: Presenter) -> model.Task:
+def _task(call: Call, id: str, group: str | None, convert: PrefectConverter) -> TaskRecord:
     definition, given = call.definition, call.definition.attrs
     listed = {name: value for name, value in _options(definition).items() if name not in _TASK_FIELDS}
     tags = {"tags": ", ".join(tags)} if (tags := values.labels([given.get("tags"), call.tags])) else {}
-    return model.Task(
+    code = convert.run_by(given["fn"])
+    return TaskRecord(
         id=id,
         name=_name(call),
         operator="deployment" if call.link and not definition.is_flow else "flow" if call.link else _kind(definition),
         group=group,
         mapped=call.mapped,
-        trigger_rule=None,
-        retries=values.count(given.get("retries")),
-        owner=None,
+        retries=as_count(convert(given.get("retries"))),
         kind="subdag" if call.link else "task",
         condition=_condition(call),
         place=call.site.place,
-        doc=values.prose(given["description"]) or values.docstring(given["fn"]),
+        doc=as_doc(convert(given["description"])) or (code.doc if code else None),
         function=label(given["__name__"]),
-        timeout=values.seconds(given.get("timeout_seconds")),
+        timeout=as_seconds(convert(given.get("timeout_seconds"))),
         alerts=_alerts(definition),
         inlets=_assets(given.get("asset_deps")),
         outlets=_assets(given.get("assets")),
         links=(call.link,) if call.link else (),
-        arguments=presenter.arguments(listed | tags | values.apart_from(_PUBLIC, call.constants)),
-        digests=None if call.link else presenter.code(given["fn"]),
+        arguments=convert.each(listed | tags | values.apart_from(_PUBLIC, call.constants)),
+        code=(code,) if code and not call.link else (),
     )
 
 

@@ -1,0 +1,73 @@
+"""The digest of a task's code: its syntax, and the helpers, classes and constants that it reaches in any module.
+
+Every reader uses this one. A reader only says what each of its own values is.
+"""
+
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
+
+from dagdocs.extract.code import FunctionNode, fingerprint
+from dagdocs.extract.values import content_digest
+from dagdocs.sources import digest
+
+
+class Source(NamedTuple):
+    """A function of the repository."""
+
+    node: FunctionNode
+    # What a free name stands for, or with a second name, a member of the module that it stands for.
+    look_up: Callable[[str, str | None], Any]
+    defaults: Mapping[str, Any]  # by parameter
+
+
+class Members(NamedTuple):
+    """A class of the repository, or a function with some arguments bound. Each name comes with a reader's value."""
+
+    members: list[tuple[str, Any]]
+
+
+class Constant(NamedTuple):
+    value: Any  # one of `extract.values`
+
+
+Meaning = Source | Members | Constant | None  # None for what does not count, such as a library's function
+
+
+class CodeDigests:
+    def __init__(self, meaning_of: Callable[[Any], Meaning]) -> None:
+        self._meaning_of = meaning_of
+        self._done: dict[int, tuple[Any, str]] = {}  # holds each value, so that its id is not used again
+
+    def of(self, value: Any) -> str:
+        """Empty for a value that does not count."""
+        if id(value) not in self._done:
+            self._done[id(value)] = value, ""  # what a recursive reference gets
+            self._done[id(value)] = value, self._digest(self._meaning_of(value))
+        return self._done[id(value)][1]
+
+    def _digest(self, meaning: Meaning) -> str:
+        match meaning:
+            case Source(node, look_up, defaults):
+                seen = fingerprint(node)
+                reached = [(name, look_up(name, None)) for name in seen.names]
+                reached += [(f"{name}.{member}", look_up(name, member)) for name, member in seen.members]
+                reached += [(f"{name}=", value) for name, value in defaults.items()]
+                return self._combined(seen.digest, reached)
+            case Members(members):
+                return self._combined("", members)
+            case Constant(value):
+                return content_digest(value)
+        return ""
+
+    def _combined(self, own: str, reached: list[tuple[str, Any]]) -> str:
+        digests = [(name, self.of(value)) for name, value in sorted(reached, key=lambda pair: pair[0])]
+        return digest(ascii([own, *(pair for pair in digests if pair[1])]).encode())
+
+
+def behaviour(members: Mapping[Any, Any]) -> list[tuple[str, Any]]:
+    """The members of a class without its docstring, and without the data that Python adds under names like it."""
+    return [
+        (name, member)
+        for name, member in members.items()
+        if type(name) is str and name not in ("__doc__", "__module__", "__qualname__", "__annotations__")
+    ]

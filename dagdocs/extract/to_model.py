@@ -1,0 +1,114 @@
+"""From records to the model: the one place that builds a `Task`, for every framework and reader."""
+
+from collections.abc import Iterable
+
+from dagdocs.extract.arguments import ArgumentReader
+from dagdocs.extract.idioms import Idioms
+from dagdocs.extract.records import DagRecord, TaskRecord
+from dagdocs.extract.templates import Loader
+from dagdocs.model import CODE, Argument, Dag, Schedule, Task, Unknown
+
+
+def build_dag(record: DagRecord, idioms: Idioms, loader: Loader) -> Dag:
+    """The DAG, not yet redacted."""
+    reader = ArgumentReader(idioms, loader)
+    digests = {CODE: record.body.digest} if record.body else {}
+
+    def listed(values: dict[str, object], prefix: str = "") -> tuple[Argument, ...]:
+        arguments: list[Argument] = []
+        for name, value in values.items():
+            extracted = reader.read(name, value)
+            arguments += extracted.arguments
+            if extracted.digest:
+                digests[prefix + name] = extracted.digest
+        return tuple(arguments)
+
+    arguments, parameters = listed(record.arguments), listed(record.parameters, "params.")
+    return Dag(
+        id=record.id,
+        file=record.file,
+        framework=idioms.framework,
+        status=record.status,
+        cron=_cron(record.schedule),
+        tags=record.tags,
+        has_unknown_tags=record.has_unknown_tags,
+        tasks=tuple(_task(task, reader) for task in record.tasks),
+        edges=tuple(record.edges),
+        line=record.line,
+        title=record.title,
+        description=record.description,
+        doc=record.doc,
+        owners=record.owners,
+        schedule=record.schedule,
+        start_date=record.start_date,
+        end_date=record.end_date,
+        catchup=record.catchup,
+        catchup_given=record.catchup_given,
+        alerts=record.alerts,
+        groups=tuple(record.groups),
+        parameters=parameters,
+        arguments=arguments,
+        variables=record.variables,
+        assumptions=record.assumptions,
+        inferred=record.inferred,
+        digests=digests or None,
+    )
+
+
+def _task(record: TaskRecord, reader: ArgumentReader) -> Task:
+    arguments: list[Argument] = []
+    digests: dict[str, str] = {}
+    uses = [record.uses]
+    for name, value in record.arguments.items():
+        extracted = reader.read(name, value)
+        arguments += extracted.arguments
+        if extracted.uses:
+            uses.append(extracted.uses)
+        if extracted.digest:
+            digests[name] = extracted.digest
+    for code in record.code:
+        uses.append(code.uses)
+        digests[CODE] = digests.get(CODE, "") + code.digest
+    return Task(
+        id=record.id,
+        name=record.name,
+        operator=record.operator,
+        operator_path=record.operator_path,
+        group=record.group,
+        mapped=record.mapped,
+        trigger_rule=record.trigger_rule,
+        retries=record.retries,
+        owner=record.owner,
+        kind=record.kind,
+        condition=record.condition,
+        place=record.place,
+        doc=record.doc,
+        function=record.function,
+        pool=record.pool,
+        timeout=record.timeout,
+        alerts=record.alerts,
+        connections=_in_order([name for each in uses for name in each.connections]),
+        variables=_in_order([name for each in uses for name in each.variables]),
+        inlets=record.inlets,
+        outlets=record.outlets,
+        links=record.links,
+        branch_targets=record.branch_targets,
+        branch_exclusive=record.branch_exclusive,
+        pulls=_in_order([name for each in uses for name in each.pulls]),
+        arguments=tuple(arguments),
+        emails=record.emails,
+        digests=digests or None,
+    )
+
+
+def _in_order(names: Iterable[str]) -> tuple[str, ...]:
+    return tuple(sorted(set(names))) if names else ()
+
+
+def _cron(schedule: Schedule) -> str | Unknown | None:
+    """The schedule as one cron string or preset, if it can be written so."""
+    if schedule.kind in ("unknown", "conditional"):
+        return Unknown(schedule.text or "")
+    if schedule.kind in ("once", "continuous"):
+        return f"@{schedule.kind}"
+    return schedule.crons[0] if schedule.kind == "cron" and len(schedule.crons) == 1 else None

@@ -1,0 +1,33 @@
+"""How Prefect's users name Variables, and the blocks and secrets that stand where Airflow has connections."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from dagdocs.extract.idioms import Idioms, T, UseKind, argument
+from dagdocs.frameworks import FRAMEWORKS
+
+
+class Prefect1Idioms(Idioms):
+    framework = "prefect1"
+    public_arguments = FRAMEWORKS[framework].public_arguments
+
+    def in_call(self, path: str, args: Sequence[T], kwargs: Mapping[str, T]) -> Iterator[tuple[UseKind, T]]:
+        if not path.startswith("prefect."):
+            return
+        if path.endswith((".Secret", ".PrefectSecret")):
+            yield from (("connections", name) for name in argument(args, kwargs, 0, "name"))
+        elif path.endswith(".get_key_value"):
+            yield from (("variables", key) for key in argument(args, kwargs, 0, "key"))
+
+
+class Prefect3Idioms(Idioms):
+    framework = "prefect3"
+    public_arguments = FRAMEWORKS[framework].public_arguments
+    follows_results = True  # a flow's body runs with its tasks
+
+    def in_call(self, path: str, args: Sequence[T], kwargs: Mapping[str, T]) -> Iterator[tuple[UseKind, T]]:
+        if not path.startswith(("prefect.", "prefect_")):  # the second is an integration, such as `prefect_aws`
+            return
+        if path.endswith((".Variable.get", ".Variable.aget", ".variables.get")):
+            yield from (("variables", name) for name in argument(args, kwargs, 0, "name"))
+        elif path.endswith((".load", ".aload")):
+            yield from (("connections", name) for name in argument(args, kwargs, 0, "name"))
