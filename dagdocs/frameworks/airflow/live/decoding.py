@@ -106,6 +106,8 @@ class Decoder:
         return (file, node) if file and node else None
 
     def _meaning(self, definition: Definition) -> Meaning:
+        if definition is None:
+            return None
         match definition:
             case {"members": members}:
                 return Members([(name, self.definitions[reference]) for name, reference in members])

@@ -9,8 +9,7 @@ import re
 import types
 from typing import Any
 
-from .encoding import function_of, is_own_class, plain, refer, referred
-from .watch import is_own
+from .encoding import function_of, is_own_class, is_own_source, plain, refer, referred
 
 _DATA = (type(None), int, float, str, list, tuple, set, frozenset, dict, datetime.date, datetime.timedelta, os.PathLike)
 _ADDED_TO_CLASSES = ("__", "_abc_", "_BaseOperator__")
@@ -36,7 +35,7 @@ def _definition(value: Any) -> Any:
     if issubclass(type(value), _DATA):  # `isinstance` would wake a lazy proxy
         return {"constant": plain(value)}
     function = function_of(value)
-    return _source(function) if function and is_own(function.__code__.co_filename) else None
+    return _source(function) if function and is_own_source(function.__code__.co_filename) else None
 
 
 def _is_written(name: str, member: Any) -> bool:
@@ -56,7 +55,7 @@ def _source(function: Any) -> Any:
             free[name] = function.__closure__[index].cell_contents
     reached, constants = dict(free), dict(free)
     for name, owner in free.items():
-        is_own_module = type(owner) is types.ModuleType and is_own(vars(owner).get("__file__") or "<built in>")
+        is_own_module = type(owner) is types.ModuleType and is_own_source(vars(owner).get("__file__") or "<built in>")
         for attribute in names:
             with contextlib.suppress(AttributeError):
                 constants[f"{name}.{attribute}"] = member = inspect.getattr_static(owner, attribute)

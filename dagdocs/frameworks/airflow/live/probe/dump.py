@@ -114,7 +114,8 @@ def _task_arguments(task: Any, watch: Watch, mapped: bool) -> dict[str, Any]:
     arguments = {name: value for name, value in given.items() if name not in _BOOKKEEPING and name[0] != "_"}
     for name in _OF_A_TASK:
         value = getattr(task, name, None)
-        if value is not None and not _is_empty(value):
+        is_wrapped = type(value) is list and len(value) == 1 and value[0] is given.get(name)  # as Airflow 3 does
+        if value is not None and not _is_empty(value) and not is_wrapped:
             arguments[name] = value
     own_params = {name: task.params.get_param(name) for name in _own_params(task)}
     return dict(arguments, params=own_params or None)

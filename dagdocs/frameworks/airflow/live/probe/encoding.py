@@ -24,13 +24,17 @@ def refer(value: Any) -> int:
     return id(value)
 
 
+def is_own_source(file: str) -> bool:
+    return is_own(file) and not file.startswith(os.path.dirname(os.__file__) + os.sep)  # the standard library
+
+
 def is_own_class(value: Any) -> bool:
     """A DAG file's module may be gone from `sys.modules`, and then the class counts as the repository's."""
     if not inspect.isclass(value):
         return False
     module = sys.modules.get(value.__module__)
     file = getattr(module, "__file__", None)
-    return module is None or (file is not None and is_own(file))
+    return module is None or (file is not None and is_own_source(file))
 
 
 def classes_of(value: Any) -> list[str]:
@@ -162,6 +166,7 @@ def _timetable(value: Any) -> dict[str, Any]:
 
 def function_of(value: Any) -> Any:
     """The function inside a method, a partial, a property or a decorator's wrapper. None if there is none."""
+    inner: Any
     for _ in range(20):  # `__wrapped__` can lead in a circle
         if isinstance(value, functools.partial):
             inner = value.func
