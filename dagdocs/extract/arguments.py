@@ -1,6 +1,7 @@
 """One argument: first what its structured value refers to, and last its text."""
 
 from collections.abc import Iterable, Iterator
+from datetime import timedelta
 from typing import Any
 
 from msgspec import Struct
@@ -24,6 +25,7 @@ from dagdocs.extract.values import (
 from dagdocs.model import Argument, Unknown
 
 _MORE_THAN_THEIR_TEXT = (Code, Call, Attributes, Undetermined)
+_SIMPLE = frozenset({bool, int, float, timedelta})
 Files = dict[str, templates.File]  # by the name as written
 
 
@@ -53,6 +55,8 @@ class ArgumentReader:
         found = _named(self.idioms.in_call("", (), {name: value}))
         if type(value) is str and "{" not in value and not self._names_a_file(name, value):
             return Extracted((Argument(name, value),), None, uses_of(found) if found else None)
+        if type(value) in _SIMPLE:
+            return Extracted((Argument(name, as_text(value)),))
         inside = list(parts(value))
         found += self._in_calls(inside)
         strings = [as_label(part) or "" for part in inside if isinstance(part, str | TextWithHoles)]

@@ -43,6 +43,7 @@ class Converter:
         self.idioms = idioms
         self.digests = CodeDigests(self._meaning)
         self._done: dict[int, tuple[Value, Any, int]] = {}  # the value, the result, and how many parts that has
+        self._summaries: dict[Function, Code] = {}
         self._size = 0  # of the argument so far, with a shared part counted each time
 
     def __call__(self, value: Value) -> Any:
@@ -129,21 +130,23 @@ class Converter:
         function = function_of(callee)
         if function is None:
             return None
-        code = summarise(function.node, self.idioms, partial(_constant, function), partial(_import_path, function))
+        if function not in self._summaries:
+            constant, import_path = partial(_constant, function), partial(_import_path, function)
+            self._summaries[function] = summarise(function.node, self.idioms, constant, import_path)
         place = Place(function.scope.module.file, function.node.lineno)
-        return replace(code, digest=self.digests.of(callee), place=place)
+        return replace(self._summaries[function], digest=self.digests.of(callee), place=place)
 
     def _meaning(self, value: Value) -> Meaning:
+        if value is MISSING or isinstance(value, Unknown):
+            return None
+        if not isinstance(value, Object):
+            return Constant(self(value))
         if isinstance(value, Class) and not value.library:
             return Members([member for base in value.mro if not base.library for member in behaviour(base.members)])
         if isinstance(value, Partial):
             return Members([("func", value.func), *((name, value.attrs[name]) for name in ("args", "keywords"))])
         function = function_of(value.getter if isinstance(value, Property) else value)
-        if function is not None:
-            return Source(function.node, partial(_look_up, function), function.defaults)
-        if value is MISSING or isinstance(value, Object | Unknown):
-            return None
-        return Constant(self(value))
+        return Source(function.node, partial(_look_up, function), function.defaults) if function else None
 
 
 def function_of(value: Value) -> Function | None:

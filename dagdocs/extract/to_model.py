@@ -1,12 +1,13 @@
 """From records to the model: the one place that builds a `Task`, for every framework and reader."""
 
-from collections.abc import Iterable
-
 from dagdocs.extract.arguments import ArgumentReader
 from dagdocs.extract.idioms import Idioms
 from dagdocs.extract.records import DagRecord, TaskRecord
 from dagdocs.extract.templates import Loader
+from dagdocs.extract.values import Uses
 from dagdocs.model import CODE, Argument, Dag, Schedule, Task, Unknown
+
+_NO_USES = Uses()
 
 
 def build_dag(record: DagRecord, idioms: Idioms, loader: Loader) -> Dag:
@@ -69,6 +70,7 @@ def _task(record: TaskRecord, reader: ArgumentReader) -> Task:
     for code in record.code:
         uses.append(code.uses)
         digests[CODE] = digests.get(CODE, "") + code.digest
+    used = _together(uses)
     return Task(
         id=record.id,
         name=record.name,
@@ -87,22 +89,28 @@ def _task(record: TaskRecord, reader: ArgumentReader) -> Task:
         pool=record.pool,
         timeout=record.timeout,
         alerts=record.alerts,
-        connections=_in_order([name for each in uses for name in each.connections]),
-        variables=_in_order([name for each in uses for name in each.variables]),
+        connections=used.connections,
+        variables=used.variables,
         inlets=record.inlets,
         outlets=record.outlets,
         links=record.links,
         branch_targets=record.branch_targets,
         branch_exclusive=record.branch_exclusive,
-        pulls=_in_order([name for each in uses for name in each.pulls]),
+        pulls=used.pulls,
         arguments=tuple(arguments),
         emails=record.emails,
         digests=digests or None,
     )
 
 
-def _in_order(names: Iterable[str]) -> tuple[str, ...]:
-    return tuple(sorted(set(names))) if names else ()
+def _together(uses: list[Uses]) -> Uses:
+    if uses.count(_NO_USES) == len(uses):  # as for most tasks
+        return _NO_USES
+    return Uses(
+        connections=tuple(sorted({name for each in uses for name in each.connections})),
+        variables=tuple(sorted({name for each in uses for name in each.variables})),
+        pulls=tuple(sorted({name for each in uses for name in each.pulls})),
+    )
 
 
 def _cron(schedule: Schedule) -> str | Unknown | None:

@@ -90,10 +90,11 @@ def test_unruly_files_harm_no_other_and_leave_nothing_behind(major, repo, tmp_pa
     }
     write(repo, {f"dags/{name}.py": dag_file(name, *lines) for name, lines in files.items()})
     write(repo, {"dags/shared/__init__.py": "NAMES = []", "dags/shared/database.py": "\n\nimport absent_driver"})
+    write(repo, {"mkdocs.yml": "site_name: DAGs\nplugins:\n  - dagdocs:\n      show_values: true\n"})
     monkeypatch.setenv("DB_PASSWORD", f"{SECRET}-from-the-environment")
     before = sorted(repo.rglob("*"))
 
-    manifest = scan(repo, python, "--timeout", "8", "--show-values")
+    manifest = scan(repo, python, "--timeout", "8", "-f", str(repo / "mkdocs.yml"))
 
     loaded = {dag["id"] for dag in manifest["dags"] if dag["status"] == "complete"}
     assert loaded == {"sales", "prints", "forks", "changes", "changes_too"}
