@@ -9,17 +9,19 @@ from typing import Any
 from dagdocs.extract.dbt import manifest, project
 from dagdocs.extract.dbt.commands import Command, command_of, commands_in
 from dagdocs.extract.dbt.holes import hole, with_holes
-from dagdocs.extract.dbt.nodes import Node, Project, Relation, Unreadable
+from dagdocs.extract.dbt.nodes import Node, Nodes, Project, Relation, Unreadable
 from dagdocs.extract.dbt.packages import PROJECT_FILE, joined
-from dagdocs.extract.dbt.project import Invocation
+from dagdocs.extract.dbt.project import Invocation, read_target
 from dagdocs.extract.dbt.selection import Selection, select
 from dagdocs.sources import Sources
 from dagdocs.sources.recording import Answers, Recorder
 
 __all__ = [
+    "PROJECT_FILE",
     "Command",
     "Invocation",
     "Node",
+    "Nodes",
     "Project",
     "Relation",
     "Selection",
@@ -28,9 +30,12 @@ __all__ = [
     "commands_in",
     "find_project",
     "hole",
+    "once",
     "project_of",
+    "read_listing",
     "read_manifest",
     "read_project",
+    "read_target",
     "select",
     "with_holes",
 ]
@@ -43,16 +48,20 @@ _read: dict[str, tuple[Answers, Project]] = {}
 
 def read_project(sources: Sources, folder: str, invocation: Invocation | None = None) -> Project:
     """Raises `Unreadable` if the folder holds no project."""
-    return _once(sources, project.parse, folder, invocation or Invocation())
+    return once(sources, project.parse, folder, invocation or Invocation())
 
 
-def read_manifest(sources: Sources, file: str, folder: str) -> Project:
-    return _once(sources, manifest.parse, file, folder)
+def read_manifest(sources: Sources, file: str, folder: str | None) -> Project:
+    return once(sources, manifest.parse, file, folder)
 
 
-def _once(sources: Sources, parse: Callable[..., Project], *arguments: Any) -> Project:
+def read_listing(sources: Sources, file: str, folder: str | None) -> Project:
+    return once(sources, manifest.parse_listing, file, folder)
+
+
+def once(sources: Sources, parse: Callable[..., Project], *arguments: Any) -> Project:
     """Many DAG files share a project. Each still asks for its files, so that the cache knows what it depends on."""
-    key = ascii(arguments)
+    key = ascii((parse, arguments))
     kept = _read.pop(key, None)
     if kept is None or not Recorder(sources).agrees(kept[0]):
         recorder = Recorder(sources)

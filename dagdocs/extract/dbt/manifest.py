@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import codecs
+import posixpath
+from contextlib import suppress
 from typing import Any
 
 import msgspec
@@ -11,7 +13,7 @@ from msgspec import Struct, field
 from dagdocs.evaluator.values import Cause
 from dagdocs.extract.dbt.nodes import BUILT, Node, Project, Relation, Unreadable, has_limits
 from dagdocs.model import Place
-from dagdocs.sources import Sources, digest
+from dagdocs.sources import Sources, digest, text_of
 
 
 class _Needs(Struct):
@@ -24,6 +26,7 @@ class _Test(Struct):
 
 class _Entry(Struct):
     resource_type: str
+    unique_id: str = ""
     name: str = ""
     package_name: str | None = None
     original_file_path: str | None = None
@@ -55,7 +58,7 @@ class _Manifest(Struct):
     metadata: _Metadata | None = None
 
 
-def parse(sources: Sources, file: str, folder: str) -> Project:
+def parse(sources: Sources, file: str, folder: str | None) -> Project:
     """A node's place is its own file, if that is found in the project's `folder`."""
     place = Place(file, 1)
     try:
@@ -63,20 +66,36 @@ def parse(sources: Sources, file: str, folder: str) -> Project:
     except msgspec.DecodeError:
         raise Unreadable(Cause(f"`{file}` is not a dbt manifest", place, "Write it again with `dbt parse`.")) from None
     name = manifest.metadata.project_name if manifest.metadata else None
-    nodes = {}
-    for key, entry in (manifest.nodes | manifest.sources | manifest.exposures).items():
-        if entry.original_file_path:
-            node = nodes[key] = _node(key, entry, place)
-            package = f"dbt_packages/{node.package}" if name and node.package not in ("", name) else ""
-            own = "/".join(filter(None, (folder, package, node.path)))
-            if sources.kind(own) == "file":
-                node.place = Place(own, 1)
-    return Project(name, nodes, manifest.selectors)
+    entries = manifest.nodes | manifest.sources | manifest.exposures
+    if folder is None:  # dbt writes the manifest into `target`, within the project
+        folder = posixpath.dirname(posixpath.dirname(file))
+    return Project(name, _nodes(sources, entries, place, folder, name), manifest.selectors)
+
+
+def parse_listing(sources: Sources, file: str, folder: str | None) -> Project:
+    """From the output of `dbt ls --output json`, whose other lines are log messages."""
+    entries = {}
+    for line in text_of(sources.read(file) or b"").splitlines():
+        with suppress(msgspec.DecodeError):
+            entry = msgspec.json.decode(line, type=_Entry)
+            entries[entry.unique_id] = entry
+    return Project(None, _nodes(sources, entries, Place(file, 1), folder or "", None))
+
+
+def _nodes(sources: Sources, entries: dict[str, _Entry], place: Place, folder: str, root: str | None) -> dict[str, Node]:
+    nodes = {key: _node(key, entry, place) for key, entry in entries.items() if entry.original_file_path}
+    for node in nodes.values():
+        package = f"dbt_packages/{node.package}" if root and node.package not in ("", root) else ""
+        own = "/".join(filter(None, (folder, package, node.path)))
+        if sources.kind(own) == "file":
+            node.place = Place(own, 1)
+    return nodes
 
 
 def _node(key: str, entry: _Entry, place: Place) -> Node:
     name, config = entry.name or key.rpartition(".")[2], entry.config or {}
-    relation = Relation(entry.database, entry.schema, entry.identifier or entry.alias or name)
+    database, schema = (entry.database, entry.schema) if entry.schema else ("{database}", "{schema}")
+    relation = Relation(database, schema, entry.identifier or entry.alias or name)
     is_stored = entry.resource_type in (*BUILT, "source") and config.get("materialized") != "ephemeral"
     return Node(
         key,

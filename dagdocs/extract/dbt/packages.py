@@ -113,7 +113,7 @@ class File(NamedTuple):
 
 
 class Package:
-    def __init__(self, sources: Sources, folder: str, doubts: list[Cause]) -> None:
+    def __init__(self, sources: Sources, folder: str, doubts: list[Cause], obeys_ignore_file: bool = True) -> None:
         """Files that cannot be read are added to `doubts`."""
         self.sources, self.folder, self.doubts = sources, folder, doubts
         self.place = Place(self.file(PROJECT_FILE), 1)
@@ -121,7 +121,7 @@ class Package:
         if not isinstance(self.settings.get("name"), str):
             raise Unreadable(Cause(f"`{self.place.file}` names no dbt project", self.place, "Give it a `name`."))
         self.name: str = self.settings["name"]
-        self._ignored = GitIgnoreSpec.from_lines(self.text(".dbtignore").splitlines())
+        self._ignored = GitIgnoreSpec.from_lines(self.text(".dbtignore").splitlines() if obeys_ignore_file else ())
 
     def file(self, path: str) -> str:
         """The repository's name for a path within the package."""
@@ -151,10 +151,10 @@ class Package:
             if "{{" in str(given):
                 reason = f"`{kind}-paths` is a template"
                 self.doubts.append(Cause(reason, self.place, "Write the folders out."))
-            paths[kind] = {joined(str(top)): list(self._walk(joined(str(top)), "")) for top in listed(given)}
+            paths[kind] = {joined(str(top)): list(self.walk(joined(str(top)))) for top in listed(given)}
         return paths
 
-    def _walk(self, top: str, below: str) -> Iterator[str]:
+    def walk(self, top: str, below: str = "") -> Iterator[str]:
         for name in self.sources.names(self.file(joined(top, below))) or ():
             path = f"{below}/{name}" if below else name
             file = self.file(joined(top, path))
@@ -162,7 +162,7 @@ class Package:
                 continue
             kind = self.sources.kind(file)
             if kind == "folder":
-                yield from self._walk(top, path)
+                yield from self.walk(top, path)
             elif kind == "file":
                 yield path
             elif name.endswith((".sql", ".py", ".csv", ".yml", ".yaml")) or "." not in name:

@@ -12,7 +12,7 @@ from dagdocs.evaluator.values import Cause
 from dagdocs.extract.dbt import sandbox
 from dagdocs.extract.dbt.context import Context, Deployment, Reference
 from dagdocs.extract.dbt.holes import Hole, explore, hole, label_in, marked, plain, shown
-from dagdocs.extract.dbt.nodes import BUILT, Node, Project
+from dagdocs.extract.dbt.nodes import BUILT, Node, Project, Unreadable
 from dagdocs.extract.dbt.packages import MACROS_ONLY, Package, dependencies, entries, read_yaml, section
 from dagdocs.extract.dbt.parsing import Parser
 from dagdocs.extract.dbt.resolving import Resolver
@@ -64,6 +64,17 @@ def parse(sources: Sources, folder: str, invocation: Invocation) -> Project:
         list(absent.values()),
         list(resolver.guesses.values()),
     )
+
+
+def read_target(sources: Sources, folder: str | None, invocation: Invocation) -> dict[str, Any]:
+    """`Project.target`, without the cost of the nodes. It is empty if the project cannot be read."""
+    if folder is None:
+        return {}
+    try:
+        root = Package(sources, folder, [])
+        return shown(plain(_target(Deployment(root, {}, frozenset(), {}, invocation.vars, invocation.env), invocation)))
+    except Unreadable:
+        return {}
 
 
 def _usual(value: Any, deployment: Deployment) -> Any:

@@ -21,7 +21,6 @@ from dagdocs.sources import digest
 Facts = dict[str, Any]  # a node's configuration, with its "parents" and the parts of its relation
 Body = Callable[[Context], object]
 
-_MANIFEST = "Commit the `manifest.json` that `dbt parse` writes."
 _PARTS = ("relation.database", "relation.schema", "relation.name")
 _SHAPING = ("enabled", "parents", "tags")
 _MATERIALIZED = {"model": "view", "seed": "seed", "snapshot": "snapshot", "test": "test", "analysis": "view"}
@@ -29,16 +28,19 @@ _MATERIALIZED = {"model": "view", "seed": "seed", "snapshot": "snapshot", "test"
 
 def cause_of(label: str, place: Place) -> Cause:
     kind, _, name = label.partition(".")
-    if kind == "env":
-        reason = f"the environment variable `{name}` is not declared"
-        return Cause(reason, place, f"Declare `{name}` in the `env` setting.", label, kind="env")
+    if kind in ("env", "variables"):
+        reason = f"the {'environment variable' if kind == 'env' else 'Variable'} `{name}` is not declared"
+        remedy = f"Declare `{name}` under `{kind}` in the settings."
+        return Cause(reason, place, remedy, label, kind="env" if kind == "env" else "variables")
+    if kind == "given":
+        return Cause("a value that is handed to dbt is not known", place, "Write it out in the code.", kind="runtime")
     if kind == "target":
         return Cause(
             f"dbt's `{label}` is not known", place, "Name the target, and commit `profiles.yml`.", kind="runtime"
         )
     if kind == "var":
         return Cause(f"the dbt variable `{name}` is not known", place, "Give its value in the code.", kind="runtime")
-    return Cause(f"dagdocs does not know what dbt's `{label}` gives", place, _MANIFEST)
+    return Cause(f"dagdocs does not know what dbt's `{label}` gives", place)
 
 
 class Resolver:
@@ -108,7 +110,7 @@ class Resolver:
                 ways += [] if facts is None else [(affirmed, facts)]
         except Limit as limit:
             reason = f"dagdocs stopped rendering `{node.place.file}`, because {limit}"
-            doubts.setdefault("parents", Cause(reason, node.place, _MANIFEST, kind="limit"))
+            doubts.setdefault("parents", Cause(reason, node.place, kind="limit"))
         if not ways:
             doubts.setdefault("parents", _failure(Refused(), node.place))
             doubts |= dict.fromkeys(("tags", "relation", "materialized"), doubts["parents"])
@@ -187,4 +189,4 @@ def _either(key: str, first: Any, second: Any) -> Any:
 def _failure(error: Exception, place: Place) -> Cause:
     if isinstance(error, jinja2.TemplateSyntaxError):
         return Cause(f"`{place.file}`, or a macro that it calls, is not valid Jinja", place, "Mend it.", kind="mistake")
-    return Cause(f"dagdocs cannot render `{place.file}`", place, _MANIFEST)
+    return Cause(f"dagdocs cannot render `{place.file}`", place)

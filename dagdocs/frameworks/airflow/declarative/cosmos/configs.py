@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from dagdocs.evaluator.attributes import get_attribute
 from dagdocs.evaluator.classes import Instance
 from dagdocs.evaluator.containers import sure
 from dagdocs.evaluator.host_classes import exposed, model_class
 from dagdocs.evaluator.machine import Machine
 from dagdocs.evaluator.objects import call
-from dagdocs.evaluator.values import MISSING, REST, Undecided, Value
+from dagdocs.evaluator.values import MISSING, REST, Undecided, Unknown, Value
+from dagdocs.extract.dbt import hole
 from dagdocs.frameworks.airflow.declarative.building import known
 
 PACKAGE = "astronomer-cosmos"
@@ -23,10 +26,10 @@ _ENUMERATIONS = {
     "TestBehavior": "after_all after_each build none",
     "TestIndirectSelection": "buildable cautious eager empty",
 }
-# With the parameter that may come first without its name.
+# With the parameters that are given without their names.
 _SETTINGS = {
     "ExecutionConfig": "execution_mode",
-    "ProfileConfig": "profile_name",
+    "ProfileConfig": "profile_name target_name profiles_yml_filepath profile_mapping",
     "ProjectConfig": "dbt_project_path",
     "RenderConfig": "emit_datasets",
 }
@@ -35,8 +38,8 @@ _SETTINGS = {
 class Settings(Instance):
     @exposed("__init__")
     def construct(self, /, *args: Value, **kwargs: Value) -> None:
-        first = next((_SETTINGS[cls.name] for cls in self.cls.mro if cls.name in _SETTINGS), "conn_id")
-        self.attrs.update(zip([first], args, strict=False), **kwargs)
+        positional = next((_SETTINGS[cls.name] for cls in self.cls.mro if cls.name in _SETTINGS), "conn_id profile_args")
+        self.attrs.update(zip(positional.split(), args, strict=False), **kwargs)
         if isinstance(path := self.attrs.get("dbt_project_path"), str):
             self.attrs["dbt_project_path"] = call(self.vm, self.vm.external("pathlib.Path"), [path])
 
@@ -51,6 +54,25 @@ def setting(holder: Value, name: str, default: Value = None) -> Value:
     if isinstance(value, Instance) and value.name in _ENUMERATIONS:
         return get_attribute(value.vm, value, "value")
     return value
+
+
+def data_of(holder: Value, name: str) -> Any:
+    """A setting that is handed on to dbt, with holes for what is unknown."""
+    try:
+        return as_data(setting(holder, name))
+    except Undecided as signal:
+        return as_data(signal.unknown)
+
+
+def as_data(value: Value) -> Any:
+    if isinstance(value, dict) and all(isinstance(key, str) for key in value):
+        return {key: as_data(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [as_data(item) for item in value]
+    if isinstance(value, str | int | float | None):
+        return value
+    declarable = value.cause.setting if isinstance(value, Unknown) else None
+    return hole(declarable or "given.value")
 
 
 def member(vm: Machine, name: str) -> Value:

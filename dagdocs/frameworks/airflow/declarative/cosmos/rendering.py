@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from copy import deepcopy
 
-from msgspec.structs import replace
+from pathlib import PurePosixPath
+from typing import Any
 
 from dagdocs.evaluator.host_classes import model_class
 from dagdocs.evaluator.objects import call
@@ -22,23 +24,21 @@ from dagdocs.frameworks.airflow.declarative.building import (
     placeholder,
     step,
 )
-from dagdocs.frameworks.airflow.declarative.cosmos.configs import PACKAGE, Settings, member, setting
-from dagdocs.frameworks.airflow.declarative.cosmos.manifest import COMMIT, Node
+from dagdocs.frameworks.airflow.declarative.cosmos.configs import PACKAGE, Settings, data_of, member, setting
+from dagdocs.extract.dbt import Node
+from dagdocs.extract.dbt.packages import section
+from dagdocs.frameworks.airflow.declarative.cosmos.profiles import asset_of
+from dagdocs.frameworks.airflow.declarative.cosmos.selection import name_of
 from dagdocs.frameworks.airflow.declarative.cosmos.project import Project
 
 _COMMANDS = {"model": "run", "seed": "seed", "snapshot": "snapshot", "source": "source"}
+_EMITTING_MODES = ("airflow_async", "local", "virtualenv", "watcher")
 _INEXACT_MODES = ("airflow_async", "watcher", "watcher_gcp_gke", "watcher_kubernetes")
 
 
 def render(dag: Dag, group: Group | None, options: Config) -> None:
     """Add a dbt project's tasks. If that fails, one placeholder stands for the rest."""
-
-    def draw_placeholder(unknown: Unknown) -> None:
-        if unknown.cause.kind == "outside":
-            unknown.cause = replace(unknown.cause, remedy=f"{COMMIT} {unknown.cause.remedy}")
-        placeholder(dag, group, "{dbt}", unknown)
-
-    with step(dag.vm, dag.vm.place, draw_placeholder):
+    with step(dag.vm, dag.vm.place, lambda unknown: placeholder(dag, group, "{dbt}", unknown)):
         Renderer(dag, group, options).draw()
 
 
@@ -54,12 +54,12 @@ class Renderer:
         given = merged(self.vm, [options.get("operator_args")])
         self.arguments = {name if isinstance(name, str) else REST: value for name, value in given.items()}
         self.detaches = setting(self.config, "should_detach_multiple_parents_tests")
-        self.nodes = self.project.selected()
+        known_nodes, selected = self.project.load()
         self.tests: dict[str, list[Node]] = defaultdict(list)  # of each node that is drawn
-        for test in (node for node in self.project.nodes.values() if node.resource_type == "test"):
-            for parent in (parent for parent in test.parents if parent in self.nodes):
+        for test in (node for node in known_nodes.values() if node.kind == "test"):
+            for parent in (parent for parent in test.parents if parent in selected):
                 self.tests[parent].append(test)
-        self.nodes = self.nodes | {test.unique_id: test for tests in self.tests.values() for test in tests}
+        self.nodes = dict(selected) | {test.id: test for tests in self.tests.values() for test in tests}
         self.needed = {parent for node in self.nodes.values() for parent in node.parents}
         self.made: Config = {}
         self._folders: dict[str, Group] = {}
@@ -70,7 +70,7 @@ class Renderer:
     def draw(self) -> None:
         self._note_unmodelled()
         for key, node in self.nodes.items():
-            with at(self.vm, self.project.place_of(node)):
+            with at(self.vm, node.place):
                 if (made := self._node(node, self._folder_of(node))) is not None:
                     self.made[key] = made
         if self.testing == "after_all" and self.nodes:
@@ -98,7 +98,7 @@ class Renderer:
         group = self.group
         if not setting(self.config, "group_nodes_by_folder"):
             return group
-        for name in node.own_path.parts[:-1]:
+        for name in PurePosixPath(node.path).parts[:-1]:
             group = self._folders[name] = self._folders.get(name) or self._new_group(name, group)
         return group
 
@@ -106,42 +106,42 @@ class Renderer:
         return bool(self.detaches) and len(test.parents) > 1
 
     def _node(self, node: Node, parent: Group | None) -> Value:
-        if node.resource_type == "test":
+        if node.kind == "test":
             if not (self._is_detached(node) and self.testing in ("after_each", "build")):
                 return None
             return self._task(f"{node.resource_name.split('.')[0]}_test", "test", self.group, node)
         if not self._is_drawn(node):
             return None
-        command = _COMMANDS[node.resource_type]
+        command = _COMMANDS[node.kind]
         builds = self.testing == "build" and command != "source"
         runs: str | None = "build" if builds else command
         if self._is_empty(node):
             runs = None
-        tests = [t for t in self.tests[node.unique_id] if self._before(1, 12) or not self._is_detached(t)]
+        tests = [t for t in self.tests[node.id] if self._before(1, 12) or not self._is_detached(t)]
         if self.testing != "after_each" or not tests:
-            suffix = f"{node.resource_type}_build" if builds and (runs or command != "seed") else command
-            return self._task(self._id(node, f"{node.name}_{suffix}"), runs, parent, node)
-        group = self._new_group(node.name, parent)
-        own = {name: value for test in tests for name, value in test.operator_arguments.items()}
+            suffix = f"{node.kind}_build" if builds and (runs or command != "seed") else command
+            return self._task(self._id(node, f"{name_of(node)}_{suffix}"), runs, parent, node)
+        group = self._new_group(name_of(node), parent)
+        own = {name: value for test in tests for name, value in _operator_arguments(test).items()}
         work = self._task(command, runs, group, node)
         link(self.dag, work, self._task("test", "test", group, node, {} if self._before(1, 15) else own))
         return group
 
     def _is_drawn(self, node: Node) -> bool:
-        if node.resource_type == "seed":
+        if node.kind == "seed":
             return bool(setting(self.config, "seed_rendering_behavior") != "none")
-        if node.resource_type != "source":
-            return node.resource_type in _COMMANDS
-        if setting(self.config, "source_pruning") and node.unique_id not in self.needed:
+        if node.kind != "source":
+            return node.kind in _COMMANDS
+        if setting(self.config, "source_pruning") and node.id not in self.needed:
             return False
         wanted = setting(self.config, "source_rendering_behavior", "none")
-        return wanted == "all" or (wanted != "none" and (node.has_freshness or bool(self.tests[node.unique_id])))
+        return wanted == "all" or (wanted != "none" and (node.has_freshness or bool(self.tests[node.id])))
 
     def _is_empty(self, node: Node) -> bool:
         """Whether it is drawn, but runs nothing."""
-        if node.resource_type == "source":
+        if node.kind == "source":
             return not node.has_freshness and setting(self.config, "source_rendering_behavior") == "all"
-        if node.resource_type == "seed":
+        if node.kind == "seed":
             return bool(setting(self.config, "seed_rendering_behavior") == "render_only")
         is_ephemeral = node.config.get("materialized") == "ephemeral"
         return is_ephemeral and setting(self.config, "ephemeral_models_as_empty_operator", not self._before(1, 15))
@@ -150,9 +150,10 @@ class Renderer:
         if (normalise := setting(self.config, "normalize_task_id")) is None:
             return usual
         vm, guest = self.vm, Settings(self.vm, model_class(self.vm, Settings, "DbtNode"))
-        guest.attrs.update({name: getattr(node, name) for name in "name package_name resource_name unique_id".split()})
-        guest.attrs.update(tags=list(node.tags or ()), config=dict(node.config), depends_on=list(node.parents))
-        guest.attrs["resource_type"] = call(vm, member(vm, "DbtResourceType"), [node.resource_type])
+        guest.attrs.update(name=name_of(node), package_name=node.package, resource_name=node.resource_name)
+        guest.attrs.update(unique_id=node.id, tags=list(node.tags), depends_on=list(node.parents))
+        guest.attrs.update(config=deepcopy(node.config), fqn=list(node.fqn))
+        guest.attrs["resource_type"] = call(vm, member(vm, "DbtResourceType"), [node.kind])
         return call(vm, normalise, [guest])
 
     def _task(
@@ -161,16 +162,38 @@ class Renderer:
         """Make the task for a dbt command, or an `EmptyOperator` if there is none."""
         arguments: Config = {"task_id": name, "dag": self.dag, "task_group": group}
         inherits = setting(self.config, "enable_owner_inheritance", True)
-        if node and inherits and node.meta.get("owner") and (command or node.resource_type == "model"):
-            arguments["owner"] = str(node.meta["owner"])
+        if node and inherits and _meta(node).get("owner") and (command or node.kind == "model"):
+            arguments["owner"] = str(_meta(node)["owner"])
         if command is None:
             return call(self.vm, operator_class(self.vm, "airflow.EmptyOperator"), (), arguments)
-        of_node = {"select": node.resource_name, **node.operator_arguments} if node else {}
+        of_node = {"select": node.resource_name, **_operator_arguments(node)} if node else {}
         operator = f"cosmos.operators.Dbt{command.title()}{self.mode.title().replace('_', '')}Operator"
-        return call(self.vm, operator_class(self.vm, operator), (), self.arguments | of_node | (own or {}) | arguments)
+        arguments = self.arguments | of_node | (own or {}) | arguments
+        if node and node.relation and command != "test" and self._emits(node):
+            declared = arguments.get("outlets", [])
+            asset = asset_of(self.vm, node.relation, self.project.target)
+            arguments["outlets"] = [*(declared if isinstance(declared, list | tuple) else [declared]), asset]
+        return call(self.vm, operator_class(self.vm, operator), (), arguments)
+
+    def _emits(self, node: Node) -> bool:
+        """Whether its task updates an asset. Cosmos learns them from OpenLineage, which passes over seeds."""
+        if self.mode not in _EMITTING_MODES or node.kind not in ("model", "snapshot"):
+            return False
+        wanted = _operator_arguments(node).get("emit_datasets", data_of(self.config, "emit_datasets"))
+        return wanted is not False
 
     def _test_all(self) -> None:
         name = self.project.name
         parents = {parent for key in self.made for parent in self.nodes[key].parents}
         test = self._task(f"{name}_test", "test", self.group, None)
-        link(self.dag, [made for key, made in self.made.items() if key not in parents], test)
+        if not self.project.is_custom:  # whose nodes Cosmos fails to recognise as the last ones
+            link(self.dag, [made for key, made in self.made.items() if key not in parents], test)
+
+
+def _meta(node: Node) -> dict[str, Any]:
+    return section(node.config, "meta")
+
+
+def _operator_arguments(node: Node) -> dict[str, Any]:
+    """A copy, since the node is shared and evaluated code may change a task's arguments."""
+    return deepcopy(section(section(_meta(node), "cosmos"), "operator_kwargs"))

@@ -1,4 +1,4 @@
-"""`select` and `exclude`, as Cosmos applies them to a manifest. That is not quite how dbt does."""
+"""`select` and `exclude`, as Cosmos applies them when it does not run dbt. That is not quite how dbt does."""
 
 from __future__ import annotations
 
@@ -7,17 +7,19 @@ from collections.abc import Callable, Iterable
 from functools import cached_property
 from pathlib import PurePosixPath
 
-from dagdocs.frameworks.airflow.declarative.cosmos.manifest import Node, Nodes, children_of
+from typing import Any
+
+from dagdocs.extract.dbt.nodes import Node, Nodes, Project, children_of, reach
 
 _TERM = re.compile(r"(?P<above>@|\d*\+)?(?P<criterion>[^+]+)(?P<below>\+\d*)?")
 _METHODS: dict[str, Callable[[Node, str], bool]] = {
-    "tag": lambda node, value: value in (node.tags or ()),
-    "fqn": lambda node, value: ".".join(node.fqn or ()) == value,
-    "package": lambda node, value: node.package_name == value,
-    "source": lambda node, value: node.resource_type == "source" and node.resource_name == value,
-    "exposure": lambda node, value: node.resource_type == "exposure" and node.resource_name == value,
-    "resource_type": lambda node, value: node.resource_type == value,
-    "exclude_resource_type": lambda node, value: node.resource_type != value,
+    "tag": lambda node, value: value in node.tags,
+    "fqn": lambda node, value: ".".join(node.fqn) == value,
+    "package": lambda node, value: node.package == value,
+    "source": lambda node, value: node.kind == "source" and node.resource_name == value,
+    "exposure": lambda node, value: node.kind == "exposure" and node.resource_name == value,
+    "resource_type": lambda node, value: node.kind == value,
+    "exclude_resource_type": lambda node, value: node.kind != value,
     "config.tags": lambda node, value: value in (node.config.get("tags") or ()),
     "config.materialized": lambda node, value: node.config.get("materialized") == value,
     "config.schema": lambda node, value: node.config.get("schema") == value,
@@ -30,10 +32,19 @@ class UnknownMethod(Exception):
     pass
 
 
+def name_of(node: Node) -> str:
+    return node.resource_name.replace(".", "_")
+
+
 class Selection:
-    def __init__(self, nodes: Nodes, project: PurePosixPath, wide_names: bool) -> None:
+    def __init__(self, nodes: Nodes, root: str | None, project: PurePosixPath, wide_names: bool) -> None:
         """With `wide_names`, a bare name may also be a package's or a folder's."""
-        self.nodes, self.project, self.wide_names = nodes, project, wide_names
+        self.nodes, self.root, self.project, self.wide_names = nodes, root, project, wide_names
+
+    def _path(self, node: Node) -> PurePosixPath:
+        if self.root and node.package not in ("", self.root):
+            return self.project / "dbt_packages" / node.package / node.path
+        return self.project / node.path
 
     def matching(self, statements: Iterable[str]) -> set[str]:
         return set().union(*map(self._statement, statements))
@@ -52,11 +63,11 @@ class Selection:
 
     def _fits(self, node: Node, method: str, value: str) -> bool:
         if not method:
-            return value in (node.name, node.package_name, *self.project.parts, *node.path.parts)
+            return value in (name_of(node), node.package, *self._path(node).parts)
         if method == "path":
-            return (self.project / node.path).is_relative_to(self.project / value.rstrip("*"))
-        if method == "tag" and node.resource_type == "test" and node.parents:
-            return node.parents[0] in self.nodes and value in (self.nodes[node.parents[0]].tags or ())
+            return self._path(node).is_relative_to(self.project / value.rstrip("*"))
+        if method == "tag" and node.kind == "test" and node.parents:
+            return node.parents[0] in self.nodes and value in self.nodes[node.parents[0]].tags
         if method.startswith("config.meta"):
             return _entry(node.config, method.split(".")[1:]) == value
         if method not in _METHODS:
@@ -65,9 +76,9 @@ class Selection:
 
     def _roots(self, method: str, value: str) -> set[str]:
         if not method:
-            return set([key for key, node in self.nodes.items() if node.name == value.replace(".", "_")][-1:])
+            return set([key for key, node in self.nodes.items() if name_of(node) == value.replace(".", "_")][-1:])
         if method == "path":
-            return {key for key, node in self.nodes.items() if value.rstrip("*") in str(self.project / node.path)}
+            return {key for key, node in self.nodes.items() if value.rstrip("*") in str(self._path(node))}
         return {key for key, node in self.nodes.items() if self._fits(node, method, value)}
 
     @cached_property
@@ -88,21 +99,50 @@ def _entry(config: object, keys: list[str]) -> object:
 
 def _reach(roots: set[str], operator: str | None, neighbours: Callable[[str], Iterable[str]]) -> set[str]:
     """The roots, and as many generations as a graph operator such as `+` or `2+` asks for."""
-    if not operator:
-        return set(roots)
-    found, latest = set(roots), roots
-    depth = int(operator.strip("+@") or -1)  # without a number, it never counts down to 0
-    while latest and depth:
-        latest = {other for key in latest for other in neighbours(key)} - found
-        found |= latest
-        depth -= 1
-    return found
+    return reach(roots, neighbours, int(operator.strip("+@") or -1) if operator else 0)
 
 
-def chosen(nodes: Nodes, project: PurePosixPath, select: list[str], exclude: list[str], wide_names: bool) -> Nodes:
-    """What is excluded is sought among the selected nodes alone."""
+def chosen(
+    project: Project, folder: PurePosixPath, select: list[str], exclude: list[str], wide_names: bool
+) -> tuple[Nodes, list[str]]:
+    """With the statements of `select` that match nothing. What is excluded is sought among the selected alone."""
+    nodes = project.nodes
+    selection = Selection(nodes, project.name, folder, wide_names)
+    matches = {statement: selection.matching([statement]) for statement in select}
     if select:
-        wanted = Selection(nodes, project, wide_names).matching(select)
+        wanted = set().union(*matches.values())
         nodes = {key: node for key, node in nodes.items() if key in wanted}
-    unwanted = Selection(nodes, project, wide_names).matching(exclude)
-    return {key: node for key, node in nodes.items() if key not in unwanted}
+    unwanted = Selection(nodes, project.name, folder, wide_names).matching(exclude)
+    unmatched = [statement for statement, keys in matches.items() if not keys]
+    return {key: node for key, node in nodes.items() if key not in unwanted}, unmatched
+
+
+def statements_of(name: str, selectors: dict[str, dict[str, Any]]) -> tuple[list[str], list[str]]:
+    """The `select` and `exclude` that Cosmos makes of one of a manifest's named selectors."""
+
+    def translate(definition: dict[str, Any]) -> tuple[list[str], list[str]]:
+        if definition.get("method") == "selector":
+            return statements_of(definition["value"], selectors)
+        if "method" in definition:
+            return _statement_of(definition), excluded(definition)
+        parts = definition.get("union", definition.get("intersection", []))
+        select = [each for part in parts if "exclude" not in part for each in translate(part)[0]]
+        if "intersection" in definition and select:
+            select = [",".join(select)]
+        return select, [each for part in parts for each in excluded(part)]
+
+    def excluded(definition: dict[str, Any]) -> list[str]:
+        return [each for part in definition.get("exclude", ()) for each in translate(part)[0]]
+
+    return translate(selectors[name]["definition"])
+
+
+def _statement_of(criterion: dict[str, Any]) -> list[str]:
+    text = f"{criterion['method']}:{criterion['value']}"
+    if text == "fqn:*":
+        return []
+    if criterion.get("childrens_parents"):
+        return [f"@{text}"]
+    above = f"{criterion.get('parents_depth') or ''}+" if criterion.get("parents") else ""
+    below = f"+{criterion.get('children_depth') or ''}" if criterion.get("children") else ""
+    return [above + text + below]
