@@ -44,6 +44,7 @@ OUTCOMES: tuple[Outcome, ...] = get_args(Outcome)
 # The lint rules whose findings come from the readers. Later steps act on these ids.
 CYCLE = "cycle"
 DAG_NEVER_CALLED = "dag-never-called"
+DBT_NOT_FOUND = "dbt-not-found"
 DUPLICATE_TASK_ID = "duplicate-task-id"
 HARDCODED_SECRET = "hardcoded-secret"
 IMPORT_ERROR = "import-error"

@@ -82,7 +82,9 @@ def parse_listing(sources: Sources, file: str, folder: str | None) -> Project:
     return Project(None, _nodes(sources, entries, Place(file, 1), folder or "", None))
 
 
-def _nodes(sources: Sources, entries: dict[str, _Entry], place: Place, folder: str, root: str | None) -> dict[str, Node]:
+def _nodes(
+    sources: Sources, entries: dict[str, _Entry], place: Place, folder: str, root: str | None
+) -> dict[str, Node]:
     nodes = {key: _node(key, entry, place) for key, entry in entries.items() if entry.original_file_path}
     for node in nodes.values():
         package = f"dbt_packages/{node.package}" if root and node.package not in ("", root) else ""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Mapping
+from pathlib import PurePosixPath
 from typing import Any
 
 from msgspec import Struct
@@ -72,7 +73,8 @@ def read_target(sources: Sources, folder: str | None, invocation: Invocation) ->
         return {}
     try:
         root = Package(sources, folder, [])
-        return shown(plain(_target(Deployment(root, {}, frozenset(), {}, invocation.vars, invocation.env), invocation)))
+        deployment = Deployment(root, {}, frozenset(), {}, invocation.vars, invocation.env)
+        return dict(shown(plain(_target(deployment, invocation))))
     except Unreadable:
         return {}
 
@@ -101,6 +103,7 @@ def _target(deployment: Deployment, invocation: Invocation) -> dict[str, Any]:
         candidates = [section(outputs, key) for key in outputs if name is None or label_in(name) or key == name]
     else:
         candidates = [dict(output)]
+    candidates = [_with_defaults(each) for each in candidates]
     target = {"name": hole("target.name") if name is None else marked(name)}
     for spellings in _TARGET_KEYS:
         values = [next((each[spelling] for spelling in spellings if spelling in each), None) for each in candidates]
@@ -108,6 +111,14 @@ def _target(deployment: Deployment, invocation: Invocation) -> dict[str, Any]:
         if values and values[0] is not None and values.count(values[0]) == len(values):
             target |= dict.fromkeys(spellings, marked(values[0]))
     return target
+
+
+def _with_defaults(output: dict[str, Any]) -> dict[str, Any]:
+    """Only DuckDB's adapter lets a profile leave out where its tables are."""
+    path = str(output.get("path", ""))
+    if output.get("type") != "duckdb" or not path or set(path) & set("{:"):
+        return output
+    return {"database": PurePosixPath(path).stem, "schema": "main"} | output
 
 
 def _link(nodes: dict[str, Node], references: dict[str, list[Reference]], root: str, absent: list[Cause]) -> None:

@@ -121,3 +121,28 @@ dag_never_called = reported(
     sales()
     """,
 )
+
+dbt_not_found = reported(
+    "dbt-not-found",
+    "warning",
+    """A DAG names a dbt project or selection that is not there.
+
+    Cosmos fails the file if the project's folder holds no `dbt_project.yml`. A selection that matches nothing is
+    harder to notice: its models are just not built, and nothing fails.
+
+    The rule is silent about a folder that is missing or empty, which a deployment may fill, and about a project that
+    could not be read whole.
+    """,
+    bad="""
+    from cosmos import DbtDag, ProjectConfig
+
+    here = os.path.dirname(__file__)
+    sales = DbtDag("sales", project_config=ProjectConfig(here))
+    """,
+    good="""
+    from cosmos import DbtDag, ProjectConfig
+
+    here = os.path.dirname(__file__)
+    sales = DbtDag("sales", project_config=ProjectConfig(f"{here}/dbt/shop"))
+    """,
+)

@@ -51,6 +51,7 @@ class Dag(AirflowObject):
         self.registered = False
         self._given_tags: Value = None  # before they were made a set
         self.doubts: list[tuple[CallSite, Cause, str]] = []  # with what each makes uncertain
+        self.warnings: list[tuple[str, CallSite, str, str]] = []  # each with its rule, message and remedy
         self.tasks: dict[str, Task] = {}
         self.twins: dict[str, list[Task]] = defaultdict(list)  # more tasks of one id, made under unknown conditions
         self.groups: dict[str, Group] = {}
@@ -105,6 +106,9 @@ class Dag(AirflowObject):
 
     def add_doubt(self, cause: Cause, effect: str) -> None:
         self.doubts.append((self.vm.site, cause, effect))
+
+    def warn(self, rule: str, message: str, remedy: str) -> None:
+        self.warnings.append((rule, self.vm.site, message, remedy))
 
     def has_unknown_tags(self) -> bool:
         tags = [self.attrs.get("tags"), self._given_tags]

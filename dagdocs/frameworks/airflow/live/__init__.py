@@ -16,7 +16,7 @@ from dagdocs.sources.archives import Archives
 
 _SECONDS_TO_START_PYTHON = 30
 # A loaded DAG no longer shows these, and any value that it holds looks like a literal.
-_SEEN_IN_SOURCE = {"dag-never-called", "hardcoded-secret", "moving-start-date", "parse-time-io"}
+_SEEN_IN_SOURCE = {"dag-never-called", "dbt-not-found", "hardcoded-secret", "moving-start-date", "parse-time-io"}
 
 log = logging.getLogger("dagdocs")
 

@@ -56,7 +56,9 @@ def _compare(static: Dag, live: Dag) -> Iterator[tuple[str, str, str]]:
     ours, theirs = ({task.id: task for task in dag.tasks} for dag in (static, live))
     for task in ours | theirs:
         if task in ours and task in theirs:
-            yield from _fields(f"task {task}: ", ours[task], theirs[task], (*_TASK_FIELDS, *_ASSET_FIELDS, "links"))
+            # A loaded DAG does not have the assets of Cosmos, which names them only as a task runs.
+            assets = () if (ours[task].operator_path or "").startswith("cosmos.") else _ASSET_FIELDS
+            yield from _fields(f"task {task}: ", ours[task], theirs[task], (*_TASK_FIELDS, *assets, "links"))
         else:
             yield f"task {task}", _presence(task in ours), _presence(task in theirs)
     drawn, real = ({(edge.source, edge.target): edge for edge in dag.edges} for dag in (static, live))

@@ -37,15 +37,15 @@ def cosmos(project, rendering=""):
 @pytest.mark.parametrize(
     ("project", "rendering", "advice"),
     [
-        ("'/opt/airflow/elsewhere'", "", "manifest.json"),
+        ("'/opt/airflow/elsewhere'", "", "mounts"),
         ("manifest_path='/opt/airflow/dbt/none.json'", "", "manifest.json"),
         ("manifest_path='s3://bucket/manifest.json'", "", "manifest.json"),
-        ("'/somewhere/else'", "", "manifest.json"),
+        ("'/somewhere/else'", "", "mounts"),
         ("manifest_path='/opt/airflow/dbt/broken.json'", "", "dbt parse"),
         ("manifest_path=os.environ['MANIFEST']", "", "MANIFEST"),
         ("manifest_path='/opt/airflow/dbt/target/manifest.json'", "select=[Variable.get('models')]", "models"),
         ("manifest_path='/opt/airflow/dbt/target/manifest.json'", "select=['state:modified']", "live"),
-        ("manifest_path='/opt/airflow/dbt/target/manifest.json'", "selector='nightly'", "select"),
+        ("manifest_path='/opt/airflow/dbt/target/manifest.json'", "selector='nightly'", "dbt parse"),
     ],
 )
 def test_a_cosmos_group_that_cannot_be_drawn_is_one_placeholder(tmp_path, project, rendering, advice):
@@ -59,21 +59,14 @@ def test_a_cosmos_group_that_cannot_be_drawn_is_one_placeholder(tmp_path, projec
     assert advice in finding.remedy
 
 
-def test_a_cosmos_dag_without_a_manifest_keeps_its_own_settings(tmp_path):
+def test_a_cosmos_dag_without_its_project_keeps_its_own_settings(tmp_path):
     source = "import cosmos\nd = cosmos.DbtDag('d', schedule='@daily', project_config=cosmos.ProjectConfig('dbt'))"
     (dag,) = read(tmp_path, source).dags
     assert (dag.id, dag.cron, dag.status, [t.kind for t in dag.tasks]) == ("d", "@daily", "partial", ["placeholder"])
 
 
-@pytest.mark.parametrize(
-    ("project", "rendering"),
-    [
-        ("'/opt/airflow/dbt'", ""),
-        ("manifest_path='/opt/airflow/dbt/target/manifest.json'", "load_method=LoadMode.DBT_LS"),
-        ("manifest_path='/opt/airflow/dbt/target/manifest.json'", "node_converters={'model': print}"),
-    ],
-)
-def test_a_manifest_that_is_only_a_likeness_is_drawn_as_partial(tmp_path, project, rendering):
+def test_cosmos_tasks_that_may_be_converted_are_drawn_as_partial(tmp_path):
+    project, rendering = "manifest_path='/opt/airflow/dbt/target/manifest.json'", "node_converters={'model': print}"
     catalog = read(tmp_path, cosmos(project, rendering), {"dbt/target/manifest.json": MANIFEST})
     assert (catalog.dags[0].status, graph(catalog.dags[0])) == ("partial", "first>g.a_run g.a_run>last")
     assert [finding.rule for finding in catalog.findings] == ["unresolved"]

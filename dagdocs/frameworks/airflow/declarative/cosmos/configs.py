@@ -38,7 +38,9 @@ _SETTINGS = {
 class Settings(Instance):
     @exposed("__init__")
     def construct(self, /, *args: Value, **kwargs: Value) -> None:
-        positional = next((_SETTINGS[cls.name] for cls in self.cls.mro if cls.name in _SETTINGS), "conn_id profile_args")
+        positional = next(
+            (_SETTINGS[cls.name] for cls in self.cls.mro if cls.name in _SETTINGS), "conn_id profile_args"
+        )
         self.attrs.update(zip(positional.split(), args, strict=False), **kwargs)
         if isinstance(path := self.attrs.get("dbt_project_path"), str):
             self.attrs["dbt_project_path"] = call(self.vm, self.vm.external("pathlib.Path"), [path])

@@ -131,7 +131,7 @@ class Project:
     def _invocation(self) -> dbt.Invocation:
         given = data_of(self.render, "env_vars") or data_of(self.config, "env_vars")
         env = {name: as_data(value) for name, value in self.vm.inputs.declared["env"].items()}
-        env |= (given if isinstance(given, dict) else {})
+        env |= given if isinstance(given, dict) else {}
         variables = data_of(self.config, "dbt_vars")
         variables = {} if variables is None else variables
         return replace(profiles.invocation(self.vm, self._profile), vars=variables, env=env)
@@ -148,7 +148,9 @@ class Project:
         if "://" in path:
             raise Undecided(vm.unknown("the dbt manifest is in an object store", remedy, kind="outside"))
         if not disk.is_file(vm, path):
-            raise Undecided(vm.unknown(f"`{vm.files.locate(vm, path)}` is not in the repository", remedy, kind="absent"))
+            raise Undecided(
+                vm.unknown(f"`{vm.files.locate(vm, path)}` is not in the repository", remedy, kind="absent")
+            )
         return vm.files.locate(vm, path)
 
     def _path(self) -> str | None:

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections import defaultdict
 from copy import deepcopy
-
 from pathlib import PurePosixPath
 from typing import Any
 
 from dagdocs.evaluator.host_classes import model_class
 from dagdocs.evaluator.objects import call
-from dagdocs.evaluator.values import REST, Unknown, Value
+from dagdocs.evaluator.values import REST, Value
+from dagdocs.extract.dbt import Node
+from dagdocs.extract.dbt.packages import section
 from dagdocs.frameworks.airflow.authoring.dag import Dag
 from dagdocs.frameworks.airflow.authoring.group import Group
 from dagdocs.frameworks.airflow.authoring.operators import operator_class
@@ -25,11 +26,9 @@ from dagdocs.frameworks.airflow.declarative.building import (
     step,
 )
 from dagdocs.frameworks.airflow.declarative.cosmos.configs import PACKAGE, Settings, data_of, member, setting
-from dagdocs.extract.dbt import Node
-from dagdocs.extract.dbt.packages import section
 from dagdocs.frameworks.airflow.declarative.cosmos.profiles import asset_of
-from dagdocs.frameworks.airflow.declarative.cosmos.selection import name_of
 from dagdocs.frameworks.airflow.declarative.cosmos.project import Project
+from dagdocs.frameworks.airflow.declarative.cosmos.selection import name_of
 
 _COMMANDS = {"model": "run", "seed": "seed", "snapshot": "snapshot", "source": "source"}
 _EMITTING_MODES = ("airflow_async", "local", "virtualenv", "watcher")

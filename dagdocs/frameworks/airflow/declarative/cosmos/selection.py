@@ -6,7 +6,6 @@ import re
 from collections.abc import Callable, Iterable
 from functools import cached_property
 from pathlib import PurePosixPath
-
 from typing import Any
 
 from dagdocs.extract.dbt.nodes import Node, Nodes, Project, children_of, reach
