@@ -57,7 +57,8 @@ def test_each_load_mode_gives_the_real_graph(tmp_path):
     settings = Settings(dags=(tmp_path / "dags",), root=tmp_path, cache=False, airflow_version="2.11.2")
     catalog = readers.read(settings).catalog
     assert of_catalog(catalog) == (FIXTURE / "real.txt").read_text().splitlines()
-    assert catalog.findings == ()
+    # Unlike dbt, the custom parser takes a `ref` under `is_incremental()`, which closes a cycle here.
+    assert {(each.rule, each.dag.partition("_")[0]) for each in catalog.findings} == {("cycle", "custom")}
 
 
 def test_the_cache_sees_edited_and_new_models(read):
