@@ -186,8 +186,13 @@ class Context(Mapping[str, Any]):
             return returned.args[0]
 
     def _dispatch(self, macro_name: str, macro_namespace: str | None = None) -> Any:
-        packages, adapter = self.deployment.packages, self.deployment.target.get("type", hole("target.type"))
-        home = packages.get(macro_namespace or "", self.package)
+        if macro := self.dispatched(macro_name, self.deployment.packages.get(macro_namespace or "", self.package)):
+            return macro
+        return self[macro_namespace][macro_name] if macro_namespace in self.deployment.absent else hole(macro_name)
+
+    def dispatched(self, macro_name: str, home: Package) -> Callable[..., Any] | None:
+        """The version of a macro for the target's adapter."""
+        adapter = self.deployment.target.get("type", hole("target.type"))
         for package in (self.deployment.root, home):
             prefixes = (
                 name.removesuffix(f"__{macro_name}") for name in package.macros if name.endswith(f"__{macro_name}")
@@ -195,7 +200,7 @@ class Context(Mapping[str, Any]):
             prefix = next((each for each in prefixes if each != "default" and adapter == each), "default")
             if macro := self.macro(f"{prefix}__{macro_name}", package):
                 return macro
-        return self[macro_namespace][macro_name] if macro_namespace in self.deployment.absent else hole(macro_name)
+        return None
 
     def ref(self, *names: Any, v: Any = None, version: Any = None) -> Hole:
         *package, name = plain(names)

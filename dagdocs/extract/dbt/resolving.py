@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import re
+from collections import defaultdict
 from collections.abc import Callable, Iterable
+from functools import cached_property
 from typing import Any
 
 import jinja2
@@ -13,14 +16,15 @@ from dagdocs.evaluator.values import Cause
 from dagdocs.extract.dbt import sandbox
 from dagdocs.extract.dbt.context import HOOKS, Context, Deployment, Reference, Refused, merge
 from dagdocs.extract.dbt.holes import Question, explore, hole, label_in, plain, shown
-from dagdocs.extract.dbt.nodes import BUILT, Node, Relation
-from dagdocs.extract.dbt.packages import Package
+from dagdocs.extract.dbt.nodes import BUILT, Node, Relation, reach
+from dagdocs.extract.dbt.packages import Package, section
 from dagdocs.model import Place
 from dagdocs.sources import digest
 
 Facts = dict[str, Any]  # a node's configuration, with its "parents" and the parts of its relation
 Body = Callable[[Context], object]
 
+_WORD = re.compile(r"\b(?!(?:ref|source)\b(?!\s*\())\w+")  # any, but `ref` and `source` only where they are called
 _PARTS = ("relation.database", "relation.schema", "relation.name")
 _SHAPING = ("enabled", "parents", "tags")
 _MATERIALIZED = {"model": "view", "seed": "seed", "snapshot": "snapshot", "test": "test", "analysis": "view"}
@@ -129,13 +133,35 @@ class Resolver:
         for level in root.configs(node.kind, node.fqn) if package is not root else ():
             merge(config, _rendered(level, context))
         for hook in (hook for key in HOOKS for hook in config.get(key, ())):
-            sandbox.evaluate(hook, context)
+            if self._may_refer(str(hook)):
+                sandbox.evaluate(hook, context)
         facts: Facts = plain(config)
         facts["enabled"] = config.get("enabled", True) not in (False, "False", "false")
         facts |= zip(_PARTS, plain(self._relation(context, node, config)), strict=False)
         facts["parents"] = list(dict.fromkeys(context.references))
         facts["macros"] = list(context.macros)
         return facts
+
+    def _may_refer(self, hook: str) -> bool:
+        """Whether a hook may add a parent. Many cannot, and branch on so many unknowns that they are best skipped."""
+        names = reach(_WORD.findall(hook), lambda name: self._mentions.get(name, ()))
+        return not names.isdisjoint({"ref", "source", *self.deployment.absent})
+
+    @cached_property
+    def _mentions(self) -> dict[str, set[str]]:
+        """The words in each macro and variable, by each name that may lead to it."""
+        mentions = defaultdict(set)
+        given = self.deployment.vars
+        variables = [given if isinstance(given, dict) else {}]
+        for package in self.deployment.packages.values():
+            own = section(package.settings, "vars")
+            variables += [own, *(section(own, name) for name in self.deployment.packages)]
+            for name, text in package.macros.items():
+                for alias in (name, name.partition("__")[2]):
+                    mentions[alias].update(_WORD.findall(text))
+        for name, value in (item for values in variables for item in values.items()):
+            mentions[name].update(_WORD.findall(str(value)))
+        return mentions
 
     def _relation(self, context: Context, node: Node, config: dict[str, Any]) -> list[Any]:
         target = context["target"]
@@ -159,7 +185,8 @@ class Resolver:
         described |= {"package_name": node.package, "version": node.version, "tags": config.get("tags", [])}
         described |= {"path": node.path.partition("/")[2], "original_file_path": node.path, "unique_id": node.id}
         for part in usual:
-            if macro := context.macro(f"generate_{part}_name"):
+            name = f"generate_{part}_name"
+            if macro := context.macro(name) or context.dispatched(name, self.deployment.root):
                 try:
                     usual[part] = macro(config.get(part), described)
                 except Exception:  # a name is not worth the node's edges

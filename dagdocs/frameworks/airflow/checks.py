@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from itertools import pairwise
 
+from msgspec.structs import replace
+
 from dagdocs.evaluator.branches import uncertain_guard
 from dagdocs.evaluator.classes import unwrap
 from dagdocs.evaluator.findings import finding
@@ -66,6 +68,12 @@ def invalid_schedule(dag: Dag, schedule: Schedule) -> Iterator[Finding]:
             yield finding(
                 "invalid-schedule", "error", dag.vm.file, dag.site, f"The schedule is invalid: {reason}.", dag.id
             )
+
+
+def warnings(dag: Dag) -> Iterator[Finding]:
+    """Those that a model of a library gave while it built the DAG."""
+    for rule, site, message, remedy in dag.warnings:
+        yield replace(finding(rule, "warning", dag.vm.file, site, message, dag.id), remedy=remedy)
 
 
 def moving_start_date(dag: Dag) -> Iterator[Finding]:

@@ -77,7 +77,7 @@ def _judge(dag: Dag, evaluation: Evaluation, convert: AirflowConverter, job: Job
     record.has_unknown_tags = bool(evaluation.error or evaluation.limited) or dag.has_unknown_tags()
     described = describe(record, dag.state.version.major, vm.files.sources, job.folder)
     refusals = [*checks.cycle(dag), *checks.rule_after_setup(dag), *checks.invalid_schedule(dag, described.schedule)]
-    return Judged(described, checks.doubts(dag), refusals, list(checks.moving_start_date(dag)))
+    return Judged(described, checks.doubts(dag), refusals, [*checks.moving_start_date(dag), *checks.warnings(dag)])
 
 
 def _version_note(dag: Dag) -> list[str]:

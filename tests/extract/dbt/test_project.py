@@ -141,3 +141,24 @@ def test_a_model_that_cannot_be_rendered_is_kept_with_a_doubt(read, monkeypatch,
 def test_broken_yaml_is_a_doubt_with_its_line(read):
     [cause] = read({"models/m.yml": "models:\n  - name: a\n x: ["}).doubts
     assert cause.place == Place("models/m.yml", 3)
+
+
+def test_a_hook_is_rendered_only_if_it_may_add_a_parent(read):
+    branches = "".join(f"{{% if this.part{n} %}}source{{% endif %}}" for n in range(9))
+    files = {
+        "macros/m.sql": f"{{% macro busy() %}}{branches}{{% endmacro %}}"
+        "{% macro grant() %}{{ adapter.dispatch('grant')() }}{% endmacro %}"
+        "{% macro default__grant() %}{{ ref ('a') }}{% endmacro %}",
+        "models/c.sql": """{{ config(post_hook=["{{ busy() }}", "{{ grant() }}"]) }} select 1""",
+    }
+    node = read(files).nodes["model.p.c"]
+    assert (node.parents, "parents" in node.doubts) == (("model.p.a",), False)
+
+
+def test_a_project_may_replace_the_default_of_a_naming_macro(read):
+    files = {
+        "macros/m.sql": "{% macro default__generate_schema_name(name, node) %}{{ name }}{% endmacro %}",
+        "models/c.sql": "{{ config(schema='marts') }} select 1",
+    }
+    project = read(files, output={"type": "duckdb", "path": "data/shop.duckdb"})
+    assert str(project.nodes["model.p.c"].relation) == "shop.marts.c"

@@ -1,4 +1,4 @@
-"""Cosmos without a manifest. `cosmos_projects/real.txt` is what Cosmos 1.15.1 built with dbt 1.11 and Airflow 2.11.2."""
+"""Cosmos with no manifest. `cosmos_projects/real.txt` is what Cosmos 1.15.1 built with dbt 1.11 and Airflow 2.11.2."""
 
 import json
 import shutil
