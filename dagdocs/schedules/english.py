@@ -51,7 +51,7 @@ def _phrase(schedule: Schedule) -> str:
             return f"unknown: {schedule.text}" if schedule.text else "unknown"
         case "conditional":
             choices = "; or ".join(dict.fromkeys(map(_phrase, schedule.alternatives))) or "unknown"
-            return f"{choices} (depends on {schedule.text})" if schedule.text else choices
+            return f"{choices}. Which applies is unknown, because {schedule.text}" if schedule.text else choices
         case "timetable":
             return _calendar_interval(schedule.text or "") or _timetable(schedule)
     return ", and also ".join(_triggers(schedule)) or "unknown"

@@ -51,9 +51,12 @@ def anchor(kind: str, name: str) -> str:
     return f"{kind}-{slug(name)}"
 
 
+def unaccented(text: str) -> str:
+    return "".join(each for each in unicodedata.normalize("NFD", text) if not unicodedata.combining(each))
+
+
 def _hashed(name: str) -> str:
-    unaccented = "".join(each for each in unicodedata.normalize("NFD", name) if not unicodedata.combining(each))
-    readable = re.sub(r"\W+", "-", unaccented, flags=re.ASCII).strip("-")[:60] or "id"
+    readable = re.sub(r"\W+", "-", unaccented(name), flags=re.ASCII).strip("-")[:60] or "id"
     return f"{readable}~{digest(name.encode(errors='backslashreplace'))[:10]}"
 
 

@@ -30,7 +30,17 @@ _IMAGE = re.compile(r"<img([^>]*)>")
 _ABSOLUTE = re.compile(r"[a-z]+:|//", re.I)
 _URL = re.compile(r"https?://[^\s<>\"]*[^\s<>\".,;:!?')\]]")
 _NOT_PROSE = re.compile(r"#|```|~~~|[|<]|\[?!\[|[-=*_]{3}|:\w+[ :]")
-_MARKS = re.compile(r"!?\[([^][]*)\]\([^()]*\)|\*\*|`|(?<!\w)\*(?=\w)|(?<=\w)\*(?!\w)|^[#>]+ ", re.M)
+_MARKS = re.compile(
+    r"""
+    ^[ \t]*(?:```|~~~).* | ^[-=*_|: \t]{3,}$ | ^[ \t]*\[[^][]+\]:.*     # a fence, a rule, the address of a reference
+    | ^[ \t]*(?:(?:\#+|>|[-*+])[ \t]+)+                                 # what starts a heading, a quotation or an item
+    | \[?!\[[^][]*\]\([^()]*\)(?:\]\([^()]*\))?                         # an image or a badge
+    | \[([^][]*)\](?:\([^()]*\)|\[[^][]*\])                             # a link, whose text stays
+    | </?(?:a|b|br|code|details|div|em|h\d|i|img|li|p|pre|span|strong|summary|ul)\b[^<>]*>
+    | \*\* | ` | \|(?=[ \t]|$) | (?<!\w)\*(?=\w) | (?<=\w)\*(?!\w)
+    """,
+    re.M | re.X,
+)
 
 
 def to_html(text: str, forge: Forge | None = None, file: str = "", title: str = "") -> Markup:
@@ -58,7 +68,7 @@ def summary(text: str, most: int = 200) -> str:
 
 
 def plain(text: str, most: int) -> str:
-    """The start of a text, on one line and without the commonest marks of Markdown."""
+    """The start of a text, on one line and without the marks of Markdown."""
     words = " ".join(_MARKS.sub(lambda match: match[1] or "", text[: 4 * most]).split())
     return words if len(words) <= most else words[:most].rsplit(" ", 1)[0] + "…"
 

@@ -60,7 +60,15 @@ class Survey:
     @cached_property
     def cards(self) -> dict[str, Card]:
         uses = Counter(dag.id for dag in self.dags)
-        return {dag.key: card(dag, repeated=uses[dag.id] > 1) for dag in self.dags}
+        return {dag.key: card(dag, repeated=uses[dag.id] > 1, ended=self.ended.get(dag.key)) for dag in self.dags}
+
+    @cached_property
+    def ended(self) -> dict[str, str]:
+        """The last day of each DAG whose schedule has run out, by key."""
+        scheduled = (dag for dag in self.dags if dag.schedule.kind != "none")
+        last_days = {dag.key: dag.end_date[:10] for dag in scheduled if isinstance(dag.end_date, str)}
+        today = schedules.today().isoformat()
+        return {key: day for key, day in last_days.items() if day < today}
 
     @cached_property
     def summaries(self) -> dict[str, str]:
@@ -96,8 +104,11 @@ class Survey:
         return replace(dag, schedule=Schedule("none"), cron=None) if is_part else dag
 
 
-def card(dag: Dag, *, repeated: bool = False) -> Card:
-    schedule = "" if dag.stand_in else schedules.describe(dag.schedule)
+def card(dag: Dag, *, repeated: bool = False, ended: str | None = None) -> Card:
+    # A card is plain text, and the reason for an unknown schedule marks names as messages do.
+    schedule = "" if dag.stand_in else schedules.describe(dag.schedule).replace("`", "")
+    if ended:
+        schedule = f"Ended on {ended}. Before that: {schedule[0].lower()}{schedule[1:]}"
     return Card(dag.key, f"{dag.id} ({dag.file}:{dag.line})" if repeated else dag.id, schedule, dag.owners)
 
 

@@ -78,8 +78,8 @@ DAILY = Schedule("cron", ("@daily",))
         (Schedule("timetable", text="Workdays"), "By the timetable Workdays"),
         (Schedule("unknown", text="Variable 'when' is not declared"), "Unknown: Variable 'when' is not declared"),
         (
-            Schedule("conditional", text="ENV", alternatives=(DAILY, Schedule("none"))),
-            "Every day at 00:00; or only when triggered (depends on ENV)",
+            Schedule("conditional", text="ENV is not declared", alternatives=(DAILY, Schedule("none"))),
+            "Every day at 00:00; or only when triggered. Which applies is unknown, because ENV is not declared",
         ),
     ],
 )

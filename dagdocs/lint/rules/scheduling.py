@@ -83,15 +83,10 @@ def catchup_backlog(dag: Dag, repository: Repository) -> Iterator[Problem]:
         return
     if repository.is_called(dag):
         return
-    start, today = date.fromisoformat(dag.start_date[:10]), _today()
+    start, today = date.fromisoformat(dag.start_date[:10]), schedules.today()
     days = (min(today, date.fromisoformat(dag.end_date[:10]) if dag.end_date else today) - start).days
     if days > _BACKLOG_DAYS and (schedules.count_runs(dag.schedule, days) or 0) > _BACKLOG_RUNS:
         yield Problem(
             f"Catchup is on, so a new deployment of `{dag.id}` queues every run since {start}.",
             remedy="Set `catchup=False`, or move `start_date` forward.",
         )
-
-
-def _today() -> date:
-    fixed = os.environ.get("SOURCE_DATE_EPOCH", "")
-    return datetime.fromtimestamp(int(fixed) if fixed.isdecimal() else time.time(), UTC).date()

@@ -37,38 +37,43 @@ const onAddress = (root, react) => {
 // Text as filters compare it: without case and accents.
 const simplified = (text) => text.normalize("NFD").replace(/[\u0300-\u036f]/g, "").toLowerCase();
 const words = (text) => simplified(text).split(/\s+/).filter(Boolean);
+const hasAll = (text, wanted) => wanted.every((word) => text.includes(word));
+
+// Puts the pairs that have a value into the address, with no new entry in the history.
+const setQuery = (pairs) => {
+  const address = new URL(location);
+  address.search = new URLSearchParams(pairs.filter(([, value]) => value));
+  history.replaceState(history.state, "", address);
+};
+
+// Hides the elements that lack what is typed, and counts the rest in the line below the box. Gives that step.
+const filterWith = (input, elements, textOf) => {
+  const narrow = () => {
+    const wanted = words(input.value);
+    for (const element of elements) element.hidden = !hasAll(simplified(textOf(element)), wanted);
+    const left = elements.filter((element) => !element.hidden).length;
+    const status = left ? `${left} of ${elements.length}` : `Nothing here matches “${input.value.trim()}”.`;
+    input.nextElementSibling.textContent = wanted.length ? status : "";
+  };
+  input.addEventListener("input", narrow);
+  return narrow;
+};
 
 onEach(".dd-page", (page) => {
-  const tabs = page.querySelector(".dd-tabs");
-  const current = tabs?.querySelector("[aria-current]");
-  if (current) tabs.scrollLeft = current.offsetLeft - tabs.offsetLeft - tabs.clientWidth / 3;
+  for (const current of page.querySelectorAll(".dd-tabs [aria-current]")) {
+    const tabs = current.parentElement;
+    tabs.scrollLeft = current.offsetLeft - tabs.offsetLeft - tabs.clientWidth / 3;
+  }
 });
 
 onEach(".dd-index", (index) => {
-  const entries = [...index.querySelectorAll("details")].map((entry) => ({
-    entry,
-    name: simplified(entry.querySelector("summary").textContent),
-  }));
-  const input = index.querySelector("input");
-  input.addEventListener("input", () => {
-    const wanted = words(input.value);
-    for (const { entry, name } of entries) entry.hidden = !wanted.every((word) => name.includes(word));
-  });
+  const entries = [...index.querySelectorAll("details")];
+  filterWith(index.querySelector("input"), entries, (entry) => entry.querySelector("summary").textContent);
   const reveal = () => {
-    const named = entries.find(({ entry }) => encodeURI(`#${entry.id}`) === location.hash)?.entry;
+    const named = entries.find((entry) => encodeURI(`#${entry.id}`) === location.hash);
     index.querySelector(".dd-named")?.classList.remove("dd-named");
     if (named) Object.assign(named, { open: true, hidden: false }).classList.add("dd-named");
   };
   reveal();
   onAddress(index, reveal);
-});
-
-onEach(".dd-schedule", (schedule) => {
-  const now = new Date();
-  const july = schedule.querySelector('[name="season"][value="1"]');
-  if (july) july.checked = now.getUTCMonth() >= 3 && now.getUTCMonth() <= 9;
-  const clock = schedule.querySelector(".dd-clock");
-  const offset = -now.getTimezoneOffset();
-  const hours = `${Math.trunc(Math.abs(offset) / 60)}${offset % 60 ? `:${Math.abs(offset % 60)}` : ""}`;
-  if (clock && offset) clock.textContent = `Your clock is UTC${offset > 0 ? "+" : "−"}${hours}.`;
 });

@@ -1,14 +1,58 @@
-// The catalog's filter, facets and order, all kept in the address. Only the first rows are in the document.
+// The catalog and the task tables: their filters and their order.
 const ROWS_AT_ONCE = 100;
 const collator = new Intl.Collator(undefined, { numeric: true, sensitivity: "base" });
+const SECONDS = { ms: 0.001, s: 1, min: 60, h: 3600 };
 
+// What a cell is sorted by, for each `data-numeric` of its heading.
+const NUMBERS = {
+  "": (text) => Number(text) || 0,
+  duration: (text) => [...text.matchAll(/([\d.]+) (\w+)/g)].reduce((sum, [, n, unit]) => sum + n * SECONDS[unit], 0),
+};
+
+// Makes buttons of a table's headings. `by` is a heading's `data-sort`, after a minus sign for descending order.
+class Order {
+  by = "";
+
+  constructor(table, changed) {
+    this.headings = [...table.querySelectorAll("th[data-sort]")];
+    for (const heading of this.headings) {
+      const { sort, numeric } = heading.dataset;
+      const [first, second] = numeric === undefined ? [sort, `-${sort}`] : [`-${sort}`, sort];
+      const button = Object.assign(document.createElement("button"), { type: "button", textContent: heading.textContent });
+      button.addEventListener("click", () => {
+        this.by = this.by === first ? second : first;
+        changed();
+      });
+      heading.replaceChildren(button);
+    }
+  }
+
+  // Marks the chosen heading, and sorts by it. Each row has its `element`.
+  sorted(rows) {
+    const sign = this.by.startsWith("-") ? -1 : 1;
+    const heading = this.headings.find((each) => each.dataset.sort === this.by.replace(/^-/, ""));
+    for (const each of this.headings) each.removeAttribute("aria-sort");
+    if (!heading) return rows;
+    heading.setAttribute("aria-sort", sign > 0 ? "ascending" : "descending");
+    const number = NUMBERS[heading.dataset.numeric];
+    for (const row of rows) {
+      const cell = row.element.cells[heading.cellIndex];
+      const text = cell.dataset.value ?? (cell.querySelector(".dd-name, summary") ?? cell).textContent.trim();
+      row.key = number ? number(text) : text;
+    }
+    const compare = number ? (a, b) => a - b : collator.compare;
+    return [...rows].sort((a, b) => sign * compare(a.key, b.key));
+  }
+}
+
+// Its filter, facets, order and length are kept in the address. Only the first rows are in the document.
 class Catalog {
   constructor(root) {
     this.root = root;
     this.body = root.querySelector("tbody");
     this.input = root.querySelector('[name="filter"]');
     this.facets = [...root.querySelectorAll("select")];
-    this.headings = [...root.querySelectorAll("th[data-sort]")];
+    this.order = new Order(root, () => this.changed());
     this.status = root.querySelector('[role="status"]');
     this.total = this.status.textContent;
     this.rows = [...this.body.rows].map((element) => ({ element, facets: element.dataset.facets.split(" ") }));
@@ -21,38 +65,29 @@ class Catalog {
     form.addEventListener("input", () => this.changed());
     form.addEventListener("submit", (event) => {
       event.preventDefault();
-      if (this.matches.length === 1) this.matches[0].element.querySelector("a").click();
+      const named = this.matches.filter((row) => !row.tasks);
+      const best = named.length ? named : this.matches;
+      if (best.length === 1) best[0].element.querySelector(best[0].tasks ? ".dd-found a" : "a").click();
     });
     this.root.querySelector(".dd-clear").addEventListener("click", () => {
       form.reset();
       this.changed();
       this.input.focus();
     });
-    this.root.querySelector(".dd-more").addEventListener("click", () => this.show(this.body.rows.length * 3));
+    this.root.querySelector(".dd-more").addEventListener("click", () => this.changed(this.length * 3));
     this.body.addEventListener("click", ({ target }) => {
       if (!target.matches("[data-facet] > span")) return;
       form.elements[target.parentElement.dataset.facet].value = target.textContent;
       this.changed();
     });
-    this.headings.forEach((heading) => this.makeSortable(heading));
     onAddress(this.root, () => this.readAddress());
-  }
-
-  makeSortable(heading) {
-    const { sort, numeric } = heading.dataset;
-    const [first, second] = numeric === undefined ? [sort, `-${sort}`] : [`-${sort}`, sort];
-    const button = Object.assign(document.createElement("button"), { type: "button", textContent: heading.textContent });
-    button.addEventListener("click", () => {
-      this.sort = this.sort === first ? second : first;
-      this.changed();
-    });
-    heading.replaceChildren(button);
   }
 
   readAddress() {
     const query = new URLSearchParams(location.search);
     this.input.value = query.get("filter") ?? "";
-    this.sort = query.get("sort") ?? "name";
+    this.order.by = query.get("sort") ?? "name";
+    this.length = Math.max(ROWS_AT_ONCE, Number(query.get("rows")) || 0);
     for (const facet of this.facets) {
       const value = query.get(facet.name) ?? "";
       // A value that no row has must match nothing, not everything.
@@ -62,21 +97,22 @@ class Catalog {
     this.update();
   }
 
-  changed() {
-    const entries = [...new FormData(this.input.form), ["sort", this.sort === "name" ? "" : this.sort]];
-    const address = new URL(location);
-    address.search = new URLSearchParams(entries.filter(([, value]) => value));
-    history.replaceState(history.state, "", address);
+  changed(length = ROWS_AT_ONCE) {
+    this.length = length;
+    const sort = this.order.by === "name" ? "" : this.order.by;
+    setQuery([...new FormData(this.input.form), ["sort", sort], ["rows", length > ROWS_AT_ONCE && length]]);
     this.update();
   }
 
   update() {
     const wanted = words(this.input.value);
-    const found = this.rows.filter((row) => wanted.every((word) => this.textOf(row).includes(word)));
+    const found = this.rows.filter((row) => this.finds(row, wanted));
     const chosen = this.facets.filter((facet) => facet.value);
     const numbers = new Map(chosen.map((facet) => [facet, facet.selectedOptions[0].dataset.number]));
     const within = (facets) => found.filter((row) => facets.every((facet) => row.facets.includes(numbers.get(facet))));
-    this.matches = this.sorted(within(chosen));
+    this.matches = this.order.sorted(within(chosen));
+    // Those that only a task gives away come last.
+    if (this.order.by === "name") this.matches.sort((a, b) => Boolean(a.tasks) - Boolean(b.tasks));
     const counts = tally(this.matches);
     for (const facet of this.facets) {
       label(facet, facet.value ? tally(within(chosen.filter((other) => other !== facet))) : counts);
@@ -84,39 +120,47 @@ class Catalog {
     const filtered = wanted.length + chosen.length > 0;
     this.status.textContent = filtered ? `${this.matches.length.toLocaleString("en")} of ${this.total}` : this.total;
     this.root.querySelector(".dd-clear").hidden = !filtered;
-    this.show(ROWS_AT_ONCE);
+    this.show();
   }
 
-  textOf(row) {
+  // Whether the row has all the words. If it needs a task's id for that, `row.tasks` has the ids that will do.
+  finds(row, wanted) {
+    row.tasks = null;
+    if (!wanted.length) return true;
+    const { cells, dataset } = row.element;
     if (row.text === undefined) {
-      const cells = [...row.element.cells].filter((cell) => !cell.matches(".dd-number, [data-value]"));
-      row.text = simplified([row.element.dataset.file, ...cells.map((cell) => cell.textContent)].join(" "));
+      const texts = [...cells].filter((cell) => !cell.matches(".dd-number, [data-value]")).map((cell) => cell.textContent);
+      row.text = simplified([dataset.file, ...texts].join(" "));
+      row.taskText = simplified(dataset.tasks ?? "");
     }
-    return row.text;
+    const missing = wanted.filter((word) => !row.text.includes(word));
+    if (!missing.length) return true;
+    if (!hasAll(row.taskText, missing)) return false;
+    row.tasks = dataset.tasks.split("\n").filter((id) => hasAll(simplified(id), missing));
+    return row.tasks.length > 0;
   }
 
-  sorted(rows) {
-    const sign = this.sort.startsWith("-") ? -1 : 1;
-    const heading = this.headings.find((each) => each.dataset.sort === this.sort.replace(/^-/, ""));
-    for (const each of this.headings) each.removeAttribute("aria-sort");
-    heading?.setAttribute("aria-sort", sign > 0 ? "ascending" : "descending");
-    if (!heading) return rows;
-    if (heading.cellIndex === 0) return sign > 0 ? rows : rows.reverse(); // they come in this order
-    for (const row of rows) {
-      const cell = row.element.cells[heading.cellIndex];
-      row.key = cell.dataset.value ?? cell.textContent;
-    }
-    const compare = "numeric" in heading.dataset ? (a, b) => a - b : collator.compare;
-    return rows.sort((a, b) => sign * compare(a.key, b.key));
-  }
-
-  show(count) {
-    this.body.replaceChildren(...this.matches.slice(0, count).map((row) => row.element));
+  show() {
+    const shown = this.matches.slice(0, this.length);
+    shown.forEach(nameTasks);
+    this.body.replaceChildren(...shown.map((row) => row.element));
     const more = this.root.querySelector(".dd-more");
-    more.hidden = count >= this.matches.length;
-    more.textContent = `Show more (${(this.matches.length - count).toLocaleString("en")} left)`;
+    more.hidden = this.length >= this.matches.length;
+    more.textContent = `Show more (${(this.matches.length - this.length).toLocaleString("en")} left)`;
   }
 }
+
+// Says under a DAG's name which of its tasks the filter found.
+const nameTasks = ({ element, tasks }) => {
+  element.querySelector(".dd-found")?.remove();
+  if (!tasks) return;
+  const link = Object.assign(document.createElement("a"), { href: element.querySelector("a").href, textContent: tasks[0] });
+  // Other ids have a digest in their anchor.
+  link.hash = /^\w[\w.-]{0,118}\w$/.test(tasks[0]) ? `task-${tasks[0]}` : "tasks";
+  const line = Object.assign(document.createElement("small"), { className: "dd-found" });
+  line.append("Has the task ", link, tasks.length > 1 ? ` and ${tasks.length - 1} more` : "");
+  element.cells[0].append(line);
+};
 
 const tally = (rows) => {
   const counts = new Map();
@@ -134,3 +178,20 @@ const label = (facet, counts) => {
 };
 
 onEach(".dd-catalog", (root) => new Catalog(root));
+
+onEach(".dd-task-list", (root) => {
+  const body = root.querySelector("tbody");
+  const rows = [...body.rows].map((element) => ({ element }));
+  const order = new Order(root, () => body.append(...order.sorted(rows).map((row) => row.element)));
+  const input = root.querySelector(".dd-find");
+  if (!input) return;
+  // Not the tasks that it runs after, nor the rest of its details: those would match far too much.
+  const searched = ":scope > :not(:nth-child(2), :nth-child(3)), :scope > :nth-child(2) :is(summary, .dd-names)";
+  const textOf = (row) => [...row.querySelectorAll(searched)].map((part) => part.textContent).join(" ");
+  const narrow = filterWith(input, [...body.rows], textOf);
+  input.value = new URLSearchParams(location.search).get("tasks") ?? "";
+  if (input.value) {
+    root.closest("details")?.setAttribute("open", "");
+    narrow();
+  }
+});

@@ -15,7 +15,7 @@ class Row(Record, frozen=True):
     file: str
     summary: str
     tags: tuple[str, ...]
-    tasks: int
+    tasks: tuple[str, ...]  # their ids, which the filter knows too
     dependents: int
     health: Health
     change: str | None
@@ -62,7 +62,7 @@ def _row(dag: Dag, survey: Survey, change: str | None, facets: list[int]) -> Row
         dag.file,
         survey.summaries[dag.key] or dag.title or "",
         dag.tags,
-        len(dag.tasks),
+        tuple(task.id for task in dag.tasks),
         survey.downstream_counts[dag.key],
         survey.health(dag),
         change,
@@ -72,12 +72,13 @@ def _row(dag: Dag, survey: Survey, change: str | None, facets: list[int]) -> Row
 
 def _facets(dag: Dag, survey: Survey, change: str | None) -> dict[str, list[str]]:
     steps = survey.folders[dag.key].split("/")
+    schedule = "ended" if dag.key in survey.ended else rhythm(dag.schedule)
     return {
         "change": [change, "any change"] if change else [],
         "folder": ["/".join(steps[: depth + 1]) for depth in range(len(steps))],
         "owner": sorted(set(dag.owners)),
         "tag": sorted(set(dag.tags)),
-        "schedule": [] if dag.stand_in else [rhythm(dag.schedule)],
+        "schedule": [] if dag.stand_in else [schedule],
         "operator": sorted({task.operator for task in dag.tasks}),
         "connection": sorted({name for task in dag.tasks for name in task.connections}),
         "health": survey.health(dag).labels,

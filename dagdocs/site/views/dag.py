@@ -6,13 +6,13 @@ from urllib.parse import quote
 from markupsafe import Markup
 
 from dagdocs.diff import DagChange
-from dagdocs.frameworks import FRAMEWORKS
+from dagdocs.frameworks import FRAMEWORKS, Framework
 from dagdocs.model import Dag, Finding, Place, Run
-from dagdocs.site import page, prose
+from dagdocs.site import prose, search
 from dagdocs.site.addresses import Addresses
 from dagdocs.site.listings import Listing
-from dagdocs.site.page import Page, View, searchable
-from dagdocs.site.rendering import Renderer
+from dagdocs.site.page import Page, View
+from dagdocs.site.rendering import Renderer, fragment
 from dagdocs.site.survey import Card, Health, Survey
 from dagdocs.site.views import dependencies
 from dagdocs.site.views.dependencies import Side
@@ -39,6 +39,10 @@ class DagView(View, frozen=True):
     change: DagChange | None
 
     @property
+    def framework(self) -> Framework:
+        return FRAMEWORKS[self.dag.framework]
+
+    @property
     def tasks(self) -> Tasks:
         return Tasks(self.dag, self.references, self.findings, self.runs)
 
@@ -57,6 +61,10 @@ class DagView(View, frozen=True):
     def doubts(self) -> list[Finding]:
         return [finding for finding in self.findings if finding.is_doubt]
 
+    @staticmethod
+    def task_links(ids: tuple[str, ...]) -> list[tuple[str, str]]:
+        return [(id, fragment("task", id)) for id in ids]
+
     def lists(self, place: Place) -> bool:
         """Whether the page shows that line."""
         listing = self.listing
@@ -65,7 +73,7 @@ class DagView(View, frozen=True):
     def render(self, html: Renderer) -> Markup:
         dag = self.dag
         doc = prose.to_html(dag.doc, html.setup.forge, dag.file, dag.id) if dag.doc else ""
-        words = {"noun": FRAMEWORKS[dag.framework].noun, "framework": FRAMEWORKS[dag.framework].title}
+        words = {"noun": self.framework.noun, "framework": self.framework.title}
         changes = _changes(self.change, html)
         return html.render(self.template, view=self, dag=dag, doc=doc, tasks=self.tasks, changes=changes, **words)
 
@@ -104,11 +112,11 @@ def dag_page(
         listing,
         change,
     )
-    return Page(addresses.dag(dag.key), dag.id, view, _search_text(dag))
+    return Page(addresses.dag(dag.key), dag.id, view, search.of_dag(dag))
 
 
 def former_page(change: DagChange, addresses: Addresses) -> Page:
-    return Page(addresses.dag(change.dag.key), change.dag.id, FormerView(change), searchable(change.dag.id))
+    return Page(addresses.dag(change.dag.key), change.dag.id, FormerView(change), search.entry(change.dag.id))
 
 
 def _changes(change: DagChange | None, html: Renderer) -> Markup:
@@ -117,12 +125,6 @@ def _changes(change: DagChange | None, html: Renderer) -> Markup:
     from dagdocs.site.views import changes
 
     return Markup(changes.section(change, html))
-
-
-def _search_text(dag: Dag) -> str:
-    about = " ".join(filter(None, [dag.title, dag.description, prose.plain(dag.doc or "", 1000)]))
-    names = [dag.id, *dag.tags, *dag.owners, *(task.id for task in dag.tasks)]
-    return searchable(dag.id, about, page.search_terms(names))
 
 
 def _live_url(dag: Dag, airflow_url: str | None) -> str | None:

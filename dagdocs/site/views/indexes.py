@@ -4,13 +4,11 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from typing import ClassVar
 
-from markupsafe import Markup
-
 from dagdocs.model import Dag, Record, Task
 from dagdocs.phrases import capital
-from dagdocs.site import page
+from dagdocs.site import search
 from dagdocs.site.addresses import anchor
-from dagdocs.site.page import View, searchable
+from dagdocs.site.page import View
 from dagdocs.site.survey import Survey
 
 _MOST_TASKS = 5  # named for one DAG
@@ -39,12 +37,8 @@ class IndexView(View, frozen=True):
     entries: tuple[Entry, ...]
 
     def search_text(self) -> str:
-        section = Markup('<h2 id="{}">{}</h2><p>{}</p>')
-        entries = (
-            section.format(anchor(self.name, entry.name), entry.name, page.search_terms([entry.name]))
-            for entry in self.entries
-        )
-        return searchable(self.title) + "".join(entries)
+        entries = (search.section(anchor(self.name, each.name), each.name) for each in self.entries)
+        return search.entry(self.title) + "".join(entries)
 
 
 # By index: the names that a DAG itself uses, and those that a task does.

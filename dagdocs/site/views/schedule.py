@@ -7,12 +7,13 @@ from typing import ClassVar
 
 from dagdocs import schedules
 from dagdocs.model import Record, Schedule
+from dagdocs.phrases import listing
 from dagdocs.site.page import View
 from dagdocs.site.survey import Card, Survey
 
 # A Monday on each side of the year, since time zones move against UTC.
 _SEASONS = {"January": date(2026, 1, 12), "July": date(2026, 7, 13)}
-_MOST_TICKS = 96  # with more starts in a day, only those that the eye can tell apart are drawn
+_MOST_TIMES = 4  # written out for one schedule
 _KINDS = {
     "none": "manual",
     "assets": "on assets",
@@ -31,10 +32,6 @@ class Slot(Record, frozen=True):
     cards: tuple[Card, ...]
     starts: tuple[tuple[int, ...], ...] = ()  # for each season, the minutes after midnight UTC
 
-    @property
-    def hour(self) -> int:
-        return self.starts[0][0] // 60
-
 
 class Season(Record, frozen=True):
     name: str
@@ -48,12 +45,17 @@ class ScheduleView(View, frozen=True):
     seasons: tuple[Season, ...]  # one, unless some DAG's time zone has summer time
     timed: tuple[Slot, ...]
     others: tuple[Slot, ...]
+    ended: tuple[Card, ...]
+
+    @staticmethod
+    def times(starts: tuple[int, ...]) -> str:
+        return listing([f"{minute // 60:02}:{minute % 60:02}" for minute in starts], _MOST_TIMES, str)
 
 
 def schedule_view(survey: Survey) -> ScheduleView:
     groups: dict[Schedule, list[Card]] = defaultdict(list)
     for dag in survey.dags:
-        if not dag.stand_in:
+        if not dag.stand_in and dag.key not in survey.ended:
             groups[dag.schedule].append(survey.cards[dag.key])
     timed = {schedule: cards for schedule, cards in groups.items() if schedules.day_starts(schedule)}
     shifts = any(len({schedules.day_starts(each, on) for on in _SEASONS.values()}) > 1 for each in timed)
@@ -62,7 +64,7 @@ def schedule_view(survey: Survey) -> ScheduleView:
         seasons = seasons[:1]
     slots: dict[tuple[tuple[tuple[int, ...], ...], str], list[Card]] = defaultdict(list)
     for schedule, cards in groups.items():
-        starts = tuple(_thinned(schedules.day_starts(schedule, on)) for _, on in seasons) if schedule in timed else ()
+        starts = tuple(schedules.day_starts(schedule, on) for _, on in seasons) if schedule in timed else ()
         slots[starts, cards[0].schedule] += cards
     lengths = {cards[0].schedule: schedule.seconds or math.inf for schedule, cards in groups.items()}
     every = [Slot(words, tuple(cards), starts) for (starts, words), cards in slots.items()]
@@ -70,6 +72,7 @@ def schedule_view(survey: Survey) -> ScheduleView:
         tuple(_season(name, on, timed) for name, on in seasons),
         tuple(sorted((slot for slot in every if slot.starts), key=_earliest)),
         tuple(sorted((slot for slot in every if not slot.starts), key=lambda slot: (lengths[slot.words], slot.words))),
+        survey.pick(survey.ended),
     )
 
 
@@ -91,10 +94,6 @@ def _season(name: str, on: date, timed: dict[Schedule, list[Card]]) -> Season:
         week.update({minute // 60: len(cards) for minute in schedules.week_starts(schedule, on)})
     rows = tuple(tuple(week[weekday * 24 + hour] for hour in range(24)) for weekday in range(7))
     return Season(name, tuple(day[hour] for hour in range(24)), rows)
-
-
-def _thinned(starts: tuple[int, ...]) -> tuple[int, ...]:
-    return starts if len(starts) <= _MOST_TICKS else tuple(sorted({minute // 5 * 5 for minute in starts}))
 
 
 def _earliest(slot: Slot) -> tuple[int, int, str]:
