@@ -22,7 +22,16 @@ from msgspec import Struct
 from dagdocs import pipeline
 from dagdocs.errors import UserError
 from dagdocs.plugin.frames import is_stock, share_frame
-from dagdocs.plugin.pages import TRANSLATOR, GeneratedPage, add_pages, dag_pages, language_folder, name_section
+from dagdocs.plugin.pages import (
+    TRANSLATOR,
+    GeneratedPage,
+    add_pages,
+    dag_pages,
+    language_folder,
+    list_tabs,
+    name_section,
+)
+from dagdocs.plugin.serving import ErrorPages
 from dagdocs.plugin.watching import Watcher
 from dagdocs.settings import Settings, load
 from dagdocs.site.assembly import SCRIPT, STYLES, Site
@@ -83,7 +92,9 @@ class DagdocsPlugin(BasePlugin[LegacyConfig]):  # type: ignore[no-untyped-call]
 
     def on_nav(self, nav: Navigation, /, *, config: MkDocsConfig, files: Files) -> None:
         name_section(self.site, nav, files, config)
-        self._nav = nav
+        self._nav, self._is_alone = nav, len(nav.items) == 1
+        if self._is_alone and isinstance(nav.items[0], GeneratedPage):
+            list_tabs(self.site, nav, config)
 
     def on_env(self, env: Environment, /, *, config: MkDocsConfig, files: Files) -> None:
         pages = (file.page for file in files if file.page)
@@ -106,14 +117,22 @@ class DagdocsPlugin(BasePlugin[LegacyConfig]):  # type: ignore[no-untyped-call]
         site = self.site
         with self._reported():
             if isinstance(page, GeneratedPage):
-                page.fill(site.bodies.take(page.source), alone=len(nav.items) == 1)
+                page.fill(site.bodies.take(page.source), alone=self._is_alone)
                 if page.file.src_uri in self._linked:
                     page.note_anchors()
             elif page.file.dest_uri == f"{language_folder(config)}index.html" and site.is_preview and site.home:
                 page.content = f"{site.bodies.take(site.home)}<hr>{page.content}"
 
+    @event_priority(50)
+    def _resolve_excerpts(self, output: str, /, *, page: Page, config: MkDocsConfig) -> str:
+        """A blog renders its excerpts apart from any page's content."""
+        if isinstance(page, GeneratedPage):
+            return output
+        with self._reported():
+            return self._embeds.resolve(output, page.url, page.file.src_uri)
+
     @event_priority(-100)
-    def on_post_page(self, output: str, /, *, page: Page, config: MkDocsConfig) -> str:
+    def _finish_page(self, output: str, /, *, page: Page, config: MkDocsConfig) -> str:
         """MkDocs does not write a page that comes out empty."""
         if isinstance(page, GeneratedPage):
             page.content = page.source.search  # thousands of bodies would otherwise stay in memory
@@ -122,6 +141,8 @@ class DagdocsPlugin(BasePlugin[LegacyConfig]):  # type: ignore[no-untyped-call]
                 self._progress(self._written, len(self.site.pages))
         kept = self._stage and self._stage.keeps(page.file.dest_uri, output.encode(errors="xmlcharrefreplace"))
         return "" if kept else output
+
+    on_post_page = CombinedEvent(_resolve_excerpts, _finish_page)
 
     def _finish(self, *, config: MkDocsConfig) -> None:
         self._building.close()
@@ -139,9 +160,11 @@ class DagdocsPlugin(BasePlugin[LegacyConfig]):  # type: ignore[no-untyped-call]
     def on_build_error(self, *, error: Exception) -> None:
         self._building.close()
 
+    @event_priority(-100)  # other plugins may compare the server's builder with the one they were given
     def on_serve(self, server: "LiveReloadServer", /, *, config: MkDocsConfig, builder: Callable[..., Any]) -> None:
         if self._watcher:
             server.watch(self._watcher.start())
+            ErrorPages(server, lambda: self.site.survey.catalog.findings)
 
     def on_shutdown(self) -> None:
         self._building.close()

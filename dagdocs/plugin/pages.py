@@ -7,12 +7,13 @@ from typing import Any
 
 from mkdocs.config.defaults import MkDocsConfig
 from mkdocs.structure.files import File, Files, InclusionLevel
-from mkdocs.structure.nav import Navigation, Section
+from mkdocs.structure.nav import Link, Navigation, Section
 from mkdocs.structure.pages import Page
 from mkdocs.structure.toc import get_toc
 
 from dagdocs.site import page as plain
 from dagdocs.site.assembly import Site
+from dagdocs.site.rendering import page_url
 
 TRANSLATOR = "i18n"  # mkdocs-static-i18n, which builds the whole site once for each language
 
@@ -86,6 +87,14 @@ def name_section(site: Site, nav: Navigation, files: Files, config: MkDocsConfig
         siblings = section.parent.children if section.parent else nav.items
         siblings[siblings.index(section)] = page
         page.parent = section.parent
+
+
+def list_tabs(site: Site, nav: Navigation, config: MkDocsConfig) -> None:
+    """Put the site's tabs in a nav that holds only the catalog. On a phone, that is the menu."""
+    nav.items.clear()
+    for name, title in site.setup.sections:
+        url = language_folder(config) + page_url(site.addresses.section(name), config.use_directory_urls)
+        nav.items.append(Link(title, url or "."))
 
 
 def dag_pages(site: Site, files: Files) -> list[Page]:

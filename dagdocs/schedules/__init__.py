@@ -5,4 +5,14 @@ from dagdocs.schedules.cron import problem
 from dagdocs.schedules.english import describe, duration
 from dagdocs.schedules.timing import Mismatch, count_runs, day_starts, mismatch, week_starts
 
-__all__ = ["Mismatch", "count_runs", "day_starts", "describe", "duration", "mismatch", "problem", "today", "week_starts"]
+__all__ = [
+    "Mismatch",
+    "count_runs",
+    "day_starts",
+    "describe",
+    "duration",
+    "mismatch",
+    "problem",
+    "today",
+    "week_starts",
+]

@@ -15,11 +15,12 @@ from dagdocs.phrases import capital, plural
 from dagdocs.readers import Reading, why_empty
 from dagdocs.redaction import Masker
 from dagdocs.settings import Settings
+from dagdocs.site import search
 from dagdocs.site.addresses import Addresses, slug
 from dagdocs.site.bodies import Bodies
 from dagdocs.site.forge import find_forge
 from dagdocs.site.listings import Listing, listings
-from dagdocs.site.page import Page, View, searchable
+from dagdocs.site.page import Page, View
 from dagdocs.site.rendering import Setup, read_overrides
 from dagdocs.site.survey import Survey
 from dagdocs.site.views.catalog import catalog_view
@@ -51,10 +52,15 @@ class Site:
         former = [change for change in diff.dags if change.dag.key not in self.survey.cards] if diff else []
         self.addresses = Addresses.of([*self.survey.cards, *(change.dag.key for change in former)], settings.prefix)
         sections = self._sections()
+        tabs = [(name, page.title) for name, page in sections.items() if not isinstance(page.view, IndexView)]
+        indexes = [(name, page.title) for name, page in sections.items() if _is_filled_index(page.view)]
+        if indexes:
+            tabs.append((indexes[0][0], "Indexes"))
         self.setup = Setup(
             self.addresses,
             self.survey.nouns,
-            tuple((name, page.title) for name, page in sections.items() if not _is_empty(page.view)),
+            tuple(tabs),
+            tuple(indexes),
             directory_urls,
             find_forge(settings),
             read_overrides(settings.templates),
@@ -118,7 +124,7 @@ class Site:
             "health": ("Health", health_view(survey)),
         }
         pages = {
-            name: Page(self.addresses.section(name), title, view, searchable(title))
+            name: Page(self.addresses.section(name), title, view, search.entry(title))
             for name, (title, view) in views.items()
         }
         for index in indexes:
@@ -150,8 +156,8 @@ class Site:
         return {key: tuple(map(self._masker.record, each)) for key, each in found.by_dag.items()}
 
 
-def _is_empty(view: View) -> bool:
-    return isinstance(view, IndexView) and not view.entries
+def _is_filled_index(view: View) -> bool:
+    return isinstance(view, IndexView) and bool(view.entries)
 
 
 def _check(settings: Settings) -> None:

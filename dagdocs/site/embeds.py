@@ -2,7 +2,7 @@
 
 import html
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from functools import cached_property
 from urllib.parse import unquote
 
@@ -26,6 +26,7 @@ class WrongName(Exception):
 class Embeds:
     def __init__(self, site: Site) -> None:
         self._site = site
+        self._numbers: Counter[str] = Counter()  # of the embeds so far, by page
 
     def resolve(self, content: str, page_url: str, page_name: str) -> str:
         """A page's HTML with its mentions of DAGs filled in. Each wrong id adds one of the site's warnings."""
@@ -39,7 +40,8 @@ class Embeds:
                 self._site.warnings.append(f"{page_name} refers to `dag:{written}`, but {error}")
                 return match["text"] or f"<code>{escape(written)}</code>"
             if match["shown"]:
-                context = {"table": bool(match["table"]), "id": f"embed-{match.start()}"}
+                self._numbers[page_url] += 1
+                context = {"table": bool(match["table"]), "id": f"embed-{self._numbers[page_url]}"}
                 return renderer.render("embed.html", dag=view.dag, view=view, tasks=view.tasks, **context)
             text = match["text"] or Markup("<code>{}</code>").format(task or view.dag.id)
             return f'<a{match["before"]} href="{renderer.dag_url(view.dag.key, task)}"{match["after"]}>{text}</a>'

@@ -28,6 +28,7 @@ class Setup(Record, frozen=True):
     addresses: Addresses
     nouns: Nouns
     sections: tuple[tuple[str, str], ...] = ()  # the name and title of each tab
+    indexes: tuple[tuple[str, str], ...] = ()  # the same for each index; they share the tab of the first
     directory_urls: bool = True
     forge: Forge | None = None
     overrides: tuple[tuple[str, str], ...] = ()  # the name and text of each of the user's templates

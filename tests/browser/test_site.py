@@ -33,7 +33,7 @@ def home(page, url):
 
 def tab(page, title):
     page.locator(".dd-tabs").get_by_role("link", name=title).click()
-    expect(page.locator(".dd-page.dd-ready [aria-current]")).to_have_text(title)
+    expect(page.locator(".dd-page.dd-ready .dd-tabs [aria-current]")).to_have_text(title)
 
 
 def names(page):
@@ -124,7 +124,8 @@ def test_from_a_task_to_its_connection_and_on_to_another_user(home):
 
 
 def test_an_index_filters(home):
-    tab(home, "Connections")
+    tab(home, "Indexes")
+    home.locator(".dd-choices").get_by_role("link", name="Connections").click()
     home.get_by_label("Filter connections").press_sequentially("ware")
     expect(home.locator(".dd-index summary:visible")).to_have_text(["warehouse 2 DAGs"])
 

@@ -44,6 +44,7 @@ def serving(root, *command):
             assert server.poll() is None
             return ""
 
+    get.url = f"http://{address}/"
     with (root / "serve.log").open("w") as log:
         server = subprocess.Popen([sys.executable, *command, "-a", address], cwd=root, stderr=log)
         try:

@@ -43,7 +43,7 @@ def test_a_strict_build_has_no_broken_link(tmp_path, block, files, config, page)
 def test_awkward_ids_each_get_a_page(tmp_path):
     ids = ["index", "README", "-", "sales", "Sales", "a/b", "../up", "café", "x" * 300, "manifest.json", "a.md"]
     site = build_catalog(tmp_path, catalog(*(dag(id, "a b>c#d", file="dags/a.py") for id in ids)))
-    assert {Document(path).between("Operators", " Airflow DAG") for path in site.glob("dags/*/index.html")} == set(ids)
+    assert {Document(path).between("Indexes", " Airflow DAG") for path in site.glob("dags/*/index.html")} == set(ids)
     assert broken_links(site) == []
 
 
@@ -222,4 +222,27 @@ def test_each_language_of_a_translated_site_gets_the_catalog(tmp_path):
     french = Document(site / "fr/index.html")
     assert {"dags/", "dags/ingest/"} <= set(french.values("href"))
     assert sum("dagdocs.js" in source for source in french.values("src")) == 1
+
+
+@pytest.mark.parametrize(
+    ("embed", "warning", "reasons"),
+    [
+        ("dag:cleanup", "Airflow would refuse this file", "dags/cleanup/#findings"),
+        ("dag-tasks:report", "The graph depends on the Variable env.", "dags/report/#findings"),
+    ],
+)
+def test_an_embed_warns_as_its_page_does(tmp_path, embed, warning, reasons):
+    home = Document(build_catalog(tmp_path, PLATFORM, files={"docs/index.md": f"![]({embed})"}) / "index.html")
+    assert warning in home.text
+    assert reasons in home.values("href")
+
+
+def test_a_blogs_excerpt_links_and_embeds(tmp_path):
+    post = "---\ndate: 2026-01-02\n---\n# News\n[It](dag:ingest#wait)\n\n![](dag:marts)\n\n<!-- more -->\nThe rest."
+    plugins = ["search", "blog", {"dagdocs": {"dags": "dags"}}]
+    site = build_catalog(tmp_path, PLATFORM, files=HOME | {"docs/blog/posts/a.md": post}, plugins=plugins)
+    blog = Document(site / "blog/index.html")
+    assert "../dags/ingest/#task-wait" in blog.values("href")
+    assert "dg-viewer" in blog.values("class")
+    assert '="dag:' not in blog.html
     assert broken_links(site) == []

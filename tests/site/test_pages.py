@@ -111,8 +111,9 @@ def test_the_manifest_is_published(site):
 
 
 def test_search_holds_the_words_of_ids_and_not_the_body(site):
-    words = search_index(site)["dags/ingest/"].replace("<", " ").replace(">", " ").split()
-    assert {"ingest", "tier-1", "data", "eu.load_orders", "orders", "load"} <= set(words)
+    entries = search_index(site)
+    words = re.split("[ <>,;]", entries["dags/ingest/"] + entries["dags/ingest/#tasks"])
+    assert {"ingest", "tier", "data.", "eu.load_orders", "load_orders", "orders", "load"} <= set(words)
     assert "all_success" not in words
     assert "dags/-/connections/#connections-warehouse" in search_index(site)
 
@@ -193,7 +194,7 @@ def test_intervals_are_listed_from_the_shortest(tmp_path):
 
 def test_search_holds_the_words_of_camel_case_ids(tmp_path):
     site = build_catalog(tmp_path, catalog(dag("a", task("loadEUCustomersDaily"))))
-    assert {"Customers", "Daily"} <= set(re.findall(r"\w+", search_index(site)["dags/a/"]))
+    assert {"Customers", "Daily"} <= set(re.findall(r"\w+", search_index(site)["dags/a/#tasks"]))
 
 
 def test_the_readme_of_a_folder_of_tasks_is_shown(tmp_path):

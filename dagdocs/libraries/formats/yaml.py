@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
+import posixpath
 from functools import lru_cache
 from typing import Any, NamedTuple
 
 import yaml
 
-from dagdocs.evaluator.classes import Class
+from dagdocs.evaluator.classes import Class, Instance
 from dagdocs.evaluator.gate import ATOMS, exception_type, pure, rebuilt
 from dagdocs.evaluator.limits import MAX_ITEMS, check_size
-from dagdocs.evaluator.machine import Machine
+from dagdocs.evaluator.machine import Machine, Raised
 from dagdocs.evaluator.objects import Native, call
 from dagdocs.evaluator.values import Set, Value
 from dagdocs.libraries.kit import Model, each_of, exports, give_up, itself, nothing
@@ -83,9 +84,20 @@ def documents(vm: Machine, stream: Value, *, single: bool = True, typed: bool = 
         give_up(vm, "YAML that comes from neither text nor a file")
     try:
         parsed = _parse(content, single, typed)
+    except yaml.MarkedYAMLError as error:
+        raise Raised(vm.site, type(error), _with_place(error, stream)) from None
     except (yaml.YAMLError, ValueError) as error:
         raise rebuilt(vm, error, []) from None
     return [_copy(vm, document, {}) for document in parsed]
+
+
+def _with_place(error: yaml.MarkedYAMLError, stream: Value) -> str:
+    """The problem and its place on one line, since a finding keeps only the first."""
+    if error.problem_mark is None:
+        return str(error)
+    path = stream.attrs.get("name") if isinstance(stream, Instance) else None
+    name = posixpath.basename(path) if isinstance(path, str) else "the YAML"
+    return f"{error.problem}, in line {error.problem_mark.line + 1} of {name}"
 
 
 def _changes(vm: Machine) -> list[str]:

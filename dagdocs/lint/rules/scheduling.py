@@ -1,9 +1,7 @@
 """Schedules and start dates."""
 
-import os
-import time
 from collections.abc import Iterator
-from datetime import UTC, date, datetime
+from datetime import date
 
 from dagdocs import schedules
 from dagdocs.lint.definition import Problem, reported, rule

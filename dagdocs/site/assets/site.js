@@ -60,10 +60,9 @@ const filterWith = (input, elements, textOf) => {
 };
 
 onEach(".dd-page", (page) => {
-  for (const current of page.querySelectorAll(".dd-tabs [aria-current]")) {
-    const tabs = current.parentElement;
-    tabs.scrollLeft = current.offsetLeft - tabs.offsetLeft - tabs.clientWidth / 3;
-  }
+  const tabs = page.querySelector(".dd-tabs");
+  const current = tabs?.querySelector("[aria-current]");
+  if (current) tabs.scrollLeft = current.offsetLeft - tabs.offsetLeft - tabs.clientWidth / 3;
 });
 
 onEach(".dd-index", (index) => {

@@ -9,6 +9,12 @@ const NUMBERS = {
   duration: (text) => [...text.matchAll(/([\d.]+) (\w+)/g)].reduce((sum, [, n, unit]) => sum + n * SECONDS[unit], 0),
 };
 
+// A cell of states or durations has a part for each run, and shows only that of the chosen one.
+const shownText = (element) => {
+  if (!element.matches(".dg-cell")) return element.textContent.trim();
+  return [...element.children].find((part) => getComputedStyle(part).display !== "none")?.textContent.trim() ?? "";
+};
+
 // Makes buttons of a table's headings. `by` is a heading's `data-sort`, after a minus sign for descending order.
 class Order {
   by = "";
@@ -37,7 +43,7 @@ class Order {
     const number = NUMBERS[heading.dataset.numeric];
     for (const row of rows) {
       const cell = row.element.cells[heading.cellIndex];
-      const text = cell.dataset.value ?? (cell.querySelector(".dd-name, summary") ?? cell).textContent.trim();
+      const text = cell.dataset.value ?? shownText(cell.querySelector(".dd-name, summary") ?? cell);
       row.key = number ? number(text) : text;
     }
     const compare = number ? (a, b) => a - b : collator.compare;
@@ -58,6 +64,9 @@ class Catalog {
     this.rows = [...this.body.rows].map((element) => ({ element, facets: element.dataset.facets.split(" ") }));
     this.listen();
     this.readAddress();
+    // Instant navigation has already gone back to the reader's place, while the rows there were still hidden.
+    root.classList.add("dd-ready");
+    if (this.length > ROWS_AT_ONCE && history.state?.y) scrollTo(0, history.state.y);
   }
 
   listen() {
@@ -187,7 +196,7 @@ onEach(".dd-task-list", (root) => {
   if (!input) return;
   // Not the tasks that it runs after, nor the rest of its details: those would match far too much.
   const searched = ":scope > :not(:nth-child(2), :nth-child(3)), :scope > :nth-child(2) :is(summary, .dd-names)";
-  const textOf = (row) => [...row.querySelectorAll(searched)].map((part) => part.textContent).join(" ");
+  const textOf = (row) => [...row.querySelectorAll(searched)].map(shownText).join(" ");
   const narrow = filterWith(input, [...body.rows], textOf);
   input.value = new URLSearchParams(location.search).get("tasks") ?? "";
   if (input.value) {

@@ -31,10 +31,10 @@ onEach(".dd-schedule", (schedule) => {
     status.firstChild.textContent = `From ${hour}:00 to ${hour}:59 UTC: ${chosen?.dataset.count ?? "none"}.`;
     if (isKnown) status.closest("details").open = true;
   };
-  schedule.addEventListener("click", ({ target }) => {
-    if (target.closest(".dd-day a")) setTimeout(() => schedule.querySelector("#timed").scrollIntoView());
-  });
   schedule.addEventListener("change", showHour);
-  onAddress(schedule, showHour);
+  onAddress(schedule, () => {
+    showHour();
+    if (location.hash === "#timed") schedule.querySelector("#timed").scrollIntoView();
+  });
   showHour();
 });
