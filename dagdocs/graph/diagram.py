@@ -3,12 +3,14 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from dagdocs.graph.drawable import Graph, Group, Node
 from dagdocs.graph.folding import Tree, summary_id
 from dagdocs.graph.layout import PADDING, Box, Layout
 from dagdocs.graph.layout.grid import TOP, common_home
 from dagdocs.graph.layout.wires import bundle, spokes, wires_of
-from dagdocs.graph.legend import KIND_WORDS, legend
+from dagdocs.graph.legend import FAMILY_WORDS, KIND_WORDS, icon_of, legend
 from dagdocs.graph.text_width import fit, width
 from dagdocs.model import Level, Outcome, Run
 from dagdocs.phrases import plural
@@ -29,7 +31,7 @@ class Card(NamedTuple):
     node: Node
     label: str
     caption: str
-    indent: int  # of the text, past any icon
+    icon: str | None
     classes: str
     tooltip: str
     level: Level | None  # of its worst finding
@@ -42,8 +44,8 @@ def card(node: Node, runs: Sequence[Run], captions: bool) -> Card:
     """`captions` says that some node has one: all nodes of a picture are of one height."""
     label, label_width = fit(node.label, 13, _ROOM)
     caption, caption_width = fit(node.caption, 10.5, _ROOM)
-    indent = 30 if node.kind in KIND_WORDS else 11
-    width = indent + max(label_width, caption_width) + 11
+    icon = icon_of(node)
+    width = (30 if icon else 11) + max(label_width, caption_width) + 11
     states = []
     for number, run in enumerate(runs):
         if state := run.tasks.get(node.id):
@@ -53,7 +55,7 @@ def card(node: Node, runs: Sequence[Run], captions: bool) -> Card:
     level = min((mark.level for mark in node.marks), key=_LEVELS.index) if node.marks else None
     height = (42 if captions else 30) + (18 if runs else 0)
     width = max(64, width + width % 2)
-    return Card(node, label, caption, indent, _classes(node), _tooltip(node), level, states, width, height)
+    return Card(node, label, caption, icon, _classes(node), _tooltip(node), level, states, width, height)
 
 
 def _classes(node: Node) -> str:
@@ -63,7 +65,8 @@ def _classes(node: Node) -> str:
 
 def _tooltip(node: Node) -> str:
     name = node.id if node.id.endswith(node.label) and node.kind not in ("group", "dag", "asset") else node.label
-    facts = [node.caption, KIND_WORDS.get(node.kind), node.mapped and "mapped", node.change, node.note]
+    family = FAMILY_WORDS.get(node.family or "")
+    facts = [node.caption, family, KIND_WORDS.get(node.kind), node.mapped and "mapped", node.change, node.note]
     lines = [name, ", ".join([fact for fact in facts if fact])]
     lines += [f"{mark.level}, {mark.text}" for mark in node.marks[:_MAX_MARKS]]
     if len(node.marks) > _MAX_MARKS:
@@ -106,7 +109,7 @@ class Diagram:
         # What the ends of a line are called in the markup: a card's position, or a higher number for a junction.
         self.ends = [self.numbers[node.id] for node in shown.nodes]
         self.ends += range(len(cards), len(cards) + len(self.junctions))
-        self.legend = legend(shown, bool(self.junctions))
+        self.legend = legend(replace(graph, nodes=(*graph.nodes, *shown.nodes)), bool(self.junctions))
 
     def _lay_out(self, cards: dict[str, Card], groups: list[Group]) -> Layout:
         nodes = self.shown.nodes
@@ -123,13 +126,15 @@ class Diagram:
             homes.append(home)
         # A group is no wider than its members make it, so they leave room for its name.
         least = dict.fromkeys(numbers, 0)
+        titles = []
         for group in groups:
             name_width = width(cards[summary_id(group.id)].label, 13) + 16
             if group.mapped:
                 name_width += 20  # for the brackets after it
+            titles.append(name_width + 16)  # with the button that collapses it
             least[group.id] = max(name_width, least[group.parent] - 2 * PADDING)
         sizes = [(max(cards[node.id].width, least[node.group]), cards[node.id].height) for node in nodes]
-        return Layout(sizes, homes, parents, wires)
+        return Layout(sizes, homes, parents, wires, titles)
 
     @property
     def description(self) -> str:
@@ -143,8 +148,5 @@ class Diagram:
         if self.folded:
             notes.append(f"With {plural(len(self.graph.nodes), self.graph.noun)}, groups start collapsed.")
         if self.layout.simple:
-            notes.append(
-                "The full layout would take too long, so this is a simpler picture: "
-                "it has no group borders, and edges may pass behind nodes."
-            )
+            notes.append("With so many long dependencies, edges may pass behind nodes.")
         return notes

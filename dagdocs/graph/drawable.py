@@ -1,5 +1,6 @@
 """What can be drawn: nodes, edges and groups, with marks. All text in it is untrusted."""
 
+from collections import Counter
 from collections.abc import Container, Iterable, Mapping, Sequence
 from itertools import pairwise
 from typing import Literal
@@ -7,10 +8,17 @@ from typing import Literal
 from msgspec.structs import replace
 
 from dagdocs import model
+from dagdocs.graph.families import Family, family_of
+from dagdocs.graph.text_width import fit
 from dagdocs.model import Dag, Finding, Level, Record, Run, Task, TaskKind
 
 Change = Literal["added", "removed", "changed"]
 NodeKind = TaskKind | Literal["dag", "asset", "group"]
+
+_CAVEATS = {
+    "partial": "This graph is partial: tasks or dependencies may be missing.",
+    "failed": "This file fails to load. The graph is as much of it as could be read.",
+}
 
 
 class Mark(Record, frozen=True):
@@ -32,6 +40,7 @@ class Node(Record, frozen=True):
     href: str | None = None  # an address made by the caller, never one from the repository
     change: Change | None = None
     marks: tuple[Mark, ...] = ()
+    family: Family | None = None
 
     @property
     def full_label(self) -> str:
@@ -67,6 +76,7 @@ class Graph(Record, frozen=True):
     noun: str = "task"  # what a node is called
     runs: tuple[Run, ...] = ()  # the first is shown at first
     notes: tuple[str, ...] = ()  # sentences that go with the picture
+    caveat: str = ""  # what a page says beside the picture, and a copy of the picture must say itself
 
 
 def from_dag(
@@ -101,6 +111,7 @@ def from_dag(
         ),
         tuple(groups.values()),
         runs=tuple(runs),
+        caveat=_CAVEATS.get(dag.status, ""),
     )
 
 
@@ -132,11 +143,21 @@ def _node(task: Task, groups: Container[str], href: str | None, change: Change |
         href=href,
         change=change,
         marks=marks,
+        family=family_of(task),
     )
 
 
 def _edge(edge: model.Edge, change: Change | None, critical: tuple[int, ...]) -> Edge:
     return Edge(edge.source, edge.target, edge.label, edge.state_only, edge.mapped, edge.uncertain, change, critical)
+
+
+def distinct_labels(nodes: Sequence[Node], size: float, room: int) -> list[tuple[str, int]]:
+    """Labels and their widths for a picture without groups. Nodes that would share one go by their whole ids."""
+    labels = [fit(node.full_label, size, room) for node in nodes]
+    uses = Counter(labels)
+    return [
+        fit(node.id, size, 4 * room) if uses[label] > 1 else label for node, label in zip(nodes, labels, strict=True)
+    ]
 
 
 def neighbourhood(graph: Graph, ids: Iterable[str], steps: int = 1) -> Graph:

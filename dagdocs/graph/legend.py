@@ -1,9 +1,11 @@
 """The marks that tell things apart without colour, and the legend that names those a picture uses."""
 
 from collections.abc import Iterable
+from heapq import nlargest
 from typing import Literal, NamedTuple
 
-from dagdocs.graph.drawable import Graph
+from dagdocs.graph.drawable import Graph, Node
+from dagdocs.graph.text_width import fit
 from dagdocs.model import Run, roll_up
 
 CHANGE_SIGNS = {"added": "+", "removed": "\N{MINUS SIGN}", "changed": "~"}
@@ -20,6 +22,13 @@ ICONS = {
     "placeholder": "M-3-3a3 3 0 1 1 4.5 2.6q-1.5 1-1.5 2.4M0 5.5v.1",
     "asset": "M-5-4a5 2 0 0 0 10 0a5 2 0 0 0-10 0v8a5 2 0 0 0 10 0v-8M-5 0a5 2 0 0 0 10 0",
     "group": "M-6-6h12v12h-12zM-3 0h6M0-3v6",
+    # Families of work
+    "sql": "M-6-5h12v10h-12zM-6-1.5h12M-2-1.5v6.5",
+    "python": "M-3-4l-4 4 4 4M3-4l4 4-4 4M1-5l-2 10",
+    "shell": "M-6-4l4 4-4 4M0 4h6",
+    "container": "M0-6.5l6 3v7l-6 3-6-3v-7zM-6-3.5l6 3 6-3M0-.5v7",
+    "transfer": "M-6-3h12l-3-3M6 3h-12l3 3",
+    "dbt": "M-6-6l6 3 6-3-3 6 3 6-6-3-6 3 3-6z",
     # Outcomes
     "success": "M-4 0l3 3 5-6",
     "failed": "M-3-3l6 6m0-6l-6 6",
@@ -29,6 +38,7 @@ ICONS = {
     "waiting": "M-3-4h6l-6 8h6z",
     "skipped": "M-4-3l3 3-3 3M1-3l3 3-3 3",
     "none": "M-3 0h6",
+    "slowest": "M-5 0a5 5 0 1 0 10 0a5 5 0 1 0-10 0M0-3v3h2.5",
     # Changes and findings, drawn on a badge
     "added": "M-4 0h8M0-4v8",
     "removed": "M-4 0h8",
@@ -61,16 +71,33 @@ KIND_WORDS = {
     "group": "collapsed group",
 }
 
+FAMILY_WORDS = {
+    "sql": "SQL",
+    "python": "Python",
+    "shell": "shell",
+    "container": "container",
+    "transfer": "transfer",
+    "dbt": "dbt",
+}
+
+_SLOWEST = 10  # so many can be stepped through
+
+
+def icon_of(node: Node) -> str | None:
+    """A node has room for one icon, and its kind matters more to the graph than its family."""
+    return node.kind if node.kind in KIND_WORDS else node.family
+
 
 class Entry(NamedTuple):
     swatch: Literal["icon", "badge", "node", "edge", "junction"]
     name: str
     words: str
+    tasks: tuple[str, ...] = ()  # those that it leads to
 
 
 def legend(graph: Graph, junctions: bool) -> list[Entry]:
     nodes, edges = graph.nodes, graph.edges
-    kinds = {node.kind for node in nodes}
+    icons = set(map(icon_of, nodes))
     changes = {node.change for node in nodes} | {edge.change for edge in edges}
     levels = {mark.level for node in nodes for mark in node.marks}
     others = {
@@ -83,7 +110,7 @@ def legend(graph: Graph, junctions: bool) -> list[Entry]:
     }
     return [
         *(Entry("badge", change, change) for change in CHANGE_SIGNS if change in changes),
-        *(Entry("icon", kind, words) for kind, words in KIND_WORDS.items() if kind in kinds),
+        *(Entry("icon", icon, words) for icon, words in (FAMILY_WORDS | KIND_WORDS).items() if icon in icons),
         *(entry for entry, used in others.items() if used),
         *(Entry("badge", level, f"lint {level}") for level in ("error", "warning", "info") if level in levels),
     ]
@@ -93,9 +120,19 @@ def run_legend(run: Run, ids: Iterable[str]) -> list[Entry]:
     """Each state among these nodes, with the number of instances in it."""
     unknown = len([id for id in ids if id not in run.tasks])
     counts = roll_up(list(run.tasks.values())).counts
-    entries = [Entry("icon", each.outcome, f"{each.state} ({each.count:,})") for each in counts]
+    tasks: dict[str, list[str]] = {}
+    for id, state in run.tasks.items():
+        for each in state.counts:
+            tasks.setdefault(each.state, []).append(id)
+    entries = [
+        Entry("icon", each.outcome, f"{each.state} ({each.count:,})", tuple(tasks[each.state])) for each in counts
+    ]
     if unknown:
         entries.append(Entry("node", "plain", f"state unknown ({unknown:,})"))
+    timed = [id for id, state in run.tasks.items() if state.duration]
+    if slowest := nlargest(_SLOWEST, timed, key=lambda id: run.tasks[id].seconds or 0):
+        words = f"slowest: {fit(slowest[0], 11, 200)[0]} ({run.tasks[slowest[0]].duration})"
+        entries.append(Entry("icon", "slowest", words, tuple(slowest)))
     if len(run.critical_path) > 1:
         entries.append(Entry("edge", "critical", "critical path"))
     return entries

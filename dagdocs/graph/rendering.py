@@ -2,7 +2,7 @@
 
 import json
 import re
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -22,12 +22,26 @@ _SCRIPTS = (
     "camera",
     "keyboard",
     "panel",
+    "address",
     "download",
+    "finder",
     "toolbar",
     "viewer",
     "start",
 )
 _NOT_IN_XML = re.compile("[\0-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]")
+
+# A picture must read well where the style sheet is dropped, so its shapes have attributes, which any rule overrides.
+# Text and outlines take the colour of the page's text, and these colours suit both a light and a dark page.
+_PLAIN = Markup(' fill="currentColor" font-family="Helvetica,Arial,sans-serif" font-size="13"')
+_INKS = {
+    **dict.fromkeys(["success", "added"], "#1f9d55"),
+    **dict.fromkeys(["failed", "removed", "error"], "#e03e3e"),
+    **dict.fromkeys(["blocked", "retrying", "changed", "warning"], "#c77700"),
+    **dict.fromkeys(["running", "waiting", "info"], "#3b82d6"),
+    **dict.fromkeys(["skipped", "none"], "#7f8b9e"),
+}
+_DASHES = {"dg-order": "6 4", "dg-removed": "6 4", "dg-uncertain": "1 4"}
 
 
 def _source(name: str) -> str:
@@ -40,9 +54,15 @@ def _card_size(width: int, height: int) -> Markup:
     return Markup('width="{}" height="{}" rx="7"').format(width, height)
 
 
+@lru_cache(maxsize=4096)
+def _icon(name: str, x: int, y: int) -> Markup:
+    path = '<path class="dg-icon dg-{}" transform="translate({} {})" d="{}" fill="none" stroke="{}"/>'
+    return Markup(path).format(name, x, y, ICONS[name], _INKS.get(name, "currentColor"))
+
+
 _TEMPLATES = Environment("graph", FunctionLoader(_source))
-_TEMPLATES.globals.update(ICONS=ICONS, BADGES=BADGES)
-_TEMPLATES.filters["card_size"] = _card_size
+_TEMPLATES.globals.update(ICONS=ICONS, BADGES=BADGES, INKS=_INKS, PLAIN=_PLAIN, DASHES=_DASHES)
+_TEMPLATES.filters.update(card_size=_card_size, icon=_icon)
 
 
 def render(template: str, **values: Any) -> Markup:
@@ -57,16 +77,18 @@ def _asset(name: str) -> str:
 def assets() -> dict[str, str]:
     """The script and the style sheet that a page with a viewer must load, by file name."""
     script = "\n".join(_asset(f"{name}.js") for name in _SCRIPTS)
+    style = json.dumps(standalone_style("selection"))
     return {
-        "graph.js": f'(() => {{\n"use strict";\n\nconst STYLE = {json.dumps(standalone_style())};\n\n{script}}})();\n',
-        "graph.css": "\n".join(_asset(f"{name}.css") for name in ("colours", "picture", "viewer")),
+        "graph.js": f'(() => {{\n"use strict";\n\nconst STYLE = {style};\n\n{script}}})();\n',
+        "graph.css": "\n".join(_asset(f"{name}.css") for name in ("colours", "picture", "selection", "viewer")),
     }
 
 
 @cache
-def standalone_style() -> Markup:
+def standalone_style(*more: str) -> Markup:
     """The pictures' style with its colours filled in, since few programs but browsers know CSS variables."""
-    rules = re.sub(r"/\*.*?\*/|\n\s*", "", _asset("picture.css"), flags=re.DOTALL)
+    source = "".join(_asset(f"{name}.css") for name in ("picture", *more))
+    rules = re.sub(r"/\*.*?\*/\s*|(?<=[{};,])\n\s*", "", source, flags=re.DOTALL)
 
     def coloured(block: str) -> str:
         colours = dict(re.findall(r"(--[\w-]+): (.+);", block))

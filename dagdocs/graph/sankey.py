@@ -3,9 +3,8 @@
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
-from dagdocs.graph.drawable import Graph, Node
+from dagdocs.graph.drawable import Graph, Node, distinct_labels
 from dagdocs.graph.layout.ranking import ranks, sweep
-from dagdocs.graph.text_width import fit
 
 BAR = 10
 _MARGIN = 16
@@ -27,6 +26,7 @@ class Band(NamedTuple):
     source: int
     target: int
     hue: int
+    uncertain: bool
     path: str
 
 
@@ -36,7 +36,7 @@ class Sankey:
         numbers = {node.id: number for number, node in enumerate(graph.nodes)}
         pairs = [(numbers[edge.source], numbers[edge.target]) for edge in graph.edges]
         self._layers = ranks(count, [(source, target, 1) for source, target in pairs])
-        labels = [fit(node.full_label, 12, 280) for node in graph.nodes]
+        labels = distinct_labels(graph.nodes, 12, 280)
         self._place_columns([width for _, width in labels])
         routes = self._routes(pairs)
 
@@ -54,8 +54,8 @@ class Sankey:
         ends = self._ports(arriving, [route[-2] for route in routes])
         hues = [0 if graph.runs else layer % _HUES for layer in self._layers]
         self.bands = [
-            Band(source, target, hues[source], self._path(route, starts[number], ends[number]))
-            for number, ((source, target), route) in enumerate(zip(pairs, routes, strict=True))
+            Band(source, target, hues[source], edge.uncertain, self._path(route, starts[number], ends[number]))
+            for number, (edge, (source, target), route) in enumerate(zip(graph.edges, pairs, routes, strict=True))
         ]
         self.bars = [
             Bar(node, label, hue, self._columns[layer], y - height // 2, height)

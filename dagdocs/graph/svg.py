@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from dagdocs.graph.diagram import Diagram
 from dagdocs.graph.drawable import Graph
-from dagdocs.graph.legend import Entry, run_legend
+from dagdocs.graph.legend import Entry, legend, run_legend
 from dagdocs.graph.rendering import render, standalone_style
 from dagdocs.graph.sankey import Sankey
 from dagdocs.graph.text_width import fit, width
@@ -29,7 +29,8 @@ def sankey(graph: Graph) -> str:
     """The graph as a Sankey diagram, with the states of its first run."""
     graph = replace(graph, runs=graph.runs[:1])
     view = Sankey(graph)
-    return _sheet(graph, view.width, view.height, [], list(graph.notes), diagram=None, sankey=view)
+    doubts = [entry for entry in legend(graph, junctions=False) if entry.name == "uncertain"]
+    return _sheet(graph, view.width, view.height, doubts, list(graph.notes), diagram=None, sankey=view)
 
 
 def _sheet(graph: Graph, wide: int, high: int, entries: list[Entry], notes: list[str], **body: Any) -> str:

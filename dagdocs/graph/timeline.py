@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from dagdocs.graph.drawable import Graph
+from dagdocs.graph.drawable import Graph, distinct_labels
 from dagdocs.graph.text_width import fit
 from dagdocs.model import Run, TaskState, rough_duration
 
@@ -34,15 +34,14 @@ class Timeline(NamedTuple):
 
 def timeline(graph: Graph, run: Run) -> Timeline | None:
     """None if the run has no times."""
-    names = {node.id: node.full_label for node in graph.nodes}
+    labels = dict(zip([node.id for node in graph.nodes], distinct_labels(graph.nodes, 12, 220), strict=True))
     times = {id: [time for time in (state.start, state.end) if time] for id, state in run.tasks.items()}
-    timed = sorted((known[0], known[-1], id) for id, known in times.items() if known and id in names)
+    timed = sorted((known[0], known[-1], id) for id, known in times.items() if known and id in labels)
     if not timed:
         return None
     origin = timed[0][0]
     seconds = max((max(end for _, end, _ in timed) - origin).total_seconds(), 0.001)
-    labels = {id: fit(names[id], 12, 220) for _, _, id in timed}
-    left = max(width for _, width in labels.values()) + 44
+    left = max(labels[id][1] for _, _, id in timed) + 44
     critical = set(run.critical_path)
     rows = []
     for index, (start, end, id) in enumerate(timed):

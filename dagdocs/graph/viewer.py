@@ -28,8 +28,8 @@ def viewer(graph: Graph, id: str = "graph", sankey: bool = True) -> Markup:
         return render("empty.html", graph=graph, id=id)
     diagram = Diagram(graph, _MAX_NODES)
     notes, view = diagram.notes, None
-    if sankey and len(diagram.shown.edges) <= _MAX_BANDS:
-        view = Sankey(diagram.shown)
+    if sankey and len(graph.edges) <= _MAX_BANDS:
+        view = Sankey(graph)  # of every task: a collapsed group can be both before and after another node
     elif sankey:
         notes.append("There are too many dependencies for a Sankey view here; `dagdocs graph --view sankey` draws it.")
     ids = [node.id for node in graph.nodes]

@@ -1,13 +1,14 @@
 """The graph viewer, on Material pages that hold nothing else."""
 
 import random
-from itertools import combinations
+from itertools import combinations, pairwise
 from xml.etree import ElementTree
 
 import pytest
 from markupsafe import Markup
 from mkdocs.commands.build import build
 from mkdocs.config import load_config
+from msgspec.structs import replace
 from playwright.sync_api import expect
 
 from dagdocs import graph
@@ -38,11 +39,36 @@ LARGE = dag(
     *(task(f"g{g}.t{t}", group=f"g{g}") for g in range(8) for t in range(20)),
     groups=tuple(Group(f"g{g}", f"g{g}") for g in range(8)),
 )
+CLUSTER = replace(
+    dag(
+        "cluster",
+        *(edge for n in range(120) for edge in (f"cluster.create>g{n}.work", f"g{n}.work>cluster.delete")),
+        *(task(f"g{n}.work", name="work", group=f"g{n}") for n in range(120)),
+        *(task(f"cluster.{name}", name=name, group="cluster") for name in ("create", "delete")),
+        task("extra", condition="if x"),
+        Edge("cluster.delete", "extra", None, uncertain=True),
+        groups=(Group("cluster", "cluster"), *(Group(f"g{n}", "batch") for n in range(120))),
+    ),
+    status="partial",
+)
+CHAIN = dag("chain", *(f"t{n}>t{n + 1}" for n in range(210)))
+ENDS = {n: "failed" if n in (150, 190) else "success" for n in range(211)}
+CHAIN_RUN = Run(
+    "Friday", {f"t{n}": TaskState((Count(e, e),), at(n), at(n + 1 + 40 * (n == 99))) for n, e in ENDS.items()}
+)
+STACK = dag(
+    "stack",
+    *(f"{a}>{b}" for a, b in pairwise(f"g{g}.t{t}" for g in range(4) for t in range(3))),
+    *(task(f"g{g}.t{t}", group=f"g{g}") for g in range(4) for t in range(3)),
+    groups=tuple(Group(f"g{g}", f"a group with a long title {g}") for g in range(4)),
+)
 MAP = graph.Graph("map", (graph.Node("a", "a", href="../sales/"), graph.Node("b", "b")), (graph.Edge("a", "b"),))
 ROW = Markup(
     '<tr id="task-{0}" data-task="{0}"><td><a href="#task-{0}">{0}</a>'
-    '<template data-task-details="{0}"><dl><dt>Pool</dt><dd>pool of {0}</dd></dl></template></td>{1}</tr>'
+    '<template data-task-details="{0}"><dl><dt>Pool</dt><dd>pool of {0}</dd></dl>'
+    '<a href="#line-7">dag.py:7</a></template></td>{1}</tr>'
 )
+LINE = '<p id="line-7">the line</p>'
 
 
 def tangle(seed):
@@ -59,7 +85,7 @@ def tangle(seed):
 def with_table(dag, runs=()):
     rows = "".join(ROW.format(each.id, graph.state_cells(runs, each.id)) for each in dag.tasks)
     figure = graph.viewer(graph.from_dag(dag, runs=runs))
-    return f'<div data-dg-scope>{figure}<div style="height:2000px"></div><table>{rows}</table></div>'
+    return f'<div data-dg-scope>{figure}<div style="height:2000px"></div><table>{rows}</table></div>{LINE}'
 
 
 @pytest.fixture(scope="module", params=["plain", "instant"])
@@ -69,7 +95,11 @@ def site(request, tmp_path_factory, serve):
     pages = {
         "index": "[go](sales.md) [deep](sales/#task-us) [atlas](several.md)",
         "sales": with_table(SALES, RUNS),
-        "long": with_table(dag("long", *(f"t{n}>t{n + 1}" for n in range(210)))),
+        "long": with_table(CHAIN, [CHAIN_RUN]),
+        "cluster": with_table(CLUSTER),
+        "stack": with_table(STACK),
+        "together": f'<div data-dg-together>{graph.viewer(MAP, "one")}<div style="height:2000px"></div>'
+        f"{graph.viewer(graph.from_dag(SALES), 'two')}</div>",
         "large": with_table(LARGE),
         "several": f"{graph.viewer(MAP, 'one', sankey=False)}\n\n{graph.viewer(MAP, 'two')}",
         "tangles": "\n\n".join(graph.viewer(graph.from_dag(tangle(seed)), f"t{seed}") for seed in range(6)),
@@ -299,6 +329,157 @@ def test_the_download_is_the_whole_current_picture(sales):
     assert {each.get("data-node") for each in root.iter()} == {None, "start", "us", "end", ODD}
     assert "failed (2)" in root.itertext()
     assert ".dg-nodes" in root.findtext("{*}style")
+
+
+def downloaded(page):
+    with page.expect_download() as download:
+        press(page, "Download SVG")
+    return download.value.path().read_text(encoding="utf-8")
+
+
+def test_the_download_has_the_selection_the_run_and_the_doubt(sales, visit):
+    sales.get_by_label("Run", exact=True).select_option("Monday")
+    node(sales, "us").click()
+    picture = downloaded(sales)
+    assert "This graph is partial" in downloaded(visit("cluster/"))
+    sales.goto("about:blank")
+    sales.set_content(picture)
+    expect(sales.locator(".dg-heading")).to_have_text("sales · Monday")
+    expect(sales.locator("svg")).to_contain_text("Selected: us.")
+    expect(sales.locator('[data-node="us"] > rect')).to_have_css("stroke-width", "3px")
+    expect(sales.locator('[data-node="eu.load"]')).to_have_css("fill-opacity", "0.3")
+
+
+def test_an_address_brings_back_the_run_the_neighbourhood_the_groups_and_the_tab(sales, open_page):
+    sales.locator('[data-group="eu.checks"] text').click()
+    sales.get_by_label("Run", exact=True).select_option("Monday")
+    node(sales, "end").click()
+    press(sales, "Neighbourhood")
+    sales.get_by_role("tab", name="Timeline").click()
+    assert sales.url.endswith("#task-end&view=Timeline&run=Monday&near=1&fold=eu.checks")
+    other = open_page()
+    other.goto(sales.url)
+    expect(other.get_by_role("tab", name="Timeline")).to_have_attribute("aria-selected", "true")
+    expect(other.get_by_label("Run", exact=True)).to_have_value("Monday")
+    expect(other.locator(".dg-panel .dg-outcome")).to_have_text("success · 3 s")
+    assert other.url == sales.url
+    other.get_by_role("tab", name="Graph").click()
+    assert shown(other) == {"eu.load", "us", "end"}
+    press(other, "Neighbourhood")
+    assert shown(other) == {each.id for each in SALES.tasks} - {"eu.checks.nulls"}
+
+
+def test_an_address_without_a_task_and_one_whose_run_is_gone(visit):
+    page = visit("large/")
+    press(page, "Expand all")
+    assert page.url.endswith("#graph&open=*")
+    page.reload()
+    expect(page.locator(".dg-graph [data-node]:not([display])")).to_have_count(160)
+    visit("sales/#task-us&run=Sunday&near=x&view=%")
+    expect(page.locator(".dg-status")).to_have_text("The run “Sunday” is no longer on this page.")
+
+
+def test_the_sankey_view_has_every_task_in_order_with_its_doubts(visit):
+    page = visit("cluster/")
+    page.get_by_role("tab", name="Sankey").click()
+    bars = page.locator(".dg-bars > g").evaluate_all(
+        "all => all.map(bar => [bar.querySelector('text').textContent, bar.transform.baseVal.getItem(0).matrix.e])"
+    )
+    columns = dict(bars)
+    assert columns.keys() == {each.id for each in CLUSTER.tasks}
+    assert all(columns[edge.source] < columns[edge.target] for edge in CLUSTER.edges)
+    expect(page.locator(".dg-sankey [stroke-dasharray]")).to_have_count(2)
+    page.get_by_role("searchbox").fill("g77.work")
+    page.keyboard.press("Enter")
+    expect(page.locator('.dg-sankey .dg-selected[data-node="g77.work"]')).to_be_in_viewport()
+
+
+def test_the_legend_leads_to_failed_and_slow_tasks_and_find_scrolls_the_timeline(visit):
+    page = visit("long/")
+    for name, id, state in [
+        ("failed (2)", "t150", "failed · 1 s"),
+        ("failed (2)", "t190", "failed · 1 s"),
+        ("slowest: t99 (41 s)", "t99", "success · 41 s"),
+    ]:
+        press(page, name)
+        expect(node(page, id)).to_be_in_viewport()
+        expect(page.locator(".dg-panel header")).to_have_text(id)
+        expect(page.locator(".dg-panel .dg-outcome")).to_have_text(state)
+    page.get_by_role("tab", name="Timeline").click()
+    expect(page.locator('.dg-row[data-node="t99"]')).to_be_in_viewport()
+    page.get_by_role("searchbox").fill("t205")
+    expect(page.locator('.dg-row.dg-match[data-node="t205"]')).to_be_in_viewport()
+
+
+def test_a_link_to_the_source_leaves_full_screen(sales):
+    node(sales, "us").click()
+    press(sales, "Full screen")
+    sales.wait_for_function("document.fullscreenElement")
+    sales.locator(".dg-panel").get_by_role("link", name="dag.py:7").click()
+    sales.wait_for_function("!document.fullscreenElement && !document.querySelector('.dg-full')")
+    expect(sales.locator("#line-7")).to_be_in_viewport()
+
+
+def test_find_searches_all_the_pictures_of_a_map(visit):
+    page = visit("together/")
+    page.locator("#one").get_by_role("searchbox").fill("eu.")
+    expect(page.locator("#one .dg-status")).to_have_text("3 found")
+    page.keyboard.press("Enter")
+    page.keyboard.press("Enter")
+    expect(page.locator("#two .dg-status")).to_have_text("2 of 3")
+    expect(page.locator('#two .dg-graph .dg-selected[data-node="eu.checks.nulls"]')).to_be_in_viewport()
+
+
+def test_on_a_phone_a_found_task_comes_on_screen(open_page, site):
+    page = open_page(has_touch=True, viewport={"width": 360, "height": 400})
+    page.goto(site + "long/")
+    page.get_by_role("searchbox").fill("t15")
+    page.keyboard.press("Enter")
+    expect(node(page, "t15")).to_be_in_viewport(ratio=0.99)
+    press(page, "Next match")
+    expect(node(page, "t150")).to_be_in_viewport(ratio=0.99)
+
+
+@pytest.mark.usefixtures("chromium_only")
+@pytest.mark.parametrize(("path", "scrolls"), [("long/", False), ("together/", True)])
+def test_on_a_phone_a_finger_moves_a_tall_graph_and_otherwise_the_page(open_page, site, path, scrolls):
+    page = open_page(has_touch=True, viewport={"width": 390, "height": 800})
+    page.goto(site + path)
+    picture = page.locator(".dg-live .dg-graph").first
+    y, session = picture.bounding_box()["y"] + 250, page.context.new_cdp_session(page)
+    for type, climb in [("touchStart", 0), *(("touchMove", 40 * step) for step in range(1, 6))]:
+        session.send("Input.dispatchTouchEvent", {"type": type, "touchPoints": [{"x": 60, "y": y - climb}]})
+    page.wait_for_function("scrollY > 50" if scrolls else "document.querySelector('.dg-graph').viewBox.baseVal.y > 150")
+    assert (page.evaluate("scrollY") > 0) is scrolls
+
+
+def test_top_down_no_edge_runs_through_the_title_of_a_group(visit):
+    crossed = """svg => [...svg.querySelectorAll('.dg-frames > :not([display]) text')].filter(title => {
+        const box = title.getBoundingClientRect();
+        return [...svg.querySelectorAll('.dg-edges path')].some(path => {
+            const along = Array.from({length: path.getTotalLength()}, (_, at) => path.getPointAtLength(at));
+            return along.map(point => point.matrixTransform(path.getScreenCTM()))
+                .some(({x, y}) => x > box.left && x < box.right && y > box.top && y < box.bottom);
+        });
+    }).length"""
+    page = visit("stack/")
+    assert page.locator(".dg-live .dg-down").evaluate(crossed) == 0
+    page.locator('[data-group="g1"] text').click()
+    assert len(shown(page)) == 9
+    assert page.locator(".dg-down").evaluate(crossed) == 0
+
+
+def test_without_the_style_sheet_boxes_are_outlines_and_edges_are_lines(page):
+    page.set_content(f'<body style="color:rgb(1, 2, 3)">{graph.viewer(graph.from_dag(SALES, runs=RUNS))}')
+    expect(node(page, "us").locator("> rect")).to_have_css("fill", "none")
+    expect(node(page, "us").locator("> text").first).to_have_css("font-size", "13px")
+    black = page.locator("svg :is(rect, path, circle, text)").evaluate_all(
+        """all => all.filter(each => {
+            const {fill, stroke} = getComputedStyle(each);
+            return fill === 'rgb(0, 0, 0)' || (fill === 'none' && stroke === 'none');
+        }).map(each => each.outerHTML)"""
+    )
+    assert black == []
 
 
 def test_by_keyboard(sales):

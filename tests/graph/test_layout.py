@@ -1,11 +1,12 @@
 from itertools import combinations, product
+from unittest.mock import patch
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from dagdocs import model
-from dagdocs.graph import Edge, Graph, Group, Node, from_dag, svg
+from dagdocs.graph import Edge, Graph, Group, Node, from_dag, layout, svg
 from dagdocs.graph.diagram import Diagram
 from dagdocs.graph.layout import Box, engine
 from dagdocs.graph.layout.wires import Wire, bundle
@@ -40,10 +41,13 @@ def boxes(diagram):
     return {card.node.id: box for card, box in diagram.cards if box}
 
 
+@pytest.mark.parametrize("largest", [600, 0], ids=["by Graphviz", "as if large"])
+@pytest.mark.parametrize("page", [(860, 760), (10_000, 1), (1, 10_000)], ids=["usual", "wide", "tall"])
 @given(graphs())
-@settings(max_examples=200, derandomize=True, deadline=None, database=None)
-def test_nothing_overlaps_and_groups_hold_exactly_their_members(graph):
-    diagram = Diagram(graph, 100)
+@settings(max_examples=100, derandomize=True, deadline=None, database=None)
+def test_nothing_overlaps_and_groups_hold_exactly_their_members(largest, page, graph):
+    with patch.object(engine, "_LARGEST", largest), patch.object(layout, "_PAGE", page):
+        diagram = Diagram(graph, 100)
     placed, paths = boxes(diagram), diagram.tree.paths
     assert not diagram.layout.simple
     assert placed.keys() == {node.id for node in graph.nodes}
@@ -104,8 +108,8 @@ def test_parallel_edges_keep_their_labels_apart():
 
 
 def test_many_tasks_without_edges_form_a_block():
-    layout = Diagram(from_dag(dag("d", *(task(f"t{i}") for i in range(100)))), 100).layout
-    assert 0.4 < layout.width / layout.height < 2.5
+    block = Diagram(from_dag(dag("d", *(task(f"t{i}") for i in range(100)))), 100).layout
+    assert 0.4 < block.width / block.height < 2.5
 
 
 def test_the_deepest_groups_are_collapsed_first():
@@ -122,20 +126,21 @@ def test_the_deepest_groups_are_collapsed_first():
     assert diagram.notes == ["With 40 tasks, groups start collapsed."]
 
 
-def test_a_long_chain_is_laid_out_in_another_process():
+def test_a_long_chain_is_straight():
     diagram = Diagram(from_dag(dag("d", *(f"t{i}>t{i + 1}" for i in range(2000)))), 100)
     assert not diagram.layout.simple
     assert len({box.y for box in boxes(diagram).values()}) == 2001
+    assert len({box.x + box.width // 2 for box in boxes(diagram).values()}) == 1
 
 
-def test_past_its_deadline_the_picture_is_simpler_and_says_so(monkeypatch):
-    monkeypatch.setattr(engine, "DEADLINE", 0.001)
+def test_with_too_many_lanes_the_picture_is_simpler_and_says_so(monkeypatch):
+    monkeypatch.setattr(layout, "_MAX_SLOTS", 400)
     graph = from_dag(dag("d", *(f"t{i // 2}>t{i}" for i in range(1, 400)), "t0>t399"))
     diagram = Diagram(graph, 100)
     assert diagram.layout.simple
     assert len(diagram.layout.lines) == 400
     assert not any(overlap(a, b) for a, b in combinations(boxes(diagram).values(), 2))
-    assert "simpler picture" in svg(graph)
+    assert "edges may pass behind nodes" in svg(graph)
 
 
 def test_a_group_is_not_stretched_to_shorten_an_edge():

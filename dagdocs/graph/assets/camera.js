@@ -1,4 +1,5 @@
-// Pan and zoom for one picture. The page keeps the wheel and vertical swipes, except in full screen.
+// Pan and zoom for one picture. The page keeps the wheel, except in full screen, and vertical swipes
+// unless some of the picture lies above or below the view.
 
 const LEGIBLE = 0.7; // the scale at which a picture opens when it is too large to be shown whole
 const SMALLEST_WHOLE = 0.5;
@@ -106,6 +107,7 @@ class Camera {
     // Some of the picture always stays in sight.
     this.x = clamp(this.x, -width * 0.9, Math.max(0, this.size.width - width * 0.1));
     this.y = clamp(this.y, -height * 0.9, Math.max(0, this.size.height - height * 0.1));
+    this.view.classList.toggle("dg-taller", this.y > 1 || this.y + height < this.size.height - 1);
     this.element.setAttribute("viewBox", `${this.x} ${this.y} ${width} ${height}`);
   }
 

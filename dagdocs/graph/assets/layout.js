@@ -65,6 +65,11 @@ class Layout {
       else this.mainLeg(level, leg, arriving.get(leg.target).length > leaving.get(leg.source).length);
     }
     level.settle(this.measures);
+    level.inset = this.lead.across;
+    // Top down, wires enter a group through its header, so they keep to the right of its title.
+    for (const leg of legs.filter(({ kind }) => this.down && kind === "enters")) {
+      level.inset = Math.max(level.inset, this.sizeOf(group).width - this.crossing(leg));
+    }
     return level;
   }
 
@@ -75,17 +80,20 @@ class Layout {
     if (level) {
       const { padding, header } = this.measures;
       const inside = this.upright(0, 0, level.along, level.across);
-      [width, height] = [Math.max(width, inside.width + 2 * padding), inside.height + header + padding];
+      [width, height] = [Math.max(width, inside.width + (this.down ? level.inset : padding) + padding), inside.height + header + padding];
     }
     return this.down ? [height, width] : [width, height];
   }
 
   // How far from the centre of a group a wire crosses its border, given the wire's leg inside it.
   offset(node, leg) {
-    if (!leg) return 0;
+    return leg ? this.levels.get(node).inset + this.crossing(leg) - this.slots.get(node).across / 2 : 0;
+  }
+
+  // Where a leg leaves or enters its level.
+  crossing(leg) {
     const slot = leg.slots.at(leg.kind === "leaves" ? -1 : 0);
-    const centre = slot ? slot.centre : this.slots.get(leg.node).centre + this.offset(leg.node, leg.inner);
-    return this.lead.across + centre - this.slots.get(node).across / 2;
+    return slot ? slot.centre : this.slots.get(leg.node).centre + this.offset(leg.node, leg.inner);
   }
 
   sideLeg(level, leg) {
@@ -130,7 +138,7 @@ class Layout {
     const [level, slot] = [this.levels.get(group), this.slots.get(group)];
     const { from, side } = slot ? this.span(slot) : {};
     const { margin } = this.measures;
-    level.corner = slot ? [from + this.lead.along, side - slot.across / 2 + this.lead.across] : [margin, margin];
+    level.corner = slot ? [from + this.lead.along, side - slot.across / 2 + level.inset] : [margin, margin];
   }
 
   // The stretch of its layer that a slot has to itself.

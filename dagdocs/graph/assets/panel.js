@@ -1,4 +1,4 @@
-// The selected task outside the picture: its details, its row in the page's table, and its address.
+// The selected task outside the picture: its details, and its row in the page's table.
 
 class Panel {
   constructor(figure, close) {
@@ -11,7 +11,7 @@ class Panel {
     this.id = null;
   }
 
-  // Show the task of a card, or nothing. `summary` is a line on its place in the graph.
+  // Show the task of a card, or nothing. `summary` has lines on its place in the graph and its state.
   show(card, summary) {
     const previous = this.id;
     this.id = card?.dataset.node ?? null;
@@ -19,9 +19,6 @@ class Panel {
     this.rows.get(this.id)?.classList.add("dg-selected");
     this.element.hidden = !card;
     if (card) this.element.replaceChildren(...this.content(card, summary));
-    if (card || this.taskAt(location.hash) !== undefined) {
-      history.replaceState(history.state, "", location.href.split("#")[0] + (card ? this.addressOf(this.id) : ""));
-    }
   }
 
   content(card, summary) {
@@ -30,7 +27,7 @@ class Panel {
     const own = this.described();
     return [
       html("header", {}, html("b", {}, name), this.closer),
-      summary,
+      ...summary,
       // The first line of facts is in the page's own details, if there are any; the rest are findings.
       ...facts.slice(own.length ? 1 : 0).map((fact) => html("p", {}, fact)),
       ...(link ? [html("p", {}, html("a", { href: link }, "Open its page"))] : []),
@@ -46,25 +43,5 @@ class Panel {
     const headings = all(row.closest("table"), "thead th");
     const pairs = [...row.cells].map((cell, column) => [headings[column]?.textContent ?? "", cell]).slice(1);
     return [html("dl", {}, ...pairs.flatMap(([term, cell]) => [html("dt", {}, term), html("dd", {}, ...copy(cell))]))];
-  }
-
-  addressOf(id) {
-    const anchor = this.rows.get(id)?.id;
-    return anchor
-      ? `#${encodeURIComponent(anchor)}`
-      : `#${encodeURIComponent(this.figure.id)}:${encodeURIComponent(id)}`;
-  }
-
-  // The id of the task that an address's fragment names, if it is one of this viewer's.
-  taskAt(hash) {
-    let anchor = hash.slice(1);
-    const row = () => [...this.rows.values()].find((each) => anchor && each.id === anchor);
-    try {
-      if (!row()) anchor = decodeURIComponent(anchor);
-    } catch {
-      return undefined;
-    }
-    const prefix = `${this.figure.id}:`;
-    return row()?.dataset.task ?? (anchor.startsWith(prefix) ? anchor.slice(prefix.length) : undefined);
   }
 }

@@ -2,6 +2,7 @@
 
 const BUTTON_ICONS = {
   close: "M4 4l8 8m0-8l-8 8",
+  next: "M4 6l4 4 4-4",
   zoomOut: "M3 8h10",
   zoomIn: "M3 8h10M8 3v10",
   fit: "M2 5V2h3M11 2h3v3M14 11v3h-3M5 14H2v-3M6 6h4v4H6z",
@@ -28,7 +29,10 @@ class Toolbar {
     this.viewer = viewer;
     this.tabs = viewer.views.map((view) => this.tab(view));
     this.status = html("span", { class: "dg-status", role: "status" });
-    const runs = all(figure, ".dg-legend > b").map((title) => title.textContent);
+    this.runs = chooser("Run", viewer.runs, (run) => viewer.chooseRun(run));
+    this.input = this.searchBox(`Find a ${figure.dataset.noun}`);
+    this.next = button("Next match", () => viewer.finder.step(1, viewer), "next");
+    this.next.hidden = true;
     this.near = button("Neighbourhood", () => viewer.showNear(viewer.steps ? 0 : this.chosenSteps));
     this.steps = chooser("Size of the neighbourhood", Object.keys(STEPS), () => viewer.showNear(this.chosenSteps));
     this.folding = [
@@ -46,8 +50,8 @@ class Toolbar {
       "div",
       { class: "dg-toolbar" },
       this.tabs.length > 1 ? html("div", { role: "tablist", "aria-label": "Views" }, ...this.tabs) : "",
-      runs.length > 1 ? chooser("Run", runs, (run) => viewer.showRun(run)) : "",
-      this.finder(`Find a ${figure.dataset.noun}`),
+      viewer.runs.length > 1 ? this.runs : "",
+      html("div", {}, this.input, this.next),
       this.status,
       html("div", {}, this.near, this.steps, ...this.folding),
       html(
@@ -55,7 +59,7 @@ class Toolbar {
         {},
         ...this.zooming,
         this.fullScreen,
-        button("Download SVG", () => viewer.download(), "download"),
+        button("Download SVG", () => download(viewer), "download"),
       ),
     );
   }
@@ -80,27 +84,24 @@ class Toolbar {
   }
 
   // Typing marks the matches, and Enter goes through them.
-  finder(name) {
-    let [matches, at] = [[], -1];
-    const input = ({ target }) => {
-      [matches, at] = [this.viewer.find(target.value), -1];
-      this.status.textContent = target.value.trim() ? `${matches.length || "None"} found` : "";
-    };
-    const next = (by) => {
-      if (!matches.length) return;
-      at = (Math.max(at, by < 0 ? 0 : -1) + by + matches.length) % matches.length;
-      this.status.textContent = `${at + 1} of ${matches.length}`;
-      this.viewer.select(matches[at]);
-    };
-    const keydown = (event) => onKey(event, { Enter: () => next(event.shiftKey ? -1 : 1) });
+  searchBox(name) {
+    const { viewer } = this;
+    const input = ({ target }) => viewer.finder.search(target.value, viewer);
+    const keydown = (event) => onKey(event, { Enter: () => viewer.finder.step(event.shiftKey ? -1 : 1, viewer) });
     return html("input", { type: "search", placeholder: name, "aria-label": name, spellcheck: false, input, keydown });
   }
 
+  say(words) {
+    this.status.textContent = words;
+  }
+
   update() {
-    const { views, view, camera, model, selected, steps, full } = this.viewer;
+    const { views, view, camera, model, selected, steps, run, full } = this.viewer;
     this.tabs.forEach((tab, index) => {
       filled(tab, { "aria-selected": views[index] === view, tabindex: views[index] === view ? 0 : -1 }, []);
     });
+    this.runs.selectedIndex = run;
+    if (steps) this.steps.selectedIndex = Object.values(STEPS).indexOf(steps);
     const onGraph = view === views[0];
     show(this.near, onGraph && selected !== null);
     show(this.steps, onGraph && steps);

@@ -1,6 +1,7 @@
 // One figure: what is selected, collapsed and shown in it.
 
 const MAX_NEAR = 100; // a larger neighbourhood keeps its groups collapsed
+const HEADER = 64; // what a theme may cover at the top of the window
 
 class Viewer {
   constructor(figure) {
@@ -11,15 +12,15 @@ class Viewer {
     this.tasks = [...model.ids.keys()];
     this.firstFolded = new Set(model.folded);
     this.bars = all(figure, ".dg-bars > g");
-    this.barOf = new Map(
-      [...new Set(this.tasks.map((task) => model.shownAs(task, this.firstFolded)))].map((node, at) => [node, at]),
-    );
+    this.runs = all(figure, ".dg-legend > b").map((title) => title.textContent);
     Object.assign(this, { folded: new Set(model.folded), selected: null, steps: 0, run: 0, full: false, matches: [] });
 
     this.cameras = new Map(
       this.views.filter((view) => view.querySelector(":scope > svg")).map((view) => [view, new Camera(view)]),
     );
     this.panel = new Panel(figure, () => (this.select(null), this.view.focus({ preventScroll: true })));
+    this.address = new Address(this);
+    this.finder = Finder.of(this);
     this.toolbar = new Toolbar(this);
     this.stage = html("div", { class: "dg-stage" }, ...this.views, this.panel.element);
     figure.prepend(this.toolbar.element, this.stage);
@@ -28,6 +29,7 @@ class Viewer {
     this.makeRoom(this.cameras.get(this.views[0])); // first, as it restyles all that is shown
     figure.classList.add("dg-live");
     this.showView(this.views[0]);
+    this.started = true;
   }
 
   get camera() {
@@ -49,6 +51,10 @@ class Viewer {
     const { figure, panel } = this;
     for (const view of this.views) view.addEventListener("click", (event) => this.click(event));
     for (const camera of this.cameras.values()) useKeyboard(camera, (stop) => this.activate(stop));
+    for (const plain of all(figure, ".dg-legend > [data-tasks]")) {
+      const pressable = button("", () => this.finder.stepThrough(plain, this));
+      plain.replaceWith(filled(pressable, { title: "Go to each in turn" }, plain.childNodes));
+    }
     figure.addEventListener("keydown", (event) => {
       if (this.selected !== null) onKey(event, { Escape: () => panel.closer.click() });
       else if (this.full) onKey(event, { Escape: () => this.setFullScreen(false) });
@@ -57,7 +63,8 @@ class Viewer {
     panel.scope.addEventListener("click", (event) => {
       const link = event.target.closest("a[href]");
       const here = link?.pathname === location.pathname && !event.ctrlKey && !event.metaKey;
-      if (!here || !this.follow(link.hash)) return;
+      if (!here) return;
+      if (!this.address.follow(link.hash)) return this.setFullScreen(false); // or its target would be covered
       event.preventDefault();
       event.stopPropagation();
     });
@@ -81,13 +88,10 @@ class Viewer {
     goTo(this.camera, closing ? cards[group] : this.picture.frameOf(group));
   }
 
-  // Select the task that an address names, if it is one of this viewer's.
-  follow(hash) {
-    const task = this.model.numbers.get(this.panel.taskAt(hash));
-    if (task === undefined) return false;
-    this.select(task);
-    requestAnimationFrame(() => this.figure.scrollIntoView({ block: "center" }));
-    return true;
+  // After every change
+  update() {
+    this.toolbar.update();
+    if (this.started) this.address.write();
   }
 
   select(task) {
@@ -95,23 +99,47 @@ class Viewer {
     this.selected = task;
     if (this.steps) this.showNear(task === null ? 0 : this.steps);
     else if (task !== null && model.around(task).filter((group) => this.folded.delete(group)).length) this.arrange();
-    const count = (side) => html("span", { class: `dg-${side}` }, `${model[side](task).size} ${side}`);
-    const summary = task !== null && html("p", { class: "dg-sides" }, count("upstream"), count("downstream"));
-    this.panel.show(this.picture.cards[task], summary);
+    this.describe();
     this.light();
     this.reveal();
-    this.toolbar.update();
+    this.update();
   }
 
-  reveal() {
-    const { camera, selected, model } = this;
+  describe() {
+    const { model, selected } = this;
+    const card = this.picture.cards[selected];
+    if (!card) return this.panel.show(null);
+    const count = (side) => html("span", { class: `dg-${side}` }, `${model[side](selected).size} ${side}`);
+    const sides = html("p", { class: "dg-sides" }, count("upstream"), count("downstream"));
+    this.panel.show(card, this.runs.length ? [stateLine(card, this.run), sides] : [sides]);
+  }
+
+  // What stands for a task in the view that is shown.
+  elementOf(task) {
+    if (this.view === this.views[0]) return this.picture.cards[this.model.shownAs(task, this.folded)];
+    if (this.camera) return this.bars[task];
+    return all(this.view, ":not([hidden]) > svg > .dg-row").find((row) => row.dataset.node === this.model.ids[task]);
+  }
+
+  // Bring a task into sight within the view.
+  reveal(task = this.selected) {
+    const { camera, view } = this;
     if (camera) camera.subject = null;
-    if (!camera || selected === null) return;
-    const onGraph = this.view === this.views[0];
-    const node = model.shownAs(selected, onGraph ? this.folded : this.firstFolded);
-    const stop = onGraph ? this.picture.cards[node] : this.bars[this.barOf.get(node)];
-    makeTabStop(this.view, stop);
-    camera.reveal(stop);
+    const element = task !== null && this.elementOf(task);
+    if (!element) return;
+    if (camera) {
+      makeTabStop(view, element);
+      camera.reveal(element);
+    } else {
+      const [row, frame] = [element.getBoundingClientRect(), view.getBoundingClientRect()];
+      if (row.top < frame.top || row.bottom > frame.bottom) view.scrollTop += row.top - frame.top - frame.height / 2;
+    }
+  }
+
+  // The view may be only partly in the window, as on a phone.
+  scrollToSelected() {
+    const box = this.selected !== null && this.elementOf(this.selected)?.getBoundingClientRect();
+    if (box && (box.top < HEADER || box.bottom > innerHeight)) scrollBy(0, box.top - innerHeight / 2);
   }
 
   light() {
@@ -131,30 +159,25 @@ class Viewer {
       sides((task) => model.shownAs(task, this.folded)),
     );
     const sankey = this.figure.querySelector(".dg-sankey");
-    if (sankey)
-      lightUp(
-        sankey,
-        this.bars,
-        sides((task) => this.barOf.get(model.shownAs(task, this.firstFolded))),
-      );
-    for (const row of all(this.figure, ".dg-row"))
-      row.classList.toggle("dg-selected", row.dataset.node === model.ids[selected]);
+    if (sankey) lightUp(sankey, this.bars, sides(Number));
+    const matches = new Set(this.matches);
+    for (const row of all(this.figure, ".dg-row")) {
+      const task = model.numbers.get(row.dataset.node);
+      row.classList.toggle("dg-selected", task === selected);
+      row.classList.toggle("dg-match", matches.has(task));
+    }
   }
 
-  // Mark the tasks whose id or name holds the text, and return them, exact matches first.
-  find(text) {
-    const wanted = text.trim().toLowerCase();
-    const name = (task) => this.picture.cards[task].firstChild.textContent.split("\n")[0];
-    const names = (task) => [this.model.ids[task], name(task)].map((each) => each.toLowerCase());
-    this.matches = wanted ? this.tasks.filter((task) => names(task).some((each) => each.includes(wanted))) : [];
-    this.matches.sort((a, b) => names(b).includes(wanted) - names(a).includes(wanted));
-    this.light();
-    return this.matches;
+  // A task's id and name, in lower case.
+  namesOf(task) {
+    const name = this.picture.cards[task].firstChild.textContent.split("\n")[0];
+    return [this.model.ids[task].toLowerCase(), name.toLowerCase()];
   }
 
   setFolded(groups) {
     this.folded = new Set(groups);
     this.arrange();
+    this.update();
   }
 
   // Show only what lies within so many steps of the selected task or, with none, everything.
@@ -169,7 +192,6 @@ class Viewer {
     this.setFolded(
       this.near?.length <= MAX_NEAR ? [] : [...this.foldedBefore].filter((group) => !open.includes(group)),
     );
-    this.toolbar.update();
   }
 
   arrange() {
@@ -184,13 +206,22 @@ class Viewer {
     Object.assign(camera, { size: { width, height }, subject: null, moved: false });
     camera.refresh();
     makeTabStop(camera.view, camera.firstNode);
-    this.showRun(this.run);
+    this.showRun();
     this.light();
     this.reveal();
   }
 
-  showRun(run) {
-    this.run = run;
+  chooseRun(run) {
+    Object.assign(this, { run, runChosen: true });
+    if (this.finder.source instanceof Element) this.finder.search("", this); // they were another run's tasks
+    this.showRun();
+    this.describe();
+    this.reveal();
+    this.update();
+  }
+
+  showRun() {
+    const { run } = this;
     for (const each of all(this.panel.scope, "[data-run]")) show(each, Number(each.dataset.run) === run);
     for (const edge of this.picture.edges.children)
       edge.classList.toggle("dg-critical", edge.classList.contains(`dg-on-${run}`));
@@ -206,7 +237,7 @@ class Viewer {
     if (this.camera) this.makeRoom(this.camera);
     this.camera?.refresh();
     this.reveal();
-    this.toolbar.update();
+    this.update();
   }
 
   setFullScreen(full) {
@@ -216,11 +247,15 @@ class Viewer {
     else if (document.fullscreenElement) document.exitFullscreen();
     this.toolbar.update();
   }
+}
 
-  download() {
-    const picture = this.view.querySelector(":scope > svg, :not([hidden]) > .dg-timeline");
-    if (picture) download(this.figure, picture, this.camera?.size ?? picture.viewBox.baseVal, this.picture.model.measures);
-  }
+// A task's state and duration in a run, from its card.
+function stateLine(card, run) {
+  const state = card.querySelector(`.dg-state[data-run="${run}"]`);
+  if (!state) return html("p", { class: "dg-outcome" }, "Its state in this run is unknown.");
+  const mark = filled(state.querySelector(".dg-icon").cloneNode(), { transform: "translate(7 7)" }, []);
+  const words = state.querySelector("title, text").textContent;
+  return html("p", { class: "dg-outcome" }, svg("svg", { class: "dg", width: 14, height: 14 }, mark), words);
 }
 
 // Without the script, the later views are <details>. With it, they are tabs.

@@ -3,10 +3,9 @@
 from itertools import pairwise
 from typing import NamedTuple
 
-from dagdocs.graph.layout import engine
+from dagdocs.graph.layout import engine, spacing
 from dagdocs.graph.layout.balance import Balance
 from dagdocs.graph.layout.grid import TOP, Grid
-from dagdocs.graph.layout.ranking import sweep
 from dagdocs.graph.layout.wires import Wire
 from dagdocs.graph.text_width import fit
 
@@ -56,11 +55,13 @@ class Line(NamedTuple):
 class Layout:
     """Boxes for nodes and groups and lines for wires, left to right or top down, whichever can be shown larger.
 
-    `sizes` has none for junctions, which come last in `homes`. A `simple` layout has no group boxes, and its
-    lines may pass behind nodes: that is what is left when the full one would take too long.
+    `sizes` has none for junctions, which come last in `homes`. `titles` has the width that each group's title needs.
+    The lines of a `simple` layout may pass behind nodes, as there would be too many lanes to keep them apart.
     """
 
-    def __init__(self, sizes: list[Size], homes: list[int], parents: list[int], wires: list[Wire]) -> None:
+    def __init__(
+        self, sizes: list[Size], homes: list[int], parents: list[int], wires: list[Wire], titles: list[int]
+    ) -> None:
         self._grid = grid = Grid(homes, parents, wires, len(sizes))
         self._first_junction = len(sizes)
         self._labels = {number: edge_label(wire.label) for number, wire in enumerate(wires) if wire.label}
@@ -69,9 +70,11 @@ class Layout:
             if number in self._labels:
                 self._sizes[slot] = self._labels[number][1] + 6, 12
         self.down = self._scale(down=True) > self._scale(down=False) * 1.2
-        self.simple = False
+        self._parents = parents
+        self.simple = not self._route()
+        self._titles = self._titles_in_the_way(titles) if self.down and parents else {}
         self._across = self._place()
-        self._parents = [] if self.simple else parents
+        self._headers = self._borders(1, HEADER if self.down else PADDING)
         self._starts, self._ends = self._space_layers()
         self._shift_into_view()
         self.nodes = [self._box(slot) for slot in range(len(homes))]
@@ -100,23 +103,43 @@ class Layout:
         width, height = self._sizes[slot]
         return width if self.down else height
 
-    def _place(self) -> list[int]:
-        grid, centres = self._grid, None
-        breadths = [self._breadth(slot) for slot in range(len(self._sizes))]
+    def _route(self) -> bool:
+        """Give the wires lanes through the layers that they cross, unless that takes too many."""
+        grid, slots = self._grid, len(self._sizes)
         if grid.crossings <= _MAX_CROSSINGS:
             grid.route(lanes=True)
-            sizes = (*breadths, *[0] * (len(grid.layers) - len(breadths)))
-            margin = PADDING if self.down else HEADER
-            problem = engine.Problem(
-                sizes, tuple(grid.links), tuple(grid.homes), tuple(grid.parents), self._first_junction, margin
-            )
-            if len(sizes) <= _MAX_SLOTS and (placed := engine.place(problem)) is not None:
-                centres = Balance(problem, grid.layers, placed).centres
-        if centres is None:
-            self.simple = True
-            grid.route(lanes=False)
-            centres = sweep(grid.layers[: len(breadths)], breadths, grid.links, engine.GAP)
-        self._sizes += [(0, 0)] * (len(centres) - len(self._sizes))
+            if len(grid.layers) <= _MAX_SLOTS:
+                self._sizes += [(0, 0)] * (len(grid.layers) - slots)
+                return True
+        grid.route(lanes=False)
+        return False
+
+    def _titles_in_the_way(self, widths: list[int]) -> spacing.Titles:
+        """Top down, a line reaches a group's first layer through its header, so the title must end before it."""
+        grid = self._grid
+        firsts = [grid.depth] * len(widths)
+        for layer, home in zip(grid.layers, grid.homes, strict=True):
+            while home != TOP and layer < firsts[home]:
+                firsts[home], home = layer, grid.parents[home]
+        titles: dict[int, list[tuple[int, int]]] = {}
+        for slot in dict.fromkeys(later for _, later in grid.links):
+            home = grid.homes[slot]
+            while home != TOP and firsts[home] == grid.layers[slot]:
+                titles.setdefault(slot, []).append((home, widths[home]))
+                home = grid.parents[home]
+        return titles
+
+    def _place(self) -> list[int]:
+        grid = self._grid
+        sizes = tuple(map(self._breadth, range(len(self._sizes))))
+        margin = PADDING if self.down else HEADER
+        problem = engine.Problem(
+            sizes, tuple(grid.links), tuple(grid.homes), tuple(grid.parents), self._first_junction, margin
+        )
+        centres = None if self.simple else engine.place(problem)
+        centres = Balance(problem, grid.layers, centres or spacing.place(problem, grid.layers)).centres
+        if self._titles:
+            centres = spacing.Spacing(problem, grid.layers, centres).push(centres, -1, self._titles)
         return [round(centre) for centre in centres]
 
     def _space_layers(self) -> tuple[list[int], list[int]]:
@@ -127,7 +150,7 @@ class Layout:
             climb = abs(self._across[earlier] - self._across[later])
             if climb > climbs[grid.layers[later]]:
                 climbs[grid.layers[later]] = climb
-        before, after = self._borders(1, HEADER if self.down else PADDING), self._borders(-1, PADDING)
+        before, after = self._headers, self._borders(-1, PADDING)
         full = {grid.layers[node] for node in range(self._first_junction)}
         starts, ends, at = [], [], MARGIN
         for layer in range(grid.depth):
@@ -167,6 +190,8 @@ class Layout:
             for slot, (centre, home) in enumerate(zip(self._across, self._grid.homes, strict=False))
         ]
         low = min([centre - half - depth * lead for centre, half, depth in spans], default=0) - MARGIN
+        for slot, titles in self._titles.items():
+            low = min(low, *(self._across[slot] - room - (depths[group] - 1) * lead - MARGIN for group, room in titles))
         high = max([centre + half + depth * PADDING for centre, half, depth in spans], default=0) + MARGIN
         self._across = [centre - low for centre in self._across]
         length = (self._ends[-1] + self._borders(-1, PADDING)[-1] if self._ends else 0) + MARGIN
@@ -187,10 +212,15 @@ class Layout:
         for slot, home in enumerate(self._grid.homes):
             if home != TOP:
                 members.setdefault(home, []).append(self._box(slot))
+        lefts: dict[int, list[int]] = {}
+        for slot, titles in self._titles.items():
+            for group, room in titles:
+                lefts.setdefault(group, []).append(self._across[slot] - room)
         boxes = []
         for group in reversed(range(len(self._parents))):
             inside = members[group]
             x, y = min(box.x for box in inside) - PADDING, min(box.y for box in inside) - HEADER
+            x = min([x, *lefts.get(group, ())])
             right, bottom = max(box.x + box.width for box in inside), max(box.y + box.height for box in inside)
             boxes.append(Box(x, y, right + PADDING - x, bottom + PADDING - y))
             members.setdefault(self._parents[group], []).append(boxes[-1])
@@ -225,7 +255,8 @@ class Layout:
                 start = self._ends[layers[previous]]
                 if start > at:
                     parts.append(f"{straight}{start}")
-                at = self._starts[layers[slot]] - (5 if slot < self._first_junction else 0)
+                header = self._headers[layers[slot]] if down else 0  # a curve there could cross a title
+                at = self._starts[layers[slot]] - max(header, 5 if slot < self._first_junction else 0)
                 run, half = at - start, (at - start) // 2
                 parts.append(
                     f"c0 {half} {climb} {half} {climb} {run}" if down else f"c{half} 0 {half} {climb} {run} {climb}"

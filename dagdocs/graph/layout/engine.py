@@ -1,18 +1,11 @@
 """Graphviz orders each layer and spaces it out. It is given numbers only, so no text or font can affect the result."""
 
-import json
-import signal
-import subprocess
-import sys
 from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
-DEADLINE = 10.0  # seconds of processor time, so that a busy machine draws the same picture
 GAP = 14  # between neighbours in a layer
 
-_IN_PROCESS = 600  # slots and links; Graphviz cannot be interrupted, so more go to a process that can be killed
-_THOROUGH = 1500
-_PATIENCE = 60  # seconds by the clock, which is all that Windows goes by
+_LARGEST = 600  # slots and links; Graphviz's time grows much faster than their number
 _POINTS = 72  # in an inch
 
 
@@ -28,26 +21,8 @@ class Problem(NamedTuple):
 
 
 def place(problem: Problem) -> list[float] | None:
-    """The centre of each slot across its layer, or None if that is not known by the deadline."""
-    if len(problem.sizes) + len(problem.links) <= _IN_PROCESS:
-        return _remembered(problem)
-    try:
-        done = subprocess.run(
-            [sys.executable, "-P", __file__, str(DEADLINE)],
-            input=json.dumps(problem).encode(),
-            capture_output=True,
-            timeout=_PATIENCE,
-            check=True,
-        )
-    except (subprocess.SubprocessError, OSError):
-        return None
-    centres: list[float] | None = json.loads(done.stdout)
-    return centres
-
-
-@lru_cache(maxsize=512)
-def _remembered(problem: Problem) -> list[float] | None:
-    return _solve(problem)
+    """The centre of each slot across its layer, or None if the problem is too large or Graphviz fails."""
+    return _solve(problem) if len(problem.sizes) + len(problem.links) <= _LARGEST else None
 
 
 @cache
@@ -58,6 +33,7 @@ def _graphviz() -> tuple[Any, Any]:
     return graphviz, graphviz.gvContextWithBuiltins()
 
 
+@lru_cache(maxsize=512)
 def _solve(problem: Problem) -> list[float] | None:
     gv, context = _graphviz()
     graph = gv.agraphnew(b"g", False, True)
@@ -76,8 +52,6 @@ def _describe(gv: Any, graph: Any, problem: Problem) -> None:
     settings = {b"splines": b"none", b"nodesep": b"%f" % (GAP / _POINTS), b"margin": b"%d" % problem.margin}
     if problem.parents:
         settings[b"newrank"] = b"true"  # or each group would be ranked alone, against the layers already chosen
-    if len(problem.sizes) + len(problem.links) > _THOROUGH:
-        settings[b"nslimit"] = b"0"
     for name, value in settings.items():
         gv.agattr(graph, gv.AGRAPH, name, value)
     for name, value in {b"shape": b"box", b"label": b"", b"fixedsize": b"true"}.items():
@@ -95,9 +69,3 @@ def _describe(gv: Any, graph: Any, problem: Problem) -> None:
         edge = gv.agedge(graph, nodes[earlier], nodes[later], None, 1)
         if earlier >= problem.first_lane and later >= problem.first_lane:
             gv.agxset(edge, weight, b"4")  # keeps long edges straight
-
-
-if __name__ == "__main__":
-    if sys.platform != "win32":
-        signal.setitimer(signal.ITIMER_PROF, float(sys.argv[1]))  # its signal ends the process
-    json.dump(_solve(Problem(*json.load(sys.stdin))), sys.stdout)

@@ -40,6 +40,7 @@ class Grid:
         self.routes: list[list[int]] = []  # each wire's slots, earliest first
         self._rows = rows
         self._lanes: dict[Hashable, int] = {}
+        self._first_lane = len(self.layers)
 
     @property
     def crossings(self) -> int:
@@ -49,7 +50,8 @@ class Grid:
     def route(self, lanes: bool) -> None:
         leaving = Counter(wire.source for wire in self.wires)
         arriving = Counter(wire.target for wire in self.wires)
-        self.links, self.routes = {}, []
+        self.links, self.routes, self._lanes = {}, [], {}
+        del self.layers[self._first_lane :], self.homes[self._first_lane :]
         for number, (source, target, look, _) in enumerate(self.wires):
             first, last = (source, target) if self.layers[source] <= self.layers[target] else (target, source)
             rest = [self.bends[number], last] if number in self.bends else [last]

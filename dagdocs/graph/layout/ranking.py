@@ -53,28 +53,45 @@ def _dependency_order(count: int, steps: list[tuple[int, int, int]]) -> list[int
     return finished[::-1]
 
 
-def sweep(layers: Sequence[int], sizes: Sequence[float], links: Iterable[tuple[int, int]], gap: float) -> list[float]:
-    """The centre of each node across its layer: as near as there is room to the mean of what leads to it."""
+def sweep(
+    layers: Sequence[int], sizes: Sequence[float], links: Iterable[tuple[int, int]], gap: float, times: int = 1
+) -> list[float]:
+    """The centre of each node across its layer: as near as there is room to the mean of what leads to it.
+
+    Every second time goes backwards, by what it leads to.
+    """
     before: list[list[int]] = [[] for _ in layers]
+    after: list[list[int]] = [[] for _ in layers]
     for earlier, later in links:
         before[later].append(earlier)
+        after[earlier].append(later)
     members: dict[int, list[int]] = {}
     for node, layer in enumerate(layers):
         members.setdefault(layer, []).append(node)
     centres = [0.0] * len(layers)
-    for _, nodes in sorted(members.items()):
-        wishes = sorted((sum([centres[n] for n in before[node]]) / (len(before[node]) or 1), node) for node in nodes)
-        blocks: list[tuple[float, int]] = []  # runs of touching nodes: the sum of their wished shifts, and their count
-        packed, end = [], 0.0
-        for wish, node in wishes:
-            packed.append((node, end + sizes[node] / 2))
-            total, count = wish - packed[-1][1], 1
-            end += sizes[node] + gap
-            while blocks and blocks[-1][0] / blocks[-1][1] > total / count:
-                last_total, last_count = blocks.pop()
-                total, count = total + last_total, count + last_count
-            blocks.append((total, count))
-        shifts = [total / count for total, count in blocks for _ in range(count)]
-        for (node, centre), shift in zip(packed, shifts, strict=True):
-            centres[node] = centre + shift
+    for time in range(times):
+        ties = after if time % 2 else before
+        for layer in sorted(members, reverse=ties is after):
+            wishes = []
+            for node in members[layer]:
+                others = ties[node] or [node]
+                wishes.append((sum([centres[other] for other in others]) / len(others), centres[node], node))
+            _pack(sorted(wishes), sizes, gap, centres)
     return centres
+
+
+def _pack(wishes: list[tuple[float, float, int]], sizes: Sequence[float], gap: float, centres: list[float]) -> None:
+    """Set the centres of one layer. Nodes that touch move together, by the mean of their wishes."""
+    blocks: list[tuple[float, int]] = []  # runs of touching nodes: the sum of their wished shifts, and their count
+    end = 0.0
+    for wish, _, node in wishes:
+        centres[node] = end + sizes[node] / 2
+        total, count = wish - centres[node], 1
+        end += sizes[node] + gap
+        while blocks and blocks[-1][0] / blocks[-1][1] > total / count:
+            last_total, last_count = blocks.pop()
+            total, count = total + last_total, count + last_count
+        blocks.append((total, count))
+    shifts = [total / count for total, count in blocks for _ in range(count)]
+    for (_, _, node), shift in zip(wishes, shifts, strict=True):
+        centres[node] += shift
