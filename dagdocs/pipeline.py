@@ -47,7 +47,9 @@ def refusal(settings: Settings, reading: readers.Reading) -> str | None:
     return "\n".join(lines)
 
 
-def site(settings: Settings, reading: readers.Reading, *, directory_urls: bool = True) -> "Site":
+def site(
+    settings: Settings, reading: readers.Reading, *, directory_urls: bool = True, exported: bool = False
+) -> "Site":
     """The reading's pages, compared with `diff_base` if that is set. Close it when done."""
     from dagdocs.site.assembly import Site
 
@@ -57,6 +59,6 @@ def site(settings: Settings, reading: readers.Reading, *, directory_urls: bool =
         from dagdocs.diff.base import against_base
 
         diff = against_base(reading, settings, read)
-    made = Site(settings, reading, diff, directory_urls=directory_urls)
+    made = Site(settings, reading, diff, directory_urls=directory_urls, exported=exported)
     made.warnings.extend(warnings)
     return made

@@ -105,11 +105,11 @@ def visualize(
 
 
 def draw(catalog: Catalog, name: str | None, export: Path | None, view: files.View) -> Picture:
-    dags = _named(catalog, name)
+    dags = dags_named(catalog, name)
     found = runs.load([export], dags, told=len(dags) == 1) if export else runs.Runs({}, ())
     if export and not found.by_dag:
         raise UserError("\n".join(found.messages))
-    dag = _only([dag for dag in dags if dag.key in found.by_dag] or dags)
+    dag = only_dag([dag for dag in dags if dag.key in found.by_dag] or dags)
     findings = catalog.findings_of(dag)
     doubts = _doubts(dag, findings)
     if dag.stand_in and not dag.tasks:
@@ -124,7 +124,7 @@ def draw(catalog: Catalog, name: str | None, export: Path | None, view: files.Vi
     return Picture.of(dag, graph, view, tuple(warnings))
 
 
-def _named(catalog: Catalog, name: str | None) -> list[Dag]:
+def dags_named(catalog: Catalog, name: str | None) -> list[Dag]:
     if not catalog.dags:
         reasons = [_sentence(finding) for finding in catalog.findings[:_MAX_REASONS]]
         raise UserError("\n".join(["No DAG or flow was found there.", *reasons]))
@@ -138,7 +138,7 @@ def _named(catalog: Catalog, name: str | None) -> list[Dag]:
     return dags
 
 
-def _only(dags: list[Dag]) -> Dag:
+def only_dag(dags: list[Dag]) -> Dag:
     if len(dags) > 1:
         keys = listing([dag.key for dag in dags], _MAX_LISTED, str)
         raise UserError(f"There are {len(dags)} DAGs or flows. Name one of them: {keys}.")

@@ -22,7 +22,7 @@ def export(settings: Settings, output: Path, hugo: bool) -> None:
         reading = pipeline.read(settings, progress=progress)
     if refusal := pipeline.refusal(settings, reading):
         raise click.ClickException(refusal)
-    with closing(pipeline.site(settings, reading)) as site, progress_bar("Writing") as progress:
+    with closing(pipeline.site(settings, reading, exported=True)) as site, progress_bar("Writing") as progress:
         write(site, output, "_index.md" if hugo else "index.md", progress)
     for line in (*site.warnings, site.outline, f"The pages are in {output}"):
         click.echo(line, err=True)

@@ -80,13 +80,13 @@ class DagdocsPlugin(BasePlugin[LegacyConfig]):  # type: ignore[no-untyped-call]
 
     def _add_pages(self, files: Files, /, *, config: MkDocsConfig) -> None:
         if TRANSLATOR not in config.plugins:
-            add_pages(self.site, files, config)
+            add_pages(self.site, files, config, self._stage)
 
     @event_priority(-101)
     def _add_pages_after_translator(self, files: Files, /, *, config: MkDocsConfig) -> None:
         """It cannot handle generated files, and runs at priority -100."""
         if TRANSLATOR in config.plugins:
-            add_pages(self.site, files, config)
+            add_pages(self.site, files, config, self._stage)
 
     on_files = CombinedEvent(_add_pages, _add_pages_after_translator)
 
@@ -129,7 +129,7 @@ class DagdocsPlugin(BasePlugin[LegacyConfig]):  # type: ignore[no-untyped-call]
         if isinstance(page, GeneratedPage):
             return output
         with self._reported():
-            return self._embeds.resolve(output, page.url, page.file.src_uri)
+            return self._embeds.resolve(output, page.url.removeprefix(language_folder(config)), page.file.src_uri)
 
     @event_priority(-100)
     def _finish_page(self, output: str, /, *, page: Page, config: MkDocsConfig) -> str:

@@ -12,7 +12,8 @@ from mkdocs.structure.pages import Page
 from mkdocs.structure.toc import get_toc
 
 from dagdocs.site import page as plain
-from dagdocs.site.assembly import Site
+from dagdocs.site.assembly import LLMS, Site
+from dagdocs.site.output import Stage
 from dagdocs.site.rendering import page_url
 
 TRANSLATOR = "i18n"  # mkdocs-static-i18n, which builds the whole site once for each language
@@ -52,7 +53,7 @@ def language_folder(config: MkDocsConfig) -> str:
     return f"{translator.current_language}/"
 
 
-def add_pages(site: Site, files: Files, config: MkDocsConfig) -> None:
+def add_pages(site: Site, files: Files, config: MkDocsConfig, stage: Stage | None) -> None:
     catalog, folder = _catalog_path(site), language_folder(config)
     titles = _join_nav(config.nav, site) if config.nav is not None else {catalog: site.title}
     taken = {file.dest_uri: file for file in files if file.inclusion.value > InclusionLevel.DRAFT.value}
@@ -70,12 +71,16 @@ def add_pages(site: Site, files: Files, config: MkDocsConfig) -> None:
         else:
             GeneratedPage(page, titles.get(path), file, config)
             files.append(file)
-    for path, text in site.files().items():
+    contents = site.files()
+    if f"{folder}{LLMS}" not in taken:  # agents look for it at the top, unless the site has its own
+        contents[LLMS] = site.llms_txt("").encode()
+    for path, content in contents.items():
         if folder + path in taken:
             site.warnings.append(f"{path} hides the generated file of that name. Move it, or change `prefix`.")
-        else:
-            file = File.generated(config, path, content=text, inclusion=InclusionLevel.INCLUDED)
-            file.dest_uri = folder + file.dest_uri
+        elif not (stage and stage.keeps(folder + path, content)):
+            source = f"{path}.txt" if path.endswith(".md") else path  # or MkDocs would make a page of it
+            file = File.generated(config, source, content=content, inclusion=InclusionLevel.INCLUDED)
+            file.dest_uri = folder + path
             files.append(file)
 
 

@@ -13,7 +13,9 @@ from dagdocs.sources import digest
 _PLAIN = re.compile(r"\w(?:[\w.-]*[\w-])?")
 _MOST_BYTES = 120
 # Names that MkDocs, the site's own files or Windows have taken.
-_RESERVED = re.compile(r"index(\.html|\.md)?|readme|manifest\.json|(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.I)
+_RESERVED = re.compile(
+    r"index(\.html|\.md)?|readme|manifest\.json|llms\.txt|(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.I
+)
 
 
 class Addresses(Record, frozen=True):

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
+from urllib.parse import quote
 
 from msgspec.structs import replace
 
@@ -11,11 +12,10 @@ from dagdocs import graph, manifest
 from dagdocs.diff import Diff
 from dagdocs.errors import UserError
 from dagdocs.model import Run
-from dagdocs.phrases import capital, plural
+from dagdocs.phrases import capital, listing, plural, spelled_out
 from dagdocs.readers import Reading, why_empty
-from dagdocs.redaction import Masker
 from dagdocs.settings import Settings
-from dagdocs.site import search
+from dagdocs.site import plain_text, search
 from dagdocs.site.addresses import Addresses, slug
 from dagdocs.site.bodies import Bodies
 from dagdocs.site.forge import find_forge
@@ -23,35 +23,43 @@ from dagdocs.site.listings import Listing, listings
 from dagdocs.site.page import Page, View
 from dagdocs.site.rendering import Setup, read_overrides
 from dagdocs.site.survey import Survey
+from dagdocs.site.team_docs import TeamDocs
 from dagdocs.site.views.catalog import catalog_view
 from dagdocs.site.views.changes import ChangesView
-from dagdocs.site.views.dag import dag_page, former_page
+from dagdocs.site.views.dag import DagView, dag_view, former_page, live_url
 from dagdocs.site.views.health import health_view
 from dagdocs.site.views.indexes import IndexView, index_views
 from dagdocs.site.views.lineage import lineage_view
 from dagdocs.site.views.schedule import schedule_view
 from dagdocs.site.views.start import start_view
-from dagdocs.sources import WorkTree
-from dagdocs.sources.archives import Archives
 
 STYLES = "-/dagdocs.css"
 SCRIPT = "-/dagdocs.js"
 MANIFEST = "manifest.json"
+LLMS = "llms.txt"
 
 
 class Site:
     """Making one starts the workers that render its bodies; `close` ends them."""
 
-    def __init__(self, settings: Settings, reading: Reading, diff: Diff | None, *, directory_urls: bool = True) -> None:
+    def __init__(
+        self,
+        settings: Settings,
+        reading: Reading,
+        diff: Diff | None,
+        *,
+        directory_urls: bool = True,
+        exported: bool = False,
+    ) -> None:
         _check(settings)
         self._settings, self._reading, self._diff = settings, reading, diff
-        self._sources = WorkTree.of(settings)
-        self._masker = Masker(Archives(self._sources), settings, reading.secrets)
+        self._docs = TeamDocs(settings, reading)
         self.warnings: list[str] = [] if reading.catalog.dags else [why_empty(reading.catalog, settings)]
-        self.survey = Survey(reading.catalog)
+        self.survey = Survey(reading.catalog, self._docs.owners)
         former = [change for change in diff.dags if change.dag.key not in self.survey.cards] if diff else []
         self.addresses = Addresses.of([*self.survey.cards, *(change.dag.key for change in former)], settings.prefix)
         sections = self._sections()
+        self.dag_views = dict(self._dag_views())
         tabs = [(name, page.title) for name, page in sections.items() if not isinstance(page.view, IndexView)]
         indexes = [(name, page.title) for name, page in sections.items() if _is_filled_index(page.view)]
         if indexes:
@@ -64,8 +72,13 @@ class Site:
             directory_urls,
             find_forge(settings),
             read_overrides(settings.templates),
+            self._docs.images(),
+            ".md.txt" if exported else ".md",  # another generator would make a page of Markdown
         )
-        self.dag_pages = dict(self._dag_pages())
+        self.dag_pages = {
+            key: Page(self.addresses.dag(key), view.dag.id, view, search.of_dag(view.dag))
+            for key, view in self.dag_views.items()
+        }
         self.pages = [*self.dag_pages.values(), *(former_page(c, self.addresses) for c in former), *sections.values()]
         self.is_preview = diff is not None
         front = replace(sections["changes" if diff else "start"], address="index", search="")
@@ -78,7 +91,13 @@ class Site:
 
     @property
     def outline(self) -> str:
-        """What the site holds, in a line."""
+        """What the site holds, in a line for the person who builds it."""
+        if left_out := self._docs.left_out:
+            return f"{self._counts}. Left out because of what is excluded: {listing(left_out, show=spelled_out)}"
+        return self._counts
+
+    @property
+    def _counts(self) -> str:
         catalog = self._reading.catalog
         levels: Counter[str] = Counter(finding.level for finding in catalog.findings)
         counts = [plural(levels[level], level) for level in ("error", "warning")]
@@ -90,11 +109,11 @@ class Site:
         named = [settings.variables_file, settings.lint.baseline, *settings.lint.custom_rules]
         trees = [settings.templates, *settings.runs, *settings.lint.custom_rules]
         inside = [path for tree in filter(None, trees) for path in tree.rglob("*") if "__pycache__" not in path.parts]
-        readmes = [settings.root / folder.readme_file for folder in self._start.folders if folder.readme_file]
-        return {*self._reading.watched, *filter(None, named + trees), *inside, *readmes}
+        docs = [settings.root / path for path in self._docs.asked]
+        return {*self._reading.watched, *filter(None, named + trees), *inside, *docs}
 
-    def files(self) -> dict[str, str]:
-        """The text of everything but the pages, by path."""
+    def files(self) -> dict[str, bytes]:
+        """The content of everything but the pages, by path."""
         sources = {path.name: path.read_text("utf-8") for path in sorted(Path(__file__).with_name("assets").iterdir())}
         parts = graph.assets() | sources
         styles = "\n".join(text for name, text in parts.items() if name.endswith(".css"))
@@ -104,8 +123,22 @@ class Site:
             # Exported pages each load the script, and instant navigation would run it again.
             SCRIPT: f'"use strict";\nif (!window.dagdocsLoaded) {{\nwindow.dagdocsLoaded = true;\n{script}}}\n',
             MANIFEST: manifest.dumps(self._reading.catalog),
+            LLMS: self.llms_txt(self.addresses.prefix),
         }
-        return {self.addresses.file(name): text for name, text in texts.items()}
+        named = {name: text.encode() for name, text in texts.items()} | self._docs.image_files
+        files = {self.addresses.file(name): content for name, content in named.items()}
+        for key, view in self.dag_views.items():
+            files[self.setup.text_path(key)] = plain_text.of_dag(view).encode()
+        return files
+
+    def llms_txt(self, folder: str) -> str:
+        """The list of the DAGs' Markdown, for the site's root or the catalog's folder."""
+
+        def url(path: str) -> str:
+            return quote(path.removeprefix(f"{folder}/"))
+
+        entries = ((url(self.setup.text_path(key)), view) for key, view in self.dag_views.items())
+        return plain_text.llms_txt(self.title, self._counts, entries, url(self.addresses.file(MANIFEST)))
 
     def close(self) -> None:
         self.bodies.close()
@@ -114,10 +147,9 @@ class Site:
         survey, diff = self.survey, self._diff
         indexes = index_views(survey)
         sizes = {index.name: len(index.entries) for index in indexes}
-        self._start = start_view(survey, self._sources, self._masker, sizes)
         views: dict[str, tuple[str, View]] = {"changes": ("Changes", ChangesView(diff))} if diff else {}
         views |= {
-            "start": ("Start here", self._start),
+            "start": ("Start here", start_view(survey, self._docs, sizes)),
             "catalog": ("Catalog", catalog_view(survey, diff.kinds if diff else {})),
             "lineage": ("Lineage", lineage_view(survey)),
             "schedule": ("Schedule", schedule_view(survey)),
@@ -131,19 +163,25 @@ class Site:
             pages[index.name] = Page(self.addresses.section(index.name), index.title, index, index.search_text())
         return pages
 
-    def _dag_pages(self) -> Iterator[tuple[str, Page]]:
+    def _dag_views(self) -> Iterator[tuple[str, DagView]]:
         changes = {change.dag.key: change for change in self._diff.dags} if self._diff else {}
         sources = dict(self._listings())
         for dag in self.survey.dags:
-            extras = self._runs.get(dag.key, ()), sources.get(dag.key), changes.get(dag.key)
-            yield dag.key, dag_page(dag, self.survey, self.addresses, self._settings.airflow_url, *extras)
+            view = replace(
+                dag_view(dag, self.survey, self._docs),
+                runs=self._runs.get(dag.key, ()),
+                live_url=live_url(dag, self._settings.airflow_url),
+                listing=sources.get(dag.key),
+                change=changes.get(dag.key),
+            )
+            yield dag.key, view
 
     def _listings(self) -> Iterator[tuple[str, Listing]]:
         if not self._settings.show_source:
             return
         for file, dags in self.survey.by_file.items():
-            if file not in self._reading.excluded.files and (content := self._sources.read(file)):
-                yield from listings(dags, content, self._masker)
+            if file not in self._reading.excluded.files and (content := self._docs.sources.read(file)):
+                yield from listings(dags, content, self._docs.masker)
 
     @cached_property
     def _runs(self) -> dict[str, tuple[Run, ...]]:
@@ -153,7 +191,7 @@ class Site:
 
         found = runs.load(self._settings.runs, self._reading.catalog.dags)
         self.warnings += found.messages
-        return {key: tuple(map(self._masker.record, each)) for key, each in found.by_dag.items()}
+        return {key: tuple(map(self._docs.masker.record, each)) for key, each in found.by_dag.items()}
 
 
 def _is_filled_index(view: View) -> bool:

@@ -53,14 +53,13 @@ class Embeds:
         keys = self._keys.get(name, [name])
         if len(keys) > 1:
             raise WrongName(f"several have that id. Name one of these instead: {', '.join(keys)}.")
-        page = self._site.dag_pages.get(keys[0])
-        if page is None:
+        view = self._site.dag_views.get(keys[0])
+        if view is None:
             raise WrongName(f"no {self._site.survey.nouns.one} has that id.{_hint(name, list(self._keys))}")
-        assert isinstance(page.view, DagView)
-        ids = [each.id for each in page.view.dag.tasks]
+        ids = [each.id for each in view.dag.tasks]
         if task and task not in ids:
             raise WrongName(f"{name} has no task `{task}`.{_hint(task, ids)}")
-        return page.view, task or None
+        return view, task or None
 
     @cached_property
     def _keys(self) -> dict[str, list[str]]:

@@ -23,15 +23,17 @@ def write(site: Site, folder: Path, index: str, progress: Progress | None = None
     pages = [*site.pages, site.home] if site.home and not has_home else site.pages
     with staged(folder) as stage:
         for done, page in enumerate(pages, 1):
-            _save(stage, f"{unquote(page_url(page.address, directory_urls=True))}{index}", _markdown(page, site))
+            _save(
+                stage, f"{unquote(page_url(page.address, directory_urls=True))}{index}", _markdown(page, site).encode()
+            )
             if progress:
                 progress(done, len(pages))
-        for path, text in site.files().items():
-            _save(stage, path, text)
+        for path, content in site.files().items():
+            _save(stage, path, content)
 
 
-def _save(stage: Stage, name: str, text: str) -> None:
-    if not stage.keeps(name, content := text.encode()):
+def _save(stage: Stage, name: str, content: bytes) -> None:
+    if not stage.keeps(name, content):
         (stage.path / name).parent.mkdir(parents=True, exist_ok=True)
         (stage.path / name).write_bytes(content)
 

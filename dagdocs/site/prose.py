@@ -43,20 +43,43 @@ _MARKS = re.compile(
 )
 
 
-def to_html(text: str, forge: Forge | None = None, file: str = "", title: str = "") -> Markup:
-    """Relative links lead to the forge, from `file`. A first heading that repeats `title` is left out."""
+def to_html(
+    text: str,
+    forge: Forge | None = None,
+    file: str = "",
+    title: str = "",
+    image_url: Callable[[str], str | None] = lambda _: None,
+) -> Markup:
+    """Relative links lead to the forge, from `file`. A first heading that repeats `title` is left out.
+
+    `image_url` gives the address of a file of the repository, if it is an image that the site has.
+    """
     if _PLAIN_SENTENCE.fullmatch(text):
         return Markup("<p>{}</p>").format(text)
 
     def address(written: str) -> str | None:
         if _ABSOLUTE.match(written):
             return written
-        path = unquote(re.split("[#?]", written)[0])
-        target = posixpath.normpath(posixpath.join(posixpath.dirname(file), path)).lstrip("/")
-        return forge.url(target) if forge and path and not target.startswith("..") else None
+        path = _path(written, file)
+        return forge.url(path) if forge and path else None
+
+    def picture(attributes: str) -> str | None:
+        path = _path(_attribute(attributes, "src"), file)
+        url = image_url(path) if path else None
+        return (
+            url and f'<img src="{html.escape(url)}" alt="{html.escape(_attribute(attributes, "alt"))}" loading="lazy">'
+        )
 
     body = re.sub(r"\A<h\d>([^<]*)</h\d>", lambda m: "" if html.unescape(m[1]) == title else m[0], _sanitised(text))
-    return Markup(_LINK_OR_IMAGE.sub(lambda match: _link(match, address), body).strip())
+    return Markup(_LINK_OR_IMAGE.sub(lambda match: _link(match, address, picture), body).strip())
+
+
+def image_paths(text: str, file: str) -> list[str]:
+    """The files of the repository that a text shows as images."""
+    if "![" not in text and "<img" not in text.lower():
+        return []
+    written = (_attribute(attributes, "src") for attributes in _IMAGE.findall(_sanitised(text)))
+    return [path for each in written if (path := _path(each, file))]
 
 
 def summary(text: str, most: int = 200) -> str:
@@ -104,14 +127,29 @@ def _text(_: Any, tokens: Any, index: int, *__: Any) -> str:
     return text if in_link else _URL.sub(r'<a href="\g<0>">\g<0></a>', text)
 
 
-def _link(match: re.Match[str], address: Callable[[str], str | None]) -> str:
-    """A link with its address resolved. An image becomes a link, since showing it would call another host."""
+def _path(written: str, file: str) -> str | None:
+    """The file of the repository that an address in `file` names."""
+    path = unquote(re.split("[#?]", written)[0])
+    target = posixpath.normpath(posixpath.join(posixpath.dirname(file), path)).lstrip("/")
+    return target if path and not _ABSOLUTE.match(written) and not target.startswith("..") else None
+
+
+def _link(match: re.Match[str], address: Callable[[str], str | None], picture: Callable[[str], str | None]) -> str:
+    """A link with its address resolved. An image that the site lacks becomes a link, so no other host is called."""
     if match[3] is None:
-        target, text = _attribute(match[1] or "", "href"), _IMAGE.sub(lambda image: _caption(image[1]), match[2])
+        target = _attribute(match[1] or "", "href")
+        text = _IMAGE.sub(lambda image: picture(image[1]) or _badge(image[1]), match[2])
+    elif shown := picture(match[3]):
+        return shown
     else:
         target, text = _attribute(match[3], "src"), _caption(match[3])
     url = address(target)
     return f'<a href="{html.escape(url)}" rel="noopener noreferrer">{text}</a>' if url else text
+
+
+def _badge(attributes: str) -> str:
+    """What stands for the image inside a link."""
+    return f'<span class="dd-tag">{html.escape(_attribute(attributes, "alt") or "image")}</span>'
 
 
 def _caption(attributes: str) -> str:

@@ -32,6 +32,12 @@ class Setup(Record, frozen=True):
     directory_urls: bool = True
     forge: Forge | None = None
     overrides: tuple[tuple[str, str], ...] = ()  # the name and text of each of the user's templates
+    images: dict[str, str] = {}  # by path in the repository: the name of a file of the site, or a `data:` address
+    text_suffix: str = ".md"
+
+    def text_path(self, key: str) -> str:
+        """Where a DAG's Markdown lies, beside its page."""
+        return self.addresses.dag(key) + "/index" * self.directory_urls + self.text_suffix
 
 
 class Renderer:
@@ -68,6 +74,17 @@ class Renderer:
 
     def source_url(self, file: str, line: int | None = None) -> str | None:
         return self.setup.forge.url(file, line) if self.setup.forge else None
+
+    def text_url(self, key: str) -> str:
+        return self._root + quote(self.setup.text_path(key))
+
+    def prose(self, text: str, file: str, title: str = "") -> Markup:
+        """Markdown from a file of the repository, with its links and images."""
+        return prose.to_html(text, self.setup.forge, file, title, self._image_url)
+
+    def _image_url(self, path: str) -> str | None:
+        name = self.setup.images.get(path)
+        return self.file_url(name) if name and not name.startswith("data:") else name
 
     def _url(self, address: str) -> str:
         return self._root + page_url(address, self.setup.directory_urls) or "./"

@@ -12,7 +12,7 @@ from dagdocs.model import Dag
 from dagdocs.site import prose
 from dagdocs.site.addresses import unaccented
 
-_TASKS_IN_A_PARAGRAPH = 12  # an excerpt is a whole paragraph
+_TASKS_IN_A_PARAGRAPH = 8  # an excerpt is a whole paragraph
 _WORD = re.compile(r"[^\W_]{2,}")
 _HUMP = re.compile(r"[A-Z][^\WA-Z]+")
 _STEP = re.compile(r"[\w-]{2,}")  # a part of an id between dots or slashes
@@ -43,7 +43,7 @@ def _tasks(dag: Dag) -> str:
         by_group = defaultdict(list)
         for id in some:
             group, _, name = id.rpartition(".")
-            by_group[group].append(name)
+            by_group[group.rpartition(".")[2]].append(name)
         lists = (", ".join(names) + (f" (in {group})" if group else "") for group, names in by_group.items())
         paragraphs.append(_paragraph("; ".join(lists), " ".join(some)))
     return f'<h2 id="tasks">Tasks</h2>{"".join(paragraphs)}' if ids else ""

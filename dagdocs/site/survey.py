@@ -2,13 +2,13 @@
 
 import posixpath
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
 
 from msgspec.structs import replace
 
 from dagdocs import schedules
-from dagdocs.frameworks import nouns
+from dagdocs.frameworks import FRAMEWORKS, nouns
 from dagdocs.lineage import AssetUse, Lineage, walks
 from dagdocs.model import Catalog, Dag, Finding, Record, Schedule, Subject
 from dagdocs.site import prose
@@ -42,7 +42,13 @@ class Health(Record, frozen=True):
 
 
 class Survey:
-    def __init__(self, catalog: Catalog) -> None:
+    def __init__(self, catalog: Catalog, code_owners: Callable[[str], tuple[str, ...]] = lambda _: ()) -> None:
+        """`code_owners` gives the owners of a file, who stand in where a DAG names none."""
+        ownerless = (dag for dag in catalog.dags if is_ownerless(dag))
+        self.owned_by_file = {dag.key: owners for dag in ownerless if (owners := code_owners(dag.file))}
+        if self.owned_by_file:
+            owned = (replace(dag, owners=self.owned_by_file.get(dag.key, dag.owners)) for dag in catalog.dags)
+            catalog = replace(catalog, dags=tuple(owned))
         self.catalog = catalog
         self.lineage = Lineage(catalog)
         self.dags = sorted(map(self._with_real_schedule, catalog.dags), key=lambda dag: (dag.id.casefold(), dag.key))
@@ -110,6 +116,10 @@ def card(dag: Dag, *, repeated: bool = False, ended: str | None = None) -> Card:
     if ended:
         schedule = f"Ended on {ended}. Before that: {schedule[0].lower()}{schedule[1:]}"
     return Card(dag.key, f"{dag.id} ({dag.file}:{dag.line})" if repeated else dag.id, schedule, dag.owners)
+
+
+def is_ownerless(dag: Dag) -> bool:
+    return set(dag.owners) <= {FRAMEWORKS[dag.framework].default_owner}
 
 
 def summary(dag: Dag) -> str:

@@ -5,6 +5,8 @@ from dagdocs.site.prose import summary, to_html
 
 FORGE = Forge("https://git.example.com/blob/", "#L{line}")
 
+BADGE = '<span class="dd-tag">ci</span>'
+
 
 def link(url, text):
     return f'<a href="{url}" rel="noopener noreferrer">{text}</a>'
@@ -37,7 +39,7 @@ def test_markdown(text, html):
         ("</div></article><b>a", "&lt;/article&gt;<b>a</b>"),
         ("![plan](https://example.com/p.png)", f"<p>{link('https://example.com/p.png', '[image: plan]')}</p>"),
         ('<img src="//example.com/p.png" onerror="x()">', link("//example.com/p.png", "[image]")),
-        ("[![ci](https://example.com/b)](https://example.com)", f"<p>{link('https://example.com', '[image: ci]')}</p>"),
+        ("[![ci](https://example.com/b)](https://example.com)", f"<p>{link('https://example.com', BADGE)}</p>"),
         ('<img alt="<b>&quot;" src="data:image/png;base64,AA">', "[image: &lt;b&gt;&quot;]"),
     ],
 )

@@ -65,6 +65,18 @@ onEach(".dd-page", (page) => {
   if (current) tabs.scrollLeft = current.offsetLeft - tabs.offsetLeft - tabs.clientWidth / 3;
 });
 
+// A long README shows only its beginning, until the reader asks for the rest.
+onEach(".dd-readme[open]:has(> button)", (readme) => {
+  const [text, button] = readme.querySelectorAll(":scope > :is(div, button)");
+  const clip = (clipped) => {
+    text.classList.toggle("dd-clipped", clipped);
+    button.hidden = !clipped;
+  };
+  clip(text.offsetHeight > 480 && location.hash !== encodeURI(`#${text.id}`));
+  button.addEventListener("click", () => clip(false));
+  text.addEventListener("focusin", ({ target }) => target.matches(":focus-visible") && clip(false));
+});
+
 onEach(".dd-index", (index) => {
   const entries = [...index.querySelectorAll("details")];
   filterWith(index.querySelector("input"), entries, (entry) => entry.querySelector("summary").textContent);

@@ -8,12 +8,13 @@ from markupsafe import Markup
 from dagdocs.diff import DagChange
 from dagdocs.frameworks import FRAMEWORKS, Framework
 from dagdocs.model import Dag, Finding, Place, Run
-from dagdocs.site import prose, search
+from dagdocs.site import search
 from dagdocs.site.addresses import Addresses
 from dagdocs.site.listings import Listing
 from dagdocs.site.page import Page, View
 from dagdocs.site.rendering import Renderer, fragment
 from dagdocs.site.survey import Card, Health, Survey
+from dagdocs.site.team_docs import Readme, TeamDocs
 from dagdocs.site.views import dependencies
 from dagdocs.site.views.dependencies import Side
 from dagdocs.site.views.tasks import References, Tasks, references
@@ -33,10 +34,13 @@ class DagView(View, frozen=True):
     upstream: Side
     downstream: Side
     references: dict[str, References]
-    runs: tuple[Run, ...]
-    live_url: str | None
-    listing: Listing | None
-    change: DagChange | None
+    readme: Readme | None
+    readme_is_own: bool  # few DAGs share it, so the page shows its text and not a link
+    owned_by_file: bool  # its owners are those of CODEOWNERS
+    runs: tuple[Run, ...] = ()
+    live_url: str | None = None
+    listing: Listing | None = None
+    change: DagChange | None = None
 
     @property
     def framework(self) -> Framework:
@@ -72,7 +76,7 @@ class DagView(View, frozen=True):
 
     def render(self, html: Renderer) -> Markup:
         dag = self.dag
-        doc = prose.to_html(dag.doc, html.setup.forge, dag.file, dag.id) if dag.doc else ""
+        doc = html.prose(dag.doc, dag.file, dag.id) if dag.doc else ""
         words = {"noun": self.framework.noun, "framework": self.framework.title}
         changes = _changes(self.change, html)
         return html.render(self.template, view=self, dag=dag, doc=doc, tasks=self.tasks, changes=changes, **words)
@@ -89,16 +93,8 @@ class FormerView(View, frozen=True):
         return html.render(self.template, change=self.change, changes=_changes(self.change, html))
 
 
-def dag_page(
-    dag: Dag,
-    survey: Survey,
-    addresses: Addresses,
-    airflow_url: str | None,
-    runs: tuple[Run, ...],
-    listing: Listing | None,
-    change: DagChange | None,
-) -> Page:
-    view = DagView(
+def dag_view(dag: Dag, survey: Survey, docs: TeamDocs) -> DagView:
+    return DagView(
         dag,
         survey.summaries[dag.key],
         survey.cards[dag.key].schedule,
@@ -107,12 +103,9 @@ def dag_page(
         dependencies.upstream(dag, survey),
         dependencies.downstream(dag, survey),
         references(dag, survey),
-        runs,
-        _live_url(dag, airflow_url),
-        listing,
-        change,
+        *docs.beside(dag),
+        dag.key in survey.owned_by_file,
     )
-    return Page(addresses.dag(dag.key), dag.id, view, search.of_dag(dag))
 
 
 def former_page(change: DagChange, addresses: Addresses) -> Page:
@@ -127,7 +120,7 @@ def _changes(change: DagChange | None, html: Renderer) -> Markup:
     return Markup(changes.section(change, html))
 
 
-def _live_url(dag: Dag, airflow_url: str | None) -> str | None:
+def live_url(dag: Dag, airflow_url: str | None) -> str | None:
     if not airflow_url or dag.framework != "airflow" or dag.stand_in:
         return None
     pattern = airflow_url if "{dag_id}" in airflow_url else airflow_url.rstrip("/") + "/dags/{dag_id}"

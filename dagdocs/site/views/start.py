@@ -6,12 +6,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import ClassVar
 
-from dagdocs.frameworks import FRAMEWORKS
-from dagdocs.model import Dag, Record
-from dagdocs.redaction import Masker
+from dagdocs.model import Record
 from dagdocs.site.page import View
-from dagdocs.site.survey import Card, Survey
-from dagdocs.sources import Sources
+from dagdocs.site.survey import Card, Survey, is_ownerless
+from dagdocs.site.team_docs import Readme, TeamDocs, task_folders
 
 _MOST_HUBS = 10
 _MOST_ROUTES = 5
@@ -45,13 +43,13 @@ class Team(Record, frozen=True):
 class Folder(Record, frozen=True):
     name: str  # as the catalog's facet has it
     dags: int
-    readme_file: str | None
-    readme: str | None
+    readme: Readme | None
 
 
 class StartView(View, frozen=True):
     template: ClassVar[str] = "start.html"
 
+    introductions: tuple[Readme, ...]
     figures: dict[str, int]
     hubs: tuple[Stop, ...]
     routes: tuple[Route, ...]
@@ -62,7 +60,7 @@ class StartView(View, frozen=True):
     unowned: tuple[Card, ...]
 
 
-def start_view(survey: Survey, sources: Sources, masker: Masker, indexes: dict[str, int]) -> StartView:
+def start_view(survey: Survey, docs: TeamDocs, indexes: dict[str, int]) -> StartView:
     """`indexes` are the sizes of the index pages."""
     dags = [dag for dag in survey.dags if not dag.stand_in]
     counts = survey.downstream_counts
@@ -78,6 +76,7 @@ def start_view(survey: Survey, sources: Sources, masker: Masker, indexes: dict[s
         "errors": sum(bool(survey.health(dag).errors) for dag in survey.dags),
     }
     return StartView(
+        tuple(docs.introductions()),
         figures | indexes,
         tuple(stop(key) for key in ranked[:_MOST_HUBS] if counts[key]),
         tuple(
@@ -86,9 +85,9 @@ def start_view(survey: Survey, sources: Sources, masker: Masker, indexes: dict[s
         ),
         () if survey.lineage.parts else tuple(map(stop, ranked[:_MOST_HUBS])),
         tuple(_teams(survey, ranked)),
-        tuple(_folders(survey, sources, masker)),
+        tuple(_folders(survey, docs)),
         survey.pick(dag.key for dag in dags if not dag.doc and not dag.description),
-        survey.pick(dag.key for dag in dags if set(dag.owners) <= {FRAMEWORKS[dag.framework].default_owner}),
+        survey.pick(dag.key for dag in dags if is_ownerless(dag)),
     )
 
 
@@ -109,31 +108,21 @@ def _teams(survey: Survey, ranked: list[str]) -> Iterator[Team]:
         yield Team(owner, len(keys), tuple(tag for tag, _ in tags.most_common(4)), survey.pick(keys[:3]))
 
 
-def _folders(survey: Survey, sources: Sources, masker: Masker) -> Iterator[Folder]:
+def _folders(survey: Survey, docs: TeamDocs) -> Iterator[Folder]:
     """The folders that give an overview, and any other that holds DAGs or their tasks and has a README."""
     counts: Counter[tuple[str, str]] = Counter()
     for dag in survey.dags:
         name, path = survey.folders[dag.key], posixpath.dirname(dag.file)
-        for inner in _task_folders(dag):
-            counts.setdefault((f"{name}/{inner}", f"{path}/{inner}"), 0)
+        for inner in task_folders(dag):
+            counts.setdefault((f"{name}/{inner}", posixpath.join(path, inner)), 0)
         while name:
             counts[name, path] += 1
             name, path = posixpath.dirname(name), posixpath.dirname(path)
     listed = _overview(set(survey.folders.values()))
     for (name, path), count in sorted(counts.items()):
-        names = sources.names(path) or ()
-        file = next((posixpath.join(path, each) for each in names if each.lower() in ("readme.md", "readme")), None)
-        content = sources.read(file) if file else None
-        if content or name in listed:
-            yield Folder(name, count, file, masker.readme(content) if content else None)
-
-
-def _task_folders(dag: Dag) -> set[str]:
-    """The folders directly below the DAG's own in which its tasks are defined, as when one file loads many folders."""
-    home = f"{posixpath.dirname(dag.file)}/"
-    files = {task.place.file for task in dag.tasks if task.place}
-    below = (file.removeprefix(home) for file in files if file.startswith(home))
-    return {file.partition("/")[0] for file in below if "/" in file}
+        readme = docs.readme(path)
+        if readme or name in listed:
+            yield Folder(name, count, readme)
 
 
 def _overview(folders: set[str]) -> set[str]:
