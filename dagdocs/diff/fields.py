@@ -45,6 +45,9 @@ def task_differences(before: Task, after: Task) -> list[Difference]:
     said = {each.name.removeprefix("execution_") for each in found if each.before or each.after}
     if before.id != after.id:
         said |= {"name", "group"}
+    is_cosmos = (after.operator_path or "").startswith("cosmos.")
+    if before.operator_path is None and is_cosmos:  # a manifest of dagdocs 0.1 has no path, and none of its assets
+        said.add("outlets")
     return [each for each in _settings(before, after, _TASK_SETTINGS) if each.name not in said] + found
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import posixpath
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 from dagdocs.extract.dbt import manifest, project
 from dagdocs.extract.dbt.commands import Command, command_of, commands_in
@@ -43,7 +43,15 @@ __all__ = [
 _KEPT = 16  # projects
 _SEARCH_DEPTH = 4
 _NOT_SEARCHED = {"dbt_packages", "dbt_modules", "node_modules", "site-packages", "target", "tests", "venv"}
-_read: dict[str, tuple[Answers, Project]] = {}
+
+
+class _Kept(NamedTuple):
+    project: Project
+    answers: Answers
+    checked: Sources  # the latest tree that gave these answers
+
+
+_read: dict[str, _Kept] = {}
 
 
 def read_project(sources: Sources, folder: str, invocation: Invocation | None = None) -> Project:
@@ -60,16 +68,16 @@ def read_listing(sources: Sources, file: str, folder: str | None) -> Project:
 
 
 def once(sources: Sources, parse: Callable[..., Project], *arguments: Any) -> Project:
-    """Many DAG files share a project. Each still asks for its files, so that the cache knows what it depends on."""
+    """Many DAG files share a project. Each asks for its files once, so that the cache knows what it depends on."""
     key = ascii((parse, arguments))
     kept = _read.pop(key, None)
-    if kept is None or not Recorder(sources).agrees(kept[0]):
+    if kept is None or not (kept.checked is sources or Recorder(sources).agrees(kept.answers)):
         recorder = Recorder(sources)
-        kept = recorder.answers, parse(recorder, *arguments)
-    _read[key] = kept
+        kept = _Kept(parse(recorder, *arguments), recorder.answers, sources)
+    _read[key] = kept._replace(checked=sources)
     if len(_read) > _KEPT:
         del _read[next(iter(_read))]
-    return kept[1]
+    return kept.project
 
 
 def find_project(sources: Sources, path: str, near: str) -> str | None:

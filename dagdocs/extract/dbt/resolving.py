@@ -26,6 +26,7 @@ Body = Callable[[Context], object]
 
 _WORD = re.compile(r"\b(?!(?:ref|source)\b(?!\s*\())\w+")  # any, but `ref` and `source` only where they are called
 _PARTS = ("relation.database", "relation.schema", "relation.name")
+_DISABLED: Facts = {"enabled": False}
 _SHAPING = ("enabled", "parents", "tags")
 _MATERIALIZED = {"model": "view", "seed": "seed", "snapshot": "snapshot", "test": "test", "analysis": "view"}
 
@@ -56,10 +57,15 @@ class Resolver:
     def resolve(self, node: Node, package: Package, configs: Iterable[Any], body: Body | None = None) -> Node | None:
         """Completes a node from the `configs` of its YAML and from its body. None if it is disabled."""
         ways, doubts = self._ways(node, lambda context: self._facts(context, node, list(configs), body), package)
-        facts = dict(ways[0][1])
+        usual = ways[0][1]
+        facts = dict(usual)
         for affirmed, other in ways[1:]:
             guessed = [question for question in affirmed if question.has_default]
-            for key in (key for key in ways[0][1].keys() | other.keys() if ways[0][1].get(key) != other.get(key)):
+            if usual == _DISABLED and other != _DISABLED and not guessed:  # the first way in which the node exists
+                doubts.setdefault("enabled", cause_of(affirmed[0].label, node.place))
+                usual, facts = other, dict(other)
+            keys = ["enabled"] if _DISABLED in (usual, other) else usual.keys() | other.keys()
+            for key in (key for key in keys if usual.get(key) != other.get(key)):
                 if not guessed:
                     doubts.setdefault(key, cause_of(affirmed[0].label, node.place))
                     facts[key] = _either(key, facts.get(key), other.get(key))
@@ -68,7 +74,7 @@ class Resolver:
         for key, value in facts.items():
             if label := label_in(value):
                 doubts.setdefault(key, cause_of(label, node.place))
-        if facts.get("enabled") in (False, "False", "false"):
+        if facts == _DISABLED:
             return None
         self.references[node.id] = facts.pop("parents", [])
         parts = [shown(facts.pop(part, None)) for part in _PARTS]
@@ -132,11 +138,13 @@ class Resolver:
         merge(config, context.config.given)
         for level in root.configs(node.kind, node.fqn) if package is not root else ():
             merge(config, _rendered(level, context))
+        if config.get("enabled", True) in (False, "False", "false"):
+            return _DISABLED
         for hook in (hook for key in HOOKS for hook in config.get(key, ())):
             if self._may_refer(str(hook)):
                 sandbox.evaluate(hook, context)
         facts: Facts = plain(config)
-        facts["enabled"] = config.get("enabled", True) not in (False, "False", "false")
+        facts["enabled"] = True
         facts |= zip(_PARTS, plain(self._relation(context, node, config)), strict=False)
         facts["parents"] = list(dict.fromkeys(context.references))
         facts["macros"] = list(context.macros)

@@ -162,3 +162,11 @@ def test_a_project_may_replace_the_default_of_a_naming_macro(read):
     }
     project = read(files, output={"type": "duckdb", "path": "data/shop.duckdb"})
     assert str(project.nodes["model.p.c"].relation) == "shop.marts.c"
+
+
+@pytest.mark.parametrize("comparison", ["==", "!="])
+def test_a_model_that_may_be_enabled_is_kept_whole(read, comparison):
+    text = f"{{{{ config(enabled=env_var('ZONE') {comparison} 'eu') }}}} {{{{ ref('a') }}}}"
+    node = read({"models/c.sql": text}).nodes["model.p.c"]
+    assert (node.parents, node.relation.name, node.doubts["enabled"].setting) == (("model.p.a",), "c", "env.ZONE")
+    assert "parents" not in node.doubts

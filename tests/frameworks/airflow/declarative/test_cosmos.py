@@ -122,3 +122,14 @@ def test_a_model_updates_the_asset_of_its_table(read):
 def test_what_is_not_there_is_a_warning(read, project, rendering, named):
     [finding] = (finding for finding in read(project, rendering).findings if finding.level != "info")
     assert (finding.rule, finding.dag, f"`{named}`" in finding.message) == ("dbt-not-found", "shop", True)
+
+
+def test_variables_from_another_task_are_an_edge(read):
+    source = """
+from airflow.sdk import DAG, task
+from cosmos import DbtTaskGroup, ProjectConfig
+with DAG("shop"):
+    day = task(task_id="day")(lambda: 1)()
+    DbtTaskGroup("g", project_config=ProjectConfig("/opt/airflow/shop", dbt_vars={"day": day}))
+"""
+    assert ("day", "g.totals_run") in edges(read(files={"dags/shop.py": source}))

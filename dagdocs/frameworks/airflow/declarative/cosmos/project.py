@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import posixpath
-from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property
 from pathlib import PurePosixPath
@@ -57,7 +56,7 @@ class Project:
             return self._from_custom_parser()
         if method == "dbt_ls_file":
             file = self._file(setting(self.render, "dbt_ls_path"), "Commit it.")
-            nodes = self._read(dbt.read_listing, file, self._folder).nodes
+            nodes = dbt.read_listing(self.sources, file, self._folder).nodes
         else:
             nodes = self._listed_by_dbt()
         return nodes, nodes
@@ -74,7 +73,7 @@ class Project:
                 return nodes, nodes
             project = self._parsed()
         else:
-            project = self._read(dbt.read_manifest, file, self._folder)
+            project = dbt.read_manifest(self.sources, file, self._folder)
         if (name := setting(self.render, "selector")) is None:
             return project.nodes, self._chosen(project, self._statements("select"), self._statements("exclude"))
         if name not in project.selectors:
@@ -88,7 +87,7 @@ class Project:
             for kind in ("models", "seeds")
         )
         variables = data_of(self.config, "dbt_vars") or {}
-        project = self._read(dbt.once, custom_parser.parse, self._folder_to_parse(), models, seeds, variables)
+        project = dbt.once(self.sources, custom_parser.parse, self._folder_to_parse(), models, seeds, variables)
         self._doubt(*project.doubts)
         return project.nodes, self._chosen(project, self._statements("select"), self._statements("exclude"))
 
@@ -126,11 +125,7 @@ class Project:
         self.dag.warn(DBT_NOT_FOUND, f"The dbt selection `{criterion}` matches nothing.", "Correct it, or remove it.")
 
     def _parsed(self) -> dbt.Project:
-        return self._read(dbt.read_project, self._folder_to_parse(), self._invocation)
-
-    def _read(self, read: Callable[..., dbt.Project], *arguments: Any) -> dbt.Project:
-        """A file with many groups has the project's files checked for edits only once."""
-        return self.vm.once((read, ascii(arguments)), lambda: read(self.sources, *arguments))
+        return dbt.read_project(self.sources, self._folder_to_parse(), self._invocation)
 
     @cached_property
     def _invocation(self) -> dbt.Invocation:

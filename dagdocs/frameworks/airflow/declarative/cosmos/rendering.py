@@ -52,6 +52,9 @@ class Renderer:
         self.testing = setting(self.config, "test_behavior", "after_each")
         given = merged(self.vm, [options.get("operator_args")])
         self.arguments = {name if isinstance(name, str) else REST: value for name, value in given.items()}
+        for name, given_as in (("env", "env_vars"), ("vars", "dbt_vars")):  # either may be another task's result
+            if isinstance(self.project.config, Settings) and self.project.config.attrs.get(given_as) is not None:
+                self.arguments.setdefault(name, self.project.config.attrs[given_as])
         self.detaches = setting(self.config, "should_detach_multiple_parents_tests")
         known_nodes, selected = self.project.load()
         self.tests: dict[str, list[Node]] = defaultdict(list)  # of each node that is drawn
