@@ -36,6 +36,15 @@ class LintSettings(Section, frozen=True, kw_only=True):
     policy: Policy = Policy()
 
 
+class DataRule(Section, frozen=True, kw_only=True):
+    """What some tasks read and write, in patterns such as `gs://<bucket>/<--prefix>` and `<$DATASET>.<$TABLE>`."""
+
+    operator: str | None = None  # a class's name; this and `image` may hold wildcards
+    image: str | None = None
+    reads: tuple[str, ...] = ()
+    writes: tuple[str, ...] = ()
+
+
 class Settings(Section, frozen=True, kw_only=True):
     """Settings after loading: every `Path` is absolute, and those that a reader opens lie inside `root`."""
 
@@ -50,6 +59,8 @@ class Settings(Section, frozen=True, kw_only=True):
     variables: dict[str, Any] = {}  # after loading, this includes those of `variables_file`
     variables_file: Path | None = None
     airflow_version: str | None = None
+    sql_dialect: str | dict[str, str] | None = None  # for all SQL, or by connection id
+    data_rules: tuple[DataRule, ...] = ()
     live: tuple[str, ...] = ()  # the command that starts a Python with Airflow
     timeout: float = 30  # seconds for one file
     workers: int | None = None
@@ -59,6 +70,7 @@ class Settings(Section, frozen=True, kw_only=True):
     exclude_tags: tuple[str, ...] = ()
     show_source: bool = False
     show_values: bool = False
+    show_data: bool = True
 
     prefix: str = "dags"
     repo_url: str | None = None

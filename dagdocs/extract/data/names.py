@@ -1,0 +1,51 @@
+"""The one spelling of a table's or an object's name."""
+
+import re
+
+from dagdocs.model import DataKind
+
+_SCHEMES = {"s3a": "s3", "s3n": "s3", "gcs": "gs", "wasb": "wasbs", "abfs": "abfss"}  # other names for one store
+STORES = (*_SCHEMES, "s3", "gs", "wasbs", "abfss", "az", "adl", "hdfs", "dbfs", "oss", "r2")
+
+_HOLE = re.compile(r"\{[^{}]*\}")
+_SYMBOL = re.compile(r"\{(?:var|env)\.")
+_REPEATED_START = re.compile(r"^\w+://(?:[^/:]*/)?(?=\w+://)")  # a bucket or key that is a whole URI already
+_TABLE = re.compile(r"[\w$*.-]+")
+_MAX_LENGTH = 1024
+
+
+def is_object(text: str) -> bool:
+    scheme, separator, _ = text.partition("://")
+    return bool(separator) and scheme.lower() in STORES
+
+
+def is_table(text: str) -> bool:
+    """Whether an argument can be a table's name, and is no query, file or URL."""
+    return _TABLE.fullmatch(_HOLE.sub("x", _unquoted(text))) is not None
+
+
+def spelled(text: str) -> tuple[DataKind, str]:
+    if not is_object(text):
+        return "table", re.sub(r"\$(?:\d|\{).*", "", _unquoted(text))  # without BigQuery's partition
+    scheme, _, address = _REPEATED_START.sub("", text.strip()).partition("://")
+    bucket, _, key = address.partition("/")
+    return "object", f"{_SCHEMES.get(scheme.lower(), scheme.lower())}://{bucket or '{bucket}'}/{key.lstrip('/')}"
+
+
+def tells_something(name: str) -> bool:
+    """Whether more than holes is known of it. A Variable's hole counts: it is the same wherever it stands."""
+    known = _HOLE.sub("", name.rpartition("://")[2])
+    is_sane = len(name) <= _MAX_LENGTH and name.isprintable()
+    return is_sane and (any(map(str.isalnum, known)) or _SYMBOL.search(name) is not None)
+
+
+def qualified(table: str, schema: str | None, database: str | None) -> str:
+    """With the parts that it lacks, as far as they are given."""
+    for dots, part in enumerate((schema, database)):
+        if part and _HOLE.sub("", table).count(".") == dots and is_table(part):
+            table = f"{_unquoted(part)}.{table}"
+    return table
+
+
+def _unquoted(table: str) -> str:
+    return re.sub(r'["`\[\]]', "", table.strip()).replace(":", ".")

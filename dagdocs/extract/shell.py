@@ -1,0 +1,91 @@
+"""The simple commands of a shell script. A variable whose value is not known becomes a hole."""
+
+import posixpath
+import re
+import shlex
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+MAX_CHARACTERS = 200_000
+
+_OPERATORS = "();<>|&\n"
+_SYNTAX = re.compile(r"""[();<>|&\n'"`$#\\]""")
+_COMMENT = re.compile(r"^[ \t]*#.*|[ \t]#\s.*", re.MULTILINE)
+_HERE_DOCUMENT = re.compile(r"""<<-?[ \t]*['"]?(\w+)['"]?([^\n]*)\n(.*?)(?:^[ \t]*\1[ \t]*$|\Z)""", re.DOTALL | re.M)
+_SUBSTITUTION = re.compile(r"\$\(([^()]*)\)")
+_DESCRIPTOR = re.compile(r"\s\d(?=>)")
+_VARIABLE = re.compile(r"\$\{([A-Za-z_]\w*|\d)(?::?-([^{}]*))?\}|\$([A-Za-z_]\w*|\d)")
+_ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=(.*)", re.DOTALL)
+_LEADING = frozenset("! do elif else env exec export if nohup sudo then time until while {".split())
+
+
+class Simple(NamedTuple):
+    words: list[str]
+    stdin: str | None = None  # the text that it is fed, or the name of the file
+    folder: str = ""  # where earlier `cd` commands led
+
+
+def simple_commands(script: str, environment: Mapping[str, str]) -> list[Simple]:
+    """Raises `ValueError` for a script that is too long, or whose quotes do not close."""
+    if len(script) > MAX_CHARACTERS:
+        raise ValueError
+    if not _SYNTAX.search(script) and "=" not in script.partition(" ")[0]:
+        return [Simple(script.split())] if script.strip() else []
+    variables, folder = dict(environment), ""
+    found: list[Simple] = []
+
+    def value_of(variable: re.Match[str]) -> str:
+        name = variable[1] or variable[3]
+        return variables.get(name, variable[2] or f"{{{name}}}")
+
+    def expanded(word: str) -> str:
+        return _VARIABLE.sub(value_of, word)[:MAX_CHARACTERS].replace("\\`", "`")
+
+    for words, stdin in _split(script):
+        while words and (words[0] in _LEADING or _ASSIGNMENT.match(words[0])):
+            if assigned := _ASSIGNMENT.match(words.pop(0)):
+                variables[assigned[1]] = expanded(assigned[2])
+        if words and _VARIABLE.fullmatch(words[0]):  # a variable may hold a program with its options
+            words[:1] = expanded(words[0]).split()
+        words = [expanded(word) for word in words]
+        if words[:1] == ["cd"]:
+            folder = posixpath.join(folder, *words[1:2])
+        elif words:
+            found.append(Simple(words, stdin and expanded(stdin), folder))
+    return found
+
+
+def _split(script: str) -> Iterator[tuple[list[str], str | None]]:
+    """The words and the input of each command."""
+    inner: list[str] = []
+
+    def quoted(document: re.Match[str]) -> str:
+        return f" < {shlex.quote(document[3])} {document[2]}"
+
+    def output(substitution: re.Match[str]) -> str:
+        words = substitution[1].split()
+        if len(words) == 2 and words[0] in ("cat", "<"):
+            return words[1]  # the file's name stands for its text
+        inner.append(substitution[1])
+        return "{output}"
+
+    script = _HERE_DOCUMENT.sub(quoted, script.replace("\r\n", "\n"))
+    script = _SUBSTITUTION.sub(output, _DESCRIPTOR.sub(" ", _COMMENT.sub("", script)).replace("\\\n", " "))
+    lexer = shlex.shlex("\n".join([script, *inner, ""]), posix=True, punctuation_chars=_OPERATORS)
+    lexer.whitespace, lexer.whitespace_split, lexer.commenters = " \t", True, ""
+    words: list[str] = []
+    stdin, redirection = None, ""
+    for word in list(lexer):
+        if not word or word.strip(_OPERATORS):
+            if "<" in redirection:
+                stdin = word
+            elif not redirection:
+                words.append(word)
+            redirection = ""
+        elif "<" in word or ">" in word:
+            redirection = word
+        else:
+            is_piped = word.strip() == "|" and words[:1] in (["cat"], ["echo"])
+            passed = (words[-1] if len(words) > 1 else stdin) if is_piped else None
+            yield words, stdin
+            words, stdin = [], passed

@@ -1,0 +1,94 @@
+import subprocess
+import sys
+
+import pytest
+
+from dagdocs.extract.sql import Mention, Missed, looks_like_sql, mentions
+
+
+def named(text, *dialects):
+    """As `reads > writes`."""
+    found = [each for each in mentions(text, dialects) if isinstance(each, Mention)]
+    temporary = {each.name for each in found if each.role == "temporary"}
+    sides = [sorted({each.name for each in found if each.role == role} - temporary) for role in ("reads", "writes")]
+    return " > ".join(map(" ".join, sides)).strip()
+
+
+def missed(text):
+    return [(each.kind, each.line) for each in mentions(text) if isinstance(each, Missed)]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("SELECT 1", ">"),
+        ("select * from a.b join c on true", "a.b c >"),
+        ("select * from a, b where x in (select y from c)", "a b c >"),
+        ('INSERT INTO "Mart"."Daily Orders" (a, b) SELECT a, b FROM raw.orders', "raw.orders > Mart.Daily Orders"),
+        ("with x as (select * from a), y as (select * from x) insert into b select * from y", "a > b"),
+        ("with orders as (select * from orders) select * from orders", "orders >"),
+        ("with recursive r as (select 1 from a union all select 1 from r) select * from r", "a >"),
+        ("with gone as (delete from a returning *) insert into b select * from gone", "> a b"),
+        ("create temp table t as select * from a; insert into b select * from t; drop table t", "a > b"),
+        ("create temp table t as (select * from a, c); select * into b from t", "a c > b"),
+        ("select extract(day from ts), trim(both 'x' from y) from a where p is distinct from q", "a >"),
+        ("select 'from x' -- from y\n/* join z; */ from a", "a >"),
+        ("select * from generate_series(1, 3) g, unnest(x) u", ">"),
+        ("select * from information_schema.tables, pg_catalog.pg_class", ">"),
+        ("merge into a t using b s on t.id = s.id when matched then update set x = 1", "b > a"),
+        ("merge a t using (select * from b) s on true when not matched then insert row", "b > a"),
+        ("update a set x = b.x from b where a.id = b.id", "b > a"),
+        ("update o set x = 1 from dbo.orders o join c on c.id = o.id", "c > dbo.orders"),
+        ("delete from a using b where a.id = b.id", "b > a"),
+        ("insert into a values (%s, %(b)s) on conflict (id) do update set x = 1", "> a"),
+        ("truncate a, b; drop table if exists c, d; refresh materialized view concurrently e", "> a b c d e"),
+        ("create or replace view v as select * from a", "a > v"),
+        ("create table if not exists a (id int references b (id))", "> a"),
+        ("create table a (like b including all)", "b > a"),
+        ("create index i on a using btree (x); grant select on a to b; revoke all on a from b", ">"),
+        ("alter table s.a_new rename to a", "> s.a s.a_new"),
+        ("create function f() returns int as $$ select 1 from a; $$ language sql", ">"),
+        ("do $$ begin delete from a; insert into a select * from b; end $$", "b > a"),
+        ("\\set x 1\n\\copy a from stdin with (format csv)\ncopy b (x) to stdout", "b > a"),
+        ("copy (select * from a) to stdout", "a >"),
+        ("copy a from 's3://b/k' iam_role 'r'", "s3://b/k > a"),
+        ("copy into a from @stage/path", "> a"),
+        ("unload ('select * from a where x = ''y''') to 's3://b/k'", "a > s3://b/k"),
+        ("export data options (uri = 'gs://b/*.csv') as select * from `p.d.a`", "p.d.a > gs://b/*.csv"),
+        ("select * from read_parquet('s3://b/k') where url = 's3://other/k'", "s3://b/k >"),
+        ("select * from `my-project.d.a` a, a.items join my-project.d.b using (id)", "my-project.d.a my-project.d.b >"),
+        ("select * into #t from [dbo].[a]\nGO\nselect * from #t", "dbo.a >"),
+        ("insert overwrite table a partition (ds = '1') select * from b", "b > a"),
+        ("insert into {schema}.a_{ds} select * from `{var.project}.d.b`", "{var.project}.d.b > {schema}.a_{ds}"),
+        ("with x as (select 1 from a) select extract(day from d) from x, {more} {more} ( join b", "a b >"),
+    ],
+)
+def test_tables_and_objects(text, expected):
+    assert named(text) == expected
+
+
+def test_the_dialect_decides_what_is_a_string():
+    assert named("select 'it\\'s from x' from a # from b", "bigquery") == "a >"
+    assert named("select '\\' from a; select '' from b", "postgres") == "a b >"
+
+
+def test_each_name_has_its_line():
+    text = "-- note\ndelete from a;\n\ninsert into b\nselect * from (\n  select 1 from c\n) x"
+    assert {each.name: each.line for each in mentions(text)} == {"a": 2, "b": 4, "c": 6}
+    assert mentions(text.replace("\n", "\r\n")) == mentions(text)
+
+
+def test_what_cannot_be_followed_is_said_and_loses_no_other_statement():
+    text = "select ( from a where ((;\n{statement};\ncall refresh();\nselect mart.rebuild(1);\ninsert into b values (1)"
+    assert missed(text) == [("unparsed", 1), ("unknown", 2), ("unseen", 3), ("unseen", 4)]
+    assert named(text) == "a > b"
+
+
+def test_prose_is_not_sql():
+    assert looks_like_sql("-- daily\n (SELECT 1)")
+    assert not looks_like_sql("orders from yesterday")
+
+
+def test_plain_statements_do_not_import_the_parser():
+    code = "import sys, dagdocs.extract.sql as s; s.mentions('insert into a select count(*) from b'); "
+    subprocess.run([sys.executable, "-c", code + "sys.exit('sqlglot' in sys.modules)"], check=True)
