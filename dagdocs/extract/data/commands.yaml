@@ -12,7 +12,7 @@ gsutil s3cmd s5cmd azcopy hdfs hadoop:
 aws gcloud:
   options: >-
     --(exclude|include|acl|profile|region|endpoint-url|storage-class|sse.*|content-.*|cache-control|metadata.*|project|
-    impersonate-service-account|billing-project)
+    bucket|key|impersonate-service-account|billing-project)
   commands:
     <<: *files
     put-object delete-object: {writes: "s3://<--bucket>/<--key>"}
@@ -24,14 +24,14 @@ bq:
   options: >-
     --(location|project_id|dataset_id|format|.*_format|field_delimiter|skip_leading_rows|schema.*|max_.*|parameter|label|
     .*_partitioning_.*|clustering_fields|destination_.*|compression|description|expiration|view|quote|encoding|
-    null_marker|job_id|external_table_definition)|-[FnE]
+    null_marker|job_id|external_table_definition|table)|-[FnEt]
   commands:
     query: {sql: <queries>, writes: <--destination_table>, schema: <--dataset_id>, database: <--project_id>}
     load: {writes: <0>, loads: <1>, schema: <--dataset_id>, database: <--project_id>}
     extract: {reads: <0>, saves: <1>, schema: <--dataset_id>, database: <--project_id>}
     cp: {reads: <0>, writes: <1>, schema: <--dataset_id>, database: <--project_id>}
     head: {reads: <0>, database: <--project_id>}
-    mk rm update: {writes: <table>, sql: <--view>, database: <--project_id>}
+    mk rm update: {writes: <-t|--table>, sql: <--view>, database: <--project_id>}
     show ls wait: {}
 
 ? >-

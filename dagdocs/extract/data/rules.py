@@ -26,6 +26,8 @@ class Rule(Struct, frozen=True, forbid_unknown_fields=True):
     writes: Patterns = ()
     loads: Patterns = ()  # read, but only if they are URIs: anything else is a local file
     saves: Patterns = ()
+    opens: Patterns = ()  # loaded or saved, as `mode` says
+    mode: Patterns = ()
     schema: Patterns = ()  # for tables that name none
     database: Patterns = ()
     sql: Patterns = ()  # texts, or names of files
@@ -39,9 +41,12 @@ class Rule(Struct, frozen=True, forbid_unknown_fields=True):
     unseen: Patterns = ()  # why it may touch more
 
 
+NO_DATA = Rule()
+
+
 class Program(Struct, frozen=True, forbid_unknown_fields=True):
     commands: dict[str, Rule]  # by subcommand; `*` if it has none
-    options: str = "--?\\w.*"  # a regular expression for the flags that take a value
+    options: str = "--?\\w.*"  # a regular expression for the flags that take a value; white space is ignored
 
 
 def _table(name: str) -> dict[str, Any]:
@@ -53,11 +58,12 @@ def _table(name: str) -> dict[str, Any]:
 
 
 def _rules(rows: dict[str, dict[str, Any]]) -> dict[str, Rule]:
-    """A row's key lists the names that it is for."""
+    """A row's key lists the names that it is for. One that says `like` has the rule of that operator."""
     rules = {}
     for names, row in rows.items():
         listed = {key: value if isinstance(value, list) else [value] for key, value in row.items()}
-        rules |= dict.fromkeys(names.split(), msgspec.convert(listed, Rule))
+        rule = operators()[row["like"]] if "like" in row else msgspec.convert(listed, Rule)
+        rules |= dict.fromkeys(names.split(), rule)
     return rules
 
 
@@ -106,4 +112,4 @@ def of_call(path: str) -> Rule | None:
 def arguments_of(rule: Rule) -> frozenset[str]:
     """The arguments that its patterns name."""
     fields = FIELD.findall(" ".join(pattern for patterns in msgspec.structs.astuple(rule) for pattern in patterns))
-    return frozenset(name.partition(".")[0] for field in fields for name in field.rstrip("?").split("|"))
+    return frozenset(name.partition(".")[0] for field in (*fields, *rule.words) for name in field.rstrip("?").split("|"))

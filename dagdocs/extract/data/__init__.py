@@ -1,0 +1,63 @@
+"""The tables and objects that a task reads and writes, from what it was given and from the calls that it makes."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from dagdocs.extract.data import rules
+from dagdocs.extract.data.search import Found, Origin, Search, Surroundings
+from dagdocs.extract.records import TaskRecord
+from dagdocs.extract.values import Call
+from dagdocs.model import Gap, Place, Work
+
+__all__ = ["Found", "Surroundings", "find_data"]
+
+_NOT_FOLLOWED = "its Python code was not followed"
+
+
+def find_data(
+    task: TaskRecord,
+    surroundings: Surroundings,
+    calls: Iterable[tuple[Call, Place]] | None = None,
+    gaps: Iterable[Gap] = (),
+) -> Found:
+    """`calls` are the unseen calls that the task's code makes, or None if that code was not run.
+
+    Give every call, also those inside a chain, and those that make an operator. The command that a `@task.bash`
+    returns is `Call("BashOperator", kwargs={"bash_command": …, "env": …})`. An attribute that the code sets on an
+    unseen object, as in `config.destination = table`, counts if it is among the `kwargs` of the call that made it.
+    `gaps` say where the code could not be followed.
+    """
+    search = Search(surroundings, task.template_values, task.place)
+    for code in task.code:
+        search.runs[Work("function", code.name, code.place)] = None
+    is_known = _in_operator(search, task.classes or (task.operator,), task.arguments, task.place)
+    for call, place in calls or ():
+        _in_call(search, call, place)
+    if surroundings.settings.data_rules:
+        is_known |= search.apply_own_rules((task.operator, *task.classes), Call(task.operator, (), task.arguments))
+    if task.code and calls is None:
+        search.gap("unseen", _NOT_FOLLOWED)
+    elif not task.code and not is_known and task.kind != "parameter":
+        search.gap("unseen", f"dagdocs does not know which data `{task.operator}` touches")
+    for gap in gaps:
+        search.gap(gap.kind, gap.reason, gap.place)
+    return search.found()
+
+
+def _in_operator(search: Search, classes: tuple[str, ...], arguments: Mapping[str, Any], place: Place | None) -> bool:
+    """Whether its class has a rule."""
+    rule = rules.of_operator(classes)
+    origin = Origin(Call(".".join(classes), (), dict(arguments)), place, "argument")
+    if rule is None:
+        if not rules.arguments_of(general := rules.operators()["any"]).isdisjoint(arguments):
+            search.apply(general, origin)
+    elif rule != rules.NO_DATA and not search.apply(rule, origin):
+        search.gap("unknown", "the arguments that name its data are not known", place)
+    return rule is not None
+
+
+def _in_call(search: Search, call: Call, place: Place) -> None:
+    if rule := rules.of_call(call.path):
+        search.apply(rule, Origin(call, place, "code"))
+    elif call.name.endswith(("Operator", "Sensor")):
+        _in_operator(search, (call.name,), call.kwargs, place)

@@ -1,0 +1,105 @@
+"""A command line as a `Call`, to which rules apply, and the data that the flags of an unknown program name."""
+
+import posixpath
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any, Literal, NamedTuple
+
+from dagdocs.extract import sql
+from dagdocs.extract.data import names, rules
+from dagdocs.extract.shell import Simple
+from dagdocs.extract.values import Call
+
+_ANY_FLAG = r"--?\w.*"
+_WAYS: dict[Literal["reads", "writes"], set[str]] = {
+    "reads": set("from in input inputs read source sources src".split()),
+    "writes": set("dest destination dst out output sink target to write".split()),
+}
+_NOT_DATA = set("cache config exclude ignore jar jars key log logs no skip staging temp template tmp".split())
+_TABLE_NAME = re.compile(r"(.*?)(?<![a-z])tables?(?:[-_]?(?:id|name))?")
+_CODE = (".jar", ".py", ".sh", ".sql", ".whl", ".yaml", ".yml")
+_HINT = re.compile(r"://|table", re.IGNORECASE)
+
+
+class Named(NamedTuple):
+    way: Literal["reads", "writes"]
+    name: str
+    is_sure: bool  # false where the flag's name does not tell the way
+
+
+def as_call(words: list[str], options: str = _ANY_FLAG) -> Call:
+    """`options` matches the flags that take a value. Each flag has the list of its values."""
+    positional: list[str] = []
+    flags: dict[str, Any] = {}
+    waiting = None
+    for word in words:
+        if word.startswith("-") and word[1:].lstrip("-")[:1].isalpha():
+            flag, has_value, value = word.partition("=")
+            waiting = flag if not has_value and re.fullmatch(options, flag, re.VERBOSE) else None
+            if has_value:
+                flags.setdefault(flag, []).append(value)
+        elif waiting:
+            flags.setdefault(waiting, []).append(word)
+            waiting = None
+        else:
+            positional.append(word)
+    return Call("", tuple(positional), flags)
+
+
+def of_program(program: rules.Program, command: Simple) -> tuple[rules.Rule, Call] | None:
+    """The rule of its subcommand, and the words after that. None if the subcommand is not listed."""
+    words = command.words[1:]
+    start = -1 if "*" in program.commands else next((i for i, w in enumerate(words) if w in program.commands), None)
+    if start is None:
+        return None
+    call = as_call(words[start + 1 :], program.options)
+    flags = as_call(words, program.options).kwargs
+    texts = [word.partition("=")[2] if re.match(r"--?[\w-]+=", word) else word for word in words]
+    queries = [text for text in (*texts, command.stdin) if text and (text.endswith(".sql") or sql.looks_like_sql(text))]
+    extra = {"last": list(call.args[-1:]), "others": list(call.args[:-1]), "queries": queries or "{query}"}
+    path = posixpath.basename(command.words[0])
+    return program.commands["*" if start < 0 else words[start]], Call(path, call.args, flags | extra)
+
+
+def named_by(words: list[str], environment: Mapping[str, str]) -> Iterator[Named]:
+    """The tables and objects among the flags and environment values of a program that has no rule."""
+    if not environment and not _HINT.search(" ".join(words)):
+        return
+    call = as_call(words)
+    flags = [(flag.lower(), value) for flag, values in call.kwargs.items() for value in values]
+    # A bare bucket in the environment is often given to every task alike.
+    settings = [(name.lower(), value) for name, value in environment.items() if not _is_bare_bucket(name, value)]
+    for given in (flags, settings, [("", word) for word in call.args]):
+        for name, value in given:
+            parts = set(re.split(r"[\W_]+", name))
+            if not parts.isdisjoint(_NOT_DATA):
+                continue
+            ways = [way for way, telling in _WAYS.items() if not parts.isdisjoint(telling)]
+            if names.is_object(value) and not value.endswith(_CODE):
+                yield Named(ways[0], value, True) if len(ways) == 1 else Named("reads", value, False)
+            elif table := _TABLE_NAME.fullmatch(name):
+                for each in filter(_can_be_table, value.split(",")):
+                    full = _qualified(each, table[1], dict(given))
+                    yield Named(ways[0], full, True) if len(ways) == 1 else Named("writes", full, False)
+
+
+def _is_bare_bucket(name: str, value: str) -> bool:
+    parts = set(name.lower().split("_"))
+    return value.rstrip("/").count("/") == 2 and all(map(parts.isdisjoint, _WAYS.values()))
+
+
+def _can_be_table(value: str) -> bool:
+    return names.is_table(value) and not value.isdigit() and value.lower() not in ("true", "false", "all", "none")
+
+
+def _qualified(table: str, prefix: str, given: Mapping[str, str]) -> str:
+    """`--source-table` takes its schema from `--source-dataset`, else from `--dataset`."""
+
+    def part(nouns: str) -> str | None:
+        for start in (re.escape(prefix), r"-*(?:bq[-_]|gcp[-_])?"):
+            for name, value in given.items():
+                if re.fullmatch(rf"{start}(?:{nouns})(?:[-_]?(?:id|name))?", name) and not value.endswith(".json"):
+                    return value
+        return None
+
+    return names.qualified(table, part("dataset|schema"), part("project|catalog"))

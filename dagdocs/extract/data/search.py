@@ -1,0 +1,342 @@
+"""Applies the rules to one task, and follows its SQL, its commands and its dbt selections."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from fnmatch import fnmatchcase
+from typing import Any, Literal, NamedTuple
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from dagdocs.extract import shell, sql
+from dagdocs.extract.data import commands, connections, names, rules
+from dagdocs.extract.data.patterns import MAX_TEXTS, Filler, Text, argument
+from dagdocs.extract.data.rendering import Rendered, is_template, render
+from dagdocs.extract.data.rules import Rule
+from dagdocs.extract.templates import File, Loader
+from dagdocs.extract.values import Alternatives, Call
+from dagdocs.model import Data, Gap, GapKind, Place, Via, Work
+from dagdocs.settings import Settings
+
+Way = Literal["reads", "writes"]
+MAX_SCRIPTS = 50  # that one task's commands start, directly or not
+
+_HOLE = re.compile(r"\{([^{}]*)\}")
+_SHELLS = ("bash", "sh", "zsh", "source", ".")
+_DBT = re.compile(r"(^|/)dbt(-ol)?$|^\{[^{}]*dbt[^{}]*\}$", re.IGNORECASE)
+_ENVIRONMENTS = ("env", "env_vars", "environment", "environment_variables", "overrides.containerOverrides.environment")
+_DBT_FLAGS = {
+    "--select": "<select|models>",
+    "--exclude": "<exclude>",
+    "--selector": "<selector|selector_name>",
+    "--target": "<target>",
+    "--profiles-dir": "<profiles_dir>",
+    "--project-dir": "<project_dir|dir>",
+}
+
+
+class Surroundings(Struct, frozen=True):
+    """What the tasks of one DAG share."""
+
+    loader: Loader
+    settings: Settings
+    symbols: Mapping[str, str] = {}  # the label of a hole -> `var.NAME` or `env.NAME`, where it stands for that
+    dialects: Sequence[str] = ()  # those that the repository's pins suggest
+
+
+class Found(NamedTuple):
+    """The fields of a `Task`."""
+
+    runs: tuple[Work, ...] = ()
+    reads: tuple[Data, ...] = ()
+    writes: tuple[Data, ...] = ()
+    gaps: tuple[Gap, ...] = ()
+
+
+class Origin(NamedTuple):
+    """Where something was met."""
+
+    call: Call
+    place: Place | None
+    via: Via
+    is_sure: bool = True
+
+    def of(self, text: Text, via: Via | None = None) -> Origin:
+        return Origin(self.call, self.place, via or self.via, self.is_sure and text.is_sure)
+
+
+class Search:
+    def __init__(self, surroundings: Surroundings, known: Mapping[str, Any], place: Place | None) -> None:
+        """`known` has the values that the task's templates can name."""
+        self.surroundings, self.known, self.place = surroundings, known, place
+        self.loader = surroundings.loader
+        self.filler = Filler(self._render)
+        self.runs: dict[Work, None] = {}
+        self.gaps: dict[tuple[GapKind, str], Gap] = {}
+        self.data: dict[tuple[Way, str, str | None], Data] = {}
+        self.temporary: set[str] = set()
+        self.environment: dict[str, str] = {}
+        self.command_lines: list[list[str]] = []
+        self.scripts: set[str] = set()
+
+    def found(self) -> Found:
+        if self.filler.was_cut:
+            self.gap("limit", f"an argument gives more than {MAX_TEXTS:,} names")
+        kept = [(key[0], data) for key, data in self.data.items() if data.name.lower() not in self.temporary]
+        reads = tuple([data for way, data in kept if way == "reads"])
+        writes = tuple([data for way, data in kept if way == "writes"])
+        return Found(tuple(self.runs), reads, writes, tuple(self.gaps.values()))
+
+    def gap(self, kind: GapKind, reason: str, place: Place | None = None) -> None:
+        if (kind, reason) not in self.gaps:
+            self.gaps[kind, reason] = Gap(kind, reason, place or self.place)
+
+    def add(self, way: Way, text: str, origin: Origin, connection: str | None = None) -> None:
+        kind, name = names.spelled(self._with_symbols(text))
+        if not names.tells_something(name):
+            self.gap("unknown", f"the name of a{'n' * (kind == 'object')} {kind} is only known at run time", origin.place)
+            return
+        earlier = self.data.get((way, name, connection))
+        if earlier is None or (earlier.uncertain and origin.is_sure):
+            self.data[way, name, connection] = Data(kind, name, origin.via, connection, origin.place, not origin.is_sure)
+
+    def _with_symbols(self, text: str) -> str:
+        symbols = self.surroundings.symbols
+        return _HOLE.sub(lambda hole: f"{{{symbols.get(hole[1], hole[1])}}}", text) if symbols else text
+
+    def _render(self, template: str, place: Place | None = None) -> Rendered:
+        rendered = render(template, self.known, self.loader)
+        if not rendered.is_whole:
+            self.gap("unparsed", "a template could not be rendered in full", place)
+        return rendered
+
+    def apply(self, rule: Rule, origin: Origin) -> bool:
+        """Whether any of the rule's patterns found its arguments."""
+        call, filler = origin.call, self.filler
+        applied = False
+        for way, patterns, takes_tables in self._sides(rule, call):
+            for text in (text for pattern in patterns for text in filler.fill(pattern, call)):
+                applied = True
+                if names.is_object(text.text) or (takes_tables and names.is_table(text.text)):
+                    self._add_by(rule, way, text.text, origin.of(text))
+                elif text.text.startswith("{"):
+                    self.gap("unknown", "the start of a path is only known at run time", origin.place)
+        for pattern in rule.sql:
+            applied |= self._queries(rule, filler.fill(pattern, call), origin)
+        if rule.script or rule.words or rule.dbt:
+            applied |= self._commands(rule, origin)
+        for reason in rule.unseen:
+            self.gap("unseen", reason, origin.place)
+        return applied or bool(rule.unseen)
+
+    def _sides(self, rule: Rule, call: Call) -> Iterator[tuple[Way, rules.Patterns, bool]]:
+        if rule.reads or rule.writes:
+            yield from (("reads", rule.reads, True), ("writes", rule.writes, True))
+        if rule.loads or rule.saves:
+            yield from (("reads", rule.loads, False), ("writes", rule.saves, False))
+        if rule.opens:
+            mode = self.filler.one(rule.mode, call) or "r"
+            yield "writes" if mode[0] in "wax" else "reads", rule.opens, False
+
+    def _add_by(self, rule: Rule, way: Way, name: str, origin: Origin) -> None:
+        call = origin.call
+        if not names.is_object(name):
+            name = names.qualified(name, self.filler.one(rule.schema, call), self.filler.one(rule.database, call))
+        self.add(way, name, origin, self._connection(rule, way, name, call))
+
+    def _connection(self, rule: Rule, way: Way, name: str, call: Call) -> str | None:
+        if listed := rule.source if way == "reads" else rule.target:
+            return self.filler.one(listed, call) or None
+        return connections.connection(call, way, name)
+
+    # SQL
+
+    def _queries(self, rule: Rule, texts: list[Text], origin: Origin) -> bool:
+        for text in texts:
+            if not text.text.endswith((".sql", ".hql")) or "\n" in text.text:
+                self._sql(rule, text.text, origin.of(text, "sql"), None)
+            elif file := self._file("sql", text.text, origin):
+                place = Place(file.path, 1)
+                ways = self._render(file.text, place).texts if is_template(file.text) else [file.text]
+                for way in ways:
+                    self._sql(rule, way, origin.of(Text(way, text.is_sure and len(ways) == 1), "sql"), file)
+        return bool(texts)
+
+    def _sql(self, rule: Rule, text: str, origin: Origin, file: File | None) -> None:
+        if not (file or sql.looks_like_sql(text)):
+            if text.lstrip().startswith("{"):
+                self.gap("unknown", "its SQL is only known at run time", origin.place)
+            return
+        connection = self._connection(rule, "reads", "", origin.call)
+        dialects = connections.dialects(origin.call, connection, self.surroundings.settings)
+        for each in sql.mentions(text, tuple(dialects or self.surroundings.dialects)):
+            place = Place(file.path, _line_in(file, text, each)) if file else origin.place
+            if isinstance(each, sql.Missed):
+                self.gap(each.kind, each.reason, place)
+            elif each.role == "temporary":
+                self.temporary.add(self._with_symbols(each.name).lower())
+            elif each.name.lower() not in self.temporary and ("://" not in each.name or names.is_object(each.name)):
+                self._add_by(rule, each.role, each.name, origin._replace(place=place))
+
+    def _file(self, kind: Literal["sql", "script"], written: str, origin: Origin) -> File | None:
+        """An unknown start of its path is taken for a folder of the deployment."""
+        path = re.sub(r"^.*\}/", "/", written.strip())
+        if "{" in path:
+            self.gap("unknown", "the name of a file that it runs is only known at run time", origin.place)
+        elif file := self.loader.load_path(path):
+            self.runs[Work(kind, file.path, Place(file.path, 1))] = None
+            return file
+        else:
+            self.gap("absent", "a file that it runs is not in the repository", origin.place)
+        return None
+
+    # Commands
+
+    def _commands(self, rule: Rule, origin: Origin) -> bool:
+        call = origin.call
+        self.environment = dict(self._environment(call))
+        image = self.filler.one(rule.image, call)
+        if image:
+            self.runs[Work("image", self._with_symbols(image))] = None
+            self.gap("container", "the work happens inside a container", origin.place)
+        if rule.dbt:
+            flags = [(flag, each.text) for flag, field in _DBT_FLAGS.items() for each in self.filler.fill(field, call)]
+            self._dbt([*rule.dbt, *(word for pair in flags for word in pair)], "", origin)
+            return True
+        scripts = [text for pattern in rule.script for text in self.filler.fill(pattern, call)]
+        given = [value for path in rule.words if (value := argument(call, path))]
+        if len(given) == 1 and not isinstance(given[0], list):
+            scripts += self.filler.texts(given.pop(), "command")
+        for script in scripts:
+            self.script(script.text, origin.of(script, "command"))
+        if words := list(self._words(given)):
+            is_sure = origin.is_sure and all(word.is_sure for word in words)
+            line = [word.text for word in words]
+            starts_dbt = image and "dbt" in image and not any(map(_DBT.search, line)) and line[0].isalpha()
+            command = shell.Simple(["dbt", *line] if starts_dbt and line[0] not in _SHELLS else line)
+            self._command(command, Origin(call, origin.place, "command", is_sure))
+        elif image and not scripts:
+            self._by_flags([], origin._replace(via="command"))
+        return bool(image or scripts or words)
+
+    def _environment(self, call: Call) -> Iterator[tuple[str, str]]:
+        for path in _ENVIRONMENTS:
+            given = argument(call, path) if path.partition(".")[0] in call.kwargs else None
+            if isinstance(given, list):
+                items = [item for each in given for item in (each if isinstance(each, list) else [each])]
+                pairs = [(argument(item, "name"), argument(item, "value")) for item in items]
+            else:
+                pairs = list(given.items()) if isinstance(given, dict) else []
+            for name, value in pairs:
+                if isinstance(name, str) and len(texts := self.filler.texts(value, name)) == 1:
+                    yield name, texts[0].text
+
+    def _words(self, given: Iterable[Any]) -> Iterator[Text]:
+        """Of alternatives, the first is followed."""
+        for value in given:
+            if isinstance(value, list):
+                yield from self._words(value)
+            elif isinstance(value, Alternatives):
+                options = [option for option in value.options if option is not None]
+                yield from (Text(word.text, len(options) == 1) for word in self._words(options[:1]))
+            else:
+                yield from self.filler.texts(value, "value")[:1]
+
+    def script(self, text: str, origin: Origin) -> None:
+        try:
+            found = shell.simple_commands(text, self.environment)
+        except ValueError:
+            self.gap("unparsed", "its shell command could not be split into words", origin.place)
+            return
+        for command in found:
+            self._command(command, origin)
+
+    def _command(self, command: shell.Simple, origin: Origin) -> None:
+        words = command.words
+        self.command_lines.append(words)
+        name = posixpath.basename(words[0])
+        if program := rules.programs().get(name):
+            if not program.commands:
+                return
+            if applicable := commands.of_program(program, command):
+                self.apply(applicable[0], origin._replace(call=applicable[1]))
+                return
+        if name in _SHELLS and (flag := next((word for word in words if re.fullmatch(r"-\w*c\w*", word)), None)):
+            for inner in words[words.index(flag) + 1 :][:1]:
+                self.script(inner, origin)
+            return
+        start = next((index for index, word in enumerate(words) if "dbt" in word.lower() and _DBT.search(word)), None)
+        if start is not None and self._dbt(words[start + 1 :], command.folder, origin):
+            return
+        self._by_flags(words, origin)
+        path = next((word for word in words[:3] if word.endswith((".sh", ".bash", ".py"))), None)
+        file = self._file("script", posixpath.join(command.folder, path), origin) if path else None
+        if file and not file.path.endswith(".py"):
+            self._script_file(file, origin)
+        elif name.startswith("{"):
+            self.gap("unknown", "its command is only known at run time", origin.place)
+        elif not any(work.kind == "image" for work in self.runs):
+            self.gap("unseen", "its command starts a program that dagdocs does not follow", origin.place)
+
+    def _script_file(self, file: File, origin: Origin) -> None:
+        if len(self.scripts) >= MAX_SCRIPTS:
+            self.gap("limit", f"it starts more than {MAX_SCRIPTS} scripts", origin.place)
+        elif file.path not in self.scripts:
+            self.scripts.add(file.path)
+            for text in self.filler.texts(file.text, "script"):
+                self.script(text.text, origin.of(text)._replace(place=Place(file.path, 1)))
+
+    def _by_flags(self, words: list[str], origin: Origin) -> None:
+        for named in commands.named_by(words, self.environment):
+            self.add(named.way, named.name, origin.of(Text(named.name, named.is_sure)))
+
+    def _dbt(self, words: list[str], folder: str, origin: Origin) -> bool:
+        """Whether the words are a command of dbt."""
+        from dagdocs.extract.data.selections import expand  # dbt's reader is slow to import
+
+        found = expand(words, folder, self.loader, origin.place or Place(self.loader.file, 1))
+        if found is None:
+            return False
+        self.runs |= dict.fromkeys(found.runs)
+        for gap in found.gaps:
+            self.gap(gap.kind, gap.reason, gap.place)
+        for data in found.reads:
+            self.add("reads", data.name, Origin(origin.call, data.place, "dbt", origin.is_sure and not data.uncertain))
+        for data in found.writes:
+            self.add("writes", data.name, Origin(origin.call, data.place, "dbt", origin.is_sure and not data.uncertain))
+        return True
+
+    # The setting `data_rules`
+
+    def apply_own_rules(self, classes: Sequence[str], call: Call) -> bool:
+        """Whether any applied. What they name replaces what was guessed from the task's flags."""
+        flags = {flag: values for line in self.command_lines for flag, values in commands.as_call(line).kwargs.items()}
+        environment = {f"${name}": value for name, value in self._environment(call)}
+        call = replace(call, kwargs=call.kwargs | flags | environment)
+        image = self.filler.one(("<image>",), call) or ""
+        own = [
+            Rule(reads=rule.reads, writes=rule.writes)
+            for rule in self.surroundings.settings.data_rules
+            if any(fnmatchcase(name, rule.operator or "*") for name in classes) and fnmatchcase(image, rule.image or "*")
+        ]
+        before, self.data = self.data, {}
+        applied = [self.apply(rule, Origin(call, self.place, "setting")) for rule in own]
+        if any(applied):
+            before = {key: data for key, data in before.items() if not (data.via == "command" and data.uncertain)}
+            self.gaps = {key: gap for key, gap in self.gaps.items() if gap.kind not in ("container", "unseen")}
+        self.data = before | self.data
+        return any(applied)
+
+
+def _line_in(file: File, rendered: str, found: sql.Mention | sql.Missed) -> int:
+    """Loops and includes move lines, so the file's line that has the name is taken, as near as there is one."""
+    lines = file.text.split("\n")
+    if rendered != file.text and isinstance(found, sql.Mention):
+        word = _HOLE.sub(" ", found.name).rpartition(".")[2].strip().partition(" ")[0]
+        holding = [number for number, line in enumerate(lines, 1) if word and word in line]
+        if holding:
+            return min(holding, key=lambda number: abs(number - found.line))
+    return min(found.line, len(lines))
