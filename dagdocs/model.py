@@ -31,6 +31,7 @@ GapKind = Literal[
     "unknown",  # a name, a command or the SQL is only known at run time
     "unparsed",  # SQL or a template that could not be parsed
     "absent",  # a file or dbt project that the repository lacks
+    "unmatched",  # a dbt selection matches nothing
     "limit",  # a budget ran out
     "hidden",  # `show_data` is off
 ]

@@ -112,18 +112,21 @@ class Converter:
         if call and value.truthy and value.dotted == f"{call.path}()":  # the evaluator took the callee for a class
             return call
         self._size = before  # the call is no part of the text, which is what the limit bounds
-        return Undetermined(reason, call, value.dotted)
+        return Undetermined(reason, call, value.dotted, None if value.label == "value" else value.label)
 
     def of_object(self, value: Object, depth: int) -> Any:
         if (code := self.code(value)) is not None:
             return code
         if isinstance(value, Class) and not value.library:
+            if table := _mapped_table(value):
+                return Attributes(value.name, table)
             return Code(value.name, digest=self.digests.of(value))
         if not isinstance(value, Instance):
             return Opaque(value.name)
         if "_value_" in value.attrs or value.payload is not MISSING:  # an enum's member, or a subclass of `str`
             return self.convert(value.attrs.get("_value_", value.payload), depth)
-        return Attributes(value.name, {str(name): self.convert(item, depth) for name, item in value.attrs.items()})
+        values = {str(name): self.convert(item, depth) for name, item in value.attrs.items()}
+        return Attributes(value.name, values | _mapped_table(value.cls))
 
     def code(self, callee: Value) -> Code | None:
         """None unless the callee is, or wraps, a function of the repository."""
@@ -162,6 +165,14 @@ def function_of(value: Value) -> Function | None:
             break
         value = inner
     return value if isinstance(value, Function) else None
+
+
+def _mapped_table(cls: Class) -> dict[str, str]:
+    """The table that a class stands for in SQLAlchemy."""
+    name, options = cls.lookup("__tablename__"), cls.lookup("__table_args__")
+    options = options[-1] if isinstance(options, tuple) and options else options
+    schema = options.get("schema") if isinstance(options, dict) else None
+    return {"__tablename__": f"{schema}.{name}" if type(schema) is str else name} if type(name) is str else {}
 
 
 def class_path(cls: Class) -> str | None:

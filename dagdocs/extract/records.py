@@ -3,15 +3,24 @@
 A field that has the name of one of the model's goes there as it is.
 """
 
-from collections.abc import Iterable, Sequence
-from typing import Any
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
 
 from msgspec import Struct
 
 from dagdocs.extract.values import Code, Opaque, Uses
-from dagdocs.model import Asset, Edge, Group, Link, Place, Schedule, Status, TaskKind, Unknown
+from dagdocs.model import Asset, Data, Edge, Gap, Group, Link, Place, Schedule, Status, TaskKind, Unknown, Work
 
 NO_DEFAULT = Opaque("no default")  # the value of a parameter that every run must be given
+
+
+class Found(NamedTuple):
+    """What a task runs, and its data."""
+
+    runs: tuple[Work, ...] = ()
+    reads: tuple[Data, ...] = ()
+    writes: tuple[Data, ...] = ()
+    gaps: tuple[Gap, ...] = ()
 
 
 class TaskRecord(Struct, kw_only=True):
@@ -24,6 +33,8 @@ class TaskRecord(Struct, kw_only=True):
     inherited: frozenset[str] = frozenset()  # the arguments that come from its DAG's defaults
     code: tuple[Code, ...] = ()  # what it runs: a function, or methods of its own class
     uses: Uses = Uses()  # beyond what its arguments and code show
+    template_values: dict[str, Any] = {}  # what its templates can name, as far as that is known before a run
+    found: Found | None = None  # where its framework knows better than its arguments tell
     function: str | None = None
     kind: TaskKind = "task"
     group: str | None = None
@@ -70,6 +81,8 @@ class DagRecord(Struct, kw_only=True):
     catchup_given: bool | None = None
     alerts: bool | Unknown = False
     variables: tuple[str, ...] = ()
+    # By the label of a hole, `var.NAME` or `env.NAME` where it stands for that. Running more code may add to them.
+    symbols: Callable[[], Mapping[str, str]] = dict
     assumptions: tuple[str, ...] = ()
     inferred: bool = False
 

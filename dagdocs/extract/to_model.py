@@ -1,18 +1,18 @@
 """From records to the model: the one place that builds a `Task`, for every framework and reader."""
 
 from dagdocs.extract.arguments import ArgumentReader
+from dagdocs.extract.data import Surroundings, find_data
 from dagdocs.extract.idioms import Idioms
 from dagdocs.extract.records import DagRecord, TaskRecord
-from dagdocs.extract.templates import Loader
 from dagdocs.extract.values import Uses
 from dagdocs.model import CODE, Argument, Dag, Schedule, Task, Unknown
 
 _NO_USES = Uses()
 
 
-def build_dag(record: DagRecord, idioms: Idioms, loader: Loader) -> Dag:
+def build_dag(record: DagRecord, idioms: Idioms, surroundings: Surroundings) -> Dag:
     """The DAG, not yet redacted."""
-    reader = ArgumentReader(idioms, loader)
+    reader = ArgumentReader(idioms, surroundings.loader)
     digests = {CODE: record.body.digest} if record.body else {}
 
     def listed(values: dict[str, object], prefix: str = "") -> tuple[Argument, ...]:
@@ -33,7 +33,7 @@ def build_dag(record: DagRecord, idioms: Idioms, loader: Loader) -> Dag:
         cron=_cron(record.schedule),
         tags=record.tags,
         has_unknown_tags=record.has_unknown_tags,
-        tasks=tuple(_task(task, reader) for task in record.tasks),
+        tasks=tuple(_task(task, reader, surroundings) for task in record.tasks),
         edges=tuple(record.edges),
         line=record.line,
         title=record.title,
@@ -56,7 +56,7 @@ def build_dag(record: DagRecord, idioms: Idioms, loader: Loader) -> Dag:
     )
 
 
-def _task(record: TaskRecord, reader: ArgumentReader) -> Task:
+def _task(record: TaskRecord, reader: ArgumentReader, surroundings: Surroundings) -> Task:
     arguments: list[Argument] = []
     digests: dict[str, str] = {}
     uses = [record.uses]
@@ -71,6 +71,7 @@ def _task(record: TaskRecord, reader: ArgumentReader) -> Task:
         uses.append(code.uses)
         digests[CODE] = digests.get(CODE, "") + code.digest
     used = _together(uses)
+    found = find_data(record, surroundings)
     return Task(
         id=record.id,
         name=record.name,
@@ -93,6 +94,10 @@ def _task(record: TaskRecord, reader: ArgumentReader) -> Task:
         variables=used.variables,
         inlets=record.inlets,
         outlets=record.outlets,
+        runs=found.runs,
+        reads=found.reads,
+        writes=found.writes,
+        gaps=found.gaps,
         links=record.links,
         branch_targets=record.branch_targets,
         branch_exclusive=record.branch_exclusive,

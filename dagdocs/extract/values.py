@@ -42,6 +42,7 @@ class Undetermined(Struct, frozen=True):
     reason: str
     call: Call | None = None  # the unseen call that it comes from
     path: str | None = None  # where it stands in an unseen library, as in `hooks.get_connection().host`
+    label: str | None = None  # what a hole shows, if it has a name
 
 
 class TextWithHoles(Struct, frozen=True):

@@ -17,6 +17,7 @@ from dagdocs.model import Catalog, SecretSpan
 from dagdocs.redaction import known, python, text
 from dagdocs.redaction.catalog import drop_comments, hide_values, mask_texts, number_queries, printable, texts_of
 from dagdocs.redaction.comments import unindented, without_comments
+from dagdocs.redaction.data import DataNames
 from dagdocs.redaction.echoes import Echoes, may_echo
 from dagdocs.redaction.hardcoded import Search, passed
 from dagdocs.redaction.judging import Suspicion
@@ -34,6 +35,7 @@ class Redactor:
         self._search = Search(sources)
         self._declared = known.declared(settings)
         self._show_values = settings.show_values
+        self._data_names = DataNames(settings)
 
     def redact(self, catalog: Catalog, opened: Mapping[str, str], file: str | None = None) -> Catalog:
         """`opened` has the files that the catalog was read from, with their digests. Findings go on `file`."""
@@ -42,7 +44,7 @@ class Redactor:
         traced = known.traceable(found)
         if file and found:
             catalog = replace(catalog, findings=(*catalog.findings, *self._search.findings(file, catalog, secrets)))
-        dags = tuple(hide_values(dag, self._show_values) for dag in catalog.dags)
+        dags = tuple(hide_values(self._data_names.published(dag), self._show_values) for dag in catalog.dags)
         shown = drop_comments(replace(catalog, dags=dags, secrets=self._search.spans(traced, secrets)))
         texts = texts_of(shown)
         echoes = None

@@ -147,11 +147,15 @@ def _mapped(value: T, masked: _Masking, kind: Publishing = Publishing.PLAIN) -> 
     return cast(T, result)
 
 
+def without_userinfo(uri: str) -> str:
+    return _USERINFO.sub("", uri[:4096], count=1)
+
+
 def _bare(uri: str | None) -> str | None:
     """An asset's URI without credentials. Its query gives way to a mark, which `number_queries` replaces."""
     if not uri or "://" not in uri:
         return uri
-    uri = _USERINFO.sub("", uri[:4096], count=1)
+    uri = without_userinfo(uri)
     base = re.split("[?#]", uri)[0]
     query = uri[len(base) :]
     if not query or _MASKED_QUERY.match(query):

@@ -34,24 +34,33 @@ def _reach(value: str, suspicion: Suspicion) -> Suspicion:
 
 def declared(settings: Settings) -> Values:
     """The secrets among the declared Variables and environment values."""
-    found = [pair for values in (settings.env, settings.variables) for pair in _declared(values, "")]
+    found = [
+        pair
+        for path, value in leaves([settings.env, settings.variables])
+        for pair in _declared(value, max(reversed(path), key=key_suspicion))
+    ]
     return dict(sorted(found, key=lambda pair: pair[1]))
 
 
-def _declared(value: Any, key: str) -> Iterator[tuple[str, Suspicion]]:
+def _declared(value: str, key: str) -> Iterator[tuple[str, Suspicion]]:
+    yield from traceable(text.find(value)).items()
+    if key_suspicion(key) and can_be_traced(value):
+        named = key_suspicion(key) is Suspicion.LIKELY or judge("token", value) is Suspicion.CERTAIN
+        yield value, _reach(value, Suspicion.CERTAIN if named else Suspicion.LIKELY)
+
+
+def leaves(value: Any, path: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], str]]:
+    """Each single value among declared ones, with the keys that lead to it."""
+    if isinstance(value, str):
+        value = _as_json(value) or value
     if isinstance(value, dict):
-        for name, item in value.items():
-            yield from _declared(item, max(str(name), key, key=key_suspicion))
+        for key, item in value.items():
+            yield from leaves(item, (*path, str(key)))
     elif isinstance(value, list):
-        for item in value:
-            yield from _declared(item, key)
-    elif isinstance(inner := _as_json(value := str(value)), dict | list):
-        yield from _declared(inner, key)
+        for index, item in enumerate(value):
+            yield from leaves(item, (*path, str(index)))
     else:
-        yield from traceable(text.find(value)).items()
-        if key_suspicion(key) and can_be_traced(value):
-            named = key_suspicion(key) is Suspicion.LIKELY or judge("token", value) is Suspicion.CERTAIN
-            yield value, _reach(value, Suspicion.CERTAIN if named else Suspicion.LIKELY)
+        yield path, str(value)
 
 
 def _as_json(value: str) -> Any:

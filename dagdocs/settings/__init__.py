@@ -2,6 +2,6 @@
 
 from dagdocs.settings.config_file import discover, plugin_block
 from dagdocs.settings.loading import git_top, load
-from dagdocs.settings.schema import LintSettings, Policy, Section, Settings
+from dagdocs.settings.schema import FIELD, LintSettings, Policy, Section, Settings
 
-__all__ = ["LintSettings", "Policy", "Section", "Settings", "discover", "git_top", "load", "plugin_block"]
+__all__ = ["FIELD", "LintSettings", "Policy", "Section", "Settings", "discover", "git_top", "load", "plugin_block"]

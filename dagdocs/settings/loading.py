@@ -9,9 +9,14 @@ from typing import Any
 
 from dagdocs.errors import UserError
 from dagdocs.settings.conversion import section
-from dagdocs.settings.schema import Narrowed, Settings
+from dagdocs.settings.schema import FIELD, DataRule, Narrowed, Settings
 
 EXCLUSIONS = ("exclude", "exclude_tags")  # flags add to these, so that none publishes what the block hides
+DIALECTS = """
+    athena bigquery clickhouse databricks doris drill duckdb hive materialize mysql oracle postgres presto redshift
+    snowflake spark sqlite starrocks teradata trino tsql
+""".split()  # by sqlglot's names
+_OTHER_NAMES = {"postgresql": "postgres", "mssql": "tsql", "sqlserver": "tsql", "mariadb": "mysql"}
 
 
 def load(block: Mapping[str, Any], base: Path, **overrides: Any) -> Settings:
@@ -54,6 +59,8 @@ def _layer(block: Mapping[str, Any], base: Path) -> dict[str, Any]:
         values["variables"] = _exported_variables(values["variables_file"]) | values.get("variables", {})
     if "airflow_version" in values:
         values["airflow_version"] = _version(block["airflow_version"])
+    if "sql_dialect" in values:
+        values["sql_dialect"] = _dialects(values["sql_dialect"])
     return values
 
 
@@ -114,3 +121,24 @@ def _check(settings: Settings) -> None:
         raise UserError("The setting `timeout` must be a number of seconds above 0.")
     if settings.workers is not None and settings.workers < 1:
         raise UserError("The setting `workers` must be at least 1.")
+    for rule in settings.data_rules:
+        _check_data_rule(rule)
+
+
+def _check_data_rule(rule: DataRule) -> None:
+    if not (rule.reads or rule.writes):
+        raise UserError("Each rule in the setting `data_rules` needs `reads` or `writes`.")
+    for pattern in (*rule.reads, *rule.writes):
+        if re.search(r"[<>\s]", FIELD.sub("", pattern)):
+            raise UserError(f"`{pattern}` in the setting `data_rules` must be a name with fields, as in `raw.<table>`.")
+        if not (rule.operator or rule.image or FIELD.search(pattern)):
+            raise UserError(f"`{pattern}` in the setting `data_rules` would fit every task. Add `operator` or `image`.")
+
+
+def _dialects(written: str | dict[str, str]) -> Any:
+    if isinstance(written, dict):
+        return {connection: _dialects(name) for connection, name in written.items()}
+    name = _OTHER_NAMES.get(written.lower(), written.lower())
+    if name not in DIALECTS:
+        raise UserError(f"The setting `sql_dialect` must name one of {', '.join(DIALECTS)}.")
+    return name

@@ -1,11 +1,14 @@
 """Every setting, with its type and default."""
 
+import re
 from pathlib import Path
 from typing import Any, Literal
 
 from msgspec import Struct
 
 from dagdocs.model import Level
+
+FIELD = re.compile(r"<([^<>\s]+)>")  # in a pattern for the name of data
 
 
 class Section(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):

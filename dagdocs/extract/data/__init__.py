@@ -4,12 +4,12 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from dagdocs.extract.data import rules
-from dagdocs.extract.data.search import Found, Origin, Search, Surroundings
-from dagdocs.extract.records import TaskRecord
+from dagdocs.extract.data.search import Origin, Search, Surroundings
+from dagdocs.extract.records import Found, TaskRecord
 from dagdocs.extract.values import Call
 from dagdocs.model import Gap, Place, Work
 
-__all__ = ["Found", "Surroundings", "find_data"]
+__all__ = ["Surroundings", "find_data"]
 
 _NOT_FOLLOWED = "its Python code was not followed"
 
@@ -30,7 +30,9 @@ def find_data(
     search = Search(surroundings, task.template_values, task.place)
     for code in task.code:
         search.runs[Work("function", code.name, code.place)] = None
-    is_known = _in_operator(search, task.classes or (task.operator,), task.arguments, task.place)
+    if task.found:
+        search.take(task.found, Origin(Call(task.operator), task.place, "argument"))
+    is_known = bool(task.found) or _in_operator(search, task.classes or (task.operator,), task.arguments, task.place)
     for call, place in calls or ():
         _in_call(search, call, place)
     if surroundings.settings.data_rules:

@@ -32,7 +32,7 @@ _NOT_OF_TABLES = re.compile(r"aws|s3|gcs|storage|google_cloud_conn|wasb|ssh|ftp|
 _OTHER_WAY = {"reads": re.compile(r"dest|target"), "writes": re.compile(r"source|src")}
 
 
-def dialects_named(names: Iterable[str]) -> list[str]:
+def _dialects_named(names: Iterable[str]) -> list[str]:
     return [dialect for name in names for dialect, sign in _SIGNS.items() if re.search(sign, name, re.IGNORECASE)]
 
 
@@ -41,7 +41,7 @@ def dialects(call: Call, connection: str | None, settings: Settings) -> list[str
     declared = settings.sql_dialect
     if isinstance(declared, dict):
         declared = declared.get(connection or "")
-    return [declared] if declared else dialects_named([call.path, *dict(_given(call)), connection or ""])
+    return [declared] if declared else _dialects_named([call.path, *dict(_given(call)), connection or ""])
 
 
 def connection(call: Call, way: str, name: str) -> str | None:

@@ -112,4 +112,6 @@ def of_call(path: str) -> Rule | None:
 def arguments_of(rule: Rule) -> frozenset[str]:
     """The arguments that its patterns name."""
     fields = FIELD.findall(" ".join(pattern for patterns in msgspec.structs.astuple(rule) for pattern in patterns))
-    return frozenset(name.partition(".")[0] for field in (*fields, *rule.words) for name in field.rstrip("?").split("|"))
+    return frozenset(
+        name.partition(".")[0] for field in (*fields, *rule.words) for name in field.rstrip("?").split("|")
+    )

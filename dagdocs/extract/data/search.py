@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import posixpath
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
+from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
-from msgspec import Struct
 from msgspec.structs import replace
 
 from dagdocs.extract import shell, sql
@@ -16,6 +17,7 @@ from dagdocs.extract.data import commands, connections, names, rules
 from dagdocs.extract.data.patterns import MAX_TEXTS, Filler, Text, argument
 from dagdocs.extract.data.rendering import Rendered, is_template, render
 from dagdocs.extract.data.rules import Rule
+from dagdocs.extract.records import Found
 from dagdocs.extract.templates import File, Loader
 from dagdocs.extract.values import Alternatives, Call
 from dagdocs.model import Data, Gap, GapKind, Place, Via, Work
@@ -38,22 +40,21 @@ _DBT_FLAGS = {
 }
 
 
-class Surroundings(Struct, frozen=True):
+@dataclass
+class Surroundings:
     """What the tasks of one DAG share."""
 
     loader: Loader
     settings: Settings
-    symbols: Mapping[str, str] = {}  # the label of a hole -> `var.NAME` or `env.NAME`, where it stands for that
-    dialects: Sequence[str] = ()  # those that the repository's pins suggest
+    symbols: Callable[[], Mapping[str, str]] = dict  # as in `DagRecord`
+    pinned_dialects: Callable[[], list[str]] = list
+    projects: dict[str, Any] = field(default_factory=dict)  # dbt's, by how they are invoked
 
-
-class Found(NamedTuple):
-    """The fields of a `Task`."""
-
-    runs: tuple[Work, ...] = ()
-    reads: tuple[Data, ...] = ()
-    writes: tuple[Data, ...] = ()
-    gaps: tuple[Gap, ...] = ()
+    @cached_property
+    def dialects(self) -> list[str]:
+        """The one that the pins suggest, if there is only one."""
+        pinned = self.pinned_dialects()
+        return pinned if len(pinned) == 1 else []
 
 
 class Origin(NamedTuple):
@@ -97,14 +98,18 @@ class Search:
     def add(self, way: Way, text: str, origin: Origin, connection: str | None = None) -> None:
         kind, name = names.spelled(self._with_symbols(text))
         if not names.tells_something(name):
-            self.gap("unknown", f"the name of a{'n' * (kind == 'object')} {kind} is only known at run time", origin.place)
+            self.gap(
+                "unknown", f"the name of a{'n' * (kind == 'object')} {kind} is only known at run time", origin.place
+            )
             return
         earlier = self.data.get((way, name, connection))
         if earlier is None or (earlier.uncertain and origin.is_sure):
-            self.data[way, name, connection] = Data(kind, name, origin.via, connection, origin.place, not origin.is_sure)
+            self.data[way, name, connection] = Data(
+                kind, name, origin.via, connection, origin.place, not origin.is_sure
+            )
 
     def _with_symbols(self, text: str) -> str:
-        symbols = self.surroundings.symbols
+        symbols = self.surroundings.symbols() if "{" in text else None
         return _HOLE.sub(lambda hole: f"{{{symbols.get(hole[1], hole[1])}}}", text) if symbols else text
 
     def _render(self, template: str, place: Place | None = None) -> Rendered:
@@ -203,7 +208,7 @@ class Search:
             self.runs[Work("image", self._with_symbols(image))] = None
             self.gap("container", "the work happens inside a container", origin.place)
         if rule.dbt:
-            flags = [(flag, each.text) for flag, field in _DBT_FLAGS.items() for each in self.filler.fill(field, call)]
+            flags = [(flag, each.text) for flag, name in _DBT_FLAGS.items() for each in self.filler.fill(name, call)]
             self._dbt([*rule.dbt, *(word for pair in flags for word in pair)], "", origin)
             return True
         scripts = [text for pattern in rule.script for text in self.filler.fill(pattern, call)]
@@ -297,17 +302,23 @@ class Search:
         """Whether the words are a command of dbt."""
         from dagdocs.extract.data.selections import expand  # dbt's reader is slow to import
 
-        found = expand(words, folder, self.loader, origin.place or Place(self.loader.file, 1))
-        if found is None:
-            return False
+        found = expand(
+            words, folder, self.loader, self.surroundings.projects, origin.place or Place(self.loader.file, 1)
+        )
+        if found is not None:
+            self.take(found, origin)
+        return found is not None
+
+    def take(self, found: Found, origin: Origin) -> None:
         self.runs |= dict.fromkeys(found.runs)
         for gap in found.gaps:
             self.gap(gap.kind, gap.reason, gap.place)
-        for data in found.reads:
-            self.add("reads", data.name, Origin(origin.call, data.place, "dbt", origin.is_sure and not data.uncertain))
-        for data in found.writes:
-            self.add("writes", data.name, Origin(origin.call, data.place, "dbt", origin.is_sure and not data.uncertain))
-        return True
+        sides: dict[Way, tuple[Data, ...]] = {"reads": found.reads, "writes": found.writes}
+        for way, listed in sides.items():
+            for data in listed:
+                self.add(
+                    way, data.name, Origin(origin.call, data.place, data.via, origin.is_sure and not data.uncertain)
+                )
 
     # The setting `data_rules`
 
@@ -320,7 +331,8 @@ class Search:
         own = [
             Rule(reads=rule.reads, writes=rule.writes)
             for rule in self.surroundings.settings.data_rules
-            if any(fnmatchcase(name, rule.operator or "*") for name in classes) and fnmatchcase(image, rule.image or "*")
+            if any(fnmatchcase(name, rule.operator or "*") for name in classes)
+            and fnmatchcase(image, rule.image or "*")
         ]
         before, self.data = self.data, {}
         applied = [self.apply(rule, Origin(call, self.place, "setting")) for rule in own]

@@ -4,14 +4,17 @@ import posixpath
 
 from dagdocs.evaluator.values import Cause
 from dagdocs.extract import dbt
-from dagdocs.extract.data.search import Found
+from dagdocs.extract.records import Found
 from dagdocs.extract.templates import Loader
 from dagdocs.model import Data, Gap, Place, Work
 
+Projects = dict[str, dbt.Project | None]  # by how they are invoked
+
+_INVOCATION = ("--profiles-dir", "--profile", "--target", "--vars")
 _SHOWN = ("--select", "--exclude", "--selector")
 
 
-def expand(words: list[str], folder: str, loader: Loader, place: Place) -> Found | None:
+def expand(words: list[str], folder: str, loader: Loader, projects: Projects, place: Place) -> Found | None:
     """`words` follow `dbt`, which is started in `folder`. None if they are no command of dbt."""
     command = dbt.command_of(words, folder)
     if command is None:
@@ -23,22 +26,28 @@ def expand(words: list[str], folder: str, loader: Loader, place: Place) -> Found
     if not command.runs_nodes:
         return Found((work,))
     try:
-        project = dbt.project_of(loader.sources, command, posixpath.dirname(loader.file))
+        key = ascii([command.project_dir, *map(command.option, _INVOCATION)])
+        if key not in projects:
+            projects[key] = dbt.project_of(loader.sources, command, posixpath.dirname(loader.file))
+        project = projects[key]
         if project is None:
             return Found((work,), gaps=(Gap("absent", "its dbt project is not in the repository", place),))
         selection = command.selection(project, place)
     except dbt.Unreadable as error:
         return Found((work,), gaps=(_gap(error.cause),))
-    built = {node.id: node for node in selection.nodes if node.relation and node.kind != "source"}
-    inputs = {parent.id: parent for node in selection.nodes for parent in project.inputs(node)}
-    inputs |= {node.id: node for node in selection.nodes if node.kind == "source"}
     gaps = [Gap("unmatched", f"`{each}` selects nothing in its dbt project", place) for each in selection.unmatched]
-    first = next(iter(built.values() or selection.nodes), None)
+    return of_nodes(work.name, selection.nodes, project)._replace(gaps=(*gaps, *map(_gap, selection.doubts[:3])))
+
+
+def of_nodes(command: str, nodes: list[dbt.Node], project: dbt.Project) -> Found:
+    built = {node.id: node for node in nodes if node.relation and node.kind != "source"}
+    inputs = {parent.id: parent for node in nodes for parent in project.inputs(node)}
+    inputs |= {node.id: node for node in nodes if node.kind == "source" and node.relation}
+    first = next(iter(built.values() or nodes), None)
     return Found(
-        runs=(Work("dbt", work.name, first and first.place),),
+        runs=(Work("dbt", command, first.place if first else None),),
         reads=tuple(_table(node) for key, node in inputs.items() if key not in built),
         writes=tuple(map(_table, built.values())),
-        gaps=(*gaps, *map(_gap, selection.doubts[:3])),
     )
 
 

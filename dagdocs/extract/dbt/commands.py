@@ -71,6 +71,10 @@ class Command(Struct, frozen=True):
         return self.options[name][-1] if self.options.get(name) else None
 
     @property
+    def runs_nodes(self) -> bool:
+        return self.verb in _KINDS
+
+    @property
     def project_dir(self) -> str:
         return posixpath.join(self.folder, self.option("--project-dir") or "")
 

@@ -36,7 +36,7 @@ def read(job: Job, sources: Sources, settings: Settings) -> model.Catalog:
     evaluation = evaluate_file(job.file, files, settings, libraries)
     state = state_of(evaluation.vm)
     convert = AirflowConverter(IDIOMS)
-    judged = [_judge(dag, evaluation, convert, job) for dag in _found(evaluation, state)]
+    judged = [_judge(dag, evaluation, convert, job, settings) for dag in _found(evaluation, state)]
     missing = _missing(evaluation, state, bool(judged))
     catalog = catalog_of(evaluation, judged, missing, _LAST_RESORT, settings.show_values)
     if evaluation.limited and not (judged or evaluation.error):
@@ -70,12 +70,12 @@ def _missing(evaluation: Evaluation, state: State, has_dags: bool) -> Iterator[m
             yield findings.finding("dag-never-called", "warning", file, factory.site, message, factory.dag_id)
 
 
-def _judge(dag: Dag, evaluation: Evaluation, convert: AirflowConverter, job: Job) -> Judged:
+def _judge(dag: Dag, evaluation: Evaluation, convert: AirflowConverter, job: Job, settings: Settings) -> Judged:
     vm = evaluation.vm
     record = convert.dag(dag, (*vm.assumptions, *_version_note(dag)))
     # Lines that were not reached may add tags.
     record.has_unknown_tags = bool(evaluation.error or evaluation.limited) or dag.has_unknown_tags()
-    described = describe(record, dag.state.version.major, vm.files.sources, job.folder)
+    described = describe(record, dag.state.version.major, vm.files.sources, job.folder, settings)
     refusals = [*checks.cycle(dag), *checks.rule_after_setup(dag), *checks.invalid_schedule(dag, described.schedule)]
     return Judged(described, checks.doubts(dag), refusals, [*checks.moving_start_date(dag), *checks.warnings(dag)])
 

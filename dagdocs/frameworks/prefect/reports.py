@@ -9,6 +9,7 @@ from dagdocs.evaluator.interpreter import Evaluation
 from dagdocs.evaluator.limits import Limit
 from dagdocs.evaluator.machine import CallSite, Machine
 from dagdocs.evaluator.values import Unknown, Value
+from dagdocs.extract.data import Surroundings
 from dagdocs.extract.idioms import Idioms
 from dagdocs.extract.records import DagRecord
 from dagdocs.extract.templates import Loader
@@ -63,8 +64,9 @@ def catalog(evaluation: Evaluation, flows: Sequence[Recorded], idioms: Idioms, j
     if not (flows or hidden or any(defines_flows(vm.files.sources.read(file) or b"") for file in {vm.file, *troubled})):
         return Catalog((), ())
     loader = Loader(vm.files.sources, job.folder, vm.file, searchpath=[""])  # flows usually run from the root
+    surroundings = Surroundings(loader, settings)
     judged = [
-        Judged(build_dag(each.record, idioms, loader), each.doubts, each.refusals, each.remarks) for each in flows
+        Judged(build_dag(each.record, idioms, surroundings), each.doubts, each.refusals, each.remarks) for each in flows
     ]
     return catalog_of(evaluation, judged, hidden, _LAST_RESORT, settings.show_values)
 

@@ -122,17 +122,10 @@ dag_never_called = reported(
     """,
 )
 
-dbt_not_found = reported(
+
+@rule(
     "dbt-not-found",
-    "warning",
-    """A DAG names a dbt project or selection that is not there.
-
-    Cosmos fails the file if the project's folder holds no `dbt_project.yml`. A selection that matches nothing is
-    harder to notice: its models are just not built, and nothing fails.
-
-    The rule is silent about a folder that is missing or empty, which a deployment may fill, and about a project that
-    could not be read whole.
-    """,
+    partial=True,
     bad="""
     from cosmos import DbtDag, ProjectConfig
 
@@ -146,3 +139,16 @@ dbt_not_found = reported(
     sales = DbtDag("sales", project_config=ProjectConfig(f"{here}/dbt/shop"))
     """,
 )
+def dbt_not_found(dag: Dag, repository: Repository) -> Iterator[Problem]:
+    """A DAG names a dbt project or selection that is not there.
+
+    Cosmos fails the file if the project's folder holds no `dbt_project.yml`. A selection that matches nothing is
+    harder to notice: its models are just not built, and nothing fails.
+
+    The rule is silent about a folder that is missing or empty, which a deployment may fill, and about a project that
+    could not be read whole.
+    """
+    for task in dag.tasks:  # the reader reports on Cosmos
+        for gap in task.gaps or ():
+            if gap.kind == "unmatched":
+                yield Problem(f"In `{task.id}`, {gap.reason}.", task, "Correct it, or remove it.")

@@ -8,6 +8,7 @@ from dagdocs.extract.records import DagRecord, TaskRecord
 from dagdocs.extract.values import Alternatives, Code, Opaque, TextWithHoles, Timetable, Undetermined
 from dagdocs.frameworks.airflow.to_model import describe
 from dagdocs.model import CODE, Argument, Asset, Link, Schedule, Unknown
+from dagdocs.settings import Settings
 from dagdocs.sources import WorkTree
 from tests.builders import write
 
@@ -19,7 +20,7 @@ UNKNOWN = Unknown("why")
 def dag(tmp_path):
     def described(*tasks, **arguments):
         record = DagRecord(id="d", file="dags/team/d.py", arguments=arguments, tasks=tasks)
-        return describe(record, 3, WorkTree(tmp_path), "dags")
+        return describe(record, 3, WorkTree(tmp_path), "dags", Settings(dags=(tmp_path,), root=tmp_path))
 
     return described
 

@@ -32,7 +32,7 @@ def read(settings: Settings, sources: Sources) -> Catalog:
     sources = Archives(sources)
     places = Places(found["read"], found["places"], settings, sources)
     _note_printing([places.scanned(report["file"])[0] for report in reports if report.get("printed")], settings)
-    return catalog_of(reports, _first("airflow", frames)["version"], places, sources, settings.show_values)
+    return catalog_of(reports, _first("airflow", frames)["version"], places, sources, settings)
 
 
 def airflow_version(settings: Settings) -> str:

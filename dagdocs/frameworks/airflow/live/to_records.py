@@ -14,6 +14,7 @@ from dagdocs.frameworks.airflow.live.decoding import Decoder, Functions
 from dagdocs.frameworks.airflow.live.places import Places
 from dagdocs.frameworks.airflow.to_model import describe
 from dagdocs.model import Catalog, Dag, Edge, Finding, Group, TaskKind
+from dagdocs.settings import Settings
 from dagdocs.sources import Sources
 
 _RULES = {
@@ -34,7 +35,7 @@ _LONGEST_MESSAGE = 2000
 
 
 def catalog_of(
-    reports: list[dict[str, Any]], version: str, places: Places, sources: Sources, show_values: bool
+    reports: list[dict[str, Any]], version: str, places: Places, sources: Sources, settings: Settings
 ) -> Catalog:
     """`reports` has one entry for each file that was loaded."""
     functions = Functions(sources)
@@ -53,9 +54,13 @@ def catalog_of(
             findings.append(Finding("unresolved", "info", file, 1, None, message))
             continue
         decoder = Decoder(places, functions, dict(report.get("definitions", ())))
-        found = [describe(_record(dag, report, file, decoder), major, sources, folder) for dag in report["dags"]]
+        found = [
+            describe(_record(dag, report, file, decoder), major, sources, folder, settings) for dag in report["dags"]
+        ]
         dags += sorted(found, key=lambda dag: (dag.line, dag.id))
-        findings += [_finding(error, report["file"], file, found, places, show_values) for error in report["errors"]]
+        findings += [
+            _finding(error, report["file"], file, found, places, settings.show_values) for error in report["errors"]
+        ]
     return Catalog(tuple(dags), tuple(findings), tuple(files))
 
 

@@ -1,25 +1,37 @@
 """Fills a record's fields from Airflow's arguments. Both readers end here, so they derive every fact in one way."""
 
+from functools import partial
 from typing import Any
 
 from msgspec.structs import replace
 
+from dagdocs.extract.data import Surroundings
 from dagdocs.extract.fields import as_date, as_doc, as_flag, as_label, as_list
 from dagdocs.extract.records import DagRecord, TaskRecord
 from dagdocs.extract.templates import Loader
 from dagdocs.extract.to_model import build_dag
 from dagdocs.extract.values import Alternatives, Undetermined
+from dagdocs.frameworks.airflow.deployment import package_version
 from dagdocs.frameworks.airflow.idioms import IDIOMS
 from dagdocs.frameworks.airflow.to_model.schedule import schedule_of
 from dagdocs.frameworks.airflow.to_model.task import DEFAULT_OWNER, fill_task
 from dagdocs.model import Dag
+from dagdocs.settings import Settings
 from dagdocs.sources import Sources
 
 # These have a field of their own.
 _NOT_LISTED = {"catchup", "dag_display_name", "dag_id", "end_date", "params", "schedule", "start_date"}
+_DIALECTS = {
+    "snowflake": "snowflake",
+    "postgres": "postgres",
+    "google": "bigquery",
+    "mysql": "mysql",
+    "microsoft-mssql": "tsql",
+    "oracle": "oracle",
+}  # by provider
 
 
-def describe(record: DagRecord, major: int, sources: Sources, folder: str) -> Dag:
+def describe(record: DagRecord, major: int, sources: Sources, folder: str, settings: Settings) -> Dag:
     """The DAG, not yet redacted. `folder` is the DAG folder in which its file was found.
 
     The record's arguments are those of `DAG()`, with any kind of schedule under `schedule`. `major` is Airflow's.
@@ -29,12 +41,16 @@ def describe(record: DagRecord, major: int, sources: Sources, folder: str) -> Da
     searchpath = [path for path in map(as_label, as_list(given.get("template_searchpath"))) if path]
     loader = Loader(sources, folder, record.file, searchpath, deployed_as="dags")
     tasks = [fill_task(task) for task in record.tasks]
+    parameters = _as_dict(given.get("params")) | _as_dict(defaults.get("params"))
+    macros = _as_dict(given.get("user_defined_macros"))
+    for task in tasks:
+        task.template_values = macros | {"params": parameters | _as_dict(task.arguments.get("params"))}
     title = as_label(given.get("dag_display_name"))
     filled = replace(
         record,
         tasks=tasks,
         arguments={name: given[name] for name in sorted(given) if _is_listed(name, given[name])},
-        parameters=_as_dict(given.get("params")) | _as_dict(defaults.get("params")),
+        parameters=parameters,
         tags=tuple(sorted(_tags(given.get("tags")))),
         title=None if title == record.id else title,
         description=as_doc(given.get("description")),
@@ -47,7 +63,16 @@ def describe(record: DagRecord, major: int, sources: Sources, folder: str) -> Da
         catchup_given="catchup" in given,
         alerts=as_flag(given.get("on_failure_callback")),
     )
-    return build_dag(filled, IDIOMS, loader)
+    surroundings = Surroundings(loader, settings, record.symbols, partial(_pinned_dialects, folder, sources))
+    return build_dag(filled, IDIOMS, surroundings)
+
+
+def _pinned_dialects(folder: str, sources: Sources) -> list[str]:
+    return [
+        dialect
+        for provider, dialect in _DIALECTS.items()
+        if package_version(f"apache-airflow-providers-{provider}", folder, sources)
+    ]
 
 
 def _is_listed(name: str, value: Any) -> bool:
