@@ -253,7 +253,7 @@ def _in_tree(tree: exp.Expr, statement: _Statement) -> Iterator[Mention]:
             roles[id(aliases[table.name.lower()] if is_alias else table)] = role
     for table in tables:
         name = _unquoted(".".join(part.name for part in table.parts))
-        is_alias = name.lower() in aliases and not table.alias and _role_of_target(table)
+        is_alias = name.lower() in aliases and not table.alias and _role_of_target(table) is not None
         if is_alias or (id(table) not in roles and _is_cte(table)):
             continue
         is_local = table.this.args.get("temporary") or table.this.args.get("global_") or name.lower() in _NOT_NAMES

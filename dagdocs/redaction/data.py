@@ -43,11 +43,11 @@ class DataNames:
                 return replace(each, name=holed(re.split("[:@]", each.name.rpartition("/")[2])[0]))
             return replace(each, name=holed(each.name)) if each.kind in _FROM_ARGUMENTS else each
 
+        def gap(each: Gap) -> Gap:
+            return replace(each, reason=holed(each.reason)) if each.kind == "unmatched" else each
+
         def task(each: Task) -> Task:
-            gaps = each.gaps and tuple(
-                replace(g, reason=holed(g.reason)) if g.kind == "unmatched" else g for g in each.gaps
-            )
-            runs = tuple(map(work, each.runs))
+            runs, gaps = tuple(map(work, each.runs)), each.gaps and tuple(map(gap, each.gaps))
             return replace(each, runs=runs, reads=data(each.reads), writes=data(each.writes), gaps=gaps)
 
         return replace(dag, tasks=tuple(map(task, dag.tasks)))

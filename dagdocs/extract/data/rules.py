@@ -59,7 +59,7 @@ def _table(name: str) -> dict[str, Any]:
 
 def _rules(rows: dict[str, dict[str, Any]]) -> dict[str, Rule]:
     """A row's key lists the names that it is for. One that says `like` has the rule of that operator."""
-    rules = {}
+    rules: dict[str, Rule] = {}
     for names, row in rows.items():
         listed = {key: value if isinstance(value, list) else [value] for key, value in row.items()}
         rule = operators()[row["like"]] if "like" in row else msgspec.convert(listed, Rule)
@@ -84,7 +84,7 @@ def calls() -> dict[str, list[tuple[re.Pattern[str], Rule]]]:
 
 @cache
 def programs() -> dict[str, Program]:
-    found = {}
+    found: dict[str, Program] = {}
     for names, row in _table("commands").items():
         found |= dict.fromkeys(names.split(), Program(**row | {"commands": _rules(row.get("commands", {}))}))
     return found
@@ -112,6 +112,5 @@ def of_call(path: str) -> Rule | None:
 def arguments_of(rule: Rule) -> frozenset[str]:
     """The arguments that its patterns name."""
     fields = FIELD.findall(" ".join(pattern for patterns in msgspec.structs.astuple(rule) for pattern in patterns))
-    return frozenset(
-        name.partition(".")[0] for field in (*fields, *rule.words) for name in field.rstrip("?").split("|")
-    )
+    paths = [path for field in fields for path in field.rstrip("?").split("|")]
+    return frozenset(path.partition(".")[0] for path in (*paths, *rule.words))

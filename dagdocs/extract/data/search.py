@@ -98,15 +98,12 @@ class Search:
     def add(self, way: Way, text: str, origin: Origin, connection: str | None = None) -> None:
         kind, name = names.spelled(self._with_symbols(text))
         if not names.tells_something(name):
-            self.gap(
-                "unknown", f"the name of a{'n' * (kind == 'object')} {kind} is only known at run time", origin.place
-            )
+            self.gap("unknown", "the name of a table or object is only known at run time", origin.place)
             return
-        earlier = self.data.get((way, name, connection))
+        key = way, name, connection
+        earlier = self.data.get(key)
         if earlier is None or (earlier.uncertain and origin.is_sure):
-            self.data[way, name, connection] = Data(
-                kind, name, origin.via, connection, origin.place, not origin.is_sure
-            )
+            self.data[key] = Data(kind, name, origin.via, connection, origin.place, not origin.is_sure)
 
     def _with_symbols(self, text: str) -> str:
         symbols = self.surroundings.symbols() if "{" in text else None
@@ -277,13 +274,15 @@ class Search:
         if start is not None and self._dbt(words[start + 1 :], command.folder, origin):
             return
         self._by_flags(words, origin)
+        if any(work.kind == "image" for work in self.runs):
+            return  # its files are the image's, and a gap says so already
         path = next((word for word in words[:3] if word.endswith((".sh", ".bash", ".py"))), None)
         file = self._file("script", posixpath.join(command.folder, path), origin) if path else None
         if file and not file.path.endswith(".py"):
             self._script_file(file, origin)
         elif name.startswith("{"):
             self.gap("unknown", "its command is only known at run time", origin.place)
-        elif not any(work.kind == "image" for work in self.runs):
+        else:
             self.gap("unseen", "its command starts a program that dagdocs does not follow", origin.place)
 
     def _script_file(self, file: File, origin: Origin) -> None:
@@ -302,9 +301,8 @@ class Search:
         """Whether the words are a command of dbt."""
         from dagdocs.extract.data.selections import expand  # dbt's reader is slow to import
 
-        found = expand(
-            words, folder, self.loader, self.surroundings.projects, origin.place or Place(self.loader.file, 1)
-        )
+        place = origin.place or Place(self.loader.file, 1)
+        found = expand(words, folder, self.loader, self.surroundings.projects, place)
         if found is not None:
             self.take(found, origin)
         return found is not None
@@ -316,9 +314,8 @@ class Search:
         sides: dict[Way, tuple[Data, ...]] = {"reads": found.reads, "writes": found.writes}
         for way, listed in sides.items():
             for data in listed:
-                self.add(
-                    way, data.name, Origin(origin.call, data.place, data.via, origin.is_sure and not data.uncertain)
-                )
+                is_sure = origin.is_sure and not data.uncertain
+                self.add(way, data.name, Origin(origin.call, data.place, data.via, is_sure))
 
     # The setting `data_rules`
 

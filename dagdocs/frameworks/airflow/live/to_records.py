@@ -54,9 +54,8 @@ def catalog_of(
             findings.append(Finding("unresolved", "info", file, 1, None, message))
             continue
         decoder = Decoder(places, functions, dict(report.get("definitions", ())))
-        found = [
-            describe(_record(dag, report, file, decoder), major, sources, folder, settings) for dag in report["dags"]
-        ]
+        records = [_record(dag, report, file, decoder) for dag in report["dags"]]
+        found = [describe(record, major, sources, folder, settings) for record in records]
         dags += sorted(found, key=lambda dag: (dag.line, dag.id))
         findings += [
             _finding(error, report["file"], file, found, places, settings.show_values) for error in report["errors"]

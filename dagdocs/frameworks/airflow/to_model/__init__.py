@@ -21,14 +21,8 @@ from dagdocs.sources import Sources
 
 # These have a field of their own.
 _NOT_LISTED = {"catchup", "dag_display_name", "dag_id", "end_date", "params", "schedule", "start_date"}
-_DIALECTS = {
-    "snowflake": "snowflake",
-    "postgres": "postgres",
-    "google": "bigquery",
-    "mysql": "mysql",
-    "microsoft-mssql": "tsql",
-    "oracle": "oracle",
-}  # by provider
+_DIALECTS = {"google": "bigquery", "microsoft-mssql": "tsql"}  # of SQL, by provider
+_DIALECTS |= {name: name for name in ("databricks", "mysql", "oracle", "postgres", "snowflake", "trino")}
 
 
 def describe(record: DagRecord, major: int, sources: Sources, folder: str, settings: Settings) -> Dag:
