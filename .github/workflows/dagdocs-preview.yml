@@ -21,6 +21,7 @@ env:
   DAGDOCS_SOURCE: "." # what pip installs
   NO_MKDOCS_2_WARNING: "1"
   NUMBER: ${{ github.event.pull_request.number }}
+  COMMIT: ${{ github.event.pull_request.head.sha }}
   PREVIEW: pr-preview/pr-${{ github.event.pull_request.number }}
 
 jobs:
@@ -36,9 +37,12 @@ jobs:
       DAGDOCS_DIFF_BASE: origin/${{ github.base_ref }}
       FORK: ${{ github.event.pull_request.head.repo.full_name != github.repository }}
     outputs:
+      changed: ${{ steps.compare.outputs.changed }}
       compared: ${{ steps.compare.outcome }}
       built: ${{ steps.site.outcome }}
     steps:
+      - name: Point gh at this server
+        run: echo "GH_HOST=${GITHUB_SERVER_URL#*://}" >> "$GITHUB_ENV"
       - uses: actions/checkout@v6
         with:
           fetch-depth: 0
@@ -46,6 +50,7 @@ jobs:
       - name: Find the site's address
         env:
           GH_TOKEN: ${{ github.token }}
+          GH_ENTERPRISE_TOKEN: ${{ github.token }}
         run: |
           url=$(gh api "repos/$GITHUB_REPOSITORY/pages" --jq .html_url) ||
             url="https://${GITHUB_REPOSITORY%/*}.github.io/${GITHUB_REPOSITORY#*/}"
@@ -62,17 +67,19 @@ jobs:
         id: compare
         run: |
           options=(--config-file "$DAGDOCS_CONFIG" --base "$DAGDOCS_DIFF_BASE" --format markdown)
-          if [[ $FORK == false ]]; then options+=(--preview-url "$DAGDOCS_SITE_URL"); fi
-          dagdocs diff "${options[@]}" > "$RUNNER_TEMP/comment.md"
-          cat "$RUNNER_TEMP/comment.md" >> "$GITHUB_STEP_SUMMARY"
+          mkdir "$RUNNER_TEMP/comment"
+          dagdocs diff "${options[@]}" --preview-url "$DAGDOCS_SITE_URL" > "$RUNNER_TEMP/comment/linked.md"
+          dagdocs diff "${options[@]}" --exit-code > "$RUNNER_TEMP/comment/plain.md" || echo "changed=true" >> "$GITHUB_OUTPUT"
+          cat "$RUNNER_TEMP/comment/plain.md" >> "$GITHUB_STEP_SUMMARY"
       - uses: actions/upload-artifact@v6
         with:
           name: dagdocs-comment
-          path: ${{ runner.temp }}/comment.md
+          path: ${{ runner.temp }}/comment
           overwrite: true
           retention-days: 14
       - name: Build the preview
         id: site
+        if: steps.compare.outputs.changed == 'true'
         run: |
           if [[ $FORK == false ]]; then
             mkdocs build --use-directory-urls --config-file "$DAGDOCS_CONFIG" --site-dir "$RUNNER_TEMP/site"
@@ -86,9 +93,10 @@ jobs:
           path: ${{ runner.temp }}/site
           overwrite: true
           retention-days: 14
+        if: steps.site.outcome == 'success'
       - name: Annotate new findings, and fail on new errors
         if: ${{ !cancelled() && steps.compare.outcome == 'success' }}
-        run: dagdocs diff --config-file "$DAGDOCS_CONFIG" --base "$DAGDOCS_DIFF_BASE" --format github --fail-on-new-errors
+        run: dagdocs diff --config-file "$DAGDOCS_CONFIG" --base "$DAGDOCS_DIFF_BASE" --format github --lines-of "$COMMIT" --fail-on-new-errors
 
   # The jobs that may write check nothing out, and never run for a fork.
   publish:
@@ -102,30 +110,34 @@ jobs:
       pull-requests: write
     env:
       GH_TOKEN: ${{ github.token }}
+      GH_ENTERPRISE_TOKEN: ${{ github.token }}
+      BUILT: ${{ needs.build.outputs.built == 'success' }}
     steps:
+      - name: Point gh at this server
+        run: echo "GH_HOST=${GITHUB_SERVER_URL#*://}" >> "$GITHUB_ENV"
       - name: Check that this run is still the latest
         id: latest
-        env:
-          COMMIT: ${{ github.event.pull_request.head.sha }}
         run: |
           now=$(gh api "repos/$GITHUB_REPOSITORY/pulls/$NUMBER" --jq '.state + " " + .head.sha')
           if [[ $now == "open $COMMIT" ]]; then echo "latest=true" >> "$GITHUB_OUTPUT"; fi
       - uses: actions/download-artifact@v7
-        if: needs.build.outputs.built == 'success'
+        if: env.BUILT == 'true'
         with:
           name: dagdocs-site
           path: ${{ runner.temp }}/site
       - uses: actions/download-artifact@v7
         with:
           name: dagdocs-comment
-          path: ${{ runner.temp }}
-      - name: Publish the preview
-        if: steps.latest.outputs.latest == 'true' && needs.build.outputs.built == 'success'
+          path: ${{ runner.temp }}/comment
+      - name: Publish the preview, or remove one that is out of date
+        id: preview
+        if: steps.latest.outputs.latest == 'true'
         env:
-          MESSAGE: Publish ${{ env.PREVIEW }}
+          MESSAGE: Update ${{ env.PREVIEW }}
         run: |
           edit() {
             rm -rf "$PREVIEW"
+            if [[ $BUILT == false ]]; then return; fi
             mkdir -p "$PREVIEW"
             cp -R "$RUNNER_TEMP/site/." "$PREVIEW"
             touch .nojekyll
@@ -155,14 +167,21 @@ jobs:
           exit 1
       - name: Write or update the comment
         if: ${{ !cancelled() && steps.latest.outputs.latest == 'true' }}
+        env:
+          CHANGED: ${{ needs.build.outputs.changed == 'true' }}
+          PUSHED: ${{ steps.preview.outcome == 'success' }}
         run: |
+          body="$RUNNER_TEMP/comment/plain.md"
+          if [[ $BUILT == true && $PUSHED == true ]] && gh api --silent "repos/$GITHUB_REPOSITORY/pages"; then
+            body="$RUNNER_TEMP/comment/linked.md"
+          fi
           issues="repos/$GITHUB_REPOSITORY/issues"
           ours='.[] | select(.user.login == "github-actions[bot]" and (.body | startswith("<!-- dagdocs -->"))) | .id'
           id=$(gh api --paginate "$issues/$NUMBER/comments" --jq "$ours" | tail -n 1)
           if [[ -n $id ]]; then
-            gh api --silent --method PATCH "$issues/comments/$id" --field "body=@$RUNNER_TEMP/comment.md"
-          else
-            gh api --silent --method POST "$issues/$NUMBER/comments" --field "body=@$RUNNER_TEMP/comment.md"
+            gh api --silent --method PATCH "$issues/comments/$id" --field "body=@$body"
+          elif [[ $CHANGED == true ]]; then
+            gh api --silent --method POST "$issues/$NUMBER/comments" --field "body=@$body"
           fi
 
   clean-up:
@@ -173,9 +192,12 @@ jobs:
       contents: write
       pages: write
     steps:
+      - name: Point gh at this server
+        run: echo "GH_HOST=${GITHUB_SERVER_URL#*://}" >> "$GITHUB_ENV"
       - name: Remove the preview
         env:
           GH_TOKEN: ${{ github.token }}
+          GH_ENTERPRISE_TOKEN: ${{ github.token }}
           MESSAGE: Remove ${{ env.PREVIEW }}
         run: |
           edit() { rm -rf "$PREVIEW"; }

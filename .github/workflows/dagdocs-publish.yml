@@ -31,6 +31,8 @@ jobs:
       contents: read
       pages: read
     steps:
+      - name: Point gh at this server
+        run: echo "GH_HOST=${GITHUB_SERVER_URL#*://}" >> "$GITHUB_ENV"
       - uses: actions/checkout@v6
         with:
           ref: ${{ github.ref }}
@@ -38,6 +40,7 @@ jobs:
       - name: Find the site's address
         env:
           GH_TOKEN: ${{ github.token }}
+          GH_ENTERPRISE_TOKEN: ${{ github.token }}
         run: |
           url=$(gh api "repos/$GITHUB_REPOSITORY/pages" --jq .html_url) ||
             url="https://${GITHUB_REPOSITORY%/*}.github.io/${GITHUB_REPOSITORY#*/}"
@@ -66,6 +69,8 @@ jobs:
       pages: write
       pull-requests: read
     steps:
+      - name: Point gh at this server
+        run: echo "GH_HOST=${GITHUB_SERVER_URL#*://}" >> "$GITHUB_ENV"
       - uses: actions/download-artifact@v7
         with:
           name: dagdocs-site
@@ -73,6 +78,7 @@ jobs:
       - name: Publish the site
         env:
           GH_TOKEN: ${{ github.token }}
+          GH_ENTERPRISE_TOKEN: ${{ github.token }}
           MESSAGE: Publish the site
         run: |
           edit() {

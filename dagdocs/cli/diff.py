@@ -13,6 +13,7 @@ from dagdocs.diff import Diff, formats
 from dagdocs.diff.base import against_base
 from dagdocs.model import Catalog
 from dagdocs.settings import Settings, git_top
+from dagdocs.sources.git import GitRepository
 
 
 def _web_address(context: click.Context, parameter: click.Parameter, given: str | None) -> str | None:
@@ -34,8 +35,18 @@ def _web_address(context: click.Context, parameter: click.Parameter, given: str 
     help="Default: text on a terminal, else markdown.",
 )
 @click.option("--preview-url", metavar="URL", callback=_web_address, help="The preview that the Markdown links to.")
+@click.option("--lines-of", metavar="REV", help="Put annotations on the lines of this revision, not of the work tree.")
 @click.option("--fail-on-new-errors", is_flag=True, help="Exit 1 if there is an error that the base does not have.")
-def diff(settings: Settings, base: str | None, style: str, preview_url: str | None, fail_on_new_errors: bool) -> None:
+@click.option("--exit-code", is_flag=True, help="Exit 1 if there is anything to report.")
+def diff(
+    settings: Settings,
+    base: str | None,
+    style: str,
+    preview_url: str | None,
+    lines_of: str | None,
+    fail_on_new_errors: bool,
+    exit_code: bool,
+) -> None:
     """Show what changed in the DAGs since the merge base with REV.
 
     Uncommitted files count. The markdown format is a pull request comment; github annotates the new findings.
@@ -51,11 +62,13 @@ def diff(settings: Settings, base: str | None, style: str, preview_url: str | No
     if style == "markdown":
         text = _comment(changes, head.catalog, settings, preview_url)
     elif style == "github":
-        text = _annotations(changes, settings)
+        text = _annotations(changes, settings, lines_of)
     else:
         text = formats.as_json(changes) if style == "json" else formats.as_text(changes)
     click.echo(text.encode(errors="replace"))
     if fail_on_new_errors and (changes.new_errors or head.excluded.errors):
+        raise SystemExit(1)
+    if exit_code and not changes.is_empty:
         raise SystemExit(1)
 
 
@@ -74,7 +87,14 @@ def _comment(changes: Diff, head: Catalog, settings: Settings, preview_url: str 
     return comment(changes, link)
 
 
-def _annotations(changes: Diff, settings: Settings) -> str:
+def _annotations(changes: Diff, settings: Settings, lines_of: str | None) -> str:
     from dagdocs.lint.formats import as_github, relative_to
 
-    return as_github(relative_to(git_top(settings.root) or settings.root, settings.root, changes.new_findings)).rstrip()
+    findings = relative_to(git_top(settings.root) or settings.root, settings.root, changes.new_findings)
+    if lines_of:
+        repository = GitRepository.around(settings.root, "Leave out --lines-of.")
+        commit = repository.commit(lines_of)
+        if not commit:
+            raise click.BadParameter(f"git knows no revision {lines_of!r}.", param_hint="--lines-of")
+        findings = [replace(each, line=repository.line_in(commit, each.file, each.line)) for each in findings]
+    return as_github(findings).rstrip()

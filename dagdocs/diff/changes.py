@@ -78,6 +78,11 @@ class Diff(Record, frozen=True):
     notes: tuple[str, ...] = ()  # sentences on what could not be compared
 
     @property
+    def is_empty(self) -> bool:
+        """Whether all was compared, and nothing differs."""
+        return self == Diff(base=self.base)
+
+    @property
     def kinds(self) -> dict[str, Change]:
         """How each DAG changed, by key."""
         return {change.dag.key: change.change for change in self.dags}

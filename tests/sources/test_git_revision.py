@@ -132,3 +132,10 @@ def test_sha256_repositories_are_read(tmp_path):
     repo.git("init", "--object-format=sha256")
     repo.commit({"dags/a.py": "a", "dags/b.py": "b"})
     assert tree_of(tmp_path).names("dags") == ("a.py", "b.py")
+
+
+def test_a_line_is_found_in_another_commit(repo):
+    commit = repo.commit({"a[1].py": "a\nb\nc\nd\ne\nf\n"})
+    repo.write({"a[1].py": "new\na\nd\nnew\nnew\ne\nchanged\n"})
+    lines = [GitRepository(repo.path).line_in(commit, "a[1].py", line) for line in range(1, 8)]
+    assert lines == [1, 1, 4, 4, 4, 5, 6]

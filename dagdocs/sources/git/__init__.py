@@ -1,6 +1,7 @@
 """Runs git, and finds the commit to compare with. Nothing here writes to the checkout or its index."""
 
 import os
+import re
 import shutil
 import subprocess
 from collections import Counter
@@ -12,6 +13,7 @@ from msgspec import Struct
 from dagdocs.errors import UserError
 
 _SET_BY_HOOKS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")  # they may belong to another folder
+_HUNK = re.compile(r"^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@", re.M)
 _DEEPEN = "Run `git fetch --unshallow`; in GitHub Actions, give actions/checkout `fetch-depth: 0`."
 
 
@@ -22,8 +24,6 @@ def environment() -> dict[str, str]:
 
 def list_files(folder: Path, *arguments: str) -> list[str] | None:
     """The paths that `git ls-files` prints in the folder, or None if git is missing or refuses."""
-    import subprocess
-
     command = ["git", "-c", "core.fsmonitor=false", "ls-files", "-z", *arguments]
     try:
         done = subprocess.run(command, cwd=folder, env=environment(), capture_output=True, check=True)
@@ -94,6 +94,19 @@ class GitRepository(Struct, frozen=True):
             if (new == now or new.startswith(f"{now}/")) and old.endswith(new.removeprefix(now))
         )
         return self.top / origins.most_common(1)[0][0] if origins else None
+
+    def line_in(self, commit: str, file: str, line: int) -> int:
+        """Where a line of the work tree stands in `commit`. For one that it lacks, the nearest line above."""
+        patch = self.ask("diff-index", "--unified=0", commit, "--", f":(literal){file}")
+        shift = 0
+        for hunk in _HUNK.finditer(patch):
+            old_start, old_length, start, length = map(int, hunk.groups(default="1"))
+            if line < start or (line == start and length == 0):  # a deletion names the line before it
+                break
+            if line < start + length:
+                return max(old_start, 1)
+            shift += old_length - length
+        return line + shift
 
     def _hint(self, revision: str) -> str:
         if self.commit(f"origin/{revision}"):

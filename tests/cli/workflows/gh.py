@@ -41,7 +41,9 @@ def main():
     given = parser.parse_args()
 
     route = given.path.split("/")[3:]
-    permission = json.loads(os.environ["GH_TOKEN"]).get("pages" if route[0] == "pages" else "pull-requests")
+    # The stand-in is an Enterprise Server, for which gh needs the host's name and another variable.
+    assert os.environ["GITHUB_SERVER_URL"].endswith("://" + os.environ["GH_HOST"]), "the token goes to another server"
+    permission = json.loads(os.environ["GH_ENTERPRISE_TOKEN"]).get("pages" if route[0] == "pages" else "pull-requests")
     assert permission == "write" or (permission, given.method) == ("read", "GET"), "the token may not do this"
     file = Path(os.environ["GITHUB_STATE_FILE"])
     state = json.loads(file.read_text())

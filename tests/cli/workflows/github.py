@@ -69,7 +69,7 @@ class GitHub:
         return set(self.remote.git("ls-tree", "--name-only", f"gh-pages:{folder}").split())
 
     def set_pull(self, number, state):
-        pull = {"state": state, "head": {"sha": self.remote.git("rev-parse", f"refs/pull/{number}/merge")}}
+        pull = {"state": state, "head": {"sha": self.remote.git("rev-parse", f"refs/pull/{number}/head")}}
         self.state |= {"pulls": self.state["pulls"] | {str(number): pull}}
         return pull
 
@@ -126,7 +126,7 @@ class Run:
     def _shell(self, step, context, workspace):
         files = {"env": Path(context["runner.temp"], "env"), f"steps.{step.get('id')}.outputs": self.folder / "output"}
         environment = {
-            **{name: value for name, value in os.environ.items() if name != "GH_TOKEN"},
+            **{name: value for name, value in os.environ.items() if not name.startswith("GH_")},
             **{name.removeprefix("env."): value for name, value in context.items() if name.startswith("env.")},
             **{name: expand(value, context) for name, value in step.get("env", {}).items()},
             **dict(zip(("GITHUB_ENV", "GITHUB_OUTPUT"), map(str, files.values()), strict=True)),

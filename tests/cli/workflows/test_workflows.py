@@ -1,6 +1,8 @@
 import os
+import re
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -126,10 +128,12 @@ def github(repo, tmp_path):
     return github
 
 
-def propose(repo, number, files):
+def propose(repo, number, files, start="main"):
+    repo.git("checkout", "--detach", start)
+    head = repo.commit(files)
     repo.git("checkout", "--detach", "main")
-    repo.commit(files)
-    repo.git("push", "--force", "origin", f"HEAD:refs/pull/{number}/merge")
+    repo.git("merge", "--no-ff", "--no-edit", head)
+    repo.git("push", "--force", "origin", f"{head}:refs/pull/{number}/head", f"HEAD:refs/pull/{number}/merge")
 
 
 def assert_passes(run):
@@ -206,3 +210,69 @@ def test_a_fork_gets_a_summary_and_a_download_made_with_the_base_settings(repo, 
     assert not mark.exists()
     assert github.pull_request(3, "closed", source="someone/pipelines").run().results == {}
     assert (github.state["comments"], github.remote.git("branch", "--list", "gh-pages")) == ([], "")
+
+
+def test_no_change_gives_no_preview_and_no_new_comment(repo, github):
+    propose(repo, 1, {"notes.txt": "Nothing reads this."})
+    assert_passes(github.pull_request(1, "opened").run())
+    assert (github.state["comments"], github.remote.git("branch", "--list", "gh-pages")) == ([], "")
+
+    propose(repo, 1, {"dags/extra.py": dag_file("extra")})
+    assert_passes(github.pull_request(1, "synchronize").run())
+    assert github.listing("pr-preview") == {"pr-1"}
+    propose(repo, 1, {"notes.txt": "The DAG is gone again."})
+    assert_passes(github.pull_request(1, "synchronize").run())
+    [comment] = github.state["comments"]
+    assert "No DAG changes" in comment["body"]
+    assert PAGES not in comment["body"]
+    assert "pr-preview" not in github.listing()
+
+
+@pytest.mark.parametrize("obstacle", ["build", "push", "pages"])
+def test_the_comment_does_not_link_to_a_preview_that_is_not_there(repo, github, obstacle):
+    config = CONFIG + ("    hooks: [absent.py]\n" if obstacle == "build" else "")
+    propose(repo, 1, {"dags/extra.py": dag_file("extra"), "mkdocs.yml": config})
+    if obstacle == "pages":
+        github.state |= {"pages": None}
+    if obstacle == "push":
+        for script, status in ((github.remote.path / "hooks/pre-receive", 1), (github.folder / "bin/sleep", 0)):
+            script.write_text(f"#!/bin/sh\nexit {status}\n")
+            script.chmod(0o755)
+    github.pull_request(1, "opened").run()
+    [comment] = github.state["comments"]
+    assert "`extra`" in comment["body"]
+    assert "pr-preview" not in comment["body"]
+
+
+def overtake(repo):
+    """Main gains a DAG and three lines at the top of sales.py. Gives where it stood before."""
+    start, sales = repo.git("rev-parse", "main"), (repo.path / "dags/sales.py").read_text()
+    repo.commit({"dags/sales.py": "# one\n# two\n# three\n" + sales, "dags/theirs.py": dag_file("theirs")})
+    repo.git("push", "origin", "main")
+    return start, sales
+
+
+def test_annotations_stand_on_the_lines_of_the_head(repo, github):
+    start, sales = overtake(repo)
+    broken = sales.rstrip() + "\nmisspelled\n"
+    propose(repo, 1, {"dags/sales.py": broken}, start)
+    run = github.pull_request(1, "opened").run("build")
+    assert f"::error file=dags/sales.py,line={len(broken.splitlines())}," in run.log
+
+
+@pytest.mark.parametrize("merged_results", [True, False])
+def test_the_manuals_gitlab_job_reports_only_the_merge_request(repo, github, merged_results):
+    guide = (Path(__file__).parents[3] / "docs/guides/publishing.md").read_text()
+    script = yaml.safe_load(re.search(r"```yaml\n(default:.*?)```", guide, re.S)[1])["review"]["script"]
+    start, _ = overtake(repo)
+    propose(repo, 1, {"dags/ours.py": dag_file("ours")}, start)
+    if not merged_results:
+        repo.git("checkout", "HEAD^2")
+    environment = os.environ | {
+        "CI_MERGE_REQUEST_DIFF_BASE_SHA": start,
+        "CI_MERGE_REQUEST_TARGET_BRANCH_SHA": repo.git("rev-parse", "main") if merged_results else "",
+        "PATH": os.pathsep.join([os.path.dirname(sys.executable), os.environ["PATH"]]),
+    }
+    report = subprocess.check_output(["bash", "-ec", "\n".join(script)], cwd=repo.path, env=environment, text=True)
+    assert "`ours`" in report
+    assert "theirs" not in report
