@@ -16,6 +16,7 @@ from dagdocs.evaluator.machine import Machine, Raised
 from dagdocs.evaluator.objects import Object, StaticMethod, call
 from dagdocs.evaluator.values import (
     MISSING,
+    Cause,
     Maybe,
     Namespace,
     OneOf,
@@ -73,7 +74,23 @@ def iterate(vm: Machine, value: Value) -> Iterable[Value]:
         return _iterate_object(vm, value)
     if not isinstance(value, Iterable):
         raise vm.error(TypeError, f"'{type_name(value)}' object is not iterable")
+    if isinstance(value, set | frozenset):
+        return _set_items(vm, value)
     return value if isinstance(value, Iterator | range | str) else list(value)
+
+
+def _set_items(vm: Machine, members: Iterable[Value]) -> list[Value]:
+    items = list(members)
+    is_ordered = all(type(item) is int and 0 <= item < 8 for item in items)  # each has its own slot in CPython's table
+    return items if is_ordered else in_some_order(vm, items, "a set")
+
+
+def in_some_order(vm: Machine, items: list[Value], source: str) -> list[Value]:
+    """Items whose order is not defined. The given order is a guess, and a trial takes the opposite one."""
+    if len(items) < 2:
+        return items
+    cause = vm.cause(f"the order of {source} is not defined", "Put its items in order with `sorted`.", kind="runtime")
+    return items if vm.follows(("order", vm.place), cause, partial=True) else items[::-1]
 
 
 def _iterate_object(vm: Machine, value: Object) -> Iterable[Value]:
@@ -214,6 +231,7 @@ def get_item(vm: Machine, container: Value, key: Value) -> Value:
     if type(container) is OneOf:
         return each(vm, container, lambda option: get_item(vm, option, key))
     if isinstance(container, Unknown):
+        vm.may_fail(container.cause)
         return Unknown(container.cause, f"{container.label}.{key}" if _is_name(key) else container.label)
     if (method := special(vm, container, "__getitem__")) is not MISSING:
         return call(vm, method, [key])
@@ -281,6 +299,13 @@ def blur(vm: Machine, container: list[Value] | set[Value] | dict[Value, Value], 
         return
     items = [vm.maybe(item, unknown.cause) for item in container]
     refill(container, items)
+
+
+def may_replace(table: dict[Value, Value], keys: Iterable[Value], cause: Cause) -> None:
+    """The data under these keys may now be something else."""
+    for key in keys:
+        if not isinstance(table[key], Object | Unknown):
+            table[key] = join([table[key], Unknown(cause, key if _is_name(key) else "value")], cause)
 
 
 def refill(container: list[Value] | set[Value], items: Iterable[Value]) -> None:

@@ -23,6 +23,7 @@ class Conventions:
     common: frozenset[str] = COMMON
     modelled: frozenset[str] = MODELLED
     installed: Mapping[str, str] = field(default_factory=dict)  # the package of each distribution that is always there
+    extras: Mapping[str, str] = field(default_factory=dict)  # how the distributions below each package are named
     with_lowercase_constants: frozenset[str] = frozenset()  # in other common packages, such a name is a function
 
     # Folders of the project that modules are imported from.

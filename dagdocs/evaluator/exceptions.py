@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from functools import partial
+
+from msgspec.structs import replace
 
 from dagdocs.evaluator.branches import Choice, fork, on_every_path
 from dagdocs.evaluator.classes import Class, Instance, special
@@ -18,6 +20,7 @@ from dagdocs.evaluator.scopes import Scope
 from dagdocs.evaluator.strings import to_text
 from dagdocs.evaluator.targets import assign
 from dagdocs.evaluator.values import MISSING, OneOf, Unknown, Value
+from dagdocs.model import Place
 
 
 def _new_exception(vm: Machine, cls: Class, /, *args: Value, **kwargs: Value) -> Instance:
@@ -96,19 +99,20 @@ def catches(vm: Machine, wanted: Value, error: Raised) -> bool:
     return isinstance(wanted, Class) and any(b is wanted or (b.library and b.name == wanted.name) for b in cls.mro)
 
 
-def _handler_for(vm: Machine, node: ast.Try, scope: Scope, error: Raised) -> Callable[[], int] | None:
-    def run(handler: ast.ExceptHandler) -> int:
-        if handler.name:
-            scope.bind(vm, handler.name, instance_of(vm, error))
-        vm.handling.append(error)
-        try:
-            return vm.execute(handler.body, scope)
-        finally:
-            vm.handling.pop()
+def _handle(vm: Machine, handler: ast.ExceptHandler, scope: Scope, error: Raised) -> int:
+    if handler.name:
+        scope.bind(vm, handler.name, instance_of(vm, error))
+    vm.handling.append(error)
+    try:
+        return vm.execute(handler.body, scope)
+    finally:
+        vm.handling.pop()
 
+
+def _handler_for(vm: Machine, node: ast.Try, scope: Scope, error: Raised) -> Callable[[], int] | None:
     matching = (h for h in node.handlers if h.type is None or catches(vm, vm.evaluate(h.type, scope), error))
     handler = next(matching, None)
-    return partial(run, handler) if handler else None
+    return partial(_handle, vm, handler, scope, error) if handler else None
 
 
 def _fallback(vm: Machine, node: ast.Try, scope: Scope) -> Callable[[], int] | None:
@@ -126,10 +130,18 @@ def _given(body: list[ast.stmt]) -> set[str]:
     return targets | {"return" for node in body if isinstance(node, ast.Return)}
 
 
-def _try_except(vm: Machine, node: ast.Try, scope: Scope, start: int = 0) -> int:
-    """After a statement that may have raised, the rest of the body and the handler are the two arms of a choice."""
+def _try_except(vm: Machine, node: ast.Try, scope: Scope, start: int = 0, doubted: int | None = None) -> int:
+    """After a statement that may have raised, the rest of the body and the handler are the two arms of a choice.
+
+    A statement that only does something unknown is guessed to succeed. Where that guess is not followed, the choice
+    comes before the statement, whose index is then `doubted`.
+    """
     for index in range(start, len(node.body)):
-        earlier, lacking = len(vm.possible_errors), len(vm.inputs.lacking)
+        if vm.inputs.distrusted and index != doubted and (failures := _failures(vm, node, scope, index)):
+            cause = vm.cause("the `try` block may fail", kind="runtime")
+            succeed = partial(_try_except, vm, node, scope, index, index)
+            return fork(vm, Choice(cause, [None] * (1 + len(failures))), [succeed, *failures])
+        earlier, lacking, hazards = len(vm.possible_errors), len(vm.inputs.lacking), len(vm.hazards)
         try:
             with vm.trying():
                 ending = vm.execute(node.body[index : index + 1], scope)
@@ -139,8 +151,10 @@ def _try_except(vm: Machine, node: ast.Try, scope: Scope, start: int = 0) -> int
             del vm.possible_errors[earlier:]
             return handle()
         if len(vm.inputs.lacking) > lacking and (handle := _fallback(vm, node, scope)):
-            del vm.possible_errors[earlier:]
+            del vm.possible_errors[earlier:], vm.hazards[hazards:]
             return handle()
+        if len(vm.hazards) > hazards:
+            _guess_success(vm, node, scope, index, hazards)
         for possible, cause in vm.possible_errors[earlier:]:
             if handle := _handler_for(vm, node, scope, possible):
                 del vm.possible_errors[earlier:]
@@ -149,6 +163,34 @@ def _try_except(vm: Machine, node: ast.Try, scope: Scope, start: int = 0) -> int
         if ending:
             return ending
     return vm.execute(node.orelse, scope)
+
+
+def _guess_key(vm: Machine, statement: ast.stmt, handler: ast.ExceptHandler) -> Hashable:
+    """One helper may be called for a value that is declared, and elsewhere for one that is not."""
+    return "try", vm.frame.file, statement.lineno, handler.lineno, vm.frame.caller and vm.frame.caller.line
+
+
+def _guess_success(vm: Machine, node: ast.Try, scope: Scope, index: int, first_hazard: int) -> None:
+    """Note a guess for each handler that the latest hazards could lead to."""
+    hazards = vm.hazards[first_hazard:]
+    for handler in node.handlers:
+        wanted = vm.evaluate(handler.type, scope) if handler.type else exception_type(BaseException)
+        caught = [each for each in hazards if each[1] is None or catches(vm, wanted, vm.error(each[1], ""))]
+        # A handler that raises leaves no graph, and one that only imports gives the same names another source.
+        is_import = all(isinstance(each, ast.Import | ast.ImportFrom) for each in handler.body)
+        if caught and not (is_import or isinstance(handler.body[-1], ast.Raise)):
+            cause = caught[0][0]
+            reason = f"a `try` block is taken to succeed, although {cause.reason}"
+            place = Place(vm.frame.file, node.body[index].lineno)
+            vm.follows(_guess_key(vm, node.body[index], handler), replace(cause, reason=reason, place=place))
+        if not isinstance(handler.body[-1], ast.Raise):
+            vm.hazards[first_hazard:] = [each for each in vm.hazards[first_hazard:] if each not in caught]
+
+
+def _failures(vm: Machine, node: ast.Try, scope: Scope, index: int) -> list[Callable[[], int]]:
+    """The handlers to run in place of a statement whose success is not to be guessed."""
+    handlers = [each for each in node.handlers if _guess_key(vm, node.body[index], each) in vm.inputs.distrusted]
+    return [partial(_handle, vm, each, scope, vm.error(Exception, "the `try` block fails")) for each in handlers]
 
 
 def _go_on(vm: Machine, node: ast.Try, scope: Scope, start: int, ending: int) -> int:

@@ -29,6 +29,7 @@ class Files:
         if conventions.home_variable and (home := settings.env.get(conventions.home_variable)):
             self.homes = (home.rstrip("/"), *self.homes)
         self.cwd = self.homes[0] if self.homes else self.root
+        self._declared_cwd = settings.env.get("PWD")
         self.last_absent: Cause | None = None  # the latest path that evaluated code looked for in vain
         mounts = {self.root: "", settings.root.as_posix(): ""}
         mounts |= {posixpath.normpath(path): settings.relative(place) for path, place in settings.mounts.items()}
@@ -39,7 +40,7 @@ class Files:
         return f"{self.root}/{path}" if path else self.root
 
     def normalised(self, path: str) -> str:
-        return posixpath.normpath(posixpath.join(self.cwd, path))
+        return posixpath.normpath(posixpath.join(self._declared_cwd or self.cwd, path))
 
     def find(self, path: str) -> str | None:
         """The repository's name for a guest's path, whether or not anything is there. None if it lies elsewhere."""
@@ -82,10 +83,20 @@ class Files:
         return found
 
     def kind(self, vm: Machine, path: str) -> Kind | None:
+        if self.homes and not (path.startswith("/") or self._declared_cwd):
+            self._guess_cwd(vm)
         found = self.locate(vm, path)
         if (kind := self.sources.kind(found)) is None:
             self.last_absent = self._absence(vm, found)
         return kind
+
+    def _guess_cwd(self, vm: Machine) -> None:
+        """Only a test for a relative path rests on this. A file that reads one does not load from anywhere else."""
+        reason = f"a relative path depends on the working directory, which is taken to be `{self.cwd}`"
+        remedy = "Build the path from `__file__`, or declare `PWD` under `env` in the settings."
+        cause = Cause(reason, vm.place, remedy, "env.PWD", "env")
+        if not vm.follows("env.PWD", cause):
+            raise Undecided(Unknown(cause))
 
     def read(self, vm: Machine, path: str) -> bytes:
         found = self.locate(vm, path)

@@ -7,7 +7,7 @@ import posixpath
 from collections.abc import Sequence
 
 from dagdocs.evaluator.attributes import find_attribute
-from dagdocs.evaluator.containers import items_of, sure
+from dagdocs.evaluator.containers import items_of, may_replace, sure
 from dagdocs.evaluator.conventions import STANDARD
 from dagdocs.evaluator.files import Files
 from dagdocs.evaluator.machine import Frame, Machine, Raised, handles
@@ -41,6 +41,9 @@ class Importer:
         if len(specs) < len(parts) and not sole:
             for library in vm.libraries:
                 library.check_import(vm, name)
+            if vm.catching and not self.search.is_installed(name):
+                remedy = "If the deployment has it, list it in the project's requirements."
+                vm.may_fail(vm.cause(f"`{name}` may not be installed", remedy, kind="absent"), ModuleNotFoundError)
             return vm.external(name)
         module: Value = None
         for end, spec in enumerate(specs, 1):
@@ -177,6 +180,9 @@ def _import_all(vm: Machine, module: Value, scope: Scope) -> None:
     if type(module) is not Module:
         if isinstance(module, Unknown):
             scope.module.stars.append(module)
+            if module.cause.kind in ("unseen", "withheld"):
+                vm.touch(scope.names)
+                may_replace(scope.names, [n for n in scope.names if type(n) is str and n[0] != "_"], module.cause)
         return
     names = module.scope.names
     if "__all__" in names:

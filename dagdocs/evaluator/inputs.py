@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Set
+from collections.abc import Hashable, Set
 from typing import Literal
 
 from dagdocs.evaluator.machine import Machine
-from dagdocs.evaluator.values import MISSING, Unknown, Value
+from dagdocs.evaluator.values import MISSING, Cause, Unknown, Value, same
 from dagdocs.settings import Settings
 
 Section = Literal["env", "variables"]
@@ -14,9 +14,9 @@ _NOUNS = {"env": "environment variable", "variables": "Variable"}
 
 
 class Inputs:
-    def __init__(self, settings: Settings, distrusted: Set[str] = frozenset()) -> None:
+    def __init__(self, settings: Settings, distrusted: Set[Hashable] = frozenset()) -> None:
         self.declared: dict[Section, dict[str, Value]] = {"env": dict(settings.env), "variables": settings.variables}
-        self.distrusted = distrusted  # settings whose default has led to an error, so is only a sentinel
+        self.distrusted = distrusted  # the guesses not to follow; that of a default is named by its setting
         self.defaulted: dict[str, Value] = {}  # by setting, in the order of their use
         self.variables_read: dict[str, None] = {}
         self.lacking: list[Unknown] = []  # from each read that would raise if its value were not set
@@ -34,10 +34,10 @@ class Inputs:
             self._use_default(vm, setting, default)
             return default
         if setting not in self._unknowns:
-            remedy = f"Declare `{name}` under `{section}` in the settings."
-            self._unknowns[setting] = vm.unknown(f"the {_noun(setting)} is not declared", remedy, setting, kind=section)
-            self._unknowns[setting].label = name
-        return self._unknowns[setting]
+            self._unknowns[setting] = Unknown(_undeclared(vm, setting), name)
+        if default is MISSING or default is None or isinstance(default, Unknown):
+            return self._unknowns[setting]
+        return Unknown(self._unknowns[setting].cause, name, present=True)
 
     def falls_back(self, vm: Machine, value: Unknown) -> bool:
         """Whether `os.getenv(name) or default` takes the default, as `os.getenv(name, default)` would."""
@@ -54,6 +54,10 @@ class Inputs:
         self._use_default(vm, setting, None)
         return True
 
+    def with_empty_default(self) -> list[str]:
+        """The settings whose default may only stand for "unset", in the order of their use."""
+        return [name for name, default in self.defaulted.items() if default is None or same(default, "")]
+
     def note_required(self, vm: Machine, value: Unknown) -> None:
         if setting := self._setting_of(value):
             vm.assume(f"The {_noun(setting)} is not declared, and is taken to have some value.")
@@ -64,7 +68,15 @@ class Inputs:
 
     def _use_default(self, vm: Machine, setting: str, default: Value) -> None:
         self.defaulted[setting] = default
+        vm.follows(setting, _undeclared(vm, setting, ", so the default in the code is used"))
         vm.assume(f"The {_noun(setting)} is not declared, so the default in the code is used.")
+
+
+def _undeclared(vm: Machine, setting: str, consequence: str = "") -> Cause:
+    section, _, name = setting.partition(".")
+    reason = f"the {_noun(setting)} is not declared{consequence}"
+    remedy = f"Declare `{name}` under `{section}` in the settings."
+    return Cause(reason, vm.place, remedy, setting, "env" if section == "env" else "variables")
 
 
 def _noun(setting: str) -> str:

@@ -1,9 +1,9 @@
-"""Evaluates one file, again if need be: to try a default as a sentinel, or to read on past an error."""
+"""Evaluates one file, again if need be: to see whether an error rests on a guess, or to read on past it."""
 
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable, Iterator, Sequence, Set
+from collections.abc import Callable, Hashable, Iterator, Sequence, Set
 from dataclasses import dataclass
 
 from dagdocs.evaluator import exceptions, functions, loops, patterns  # noqa: F401  (they register their nodes)
@@ -12,21 +12,29 @@ from dagdocs.evaluator.gate import is_raised
 from dagdocs.evaluator.imports import Importer
 from dagdocs.evaluator.inputs import Inputs
 from dagdocs.evaluator.limits import HOST_RECURSION, Limit
-from dagdocs.evaluator.machine import Library, Machine, Raised
+from dagdocs.evaluator.machine import CallSite, Library, Machine, Raised
 from dagdocs.evaluator.scopes import Module
-from dagdocs.evaluator.values import Cause, same
+from dagdocs.evaluator.values import Cause
 from dagdocs.settings import Settings
 
 MAX_RETRIES = 30
 MAX_CHECK_LINES = 6  # from the test whether a file exists to the `raise` that follows from it
 
 
+Attempt = Callable[[Set[Hashable], bool], "Evaluation"]  # takes the guesses not to follow, and whether to be lenient
+
+
 @dataclass
 class Evaluation:
     vm: Machine
     module: Module
+    attempt: Attempt
     error: Raised | None = None  # certain to stop the file from loading
     limited: bool = False  # a budget ran out
+
+    def without(self, guesses: Set[Hashable]) -> Evaluation:
+        """The same file, evaluated without following these guesses either."""
+        return self.attempt(self.vm.inputs.distrusted | guesses, True)
 
 
 def evaluate_file(
@@ -39,19 +47,19 @@ def evaluate_file(
 ) -> Evaluation:
     """`libraries` serve every attempt, so they keep their state in the machine."""
 
-    def attempt(distrusted: Set[str], lenient: bool = False) -> Evaluation:
+    def attempt(distrusted: Set[Hashable], lenient: bool) -> Evaluation:
         vm = machine(file, files, Inputs(settings, distrusted), importer(files, settings, file), libraries)
         vm.lenient = lenient
         for library in vm.libraries:
             library.start(vm)
-        return _run(vm)
+        return _run(Evaluation(vm, vm.importer.main, attempt))
 
     sys.setrecursionlimit(max(sys.getrecursionlimit(), HOST_RECURSION))
-    result, distrusted = _without_sentinels(attempt)
+    result = _past_guessed_errors(attempt(frozenset(), False))
     if (error := result.error) is None:
         return result
     uncertainty = error.uncertainty or _uncertainty(result.vm, error)
-    rest = attempt(distrusted, lenient=True)
+    rest = result.without(frozenset())
     rest.error = None if uncertainty else error
     if uncertainty:
         rest.vm.doubts.insert(0, (error.site, uncertainty))
@@ -69,12 +77,12 @@ def _uncertainty(vm: Machine, error: Raised) -> Cause | None:
 
 
 def _is_in_the_text(error: Raised) -> bool:
-    """Whether the source alone causes an error. Others may come from a default, or from code that was skipped."""
+    """Whether the source alone causes an error. Others may come from code that was skipped."""
     return any(is_raised(error, kind) for kind in (NameError, SyntaxError, ImportError))
 
 
-def _run(vm: Machine) -> Evaluation:
-    result = Evaluation(vm, vm.importer.main)
+def _run(result: Evaluation) -> Evaluation:
+    vm = result.vm
     try:
         vm.importer.load(vm, result.module)
     except Raised as error:
@@ -90,23 +98,27 @@ def _run(vm: Machine) -> Evaluation:
     return result
 
 
-def _without_sentinels(attempt: Callable[[Set[str]], Evaluation]) -> tuple[Evaluation, Set[str]]:
-    """Evaluate, and after an error try again with some defaults unknown. Also gives the settings that were so treated.
+def _past_guessed_errors(result: Evaluation) -> Evaluation:
+    """After an error, try again without some of the guesses: an error that rests on one is not certain.
 
     Code such as `os.getenv("BUCKET", "")` followed by `raise` if it is empty uses its default as a sentinel for
-    "unset". A deployment sets the value, so the error is not certain.
+    "unset", and a deployment sets the value. After any other guess, the file may well fail to load.
     """
-    distrusted: Set[str] = frozenset()
-    result, retries = attempt(distrusted), iter(range(MAX_RETRIES))
-    while (error := result.error) and not _is_in_the_text(error):
-        for candidates, _ in zip(_sentinel_candidates(result.vm.inputs), retries, strict=False):
-            retry = attempt(distrusted | candidates)
+    retries = iter(range(MAX_RETRIES))
+    risks: list[tuple[CallSite, Cause]] = []
+    while (error := result.error) and not is_raised(error, SyntaxError):
+        vm = result.vm
+        for suspects, _ in zip(_suspects(vm), retries, strict=False):
+            retry = result.attempt(vm.inputs.distrusted | set(suspects), False)
             if _gets_further(retry, result):
-                result, distrusted = retry, distrusted | candidates
+                if not set(suspects).issubset(vm.inputs.with_empty_default()):
+                    risks.append((error.site, vm.guesses[suspects[0]].cause))
+                result = retry
                 break
         else:
             break
-    return result, distrusted
+    result.vm.load_risks += risks
+    return result
 
 
 def _gets_further(retry: Evaluation, first: Evaluation) -> bool:
@@ -116,16 +128,18 @@ def _gets_further(retry: Evaluation, first: Evaluation) -> bool:
     return bool(retry.vm.inputs.defaulted.keys() - first.vm.inputs.defaulted.keys())
 
 
-def _sentinel_candidates(inputs: Inputs) -> Iterator[Set[str]]:
-    """Sets of settings whose default may only stand for "unset", in the order in which they are worth trying.
+def _suspects(vm: Machine) -> Iterator[Sequence[Hashable]]:
+    """Groups of guesses that may have led to an error, in the order in which they are worth trying.
 
     The default that was read last before the error is the likeliest. Then come those that are None or empty, singly
-    and together, and at last all defaults at once.
+    and together, then the latest other guesses, and at last all at once.
     """
-    latest_first = list(inputs.defaulted)[::-1]
-    empty = [name for name in latest_first[1:] if any(same(inputs.defaulted[name], blank) for blank in (None, ""))]
-    yield from ({name} for name in latest_first[:1] + empty[:3])
+    latest = list(vm.inputs.defaulted)[-1:]
+    empty = [name for name in reversed(vm.inputs.with_empty_default()) if name not in latest]
+    yield from ([name] for name in latest + empty[:3])
     if len(empty) > 3:
-        yield set(empty)
-    if len(latest_first) > 1:
-        yield set(latest_first)
+        yield empty
+    others = [key for key in reversed(vm.guesses) if key not in latest + empty]
+    yield from ([key] for key in others[:3])
+    if len(vm.guesses) > 1:
+        yield list(reversed(vm.guesses))

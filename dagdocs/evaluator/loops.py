@@ -13,9 +13,9 @@ from dagdocs.evaluator.machine import BREAK, CONTINUE, NEXT, RETURN, Machine, Ra
 from dagdocs.evaluator.operators import truth
 from dagdocs.evaluator.scopes import Scope
 from dagdocs.evaluator.targets import COMPREHENSION, assign
-from dagdocs.evaluator.values import Maybe, Namespace, Unknown, Value
+from dagdocs.evaluator.values import Cause, Maybe, Namespace, Unknown, Value
 
-MAX_UNCERTAIN_TURNS = 3  # of a `while` loop that only an unknown condition can end
+MAX_UNCERTAIN_TURNS = 3  # of a loop that only an unknown can end
 _JUMPS: dict[type, int] = {ast.Pass: NEXT, ast.Continue: CONTINUE, ast.Break: BREAK}
 
 
@@ -31,6 +31,16 @@ def _turn(vm: Machine, body: list[ast.stmt], scope: Scope) -> int:
         ending, onward = NEXT, ending  # some paths go on with the loop
     settle(vm, depth, CONTINUE, onward)
     return NEXT if ending == CONTINUE else ending
+
+
+def _any_number(vm: Machine, node: ast.stmt, cause: Cause, turn: Callable[[], int]) -> int:
+    """One guarded turn is guessed to show all that a loop of unknown length changes. A trial takes more."""
+    reason = f"a loop may change more on its later turns, and {cause.reason}"
+    key = ("turns", vm.frame.file, node.lineno)
+    if not vm.follows(key, Cause(reason, cause.place, cause.remedy, cause.setting, cause.kind), partial=True):
+        for _ in range(MAX_UNCERTAIN_TURNS - 1):
+            turn()
+    return turn()
 
 
 def _loop(vm: Machine, node: ast.For | ast.While, scope: Scope, turns: Callable[[int], int]) -> int:
@@ -62,7 +72,8 @@ def _for(vm: Machine, node: ast.For, scope: Scope) -> int:
     def turns(depth: int) -> int:
         for item in iterate(vm, vm.evaluate(node.iter, scope)):
             if type(item) is Maybe:
-                ending = perhaps(vm, item, partial(turn, item.value), outline(node.target).strip("()"))
+                run = partial(perhaps, vm, item, partial(turn, item.value), outline(node.target).strip("()"))
+                ending = _any_number(vm, node, item.cause, run) if item.repeated else run()
             else:
                 ending = turn(item)
             if ending:
@@ -83,7 +94,9 @@ def _while(vm: Machine, node: ast.While, scope: Scope) -> int:
             if isinstance(answer, Unknown) or uncertain_turns > MAX_UNCERTAIN_TURNS:
                 cause = answer.cause if isinstance(answer, Unknown) else vm.arms[-1].guard.choice.cause
                 choice = Choice(cause, [f"while {outline(node.test)}", None], loop=True)
-                fork(vm, choice, [lambda: _turn(vm, node.body, scope), lambda: NEXT])
+                _any_number(
+                    vm, node, cause, partial(fork, vm, choice, [lambda: _turn(vm, node.body, scope), lambda: NEXT])
+                )
                 only_returns = answer is True and all(arm.reach == RETURN for arm in vm.arms[depth:])
                 return RETURN if only_returns else NEXT
             ending = _turn(vm, node.body, scope)

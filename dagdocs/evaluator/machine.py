@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import ast
 import logging
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, TypeVar
 
 from dagdocs.evaluator.limits import MAX_STEPS, Limit
 from dagdocs.evaluator.values import MISSING, Cause, CauseKind, Maybe, Namespace, Undecided, Unknown, Value
@@ -83,6 +83,14 @@ class CallSite:
         self.line = line
 
 
+class Guess(NamedTuple):
+    """Something that the evaluation took to be so. `guesses.py` finds out whether a graph depends on it."""
+
+    site: CallSite
+    cause: Cause
+    partial: bool  # it is not even likely, so a graph that depends on it is partial
+
+
 class Raised(BaseException):
     """An exception of the evaluated code: its instance, or a built-in type and a message."""
 
@@ -116,6 +124,8 @@ class Machine:
         self.catching = 0  # open `try` blocks
         self.handling: list[Raised] = []
         self.possible_errors: list[tuple[Raised, Cause]] = []  # raised under an unknown condition
+        self.hazards: list[tuple[Cause, type[Exception] | None]] = []  # what may fail in the open `try` blocks, and how
+        self.guesses: dict[Hashable, Guess] = {}
 
         # What the evaluation has to report. `aside` starts each of these afresh.
         self.doubts: list[tuple[CallSite, Cause]] = []  # code that was not evaluated: any graph may lack something
@@ -240,6 +250,19 @@ class Machine:
 
     def assume(self, sentence: str) -> None:
         self.assumptions[sentence] = None
+
+    def follows(self, key: Hashable, cause: Cause, *, partial: bool = False) -> bool:
+        """Whether to follow a guess, which is then noted. `key` names it in every evaluation of the file."""
+        if key in self.inputs.distrusted:
+            return False
+        if key not in self.guesses:
+            self.guesses[key] = Guess(self.site, cause, partial)
+        return True
+
+    def may_fail(self, cause: Cause, error: type[Exception] | None = None) -> None:
+        """Note that something unknown may raise `error`, or by default anything, in a deployment."""
+        if self.catching and cause.kind != "clock":
+            self.hazards.append((cause, error))
 
     def touch(self, container: Value) -> None:
         """Call before changing a dict, list or set, so that the change can be confined to the current arm."""

@@ -82,6 +82,7 @@ class Native(Object):
             raise
         except Exception as error:
             unknown = Unknown(vm.excuse(error, f"this call of `{self.name}`"))
+        vm.may_fail(unknown.cause)
         if self.effects:
             vm.add_doubt(unknown.cause)
         elif type(unknown) is OneOf and any(value is unknown for value in (*args, *kwargs.values())):
@@ -162,6 +163,7 @@ def _call_unknown(vm: Machine, callee: Unknown, args: Args, kwargs: Keywords) ->
     for library in vm.libraries:
         if (result := library.intercept(vm, callee, args, kwargs)) is not MISSING:
             return result
+    vm.may_fail(called_here(vm, callee))
     if callee.cause.kind == "unseen":
         _may_fill(vm, [*args, *kwargs.values()], called_here(vm, callee))
     if not callee.dotted:

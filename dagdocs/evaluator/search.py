@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from dagdocs.evaluator.conventions import STANDARD
+from dagdocs.evaluator.conventions import MODELLED, STANDARD
 from dagdocs.evaluator.files import Files, ancestors
 from dagdocs.evaluator.machine import Machine
 from dagdocs.evaluator.syntax import parse
@@ -94,6 +94,14 @@ class Search:
         names = ((folder, name) for folder in self._around for name in self.sources.names(folder) or ())
         files = (posixpath.join(folder, name) for folder, name in names if _REQUIREMENTS.fullmatch(name))
         return any(listed.search(self.sources.read(file) or b"") for file in files)
+
+    def is_installed(self, module: str) -> bool:
+        """Whether a deployment is sure to have a module from outside the repository."""
+        usual, top = self.files.conventions, module.partition(".")[0]
+        for package, prefix in usual.extras.items():
+            if module.startswith(f"{package}."):
+                return self.is_required(f"{prefix}_{module.removeprefix(f'{package}.').partition('.')[0]}")
+        return top in STANDARD or top in MODELLED or top in usual.installed.values() or self.is_required(top)
 
     def _assumed_layouts(self, vm: Machine, parts: list[str], wanted: Sequence[str]) -> Iterator[list[Spec]]:
         beside = self._specs([f for f in ancestors(posixpath.dirname(self.file)) if f not in self._around], parts)

@@ -10,6 +10,7 @@ AIRFLOW = Conventions(
     common=_COMMON,
     modelled=_MODELLED,
     installed={"apache-airflow": "airflow", "apache-airflow-core": "airflow"},
+    extras={"airflow.providers": "apache-airflow-providers"},
     with_lowercase_constants=frozenset({"airflow"}),
     path_folders=("plugins",),
     source_folders=("include", "src"),
@@ -28,4 +29,6 @@ AIRFLOW = Conventions(
     clone_name="repo",
 )
 
-PREFECT = Conventions(common=_COMMON, modelled=_MODELLED, source_folders=("plugins", "include", "src"))
+PREFECT = Conventions(
+    common=_COMMON, modelled=_MODELLED, installed={"prefect": "prefect"}, source_folders=("plugins", "include", "src")
+)

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
 from pathlib import PurePosixPath
 
+from dagdocs.evaluator.containers import in_some_order
 from dagdocs.evaluator.gate import plain
 from dagdocs.evaluator.machine import Machine
 from dagdocs.evaluator.values import Undecided, Value
@@ -51,7 +52,7 @@ def read(vm: Machine, path: Value) -> bytes:
 def names(vm: Machine, path: Value = ".") -> list[str]:
     found = vm.files.names(vm, _untouched(vm, path, listing=True))
     vm.charge(len(found) // 10)
-    return list(found)
+    return in_some_order(vm, list(found), "a folder's listing")
 
 
 def kind(vm: Machine, path: Value) -> Kind | None:
@@ -108,7 +109,7 @@ def walk(vm: Machine, top: Value, topdown: bool = True, *args: Value, **options:
     def below(folder: str) -> Iterator[Value]:
         listed = names(vm, folder)
         folders = [name for name in listed if can_enter(vm, posixpath.join(folder, name))]
-        row = (folder, folders, sorted({*listed} - {*folders}))
+        row = (folder, folders, [name for name in listed if name not in folders])
         if topdown:
             yield row
         for name in folders:  # the caller may have pruned them

@@ -23,6 +23,7 @@ def _variable(
         if default is MISSING:
             value.present = True
             vm.inputs.lacking.append(value)
+            vm.may_fail(value.cause)
         return value
     if key not in vm.inputs.declared["variables"]:
         return value
