@@ -80,7 +80,19 @@ class Search:
             return specs, False
         if len(specs) == len(parts) or (specs and self.holds_code(specs[-1])):
             return specs, True
-        return next(self._assumed_layouts(vm, parts, wanted), []), False
+        if assumed := next(self._assumed_layouts(vm, parts, wanted), None):
+            return assumed, False
+        inside = self._specs([""], parts[1:])
+        if inside and self.holds_code(inside[-1]) and self._is_own_package(parts[0]):
+            return [Spec("", [""]), *inside], True
+        return [], False
+
+    def _is_own_package(self, name: str) -> bool:
+        """Whether the root of the repository is a package, and its project has this name."""
+        named = rf"""^\s*name\s*=\s*["']?{name.replace("_", "[-_]")}["']?,?\s*$""".encode()
+        texts = (self.sources.read(file) or b"" for file in ("pyproject.toml", "setup.cfg", "setup.py"))
+        is_package = self.sources.kind("__init__.py") == "file"
+        return is_package and any(re.search(named, text, re.IGNORECASE | re.MULTILINE) for text in texts)
 
     def holds_code(self, spec: Spec) -> bool:
         names = (name for folder in spec.folders for name in self.sources.names(folder) or ())

@@ -15,7 +15,7 @@ from dagdocs.evaluator.objects import Method, call, called_here
 from dagdocs.evaluator.values import MISSING, REST, Cause, Set, Unknown, Value
 
 _LOGGING = "critical debug error exception info log pprint print warn warning"
-_HARMLESS = {*_LOGGING.split(), *dir(str), *dir(list), *dir(dict), *dir(set)}
+HARMLESS = {*_LOGGING.split(), *dir(str), *dir(list), *dir(dict), *dir(set)}
 _ONLY_LOOKS = re.compile(r"(assert|check|get|has|is|log|print|validate|verify)(_|$)")
 _CONTAINERS = (list, dict, Set)
 
@@ -25,7 +25,7 @@ class UnseenChanges(Library):
 
     def intercept(self, vm: Machine, callee: Unknown, args: Sequence[Value], kwargs: dict[str, Value]) -> Value:
         name = _name(callee)
-        if not callee.dotted or name in _HARMLESS or _ONLY_LOOKS.match(name):
+        if not callee.dotted or name in HARMLESS or _ONLY_LOOKS.match(name):
             return MISSING
         arguments, cause = [*args, *kwargs.values()], called_here(vm, callee)
         is_private_function = cause.kind == "unseen" and not name[:1].isupper()
@@ -42,7 +42,7 @@ class UnseenChanges(Library):
         if result.call is None or _ONLY_LOOKS.match(name):
             return
         # `registry.update(tables)` fills the registry, but `library.update(tables)` changes the tables.
-        if name in _HARMLESS and (name in _LOGGING.split() or result.call.receiver or _is_constant(result.call.path)):
+        if name in HARMLESS and (name in _LOGGING.split() or result.call.receiver or _is_constant(result.call.path)):
             return
         changeable = list(_changeable([*result.call.args, *result.call.kwargs.values()]))
         if changeable and (result.cause.kind == "unseen" or not _trusts(vm, result.cause, name)):

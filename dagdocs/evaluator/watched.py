@@ -10,7 +10,7 @@ from dagdocs.evaluator.objects import Native, call
 from dagdocs.evaluator.operators import in_place
 from dagdocs.evaluator.values import Value
 
-_METHODS = {
+_METHODS: dict[type, str] = {
     set: "add clear difference_update discard intersection_update pop remove symmetric_difference_update update",
     dict: "__delitem__ __setitem__ clear pop popitem setdefault update",
 }

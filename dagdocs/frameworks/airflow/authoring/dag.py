@@ -8,15 +8,16 @@ from typing import TYPE_CHECKING
 
 from dagdocs.evaluator.branches import Guard, exclusive
 from dagdocs.evaluator.classes import Class, unwrap
-from dagdocs.evaluator.containers import entries_of, items_of, make_dict, make_set, sure
+from dagdocs.evaluator.containers import entries_of, items_of, make_dict, make_set, set_item, sure
 from dagdocs.evaluator.gate import plain
 from dagdocs.evaluator.host_classes import exposed, new
 from dagdocs.evaluator.machine import CallSite, Machine
 from dagdocs.evaluator.objects import Method, Native, call
 from dagdocs.evaluator.operators import truth
 from dagdocs.evaluator.values import MISSING, REST, Cause, Maybe, Text, Unknown, Value, join
+from dagdocs.evaluator.watched import Watched
 from dagdocs.frameworks.airflow.authoring import facts
-from dagdocs.frameworks.airflow.authoring.dag_arguments import check_names, check_start_date
+from dagdocs.frameworks.airflow.authoring.dag_arguments import check_names, check_start_date, params_of
 from dagdocs.frameworks.airflow.authoring.group import Group
 from dagdocs.frameworks.airflow.authoring.linking import for_linkable
 from dagdocs.frameworks.airflow.authoring.placement import NUMBERED, checked_id, stem
@@ -57,8 +58,10 @@ class Dag(AirflowObject):
         self.groups: dict[str, Group] = {}
         self.downstream: dict[str, dict[str, Dependency]] = defaultdict(dict)
         self.upstream: dict[str, dict[str, Dependency]] = defaultdict(dict)
+        self.unlinked: dict[str, list[str]] = {}  # by task: the sources of removed edges, which it still lists
         self.root = new(vm, Group)
         self.root.dag = self
+        self.unseen_results: list[tuple[CallSite, Cause, str]] = []  # of calls in its block, with each callee's name
         self._highest: dict[str, int] = {}
         self._placeholders: dict[Unknown, Task] = {}
 
@@ -131,9 +134,9 @@ class Dag(AirflowObject):
     def attribute(self, vm: Machine, name: str) -> Value:
         if name == "tags" and self.cls.lookup(name) is MISSING:
             return self._tags()
+        if name == "params" and self.cls.lookup(name) is MISSING:
+            return params_of(self)
         if name in facts.DAG_PARAMETERS and name not in self.attrs and self.cls.lookup(name) is MISSING:
-            if name == "params":
-                return self.attrs.setdefault(name, {})
             if name == "schedule_interval" and "schedule" in self.attrs:
                 return self.attrs["schedule"]
             if name.startswith(("on_", "doc_", "desc", "user_", "template_s", "sla_", "dagrun_", "end_")):
@@ -143,6 +146,8 @@ class Dag(AirflowObject):
     def assign_plainly(self, name: str, value: Value) -> None:
         if name in ("dag_id", "_dag_id"):
             self._rename(value)
+        elif name == "task_dict":
+            self._keep_tasks(value)
         else:
             super().assign_plainly(name, value)
 
@@ -245,6 +250,53 @@ class Dag(AirflowObject):
     def disconnect(self, source: str, target: str) -> None:
         del self.downstream[source][target], self.upstream[target][source]
 
+    def _certain_ids(self, ids: Value) -> list[str] | None:
+        """The ids that code leaves in one of Airflow's own containers, or None if they are not certain."""
+        names = [unwrap(name) for name in items_of(self.vm, ids)]
+        unknown = next((name for name in names if isinstance(name, Unknown)), None)
+        if unknown is not None:
+            cause = unknown.cause
+        elif self.vm.guard and self.vm.guard is not self.guard:
+            cause = self.vm.guard.choice.cause
+        elif not self.tasks.keys() >= set(names):
+            cause = self.vm.cause("the code lists an id that is not that of a task")
+        else:
+            return names
+        self.add_doubt(cause, "Tasks or dependencies may be removed or added")
+        return None
+
+    def set_targets(self, source: Task, ids: Value) -> None:
+        """Airflow takes its edges from `downstream_task_ids` alone."""
+        if (names := self._certain_ids(ids)) is None:
+            return
+        for name in self.downstream[source.id].keys() - set(names):
+            self.disconnect(source.id, name)
+            self.unlinked.setdefault(name, []).append(source.id)
+        for name in names:
+            if name not in self.downstream[source.id]:
+                self.connect(source, self.tasks[name])
+
+    def _keep_tasks(self, ids: Value) -> None:
+        if (names := self._certain_ids(ids)) is not None:
+            for name in self.tasks.keys() - set(names):
+                self._drop(name)
+
+    def _drop(self, name: str) -> None:
+        task = self.tasks.pop(name)
+        self.twins.pop(name, None)
+        for source in list(self.upstream[name]):
+            self.disconnect(source, name)
+        for target in list(self.downstream[name]):
+            self.disconnect(name, target)
+            self.unlinked.setdefault(target, []).append(name)
+        if task.group and task in task.group.children:
+            task.group.children.remove(task)
+            task.group.dropped.append(task)
+
+    @exposed("_remove_task")
+    def remove_task(self, task_id: Value) -> None:
+        call(self.vm, self.task_dict().attribute(self.vm, "pop"), [task_id])
+
     @exposed()
     def add_task(self, task: Value) -> None:
         for_linkable(self.vm, task, self, self._add)
@@ -302,8 +354,8 @@ class Dag(AirflowObject):
         return list(self._listed())
 
     @exposed(computed=True)
-    def task_dict(self) -> dict[str, Task]:
-        return dict(self._listed())
+    def task_dict(self) -> Watched:
+        return Watched(self.vm, dict(self._listed()), self._keep_tasks)
 
     @exposed(computed=True)
     def task_group(self) -> Group:
@@ -339,7 +391,7 @@ class Dag(AirflowObject):
 
     @exposed()
     def param(self, name: Value, default: Value = None) -> Value:
-        self.attribute(self.vm, "params")[name] = default
+        set_item(self.vm, params_of(self), name, default)
         return new(self.vm, DagParam)
 
 

@@ -37,6 +37,7 @@ class Group(Linkable):
         self.dag: Dag | None = None
         self.parent: Group | None = None
         self.children: list[Task | Group] = []
+        self.dropped: list[Task] = []  # removed from the DAG, but still among Airflow's `children`
         self.guard = vm.guard
         self.mapped = False
         self.loop: Group | None = None  # the enclosing `.loop()` group, which may be this one
@@ -151,6 +152,10 @@ class Group(Linkable):
             self.children.append(member)
         return task
 
+    @exposed("_remove")
+    def forget(self, task: Value) -> None:
+        """The task stays in the DAG until that is told too."""
+
     @exposed("__iter__", "iter_tasks")
     def iterate(self) -> list[Task]:
         return list(self.tasks())
@@ -165,7 +170,7 @@ class Group(Linkable):
 
     @exposed("children", computed=True)
     def children_by_id(self) -> dict[str, Value]:
-        return {child.id: child for child in self.children}
+        return {child.id: child for child in (*self.children, *self.dropped)}
 
     @exposed("get_child_by_label", "__getitem__")
     def child(self, label: Value) -> Value:

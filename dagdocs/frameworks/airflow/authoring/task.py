@@ -11,7 +11,9 @@ from dagdocs.evaluator.gate import ATOMS
 from dagdocs.evaluator.host_classes import exposed, new
 from dagdocs.evaluator.machine import Machine
 from dagdocs.evaluator.values import MISSING, REST, Maybe, OneOf, Set, Text, Unknown, Value, join
+from dagdocs.evaluator.watched import Watched
 from dagdocs.frameworks.airflow.authoring import facts
+from dagdocs.frameworks.airflow.authoring.dag_arguments import params_of
 from dagdocs.frameworks.airflow.authoring.linking import Linkable, for_linkable
 from dagdocs.frameworks.airflow.authoring.outputs import Output, holds_output, link_outputs
 from dagdocs.frameworks.airflow.authoring.placement import Placement, checked_id, place
@@ -23,6 +25,7 @@ if TYPE_CHECKING:
     from dagdocs.frameworks.airflow.authoring.dag import Dag
     from dagdocs.frameworks.airflow.authoring.group import Group
 
+_CALLBACKS = {f"on_{event}_callback" for event in ("execute", "failure", "retry", "skipped", "success")}
 _UNSET = {
     "owner": "airflow",
     "retries": 0,
@@ -64,8 +67,9 @@ class Task(Linkable):
 
     @property
     def is_assumed(self) -> bool:
-        """Whether it is taken for a task only because it has a `task_id` argument."""
-        return self.has_unseen_base and not self._origin.endswith(facts.OPERATOR_ENDINGS)
+        """Whether unseen code may give it another id: it is a private library's, or is only taken for a task."""
+        is_private = self.cls.unseen is not None and self.cls.unseen.cause.kind == "unseen"
+        return self.has_unseen_base and (is_private or not self._origin.endswith(facts.OPERATOR_ENDINGS))
 
     @exposed("__init__")
     def construct(self, /, *args: Value, **kwargs: Value) -> None:
@@ -139,12 +143,23 @@ class Task(Linkable):
                 link_outputs(self, value, name)
 
     def attribute(self, vm: Machine, name: str) -> Value:
+        if name == "params" and self.cls.lookup(name) is MISSING:
+            return params_of(self, self.dag and self.dag.attrs.get("params"))
+        if name in _CALLBACKS and self.ready and self.state.version.major >= 3 and not self.mapped:
+            return self._callbacks(name)
         if name not in self.attrs and self.cls.lookup(name) is MISSING:
-            if name in ("inlets", "outlets", "params"):
-                return self.attrs.setdefault(name, {} if name == "params" else [])
+            if name in ("inlets", "outlets"):
+                return self.attrs.setdefault(name, [])
             if name in _UNSET or name.startswith(("on_", "doc_")):
                 return _UNSET.get(name)
         return super().attribute(vm, name)
+
+    def _callbacks(self, name: str) -> Value:
+        """Airflow 3 makes a list of what the constructor is given."""
+        value = self.attrs.get(name)
+        if value is self.given.get(name) and not isinstance(value, list | Unknown):
+            self.attrs[name] = [] if value is None else list(value) if isinstance(value, tuple | set) else [value]
+        return self.attrs.get(name)
 
     def assign_plainly(self, name: str, value: Value) -> None:
         if name == "dag":
@@ -152,6 +167,9 @@ class Task(Linkable):
                 each(self.vm, value, self._move)
             elif value is not None:
                 self._move(value)
+            return
+        if name in ("downstream_task_ids", "_downstream_task_ids"):
+            self._set_targets(value)
             return
         super().assign_plainly(name, value)
         self.inherited.pop(name, None)
@@ -283,13 +301,18 @@ class Task(Linkable):
     def downstream_list(self) -> list[Task]:
         return self.neighbours(upstream=False)
 
-    @exposed(computed=True)
+    @exposed("upstream_task_ids", "_upstream_task_ids", computed=True)
     def upstream_task_ids(self) -> Set:
-        return Set(task.id for task in self.neighbours(upstream=True))
+        unlinked = self.dag.unlinked.get(self.id, ()) if self.dag else ()
+        return Set([*(task.id for task in self.neighbours(upstream=True)), *unlinked])
 
-    @exposed(computed=True)
-    def downstream_task_ids(self) -> Set:
-        return Set(task.id for task in self.neighbours(upstream=False))
+    @exposed("downstream_task_ids", "_downstream_task_ids", computed=True)
+    def downstream_task_ids(self) -> Watched:
+        return Watched(self.vm, Set(task.id for task in self.neighbours(upstream=False)), self._set_targets)
+
+    def _set_targets(self, ids: Value) -> None:
+        if self.dag:
+            self.dag.set_targets(self, ids)
 
     @exposed()
     def get_direct_relatives(self, upstream: bool = False) -> list[Task]:

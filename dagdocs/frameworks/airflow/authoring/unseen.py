@@ -11,6 +11,7 @@ from dagdocs.evaluator.host_classes import model_class
 from dagdocs.evaluator.machine import Library, Machine
 from dagdocs.evaluator.object_and_type import OBJECT
 from dagdocs.evaluator.objects import Keywords, call, called_here
+from dagdocs.evaluator.unseen_changes import HARMLESS
 from dagdocs.evaluator.values import MISSING, Namespace, Unknown, Value, options
 from dagdocs.frameworks.airflow.authoring.dag import Dag
 from dagdocs.frameworks.airflow.authoring.group import Group
@@ -20,14 +21,13 @@ from dagdocs.frameworks.airflow.authoring.outputs import Output
 from dagdocs.frameworks.airflow.authoring.state import state_of
 from dagdocs.frameworks.conventions import AIRFLOW
 
-_LOGGING = "critical debug error exception info log pprint print warn warning"
-_HARMLESS = {*_LOGGING.split(), *dir(str), *dir(list), *dir(dict), *dir(set)}
 # The packages that build no graphs.
 _NO_GRAPHS = (AIRFLOW.common | STANDARD) - {"astro", "astronomer", "cosmos", "dagfactory", "gusty"}
 
 _OPERATOR_MODULE = re.compile(r"airflow\.(.*\.)?(operators|sensors|transfers)\.")
 _NO_OPERATOR = re.compile(r".*(Builder|Config|Generator|Hook|Instance|Key|Link|Mix[iI]n|Trigger|_pull)")
 _ONLY_LOOKS = re.compile(r"(assert|log|print|validate|verify)(_|$)")
+_LOOKS_UP = re.compile(r"^(get|has|is)_|(?i:logg|config|setting|secret|env)")
 _MAKES_TASKS = re.compile(r"(?i)task|operator|sensor|group|(^|_)(add|attach|build|create|generate|make)")
 _MAKES_DAGS = re.compile(r"(^|_)(?i:dags?)($|_|[A-Z])|[a-z]D(ag|AG)")
 _MAY_MAKE_DAGS = re.compile(r"(?i)pipeline|workflow|factory|generat|build|create|make|register")
@@ -57,10 +57,12 @@ class UnseenCode(Library):
 
     def intercept(self, vm: Machine, callee: Unknown, args: Sequence[Value], kwargs: Keywords) -> Value:
         name = _name(callee)
-        if name in _HARMLESS:
+        if name in HARMLESS:
             return MISSING
         if cls := _unseen_container(vm, callee):
             return call(vm, cls, args, kwargs)
+        if name == "override" and "task_id" in kwargs and _may_build(callee):
+            return _overridden(vm, callee, kwargs)
         if "task_id" in kwargs and (task := _as_task(vm, callee, kwargs)) is not MISSING:
             return task
         arguments = [*args, *kwargs.values()]
@@ -82,7 +84,7 @@ class UnseenCode(Library):
 
     def discarded(self, vm: Machine, result: Unknown) -> None:
         dag, name = state_of(vm).dag, _name(result)
-        is_harmless = name in _HARMLESS or _ONLY_LOOKS.match(name)
+        is_harmless = name in HARMLESS or _ONLY_LOOKS.match(name)
         if dag and _may_build(result) and not is_harmless and (result.dotted or "." in result.label):
             dag.add_doubt(result.cause, f"`{name}` may add tasks")
 
@@ -100,6 +102,13 @@ def _mixin(base: Unknown) -> Class:
     cls = Class(_name(base), [OBJECT])
     cls.unseen = base
     return cls
+
+
+def _overridden(vm: Machine, override: Unknown, chosen: Keywords) -> Value:
+    """`function.override(task_id=…)` shows that a function is a `@task`."""
+    path = override.dotted and override.dotted.removesuffix(".override")
+    function = Unknown(override.cause, override.label.removesuffix(".override"), path)
+    return call(vm, call(vm, vm.external("airflow.decorators.task"), (), chosen), [function])
 
 
 def _as_task(vm: Machine, callee: Unknown, kwargs: Keywords) -> Value:
@@ -126,10 +135,23 @@ def _judge_by_name(vm: Machine, callee: Unknown, describes_dag: bool) -> None:
     if state.dag:
         if callee.dotted and _MAKES_TASKS.search(name):
             state.dag.add_doubt(cause, f"`{name}` may add tasks")
+        elif _may_give_graph(callee):
+            state.dag.unseen_results.append((vm.site, cause, name))
     elif describes_dag or _MAKES_DAGS.search(name):
         state.likely_dag_calls.append((vm.site, cause))
-    elif _MAY_MAKE_DAGS.search(callee.dotted or name):
+    elif _MAY_MAKE_DAGS.search(callee.dotted or name) or (_may_give_graph(callee) and _is_top_level(vm)):
         state.possible_dag_calls.append((vm.site, cause))
+
+
+def _may_give_graph(callee: Unknown) -> bool:
+    """Whether it is a private library's function whose name does not say that it only looks something up."""
+    name = _name(callee)
+    is_function = callee.cause.kind == "unseen" and bool(callee.dotted) and not name[:1].isupper()
+    return is_function and not (_ONLY_LOOKS.match(name) or _LOOKS_UP.search(name))
+
+
+def _is_top_level(vm: Machine) -> bool:
+    return vm.frame.file == vm.file and vm.frame.depth == 1
 
 
 def _unseen_container(vm: Machine, unknown: Unknown) -> Class | None:

@@ -1,0 +1,45 @@
+"""Finds the calls of unseen code in a DAG's block whose results may be tasks."""
+
+from collections.abc import Iterable, Iterator
+
+from dagdocs.evaluator.classes import Instance
+from dagdocs.evaluator.machine import CallSite
+from dagdocs.evaluator.values import Cause, Maybe, OneOf, Unknown, Value
+from dagdocs.frameworks.airflow.authoring.dag import Dag
+
+
+def unexplained_calls(dag: Dag) -> Iterator[tuple[CallSite, Cause, str]]:
+    """A result that some task is given as an argument is taken to be data. Any other may be a task."""
+    used = _causes_in_arguments(dag) if dag.unseen_results else set()
+    for site, cause, name in dag.unseen_results:
+        if cause not in used:
+            yield site, cause, f"`{name}` may add tasks"
+
+
+def _causes_in_arguments(dag: Dag) -> set[Cause]:
+    pending, seen, causes = [*dag.tasks.values()], set(), set()
+    for value in pending:
+        if id(value) in seen:
+            continue
+        seen.add(id(value))
+        if isinstance(value, Unknown):
+            causes.add(value.cause)
+        pending += _parts(value)
+    return causes
+
+
+def _parts(value: Value) -> Iterable[Value]:
+    match value:
+        case OneOf():
+            return value.options
+        case Maybe():
+            return [value.value]
+        case Unknown(call=call) if call:
+            return [*call.args, *call.kwargs.values()]
+        case Instance():
+            return [*value.attrs.values(), value.payload]
+        case dict():
+            return value.values()
+        case list() | tuple() | set():
+            return value
+    return ()
