@@ -274,6 +274,7 @@ class Dag(Record, frozen=True, kw_only=True):
     variables: Name[tuple[str, ...]] = ()  # read while the file is parsed
     assumptions: Prose[tuple[str, ...]] = ()  # sentences
     inferred: Plain[bool] = False  # the framework has no graph until it runs; this one comes from the flow's source
+    uncertain: Private[bool] = False  # it may not exist, or may have another id
     stand_in: Plain[bool] = False  # stands for a file from which no DAG could be read; its id is the file's path
     has_unknown_tags: Private[bool] = False  # it may have more than `tags`, so `exclude_tags` may match it
     digests: Private[dict[str, str] | None] = None  # by argument name, `params.NAME`, and CODE for a flow's body

@@ -125,6 +125,9 @@ def _changes(host: type, name: str) -> Callable[..., Value]:
                 return _reads(host, name)(vm, container, *args)
             for arg in (container, *args):
                 certain(vm, arg)
+            if host is set and name == "pop" and container:
+                container.remove(first := items_of(vm, container)[0])
+                return first
             if kwargs.get("key") is not None:
                 kwargs["key"] = callback(vm, kwargs["key"])
             return call_host(vm, getattr(container, name), args, kwargs)

@@ -245,11 +245,20 @@ def _with(vm: Machine, node: ast.With, scope: Scope) -> int:
 def _with_items(vm: Machine, items: Sequence[ast.withitem], body: list[ast.stmt], scope: Scope) -> int:
     if not items:
         return vm.execute(body, scope)
-    manager = vm.evaluate(items[0].context_expr, scope)
+    source = items[0].context_expr
+    manager = vm.evaluate(source, scope)
+    if len(items) == 1 and isinstance(source, ast.Call) and _is_suppress(manager):
+        handler = ast.ExceptHandler(ast.Tuple(source.args, ast.Load()), None, [ast.copy_location(ast.Pass(), source)])
+        return _try_except(vm, ast.Try(body, [ast.copy_location(handler, source)], [], []), scope)
     if type(manager) is OneOf:
         choice = Choice(manager.cause, [None] * len(manager.options))
         return fork(vm, choice, [partial(_managed, vm, m, items, body, scope) for m in manager.options])
     return _managed(vm, manager, items, body, scope)
+
+
+def _is_suppress(manager: Value) -> bool:
+    """Whether it is `contextlib.suppress`, whose block is read as a `try` block."""
+    return isinstance(manager, Instance) and manager.cls.library and manager.name == "suppress"
 
 
 def _managed(vm: Machine, manager: Value, items: Sequence[ast.withitem], body: list[ast.stmt], scope: Scope) -> int:

@@ -10,20 +10,23 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Iterator, Sequence, Set
 from typing import Literal, NamedTuple
 
-from dagdocs.evaluator.findings import unresolved
+from msgspec.structs import replace
+
+from dagdocs.evaluator.findings import distinct, unresolved, with_remedy
 from dagdocs.evaluator.interpreter import Evaluation
 from dagdocs.evaluator.limits import MAX_STEPS
 from dagdocs.evaluator.machine import Guess
-from dagdocs.model import Finding
+from dagdocs.model import UNRESOLVED, Catalog, Dag, Finding, Status
 
 MAX_TRIALS = 24  # for one file, which together may take as many steps as one evaluation
 
-Aspect = Literal["others", "existence", "graph", "schedule"]
+Aspect = Literal["others", "existence", "graph", "schedule", "refusal"]
 _EFFECTS: dict[Aspect, str] = {
     "others": "The file may define DAGs that are not shown",
     "existence": "The DAG may not exist, or may have another id",
     "graph": "The tasks or their dependencies may differ",
     "schedule": "The schedule may differ",
+    "refusal": "The file may not load",
 }
 
 
@@ -36,7 +39,9 @@ class Shape(NamedTuple):
     partial: bool
     parts: Set[Hashable]  # its tasks and edges, each with whether it is certain
     schedule: object
-    settings: Set[str | None]  # those that its doubts ask for
+    refused: bool  # the framework would refuse the graph
+    settings: frozenset[str | None]  # those that its doubts ask for
+    schedule_setting: str | None  # the one that would make its schedule known
 
 
 class Decision(NamedTuple):
@@ -54,22 +59,21 @@ class Decision(NamedTuple):
 class _Difference(NamedTuple):
     shape: Shape | None  # None for a graph that only the trial has
     aspect: Aspect
-    settings: Set[str | None]
+    settings: frozenset[str | None]
 
 
-def decisions(
-    evaluation: Evaluation, shapes: Sequence[Shape], shapes_of: Callable[[Evaluation], Sequence[Shape]]
-) -> list[Decision]:
-    """`shapes` are those of `evaluation`, and `shapes_of` gives those of a trial."""
+def decisions(evaluation: Evaluation, shapes_of: Callable[[Evaluation], Sequence[Shape]]) -> list[Decision]:
     guesses = dict(evaluation.vm.guesses)
     if not guesses or evaluation.error or evaluation.limited:
         return []
+    shapes = shapes_of(evaluation)
     found: list[Decision] = []
 
     def blame(key: Hashable, differences: Sequence[_Difference]) -> None:
         guess = guesses[key]
         for shape, aspect, _ in differences:
-            if not (shape and shape.partial and guess.partial):  # else it has nothing to add
+            adds_nothing = shape and shape.partial and guess.partial and aspect != "refusal"
+            if not adds_nothing:
                 found.append(Decision(key, guess, shape.id if shape else None, aspect))
 
     pending, trials, steps = [list(guesses)], 0, MAX_STEPS
@@ -80,15 +84,18 @@ def decisions(
         trials, steps = trials + 1, steps - (MAX_STEPS - trial.vm.steps)
         if not differences:
             continue
+        # A default that is not followed is an unknown, whose doubts name it. That saves further trials.
         named = [key for key in keys if any(key in each.settings for each in differences)]
         if len(keys) == 1 or trials >= MAX_TRIALS or steps <= 0:
             for key in named or keys:
                 blame(key, differences)
-        elif named:
+        elif all(each.settings.intersection(named) for each in differences):
             for key in named:
                 blame(key, [each for each in differences if key in each.settings])
             if others := [key for key in keys if key not in named]:
                 pending.append(others)
+        elif 0 < len(named) < len(keys):
+            pending += [[key for key in keys if key not in named], named]
         else:
             pending += [keys[len(keys) // 2 :], keys[: len(keys) // 2]]
     return list(dict.fromkeys(found))
@@ -103,11 +110,12 @@ def _differences(shapes: Sequence[Shape], tried: Sequence[Shape]) -> Iterator[_D
     for shape in shapes:
         if shape.id not in namesakes:
             renamed = new.get(shape.line)
-            yield _Difference(shape, "existence", renamed.settings if renamed else set())
+            yield _Difference(shape, "existence", renamed.settings if renamed else frozenset())
             continue
-        aspects = [_aspect(shape, other) for other in namesakes[shape.id]]
-        if None not in aspects and aspects[0]:
-            yield _Difference(shape, aspects[0], namesakes[shape.id][0].settings)
+        other = min(namesakes[shape.id], key=lambda other: len(_aspects(shape, other)))
+        for aspect in _aspects(shape, other):
+            settings = frozenset([other.schedule_setting]) if aspect == "schedule" else other.settings
+            yield _Difference(shape, aspect, settings)
     # A graph that is made where one was already shown as uncertain, or lost its id, is no news.
     explained = {shape.line for shape in shapes if shape.uncertain or shape.id not in namesakes}
     for line, other in new.items():
@@ -115,9 +123,45 @@ def _differences(shapes: Sequence[Shape], tried: Sequence[Shape]) -> Iterator[_D
             yield _Difference(None, "others", other.settings)
 
 
-def _aspect(shape: Shape, other: Shape) -> Aspect | None:
-    if other.uncertain and not shape.uncertain:
-        return "existence"
-    if other.parts != shape.parts or (other.partial and not shape.partial):
-        return "graph"
-    return "schedule" if other.schedule != shape.schedule else None
+def _aspects(shape: Shape, other: Shape) -> list[Aspect]:
+    may_vanish = other.uncertain and not shape.uncertain
+    differs: dict[Aspect, bool] = {
+        "existence": may_vanish,
+        "graph": other.parts != shape.parts or (other.partial and not shape.partial and not may_vanish),
+        "schedule": other.schedule != shape.schedule,
+        "refusal": shape.refused and not other.refused,
+    }
+    return [aspect for aspect, found in differs.items() if found]
+
+
+def marked(catalog: Catalog, file: str, found: Sequence[Decision], last_resort: str) -> Catalog:
+    """The catalog of one file, with a finding for each decision, and with no error that rests on one."""
+    if not found:
+        return catalog
+    by_dag: dict[str | None, list[Decision]] = {}
+    for decision in found:
+        by_dag.setdefault(decision.dag, []).append(decision)
+    findings = [_softened(each, by_dag.get(each.dag, [])) for each in catalog.findings]
+    findings += [decision.finding(file) for decision in found if decision.aspect != "refusal"]
+    refused = {each.dag for each in findings if each.is_load_failure}
+    doubted = {each.dag for each in catalog.findings if each.is_doubt}
+    dags = [_marked_dag(dag, by_dag.get(dag.id, []), dag.id in refused, dag.id in doubted) for dag in catalog.dags]
+    return replace(catalog, dags=tuple(dags), findings=tuple(distinct(with_remedy(findings, last_resort))))
+
+
+def _softened(finding: Finding, found: Sequence[Decision]) -> Finding:
+    """A refusal that rests on a guess is only a doubt."""
+    aspect = "schedule" if finding.rule == "invalid-schedule" else "refusal"
+    cause = next((each.guess.cause for each in found if each.aspect in (aspect, "existence")), None)
+    if cause is None or not finding.is_load_failure:
+        return finding
+    message = f"{_EFFECTS['refusal']}: {cause.reason}. {finding.message}"
+    return replace(finding, rule=UNRESOLVED, level="info", message=message, remedy=cause.remedy, setting=cause.setting)
+
+
+def _marked_dag(dag: Dag, found: Sequence[Decision], is_refused: bool, is_doubted: bool) -> Dag:
+    if not found or is_refused:
+        return dag
+    was_partial = dag.status == "partial" or (dag.status == "failed" and is_doubted)
+    status: Status = "partial" if was_partial or any(each.guess.partial for each in found) else "complete"
+    return replace(dag, status=status, uncertain=dag.uncertain or any(each.aspect == "existence" for each in found))

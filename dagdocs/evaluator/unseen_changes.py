@@ -5,10 +5,12 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 
 from dagdocs.evaluator.branches import if_present
 from dagdocs.evaluator.classes import Instance
 from dagdocs.evaluator.containers import any_items, blur, may_replace
+from dagdocs.evaluator.conventions import STANDARD
 from dagdocs.evaluator.functions import Function
 from dagdocs.evaluator.machine import Library, Machine, Raised
 from dagdocs.evaluator.objects import Method, call, called_here
@@ -30,11 +32,10 @@ class UnseenChanges(Library):
         arguments, cause = [*args, *kwargs.values()], called_here(vm, callee)
         is_private_function = cause.kind == "unseen" and not name[:1].isupper()
         changeable = list(_changeable(arguments)) if is_private_function else []
-        functions = [each for each in arguments if _is_own_function(each)]
-        if (changeable or functions) and not _trusts(vm, cause, name):
+        if changeable and not _trusts(vm, cause, name):
             _change(vm, changeable, cause)
-            for function in functions:
-                _perhaps_call(vm, function, cause)
+        if callee.dotted.partition(".")[0] in STANDARD:  # such as a pool of threads
+            _may_call(vm, arguments, cause, name)
         return MISSING
 
     def discarded(self, vm: Machine, result: Unknown) -> None:
@@ -44,7 +45,9 @@ class UnseenChanges(Library):
         # `registry.update(tables)` fills the registry, but `library.update(tables)` changes the tables.
         if name in HARMLESS and (name in _LOGGING.split() or result.call.receiver or _is_constant(result.call.path)):
             return
-        changeable = list(_changeable([*result.call.args, *result.call.kwargs.values()]))
+        arguments = [*result.call.args, *result.call.kwargs.values()]
+        _may_call(vm, arguments, result.cause, name)
+        changeable = list(_changeable(arguments))
         if changeable and (result.cause.kind == "unseen" or not _trusts(vm, result.cause, name)):
             _change(vm, changeable, result.cause)
 
@@ -98,10 +101,13 @@ def _change(vm: Machine, changeable: Sequence[Value], cause: Cause) -> None:
         (container.append if isinstance(container, list) else container.add)(any_items(vm, anything))
 
 
-def _perhaps_call(vm: Machine, function: Value, cause: Cause) -> None:
-    """Only what the call changes counts, not what it fails to evaluate."""
-    arguments = any_items(vm, Unknown(cause))
-    doubts = len(vm.doubts)
-    with suppress(Raised):
-        if_present(vm, arguments, lambda: call(vm, function, [arguments], {REST: arguments}))
+def _may_call(vm: Machine, arguments: Sequence[Value], cause: Cause, name: str) -> None:
+    """Unless it is guessed not to, call each function among the arguments. Only what that changes counts."""
+    functions = [each for each in arguments if _is_own_function(each)]
+    if not functions or _trusts(vm, cause, name):
+        return
+    anything, doubts = any_items(vm, Unknown(cause)), len(vm.doubts)
+    for function in functions:
+        with suppress(Raised):
+            if_present(vm, anything, partial(call, vm, function, [anything], {REST: anything}))
     del vm.doubts[doubts:]

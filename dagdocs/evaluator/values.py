@@ -150,11 +150,6 @@ class Set(set[Value]):
     def __repr__(self) -> str:
         return f"{{{repr(list(self))[1:-1]}}}" if self else "set()"
 
-    def pop(self) -> Value:
-        first = next(iter(self)) if self else super().pop()
-        self.remove(first)
-        return first
-
 
 class FrozenSet(frozenset[Value]):
     def __iter__(self) -> Iterator[Value]:

@@ -12,6 +12,7 @@ from dagdocs.evaluator.machine import CallSite
 from dagdocs.evaluator.values import Unknown, options
 from dagdocs.extract.verdicts import Doubts, cycle_finding, find_cycle
 from dagdocs.frameworks.airflow.authoring.dag import Dag
+from dagdocs.frameworks.airflow.authoring.unused import unexplained_calls
 from dagdocs.frameworks.airflow.to_records import own_doubt, task_doubt
 from dagdocs.model import Finding, Schedule
 
@@ -20,7 +21,7 @@ def doubts(dag: Dag) -> Doubts:
     found = Doubts()
     if guard := uncertain_guard([dag.guard]):
         found.add(dag.site, guard.choice.cause, "The DAG may not exist, or may be one of several")
-    for site, cause, effect in dag.doubts:
+    for site, cause, effect in (*dag.doubts, *unexplained_calls(dag)):
         found.add(site, cause, effect)
     for task in dag.tasks.values():
         if guard := task_doubt(dag, task):

@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from dagdocs import model
-from dagdocs.evaluator import findings
+from dagdocs.evaluator import findings, guesses
+from dagdocs.evaluator.branches import uncertain_guard
 from dagdocs.evaluator.files import Files
 from dagdocs.evaluator.interpreter import Evaluation, evaluate_file
-from dagdocs.evaluator.values import options
+from dagdocs.evaluator.unseen_changes import UnseenChanges
 from dagdocs.extract.verdicts import Judged, catalog_of
 from dagdocs.frameworks import Job, stand_in
 from dagdocs.frameworks.airflow import checks
@@ -18,6 +19,7 @@ from dagdocs.frameworks.airflow.authoring.state import State, state_of
 from dagdocs.frameworks.airflow.authoring.unseen import UnseenCode
 from dagdocs.frameworks.airflow.declarative import Declarative
 from dagdocs.frameworks.airflow.idioms import IDIOMS
+from dagdocs.frameworks.airflow.shapes import collected, shapes
 from dagdocs.frameworks.airflow.to_model import describe
 from dagdocs.frameworks.airflow.to_records import AirflowConverter
 from dagdocs.frameworks.conventions import AIRFLOW
@@ -32,32 +34,26 @@ _LAST_RESORT = "Use the live reader for this repository."
 
 def read(job: Job, sources: Sources, settings: Settings) -> model.Catalog:
     files = Files(sources, settings, job.folder, AIRFLOW)
-    libraries = [Stdlib(), IoWatcher(), UnseenEdits(), Airflow(job.version, job.options), Declarative(), UnseenCode()]
+    libraries = [
+        Stdlib(),
+        IoWatcher(),
+        UnseenEdits(),
+        Airflow(job.version, job.options),
+        Declarative(),
+        UnseenCode(),
+        UnseenChanges(),
+    ]
     evaluation = evaluate_file(job.file, files, settings, libraries)
     state = state_of(evaluation.vm)
+    decided = guesses.decisions(evaluation, shapes)
     convert = AirflowConverter(IDIOMS)
-    judged = [_judge(dag, evaluation, convert, job, settings) for dag in _found(evaluation, state)]
+    judged = [_judge(dag, evaluation, convert, job, settings) for dag in collected(evaluation)]
     missing = _missing(evaluation, state, bool(judged))
     catalog = catalog_of(evaluation, judged, missing, _LAST_RESORT, settings.show_values)
     if evaluation.limited and not (judged or evaluation.error):
         found = tuple(replace(finding, dag=job.file) for finding in catalog.findings)
         return replace(catalog, dags=(stand_in(job.file, job.framework, "partial"),), findings=found)
-    return catalog
-
-
-def _found(evaluation: Evaluation, state: State) -> list[Dag]:
-    """The DAGs that Airflow collects. Of a file that was not read to its end, all that it made."""
-    if evaluation.error or evaluation.limited or evaluation.vm.doubts:
-        return state.dags
-    held = [option for value in evaluation.module.scope.names.values() for option in options(value)]
-    found = {id(value): value for value in held if isinstance(value, Dag)}
-    if not state.version.surely_before(2, 4):
-        found |= {id(dag): dag for dag in state.dags if dag.registered}
-    pending = list(found.values())
-    for dag in pending:
-        children = (task.attrs.get("subdag") for task in dag.tasks.values())
-        pending += [found.setdefault(id(c), c) for c in children if isinstance(c, Dag) and id(c) not in found]
-    return [dag for dag in state.dags if id(dag) in found or dag.guard]
+    return guesses.marked(catalog, job.file, decided, _LAST_RESORT)
 
 
 def _missing(evaluation: Evaluation, state: State, has_dags: bool) -> Iterator[model.Finding]:
@@ -76,6 +72,8 @@ def _judge(dag: Dag, evaluation: Evaluation, convert: AirflowConverter, job: Job
     # Lines that were not reached may add tags.
     record.has_unknown_tags = bool(evaluation.error or evaluation.limited) or dag.has_unknown_tags()
     described = describe(record, dag.state.version.major, vm.files.sources, job.folder, settings)
+    if uncertain_guard([dag.guard]):
+        described = replace(described, uncertain=True)
     refusals = [*checks.cycle(dag), *checks.rule_after_setup(dag), *checks.invalid_schedule(dag, described.schedule)]
     return Judged(described, checks.doubts(dag), refusals, [*checks.moving_start_date(dag), *checks.warnings(dag)])
 

@@ -15,6 +15,7 @@ from dagdocs.evaluator.limits import MAX_STEPS, Limit
 from dagdocs.evaluator.machine import Library, Machine, Raised
 from dagdocs.evaluator.scopes import Module
 from dagdocs.evaluator.syntax import parse
+from dagdocs.evaluator.unseen_changes import UnseenChanges
 from dagdocs.evaluator.values import Cause, Value
 from dagdocs.frameworks import Job
 from dagdocs.frameworks.conventions import PREFECT
@@ -35,7 +36,7 @@ def evaluate(
 ) -> Evaluation:
     files = Files(sources, settings, job.folder, PREFECT)
     return evaluate_file(
-        job.file, files, settings, [UnseenEdits(), model, Stdlib(), IoWatcher()], FlowImporter, machine
+        job.file, files, settings, [UnseenEdits(), model, Stdlib(), IoWatcher(), UnseenChanges()], FlowImporter, machine
     )
 
 

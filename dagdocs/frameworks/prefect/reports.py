@@ -1,10 +1,10 @@
 """Limits, refusals, and the catalog of one file of flows."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from dagdocs.evaluator import findings
+from dagdocs.evaluator import findings, guesses
 from dagdocs.evaluator.interpreter import Evaluation
 from dagdocs.evaluator.limits import Limit
 from dagdocs.evaluator.machine import CallSite, Machine
@@ -54,8 +54,18 @@ _RULE_ERRORS = {
 }
 
 
-def catalog(evaluation: Evaluation, flows: Sequence[Recorded], idioms: Idioms, job: Job, settings: Settings) -> Catalog:
-    """A file that only might have defined a flow, and shows no sign of one, has nothing to report."""
+def catalog(
+    evaluation: Evaluation,
+    flows: Sequence[Recorded],
+    flows_of: Callable[[Evaluation], Sequence[Recorded]],
+    idioms: Idioms,
+    job: Job,
+    settings: Settings,
+) -> Catalog:
+    """`flows_of` gave `flows`, and gives those of each trial.
+
+    A file that only might have defined a flow, and shows no sign of one, has nothing to report.
+    """
     vm = evaluation.vm
     hidden = list(_hidden_flows(evaluation))
     troubled = {site.place.file for site, _ in vm.doubts} | (
@@ -68,7 +78,27 @@ def catalog(evaluation: Evaluation, flows: Sequence[Recorded], idioms: Idioms, j
     judged = [
         Judged(build_dag(each.record, idioms, surroundings), each.doubts, each.refusals, each.remarks) for each in flows
     ]
-    return catalog_of(evaluation, judged, hidden, _LAST_RESORT, settings.show_values)
+    decided = guesses.decisions(
+        evaluation, lambda tried: [_shape(each) for each in (flows if tried is evaluation else flows_of(tried))]
+    )
+    found = catalog_of(evaluation, judged, hidden, _LAST_RESORT, settings.show_values)
+    return guesses.marked(found, job.file, decided, _LAST_RESORT)
+
+
+def _shape(flow: Recorded) -> guesses.Shape:
+    record = flow.record
+    tasks = {(task.id, task.condition is None) for task in record.tasks}
+    return guesses.Shape(
+        id=record.id,
+        line=record.line,
+        uncertain=False,  # the doubt about its existence makes it partial
+        partial=bool(flow.doubts),
+        parts=tasks | {(edge.source, edge.target, edge.uncertain) for edge in record.edges},
+        schedule=record.schedule,
+        refused=bool(flow.refusals),
+        settings=frozenset(cause.setting for cause in flow.doubts),
+        schedule_setting=None,
+    )
 
 
 def _hidden_flows(evaluation: Evaluation) -> Iterator[Finding]:

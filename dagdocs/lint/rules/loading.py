@@ -71,15 +71,15 @@ def duplicate_dag_id(dag: Dag, repository: Repository) -> Iterator[Problem]:
     """Two DAGs have the same id.
 
     Airflow keeps only one of them, and which one can change from one parse to the next. Within a file it does so
-    without any message. Each of the DAGs gets the finding.
+    without any message. Each of the DAGs gets the finding, unless it is not certain that two of them exist.
     """
-    if not FRAMEWORKS[dag.framework].unique_ids or has_holes(dag.id):
+    if not FRAMEWORKS[dag.framework].unique_ids or has_holes(dag.id) or dag.uncertain:
         return
-    namesakes = repository.lineage.named(dag.framework, dag.id)
+    namesakes = [twin for twin in repository.lineage.named(dag.framework, dag.id) if not twin.uncertain]
     if len(namesakes) > 1 and any(twin.file != dag.file for twin in namesakes):
         files = first_few(twin.file for twin in namesakes if twin.file != dag.file)
         yield Problem(f"The DAG id `{dag.id}` is also used in {files}.", remedy="Rename or remove one of them.")
-    elif len(namesakes) > 1 and dag.status != "partial":  # else they may be the two arms of an unknown condition
+    elif len(namesakes) > 1:
         yield Problem(f"The DAG id `{dag.id}` is used more than once in this file.", remedy="Give each its own id.")
 
 

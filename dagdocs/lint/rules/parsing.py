@@ -51,10 +51,11 @@ parse_time_io = reported(
 unresolved = reported(
     "unresolved",
     "info",
-    """Something that dagdocs cannot know shapes a graph, or may hide a DAG.
+    """Something that dagdocs cannot know shapes a graph or a schedule, or may hide a DAG.
 
-    This is no fault in the DAG. It marks a graph as partial, and the rules that need a whole graph pass over it. The
-    finding says what was unknown and which setting would supply it, such as `variables`, `env` or `paths`.
+    This is no fault in the DAG. If dagdocs could follow a likely guess, such as the default of a Variable, the graph
+    stays complete. Otherwise it is partial, and the rules that need a whole graph pass over it. The finding says what
+    was unknown and which setting would supply it, such as `variables`, `env` or `paths`.
     """,
     bad="""
     with DAG("sales"):
@@ -63,7 +64,7 @@ unresolved = reported(
     """,
     good="""
     with DAG("sales"):
-        for region in os.environ.get("REGIONS", "eu,us").split(","):
+        for region in ["eu", "us"]:
             EmptyOperator(task_id=f"load_{region}")
     """,
 )

@@ -45,7 +45,6 @@ COMPLETE = {
     ),
     "an arm that raises": ('if not os.getenv("KEY"):\n    raise ValueError("unset")\nop("a")', "a"),
     "an unknown argument": ('op("a", retries=int(Variable.get("n")), pool=os.environ["P"])', "a"),
-    "a default": ('op(Variable.get("x", "a")) >> op(os.getenv("Y") or "b")', "a>b"),
     "a sentinel": ('key = Variable.get("key", "")\nif not key:\n    raise ValueError\nop("a")', "a"),
     "logging": ('import structlog\nstructlog.get_logger().info("made", task=op("a"))', "a"),
     "a library that may be missing": ('try:\n    import corp\nexcept ImportError:\n    raise\nop("a")', "a"),

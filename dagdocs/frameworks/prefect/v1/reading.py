@@ -1,7 +1,10 @@
 """Reads the flows of one file."""
 
+from functools import partial
+
 from msgspec.structs import replace
 
+from dagdocs.evaluator.interpreter import Evaluation
 from dagdocs.evaluator.machine import Machine
 from dagdocs.evaluator.scopes import Module
 from dagdocs.evaluator.values import Cause
@@ -22,6 +25,11 @@ _REMEDY = "Assign it to a variable of its own at the top level of the file."
 
 def read(job: Job, sources: Sources, settings: Settings) -> Catalog:
     evaluation = importing.evaluate(job, sources, settings, Prefect1())
+    flows_of = partial(_flows, job)
+    return reports.catalog(evaluation, flows_of(evaluation), flows_of, Prefect1Idioms(), job, settings)
+
+
+def _flows(job: Job, evaluation: Evaluation) -> list[reports.Recorded]:
     vm, convert = evaluation.vm, PrefectConverter(Prefect1Idioms())
     recorded: dict[Flow, reports.Recorded] = {}
     if not evaluation.limited:
@@ -32,8 +40,7 @@ def read(job: Job, sources: Sources, settings: Settings) -> Catalog:
             if not evaluation.limited:
                 _doubt_existence(flow, "it is made only when the file is run as a script")
             recorded[flow] = record_of(flow, convert)
-    flows = [each._replace(record=replace(each.record, **timing(flow))) for flow, each in recorded.items()]
-    return reports.catalog(evaluation, flows, convert.idioms, job, settings)
+    return [each._replace(record=replace(each.record, **timing(flow))) for flow, each in recorded.items()]
 
 
 def _imported(vm: Machine, module: Module) -> list[Flow]:

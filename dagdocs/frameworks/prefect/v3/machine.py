@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from copy import copy
 from functools import cached_property, lru_cache, partial
 from typing import Any, ClassVar
@@ -163,6 +163,10 @@ class FlowMachine(Machine):
         """For each open expression, the values of its parts so far."""
         return [[]]
 
+    def follows(self, key: Hashable, cause: Cause, *, partial: bool = False) -> bool:
+        """How often and in which order a body's loops turn is part of the run, and no doubt about its graph."""
+        return (partial and self.state.run is not None) or super().follows(key, cause, partial=partial)
+
     def evaluate(self, node: ast.expr, scope: Scope) -> Value:
         if (run := self.state.run) is None:
             return super().evaluate(node, scope)
@@ -207,6 +211,7 @@ class FlowMachine(Machine):
     def _step_over(self, run: Run, node: ast.stmt, scope: Scope, error: Raised) -> int:
         if isinstance(node, ast.Raise | ast.Assert) or is_raised(error, SystemExit):
             run.raised.add(error)
+            self.state.has_raised = True
         if self.catching:
             raise error
         if error in run.raised:

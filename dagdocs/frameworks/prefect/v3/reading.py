@@ -1,9 +1,11 @@
 """Reads the flows of one file."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import yaml
 
+from dagdocs.evaluator.interpreter import Evaluation
 from dagdocs.evaluator.machine import CallSite, Machine
 from dagdocs.evaluator.scopes import Module
 from dagdocs.evaluator.values import Cause, Unknown, options
@@ -25,6 +27,20 @@ from dagdocs.sources import Sources
 
 def read(job: Job, sources: Sources, settings: Settings) -> Catalog:
     evaluation = importing.evaluate(job, sources, settings, Prefect3(), FlowMachine)
+    flows_of = partial(_flows, job)
+    flows = flows_of(evaluation)
+    # Code that raises may do so because a value is unset, which it is not in a deployment.
+    if (
+        state(evaluation.vm).has_raised
+        and (unset := evaluation.vm.inputs.with_empty_default())
+        and not evaluation.error
+    ):
+        evaluation = evaluation.without(set(unset))
+        flows = flows_of(evaluation)
+    return reports.catalog(evaluation, flows, flows_of, Prefect3Idioms(), job, settings)
+
+
+def _flows(job: Job, evaluation: Evaluation) -> list[reports.Recorded]:
     vm, convert = evaluation.vm, PrefectConverter(Prefect3Idioms())
     importing.run_scripts(vm, evaluation.module, job)
     for file in job.related:
@@ -34,7 +50,7 @@ def read(job: Job, sources: Sources, settings: Settings) -> Catalog:
     if evaluation.error or evaluation.limited:  # lines that were not reached may deploy a flow with tags
         for each in flows:
             each.record.has_unknown_tags = True
-    return reports.catalog(evaluation, flows, convert.idioms, job, settings)
+    return flows
 
 
 def _distinct(vm: Machine) -> Iterator[Flow]:

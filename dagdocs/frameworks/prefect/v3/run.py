@@ -61,6 +61,7 @@ class State:
     def __init__(self) -> None:
         self.flows: list[Flow] = []  # those that the scanned file makes
         self.run: Run | None = None
+        self.has_raised = False  # the body of some flow has reached a `raise`
 
 
 def state(vm: Machine) -> State:

@@ -1,0 +1,57 @@
+"""The DAGs that Airflow collects from an evaluated file, and what a trial compares of them."""
+
+from collections.abc import Hashable
+
+from dagdocs.evaluator.branches import uncertain_guard
+from dagdocs.evaluator.guesses import Shape
+from dagdocs.evaluator.interpreter import Evaluation
+from dagdocs.evaluator.values import Unknown, options
+from dagdocs.frameworks.airflow import checks
+from dagdocs.frameworks.airflow.authoring.dag import Dag
+from dagdocs.frameworks.airflow.authoring.state import state_of
+from dagdocs.frameworks.airflow.idioms import IDIOMS
+from dagdocs.frameworks.airflow.to_records import AirflowConverter, own_doubt, task_doubt
+
+
+def collected(evaluation: Evaluation) -> list[Dag]:
+    """Of a file that was not read to its end, all the DAGs that it made."""
+    vm, state = evaluation.vm, state_of(evaluation.vm)
+    dags = state.dags
+    if any(getattr(module, "file", None) == vm.file for module in vm.importer.modules.values()):
+        # A file that imports itself, as a package's `__init__.py` may, runs twice and replaces its own DAGs.
+        dags = list({(dag.id, dag.site.place): dag for dag in dags}.values())
+    if evaluation.error or evaluation.limited or vm.doubts:
+        return dags
+    held = [option for value in evaluation.module.scope.names.values() for option in options(value)]
+    found = {id(value): value for value in held if isinstance(value, Dag)}
+    if not state.version.surely_before(2, 4):
+        found |= {id(dag): dag for dag in dags if dag.registered}
+    pending = list(found.values())
+    for dag in pending:
+        children = (task.attrs.get("subdag") for task in dag.tasks.values())
+        pending += [found.setdefault(id(c), c) for c in children if isinstance(c, Dag) and id(c) not in found]
+    return [dag for dag in dags if id(dag) in found or dag.guard]
+
+
+def shapes(evaluation: Evaluation) -> list[Shape]:
+    convert = AirflowConverter(IDIOMS)
+    return [_shape(dag, convert) for dag in collected(evaluation)]
+
+
+def _shape(dag: Dag, convert: AirflowConverter) -> Shape:
+    parts: set[Hashable] = {(name, task_doubt(dag, task) is None) for name, task in dag.tasks.items()}
+    for source, targets in dag.downstream.items():
+        parts.update((source, target, own_doubt(dag, edge.guards) is None) for target, edge in targets.items())
+    causes = [*checks.doubts(dag), *(cause for _, cause in dag.vm.doubts)]
+    schedule = dag.attrs.get("schedule")
+    return Shape(
+        id=dag.id,
+        line=dag.site.line,
+        uncertain=uncertain_guard([dag.guard]) is not None,
+        partial=bool(causes),
+        parts=parts,
+        schedule=convert(schedule),
+        refused=any(checks.cycle(dag)) or any(checks.rule_after_setup(dag)),
+        settings=frozenset(cause.setting for cause in causes),
+        schedule_setting=schedule.cause.setting if isinstance(schedule, Unknown) else None,
+    )
