@@ -91,7 +91,7 @@ HARMLESS = {
     "a loop that fills an argument": 'ns = []\nfor n in os.environ["N"]:\n    ns.append(n)\nop("a", doc=ns)',
     "a list that a library only logs": 'import corp\nns = ["a"]\ncorp.log.info(ns)\n[op(n) for n in ns]',
     "a result in an argument": 'from corp import render\nop("a", doc=f"see {render(1)}")',
-    "a callback that a library wraps": 'import corp\ndef f(c):\n    c.page()\nop("a", on_failure_callback=corp.wrap(f))',
+    "a callback that a library wraps": 'import corp\ndef f(c):\n    c.page()\nop("a", on_retry_callback=corp.wrap(f))',
 }
 
 
