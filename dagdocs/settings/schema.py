@@ -73,6 +73,7 @@ class Settings(Section, frozen=True, kw_only=True):
     exclude_tags: tuple[str, ...] = ()
     show_source: bool = False
     show_values: bool = False
+    show_readmes: bool = True  # and the images that docs take from the repository
     show_data: bool = True
 
     prefix: str = "dags"

@@ -47,7 +47,7 @@ class TeamDocs:
 
     def readme(self, folder: str) -> Readme | None:
         if folder not in self._readmes:
-            self._readmes[folder] = self._read(folder)
+            self._readmes[folder] = self._read(folder) if self._settings.show_readmes else None
         return self._readmes[folder]
 
     def introductions(self) -> list[Readme]:
@@ -69,6 +69,8 @@ class TeamDocs:
 
     def images(self) -> dict[str, str]:
         """Where to find the images that the DAGs' docs and the READMEs asked for so far show, by their path."""
+        if not self._settings.show_readmes:
+            return {}
         docs = {(readme.file, readme.text) for readme in self._readmes.values() if readme}
         docs.update((dag.file, doc) for dag in self._dags for doc in _docs(dag))
         paths = sorted({path for file, text in docs for path in prose.image_paths(text, file)})

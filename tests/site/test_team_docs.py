@@ -62,6 +62,11 @@ def test_codeowners_stands_in_for_the_default_owner_only(site):
     assert "@acme/all 11 DAGs" in Document(site / "dags/-/owners/index.html").text
 
 
+def test_show_readmes_keeps_readmes_and_images_out(tmp_path):
+    published = everything_in(mkdocs_build(tmp_path, {"show_readmes": False}, FILES))
+    assert not re.search(b"All of it|Ask first|pixels", published)
+
+
 def test_nothing_about_an_excluded_dag_is_published(tmp_path, caplog):
     files = {
         "README.md": r"Mind MERGER\_PLAN.",
