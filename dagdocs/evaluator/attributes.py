@@ -42,6 +42,8 @@ def _look_up(vm: Machine, value: Value, name: str) -> Value:
         return host_attribute(vm, value, name)
     if type(value) is Text and (member := TYPES[str].own(name)) is not MISSING:
         return member.bound_to(vm, value, TYPES[str])
+    if value.cause.kind == "unseen":
+        vm.may_fail(value.cause, AttributeError)
     if value.dotted and "(" not in value.dotted:
         member = vm.external(f"{value.dotted}.{name}")
         if name == "__name__" and isinstance(member, Unknown):  # right, unless the library renames it

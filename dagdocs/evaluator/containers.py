@@ -197,6 +197,7 @@ def unpack(vm: Machine, value: Value, size: int, star: int | None = None) -> lis
         value, star = rows, None
     items = items_of(vm, value)
     if (uncertain := first_maybe(vm, items)) is not None:
+        vm.may_fail(uncertain.cause, ValueError)
         return [uncertain.derive() for _ in range(size)]
     needed = size if star is None else size - 1
     if len(items) < needed:

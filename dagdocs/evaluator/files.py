@@ -29,7 +29,7 @@ class Files:
         if conventions.home_variable and (home := settings.env.get(conventions.home_variable)):
             self.homes = (home.rstrip("/"), *self.homes)
         self.cwd = self.homes[0] if self.homes else self.root
-        self._declared_cwd = settings.env.get("PWD")
+        self._declared_cwd: str | None = settings.env.get("PWD")
         self.last_absent: Cause | None = None  # the latest path that evaluated code looked for in vain
         mounts = {self.root: "", settings.root.as_posix(): ""}
         mounts |= {posixpath.normpath(path): settings.relative(place) for path, place in settings.mounts.items()}

@@ -6,6 +6,8 @@ import ast
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 
+from msgspec.structs import replace
+
 from dagdocs.evaluator.branches import Choice, fork, if_present, perhaps, settle
 from dagdocs.evaluator.conditions import outline
 from dagdocs.evaluator.containers import iterate, like, make_dict, make_set, sure
@@ -33,13 +35,17 @@ def _turn(vm: Machine, body: list[ast.stmt], scope: Scope) -> int:
     return NEXT if ending == CONTINUE else ending
 
 
-def _any_number(vm: Machine, node: ast.stmt, cause: Cause, turn: Callable[[], int]) -> int:
+def _further_turns(vm: Machine, node: ast.stmt | ast.expr, cause: Cause) -> range:
     """One guarded turn is guessed to show all that a loop of unknown length changes. A trial takes more."""
-    reason = f"a loop may change more on its later turns, and {cause.reason}"
-    key = ("turns", vm.frame.file, node.lineno)
-    if not vm.follows(key, Cause(reason, cause.place, cause.remedy, cause.setting, cause.kind), partial=True):
-        for _ in range(MAX_UNCERTAIN_TURNS - 1):
-            turn()
+    cause = replace(cause, reason=f"a loop may change more on its later turns, and {cause.reason}")
+    return range(
+        0 if vm.follows(("turns", vm.frame.file, node.lineno), cause, partial=True) else MAX_UNCERTAIN_TURNS - 1
+    )
+
+
+def _any_number(vm: Machine, node: ast.stmt, cause: Cause, turn: Callable[[], int]) -> int:
+    for _ in _further_turns(vm, node, cause):
+        turn()
     return turn()
 
 
@@ -129,6 +135,9 @@ def _over(
     for item in items:
         vm.charge(1)
         assign(vm, target, sure(item), scope)
+        if type(item) is Maybe and item.repeated and isinstance(element, ast.Call):
+            for _ in _further_turns(vm, element, item.cause):
+                guarded(vm, item, _produce(vm, element, rest, scope))
         produced = _produce(vm, element, rest, scope)
         yield from guarded(vm, item, produced, outline(target).strip("()")) if type(item) is Maybe else produced
 

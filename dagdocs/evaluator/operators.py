@@ -140,6 +140,7 @@ def _partly_known(vm: Machine, name: str, left: Value, right: Value) -> Value:
     for library in vm.libraries:
         if (result := library.combine(vm, name, left, right, unknown)) is not MISSING:
             return result
+    vm.may_fail(unknown.cause)
     return unknown.derive()
 
 

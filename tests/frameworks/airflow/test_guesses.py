@@ -46,6 +46,11 @@ DECIDING = {
         "a",
         None,
     ),
+    "a member that may be missing": (
+        'import corp\ntry:\n    corp.flag\n    op("a")\nexcept AttributeError:\n    pass',
+        "a",
+        "stubs.corp",
+    ),
     "a relative path": ('if os.path.exists("dags/sql"):\n    op("a")', "a", "env.PWD"),
 }
 PARTIAL = {
@@ -71,6 +76,10 @@ PARTIAL = {
     "a function given to a thread": (
         'import threading\nns = []\nthreading.Thread(target=lambda: ns.append("a")).start()\n[op(n) for n in ns]'
     ),
+    "a method given to a pool": 'import concurrent.futures as f\nns = []\nf.ThreadPoolExecutor().submit(ns.append, "a")\n[*map(op, ns)]',
+    "a later turn of a comprehension": 'seen = []\ndef f(n):\n    seen and op("a")\n    seen.append(n)\n[f(n) for n in os.environ["N"]]',
+    "a class given to a library": 'import corp\nclass C:\n    ns = ["a"]\ncorp.tune(C)\n[op(n) for n in C.ns]',
+    "no task but a library's object": 'import corp\nloader = corp.Loader("a")',
     "a shuffle by a library": 'import numpy\nns = ["a", "b"]\nnumpy.random.shuffle(ns)\nchain(*map(op, ns))',
     "a result that is only kept": 'from corp import run_model\nop("a")\nmodels = [run_model(n) for n in "bc"]',
     "an edge that may be removed": (
@@ -182,6 +191,16 @@ def test_an_owner_that_a_library_may_set_is_not_the_default_one(tmp_path):
     (dag,) = read(tmp_path, source).dags
     assert "airflow" not in dag.owners
     assert dag.tasks[0].owner != "airflow"
+
+
+def test_a_star_import_may_replace_what_is_set_above_it(tmp_path):
+    (dag,) = read(tmp_path, 'names = ["a"]\nfrom corp import *\nwith DAG("a"):\n    [op(n) for n in names]').dags
+    assert dag.status == "partial"
+
+
+def test_a_dag_that_may_not_exist_is_no_certain_duplicate(tmp_path):
+    source = 'a = DAG("a")\nif os.getenv("E", "dev") == "dev":\n    b = DAG("b")'
+    assert {dag.id: dag.uncertain for dag in read(tmp_path, source).dags} == {"a": False, "b": True}
 
 
 def test_a_file_that_only_calls_a_library_may_define_dags(tmp_path):

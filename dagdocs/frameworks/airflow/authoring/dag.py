@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from dagdocs.evaluator.branches import Guard, exclusive
 from dagdocs.evaluator.classes import Class, unwrap
@@ -41,6 +41,15 @@ class Dependency:
         self.label: Value = None
 
 
+class BlockCall(NamedTuple):
+    """A call of a private library while a DAG is open."""
+
+    site: CallSite
+    cause: Cause
+    name: str
+    gives_data: bool  # to judge by its name
+
+
 class Dag(AirflowObject):
     guest_name = "DAG"
 
@@ -61,7 +70,7 @@ class Dag(AirflowObject):
         self.unlinked: dict[str, list[str]] = {}  # by task: the sources of removed edges, which it still lists
         self.root = new(vm, Group)
         self.root.dag = self
-        self.unseen_results: list[tuple[CallSite, Cause, str]] = []  # of calls in its block, with each callee's name
+        self.unseen_calls: list[BlockCall] = []
         self._highest: dict[str, int] = {}
         self._placeholders: dict[Unknown, Task] = {}
 
@@ -90,6 +99,8 @@ class Dag(AirflowObject):
             self.attrs["schedule"] = self.attrs.pop("timetable")
         defaults = self.attrs.get("default_args")
         self.attrs["default_args"] = {} if defaults is None else make_dict(vm, entries_of(vm, defaults))
+        if isinstance(self.attrs.get("template_searchpath"), str):
+            self.attrs["template_searchpath"] = [self.attrs["template_searchpath"]]
         if "catchup_by_default" in self.state.switches:
             self.attrs.setdefault("catchup", self.state.switches["catchup_by_default"])
         if self.cls.unseen is not None and self.has_unseen_base:

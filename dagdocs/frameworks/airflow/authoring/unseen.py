@@ -13,7 +13,7 @@ from dagdocs.evaluator.object_and_type import OBJECT
 from dagdocs.evaluator.objects import Keywords, call, called_here
 from dagdocs.evaluator.unseen_changes import HARMLESS
 from dagdocs.evaluator.values import MISSING, Namespace, Unknown, Value, options
-from dagdocs.frameworks.airflow.authoring.dag import Dag
+from dagdocs.frameworks.airflow.authoring.dag import BlockCall, Dag
 from dagdocs.frameworks.airflow.authoring.group import Group
 from dagdocs.frameworks.airflow.authoring.linking import Linkable, for_linkable
 from dagdocs.frameworks.airflow.authoring.operators import looks_like_operator, unseen_operator
@@ -27,7 +27,7 @@ _NO_GRAPHS = (AIRFLOW.common | STANDARD) - {"astro", "astronomer", "cosmos", "da
 _OPERATOR_MODULE = re.compile(r"airflow\.(.*\.)?(operators|sensors|transfers)\.")
 _NO_OPERATOR = re.compile(r".*(Builder|Config|Generator|Hook|Instance|Key|Link|Mix[iI]n|Trigger|_pull)")
 _ONLY_LOOKS = re.compile(r"(assert|log|print|validate|verify)(_|$)")
-_LOOKS_UP = re.compile(r"^(get|has|is)_|(?i:logg|config|setting|secret|env)")
+_LOOKS_UP = re.compile(r"^(get|has|is)_|(?i:logg|client|config|env|hook|secret|setting)")
 _MAKES_TASKS = re.compile(r"(?i)task|operator|sensor|group|(^|_)(add|attach|build|create|generate|make)")
 _MAKES_DAGS = re.compile(r"(^|_)(?i:dags?)($|_|[A-Z])|[a-z]D(ag|AG)")
 _MAY_MAKE_DAGS = re.compile(r"(?i)pipeline|workflow|factory|generat|build|create|make|register")
@@ -135,23 +135,22 @@ def _judge_by_name(vm: Machine, callee: Unknown, describes_dag: bool) -> None:
     if state.dag:
         if callee.dotted and _MAKES_TASKS.search(name):
             state.dag.add_doubt(cause, f"`{name}` may add tasks")
-        elif _may_give_graph(callee):
-            state.dag.unseen_results.append((vm.site, cause, name))
+        elif callee.dotted and callee.cause.kind == "unseen":
+            state.dag.unseen_calls.append(BlockCall(vm.site, cause, name, name[:1].isupper() or _only_looks_up(name)))
     elif describes_dag or _MAKES_DAGS.search(name):
         state.likely_dag_calls.append((vm.site, cause))
-    elif _MAY_MAKE_DAGS.search(callee.dotted or name) or (_may_give_graph(callee) and _is_top_level(vm)):
+    elif _MAY_MAKE_DAGS.search(callee.dotted or name) or _is_used_by_the_file(vm, callee):
         state.possible_dag_calls.append((vm.site, cause))
 
 
-def _may_give_graph(callee: Unknown) -> bool:
-    """Whether it is a private library's function whose name does not say that it only looks something up."""
-    name = _name(callee)
-    is_function = callee.cause.kind == "unseen" and bool(callee.dotted) and not name[:1].isupper()
-    return is_function and not (_ONLY_LOOKS.match(name) or _LOOKS_UP.search(name))
+def _only_looks_up(name: str) -> bool:
+    return bool(_ONLY_LOOKS.match(name) or _LOOKS_UP.search(name))
 
 
-def _is_top_level(vm: Machine) -> bool:
-    return vm.frame.file == vm.file and vm.frame.depth == 1
+def _is_used_by_the_file(vm: Machine, callee: Unknown) -> bool:
+    """Whether the top level of the scanned file calls a private library for more than a value."""
+    is_top_level = vm.frame.file == vm.file and vm.frame.depth == 1
+    return is_top_level and callee.cause.kind == "unseen" and bool(callee.dotted) and not _only_looks_up(_name(callee))
 
 
 def _unseen_container(vm: Machine, unknown: Unknown) -> Class | None:

@@ -9,10 +9,13 @@ from dagdocs.frameworks.airflow.authoring.dag import Dag
 
 
 def unexplained_calls(dag: Dag) -> Iterator[tuple[CallSite, Cause, str]]:
-    """A result that some task is given as an argument is taken to be data. Any other may be a task."""
-    used = _causes_in_arguments(dag) if dag.unseen_results else set()
-    for site, cause, name in dag.unseen_results:
-        if cause not in used:
+    """A result that some task is given as an argument is taken to be data. So is one whose name says so.
+
+    In a DAG that shows no task, any call may have made them all.
+    """
+    used = _causes_in_arguments(dag) if dag.unseen_calls else set()
+    for site, cause, name, gives_data in dag.unseen_calls:
+        if not dag.tasks or not (gives_data or cause in used):
             yield site, cause, f"`{name}` may add tasks"
 
 
