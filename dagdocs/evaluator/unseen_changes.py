@@ -15,7 +15,7 @@ from dagdocs.evaluator.functions import Function
 from dagdocs.evaluator.machine import Library, Machine, Raised
 from dagdocs.evaluator.objects import Method, call, called_here
 from dagdocs.evaluator.scopes import Module
-from dagdocs.evaluator.values import MISSING, REST, Cause, Set, Unknown, UnseenCall, Value
+from dagdocs.evaluator.values import MISSING, Cause, Set, Unknown, UnseenCall, Value
 
 _LOGGING = "critical debug error exception info log pprint print warn warning"
 HARMLESS = {*_LOGGING.split(), *dir(str), *dir(list), *dir(dict), *dir(set)}
@@ -130,5 +130,5 @@ def _may_call(vm: Machine, arguments: Sequence[Value], cause: Cause, name: str) 
     anything, doubts = any_items(vm, Unknown(cause)), len(vm.doubts)
     for function in functions:
         with suppress(Raised):
-            if_present(vm, anything, partial(call, vm, function, [anything], {REST: anything}))
+            if_present(vm, anything, partial(call, vm, function, [anything]))
     del vm.doubts[doubts:]

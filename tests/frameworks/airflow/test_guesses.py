@@ -76,8 +76,12 @@ PARTIAL = {
     "a function given to a thread": (
         'import threading\nns = []\nthreading.Thread(target=lambda: ns.append("a")).start()\n[op(n) for n in ns]'
     ),
-    "a method given to a pool": 'import concurrent.futures as f\nns = []\nf.ThreadPoolExecutor().submit(ns.append, "a")\n[*map(op, ns)]',
-    "a later turn of a comprehension": 'seen = []\ndef f(n):\n    seen and op("a")\n    seen.append(n)\n[f(n) for n in os.environ["N"]]',
+    "a method given to a pool": (
+        'import concurrent.futures as f\nns = []\nf.ThreadPoolExecutor().submit(ns.append, "a")\n[*map(op, ns)]'
+    ),
+    "a later turn of a comprehension": (
+        'seen = []\ndef f(n):\n    seen and op("a")\n    seen.append(n)\n[f(n) for n in os.environ["N"]]'
+    ),
     "a class given to a library": 'import corp\nclass C:\n    ns = ["a"]\ncorp.tune(C)\n[op(n) for n in C.ns]',
     "no task but a library's object": 'import corp\nloader = corp.Loader("a")',
     "a shuffle by a library": 'import numpy\nns = ["a", "b"]\nnumpy.random.shuffle(ns)\nchain(*map(op, ns))',
