@@ -19,6 +19,7 @@ _SCRIPTS = (
     "placement",
     "layout",
     "picture",
+    "culling",
     "camera",
     "keyboard",
     "panel",

@@ -96,6 +96,7 @@ def site(request, tmp_path_factory, serve):
         "index": "[go](sales.md) [deep](sales/#task-us) [atlas](several.md)",
         "sales": with_table(SALES, RUNS),
         "long": with_table(CHAIN, [CHAIN_RUN]),
+        "huge": graph.viewer(graph.from_dag(dag("huge", *(f"t{n}>t{n + 1}" for n in range(600))))),
         "cluster": with_table(CLUSTER),
         "stack": with_table(STACK),
         "together": f'<div data-dg-together>{graph.viewer(MAP, "one")}<div style="height:2000px"></div>'
@@ -284,6 +285,25 @@ def test_a_picture_that_waits_for_the_script_opens_at_its_first_task(visit):
     page = visit("long/")
     expect(page.locator(".dg-large")).to_have_count(1)
     expect(node(page, "t0")).to_be_in_viewport()
+
+
+def test_a_huge_picture_draws_what_is_near_the_view_and_loses_nothing(visit):
+    page = visit("huge/")
+    expect(node(page, "t0")).to_be_in_viewport()
+    expect(node(page, "t500")).to_be_hidden()
+    for view, picture in [("Sankey", ".dg-sankey"), ("Graph", ".dg-graph")]:
+        page.get_by_role("tab", name=view).click()
+        page.get_by_role("searchbox").fill("t500")
+        page.keyboard.press("Enter")
+        expect(page.locator(f'{picture} [data-node="t501"]')).to_be_in_viewport()
+        expect(page.locator(f'{picture} > :not(.dg-far) > [data-ends="500 501"]')).to_have_count(1)
+    press(page, "Neighbourhood")
+    expect(page.locator(".dg-graph [data-node]:visible")).to_have_count(3)
+    press(page, "Neighbourhood")
+    picture = downloaded(page)
+    assert (picture.count("data-node="), picture.count("data-ends=")) == (601, 600)
+    press(page, "Fit")
+    expect(page.locator(".dg-graph .dg-far > * > *")).to_have_count(0)
 
 
 def test_new_layouts_have_no_overlaps(visit):

@@ -5,9 +5,11 @@ const LEGIBLE = 0.7; // the scale at which a picture opens when it is too large 
 const SMALLEST_WHOLE = 0.5;
 
 class Camera {
-  constructor(view) {
+  constructor(view, nodes) {
     this.view = view;
     this.element = view.querySelector("svg");
+    this.nodes = nodes;
+    this.culling = new Culling(this.element, nodes);
     const { width, height } = this.element.viewBox.baseVal;
     this.size = this.firstSize = { width, height };
     this.element.removeAttribute("style");
@@ -39,11 +41,19 @@ class Camera {
 
   // The node at which reading begins: the most central of the first layer.
   get firstNode() {
+    if (this.first) return this.first;
     const down = this.element.classList.contains("dg-down");
     const [along, across, breadth] = down ? ["y", "x", "width"] : ["x", "y", "height"];
     const offCentre = (box) => Math.abs(2 * box[across] + box[breadth] - this.size[breadth]);
-    const placed = all(this.element, ":is(.dg-nodes, .dg-bars) > :not([display])").map((node) => [node, boxOf(node)]);
-    return placed.sort(([, a], [, b]) => a[along] - b[along] || offCentre(a) - offCentre(b))[0][0];
+    const placed = this.nodes.filter((node) => !node.hasAttribute("display")).map((node) => [node, boxOf(node)]);
+    return (this.first = placed.sort(([, a], [, b]) => a[along] - b[along] || offCentre(a) - offCentre(b))[0][0]);
+  }
+
+  // Start again, with a picture that has been arranged anew.
+  restart({ width, height }) {
+    Object.assign(this, { size: { width, height }, subject: null, moved: false, first: null });
+    makeTabStop(this.view, this.firstNode);
+    this.refresh();
   }
 
   refresh() {
@@ -107,6 +117,7 @@ class Camera {
     // Some of the picture always stays in sight.
     this.x = clamp(this.x, -width * 0.9, Math.max(0, this.size.width - width * 0.1));
     this.y = clamp(this.y, -height * 0.9, Math.max(0, this.size.height - height * 0.1));
+    this.culling.showAround(this.x, this.y, width, height);
     this.view.classList.toggle("dg-taller", this.y > 1 || this.y + height < this.size.height - 1);
     this.element.setAttribute("viewBox", `${this.x} ${this.y} ${width} ${height}`);
   }

@@ -10,6 +10,7 @@ function download(viewer) {
   const { margin } = model.measures;
   const copy = picture.cloneNode(true);
   for (const hidden of all(copy, "[display]")) hidden.remove();
+  for (const holder of all(copy, ".dg-far")) holder.replaceWith(...holder.children);
   const heading = [figure.dataset.title, viewer.runs[viewer.run]].filter(Boolean).join(" · ");
   const sheetWidth = Math.max(width, 420, heading.length * 9 + 2 * margin);
   const top = 28;

@@ -32,8 +32,8 @@ function makeTabStop(view, stop) {
 
 function goTo(camera, stop) {
   makeTabStop(camera.view, stop);
-  stop.focus({ preventScroll: true });
   camera.reveal(stop);
+  stop.focus({ preventScroll: true });
 }
 
 // The nearest node or group name in a direction, preferring those straight ahead.

@@ -15,9 +15,7 @@ class Viewer {
     this.runs = all(figure, ".dg-legend > b").map((title) => title.textContent);
     Object.assign(this, { folded: new Set(model.folded), selected: null, steps: 0, run: 0, full: false, matches: [] });
 
-    this.cameras = new Map(
-      this.views.filter((view) => view.querySelector(":scope > svg")).map((view) => [view, new Camera(view)]),
-    );
+    this.cameras = new Map();
     this.panel = new Panel(figure, () => (this.select(null), this.view.focus({ preventScroll: true })));
     this.address = new Address(this);
     this.finder = Finder.of(this);
@@ -26,14 +24,24 @@ class Viewer {
     figure.prepend(this.toolbar.element, this.stage);
     this.nameGroups();
     this.listen();
-    this.makeRoom(this.cameras.get(this.views[0])); // first, as it restyles all that is shown
+    this.makeRoom(this.cameraOf(this.views[0])); // first, as it restyles all that is shown
     figure.classList.add("dg-live");
     this.showView(this.views[0]);
     this.started = true;
   }
 
   get camera() {
-    return this.cameras.get(this.view);
+    return this.cameraOf(this.view);
+  }
+
+  // A view gets its camera when it is first shown. The timeline scrolls instead.
+  cameraOf(view) {
+    if (!view.firstElementChild.matches("svg")) return undefined;
+    return entry(this.cameras, view, () => {
+      const camera = new Camera(view, view === this.views[0] ? this.picture.cards : this.bars);
+      useKeyboard(camera, (stop) => this.activate(stop));
+      return camera;
+    });
   }
 
   nameGroups() {
@@ -50,7 +58,6 @@ class Viewer {
   listen() {
     const { figure, panel } = this;
     for (const view of this.views) view.addEventListener("click", (event) => this.click(event));
-    for (const camera of this.cameras.values()) useKeyboard(camera, (stop) => this.activate(stop));
     for (const plain of all(figure, ".dg-legend > [data-tasks]")) {
       const pressable = button("", () => this.finder.stepThrough(plain, this));
       plain.replaceWith(filled(pressable, { title: "Go to each in turn" }, plain.childNodes));
@@ -199,13 +206,12 @@ class Viewer {
     const camera = this.cameras.get(this.views[0]);
     const asAtFirst =
       !this.near && folded.size === firstFolded.size && [...folded].every((group) => firstFolded.has(group));
+    camera.culling.reset();
     if (asAtFirst) picture.restore();
-    const { width, height } = asAtFirst
+    const size = asAtFirst
       ? camera.firstSize
       : picture.arrange(this.near?.sort((a, b) => a - b) ?? this.tasks, folded);
-    Object.assign(camera, { size: { width, height }, subject: null, moved: false });
-    camera.refresh();
-    makeTabStop(camera.view, camera.firstNode);
+    camera.restart(size);
     this.showRun();
     this.light();
     this.reveal();
@@ -223,7 +229,7 @@ class Viewer {
   showRun() {
     const { run } = this;
     for (const each of all(this.panel.scope, "[data-run]")) show(each, Number(each.dataset.run) === run);
-    for (const edge of this.picture.edges.children)
+    for (const edge of all(this.picture.element, "[data-ends]"))
       edge.classList.toggle("dg-critical", edge.classList.contains(`dg-on-${run}`));
   }
 
