@@ -74,6 +74,7 @@ class Site:
             read_overrides(settings.templates),
             self._docs.images(),
             ".md.txt" if exported else ".md",  # another generator would make a page of Markdown
+            {view.dag.file: key for key, view in self.dag_views.items() if view.listing and view.listing.whole},
         )
         self.dag_pages = {
             key: Page(self.addresses.dag(key), view.dag.id, view, search.of_dag(view.dag))

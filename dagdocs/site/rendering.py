@@ -34,6 +34,7 @@ class Setup(Record, frozen=True):
     overrides: tuple[tuple[str, str], ...] = ()  # the name and text of each of the user's templates
     images: dict[str, str] = {}  # by path in the repository: the name of a file of the site, or a `data:` address
     text_suffix: str = ".md"
+    listed: dict[str, str] = {}  # by file, the key of a DAG whose page shows all of its source
 
     def text_path(self, key: str) -> str:
         """Where a DAG's Markdown lies, beside its page."""
@@ -73,7 +74,11 @@ class Renderer:
         return self._root + quote(self.setup.addresses.file(name))
 
     def source_url(self, file: str, line: int | None = None) -> str | None:
-        return self.setup.forge.url(file, line) if self.setup.forge else None
+        """The line in the remote repository or, without one, on a page that shows the file."""
+        if self.setup.forge:
+            return self.setup.forge.url(file, line)
+        key = self.setup.listed.get(file)
+        return None if key is None else self.dag_url(key) + (f"#line-{line}" if line else "#source")
 
     def text_url(self, key: str) -> str:
         return self._root + quote(self.setup.text_path(key))

@@ -4,7 +4,7 @@ import re
 import pytest
 from msgspec.structs import replace
 
-from dagdocs.model import Argument, Asset, AssetCondition, Link, Place, Schedule
+from dagdocs.model import Argument, Asset, AssetCondition, Finding, Link, Place, Schedule
 from tests.builders import catalog, dag, task
 from tests.site.sample import INGEST, PLATFORM
 from tests.site.sites import Document, broken_links, build_catalog, search_index
@@ -151,6 +151,16 @@ def test_source_and_values_appear_only_when_asked_for(tmp_path):
     assert "hunter2" not in shown.html
     assert '<span class="k">SELECT</span>' in shown.html
     assert "#line-21" in shown.values("href")
+    assert broken_links(site) == []
+
+
+def test_without_a_remote_every_place_leads_to_its_line_in_the_source(tmp_path):
+    dags = [dag(f"d{n}", file="dags/all.py", line=n + 1) for n in range(2)]
+    found = Finding(rule="no-owner", level="warning", message="m", file="dags/all.py", line=7, dag="d0")
+    source = {"dags/all.py": "pass\n" * 9}
+    site = build_catalog(tmp_path, replace(catalog(*dags), findings=(found,)), {"show_source": True}, source)
+    assert {"#line-1", "#line-7"} <= set(page(site, "d0").values("href"))
+    assert any(link.endswith("/#line-7") for link in page(site, "-/health").values("href"))
     assert broken_links(site) == []
 
 

@@ -203,4 +203,8 @@ onEach(".dd-task-list", (root) => {
     root.closest("details")?.setAttribute("open", "");
     narrow();
   }
+  // To see whether it can fill in a field, Chromium lays out all that is folded away with it.
+  const folded = root.closest("details:not([open])");
+  if (folded) input.remove();
+  folded?.addEventListener("toggle", () => root.prepend(input), { once: true });
 });

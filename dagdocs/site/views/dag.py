@@ -7,7 +7,7 @@ from markupsafe import Markup
 
 from dagdocs.diff import DagChange
 from dagdocs.frameworks import FRAMEWORKS, Framework
-from dagdocs.model import Dag, Finding, Place, Run
+from dagdocs.model import Dag, Finding, Run
 from dagdocs.site import search
 from dagdocs.site.addresses import Addresses
 from dagdocs.site.listings import Listing
@@ -69,10 +69,10 @@ class DagView(View, frozen=True):
     def task_links(ids: tuple[str, ...]) -> list[tuple[str, str]]:
         return [(id, fragment("task", id)) for id in ids]
 
-    def lists(self, place: Place) -> bool:
+    def lists(self, file: str, line: int | None) -> bool:
         """Whether the page shows that line."""
         listing = self.listing
-        return listing is not None and place.file == self.dag.file and listing.first <= place.line <= listing.last
+        return listing is not None and file == self.dag.file and listing.first <= (line or 0) <= listing.last
 
     def render(self, html: Renderer) -> Markup:
         dag = self.dag
