@@ -16,7 +16,7 @@ from dagdocs.redaction import unindented
 from dagdocs.site.views.dag import DagView
 from dagdocs.site.views.dependencies import Side
 
-_MARKUP = re.compile(r"[\\`*\[\]<>&~|]|(?<![^\W_])_|_(?![^\W_])|^[-+#=]|(?<=^\d)[.)]")
+_MARKUP = re.compile(r"[\\`*\[\]<>&~|]|(?<![^\W_])_|_(?![^\W_])|^[-+#=]|(?:(?<=^\d)|(?<=^\d\d)|(?<=^\d{4}))[.)]")
 _TICKS = re.compile(r"`+")
 _TIES = {"waits": "a sensor", "triggers": "a trigger", "clears": "clearing", "calls": "a call"}
 
@@ -117,13 +117,17 @@ def _tasks(view: DagView) -> Iterator[str]:
     after = defaultdict(list)
     for edge in view.dag.edges:
         after[edge.target].append(_code(edge.source) + " (uncertain)" * edge.uncertain)
-    for task in view.dag.tasks:
+    details = [list(_details(task, view)) for task in view.dag.tasks]
+    shared = [each for each in details[0] if all(each in own for own in details)] if len(details) > 1 else []
+    if shared:
+        yield f"For every task: {'; '.join(shared)}\n"
+    for task, own in zip(view.dag.tasks, details, strict=True):
         marks = [task.kind] * (task.kind != "task") + ["mapped"] * task.mapped
         line = f"- {_code(task.id)}: {', '.join([_code(task.operator), *marks])}"
         if task.id in after:
             line += f", after {', '.join(after[task.id])}"
         yield line + (f" ({_code(f'{task.place.file}:{task.place.line}')})" if task.place else "")
-        yield from (f"  - {detail}" for detail in _details(task, view))
+        yield from (f"  - {detail}" for detail in own if detail not in shared)
 
 
 def _details(task: Task, view: DagView) -> Iterator[str]:

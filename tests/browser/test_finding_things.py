@@ -11,7 +11,7 @@ from dagdocs.site.assembly import Site
 from tests.browser.test_site import names, search, tab
 from tests.builders import catalog, dag, task
 from tests.site.sample import PLATFORM
-from tests.site.sites import build_catalog
+from tests.site.sites import build_catalog, mkdocs_build
 
 pytestmark = pytest.mark.slow
 
@@ -177,3 +177,34 @@ def test_links_stand_out_in_the_dark(open_page, url, address):
     page = open_page(color_scheme="dark")
     page.goto(url + address)
     assert 4.5 <= page.evaluate(FAINTEST) < 21
+
+
+def test_a_long_readme_opens_on_request_and_shows_its_picture(page, tmp_path, serve):
+    picture = '<svg xmlns="http://www.w3.org/2000/svg" width="40" height="20"><script>throw 1</script></svg>'
+    files = {"README.md": "![Plan](plan.svg)\n\n" + "A paragraph.\n\n" * 40 + "The end.", "plan.svg": picture}
+    page.goto(serve(build_catalog(tmp_path, PLATFORM, files=files)))
+    expect(page.get_by_alt_text("Plan")).to_have_js_property("naturalWidth", 40)
+    expect(page.get_by_label("Find a DAG")).to_be_in_viewport()
+    page.get_by_role("button", name="Read on").click()
+    expect(page.get_by_label("Find a DAG")).not_to_be_in_viewport()
+
+
+def test_the_markdown_button_leads_to_the_text(page, url):
+    page.goto(f"{url}dags/ingest/", wait_until="networkidle")
+    address = page.get_by_role("link", name="Markdown").evaluate("link => link.href")
+    assert page.evaluate("async (url) => (await fetch(url)).text()", address).startswith("# ingest\n")
+
+
+def test_an_embedded_graph_warns_and_leads_to_the_reason(page, tmp_path, serve):
+    page.goto(serve(build_catalog(tmp_path, PLATFORM, files={"docs/index.md": "![](dag:report)"})))
+    page.get_by_role("link", name="See how to resolve it.").click()
+    expect(page.locator("#findings")).to_be_in_viewport()
+
+
+def test_a_schedule_that_the_environment_chooses_is_a_sentence(page, tmp_path, serve):
+    source = 'import os\nfrom airflow.sdk import DAG\nd = DAG("a", schedule="@daily" if os.environ["X"] else None)'
+    page.goto(serve(mkdocs_build(tmp_path, files={"dags/a.py": source})) + "dags/a/")
+    expect(page.locator(".dd-facts dd").first).to_have_text(
+        "Every day at 00:00; or only when triggered. "
+        "Which applies is unknown, because the environment variable X is not declared"
+    )

@@ -80,3 +80,10 @@ def test_an_export_keeps_the_text_from_becoming_a_page(tmp_path):
         dagdocs("export", write(tmp_path, {"dags/.keep": ""}) / "dags", "-o", tmp_path / "docs")
     assert (tmp_path / "docs/dags/ingest/index.md.txt").read_text().startswith("# ingest")
     assert 'href="../../dags/ingest/index.md.txt"' in (tmp_path / "docs/dags/ingest/index.md").read_text()
+
+
+def test_what_all_tasks_share_is_said_once(show):
+    text = show(catalog(dag("a", task("b", retries=2), task("c", retries=2, connections=("lake",))))).stdout
+    assert text.count("Retries") == 1
+    assert "For every task: Retries: `2`\n" in text
+    assert text.endswith("  - Connections: `lake`\n")
