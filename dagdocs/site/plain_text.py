@@ -68,6 +68,8 @@ def _top(view: DagView) -> Iterator[str]:
         yield f"**{framework.title} would refuse this file.** This is as much as could be read; see Findings."
     elif dag.status == "partial":
         yield "**This graph is partial:** tasks or dependencies may be missing; see Findings."
+    elif view.doubts:
+        yield "**A deployment may differ;** see Findings."
     if dag.inferred:
         yield f"The tasks are inferred from the source: {framework.title} makes them only as the {framework.noun} runs."
     facts = {

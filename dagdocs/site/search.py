@@ -28,7 +28,8 @@ def section(id: str, name: str) -> str:
 
 def of_dag(dag: Dag) -> str:
     description, doc = prose.plain(dag.description or "", 300), prose.plain(dag.doc or "", 1000)
-    about = [dag.title if dag.title != dag.id else "", description if description not in doc else "", doc.removeprefix(f"{dag.id} ")]
+    doc = doc.removeprefix(f"{dag.id} ")  # a heading that repeats the title
+    about = [dag.title if dag.title != dag.id else "", description if description not in doc else "", doc]
     labels = {"Tags": dag.tags, "Owned by": dag.owners}
     facts = [f"{label}: {', '.join(names)}." for label, names in labels.items() if names]
     text = " ".join(filter(None, about + facts))
