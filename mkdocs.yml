@@ -50,6 +50,7 @@ nav:
       - guides/onboarding.md
       - guides/prefect.md
       - guides/graphs.md
+      - guides/data.md
       - guides/runs.md
       - guides/publishing.md
       - guides/pull-requests.md

@@ -58,6 +58,14 @@ class Inputs:
         """The settings whose default may only stand for "unset", in the order of their use."""
         return [name for name, default in self.defaulted.items() if default is None or same(default, "")]
 
+    def symbols(self) -> dict[str, str]:
+        """`var.NAME` or `env.NAME`, by each label that the hole of an undeclared value may show."""
+        symbols = {}
+        for setting, unknown in self._unknowns.items():
+            section, _, name = setting.partition(".")
+            symbols[name] = symbols[unknown.label] = f"{'env' if section == 'env' else 'var'}.{name}"
+        return symbols
+
     def note_required(self, vm: Machine, value: Unknown) -> None:
         if setting := self._setting_of(value):
             vm.assume(f"The {_noun(setting)} is not declared, and is taken to have some value.")

@@ -11,7 +11,7 @@ MAX_CHARACTERS = 200_000
 _OPERATORS = "();<>|&\n"
 _SYNTAX = re.compile(r"""[();<>|&\n'"`$#\\]""")
 _COMMENT = re.compile(r"^[ \t]*#.*|[ \t]#\s.*", re.MULTILINE)
-_HERE_DOCUMENT = re.compile(r"""<<-?[ \t]*['"]?(\w+)['"]?([^\n]*)\n(.*?)(?:^[ \t]*\1[ \t]*$|\Z)""", re.DOTALL | re.M)
+_HERE_DOCUMENT = re.compile(r"""<<-?[ \t]*['"]?(\w+)['"]?(.{0,500})\n((?s:.*?))(?:^[ \t]*\1[ \t]*$|\Z)""", re.M)
 _SUBSTITUTION = re.compile(r"\$\(([^()]*)\)")
 _DESCRIPTOR = re.compile(r"\s\d(?=>)")
 _VARIABLE = re.compile(r"\$\{([A-Za-z_]\w*|\d)(?::?-([^{}]*))?\}|\$([A-Za-z_]\w*|\d)")

@@ -47,7 +47,7 @@ _PSQL_LINE = re.compile(r"^[ \t]*\\(?:(copy\b.*)|.*)", re.IGNORECASE | re.MULTIL
 _BATCH_END = re.compile(r"^GO[ \t]*$", re.MULTILINE)
 _ESCAPING = frozenset({"bigquery", "clickhouse", "databricks", "hive", "mysql", "snowflake", "spark"})
 _STARTS = _pattern(
-    r"(?:\s|\(|--.*\n|/\*(?s:.*?)\*/)*+(?:select|with|insert|update|delete|merge|create|drop|alter|truncate|copy|"
+    r"(?:\s|\(|--.*\n|/\*(?s:.*?)\*/)*+\\?(?:select|with|insert|update|delete|merge|create|drop|alter|truncate|copy|"
     r"refresh|replace|unload|export|load|call|begin|declare|do|set|use)\s"
 )
 _NAME = _pattern("NAME")
@@ -100,7 +100,7 @@ def looks_like_sql(text: str) -> bool:
 
 
 @lru_cache(maxsize=4096)
-def mentions(text: str, dialects: tuple[str, ...] = ()) -> tuple[Mention | Missed, ...]:
+def mentions(text: str, dialects: tuple[str, ...] = (), may_parse: bool = True) -> tuple[Mention | Missed, ...]:
     """`dialects` are sqlglot's names, the likeliest first. Temporary tables are listed, for the caller to leave out."""
     labels: list[str] = []
 
@@ -113,7 +113,7 @@ def mentions(text: str, dialects: tuple[str, ...] = ()) -> tuple[Mention | Misse
 
     text = _PSQL_LINE.sub(lambda line: f"{line[1]};" if line[1] else "", _HOLE.sub(stand_in, text))
     usual = ("bigquery", "mysql") if "`" in text else ("postgres", "snowflake", "bigquery", "tsql")
-    found = _in_script(_BATCH_END.sub(";", text), tuple(dict.fromkeys((*dialects, *usual)))[:4], 1)
+    found = _in_script(_BATCH_END.sub(";", text), tuple(dict.fromkeys((*dialects, *usual)))[:4], 1, may_parse)
     return tuple(each._replace(name=restored(each.name)) if isinstance(each, Mention) else each for each in found)
 
 
@@ -161,7 +161,7 @@ def _statements(text: str, dialect: str, line: int) -> Iterator[_Statement]:
             bare.append(token[0])
 
 
-def _in_script(text: str, dialects: tuple[str, ...], line: int) -> Iterator[Mention | Missed]:
+def _in_script(text: str, dialects: tuple[str, ...], line: int, may_parse: bool) -> Iterator[Mention | Missed]:
     for statement in _statements(text, dialects[0], line):
         bare = statement.bare
         if not bare.strip() or _NO_DATA.match(bare):
@@ -172,11 +172,14 @@ def _in_script(text: str, dialects: tuple[str, ...], line: int) -> Iterator[Ment
             yield Missed("unknown", "a statement of its SQL is only known at run time", line)
         elif _NESTS.match(bare) and statement.strings:
             offset, inner = statement.strings[0]
-            yield from _in_script(inner, dialects, statement.line_at(offset))
+            yield from _in_script(inner, dialects, statement.line_at(offset), may_parse)
         elif _ROUTINE.match(bare):
             yield Missed("unseen", "its SQL calls a routine that is stored in the database", line)
             yield from _by_keywords(statement)
         elif _is_plain(bare):
+            yield from _by_keywords(statement)
+        elif not may_parse or len(bare) > MAX_CHARACTERS:
+            yield Missed("limit", "there is too much SQL to parse, so it was read by its keywords", line)
             yield from _by_keywords(statement)
         elif (parsed := _by_parsing(statement, dialects)) is not None:
             yield from parsed
@@ -224,8 +227,6 @@ def _unquoted(name: str) -> str:
 
 
 def _by_parsing(statement: _Statement, dialects: tuple[str, ...]) -> list[Mention] | None:
-    if len(statement.text) > MAX_CHARACTERS:
-        return None
     import sqlglot
     from sqlglot import exp
 

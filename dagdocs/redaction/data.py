@@ -66,7 +66,8 @@ class DataNames:
 def _forms(value: str) -> Iterable[str]:
     address = _address(value).rpartition("://")[2].strip("/")
     forms = (address, address.replace(":", "."), address.replace("-", "_"), *map(str.strip, address.split(",")))
-    return [form for form in forms if any(map(str.isalnum, form))]
+    parts = [part for part in re.split("[/.:]", address) if len(part) >= _LONG]  # code often takes a URI apart
+    return [form for form in (*forms, *parts) if any(map(str.isalnum, form))]
 
 
 def _address(name: str) -> str:

@@ -40,6 +40,7 @@ def find_data(
     if task.code and calls is None:
         search.gap("unseen", _NOT_FOLLOWED)
     elif not task.code and not is_known and task.kind != "parameter":
+        search.by_names(Origin(Call(task.operator, (), task.arguments), task.place, "argument"))
         search.gap("unseen", f"dagdocs does not know which data `{task.operator}` touches")
     for gap in gaps:
         search.gap(gap.kind, gap.reason, gap.place)

@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
 from typing import Any, Literal, NamedTuple
 
 from dagdocs.extract import sql
@@ -66,9 +67,9 @@ def named_by(words: list[str], environment: Mapping[str, str]) -> Iterator[Named
     if not environment and not _HINT.search(" ".join(words)):
         return
     call = as_call(words)
-    flags = [(flag.lower(), value) for flag, values in call.kwargs.items() for value in values]
+    flags = [(_lower(flag), value) for flag, values in call.kwargs.items() for value in values]
     # A bare bucket in the environment is often given to every task alike.
-    settings = [(name.lower(), value) for name, value in environment.items() if not _is_bare_bucket(name, value)]
+    settings = [(_lower(name), value) for name, value in environment.items() if not _is_bare_bucket(name, value)]
     for given in (flags, settings, [("", word) for word in call.args]):
         for name, value in given:
             parts = set(re.split(r"[\W_]+", name))
@@ -83,9 +84,19 @@ def named_by(words: list[str], environment: Mapping[str, str]) -> Iterator[Named
                     yield Named(ways[0], full, True) if len(ways) == 1 else Named("writes", full, False)
 
 
+@lru_cache(maxsize=4096)
+def tells_a_way(name: str) -> bool:
+    parts = set(re.split(r"[\W_]+", _lower(name)))
+    return not all(map(parts.isdisjoint, _WAYS.values()))
+
+
+def _lower(name: str) -> str:
+    """`outputTable` becomes `output_table`."""
+    return re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name).lower()
+
+
 def _is_bare_bucket(name: str, value: str) -> bool:
-    parts = set(name.lower().split("_"))
-    return value.rstrip("/").count("/") == 2 and all(map(parts.isdisjoint, _WAYS.values()))
+    return value.rstrip("/").count("/") == 2 and not tells_a_way(name)
 
 
 def _can_be_table(value: str) -> bool:

@@ -19,12 +19,13 @@ from dagdocs.extract.data.rendering import Rendered, is_template, render
 from dagdocs.extract.data.rules import Rule
 from dagdocs.extract.records import Found
 from dagdocs.extract.templates import File, Loader
-from dagdocs.extract.values import Alternatives, Call
+from dagdocs.extract.values import Alternatives, Call, TextWithHoles, parts
 from dagdocs.model import Data, Gap, GapKind, Place, Via, Work
 from dagdocs.settings import Settings
 
 Way = Literal["reads", "writes"]
-MAX_SCRIPTS = 50  # that one task's commands start, directly or not
+MAX_NESTING = 20  # of scripts and shells that start each other
+MAX_SQL = 2_000_000  # characters that are parsed for one DAG; the rest is read by its keywords
 
 _HOLE = re.compile(r"\{([^{}]*)\}")
 _SHELLS = ("bash", "sh", "zsh", "source", ".")
@@ -49,9 +50,18 @@ class Surroundings:
     symbols: Callable[[], Mapping[str, str]] = dict  # as in `DagRecord`
     pinned_dialects: Callable[[], list[str]] = list
     projects: dict[str, Any] = field(default_factory=dict)  # dbt's, by how they are invoked
+    _sql_met: set[str] = field(default_factory=set)
+    _sql_size: int = 0
+
+    def mentions(self, text: str, dialects: list[str]) -> tuple[sql.Mention | sql.Missed, ...]:
+        """Parsing has a budget, so that no amount of SQL costs a file its graph."""
+        if text not in self._sql_met and self._sql_size <= MAX_SQL:
+            self._sql_met.add(text)
+            self._sql_size += len(text)
+        return sql.mentions(text, tuple(dialects or self._dialects), may_parse=text in self._sql_met)
 
     @cached_property
-    def dialects(self) -> list[str]:
+    def _dialects(self) -> list[str]:
         """The one that the pins suggest, if there is only one."""
         pinned = self.pinned_dialects()
         return pinned if len(pinned) == 1 else []
@@ -81,7 +91,8 @@ class Search:
         self.temporary: set[str] = set()
         self.environment: dict[str, str] = {}
         self.command_lines: list[list[str]] = []
-        self.scripts: set[str] = set()
+        self.scripts: set[str] = set()  # each is followed once
+        self.nesting = 0
 
     def found(self) -> Found:
         if self.filler.was_cut:
@@ -157,31 +168,36 @@ class Search:
     # SQL
 
     def _queries(self, rule: Rule, texts: list[Text], origin: Origin) -> bool:
+        inline = []
         for text in texts:
-            if not text.text.endswith((".sql", ".hql")) or "\n" in text.text:
-                self._sql(rule, text.text, origin.of(text, "sql"), None)
-            elif file := self._file("sql", text.text, origin):
-                place = Place(file.path, 1)
-                ways = self._render(file.text, place).texts if is_template(file.text) else [file.text]
-                for way in ways:
-                    self._sql(rule, way, origin.of(Text(way, text.is_sure and len(ways) == 1), "sql"), file)
+            if text.text.endswith((".sql", ".hql")) and "\n" not in text.text:
+                if file := self._file("sql", text.text, origin):
+                    ways = self._render(file.text, Place(file.path, 1)).texts if is_template(file.text) else [file.text]
+                    self._sql(rule, [Text(way, len(ways) == 1) for way in ways], origin.of(text), file)
+            elif sql.looks_like_sql(text.text):
+                inline.append(text)
+            elif text.text.lstrip().startswith("{"):
+                self.gap("unknown", "its SQL is only known at run time", origin.place)
+        if inline:
+            self._sql(rule, inline, origin, None)
         return bool(texts)
 
-    def _sql(self, rule: Rule, text: str, origin: Origin, file: File | None) -> None:
-        if not (file or sql.looks_like_sql(text)):
-            if text.lstrip().startswith("{"):
-                self.gap("unknown", "its SQL is only known at run time", origin.place)
-            return
+    def _sql(self, rule: Rule, texts: list[Text], origin: Origin, file: File | None) -> None:
         connection = self._connection(rule, "reads", "", origin.call)
         dialects = connections.dialects(origin.call, connection, self.surroundings.settings)
-        for each in sql.mentions(text, tuple(dialects or self.surroundings.dialects)):
-            place = Place(file.path, _line_in(file, text, each)) if file else origin.place
-            if isinstance(each, sql.Missed):
-                self.gap(each.kind, each.reason, place)
-            elif each.role == "temporary":
-                self.temporary.add(self._with_symbols(each.name).lower())
-            elif each.name.lower() not in self.temporary and ("://" not in each.name or names.is_object(each.name)):
-                self._add_by(rule, each.role, each.name, origin._replace(place=place))
+        found = {text: self.surroundings.mentions(text.text, dialects) for text in texts}
+        options = [{each[:2] for each in mentions} for text, mentions in found.items() if not text.is_sure]
+        in_all = set.intersection(*options) if len(options) > 1 else set()
+        for text, mentions in found.items():
+            for each in mentions:
+                place = Place(file.path, _line_in(file, text.text, each)) if file else origin.place
+                is_sure = origin.is_sure and (text.is_sure or each[:2] in in_all)
+                if isinstance(each, sql.Missed):
+                    self.gap(each.kind, each.reason, place)
+                elif each.role == "temporary":
+                    self.temporary.add(each.name.lower())
+                elif each.name.lower() not in self.temporary and ("://" not in each.name or names.is_object(each.name)):
+                    self._add_by(rule, each.role, each.name, Origin(origin.call, place, "sql", is_sure))
 
     def _file(self, kind: Literal["sql", "script"], written: str, origin: Origin) -> File | None:
         """An unknown start of its path is taken for a folder of the deployment."""
@@ -248,13 +264,21 @@ class Search:
                 yield from self.filler.texts(value, "value")[:1]
 
     def script(self, text: str, origin: Origin) -> None:
+        if text in self.scripts:
+            return
+        if self.nesting >= MAX_NESTING:
+            self.gap("limit", f"its scripts are nested more than {MAX_NESTING} deep", origin.place)
+            return
+        self.scripts.add(text)
         try:
             found = shell.simple_commands(text, self.environment)
         except ValueError:
             self.gap("unparsed", "its shell command could not be split into words", origin.place)
             return
+        self.nesting += 1
         for command in found:
             self._command(command, origin)
+        self.nesting -= 1
 
     def _command(self, command: shell.Simple, origin: Origin) -> None:
         words = command.words
@@ -279,19 +303,28 @@ class Search:
         path = next((word for word in words[:3] if word.endswith((".sh", ".bash", ".py"))), None)
         file = self._file("script", posixpath.join(command.folder, path), origin) if path else None
         if file and not file.path.endswith(".py"):
-            self._script_file(file, origin)
+            for text in self.filler.texts(file.text, "script"):
+                self.script(text.text, origin.of(text)._replace(place=Place(file.path, 1)))
         elif name.startswith("{"):
             self.gap("unknown", "its command is only known at run time", origin.place)
         else:
             self.gap("unseen", "its command starts a program that dagdocs does not follow", origin.place)
 
-    def _script_file(self, file: File, origin: Origin) -> None:
-        if len(self.scripts) >= MAX_SCRIPTS:
-            self.gap("limit", f"it starts more than {MAX_SCRIPTS} scripts", origin.place)
-        elif file.path not in self.scripts:
-            self.scripts.add(file.path)
-            for text in self.filler.texts(file.text, "script"):
-                self.script(text.text, origin.of(text)._replace(place=Place(file.path, 1)))
+    def by_names(self, origin: Origin) -> None:
+        """For an operator that has no rule: arguments such as `output_path` and `--input`, at any depth."""
+        for part in parts(origin.call):
+            given = part.kwargs if isinstance(part, Call) else part
+            if isinstance(given, list) and all(isinstance(item, str | TextWithHoles) for item in given):
+                named = commands.named_by([word.text for word in self._words(given)], {})
+            elif isinstance(given, dict):
+                telling = {key: value for key, value in given.items() if commands.tells_a_way(str(key))}
+                texts = {str(key): self.filler.texts(value, "value") for key, value in telling.items()}
+                named = commands.named_by([], {key: each[0].text for key, each in texts.items() if len(each) == 1})
+            else:
+                continue
+            for each in named:
+                if each.is_sure:
+                    self.add(each.way, each.name, origin)
 
     def _by_flags(self, words: list[str], origin: Origin) -> None:
         for named in commands.named_by(words, self.environment):

@@ -69,6 +69,7 @@ def _missing(evaluation: Evaluation, state: State, has_dags: bool) -> Iterator[m
 def _judge(dag: Dag, evaluation: Evaluation, convert: AirflowConverter, job: Job, settings: Settings) -> Judged:
     vm = evaluation.vm
     record = convert.dag(dag, (*vm.assumptions, *_version_note(dag)))
+    record.symbols = vm.inputs.symbols
     # Lines that were not reached may add tags.
     record.has_unknown_tags = bool(evaluation.error or evaluation.limited) or dag.has_unknown_tags()
     described = describe(record, dag.state.version.major, vm.files.sources, job.folder, settings)

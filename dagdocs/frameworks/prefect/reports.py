@@ -74,7 +74,7 @@ def catalog(
     if not (flows or hidden or any(defines_flows(vm.files.sources.read(file) or b"") for file in {vm.file, *troubled})):
         return Catalog((), ())
     loader = Loader(vm.files.sources, job.folder, vm.file, searchpath=[""])  # flows usually run from the root
-    surroundings = Surroundings(loader, settings)
+    surroundings = Surroundings(loader, settings, vm.inputs.symbols)
     judged = [
         Judged(build_dag(each.record, idioms, surroundings), each.doubts, each.refusals, each.remarks) for each in flows
     ]

@@ -1,0 +1,134 @@
+"""Data in shell commands, containers and dbt selections, and the setting `data_rules`."""
+
+import pytest
+
+from dagdocs import lint
+from dagdocs.errors import UserError
+from dagdocs.model import Place, Work
+from dagdocs.settings import load
+from tests.extract.data.tasks import flow, gaps, read, task_of
+
+DBT = {
+    "dbt/dbt_project.yml": "name: shop\nprofile: shop",
+    "dbt/profiles.yml": "shop: {target: prod, outputs: {prod: {type: postgres, dbname: dw, schema: mart}}}",
+    "dbt/models/sources.yml": "sources: [{name: raw, tables: [{name: orders}]}]",
+    "dbt/models/staged.sql": "select * from {{ source('raw', 'orders') }}",
+    "dbt/models/daily.sql": "select * from {{ ref('staged') }}",
+}
+
+
+def bash(command, more=""):
+    return f"BashOperator(task_id='t', bash_command={command!r}, {more})"
+
+
+@pytest.mark.parametrize(
+    ("command", "expected"),
+    [
+        ("gsutil -m cp -r gs://a/x/* /tmp && gsutil mv gs://a/y gs://b/y", "gs://a/x/* gs://a/y > gs://a/y gs://b/y"),
+        ("gcloud storage rsync ./out gs://b/site --recursive", "> gs://b/site"),
+        ("aws --profile p s3 sync s3://a/x s3://b/y --exclude '*.tmp' --delete", "s3://a/x > s3://b/y"),
+        ("bq --location US load --replace --source_format CSV p:d.t gs://a/x ./s.json", "gs://a/x > p.d.t"),
+        ("bq query --destination_table=d.b --project_id=p 'select 1 from d.a'", "p.d.a > p.d.b"),
+        ('bq query "select 1 from \\`p.d.a\\`"', "p.d.a >"),
+        ('curl $URL | psql -h $HOST -c "\\COPY raw.a FROM STDIN" 2>&1', "> raw.a"),
+        ("psql db <<EOF\ndelete from a where x = 'it''s';\nEOF\necho done", "> a"),
+        ('T=orders; export S=raw\npsql -tAc "truncate $S.${T}_$DAY"', "> raw.orders_{DAY}"),
+        ("echo 'truncate a' | mysql", "> a"),
+        ("bash -ec 'gsutil rm gs://a/$(date +%F)/x'", "> gs://a/{output}/x"),
+        ("echo gsutil rm gs://a/x # gsutil rm gs://a/y", ">"),
+        ("etl --source-table a --dest_table=b --dest_dataset=d --temp-table c", "a > d.b"),
+        ("etl --project p --table-id d.t --input gs://a/x --jar gs://a/x.jar", "gs://a/x > p.d.t?"),
+        ("etl --timetable weekly --create-table true", ">"),
+    ],
+)
+def test_commands(tmp_path, command, expected):
+    assert flow(task_of(tmp_path, bash(command))) == expected
+
+
+def test_scripts_and_queries_are_followed_into_their_files(tmp_path):
+    files = {
+        "dags/bin/load.sh": "#!/bin/bash\n# it's daily\npsql -f /opt/airflow/dags/sql/a.sql\nbash bin/load.sh\n",
+        "dags/sql/a.sql": "-- a\ninsert into a select * from b",
+    }
+    task = task_of(tmp_path, bash("bash $AIRFLOW_HOME/dags/bin/load.sh "), files)
+    assert (flow(task), task.gaps) == ("b > a", ())
+    assert [work.name for work in task.runs] == list(files)
+    assert task.writes[0].place == Place("dags/sql/a.sql", 2)
+
+
+@pytest.mark.parametrize(
+    ("command", "kinds"),
+    [("echo hi; sleep 1", []), ("etl run", ["unseen"]), ("echo 'open", ["unparsed"]), ('psql -c "$Q"', ["unknown"])],
+)
+def test_what_is_not_followed_is_said(tmp_path, command, kinds):
+    assert gaps(task_of(tmp_path, bash(command))) == kinds
+
+
+def test_a_shell_that_starts_itself_is_cut_short(tmp_path):
+    assert gaps(task_of(tmp_path, bash("$X", "env={'X': 'sh -c $X;$X'}"))) in ([], ["limit"])
+
+
+def test_a_container_names_data_in_its_command_and_environment(tmp_path):
+    body = """
+from kubernetes.client import V1EnvVar
+KubernetesPodOperator(
+    task_id='t', image='eu.example.com/team/loader:7', cmds=['sh', '-c'], arguments=['gsutil cp gs://$B/x .; load'],
+    env_vars=[V1EnvVar(name=k, value=v) for k, v in {'B': 'a', 'DATASET_ID': 'd', 'TABLE_ID': 't'}.items()],
+)
+"""
+    task = task_of(tmp_path, body)
+    assert (flow(task), gaps(task), task.runs) == ("gs://a/x > d.t?", ["container"], (Work("image", "loader"),))
+
+
+def test_own_rules_replace_the_guess(tmp_path):
+    body = "GKEStartPodOperator(task_id='t', image='x/export:1', arguments=['--table', 'a'], env_vars={'TO': 'b'})"
+    rules = [
+        {"image": "*/export:*", "reads": "raw.<--table>", "writes": "gs://<$TO>/<--table>/"},
+        {"operator": "Other*", "writes": "wrong"},
+        {"writes": "<--absent>"},
+    ]
+    task = task_of(tmp_path, body, data_rules=rules)
+    assert (flow(task), task.gaps, task.reads[0].via) == ("raw.a > gs://b/a/", (), "setting")
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"data_rules": [{"operator": "A"}]}, "needs `reads` or `writes`"),
+        ({"data_rules": [{"reads": "<a"}]}, "must be a name with fields"),
+        ({"data_rules": [{"reads": "a"}]}, "would fit every task"),
+        ({"sql_dialect": {"dw": "postgre"}}, "must name one of"),
+    ],
+)
+def test_wrong_settings_are_refused(tmp_path, settings, message):
+    with pytest.raises(UserError, match=message):
+        load({"dags": ".", **settings}, tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("body", "expected"),
+    [
+        (bash("cd /opt/airflow/dbt && dbt deps && dbt run -s daily | tee log"), "dw.mart.staged > dw.mart.daily"),
+        (bash("dbt build --project-dir $HOME/dbt --select +daily"), "dw.raw.orders > dw.mart.daily dw.mart.staged"),
+        (bash("dbt debug"), ">"),
+        ("DbtRunOperator(task_id='t', dir='/dbt', models='staged')", "dw.raw.orders > dw.mart.staged"),
+        (
+            "DockerOperator(task_id='t', image='x/dbt', command=['run', '-s', 'staged'])",
+            "dw.raw.orders > dw.mart.staged",
+        ),
+    ],
+)
+def test_dbt_selections(tmp_path, body, expected):
+    assert flow(task_of(tmp_path, body, DBT)) == expected
+
+
+def test_a_dbt_project_elsewhere_is_a_gap(tmp_path):
+    task = task_of(tmp_path, bash("dbt run -s daily"))
+    assert (gaps(task), task.runs) == (["absent"], (Work("dbt", "dbt run --select daily"),))
+
+
+@pytest.mark.parametrize(("selection", "count"), [("dayly", 1), ("daily", 0), ("{{ params.x }}", 0)])
+def test_a_selection_that_matches_nothing_is_a_finding(tmp_path, selection, count):
+    catalog = read(tmp_path, bash(f"dbt run -s {selection}"), DBT)
+    findings = lint.check(catalog, load({"dags": "dags"}, tmp_path)).findings
+    assert [finding.rule for finding in findings].count("dbt-not-found") == count

@@ -1,0 +1,46 @@
+"""What is published of the names of data."""
+
+from dagdocs import manifest
+from tests.extract.data.tasks import flow, gaps, read, task_of
+
+DECLARED = """
+lake = Variable.get('lake', deserialize_json=True)['bucket']
+GCSToBigQueryOperator(
+    task_id='t', bucket=lake, source_objects='x', destination_project_dataset_table=f"{os.environ['ENV']}_raw.products"
+)
+"""
+VALUES = {"variables": {"lake": {"bucket": "gs://acme-lake"}, "unread": "products"}, "env": {"ENV": "prod"}}
+
+
+def test_credentials_and_queries_are_dropped(tmp_path):
+    body = "S3KeySensor(task_id='t', bucket_key='s3://me:pa?ss@lake/k?sig=abc')"
+    assert flow(task_of(tmp_path, body, show_values=True)) == "s3://lake/k >"
+
+
+def test_declared_values_stay_holes_unless_values_are_shown(tmp_path):
+    assert flow(task_of(tmp_path, DECLARED, **VALUES)) == "gs://{var.lake.bucket}/x > {env.ENV}_raw.products"
+    assert flow(task_of(tmp_path, DECLARED, show_values=True, **VALUES)) == "gs://acme-lake/x > prod_raw.products"
+
+
+def test_a_value_that_a_shared_module_read_stays_a_hole_too(tmp_path):
+    files = {"dags/common.py": "from airflow.models import Variable\nSCHEMA = Variable.get('schema')"}
+    body = "from common import SCHEMA\nPostgresOperator(task_id='t', sql=f'truncate {SCHEMA.upper()}.a')"
+    assert flow(task_of(tmp_path, body, files, variables={"schema": "payroll"})) == "> {var.schema}.a"
+
+
+def test_an_undeclared_variable_is_one_symbol_in_code_and_in_templates(tmp_path):
+    body = """
+bucket = Variable.get('lake')
+GCSToGCSOperator(task_id='t', source_bucket=bucket, source_object=f"{os.environ['DIR']}/x",
+                 destination_bucket='{{ var.value.lake }}', destination_object='y')
+"""
+    assert flow(task_of(tmp_path, body)) == "gs://{var.lake}/{env.DIR}/x > gs://{var.lake}/y"
+
+
+def test_show_data_off_leaves_no_name(tmp_path):
+    files = {"dbt_project.yml": "name: shop", "models/payroll.sql": "select 1"}
+    body = "DockerOperator(task_id='t', image='payroll', command='dbt run -s payroll payroll2; gsutil rm gs://payroll')"
+    assert manifest.dumps(read(tmp_path, body, files)).count("payroll") >= 4
+    catalog = read(tmp_path, body, files, show_data=False)
+    assert "payroll" not in manifest.dumps(catalog)
+    assert gaps(catalog.dags[0].tasks[0]) == ["hidden", "unmatched"]
