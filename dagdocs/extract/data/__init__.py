@@ -4,7 +4,8 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from dagdocs.extract.data import rules
-from dagdocs.extract.data.search import Origin, Search, Surroundings
+from dagdocs.extract.data.search import Origin, Search
+from dagdocs.extract.data.surroundings import Surroundings
 from dagdocs.extract.records import Found, TaskRecord
 from dagdocs.extract.values import Call
 from dagdocs.model import Gap, Place, Work

@@ -18,8 +18,10 @@ _WAYS: dict[Literal["reads", "writes"], set[str]] = {
 }
 _NOT_DATA = set("cache config exclude ignore jar jars key log logs no skip staging temp template tmp".split())
 _TABLE_NAME = re.compile(r"(.*?)(?<![a-z])tables?(?:[-_]?(?:id|name))?")
+_BUCKET_NAME = re.compile(r"(.*(?<![a-z])(?:gcs|gs|s3)[-_])bucket(?:[-_]name)?")
 _CODE = (".jar", ".py", ".sh", ".sql", ".whl", ".yaml", ".yml")
-_HINT = re.compile(r"://|table", re.IGNORECASE)
+_DBT = re.compile(r"(^|/)dbt(-ol)?$|^\{[^{}]*dbt[^{}]*\}$", re.IGNORECASE)
+_HINT = re.compile(r"://|table|bucket", re.IGNORECASE)
 
 
 class Named(NamedTuple):
@@ -62,6 +64,14 @@ def of_program(program: rules.Program, command: Simple) -> tuple[rules.Rule, Cal
     return program.commands["*" if start < 0 else words[start]], Call(path, call.args, flags | extra)
 
 
+def start_of_dbt(words: list[str]) -> int | None:
+    """Where dbt's own arguments start, also behind a runner such as `uv run`, or a program whose path is unknown."""
+    for index, word in enumerate(words):
+        if "dbt" in word.lower() and _DBT.search(word):
+            return index + 1
+    return 1 if words[0].startswith("{") and "--select" in words else None
+
+
 def named_by(words: list[str], environment: Mapping[str, str]) -> Iterator[Named]:
     """The tables and objects among the flags and environment values of a program that has no rule."""
     if not environment and not _HINT.search(" ".join(words)):
@@ -78,6 +88,8 @@ def named_by(words: list[str], environment: Mapping[str, str]) -> Iterator[Named
             ways = [way for way, telling in _WAYS.items() if not parts.isdisjoint(telling)]
             if names.is_object(value) and not value.endswith(_CODE):
                 yield Named(ways[0], value, True) if len(ways) == 1 else Named("reads", value, False)
+            elif (bucket := _BUCKET_NAME.fullmatch(name)) and (uri := _in_bucket(bucket[1], value, dict(given))):
+                yield Named(ways[0], uri, True) if len(ways) == 1 else Named("reads", uri, False)
             elif table := _TABLE_NAME.fullmatch(name):
                 for each in filter(_can_be_table, value.split(",")):
                     full = _qualified(each, table[1], dict(given))
@@ -97,6 +109,12 @@ def _lower(name: str) -> str:
 
 def _is_bare_bucket(name: str, value: str) -> bool:
     return value.rstrip("/").count("/") == 2 and not tells_a_way(name)
+
+
+def _in_bucket(prefix: str, bucket: str, given: Mapping[str, str]) -> str | None:
+    """`TARGET_GCS_BUCKET` with `TARGET_GCS_PATH`. The prefix tells the store."""
+    key = next((given[prefix + noun] for noun in ("path", "prefix", "key", "object") if prefix + noun in given), None)
+    return key and f"{'s3' if 's3' in prefix else 'gs'}://{bucket}/{key}"
 
 
 def _can_be_table(value: str) -> bool:

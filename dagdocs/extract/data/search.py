@@ -4,10 +4,8 @@ from __future__ import annotations
 
 import posixpath
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from fnmatch import fnmatchcase
-from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
 from msgspec.structs import replace
@@ -17,19 +15,17 @@ from dagdocs.extract.data import commands, connections, names, rules
 from dagdocs.extract.data.patterns import MAX_TEXTS, Filler, Text, argument
 from dagdocs.extract.data.rendering import Rendered, is_template, render
 from dagdocs.extract.data.rules import Rule
+from dagdocs.extract.data.surroundings import Surroundings
 from dagdocs.extract.records import Found
-from dagdocs.extract.templates import File, Loader
+from dagdocs.extract.templates import File
 from dagdocs.extract.values import Alternatives, Call, TextWithHoles, parts
 from dagdocs.model import Data, Gap, GapKind, Place, Via, Work
-from dagdocs.settings import Settings
 
 Way = Literal["reads", "writes"]
 MAX_NESTING = 20  # of scripts and shells that start each other
-MAX_SQL = 2_000_000  # characters that are parsed for one DAG; the rest is read by its keywords
 
 _HOLE = re.compile(r"\{([^{}]*)\}")
 _SHELLS = ("bash", "sh", "zsh", "source", ".")
-_DBT = re.compile(r"(^|/)dbt(-ol)?$|^\{[^{}]*dbt[^{}]*\}$", re.IGNORECASE)
 _ENVIRONMENTS = ("env", "env_vars", "environment", "environment_variables", "overrides.containerOverrides.environment")
 _DBT_FLAGS = {
     "--select": "<select|models>",
@@ -39,32 +35,6 @@ _DBT_FLAGS = {
     "--profiles-dir": "<profiles_dir>",
     "--project-dir": "<project_dir|dir>",
 }
-
-
-@dataclass
-class Surroundings:
-    """What the tasks of one DAG share."""
-
-    loader: Loader
-    settings: Settings
-    symbols: Callable[[], Mapping[str, str]] = dict  # as in `DagRecord`
-    pinned_dialects: Callable[[], list[str]] = list
-    projects: dict[str, Any] = field(default_factory=dict)  # dbt's, by how they are invoked
-    _sql_met: set[str] = field(default_factory=set)
-    _sql_size: int = 0
-
-    def mentions(self, text: str, dialects: list[str]) -> tuple[sql.Mention | sql.Missed, ...]:
-        """Parsing has a budget, so that no amount of SQL costs a file its graph."""
-        if text not in self._sql_met and self._sql_size <= MAX_SQL:
-            self._sql_met.add(text)
-            self._sql_size += len(text)
-        return sql.mentions(text, tuple(dialects or self._dialects), may_parse=text in self._sql_met)
-
-    @cached_property
-    def _dialects(self) -> list[str]:
-        """The one that the pins suggest, if there is only one."""
-        pinned = self.pinned_dialects()
-        return pinned if len(pinned) == 1 else []
 
 
 class Origin(NamedTuple):
@@ -233,7 +203,7 @@ class Search:
         if words := list(self._words(given)):
             is_sure = origin.is_sure and all(word.is_sure for word in words)
             line = [word.text for word in words]
-            starts_dbt = image and "dbt" in image and not any(map(_DBT.search, line)) and line[0].isalpha()
+            starts_dbt = image and "dbt" in image and commands.start_of_dbt(line) is None and line[0].isalpha()
             command = shell.Simple(["dbt", *line] if starts_dbt and line[0] not in _SHELLS else line)
             self._command(command, Origin(call, origin.place, "command", is_sure))
         elif image and not scripts:
@@ -294,9 +264,10 @@ class Search:
             for inner in words[words.index(flag) + 1 :][:1]:
                 self.script(inner, origin)
             return
-        start = next((index for index, word in enumerate(words) if "dbt" in word.lower() and _DBT.search(word)), None)
-        if start is not None and self._dbt(words[start + 1 :], command.folder, origin):
-            return
+        if (start := commands.start_of_dbt(words)) is not None:
+            folder = posixpath.join(self.filler.one(("<cwd>",), origin.call) or "", command.folder)
+            if self._dbt(words[start:], self.environment.get("DBT_PROJECT_DIR", folder), origin):
+                return
         self._by_flags(words, origin)
         if any(work.kind == "image" for work in self.runs):
             return  # its files are the image's, and a gap says so already

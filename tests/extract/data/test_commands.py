@@ -38,6 +38,7 @@ def bash(command, more=""):
         ("echo gsutil rm gs://a/x # gsutil rm gs://a/y", ">"),
         ("etl --source-table a --dest_table=b --dest_dataset=d --temp-table c", "a > d.b"),
         ("etl --project p --table-id d.t --input gs://a/x --jar gs://a/x.jar", "gs://a/x > p.d.t?"),
+        ("etl --target-gcs-bucket b --target-gcs-path k --s3-bucket c", "> gs://b/k"),
         ("etl --timetable weekly --create-table true", ">"),
     ],
 )
@@ -65,7 +66,8 @@ def test_what_is_not_followed_is_said(tmp_path, command, kinds):
 
 
 def test_a_shell_that_starts_itself_is_cut_short(tmp_path):
-    assert gaps(task_of(tmp_path, bash("$X", "env={'X': 'sh -c $X;$X'}"))) in ([], ["limit"])
+    task = task_of(tmp_path, bash("$X; gsutil rm gs://a/x", "env={'X': 'sh -c $X;$X'}"))
+    assert flow(task) == "> gs://a/x"
 
 
 def test_a_container_names_data_in_its_command_and_environment(tmp_path):
@@ -110,6 +112,7 @@ def test_wrong_settings_are_refused(tmp_path, settings, message):
     [
         (bash("cd /opt/airflow/dbt && dbt deps && dbt run -s daily | tee log"), "dw.mart.staged > dw.mart.daily"),
         (bash("dbt build --project-dir $HOME/dbt --select +daily"), "dw.raw.orders > dw.mart.daily dw.mart.staged"),
+        (bash("$PROGRAM run --select daily", "cwd='/srv/dbt'"), "dw.mart.staged > dw.mart.daily"),
         (bash("dbt debug"), ">"),
         ("DbtRunOperator(task_id='t', dir='/dbt', models='staged')", "dw.raw.orders > dw.mart.staged"),
         (
