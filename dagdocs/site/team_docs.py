@@ -25,6 +25,10 @@ _LARGEST_IMAGE = 10_000_000
 _LARGEST_SVG = 500_000
 # An image is known by its first bytes, so that no other file is published for having an image's name.
 _SIGNATURES = {"png": rb"\x89PNG\r\n", "jpg": rb"\xff\xd8\xff", "gif": rb"GIF8[79]a", "webp": rb"(?s)RIFF....WEBP"}
+# A table of contents, with its heading. Its links would lead nowhere, and it would fill the part that is shown first.
+_CONTENTS = re.compile(
+    r"^(?:#+ (?:table of )?contents.*\n+)?(?:[ \t]*(?:[-*+]|\d+\.) +\[[^\n]*\]\(#[^)\n]*\) *\n){3,}", re.I | re.M
+)
 
 
 class Readme(Record, frozen=True):
@@ -106,7 +110,7 @@ class TeamDocs:
             return None
         if len(content) > _LARGEST_README:
             return Readme(file, f"This file is larger than {_LARGEST_README // 1000} kB, and is not shown.")
-        return Readme(file, self.masker.readme(content))
+        return Readme(file, _CONTENTS.sub("", self.masker.readme(content)))
 
     def _publish(self, path: str) -> str | None:
         content = self.sources.read(path)

@@ -102,3 +102,9 @@ def test_nothing_about_an_excluded_dag_is_published(tmp_path, caplog):
 )
 def test_the_last_matching_rule_of_each_section_decides(rules, owners):
     assert list(CodeOwners(rules).of("dags/sales eu/load.py")) == owners
+
+
+def test_a_table_of_contents_is_left_out(tmp_path):
+    readme = "# Us\n## Table of Contents\n\n- [A](#a)\n  - [B](#b)\n- [C](#c)\n\n## A\n- [Kept](#b)\n- Too\n"
+    start = Document(mkdocs_build(tmp_path, files={"README.md": readme, "dags/a.py": dag_file("a")}) / "index.html")
+    assert "README.md Us A Kept Too" in start.text
