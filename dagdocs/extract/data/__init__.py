@@ -55,6 +55,8 @@ def _in_operator(search: Search, classes: tuple[str, ...], arguments: Mapping[st
     if rule is None:
         if not rules.arguments_of(general := rules.operators()["any"]).isdisjoint(arguments):
             search.apply(general, origin)
+        if "image" in arguments and ("cmds" in arguments or "arguments" in arguments):
+            search.apply(rules.operators()["container"], origin)
     elif rule != rules.NO_DATA and not search.apply(rule, origin):
         search.gap("unknown", "the arguments that name its data are not known", place)
     return rule is not None

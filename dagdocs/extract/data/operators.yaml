@@ -1,12 +1,9 @@
 # Operators, by the name of their class or of a base. `rules.py` explains the patterns.
 # A name stands for its `…Async` twin too, and `GCS` also for `GoogleCloudStorage`. Wildcards are tried in order.
 
-# For every operator that has no row of its own.
-any:
-  sql: [<sql>, <hql>, <sql_query>]
-  script: <bash_command>
-  image: <image>
-  words: [cmds, arguments]
+# For every operator that has no row of its own, and for one that is given an image and a command.
+any: {sql: [<sql>, <hql>, <sql_query>], script: <bash_command>}
+container: {image: <image>, words: [cmds, arguments]}
 
 # These touch no table and no object, beyond what their Python code does.
 ? >-
@@ -47,7 +44,7 @@ DbtSource*Operator: {dbt: freshness}
   SQLExecuteQueryOperator SQLCheckOperator SQLValueCheckOperator BranchSQLOperator SqlSensor PostgresOperator
   MySqlOperator MsSqlOperator OracleOperator SqliteOperator JdbcOperator TrinoOperator VerticaOperator ExasolOperator
   RedshiftSQLOperator RedshiftDataOperator ClickHouseOperator TeradataOperator CloudSQLExecuteQueryOperator
-  SparkSqlOperator CheckOperator ValueCheckOperator SQLToGoogleSheetsOperator SqlToSlack*Operator
+  SparkSqlOperator CheckOperator ValueCheckOperator SQLToGoogleSheetsOperator SqlToSlack*Operator SnowflakeToSlackOperator
 : {sql: <sql>}
 SQLThresholdCheckOperator: {sql: [<sql>, <min_threshold>, <max_threshold>]}
 "*ColumnCheckOperator *TableCheckOperator *IntervalCheckOperator": {reads: <table>}
@@ -74,7 +71,7 @@ MySqlToHiveOperator MsSqlToHiveOperator VerticaToHiveOperator:
   target: <hive_cli_conn_id>
 
 # Snowflake and Databricks
-SnowflakeOperator SnowflakeOperatorAsync SnowflakeSqlApiOperator SnowflakeCheckOperator SnowflakeValueCheckOperator:
+SnowflakeOperator SnowflakeSqlApiOperator SnowflakeCheckOperator SnowflakeValueCheckOperator:
   {sql: <sql>, schema: <schema>, database: <database>}
 CopyFromExternalStageToSnowflakeOperator S3ToSnowflakeOperator: {writes: <table>, schema: <schema>, database: <database>}
 DatabricksSqlOperator DatabricksSqlSensor DatabricksSQLStatements*:
@@ -183,3 +180,19 @@ LocalFilesystemToWasbOperator SFTPToWasbOperator WasbDeleteBlobOperator:
 S3ToAzureBlobStorageOperator:
   {reads: "s3://<s3_bucket>/<s3_key|s3_prefix?>", writes: "wasbs://<container_name>/<blob_name|blob_prefix?>"}
 FileTransferOperator: {loads: <src>, saves: <dst>}
+
+# Prefect 1's task library
+? >-
+  Constant List Tuple Set Dict GetItem GetAttr Merge CompareValue Add Sub Mul Div FloorDiv Pow Mod And Or Not Equal
+  NotEqual GreaterThan GreaterThanOrEqual LessThan LessThanOrEqual FilterTask PrefectSecret EnvVarSecret StartFlowRun
+  RenameFlowRun SlackTask EmailTask
+: {}
+ShellTask DbtShellTask: {script: [<helper_script>, <command>]}
+PostgresExecute* PostgresFetch MySQLExecute MySQLFetch SqlServerExecute* SqlServerFetch SQLiteQuery: {sql: <query>}
+SnowflakeQuery: {sql: <query>, schema: <schema>, database: <database>}
+BigQueryTask: {sql: <query>, writes: <dataset_dest>.<table_dest>, database: <project>}
+BigQueryLoadGCS BigQueryLoadFile BigQueryStreamingInsert: {loads: <uri>, writes: <dataset_id>.<table>, database: <project>}
+S3Download S3List: {reads: "s3://<bucket>/<key|prefix?>"}
+S3Upload: {writes: "s3://<bucket>/<key?>"}
+GCSDownload GCSBlobExists: {reads: "gs://<bucket|bucket_name>/<blob?>"}
+GCSUpload: {writes: "gs://<bucket>/<blob?>"}

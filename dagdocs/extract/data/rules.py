@@ -10,7 +10,7 @@ from __future__ import annotations
 import re
 from fnmatch import fnmatchcase
 from functools import cache, lru_cache
-from importlib.resources import files
+from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -53,7 +53,7 @@ def _table(name: str) -> dict[str, Any]:
     import yaml
 
     loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
-    table: dict[str, Any] = yaml.load(files(__package__).joinpath(f"{name}.yaml").read_bytes(), loader)
+    table: dict[str, Any] = yaml.load(Path(__file__).with_name(f"{name}.yaml").read_bytes(), loader)
     return table
 
 

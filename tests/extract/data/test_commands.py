@@ -82,6 +82,11 @@ KubernetesPodOperator(
     assert (flow(task), gaps(task), task.runs) == ("gs://a/x > d.t?", ["container"], (Work("image", "loader"),))
 
 
+def test_an_argument_called_image_is_not_always_a_container(tmp_path):
+    assert task_of(tmp_path, "ResizeOperator(task_id='t', image='cat.png')").runs == ()
+    assert task_of(tmp_path, "JobOperator(task_id='t', image='etl', cmds=['etl'])").runs == (Work("image", "etl"),)
+
+
 def test_own_rules_replace_the_guess(tmp_path):
     body = "GKEStartPodOperator(task_id='t', image='x/export:1', arguments=['--table', 'a'], env_vars={'TO': 'b'})"
     rules = [
