@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from dagdocs.extract.dbt import manifest, project
-from dagdocs.extract.dbt.commands import Command, command_of, commands_in
+from dagdocs.extract.dbt.commands import Command, command_of
 from dagdocs.extract.dbt.holes import hole, with_holes
 from dagdocs.extract.dbt.nodes import Node, Nodes, Project, Relation, Unreadable
 from dagdocs.extract.dbt.packages import PROJECT_FILE, joined
@@ -27,7 +27,6 @@ __all__ = [
     "Selection",
     "Unreadable",
     "command_of",
-    "commands_in",
     "find_project",
     "hole",
     "once",

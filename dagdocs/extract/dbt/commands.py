@@ -3,11 +3,8 @@
 from __future__ import annotations
 
 import posixpath
-import re
-import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
-from itertools import groupby
 from typing import Any
 
 from msgspec import Struct
@@ -53,11 +50,6 @@ _SPELLINGS = {
 }
 _LISTS = ("--select", "--exclude", "--resource-type", "--exclude-resource-type")
 _VALUES = ("--selector", "--indirect-selection", "--project-dir", "--profiles-dir", "--profile", "--target", "--vars")
-_SHELL_VARIABLE = re.compile(r"\$\{?(\w+)\}?")
-_PROGRAM = re.compile(r"(^|/)dbt(-ol)?$|^\{[^{}]*dbt[^{}]*\}$", re.IGNORECASE)
-_COMMENT = re.compile(r"^\s*#.*|\s#\s.*", re.MULTILINE)
-_OPERATORS = "();<>|&\n"
-_REDIRECTION = re.compile(r"\s\d(?=>)")
 
 
 class Command(Struct, frozen=True):
@@ -128,23 +120,3 @@ def command_of(arguments: Sequence[str], folder: str = "") -> Command | None:
         else:
             current = None
     return Command(verb, options, folder) if verb else None
-
-
-def commands_in(script: str) -> Iterator[Command]:
-    """The dbt commands of a shell script. A variable of the shell, such as `$MODELS`, becomes a hole."""
-    script = _REDIRECTION.sub(" ", _COMMENT.sub("", script)).replace("\\\n", " ")
-    lexer = shlex.shlex(script, posix=True, punctuation_chars=_OPERATORS)
-    lexer.whitespace, lexer.whitespace_split, lexer.commenters = " \t\r", True, ""
-    try:
-        words = [_SHELL_VARIABLE.sub(r"{\1}", word) for word in lexer]
-    except ValueError:
-        return
-    folder = ""
-    for is_operator, group in groupby(words, lambda word: bool(word) and not word.strip(_OPERATORS)):
-        simple = [] if is_operator else list(group)
-        if simple[:1] == ["cd"] and simple[1:]:
-            folder = posixpath.join(folder, simple[1])
-        elif simple and simple[0] not in ("echo", "printf"):
-            start = next((index for index, word in enumerate(simple) if _PROGRAM.search(word)), len(simple))
-            if command := command_of(simple[start + 1 :], folder):
-                yield command

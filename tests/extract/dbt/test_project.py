@@ -65,9 +65,9 @@ def test_names_what_matches_nothing(harbour):
     assert dbt.select(harbour, HERE, ["+cals", "fees"], ["gone"]).unmatched == ["cals"]
 
 
-def test_a_script_gives_the_tables_that_it_writes_and_reads():
+def test_a_command_gives_the_tables_that_it_writes_and_reads():
     sources = WorkTree(FIXTURES)
-    [command] = dbt.commands_in("cd /opt/airflow/harbour && echo dbt test; dbt run -t dev -s calls 2>&1 | tee log")
+    command = dbt.command_of(["run", "-t", "dev", "-s", "calls"], "/opt/airflow/harbour")
     project = dbt.project_of(sources, command, "dags")
     [node] = command.selection(project, HERE).nodes
     assert str(node.relation) == "port.trial.port_calls"

@@ -133,3 +133,15 @@ with DAG("shop"):
     DbtTaskGroup("g", project_config=ProjectConfig("/opt/airflow/shop", dbt_vars={"day": day}))
 """
     assert ("day", "g.totals_run") in edges(read(files={"dags/shop.py": source}))
+
+
+@pytest.mark.parametrize("rendering", ["", "load_method='custom'"])
+def test_a_task_has_the_tables_of_its_model_under_the_given_target(read, rendering):
+    files = {
+        "shop/models/totals/other.sql": "select 1",  # `--select totals` would take this folder too
+        "shop/models/totals.sql": "{{ config(alias='sums') }} {{ ref('orders') }}",
+    }
+    [task] = (task for task in read(rendering=rendering, files=files).dags[0].tasks if task.id == "totals_run")
+    names = [[each.name for each in side] for side in (task.runs, task.reads, task.writes)]
+    assert names == [["dbt run --select totals"], ["shop.public.orders"], ["shop.public.sums"]]
+    assert task.gaps == ()

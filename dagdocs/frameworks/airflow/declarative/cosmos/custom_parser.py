@@ -11,7 +11,7 @@ import jinja2
 from jinja2 import nodes as syntax
 
 from dagdocs.evaluator.values import Cause
-from dagdocs.extract.dbt import Node, Project, Relation
+from dagdocs.extract.dbt import Node, Project
 from dagdocs.extract.dbt.holes import label_in
 from dagdocs.extract.dbt.nodes import listed
 from dagdocs.extract.dbt.packages import Package, blocks, entries, section
@@ -29,8 +29,7 @@ def parse(sources: Sources, folder: str, models: str, seeds: str, variables: Any
     named: dict[str, Node] = {}
 
     def add(kind: str, name: str, path: str) -> Node:
-        place, relation = Place(package.file(path), 1), Relation("{database}", "{schema}", name)
-        named[name] = Node(f"{kind}.{package.name}.{name}", kind, name, "", (), path, place, relation=relation)
+        named[name] = Node(f"{kind}.{package.name}.{name}", kind, name, "", (), path, Place(package.file(path), 1))
         return named[name]
 
     def paths(top: str, *endings: str) -> Iterator[str]:

@@ -12,12 +12,14 @@ from msgspec.structs import replace
 
 from dagdocs.evaluator.values import Cause, Undecided, Unknown, Value
 from dagdocs.extract import dbt
+from dagdocs.extract.data.selections import of_nodes
+from dagdocs.extract.records import Found
 from dagdocs.frameworks.airflow.authoring.dag import Dag
 from dagdocs.frameworks.airflow.declarative.building import Config, known, pinned_before, sequence
 from dagdocs.frameworks.airflow.declarative.cosmos import custom_parser, profiles, selection
 from dagdocs.frameworks.airflow.declarative.cosmos.configs import PACKAGE, as_data, data_of, setting
 from dagdocs.libraries.system import disk
-from dagdocs.model import DBT_NOT_FOUND
+from dagdocs.model import DBT_NOT_FOUND, Gap
 
 _COMMIT = "Commit dbt's `manifest.json`, which `dbt parse` writes, and give it to `ProjectConfig` as `manifest_path`."
 
@@ -29,6 +31,7 @@ class Project:
         self._profile = options.get("profile_config")
         self._holders = (self.config, self.render, options.get("execution_config"))
         self.is_custom = False
+        self._manifest: dbt.Project | None = None
         self._doubts: dict[str, Cause] = {}  # by their reasons, since many nodes may share one
 
     @property
@@ -73,7 +76,7 @@ class Project:
                 return nodes, nodes
             project = self._parsed()
         else:
-            project = dbt.read_manifest(self.sources, file, self._folder)
+            project = self._manifest = dbt.read_manifest(self.sources, file, self._folder)
         if (name := setting(self.render, "selector")) is None:
             return project.nodes, self._chosen(project, self._statements("select"), self._statements("exclude"))
         if name not in project.selectors:
@@ -135,6 +138,22 @@ class Project:
         variables = data_of(self.config, "dbt_vars")
         variables = {} if variables is None else variables
         return replace(profiles.invocation(self.vm, self._profile), vars=variables, env=env)
+
+    @cached_property
+    def whole(self) -> dbt.Project:
+        """As dbt sees it when a task runs. A listing and the custom parser know neither tables nor all parents."""
+        with suppress(dbt.Unreadable):
+            return self._manifest or self._parsed()
+        return dbt.Project(None, {})
+
+    def work(self, command: str, nodes: list[dbt.Node]) -> Found:
+        """What a task runs, reads and writes."""
+        whole = [self.whole.nodes[node.id] for node in nodes if node.id in self.whole.nodes]
+        causes = [node.doubts["parents"] for node in whole if "parents" in node.doubts]
+        if len(whole) < len(nodes):
+            causes.append(self.vm.cause("its dbt model is not found in the project"))
+        gaps = tuple(Gap("unknown", cause.reason, cause.place) for cause in causes)
+        return of_nodes(command, whole, self.whole)._replace(gaps=gaps)
 
     @cached_property
     def target(self) -> dict[str, Any]:

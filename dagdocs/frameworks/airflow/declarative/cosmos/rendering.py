@@ -12,10 +12,12 @@ from dagdocs.evaluator.objects import call
 from dagdocs.evaluator.values import REST, Value
 from dagdocs.extract.dbt import Node
 from dagdocs.extract.dbt.packages import section
+from dagdocs.extract.records import Found
 from dagdocs.frameworks.airflow.authoring.dag import Dag
 from dagdocs.frameworks.airflow.authoring.group import Group
 from dagdocs.frameworks.airflow.authoring.operators import operator_class
 from dagdocs.frameworks.airflow.authoring.placement import merged
+from dagdocs.frameworks.airflow.authoring.task import Task
 from dagdocs.frameworks.airflow.declarative.building import (
     Config,
     adding_doubt,
@@ -171,11 +173,26 @@ class Renderer:
         of_node = {"select": node.resource_name, **_operator_arguments(node)} if node else {}
         operator = f"cosmos.operators.Dbt{command.title()}{self.mode.title().replace('_', '')}Operator"
         arguments = self.arguments | of_node | (own or {}) | arguments
-        if node and node.relation and command != "test" and self._emits(node):
+        built = node and self.project.whole.nodes.get(node.id)
+        if built and built.relation and command != "test" and self._emits(built):
             declared = arguments.get("outlets", [])
-            asset = asset_of(self.vm, node.relation, self.project.target)
+            asset = asset_of(self.vm, built.relation, self.project.target)
             arguments["outlets"] = [*(declared if isinstance(declared, list | tuple) else [declared]), asset]
-        return call(self.vm, operator_class(self.vm, operator), (), arguments)
+        task = call(self.vm, operator_class(self.vm, operator), (), arguments)
+        if isinstance(task, Task):
+            task.found = self._work(command, node)
+        return task
+
+    def _work(self, command: str, node: Node | None) -> Found:
+        if node is None:
+            return self.project.work("dbt test", [each for each in self.nodes.values() if each.kind == "test"])
+        if node.kind == "test":
+            return self.project.work(f"dbt test --select {node.name}", [node])
+        tests = [test for test in self.tests[node.id] if not self._is_detached(test)]
+        nodes = {"test": tests, "build": [node, *tests]}.get(command, [node])
+        verb = "source freshness" if command == "source" else command
+        scope = "source:" if node.kind == "source" else ""
+        return self.project.work(f"dbt {verb} --select {scope}{node.resource_name}", nodes)
 
     def _emits(self, node: Node) -> bool:
         """Whether its task updates an asset. Cosmos learns them from OpenLineage, which passes over seeds."""
