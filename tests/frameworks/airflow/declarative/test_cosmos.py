@@ -145,3 +145,16 @@ def test_a_task_has_the_tables_of_its_model_under_the_given_target(read, renderi
     names = [[each.name for each in side] for side in (task.runs, task.reads, task.writes)]
     assert names == [["dbt run --select totals"], ["shop.public.orders"], ["shop.public.sums"]]
     assert task.gaps == ()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "{{ ref(env_var('FROM', 'totals')) }}",
+        "{{ config(enabled=env_var('FROM', 'a') == 'a') }} {{ ref('totals') }}",
+    ],
+)
+def test_a_default_that_shapes_the_graph_is_followed_and_named(read, text):
+    catalog = read(files={"shop/models/top.sql": text})
+    assert (catalog.dags[0].status, ("totals_run", "top_run") in edges(catalog)) == ("complete", True)
+    assert [(finding.rule, finding.setting) for finding in catalog.findings] == [("unresolved", "env.FROM")]

@@ -97,7 +97,10 @@ class Project:
     def _listed_by_dbt(self) -> dbt.Nodes:
         project, include, exclude = self._parsed(), self._statements("select"), self._statements("exclude")
         found = dbt.select(project, self.vm.place, include, exclude, setting(self.render, "selector"))
-        self._doubt(*found.doubts, *project.guesses)
+        self._doubt(*found.doubts)
+        for guess in project.guesses:
+            if guess.setting is None or not self.vm.follows(guess.setting, guess):
+                self._doubt(guess)
         self._doubt(*(node.doubts["materialized"] for node in found.nodes if "materialized" in node.doubts))
         for criterion in found.unmatched if not self._doubts else ():
             self._warn_of_selection(criterion)
@@ -134,6 +137,8 @@ class Project:
     def _invocation(self) -> dbt.Invocation:
         given = data_of(self.render, "env_vars") or data_of(self.config, "env_vars")
         env = {name: as_data(value) for name, value in self.vm.inputs.declared["env"].items()}
+        doubted = (key for key in self.vm.inputs.distrusted if isinstance(key, str) and key.startswith("env."))
+        env |= {key.removeprefix("env."): dbt.hole(key) for key in doubted}
         env |= given if isinstance(given, dict) else {}
         variables = data_of(self.config, "dbt_vars")
         variables = {} if variables is None else variables
