@@ -3,11 +3,12 @@
 from functools import partial
 from typing import Any
 
+import msgspec
 from msgspec.structs import replace
 
 from dagdocs.extract.data import Surroundings
 from dagdocs.extract.fields import as_date, as_doc, as_flag, as_label, as_list
-from dagdocs.extract.records import DagRecord, TaskRecord
+from dagdocs.extract.records import DagRecord, Found, TaskRecord
 from dagdocs.extract.templates import Loader
 from dagdocs.extract.to_model import build_dag
 from dagdocs.extract.values import Alternatives, Undetermined
@@ -19,6 +20,7 @@ from dagdocs.model import Dag
 from dagdocs.settings import Settings
 from dagdocs.sources import Sources
 
+FOUND = "found data"  # among a task's arguments: a `Found` as plain data, from the model of a library that made it
 # These have a field of their own.
 _NOT_LISTED = {"catchup", "dag_display_name", "dag_id", "end_date", "params", "schedule", "start_date"}
 _DIALECTS = {"google": "bigquery", "microsoft-mssql": "tsql"}  # of SQL, by provider
@@ -38,6 +40,9 @@ def describe(record: DagRecord, major: int, sources: Sources, folder: str, setti
     parameters = _as_dict(given.get("params")) | _as_dict(defaults.get("params"))
     macros = _as_dict(given.get("user_defined_macros"))
     for task in tasks:
+        if FOUND in task.arguments:
+            task.found = msgspec.convert(task.arguments[FOUND], Found)
+            task.arguments = {name: value for name, value in task.arguments.items() if name != FOUND}
         task.template_values = macros | {"params": parameters | _as_dict(task.arguments.get("params"))}
     title = as_label(given.get("dag_display_name"))
     filled = replace(

@@ -7,6 +7,8 @@ from copy import deepcopy
 from pathlib import PurePosixPath
 from typing import Any
 
+import msgspec
+
 from dagdocs.evaluator.host_classes import model_class
 from dagdocs.evaluator.objects import call
 from dagdocs.evaluator.values import REST, Value
@@ -31,6 +33,7 @@ from dagdocs.frameworks.airflow.declarative.cosmos.configs import PACKAGE, Setti
 from dagdocs.frameworks.airflow.declarative.cosmos.profiles import asset_of
 from dagdocs.frameworks.airflow.declarative.cosmos.project import Project
 from dagdocs.frameworks.airflow.declarative.cosmos.selection import name_of
+from dagdocs.frameworks.airflow.to_model import FOUND
 
 _COMMANDS = {"model": "run", "seed": "seed", "snapshot": "snapshot", "source": "source"}
 _EMITTING_MODES = ("airflow_async", "local", "virtualenv", "watcher")
@@ -180,7 +183,7 @@ class Renderer:
             arguments["outlets"] = [*(declared if isinstance(declared, list | tuple) else [declared]), asset]
         task = call(self.vm, operator_class(self.vm, operator), (), arguments)
         if isinstance(task, Task):
-            task.found = self._work(command, node)
+            task.attrs[FOUND] = msgspec.to_builtins(self._work(command, node))
         return task
 
     def _work(self, command: str, node: Node | None) -> Found:
