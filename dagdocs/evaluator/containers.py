@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from itertools import count, repeat
 from operator import contains, delitem, getitem, setitem
 
@@ -85,12 +85,16 @@ def _set_items(vm: Machine, members: Iterable[Value]) -> list[Value]:
     return items if is_ordered else in_some_order(vm, items, "a set")
 
 
+def order_guess(vm: Machine) -> Hashable:
+    return "order", vm.place
+
+
 def in_some_order(vm: Machine, items: list[Value], source: str) -> list[Value]:
     """Items whose order is not defined. The given order is a guess, and a trial takes the opposite one."""
     if len(items) < 2:
         return items
     cause = vm.cause(f"the order of {source} is not defined", "Put its items in order with `sorted`.", kind="runtime")
-    return items if vm.follows(("order", vm.place), cause, partial=True) else items[::-1]
+    return items if vm.follows(order_guess(vm), cause, partial=True) else items[::-1]
 
 
 def _iterate_object(vm: Machine, value: Object) -> Iterable[Value]:

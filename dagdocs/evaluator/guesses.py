@@ -14,11 +14,12 @@ from msgspec.structs import replace
 
 from dagdocs.evaluator.findings import distinct, unresolved, with_remedy
 from dagdocs.evaluator.interpreter import Evaluation
-from dagdocs.evaluator.limits import MAX_STEPS
 from dagdocs.evaluator.machine import Guess
 from dagdocs.model import UNRESOLVED, Catalog, Dag, Finding, Status
 
-MAX_TRIALS = 24  # for one file, which together may take as many steps as one evaluation
+# For one file. Past these, every guess that has not been cleared is reported.
+MAX_TRIALS = 24
+MAX_EXTRA_STEPS = 1_000_000  # beyond those of one evaluation
 
 Aspect = Literal["others", "existence", "graph", "schedule", "refusal"]
 _EFFECTS: dict[Aspect, str] = {
@@ -76,12 +77,12 @@ def decisions(evaluation: Evaluation, shapes_of: Callable[[Evaluation], Sequence
             if not adds_nothing:
                 found.append(Decision(key, guess, shape.id if shape else None, aspect))
 
-    pending, trials, steps = [list(guesses)], 0, MAX_STEPS
+    pending, trials, steps = [list(guesses)], 0, evaluation.steps + MAX_EXTRA_STEPS
     while pending:
         keys = pending.pop()
-        trial = evaluation.without(set(keys))
+        trial = evaluation.without(set(keys), max(steps, 0))
         differences = list(_differences(shapes, shapes_of(trial)))
-        trials, steps = trials + 1, steps - (MAX_STEPS - trial.vm.steps)
+        trials, steps = trials + 1, steps - trial.steps
         if not differences:
             continue
         # A default that is not followed is an unknown, whose doubts name it. That saves further trials.

@@ -11,7 +11,7 @@ from dagdocs.evaluator.files import Files
 from dagdocs.evaluator.gate import is_raised
 from dagdocs.evaluator.imports import Importer
 from dagdocs.evaluator.inputs import Inputs
-from dagdocs.evaluator.limits import HOST_RECURSION, Limit
+from dagdocs.evaluator.limits import HOST_RECURSION, MAX_STEPS, Limit
 from dagdocs.evaluator.machine import CallSite, Library, Machine, Raised
 from dagdocs.evaluator.scopes import Module
 from dagdocs.evaluator.values import Cause
@@ -21,7 +21,8 @@ MAX_RETRIES = 30
 MAX_CHECK_LINES = 6  # from the test whether a file exists to the `raise` that follows from it
 
 
-Attempt = Callable[[Set[Hashable], bool], "Evaluation"]  # takes the guesses not to follow, and whether to be lenient
+# Takes the guesses not to follow, whether to be lenient, and how many steps it may take.
+Attempt = Callable[[Set[Hashable], bool, int], "Evaluation"]
 
 
 @dataclass
@@ -31,10 +32,11 @@ class Evaluation:
     attempt: Attempt
     error: Raised | None = None  # certain to stop the file from loading
     limited: bool = False  # a budget ran out
+    steps: int = 0  # how many it took
 
-    def without(self, guesses: Set[Hashable]) -> Evaluation:
+    def without(self, guesses: Set[Hashable], steps: int = MAX_STEPS) -> Evaluation:
         """The same file, evaluated without following these guesses either."""
-        return self.attempt(self.vm.inputs.distrusted | guesses, True)
+        return self.attempt(self.vm.inputs.distrusted | guesses, True, steps)
 
 
 def evaluate_file(
@@ -47,15 +49,15 @@ def evaluate_file(
 ) -> Evaluation:
     """`libraries` serve every attempt, so they keep their state in the machine."""
 
-    def attempt(distrusted: Set[Hashable], lenient: bool) -> Evaluation:
+    def attempt(distrusted: Set[Hashable], lenient: bool, steps: int) -> Evaluation:
         vm = machine(file, files, Inputs(settings, distrusted), importer(files, settings, file), libraries)
-        vm.lenient = lenient
+        vm.lenient, vm.steps = lenient, steps
         for library in vm.libraries:
             library.start(vm)
         return _run(Evaluation(vm, vm.importer.main, attempt))
 
     sys.setrecursionlimit(max(sys.getrecursionlimit(), HOST_RECURSION))
-    result = _past_guessed_errors(attempt(frozenset(), False))
+    result = _past_guessed_errors(attempt(frozenset(), False, MAX_STEPS))
     if (error := result.error) is None:
         return result
     uncertainty = error.uncertainty or _uncertainty(result.vm, error)
@@ -82,7 +84,7 @@ def _is_in_the_text(error: Raised) -> bool:
 
 
 def _run(result: Evaluation) -> Evaluation:
-    vm = result.vm
+    vm, budget = result.vm, result.vm.steps
     try:
         vm.importer.load(vm, result.module)
     except Raised as error:
@@ -95,6 +97,7 @@ def _run(result: Evaluation) -> Evaluation:
         )
         vm.doubts.insert(0, (site, cause))
         result.limited = True
+    result.steps = budget - vm.steps
     return result
 
 
@@ -109,7 +112,7 @@ def _past_guessed_errors(result: Evaluation) -> Evaluation:
     while (error := result.error) and not is_raised(error, SyntaxError):
         vm = result.vm
         for suspects, _ in zip(_suspects(vm), retries, strict=False):
-            retry = result.attempt(vm.inputs.distrusted | set(suspects), False)
+            retry = result.attempt(vm.inputs.distrusted | set(suspects), False, MAX_STEPS)
             if _gets_further(retry, result):
                 if not set(suspects).issubset(vm.inputs.with_empty_default()):
                     risks.append((error.site, vm.guesses[suspects[0]].cause))

@@ -4,12 +4,23 @@ from __future__ import annotations
 
 import builtins
 from collections.abc import Callable, Iterable, Iterator
+from pathlib import PurePosixPath
 from typing import Any
 
 from dagdocs.evaluator.attributes import find_attribute, get_attribute, is_instance, is_subclass, set_attribute
 from dagdocs.evaluator.builtin_types import callback
 from dagdocs.evaluator.classes import Class, Instance, special
-from dagdocs.evaluator.containers import certain, first_maybe, items_of, iterate, length, like, set_item, sure
+from dagdocs.evaluator.containers import (
+    certain,
+    first_maybe,
+    items_of,
+    iterate,
+    length,
+    like,
+    order_guess,
+    set_item,
+    sure,
+)
 from dagdocs.evaluator.expressions import SUPER, ScopedNative
 from dagdocs.evaluator.gate import TYPES, call_host, exception_type, is_raised, plain, pure
 from dagdocs.evaluator.limits import MAX_BITS, check_size
@@ -35,7 +46,10 @@ def over_items(function: Callable[..., Any]) -> Native:
 
 
 def _sorted(vm: Machine, items: Value, /, **options: Value) -> Value:
+    is_new, is_set = order_guess(vm) not in vm.guesses, isinstance(items, set | frozenset)
     items = items_of(vm, items)
+    if options.get("key") is None and ((is_set and is_new) or all(type(item) is PurePosixPath for item in items)):
+        vm.guesses.pop(order_guess(vm), None)  # the order in which they came is lost, so it needs no trial
     call(vm, TYPES[list].own("sort"), [items], options)
     return items
 

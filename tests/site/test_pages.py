@@ -60,6 +60,13 @@ def test_a_broken_dag_leads_with_its_error(site):
     assert "Airflow would refuse this file" in cleanup.text
 
 
+def test_a_complete_dag_that_follows_a_guess_says_so(tmp_path):
+    sales = dag("sales")
+    guess = Finding("unresolved", "info", sales.file, 1, "sales", "The schedule may differ.")
+    built = build_catalog(tmp_path, replace(catalog(sales), findings=(guess,)))
+    assert "A deployment may differ. The schedule may differ." in page(built, "sales").text
+
+
 def test_a_partial_dag_says_why_and_what_to_do(site):
     report = page(site, "report")
     assert "This graph is partial: the source alone does not settle it, so tasks or dependencies" in report.text
