@@ -16,9 +16,9 @@ _SIGNS: dict[Family, str] = {
     "shell": r"Bash|Shell|SSH|WinRM|Psrp|@task\.bash",
     "python": r"Python|ShortCircuit|Papermill|@task(\.(branch|short_circuit|sensor|virtualenv|external_python)\w*)?$",
     "transfer": r"\.transfers\.|[a-zA-Z0-9]To[A-Z]\w*Operator|Transfer(Operator)?$",
-    "sql": r"SQL(?!Instance|\w*(Database|Instance))|(?<!Cloud)Sql|@task\.sql|^(Athena|RedshiftData|Hive)Operator"
+    "sql": r"SQL(?!Instance|\w*(Database|Instance))|(?<!Cloud)Sql|ExecuteQuery|@task\.sql"
     r"|^(Postgres|Snowflake|Oracle|Jdbc|Trino|Vertica|Exasol|Teradata|ClickHouse)\w*(Operator|Query|Execute)$"
-    r"|^BigQuery(InsertJob|ExecuteQuery|\w*Check)?Operator",
+    r"|^(BigQuery(InsertJob|\w*Check)?|Athena|RedshiftData|Hive)Operator",
 }
 
 

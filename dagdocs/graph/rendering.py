@@ -57,8 +57,10 @@ def _card_size(width: int, height: int) -> Markup:
 
 @lru_cache(maxsize=4096)
 def _icon(name: str, x: int, y: int) -> Markup:
-    path = '<path class="dg-icon dg-{}" transform="translate({} {})" d="{}" fill="none" stroke="{}"/>'
-    return Markup(path).format(name, x, y, ICONS[name], _INKS.get(name, "currentColor"))
+    shape = Markup('class="dg-icon dg-{}" transform="translate({} {})" d="{}"').format(name, x, y, ICONS[name])
+    return Markup('<path {} fill="none" stroke="{}" stroke-width="1.5"/>').format(
+        shape, _INKS.get(name, "currentColor")
+    )
 
 
 _TEMPLATES = Environment("graph", FunctionLoader(_source))

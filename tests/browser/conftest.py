@@ -35,7 +35,7 @@ def browser():
 
 @pytest.fixture
 def chromium_only():
-    """For a test that needs what only Chromium's own protocol offers, such as several fingers."""
+    """For a test that needs what only Chromium's own protocol offers, such as fingers that move, or a saved file."""
     if BROWSER != "chromium":
         pytest.skip("needs the Chrome DevTools Protocol")
 
@@ -51,6 +51,8 @@ def open_page(browser):
             problems.append(f"request to {request.url}")
 
     def open_page(**options):
+        if BROWSER == "firefox" and options.get("java_script_enabled") is False:
+            pytest.skip("Playwright cannot turn scripts off in a stock Firefox")
         contexts.append(browser.new_context(**{"viewport": {"width": 1280, "height": 900}, **options}))
         page = contexts[-1].new_page()
         page.set_default_timeout(15_000)

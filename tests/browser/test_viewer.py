@@ -229,7 +229,7 @@ def test_on_a_phone_two_fingers_zoom_and_a_tap_selects(open_page, site):
 def test_full_screen(sales):
     press(sales, "Full screen")
     sales.wait_for_function("document.fullscreenElement?.offsetWidth === innerWidth")
-    assert sales.locator(".dg-graph").bounding_box()["height"] > 700
+    assert sales.locator(".dg-graph").bounding_box()["height"] > sales.evaluate("innerHeight") * 0.8
     press(sales, "Full screen")
     sales.wait_for_function("!document.fullscreenElement && !document.querySelector('.dg-full')")
 
@@ -339,6 +339,7 @@ def test_the_run_switch_changes_nodes_table_legend_and_timeline(sales):
     expect(sales.locator(".dg-panel")).to_contain_text("pool of us")
 
 
+@pytest.mark.usefixtures("chromium_only")
 def test_the_download_is_the_whole_current_picture(sales):
     press(sales, "Collapse all")
     press(sales, "Zoom in")
@@ -352,9 +353,10 @@ def test_the_download_is_the_whole_current_picture(sales):
 
 
 def downloaded(page):
-    with page.expect_download() as download:
-        press(page, "Download SVG")
-    return download.value.path().read_text(encoding="utf-8")
+    """The file's text, taken from its link: Playwright is not told of such a download in Firefox."""
+    page.evaluate("() => { HTMLAnchorElement.prototype.click = function () { window.saved = this.href } }")
+    press(page, "Download SVG")
+    return page.evaluate("fetch(saved).then(reply => reply.text())")
 
 
 def test_the_download_has_the_selection_the_run_and_the_doubt(sales, visit):
@@ -454,6 +456,7 @@ def test_on_a_phone_a_found_task_comes_on_screen(open_page, site):
     page = open_page(has_touch=True, viewport={"width": 360, "height": 400})
     page.goto(site + "long/")
     page.get_by_role("searchbox").fill("t15")
+    expect(node(page, "t15")).to_be_in_viewport()
     page.keyboard.press("Enter")
     expect(node(page, "t15")).to_be_in_viewport(ratio=0.99)
     press(page, "Next match")

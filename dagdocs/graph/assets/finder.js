@@ -30,7 +30,11 @@ class Finder {
     this.mark(text, (viewer) => (wanted ? viewer.tasks.filter((task) => holds(viewer, task)) : []));
     const rank = ({ viewer, task }) => 2 * viewer.namesOf(task).includes(wanted) + (viewer === here);
     this.matches.sort((a, b) => rank(b) - rank(a));
-    if (here.matches.length) here.reveal(this.matches.find((match) => match.viewer === here).task);
+    const first = this.matches.find((match) => match.viewer === here)?.task;
+    if (first !== undefined) {
+      here.reveal(first);
+      if (here.elementOf(first)?.getBoundingClientRect().bottom > visualViewport.height) here.toolbar.element.scrollIntoView();
+    }
     this.report(wanted ? `${this.matches.length || "None"} found` : "");
   }
 

@@ -71,7 +71,7 @@ class Viewer {
       const link = event.target.closest("a[href]");
       const here = link?.pathname === location.pathname && !event.ctrlKey && !event.metaKey;
       if (!here) return;
-      if (!this.address.follow(link.hash)) return this.setFullScreen(false); // or its target would be covered
+      if (!this.address.follow(link.hash)) return this.full && this.leaveFor(link.hash);
       event.preventDefault();
       event.stopPropagation();
     });
@@ -244,6 +244,15 @@ class Viewer {
     this.camera?.refresh();
     this.reveal();
     this.update();
+  }
+
+  // In full screen the rest of the page is covered, and on leaving it Firefox scrolls back to where it was.
+  leaveFor(hash) {
+    const scroll = () => document.getElementById(decoded(hash.slice(1)))?.scrollIntoView();
+    if (document.fullscreenElement) {
+      document.addEventListener("fullscreenchange", () => requestAnimationFrame(scroll), { once: true });
+    }
+    this.setFullScreen(false);
   }
 
   setFullScreen(full) {
