@@ -40,7 +40,7 @@ class Importer:
         specs, sole = self.search.find(vm, parts, wanted)
         if len(specs) < len(parts) and not sole:
             for library in vm.libraries:
-                library.check_import(vm, name)
+                library.check_import(vm, name, wanted)
             if vm.catching and not self.search.is_installed(name):
                 remedy = "If the deployment has it, list it in the project's requirements."
                 vm.may_fail(vm.cause(f"`{name}` may not be installed", remedy, kind="absent"), ModuleNotFoundError)

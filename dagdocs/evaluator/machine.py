@@ -54,8 +54,8 @@ class Library:
         """The class that stands for an unknown base of the class `name`."""
         return MISSING
 
-    def check_import(self, vm: Machine, module: str) -> None:
-        """Raise if the module is known not to exist."""
+    def check_import(self, vm: Machine, module: str, names: Sequence[str]) -> None:
+        """Raise if the module, or a name that is imported from it, is known not to exist."""
 
 
 class Frame:

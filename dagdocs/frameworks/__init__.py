@@ -21,6 +21,7 @@ class Job(Struct, frozen=True):
     version: str | None = None  # of the framework, when it is declared or pinned
     options: tuple[tuple[str, str], ...] = ()  # those of the deployment that change what a file makes
     related: tuple[str, ...] = ()  # other files that configure what this one defines
+    pins: tuple[tuple[str, str], ...] = ()  # the framework's plug-in packages, and the releases that are allowed
 
 
 def stand_in(file: str, framework: str, status: Status) -> Dag:

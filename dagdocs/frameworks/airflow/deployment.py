@@ -23,6 +23,14 @@ _ARGUMENT = re.compile(r"""^(?:ARG|ENV) +(\w+)=["']?([^\s"']+)""", re.MULTILINE)
 _SUBSTITUTION = re.compile(r"\$\{(\w+)(?::?-([^{}]*))?\}|\$(\w+)")
 _COMMENT = re.compile(r"(?<!\S)#.*")
 
+_PROVIDER = r"(?<![\w-])apache[-_]airflow[-_]providers[-_]([\w-]+)"
+_PROVIDER_PINS = [
+    re.compile(rf"{_PROVIDER}(?:\[[^\]]{{0,500}}\])?[ (]*((?:[=~!]=|[<>])[=<>~!\d.*, ]*)", re.IGNORECASE),
+    re.compile(rf"""^"?{_PROVIDER}"? *= *(?:\{{[^}}]{{0,500}}?version *= *)?["']([^"'\n]+)""", re.MULTILINE),
+    re.compile(rf'^name = "{_PROVIDER}"\nversion = "([\d.]+)', re.MULTILINE),
+]
+_EXACT = re.compile(r"(==)?[\d.]+").fullmatch
+
 # Only imports at the left margin count: an indented one may be the fallback for another version.
 _NEEDS_3 = re.compile(rb"^(?:from|import) airflow\.sdk\b", re.MULTILINE)
 _NEEDS_2 = re.compile(
@@ -46,6 +54,21 @@ def pinned_version(folder: str, sources: Sources) -> str | None:
                 agreed = posixpath.commonprefix([pin + longest[len(pin) :] for pin in pins])
                 return ".".join(agreed) or None
     return None
+
+
+def provider_pins(folder: str, sources: Sources) -> tuple[tuple[str, str], ...]:
+    """The nearest specifiers of each provider. One whose pins disagree counts as not pinned."""
+    nearest: dict[str, set[str]] = {}
+    for files in _surroundings(folder, sources):
+        for is_kind, _ in _PINS:
+            found: dict[str, set[str]] = {}
+            for text in (_text(file, sources) for file in files if is_kind(file.lower())):
+                for name, pin in (match for pattern in _PROVIDER_PINS for match in pattern.findall(text)):
+                    if any(map(str.isdigit, pin)):
+                        found.setdefault(name.lower().replace("_", "-"), set()).add(pin.replace(" ", "").strip(".,"))
+            nearest = found | nearest
+    narrowest = {name: set(filter(_EXACT, pins)) or pins for name, pins in nearest.items()}
+    return tuple(sorted((name, min(pins)) for name, pins in narrowest.items() if len(pins) == 1))
 
 
 def package_version(package: str, folder: str, sources: Sources) -> tuple[int, ...] | None:

@@ -24,6 +24,8 @@ def find(folder: str, files: Sequence[str], sources: Sources, settings: Settings
     if not contents:
         return []
     version = settings.airflow_version or _pinned(folder, sources, filter(None, contents.values()))
+    is_stale = not version and deployment.pinned_version(folder, sources)
+    pins = () if is_stale else deployment.provider_pins(folder, sources)
     syntax = option("core", "dag_ignore_file_syntax")
     named = set(map(settings.relative, settings.dags))
 
@@ -43,7 +45,7 @@ def find(folder: str, files: Sequence[str], sources: Sources, settings: Settings
         )
     options = tuple((name, value) for section, name in _SWITCHES if (value := option(section, name)))
     return [
-        Job(path, folder, "airflow", version or deployment.own_version(contents[path] or b""), options)
+        Job(path, folder, "airflow", version or deployment.own_version(contents[path] or b""), options, pins=pins)
         for path in paths
     ]
 

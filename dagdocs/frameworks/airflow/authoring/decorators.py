@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from copy import copy
+from functools import partial
 from typing import Self
 
 from dagdocs.evaluator.attributes import find_attribute
@@ -13,15 +14,19 @@ from dagdocs.evaluator.functions import Function
 from dagdocs.evaluator.host_classes import model_class, new
 from dagdocs.evaluator.machine import Machine
 from dagdocs.evaluator.objects import Args, Keywords, Native, Object, call
-from dagdocs.evaluator.values import OneOf, Text, Unknown, Value, join
+from dagdocs.evaluator.values import REST, Maybe, OneOf, Text, Unknown, Value, join
 from dagdocs.frameworks.airflow.authoring import facts
 from dagdocs.frameworks.airflow.authoring.dag import Dag, DagParam
 from dagdocs.frameworks.airflow.authoring.group import Group
-from dagdocs.frameworks.airflow.authoring.operators import base_operator, mapped_task, operator_class
+from dagdocs.frameworks.airflow.authoring.operators import base_operator, mapped_task, operator_class, tabled_class
 from dagdocs.frameworks.airflow.authoring.outputs import Output, for_sources
 from dagdocs.frameworks.airflow.authoring.placement import Placement, merged, place, stem
+from dagdocs.frameworks.airflow.authoring.refusals import refuse
+from dagdocs.frameworks.airflow.authoring.signatures import check_arguments, keyword_remedy, tabled_base
 from dagdocs.frameworks.airflow.authoring.state import state_of
 from dagdocs.frameworks.airflow.authoring.task import Task
+
+_MARKS = ("is_setup", "is_teardown")  # among a task's options, but no arguments of its operator
 
 
 class DecoratedFunction(Object):
@@ -96,7 +101,11 @@ class TaskFunction(DecoratedFunction):
         if placement.unknown_defaults is None:
             self._check_call(vm, args, kwargs)
         task = Task(vm, self.operator)
-        task.settle(placement, options | {"op_args": list(args), "op_kwargs": kwargs})
+        options |= {"op_args": list(args), "op_kwargs": kwargs}
+        if self.variant != "custom":
+            task.reached = tabled_base(self.operator)
+            check_arguments(task, {name: options[name] for name in options if name not in _MARKS}, placement)
+        task.settle(placement, options)
         task.initialised()
         return Output.of([task])
 
@@ -110,11 +119,25 @@ class TaskFunction(DecoratedFunction):
             function.bind_arguments(vm, args, kwargs | {name: None for name in open_ones if name in optional})
 
     def expand(self, vm: Machine, /, **mapped: Value) -> Output:
+        self._check_names(vm, "partial", self.fixed)
+        self._check_names(vm, "expand", mapped)
+        return self._mapped(vm, mapped)
+
+    def _check_names(self, vm: Machine, method: str, kwargs: Keywords) -> None:
+        function = self.function
+        if type(function) is not Function or "__wrapped__" in function.attrs or function.node.args.kwarg:
+            return
+        for name, value in kwargs.items():
+            if name not in self.parameters and name != REST and type(value) is not Maybe:
+                message = f"{self.name}.{method}() got an unexpected keyword argument '{name}'"
+                refuse(vm, TypeError, message, partial(keyword_remedy, name, self.parameters), is_certain=True)
+
+    def _mapped(self, vm: Machine, mapped: Keywords) -> Output:
         placement, options = self._prepare(vm)
         return Output.of([mapped_task(vm, self.operator, placement, options, {"op_kwargs": self.fixed | mapped})])
 
     def expand_kwargs(self, vm: Machine, kwargs: Value, *, strict: Value = True) -> Output:
-        return self.expand(vm, expand_kwargs=kwargs)
+        return self._mapped(vm, {"expand_kwargs": kwargs})
 
 
 def _decorator(make: Callable[[Machine, Value, Keywords], Value], name: str) -> Native:
@@ -134,14 +157,16 @@ def _decorator(make: Callable[[Machine, Value, Keywords], Value], name: str) -> 
 
 def task_function(vm: Machine, function: Value, options: Keywords, variant: str = "python") -> TaskFunction:
     def make() -> Class:
-        parent = operator_class(vm, "airflow.BaseSensorOperator") if variant == "sensor" else base_operator(vm)
         name = "@task" if variant == "python" else f"@task.{variant}"
-        fields = ("op_args", "op_kwargs", "templates_dict", *(["env", "cwd"] if variant == "bash" else []))
-        return Class(
-            f"_{variant.title().replace('_', '')}DecoratedOperator",
-            [parent],
-            {"custom_operator_name": name, "template_fields": fields},
-        )
+        members = {"custom_operator_name": name, "template_fields": ("op_args", "op_kwargs", "templates_dict")}
+        if (signature := state_of(vm).table.decorator(name)) and signature.is_operator:
+            cls = tabled_class(vm, signature)
+            cls.members["custom_operator_name"] = name
+            return cls
+        cls = Class(f"_{variant.title().replace('_', '')}DecoratedOperator", [base_operator(vm)], members)
+        cls.unseen = vm.importer.unseen(vm, f"airflow.{cls.name}")
+        state_of(vm).unchecked.add(name)
+        return cls
 
     decorated = TaskFunction(vm, function, options)
     decorated.variant = "custom" if "decorated_operator_class" in options else variant

@@ -1,7 +1,6 @@
 """What Airflow accepts, as data. Lists of parameters are the union over releases, unless they say otherwise."""
 
 import re
-from typing import NamedTuple
 
 
 def _names(text: str) -> frozenset[str]:
@@ -26,49 +25,8 @@ DAG_PARAMETERS = DAG_REMOVED_IN_3 | _names("""
     tags task_group template_searchpath template_undefined user_defined_filters user_defined_macros
 """)
 
-OPERATOR_REMOVED_IN_3 = _names("provide_context task_concurrency")
-OPERATOR_PARAMETERS = OPERATOR_REMOVED_IN_3 | _names("""
-    allow_nested_operators dag default_args depends_on_past do_xcom_push doc doc_json doc_md doc_rst doc_yaml email
-    email_on_failure email_on_retry end_date execution_timeout executor executor_config ignore_first_depends_on_past
-    inlets logger_name map_index_template max_active_tis_per_dag max_active_tis_per_dagrun max_retry_delay
-    multiple_outputs on_execute_callback on_failure_callback on_retry_callback on_skipped_callback on_success_callback
-    outlets owner params pool pool_slots post_execute pre_execute priority_weight queue render_template_as_native_obj
-    resources retries retry_delay retry_exponential_backoff retry_policy run_as_user sla start_date task_display_name
-    task_group task_id trigger_rule wait_for_downstream wait_for_past_depends_before_skipping weight_rule
-""")
+# Of a class that is not in the table, the name is all that there is to go by.
 OPERATOR_ENDINGS = ("Operator", "Sensor", "OperatorAsync", "SensorAsync", "TaskMarker")
-SENSOR_PARAMETERS = _names("exponential_backoff max_wait mode never_fail poke_interval silent_fail soft_fail timeout")
-
-
-class Signature(NamedTuple):
-    required: frozenset[str]
-    templated: frozenset[str]
-    optional: frozenset[str]
-
-    @classmethod
-    def of(cls, required: str = "", templated: str = "", optional: str = "") -> "Signature":
-        return cls(_names(required), _names(templated), _names(f"{required} {templated} {optional}"))
-
-
-_PYTHON = ("python_callable", "op_args op_kwargs templates_dict", "show_return_value_in_logs templates_exts")
-
-# The operators of Airflow's core and standard provider whose parameters are known. Any other takes anything.
-SIGNATURES = {
-    "BaseOperator": Signature.of(),
-    "BaseBranchOperator": Signature.of(),
-    "BaseSensorOperator": Signature.of(),
-    "EmptyOperator": Signature.of(),
-    "DummyOperator": Signature.of(),
-    "BashOperator": Signature.of(
-        "bash_command",
-        "bash_command cwd env",
-        "append_env output_encoding output_processor skip_exit_code skip_on_exit_code",
-    ),
-    "PythonOperator": Signature.of(*_PYTHON),
-    "BranchPythonOperator": Signature.of(*_PYTHON),
-    "PythonSensor": Signature.of(*_PYTHON),
-    "ShortCircuitOperator": Signature.of(_PYTHON[0], _PYTHON[1], f"{_PYTHON[2]} ignore_downstream_trigger_rules"),
-}
 
 TRIGGER_RULES = _names("""
     all_done all_done_min_one_success all_done_setup_success all_failed all_skipped all_success always dummy none_failed
@@ -91,7 +49,8 @@ CONTEXT_KEYS = _names("""
     yesterday_ds yesterday_ds_nodash
 """)
 
-REMOVED_IN_3 = re.compile(
+# The paths that tell which Airflow a file is written for. The table starts with Airflow 2.
+FROM_1 = re.compile(
     r"""airflow\.( contrib | kubernetes | operators\.(dummy|subdag|\w+_operator) | hooks\.\w+_hook
                  | operators\.(sensors|[A-Z]\w*) | sensors\.(\w+_sensor|base_sensor_operator)
                  | utils\.dates\.days_ago

@@ -6,7 +6,7 @@ Most names have had several import paths, so they are told by their last part.
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 
 from dagdocs.evaluator.classes import Class
 from dagdocs.evaluator.gate import exception_type
@@ -15,12 +15,12 @@ from dagdocs.evaluator.machine import Library, Machine
 from dagdocs.evaluator.object_and_type import OBJECT
 from dagdocs.evaluator.objects import Native
 from dagdocs.evaluator.values import MISSING, Value
-from dagdocs.frameworks.airflow.authoring import assets, chains, config, decorators, facts
+from dagdocs.frameworks.airflow.authoring import assets, chains, config, decorators, facts, refusals
 from dagdocs.frameworks.airflow.authoring.dag import Dag
 from dagdocs.frameworks.airflow.authoring.dag_arguments import Param, timetable_class
 from dagdocs.frameworks.airflow.authoring.group import Group
 from dagdocs.frameworks.airflow.authoring.linking import Composite
-from dagdocs.frameworks.airflow.authoring.operators import looks_like_operator, operator_class
+from dagdocs.frameworks.airflow.authoring.operators import is_operator, operator_class
 from dagdocs.frameworks.airflow.authoring.outputs import Output
 from dagdocs.frameworks.airflow.authoring.setups import Block
 from dagdocs.frameworks.airflow.authoring.state import State, Version, state_of
@@ -148,31 +148,38 @@ def member(vm: Machine, dotted: str) -> Value:
 
 
 class Airflow(Library):
-    def __init__(self, version: str | None, options: Iterable[tuple[str, str]]) -> None:
+    def __init__(
+        self, version: str | None, options: Iterable[tuple[str, str]], pins: tuple[tuple[str, str], ...] = ()
+    ) -> None:
         self.version = version
         self.switches = {name: value in ("true", "t", "1") for name, value in options}
+        self.pins = pins
 
     def start(self, vm: Machine) -> None:
-        vm.once(State, lambda: State(Version(self.version), self.switches))
+        vm.once(State, lambda: State(Version(self.version), self.switches, self.pins))
 
     def resolve(self, vm: Machine, dotted: str) -> Value:
         if dotted.startswith("airflow."):
-            self.check_import(vm, dotted)
+            _note_style(state_of(vm).version, dotted)
             if (found := member(vm, dotted)) is not MISSING:
+                refusals.check_attribute(vm, dotted)
                 return found
-        module, _, name = dotted.rpartition(".")
-        is_operator = module not in ("", "builtins") and looks_like_operator(name)
-        return operator_class(vm, dotted) if is_operator else MISSING
+        return operator_class(vm, dotted) if is_operator(vm, dotted) else MISSING
 
-    def check_import(self, vm: Machine, module: str) -> None:
-        version = state_of(vm).version
-        if facts.NEW_IN_3.fullmatch(module):
-            if version.surely_before(3):
-                vm.complain(ModuleNotFoundError, f"Airflow {version.major} has no `airflow.sdk`")
-            version.hint = 3
-        elif facts.REMOVED_IN_3.fullmatch(module):
-            if version.surely_from(3):
-                vm.complain(ModuleNotFoundError, f"Airflow 3 has no `{module}`")
-            version.has_old_imports = True
-        elif facts.NEW_IN_2.fullmatch(module):
-            version.has_new_imports = True
+    def check_import(self, vm: Machine, module: str, names: Sequence[str]) -> None:
+        if module.partition(".")[0] == "airflow":
+            state = state_of(vm)
+            paths = [f"{module}.{name}" for name in names]
+            state.imported.update(paths)
+            for path in (module, *paths):
+                _note_style(state.version, path)
+            refusals.check_import(vm, module, names)
+
+
+def _note_style(version: Version, path: str) -> None:
+    if facts.NEW_IN_3.fullmatch(path):
+        version.hint = 3
+    elif facts.FROM_1.fullmatch(path):
+        version.has_old_imports = True
+    elif facts.NEW_IN_2.fullmatch(path):
+        version.has_new_imports = True

@@ -1,4 +1,4 @@
-"""Operator classes: those of any provider, made from their names, and the repository's own subclasses."""
+"""Operator classes: those of the table, unseen ones, and the repository's own subclasses."""
 
 from __future__ import annotations
 
@@ -12,11 +12,28 @@ from dagdocs.evaluator.values import MISSING, Unknown, Value
 from dagdocs.frameworks.airflow.authoring import facts
 from dagdocs.frameworks.airflow.authoring.outputs import link_outputs
 from dagdocs.frameworks.airflow.authoring.placement import Placement, place
-from dagdocs.frameworks.airflow.authoring.signatures import templated_fields
+from dagdocs.frameworks.airflow.authoring.refusals import is_tabled
+from dagdocs.frameworks.airflow.authoring.signatures import (
+    TabledClass,
+    check_mapped_arguments,
+    check_mapped_keywords,
+    templated_fields,
+)
 from dagdocs.frameworks.airflow.authoring.state import AirflowObject, state_of
 from dagdocs.frameworks.airflow.authoring.task import Task
+from dagdocs.frameworks.airflow.table import Signature
+from dagdocs.frameworks.airflow.table.remedies import moved
+from dagdocs.frameworks.airflow.table.signature import BASE_OPERATOR
+from dagdocs.frameworks.airflow.table.stored import ANY
 
-_PARENTS = {"BranchPythonOperator": "PythonOperator", "ShortCircuitOperator": "PythonOperator"}
+# Operators that models use without an import. These paths work in every release.
+_IMPLIED = {
+    "airflow.BaseSensorOperator": "airflow.sensors.base.BaseSensorOperator",
+    "airflow.EmptyOperator": "airflow.operators.empty.EmptyOperator",
+    "airflow.ExternalTaskSensor": "airflow.sensors.external_task.ExternalTaskSensor",
+    "airflow.LatestOnlyOperator": "airflow.operators.latest_only.LatestOnlyOperator",
+    "airflow.PythonOperator": "airflow.operators.python.PythonOperator",
+}
 
 
 def base_operator(vm: Machine) -> Class:
@@ -30,29 +47,66 @@ def base_operator(vm: Machine) -> Class:
     return vm.once("BaseOperator", make)
 
 
+def is_operator(vm: Machine, dotted: str) -> bool:
+    module, _, name = dotted.rpartition(".")
+    if name.lstrip("_")[:1].isupper() and dotted.startswith("airflow."):
+        signature = state_of(vm).table.signature(dotted)
+        if signature and (signature.is_operator or signature.is_whole):
+            return signature.is_operator
+    return module not in ("", "builtins") and looks_like_operator(name)
+
+
 def operator_class(vm: Machine, dotted: str) -> Class:
-    """One class for each name, whatever the path by which it is imported."""
+    """One class for each operator, whatever the path by which it is imported."""
+    signature = _signature(vm, _IMPLIED.get(dotted, dotted))
+    cls = tabled_class(vm, signature) if signature else _unseen_class(vm, dotted)
+    is_implied = dotted.rpartition(".")[0] in ("", "airflow")
+    if not is_implied and cls is not base_operator(vm):
+        _import_paths(vm).setdefault(cls, set()).add(dotted)
+    return cls
+
+
+def _signature(vm: Machine, dotted: str) -> Signature | None:
+    """After an import that fails, that of the operator where it is now, so that its arguments are checked too."""
+    table = state_of(vm).table
+    signature = table.signature(dotted)
+    if signature is None and vm.lenient and table.lacking(dotted) and (path := moved(table, dotted)):
+        signature = table.signature(path) if path.endswith(dotted[dotted.rindex(".") :]) else None
+    return signature if signature and signature.is_operator else None
+
+
+def tabled_class(vm: Machine, signature: Signature) -> Class:
+    def construct(vm: Machine, task: Task, /, *args: Value, **kwargs: Value) -> None:
+        task.reached = vm.once(key, make)
+        task.construct(*args, **kwargs)
+
+    def make() -> Class:
+        bases = [tabled_class(vm, base) for path in signature.bases if (base := _signature(vm, path))]
+        cls = TabledClass(signature, list(dict.fromkeys(bases)) or [base_operator(vm)])
+        cls.unseen = unseen = vm.importer.unseen(vm, signature.path)
+        cls.members["__init__"] = Native(construct, "__init__", binds=True, effects=True)
+        others = () if is_tabled(vm, signature.packages) else (ANY,)
+        for name in ("template_fields", "template_ext"):
+            cls.members[name] = tuple(unseen if item == ANY else item for item in getattr(signature, name) + others)
+        if signature.shown_name:
+            cls.members["custom_operator_name"] = signature.shown_name
+        return cls
+
+    key = ("operator", signature.path)
+    return base_operator(vm) if signature.name == BASE_OPERATOR else vm.once(key, make)
+
+
+def _unseen_class(vm: Machine, dotted: str) -> Class:
     name = dotted.rpartition(".")[2]
-    signature = facts.SIGNATURES.get(name) if dotted.startswith("airflow.") else None
-    if signature and name == "DummyOperator" and not state_of(vm).version.surely_before(2, 4):
-        name = "EmptyOperator"
 
     def make() -> Class:
         is_sensor = "Sensor" in name and name != "BaseSensorOperator"
-        parent = "BaseSensorOperator" if is_sensor else _PARENTS.get(name)
-        cls = Class(name, [operator_class(vm, f"airflow.{parent}") if parent else base_operator(vm)])
-        if signature is None:
-            cls.unseen = vm.importer.unseen(vm, dotted)
-        cls.members["template_fields"] = tuple(sorted(signature.templated)) if signature else cls.unseen
-        cls.members["template_ext"] = base_operator(vm).unseen if name == "BashOperator" or not signature else ()
+        cls = Class(name, [operator_class(vm, "airflow.BaseSensorOperator") if is_sensor else base_operator(vm)])
+        cls.unseen = vm.importer.unseen(vm, dotted)
+        cls.members["template_fields"] = cls.members["template_ext"] = cls.unseen
         return cls
 
-    if signature and name == "BaseOperator":
-        return base_operator(vm)
-    cls = vm.once(("operator", name, signature is None), make)
-    if dotted.rpartition(".")[0] not in ("", "airflow"):  # a base that is only implied has no real path
-        _import_paths(vm).setdefault(cls, set()).add(dotted)
-    return cls
+    return vm.once(("unseen operator", name), make)
 
 
 def import_path(vm: Machine, cls: Class) -> str | None:
@@ -77,6 +131,7 @@ class DefaultsApplied(Object):
         super().__init__()
         self.function = function
         self.name = function.name
+        self.parameters = function.parameters
 
     def attribute(self, vm: Machine, name: str) -> Value:
         return self.function.attribute(vm, name)
@@ -102,6 +157,7 @@ class DefaultsApplied(Object):
 def _partial(vm: Machine, cls: Class, /, **kwargs: Value) -> Partial:
     partial = new(vm, Partial)
     partial.operator, partial.placement, partial.arguments = cls, place(vm, kwargs), kwargs
+    check_mapped_keywords(vm, cls, "partial", kwargs)
     return partial
 
 
@@ -113,6 +169,8 @@ class Partial(AirflowObject):
 
     @exposed()
     def expand(self, /, **mapped: Value) -> Task:
+        check_mapped_keywords(self.vm, self.operator, "expand", mapped)
+        check_mapped_arguments(self.vm, self.operator, self.placement, self.arguments | mapped)
         return mapped_task(self.vm, self.operator, self.placement, self.arguments, mapped)
 
     @exposed()

@@ -2,51 +2,145 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Sequence
+from functools import partial
 from typing import TYPE_CHECKING
 
 from dagdocs.evaluator.classes import Class
 from dagdocs.evaluator.gate import ATOMS
+from dagdocs.evaluator.machine import Machine
+from dagdocs.evaluator.objects import Keywords
 from dagdocs.evaluator.values import REST, Maybe, Value
 from dagdocs.frameworks.airflow.authoring import facts
+from dagdocs.frameworks.airflow.authoring.placement import Placement
+from dagdocs.frameworks.airflow.authoring.refusals import is_certain, is_tabled, refuse
+from dagdocs.frameworks.airflow.authoring.state import Refusal, state_of
+from dagdocs.frameworks.airflow.table import Signature
+from dagdocs.frameworks.airflow.table.remedies import nearest
+from dagdocs.frameworks.airflow.table.signature import BASE_OPERATOR
+from dagdocs.frameworks.airflow.table.stored import CORE
 
 if TYPE_CHECKING:
     from dagdocs.frameworks.airflow.authoring.task import Task
 
 
-def signature_of(cls: Class) -> facts.Signature | None:
-    """That of the library's class from which `cls` derives, if all its bases can be seen."""
-    found = None
-    for base in cls.mro:
-        if base.library and base.unseen is not None and base.unseen.dotted:
+class TabledClass(Class):
+    def __init__(self, signature: Signature, bases: Sequence[Class]) -> None:
+        super().__init__(signature.name, bases)
+        self.signature = signature
+
+
+def base_signature(vm: Machine) -> Signature:
+    signature = state_of(vm).table.signature(f"airflow.models.{BASE_OPERATOR}")
+    assert signature, "every release has it"
+    return signature
+
+
+def tabled_base(cls: Class) -> TabledClass | None:
+    """The nearest of a class and its bases that is in the table, apart from `BaseOperator`."""
+    return next((base for base in cls.mro if isinstance(base, TabledClass)), None)
+
+
+def signature_of(vm: Machine, cls: Class) -> Signature | None:
+    """That of the library's class from which `cls` derives, if that says all that its library bases take."""
+    return vm.once((signature_of, cls), lambda: _whole_signature(vm, cls))
+
+
+def _whole_signature(vm: Machine, cls: Class) -> Signature | None:
+    tabled = tabled_base(cls)
+    signature = tabled.signature if tabled else base_signature(vm)
+    others = [base for base in cls.mro if not (tabled and base in tabled.mro)]
+    if any(base.library and base.unseen is not None and base.unseen.dotted for base in others):
+        return None
+    return signature if signature.is_whole and is_tabled(vm, signature.packages) else None
+
+
+def parameters_of(vm: Machine, cls: Class) -> frozenset[str] | None:
+    """Those of every `__init__` of an operator, if all can be seen."""
+
+    def collect() -> frozenset[str] | None:
+        inits = [base.members["__init__"] for base in cls.mro if not base.library and "__init__" in base.members]
+        signature = signature_of(vm, cls)
+        if signature is None or not all(hasattr(init, "parameters") for init in inits):
             return None
-        found = found or (facts.SIGNATURES.get(base.name) if base.library else None)
-    return found
+        return signature.parameters.union(*(init.parameters for init in inits))
+
+    return vm.once((parameters_of, cls), collect)
 
 
-def check_arguments(task: Task, kwargs: dict[str, Value], defaults: dict[Value, Value]) -> None:
-    vm, version = task.vm, task.state.version
-    signature = signature_of(task.cls)
-    if signature is None or REST in kwargs or not all(type(name) is str for name in defaults):
+def applied_defaults(task: Task, defaults: dict[Value, Value]) -> dict[str, Value]:
+    """An operator ignores the `default_args` that it has no parameter for."""
+    if (parameters := parameters_of(task.vm, task.cls)) is not None:
+        return {name: value for name, value in defaults.items() if type(name) is str and name in parameters}
+    ignored = facts.DAG_PARAMETERS - base_signature(task.vm).parameters
+    return {name: value for name, value in defaults.items() if type(name) is str and name not in ignored}
+
+
+def check_arguments(task: Task, kwargs: Keywords, placement: Placement) -> None:
+    """`kwargs` are those that reach the library's `__init__`."""
+    vm, state = task.vm, task.state
+    signature = signature_of(vm, task.cls)
+    if signature is None or not _is_reached_plainly(task):
         return
-    for name in sorted({"task_id", *signature.required} - kwargs.keys() - defaults.keys()):
-        vm.complain(TypeError, f"{task.name} is missing the argument '{name}'")
-    if type(kwargs.get("python_callable", task)) in ATOMS and _derives_from(task, "PythonOperator"):
+    if not (state.version.may_be_1 and signature.packages != {CORE}):
+        for name in _missing(signature, placement, kwargs):
+            remedy = f"Pass `{name}`, or set it in `default_args`."
+            message = f"{task.name} is missing the argument '{name}'"
+            refuse(vm, TypeError, message, partial(str, remedy), is_certain=is_certain(vm, signature.packages))
+    if type(kwargs.get("python_callable", task)) in ATOMS and "PythonOperator" in signature.classes:
         vm.complain(TypeError, "`python_callable` must be a function, not its name or its result")
-    is_lax = task.state.switches.get("allow_illegal_arguments") and version.major < 3
-    if is_lax or version.may_be_1 or version.is_newer_than_known:
+    is_lax = state.switches.get("allow_illegal_arguments") and state.version.major < 3
+    if not (signature.is_open or is_lax):
+        _check_keywords(vm, task.cls, task.name, kwargs, signature.keywords)
+
+
+def _is_reached_plainly(task: Task) -> bool:
+    """Whether no `__init__` of the library's is skipped, and none of the repository's runs among them."""
+    tabled, mro = tabled_base(task.cls), task.cls.mro
+    if tabled is None:
+        return True
+    later = (base for base in mro[mro.index(tabled) :] if not base.library)
+    return task.reached is tabled and not any("__init__" in base.members for base in later)
+
+
+def _missing(signature: Signature, placement: Placement, kwargs: Keywords) -> list[str]:
+    missing = signature.required.difference(kwargs, filter(lambda name: type(name) is str, placement.defaults))
+    may_be_given = REST in kwargs or placement.unknown_defaults is not None
+    if not missing or may_be_given or (placement.dag and placement.dag.has_unseen_base):
+        return []
+    return sorted(missing)
+
+
+def check_mapped_keywords(vm: Machine, cls: Class, method: str, kwargs: Keywords) -> None:
+    """`partial` and `expand` take the parameters that some `__init__` names, whatever it does with `**kwargs`."""
+    if (parameters := parameters_of(vm, cls)) is not None:
+        _check_keywords(vm, cls, f"{cls.name}.{method}()", kwargs, parameters)
+
+
+def check_mapped_arguments(vm: Machine, cls: Class, placement: Placement, kwargs: Keywords) -> None:
+    """A mapped task's `__init__` first runs when the task does."""
+    signature = signature_of(vm, cls) if cls.library and vm.guard is None else None
+    for name in _missing(signature, placement, kwargs) if signature else ():
+        message = f"the mapped {cls.name} is missing the argument '{name}'"
+        remedy = partial(str, f"Pass `{name}` to `partial` or `expand`.")
+        state_of(vm).add_refusal(Refusal(vm.site, TypeError, message, remedy, is_certain=False, when_run=True))
+
+
+def _check_keywords(vm: Machine, cls: Class, callee: str, kwargs: Keywords, known: Collection[str]) -> None:
+    state, signature = state_of(vm), signature_of(vm, cls)
+    if state.version.may_be_1:
+        state.unchecked.add("Airflow 1.10")
         return
     for name, value in kwargs.items():
-        if name in facts.OPERATOR_REMOVED_IN_3 and version.surely_from(3):
-            vm.complain(TypeError, f"Airflow 3's {task.name} takes no argument '{name}'")
-        if name in facts.OPERATOR_PARAMETERS or name in signature.optional or type(value) is Maybe:
-            continue
-        if name not in facts.SENSOR_PARAMETERS or not _derives_from(task, "BaseSensorOperator"):
-            vm.complain(TypeError, f"{task.name} got an unexpected keyword argument '{name}'")
+        if signature and name not in known and name != REST and type(value) is not Maybe:
+            message = f"{callee} got an unexpected keyword argument '{name}'"
+            remedy = partial(keyword_remedy, name, (parameters_of(vm, cls) or signature.parameters) - kwargs.keys())
+            refuse(vm, TypeError, message, remedy, is_certain=is_certain(vm, signature.packages))
 
 
-def _derives_from(task: Task, name: str) -> bool:
-    return any(base.name == name for base in task.cls.mro)
+def keyword_remedy(name: str, parameters: Iterable[str]) -> str:
+    meant = nearest(name, parameters, cutoff=0.6)
+    return f"Did you mean `{meant}`?" if meant else "Remove it."
 
 
 def declared_fields(task: Task) -> tuple[list[str], bool]:
@@ -56,10 +150,15 @@ def declared_fields(task: Task) -> tuple[list[str], bool]:
     if not isinstance(fields, list | tuple | set | frozenset):
         return [], True
     names = [name for name in fields if isinstance(name, str)]
-    return names, len(names) < len(fields)
+    tabled = tabled_base(task.cls)
+    renamed = [name for name, field in tabled.signature.renames if field in names] if tabled else []
+    return [*names, *renamed], len(names) < len(fields)
 
 
 def templated_fields(task: Task) -> Iterable[str]:
     """Of an operator whose source is not there, every argument of its own is taken to be a template."""
     names, open_ended = declared_fields(task)
-    return [*names, *(name for name in task.given if name not in facts.OPERATOR_PARAMETERS)] if open_ended else names
+    if not open_ended:
+        return names
+    common = base_signature(task.vm).parameters
+    return [*names, *(name for name in task.given if name not in common)]

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, NamedTuple
 
 from dagdocs.evaluator.classes import Class, Instance
 from dagdocs.evaluator.limits import Limit
 from dagdocs.evaluator.machine import CallSite, Machine
 from dagdocs.evaluator.values import Cause
 from dagdocs.frameworks.airflow.authoring.facts import LATEST, AirflowException
+from dagdocs.frameworks.airflow.table import Installation, installation
 
 if TYPE_CHECKING:
     from dagdocs.frameworks.airflow.authoring.dag import Dag
@@ -50,8 +51,21 @@ class Version:
         return bool(self.given) and self.release < release
 
 
+class Refusal(NamedTuple):
+    site: CallSite
+    kind: type[Exception]
+    message: str
+    remedy: Callable[[], str | None]  # finding it may mean reading the whole table
+    is_certain: bool  # on every release that fits the pins
+    when_run: bool = False  # the file loads, and the task fails
+
+
 class State:
-    def __init__(self, version: Version, switches: Mapping[str, bool]) -> None:
+    def __init__(self, version: Version, switches: Mapping[str, bool], pins: tuple[tuple[str, str], ...] = ()) -> None:
+        self.pins = pins  # of providers
+        self.refusals: dict[tuple[object, str], Refusal] = {}
+        self.unchecked: set[str] = set()  # the providers and releases in use that the table lacks
+        self.imported: set[str] = set()  # the paths of Airflow's names that `import` statements asked for
         self.version = version
         self.switches = switches  # the options that the deployment sets
         self.dags: list[Dag] = []  # every one made, found or not
@@ -67,6 +81,13 @@ class State:
     @property
     def dag(self) -> Dag | None:
         return self.open_dags[-1] if self.open_dags else None
+
+    @property
+    def table(self) -> Installation:
+        return installation(self.version.given, self.version.major, self.pins)
+
+    def add_refusal(self, refusal: Refusal) -> None:
+        self.refusals.setdefault((refusal.site.place, refusal.message), refusal)
 
     def lacks_dag(self, vm: Machine, message: str) -> None:
         """An error, unless code that cannot be seen may have provided the DAG."""

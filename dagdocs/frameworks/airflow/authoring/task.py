@@ -18,7 +18,7 @@ from dagdocs.frameworks.airflow.authoring.linking import Linkable, for_linkable
 from dagdocs.frameworks.airflow.authoring.outputs import Output, holds_output, link_outputs
 from dagdocs.frameworks.airflow.authoring.placement import Placement, checked_id, place
 from dagdocs.frameworks.airflow.authoring.setups import Block
-from dagdocs.frameworks.airflow.authoring.signatures import check_arguments, templated_fields
+from dagdocs.frameworks.airflow.authoring.signatures import applied_defaults, check_arguments, signature_of, templated_fields
 
 if TYPE_CHECKING:
     from dagdocs.frameworks.airflow.authoring.chains import Label
@@ -55,6 +55,7 @@ class Task(Linkable):
         self.is_placeholder = False
         self.ready = False  # the outermost `__init__` has returned
         self.given: dict[str, Value] = {}  # what reached the library's `__init__`
+        self.reached: Class | None = None  # the class of the table whose `__init__` was called
         self.inherited: dict[str, Value] = {}
 
     @property
@@ -68,6 +69,8 @@ class Task(Linkable):
     @property
     def is_assumed(self) -> bool:
         """Whether unseen code may give it another id: it is a private library's, or is only taken for a task."""
+        if self.state.table.signature(self._origin):
+            return False
         is_private = self.cls.unseen is not None and self.cls.unseen.cause.kind == "unseen"
         return self.has_unseen_base and (is_private or not self._origin.endswith(facts.OPERATOR_ENDINGS))
 
@@ -80,12 +83,12 @@ class Task(Linkable):
         if args:
             kwargs.setdefault("task_id", args[0])
         placement = place(self.vm, kwargs)
-        check_arguments(self, kwargs, placement.defaults)
+        check_arguments(self, kwargs, placement)
         self.settle(placement, kwargs)
 
     def settle(self, placement: Placement, kwargs: dict[str, Value]) -> None:
         """Take the arguments, and join the DAG."""
-        self.inherited = {k: v for k, v in placement.defaults.items() if k not in kwargs and isinstance(k, str)}
+        self.inherited = {k: v for k, v in applied_defaults(self, placement.defaults).items() if k not in kwargs}
         unknown_rest = kwargs.pop(REST, placement.unknown_defaults)
         self.given = self.inherited | kwargs
         for name, value in self.given.items():
@@ -101,8 +104,14 @@ class Task(Linkable):
             task_id = self.vm.unknown(f"`{self.name}` chooses its own task id")
         self._join(placement.dag, placement.group, task_id.value if type(task_id) is Maybe else task_id)
         self._check_trigger_rule()
+        if type(self.given.get("execution_timeout")) in (int, float, str) and self._checks_timeout:
+            self.vm.complain(ValueError, "`execution_timeout` must be a `timedelta`")
         if "params" in kwargs and self.state.version.surely_from(3) and holds_output(kwargs["params"]):
             self.vm.complain(TypeError, "Airflow 3 takes no task's output in `params`")
+
+    @property
+    def _checks_timeout(self) -> bool:
+        return not self.mapped and self.state.version.surely_from(2, 4) and bool(signature_of(self.vm, self.cls))
 
     def _join(self, dag: Dag | None, group: Group | None, task_id: Value) -> None:
         self.label = checked_id(self.vm, task_id, facts.KEY, "task")

@@ -84,8 +84,8 @@ class Choice:
         """A class and its bases, in the order in which Python searches them."""
         order = [cls]
         for path in cls.definition.bases if cls.definition else ():
-            base = self.find(path)
-            if base is None or not base.path.startswith("airflow.") or base.definition == _PLAIN:
+            base = self.find(path) or Found(path, None)
+            if path.rpartition(".")[2] == "object" or not base.path.startswith("airflow.") or base.definition == _PLAIN:
                 continue  # such as `object` and `ABC`
             above = self.lineage(base) if base.path != cls.path else []
             shared = {each.path for each in above}

@@ -20,6 +20,7 @@ class Installation:
         self.pins = dict(pins)
         self._fitting = {CORE: fitting_airflow(airflow, likely_major)}
         self.signature = cache(self._signature)
+        self.decorator = cache(self._decorator)
         self.lacking = cache(self._lacking)
 
     def fitting(self, package: str) -> Fitting:
@@ -33,7 +34,7 @@ class Installation:
 
     def _release(self, rank: int, package: str) -> int:
         indexes = self.fitting(package).indexes
-        return indexes[min(rank, len(indexes) - 1)]
+        return indexes[rank % len(indexes)]
 
     def _answers(self, ask: Callable[[Choice], T]) -> Iterator[tuple[T, set[str]]]:
         """Ask until each fitting release of each package that matters has had its turn."""
@@ -60,14 +61,15 @@ class Installation:
         found = [each for each, _ in self._answers(partial(_signature_in, path)) if each]
         return agreed([each for each in found if each.is_whole] or found) if found else None
 
-    def decorator(self, name: str) -> Signature | None:
+    def _decorator(self, name: str) -> Signature | None:
         """That of the operator behind `@task` or `@task.…`."""
         paths = (package.decorators.get(name) for package in stored.packages().values())
-        return next(filter(None, (self.signature(path) for path in paths if path and self._is_usable(path))), None)
+        found = [each for path in paths if path and self._is_usable(path) and (each := self.signature(path))]
+        return agreed(found) if found else None
 
     def _is_usable(self, path: str) -> bool:
         """Airflow 2 has decorators of its own, and ignores those of the standard provider."""
-        airflow = stored.packages()[CORE].releases[self._release(0, CORE)]
+        airflow = stored.packages()[CORE].releases[max(self.fitting(CORE).indexes)]
         return package_of(path) != "standard" or not airflow.startswith("2.")
 
 

@@ -10,6 +10,7 @@ Number = tuple[int, ...]
 _CLAUSE = re.compile(r"([=<>~^!]*) *(\d+(?:\.\d+){0,2})(\.\*)?")
 _ENDLESS = 9999
 _WHOLLY_TABLED = "standard"  # it came with Airflow 3, which always installs it
+_ADAPTER = "common-compat"  # other providers need its latest names, and it works with any Airflow
 _SUPPORTED_MINORS = 3  # a provider's release needs an Airflow that is at most about this many minor versions old
 
 
@@ -40,6 +41,8 @@ def fitting_provider(name: str, pin: str | None, airflow: Fitting) -> Fitting:
     releases, needs = list(map(number, package.releases)), list(map(number, package.oldest_airflow))
     minors = [number(release)[:2] for release in packages()[CORE].releases]
     installable = [index for index, need in enumerate(needs) if need <= minors[max(airflow.indexes)]] or [0]
+    if pin is None and name == _ADAPTER:
+        return Fitting((len(releases) - 1,), False)
     if pin is None:
         oldest = min(minors[max(min(airflow.indexes) - _SUPPORTED_MINORS, 0)], needs[-1])
         usual = [index for index in installable if needs[index] >= oldest or name == _WHOLLY_TABLED]

@@ -12,7 +12,7 @@ BASE_OPERATOR = "BaseOperator"
 
 
 class Signature(Struct, frozen=True):
-    """Of several releases: what any takes, what all require, and the other facts of the likeliest."""
+    """Of several releases: what any takes or renders, what all require, and the other facts of the likeliest."""
 
     path: str  # where it is defined
     classes: tuple[str, ...]  # its name, and those of its bases
@@ -110,6 +110,9 @@ def agreed(signatures: Sequence[Signature]) -> Signature:
         keywords=frozenset().union(*(each.keywords for each in signatures)),
         is_open=any(each.is_open for each in signatures),
         required=frozenset.intersection(*(each.required for each in signatures)),
+        template_fields=tuple(dict.fromkeys(name for each in signatures for name in each.template_fields)),
+        template_ext=tuple(dict.fromkeys(name for each in signatures for name in each.template_ext)),
+        renames=tuple(dict.fromkeys(pair for each in signatures for pair in each.renames)),
         deprecated=all(each.deprecated for each in signatures),
         packages=frozenset().union(*(each.packages for each in signatures)),
     )

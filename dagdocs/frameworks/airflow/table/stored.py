@@ -65,6 +65,10 @@ def packages() -> dict[str, Package]:
     return json.decode((DATA / "index.json").read_bytes(), type=dict[str, Package])
 
 
+def title(package: str) -> str:
+    return "Airflow" if package == CORE else f"apache-airflow-providers-{package}"
+
+
 @cache
 def undecoded_modules(package: str) -> dict[str, Raw]:
     return json.decode(gzip.decompress((DATA / f"{package}.json.gz").read_bytes()), type=dict[str, Raw])

@@ -13,6 +13,7 @@ from dagdocs.evaluator.host_classes import model_class
 from dagdocs.evaluator.machine import Machine
 from dagdocs.evaluator.objects import call
 from dagdocs.evaluator.values import Undecided, Unknown, Value
+from dagdocs.frameworks.airflow.authoring.signatures import base_signature
 from dagdocs.frameworks.airflow.authoring import facts
 from dagdocs.frameworks.airflow.authoring.dag import Dag
 from dagdocs.frameworks.airflow.authoring.group import Group
@@ -172,7 +173,7 @@ class Graph:
         take_function(vm, arguments, "python_callable")
         if (function := arguments.pop("python_callable", None)) is None:
             raise vm.error(ValueError, "a task with a `decorator` needs a `python_callable`")
-        taken = frozenset(getattr(function, "positional", arguments.keys() - facts.OPERATOR_PARAMETERS))
+        taken = frozenset(getattr(function, "positional", arguments.keys() - base_signature(vm).parameters))
         task = call(vm, call(vm, decorator, (), without(arguments, taken)), [function])
         if mapped:
             return send(vm, send(vm, task, "partial", **self._results(fixed)), "expand", **self._results(mapped))

@@ -18,7 +18,7 @@ from dagdocs.frameworks.airflow.authoring import facts
 from dagdocs.frameworks.airflow.authoring.dag import Dag
 from dagdocs.frameworks.airflow.authoring.group import Group
 from dagdocs.frameworks.airflow.authoring.operators import DefaultsApplied
-from dagdocs.frameworks.airflow.authoring.signatures import signature_of
+from dagdocs.frameworks.airflow.authoring.signatures import base_signature, signature_of
 from dagdocs.frameworks.airflow.authoring.state import state_of
 from dagdocs.frameworks.airflow.declarative.building import (
     Config,
@@ -180,15 +180,15 @@ def _arguments(vm: Machine, operator: Value, spec: Config) -> Config:
     """gusty passes on the keys that the operator's class, its first base or `BaseOperator` names."""
     if not isinstance(operator, Class):
         return without(spec, _GUSTY_KEYS)
-    names = set(facts.OPERATOR_PARAMETERS - facts.OPERATOR_REMOVED_IN_3)
+    names = set(base_signature(vm).parameters)
     for cls in [operator] if pinned_before(vm, "gusty", 0, 13) else [operator, *operator.bases[:1]]:
         if (declared := cls.lookup("_gusty_parameters")) is not MISSING:
             names.update(known(declared))
         elif (parameters := _own_parameters(cls)) is not None:
             fields = cls.lookup("template_fields")
             names.update(parameters, fields if isinstance(fields, list | tuple) else ())
-        elif signature := signature_of(cls):
-            names.update(signature.optional, facts.SENSOR_PARAMETERS if cls.name == "BaseSensorOperator" else ())
+        elif signature := signature_of(vm, cls):
+            names.update(signature.parameters)
         elif cls.unseen is not None and cls.unseen.dotted:
             names.update(spec.keys() - _GUSTY_KEYS)
     return only(spec, frozenset(names))

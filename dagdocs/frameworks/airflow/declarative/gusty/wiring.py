@@ -27,7 +27,7 @@ from dagdocs.frameworks.airflow.declarative.gusty.folders import Builder, Level,
 from dagdocs.model import Place
 
 _SENSOR_DEFAULTS = {"poke_interval": 10, "timeout": 3600, "retries": 60}
-_SENSOR_OPTIONS = facts.OPERATOR_PARAMETERS | frozenset(
+_SENSOR_OPTIONS = frozenset(
     "check_existence execution_date_fn execution_delta mode poke_interval soft_fail timeout".split()
 )
 
@@ -112,7 +112,7 @@ class Wiring:
     def _sensor(self, dag: str, task: str, own: Config) -> tuple[str, Value]:
         vm, name = self.vm, f"wait_for_DAG_{dag}" if task == "all" else f"wait_for_{dag}_{task}"
         if name not in self.sensors:
-            cls = self.options.get("wait_for_class") or operator_class(vm, "airflow.sensors.ExternalTaskSensor")
+            cls = self.options.get("wait_for_class") or operator_class(vm, "airflow.ExternalTaskSensor")
             arguments: Config = {"task_id": name, "dag": self.dag}
             if cls.name not in ("EmptyOperator", "DummyOperator"):
                 arguments |= self._sensor_settings(own)
@@ -161,7 +161,7 @@ class Wiring:
         sensors = self._sensors(metadata)
         self._put_first(sensors, nodes)
         if known(metadata.get("latest_only", True)):
-            cls = operator_class(self.vm, "airflow.operators.LatestOnlyOperator")
+            cls = operator_class(self.vm, "airflow.LatestOnlyOperator")
             self._put_first({"": call(self.vm, cls, (), {"task_id": "latest_only", "dag": self.dag})}, nodes | sensors)
 
     def _put_first(self, first: Config, nodes: Config) -> None:
