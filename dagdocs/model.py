@@ -273,6 +273,7 @@ class Dag(Record, frozen=True, kw_only=True):
     arguments: Arguments[tuple[Argument, ...]] = ()
     variables: Name[tuple[str, ...]] = ()  # read while the file is parsed
     assumptions: Prose[tuple[str, ...]] = ()  # sentences
+    unchecked: Name[tuple[str, ...]] = ()  # the providers and releases whose imports and arguments were not checked
     inferred: Plain[bool] = False  # the framework has no graph until it runs; this one comes from the flow's source
     uncertain: Private[bool] = False  # it may not exist, or may have another id
     stand_in: Plain[bool] = False  # stands for a file from which no DAG could be read; its id is the file's path

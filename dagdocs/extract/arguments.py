@@ -26,6 +26,7 @@ from dagdocs.model import Argument, Unknown
 
 _MORE_THAN_THEIR_TEXT = (Code, Call, Attributes, Undetermined)
 _SIMPLE = frozenset({bool, int, float, timedelta})
+Endings = tuple[str, ...]
 Files = dict[str, templates.File]  # by the name as written
 
 
@@ -41,26 +42,27 @@ class ArgumentReader:
     def __init__(self, idioms: Idioms, loader: templates.Loader) -> None:
         self.idioms = idioms
         self.loader = loader
-        self._done: dict[tuple[str, object], Extracted] = {}
+        self._done: dict[tuple[str, object, Endings], Extracted] = {}
 
-    def read(self, name: str, value: Any) -> Extracted:
-        key = (name, value if type(value) is str else id(value))  # the record keeps its values alive
+    def read(self, name: str, value: Any, endings: Endings = ()) -> Extracted:
+        """`endings` are those of the template files that this argument may name, beyond the usual ones."""
+        key = (name, value if type(value) is str else id(value), endings)  # the record keeps its values alive
         if key not in self._done:
-            self._done[key] = self._read(name, value)
+            self._done[key] = self._read(name, value, endings)
         return self._done[key]
 
-    def _read(self, name: str, value: Any) -> Extracted:
+    def _read(self, name: str, value: Any, endings: Endings) -> Extracted:
         if value is NO_DEFAULT:
             return Extracted((Argument(name),))
         found = _named(self.idioms.in_call("", (), {name: value}))
-        if type(value) is str and "{" not in value and not self._names_a_file(name, value):
+        if type(value) is str and "{" not in value and not self._names_a_file(name, value, endings):
             return Extracted((Argument(name, value),), None, uses_of(found) if found else None)
         if type(value) in _SIMPLE:
             return Extracted((Argument(name, as_text(value)),))
         inside = list(parts(value))
         found += self._in_calls(inside)
         strings = [as_label(part) or "" for part in inside if isinstance(part, str | TextWithHoles)]
-        files, expressions = self._templates(name, strings)
+        files, expressions = self._templates(name, strings, endings)
         for expression in expressions:
             found += self.idioms.in_template(expression)
         needs_digest = any(isinstance(part, _MORE_THAN_THEIR_TEXT) for part in inside)
@@ -80,17 +82,17 @@ class ArgumentReader:
             elif isinstance(part, Attributes):
                 yield from _named(self.idioms.in_call(part.name, (), part.values))
 
-    def _names_a_file(self, name: str, text: str) -> bool:
+    def _names_a_file(self, name: str, text: str, endings: Endings) -> bool:
         if name in self.idioms.public_arguments:  # the file's text would be published with it
             return False
-        return text.endswith(self.idioms.file_endings(name)) and len(text) < 250 and text.isprintable()
+        return text.endswith(self.idioms.file_endings(name) + endings) and len(text) < 250 and text.isprintable()
 
-    def _templates(self, name: str, strings: list[str]) -> tuple[Files, list[str]]:
+    def _templates(self, name: str, strings: list[str], endings: Endings) -> tuple[Files, list[str]]:
         """The files that the strings name or include, and the Jinja expressions of both."""
         files: Files = {}
         expressions: list[str] = []
         for text in strings:  # grows with each file that is found
-            named = [text] if self._names_a_file(name, text) else []
+            named = [text] if self._names_a_file(name, text, endings) else []
             for expression in templates.expressions(text):
                 expressions.append(expression)
                 named += templates.includes(expression)

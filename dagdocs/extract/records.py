@@ -30,6 +30,7 @@ class TaskRecord(Struct, kw_only=True):
     operator_path: str | None = None
     classes: tuple[str, ...] = ()  # the names of its class and of the bases that can be seen
     arguments: dict[str, Any] = {}  # in the order in which they are listed
+    file_endings: dict[str, tuple[str, ...]] = {}  # by argument: the further kinds of file that it may name
     inherited: frozenset[str] = frozenset()  # the arguments that come from its DAG's defaults
     code: tuple[Code, ...] = ()  # what it runs: a function, or methods of its own class
     uses: Uses = Uses()  # beyond what its arguments and code show
@@ -84,6 +85,7 @@ class DagRecord(Struct, kw_only=True):
     # By the label of a hole, `var.NAME` or `env.NAME` where it stands for that. Running more code may add to them.
     symbols: Callable[[], Mapping[str, str]] = dict
     assumptions: tuple[str, ...] = ()
+    unchecked: tuple[str, ...] = ()
     inferred: bool = False
 
 

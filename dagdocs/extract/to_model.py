@@ -51,6 +51,7 @@ def build_dag(record: DagRecord, idioms: Idioms, surroundings: Surroundings) -> 
         arguments=arguments,
         variables=record.variables,
         assumptions=record.assumptions,
+        unchecked=record.unchecked,
         inferred=record.inferred,
         digests=digests or None,
     )
@@ -61,7 +62,7 @@ def _task(record: TaskRecord, reader: ArgumentReader, surroundings: Surroundings
     digests: dict[str, str] = {}
     uses = [record.uses]
     for name, value in record.arguments.items():
-        extracted = reader.read(name, value)
+        extracted = reader.read(name, value, record.file_endings.get(name, ()))
         arguments += extracted.arguments
         if extracted.uses:
             uses.append(extracted.uses)

@@ -1,6 +1,6 @@
 """What Airflow checks once a file has run, and what the evaluation shows about a DAG."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from msgspec.structs import replace
@@ -8,13 +8,17 @@ from msgspec.structs import replace
 from dagdocs.evaluator.branches import uncertain_guard
 from dagdocs.evaluator.classes import unwrap
 from dagdocs.evaluator.findings import finding
+from dagdocs.evaluator.interpreter import Evaluation
 from dagdocs.evaluator.machine import CallSite
 from dagdocs.evaluator.values import Unknown, options
 from dagdocs.extract.verdicts import Doubts, cycle_finding, find_cycle
 from dagdocs.frameworks.airflow.authoring.dag import Dag
+from dagdocs.frameworks.airflow.authoring.state import Refusal
 from dagdocs.frameworks.airflow.authoring.unused import unexplained_calls
 from dagdocs.frameworks.airflow.to_records import own_doubt, task_doubt
-from dagdocs.model import Finding, Schedule
+from dagdocs.model import IMPORT_ERROR, Catalog, Finding, Schedule
+
+_MOST_REFUSALS = 200  # in one file
 
 
 def doubts(dag: Dag) -> Doubts:
@@ -75,6 +79,27 @@ def warnings(dag: Dag) -> Iterator[Finding]:
     """Those that a model of a library gave while it built the DAG."""
     for rule, site, message, remedy in dag.warnings:
         yield replace(finding(rule, "warning", dag.vm.file, site, message, dag.id), remedy=remedy)
+
+
+def with_refusals(catalog: Catalog, refusals: Sequence[Refusal], evaluation: Evaluation) -> Catalog:
+    """Add a finding for each refusal. That of the one which stops the file replaces the same without a remedy."""
+    if not refusals:
+        return catalog
+    file, dag = evaluation.vm.file, catalog.dags[0].id if len(catalog.dags) == 1 else None
+    found = {replace(each, remedy=None): each for each in catalog.findings}
+    for refusal in refusals[:_MOST_REFUSALS]:
+        if refusal.is_certain and evaluation.error:
+            plain = finding(
+                IMPORT_ERROR, "error", file, refusal.site, f"{refusal.kind.__name__}: {refusal.message}", dag
+            )
+        elif refusal.when_run:
+            message = f"The task fails when it runs: {refusal.message}."
+            plain = finding("mapped-argument-missing", "warning", file, refusal.site, message, dag)
+        else:
+            message = f"The file probably fails to import: {refusal.message}."
+            plain = finding("likely-import-error", "warning", file, refusal.site, message, dag)
+        found[plain] = replace(plain, remedy=refusal.remedy())
+    return replace(catalog, findings=tuple(found.values()))
 
 
 def moving_start_date(dag: Dag) -> Iterator[Finding]:

@@ -8,10 +8,7 @@ from dagdocs.extract.code import keywords_of, literal_strings
 from dagdocs.extract.idioms import SCRIPTS, Idioms, T, UseKind, argument
 from dagdocs.frameworks import FRAMEWORKS
 
-# Under any other argument, such a name is more likely to be data, or a key, than a template.
-_DOCUMENTS = (".json", ".yaml", ".yml", ".html")
-_DOCUMENT_ARGUMENTS = {"application_file", "body", "configuration", "html_content", "job_flow_overrides", "json"}
-_DOCUMENT_ARGUMENTS |= {"pod_template_file", "steps"}
+DOCUMENTS = (".json", ".yaml", ".yml", ".html")
 
 _KEY = r"""(?:(?:\.get\(|\[)\s*['"]([^'"{}]+)['"]\s*[,)\]]|\.(?!get\()(\w+))"""
 _VARIABLE = re.compile(rf"(?<![\w.'\"])var\.(?:value|json){_KEY}")
@@ -45,7 +42,7 @@ class AirflowIdioms(Idioms):
             yield from (("pulls", task) for task in _pulled_in_template(call) if "{" not in task)
 
     def file_endings(self, argument: str) -> tuple[str, ...]:
-        return SCRIPTS + _DOCUMENTS if argument in _DOCUMENT_ARGUMENTS else SCRIPTS
+        return SCRIPTS + DOCUMENTS if argument.endswith("_file") else SCRIPTS
 
 
 IDIOMS = AirflowIdioms()

@@ -38,18 +38,20 @@ def read(job: Job, sources: Sources, settings: Settings) -> model.Catalog:
         Stdlib(),
         IoWatcher(),
         UnseenEdits(),
-        Airflow(job.version, job.options),
+        Airflow(job.version, job.options, job.pins),
         Declarative(),
         UnseenCode(),
         UnseenChanges(),
     ]
     evaluation = evaluate_file(job.file, files, settings, libraries)
     state = state_of(evaluation.vm)
+    refusals = list(state.refusals.values())  # before anything runs the tasks' own code
     decided = guesses.decisions(evaluation, shapes)
     convert = AirflowConverter(IDIOMS)
     judged = [_judge(dag, evaluation, convert, job, settings) for dag in collected(evaluation)]
     missing = _missing(evaluation, state, bool(judged))
     catalog = catalog_of(evaluation, judged, missing, _LAST_RESORT, settings.show_values)
+    catalog = checks.with_refusals(catalog, refusals, evaluation)
     if evaluation.limited and not (judged or evaluation.error):
         found = tuple(replace(finding, dag=job.file) for finding in catalog.findings)
         return replace(catalog, dags=(stand_in(job.file, job.framework, "partial"),), findings=found)

@@ -8,20 +8,21 @@ from msgspec.structs import replace
 
 from dagdocs import model
 from dagdocs.evaluator.branches import Guard, uncertain_guard
-from dagdocs.evaluator.classes import Instance, unwrap
+from dagdocs.evaluator.classes import Class, Instance, unwrap
 from dagdocs.evaluator.objects import Object
 from dagdocs.evaluator.values import MISSING, Unknown, Value
 from dagdocs.extract import records, values
 from dagdocs.extract.fields import as_assets, as_doc, as_label
-from dagdocs.extract.from_evaluator import Converter, class_path, function_of
+from dagdocs.extract.from_evaluator import Converter, class_path
 from dagdocs.frameworks.airflow.authoring import assets, facts
 from dagdocs.frameworks.airflow.authoring.dag import Dag
 from dagdocs.frameworks.airflow.authoring.dag_arguments import Param, Timetable
 from dagdocs.frameworks.airflow.authoring.group import Group
 from dagdocs.frameworks.airflow.authoring.operators import import_path
 from dagdocs.frameworks.airflow.authoring.outputs import Output
+from dagdocs.frameworks.airflow.authoring.signatures import TabledClass, templated_fields
 from dagdocs.frameworks.airflow.authoring.task import Task
-from dagdocs.frameworks.airflow.to_model.operators import refused
+from dagdocs.frameworks.airflow.idioms import DOCUMENTS
 
 _NOT_ARGUMENTS = {"task_id", "is_setup", "is_teardown", "template_fields", "auto_register"}
 _TIMETABLE_ARGUMENTS = {"Cron": ("cron", "timezone"), "Delta": ("delta",), "Asset": ("assets",)}
@@ -83,16 +84,14 @@ class AirflowConverter(Converter):
         operator = unwrap(task.cls.lookup("custom_operator_name"))
         own = [] if task.cls.library else [self.code(task.cls.lookup(name)) for name in _RUN_METHODS]
         hole = None if task.hole is None else f"its id depends on an unknown: {task.hole.cause.reason}"
-        arguments = self.arguments(task)
-        for name in _ignored_defaults(task):
-            arguments.pop(name, None)
         return records.TaskRecord(
             id=task.id,
             name=task.label,
             operator="unknown" if task.is_placeholder else operator if isinstance(operator, str) else task.cls.name,
             operator_path=_operator_path(task),
-            classes=tuple(base.name for base in task.cls.mro),
-            arguments=arguments,
+            classes=task.vm.once((_classes, task.cls), lambda: _classes(task.cls)),
+            arguments=self.arguments(task),
+            file_endings=_file_endings(task),
             group=(task.group and task.group.id) or None,
             mapped=task.mapped,
             kind=_kind(task),
@@ -132,22 +131,27 @@ class AirflowConverter(Converter):
             timezone=_zone_name(getattr(start, "tzinfo", None)) if not isinstance(start, Unknown) else None,
             variables=tuple(sorted(vm.inputs.variables_read)),
             assumptions=assumptions,
+            unchecked=tuple(sorted(dag.state.unchecked)),
         )
 
 
-def _ignored_defaults(task: Task) -> list[str]:
-    """The keys of `default_args` that neither the repository's own operator class nor its known base takes."""
-    if task.cls.library or task.has_unseen_base or not task.inherited:
-        return []
-    constructors = [function_of(cls.own("__init__")) for cls in task.cls.mro]
-    named = {name for function in constructors if function for name in function.parameters}
-    bases = tuple(cls.name for cls in task.cls.mro if cls.library)
-    ignored = refused(bases[0], bases, frozenset(task.inherited)) - named
-    return [name for name in ignored if task.attrs.get(name) is task.inherited[name]]
+def _classes(cls: Class) -> tuple[str, ...]:
+    """The table also knows the bases that are no operators, such as mixins."""
+    names = (base.signature.classes if isinstance(base, TabledClass) else [base.name] for base in cls.mro)
+    return tuple(dict.fromkeys(name for each in names for name in each))
+
+
+def _file_endings(task: Task) -> dict[str, tuple[str, ...]]:
+    """Those of the files that each templated argument may name."""
+    declared = task.attrs.get("template_ext", task.cls.lookup("template_ext"))
+    endings = tuple(declared) if isinstance(declared, list | tuple | set) else (declared,)
+    if not all(isinstance(ending, str) for ending in endings):
+        endings = DOCUMENTS
+    return dict.fromkeys(templated_fields(task), endings) if endings else {}
 
 
 def _kind(task: Task) -> model.TaskKind:
-    """Only what the operator's name cannot tell."""
+    """Only what the operator's classes cannot tell."""
     if task.is_placeholder:
         return "placeholder"
     if task.is_setup:

@@ -14,8 +14,9 @@ import_error = reported(
     """The file fails when it is imported.
 
     One exception loses every DAG in the file. The rule finds syntax errors, undefined names, missing local modules,
-    exceptions that are certain to be raised, and arguments that the target version of Airflow refuses. That version
-    comes from `airflow_version`, else from the repository's pins, else from the file's imports.
+    exceptions that are certain to be raised, and the imports and arguments that the target versions of Airflow and its
+    providers refuse. Airflow's comes from `airflow_version`, else from the repository's pins, else from the file's
+    imports.
 
     The static reader cannot know which third-party packages a deployment has. The live reader finds those errors too.
     """,
@@ -28,6 +29,45 @@ import_error = reported(
     with DAG("sales"):
         extract = EmptyOperator(task_id="extract")
         extract >> EmptyOperator(task_id="load")
+    """,
+)
+
+likely_import_error = reported(
+    "likely-import-error",
+    "warning",
+    """The file has an import or an argument that the usual releases of a provider refuse.
+
+    It is not certain, most often because the repository does not pin the provider, so an old or a future release may
+    accept it. Pin the provider to settle this: the finding then becomes an `import-error`, or goes away.
+    """,
+    bad="""
+    from airflow.providers.http.operators.http import HttpOperator
+
+    with DAG("sales"):
+        HttpOperator(task_id="fetch", end_point="orders")
+    """,
+    good="""
+    from airflow.providers.http.operators.http import HttpOperator
+
+    with DAG("sales"):
+        HttpOperator(task_id="fetch", endpoint="orders")
+    """,
+)
+
+mapped_argument_missing = reported(
+    "mapped-argument-missing",
+    "warning",
+    """A mapped operator lacks an argument that it requires.
+
+    Airflow makes a mapped operator only when its task runs, so the file imports and the task then fails.
+    """,
+    bad="""
+    with DAG("sales"):
+        BashOperator.partial(task_id="load").expand(cwd=["eu", "us"])
+    """,
+    good="""
+    with DAG("sales"):
+        BashOperator.partial(task_id="load", bash_command="make").expand(cwd=["eu", "us"])
     """,
 )
 

@@ -75,42 +75,6 @@ def test_unknown_values_stay_unknown(task):
     assert task(on_failure_callback=WHY, email="a@example.com").alerts is True
 
 
-@pytest.mark.parametrize(
-    ("operator", "kind"),
-    [
-        ("S3KeySensor", "sensor"),
-        ("S3KeySensorAsync", "sensor"),
-        ("SensorDataToS3Operator", "task"),
-        ("BranchSQLOperator", "branch"),
-        ("HITLBranchOperator", "branch"),
-        ("LakeFSCreateBranchOperator", "task"),
-        ("SubDagOperator", "subdag"),
-    ],
-)
-def test_the_kind_comes_from_the_name(task, operator, kind):
-    assert task(operator).kind == kind
-
-
-@pytest.mark.parametrize(
-    ("operator", "connections"),
-    [
-        ("BashOperator", ()),
-        ("@task", ()),
-        ("BigQueryInsertJobOperator", ("google",)),
-        ("S3KeySensor", ("amazon",)),
-        ("S3ToGCSOperator", ("amazon", "google")),
-        ("HouseOperator", ("amazon", "google")),
-    ],
-)
-def test_a_default_connection_goes_to_the_operators_that_may_take_it(task, operator, connections):
-    assert task(operator, {"gcp_conn_id": "google", "aws_conn_id": "amazon"}).connections == connections
-
-
-@pytest.mark.parametrize("name", ["skip_exit_code", "output_processor", "logger_name", "retry_policy"])
-def test_a_default_goes_to_a_standard_operator_that_takes_it(task, name):
-    assert task("BashOperator", {name: 7, "op_kwargs": {"a": 1}}).arguments == (Argument(name, "7"),)
-
-
 def test_links(task):
     late = task("HouseExternalTaskSensor", external_dag_id="a", external_task_id="{{ x }}", execution_date_fn=Code("f"))
     assert late.links == (Link("waits", "a", Unknown("it is a template"), None, late.links[0].offset),)

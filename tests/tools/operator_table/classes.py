@@ -79,6 +79,8 @@ class ClassReader:
                 yield from (WITHOUT + name for name in strings(right))
             case ast.BinOp(left, _, right):
                 yield from self._items(ast.Tuple([left, right]))
+            case ast.Call(ast.Attribute(left, "union"), args):
+                yield from self._items(ast.Tuple([left, *args]))
             case ast.GeneratorExp(_, [loop]) | ast.ListComp(_, [loop]) | ast.SetComp(_, [loop]):
                 yield from self._items(loop.iter)
                 yield from (WITHOUT + name for test in loop.ifs for name in strings(test))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -22,6 +22,13 @@ from dagdocs.frameworks.airflow.table.stored import CORE
 
 if TYPE_CHECKING:
     from dagdocs.frameworks.airflow.authoring.task import Task
+
+_VALUES: dict[str, tuple[type[Exception], str, Callable[[Value], bool]]] = {
+    "execution_timeout": (ValueError, "a `timedelta`", lambda value: value != 0),
+    "pool_slots": (ValueError, "a number from 1 up", lambda value: type(value) is str or value < 1),
+    "priority_weight": (TypeError, "a whole number", lambda value: type(value) is not int),
+    "retries": (TypeError, "a whole number", lambda value: type(value) is str and not any(map(str.isdigit, value))),
+}
 
 
 class TabledClass(Class):
@@ -109,6 +116,16 @@ def _missing(signature: Signature, placement: Placement, kwargs: Keywords) -> li
     if not missing or may_be_given or (placement.dag and placement.dag.has_unseen_base):
         return []
     return sorted(missing)
+
+
+def check_values(task: Task) -> None:
+    """Those that `BaseOperator` refuses. Unseen code may change them on their way there."""
+    if task.mapped or task.state.version.may_be_1 or signature_of(task.vm, task.cls) is None:
+        return
+    for name, (kind, wanted, is_refused) in _VALUES.items():
+        value = task.given.get(name)
+        if type(value) in (int, float, str) and is_refused(value):
+            refuse(task.vm, kind, f"`{name}` must be {wanted}", lambda: None, is_certain=True)
 
 
 def check_mapped_keywords(vm: Machine, cls: Class, method: str, kwargs: Keywords) -> None:

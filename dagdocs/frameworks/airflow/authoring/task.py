@@ -18,7 +18,11 @@ from dagdocs.frameworks.airflow.authoring.linking import Linkable, for_linkable
 from dagdocs.frameworks.airflow.authoring.outputs import Output, holds_output, link_outputs
 from dagdocs.frameworks.airflow.authoring.placement import Placement, checked_id, place
 from dagdocs.frameworks.airflow.authoring.setups import Block
-from dagdocs.frameworks.airflow.authoring.signatures import applied_defaults, check_arguments, signature_of, templated_fields
+from dagdocs.frameworks.airflow.authoring.signatures import (
+    applied_defaults,
+    check_arguments,
+    templated_fields,
+)
 
 if TYPE_CHECKING:
     from dagdocs.frameworks.airflow.authoring.chains import Label
@@ -104,14 +108,9 @@ class Task(Linkable):
             task_id = self.vm.unknown(f"`{self.name}` chooses its own task id")
         self._join(placement.dag, placement.group, task_id.value if type(task_id) is Maybe else task_id)
         self._check_trigger_rule()
-        if type(self.given.get("execution_timeout")) in (int, float, str) and self._checks_timeout:
-            self.vm.complain(ValueError, "`execution_timeout` must be a `timedelta`")
+        check_values(self)
         if "params" in kwargs and self.state.version.surely_from(3) and holds_output(kwargs["params"]):
             self.vm.complain(TypeError, "Airflow 3 takes no task's output in `params`")
-
-    @property
-    def _checks_timeout(self) -> bool:
-        return not self.mapped and self.state.version.surely_from(2, 4) and bool(signature_of(self.vm, self.cls))
 
     def _join(self, dag: Dag | None, group: Group | None, task_id: Value) -> None:
         self.label = checked_id(self.vm, task_id, facts.KEY, "task")

@@ -95,6 +95,7 @@ def _task(task: dict[str, Any], decoder: Decoder) -> TaskRecord:
         **{name: task[name] for name in ("id", "name", "operator", "group", "mapped")},
         operator_path=_DAG_FILE_MODULE.sub("", task["operator_path"]),
         classes=tuple(task["classes"]),
+        file_endings={name: tuple(endings) for name, endings in task["file_endings"].items()},
         kind=_kind(task),
         arguments=decoder.decode(task["arguments"]),
         place=decoder.places.innermost(task["stack"]),

@@ -35,8 +35,8 @@ def fill_task(record: TaskRecord) -> TaskRecord:
 
     A TaskFlow task has `python_callable`, `op_args` and `op_kwargs`.
     """
-    given = _taken(record)
-    kind = operators.kind_of(record.operator, record.classes)
+    given = record.arguments
+    kind = operators.kind_of(record.classes)
     function = given.get("python_callable")
     function = function if isinstance(function, Code) else None
     targets, exclusive = _branch(record, given, function) if kind == "branch" else ((), False)
@@ -76,15 +76,6 @@ def _listed(record: TaskRecord, given: dict[str, Any], function: Code | None) ->
         if name not in ("op_args", "op_kwargs") or value:
             listed[name] = value
     return listed
-
-
-def _taken(record: TaskRecord) -> dict[str, Any]:
-    refused = operators.refused(record.operator, record.classes, record.inherited)
-    return (
-        {name: value for name, value in record.arguments.items() if name not in refused}
-        if refused
-        else record.arguments
-    )
 
 
 def _trigger_rule(record: TaskRecord, given: dict[str, Any]) -> str | Unknown | None:

@@ -13,11 +13,10 @@ from dagdocs.evaluator.host_classes import model_class
 from dagdocs.evaluator.machine import Machine
 from dagdocs.evaluator.objects import call
 from dagdocs.evaluator.values import Undecided, Unknown, Value
-from dagdocs.frameworks.airflow.authoring.signatures import base_signature
 from dagdocs.frameworks.airflow.authoring import facts
 from dagdocs.frameworks.airflow.authoring.dag import Dag
 from dagdocs.frameworks.airflow.authoring.group import Group
-from dagdocs.frameworks.airflow.authoring.signatures import signature_of
+from dagdocs.frameworks.airflow.authoring.signatures import base_signature, signature_of
 from dagdocs.frameworks.airflow.declarative.building import (
     Config,
     adding_doubt,
@@ -46,6 +45,9 @@ class Cycle(ValueError):
     rule = "cycle"
 
 
+_WITH_FUNCTIONS = ("ExternalTaskSensor", "HttpOperator", "HttpSensor", "SimpleHttpOperator", "SqlSensor")
+
+
 def _by_name(vm: Machine, value: Value, what: str, key: str) -> Config:
     """Tasks and groups come as a mapping, or as a list of mappings that hold their own names."""
     if not isinstance(value, list):
@@ -61,11 +63,11 @@ def _by_name(vm: Machine, value: Value, what: str, key: str) -> Config:
     return found
 
 
-def _takes_functions(operator: Value) -> bool:
+def _takes_functions(vm: Machine, operator: Value) -> bool:
     """dag-factory loads them for Python operators and a few sensors, from which an unseen class may derive."""
-    if not isinstance(operator, Class) or signature_of(operator) is None:
+    if not isinstance(operator, Class) or signature_of(vm, operator) is None:
         return True
-    return any(base.library and "Python" in base.name for base in operator.mro)
+    return any(base.library and (base.name in _WITH_FUNCTIONS or "Python" in base.name) for base in operator.mro)
 
 
 class Graph:
@@ -153,7 +155,7 @@ class Graph:
 
     def _from_operator(self, operator: Value, arguments: Config, mapped: Config) -> Value:
         vm = self.vm
-        if _takes_functions(operator):
+        if _takes_functions(self.vm, operator):
             for key, stem in _FUNCTIONS.items():
                 if key == "python_callable" or key not in arguments:
                     take_function(vm, arguments, key, stem)

@@ -9,9 +9,9 @@ from functools import partial
 from dagdocs.evaluator.attributes import get_attribute
 from dagdocs.evaluator.objects import call
 from dagdocs.evaluator.values import MISSING, Value
-from dagdocs.frameworks.airflow.authoring import facts
 from dagdocs.frameworks.airflow.authoring.group import Group
 from dagdocs.frameworks.airflow.authoring.operators import operator_class
+from dagdocs.frameworks.airflow.authoring.signatures import base_signature
 from dagdocs.frameworks.airflow.authoring.task import Task
 from dagdocs.frameworks.airflow.declarative.building import (
     Config,
@@ -122,7 +122,8 @@ class Wiring:
 
     def _sensor_settings(self, own: Config) -> Config:
         given, in_file = self.options.get("wait_for_defaults"), self.top.metadata.get("wait_for_defaults")
-        settings = _SENSOR_DEFAULTS | only(mapping(self.vm, given, "`wait_for_defaults`"), _SENSOR_OPTIONS)
+        options = _SENSOR_OPTIONS | base_signature(self.vm).parameters
+        settings = _SENSOR_DEFAULTS | only(mapping(self.vm, given, "`wait_for_defaults`"), options)
         if in_file is not given:
             settings |= mapping(self.vm, in_file, "`wait_for_defaults`")
         if "execution_delta" in own:

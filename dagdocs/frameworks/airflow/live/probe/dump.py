@@ -84,6 +84,7 @@ def _task(task: Any, watch: Watch) -> dict[str, Any]:
         "class": refer(operator),
         "classes": [each.__name__ for each in operator.__mro__[:-1]],
         "arguments": plain(_task_arguments(task, watch, mapped)),
+        "file_endings": {str(name): list(map(str, task.template_ext)) for name in task.template_fields},
         "group": group.group_id if group else None,
         "mapped": mapped,
         "is_setup": bool(getattr(task, "is_setup", False)),
