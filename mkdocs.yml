@@ -66,5 +66,6 @@ nav:
       - rules/index.md
       - reference/manifest.md
       - reference/understood.md
+      - reference/operators.md
       - reference/speed.md
   - architecture.md

@@ -23,7 +23,8 @@ def read(tmp_path):
         lines = [f"apache-airflow=={airflow}", *(f"apache-airflow-providers-{pin}" for pin in pins.split())]
         indented = body.replace("\n", "\n    ")
         source = (
-            f"from airflow import DAG\n{head}\nwith DAG('d', schedule=None, default_args={defaults}):\n    {indented}\n"
+            f"from airflow import DAG\n{head}\nwith DAG('d', schedule=None, default_args={defaults}):\n"
+        source += f"    {indented}\n"
         )
         write(tmp_path, {"requirements.txt": "\n".join(lines), "dags/d.py": source, **(files or {})})
         catalog = readers.read(Settings(dags=(tmp_path / "dags",), root=tmp_path, cache=False)).catalog
@@ -113,8 +114,8 @@ def test_a_wrong_keyword_fails_with_a_remedy(read, head, body, name, remedy):
     [
         "BashOperator(task_id='a', default_args={'bash_command': 'ls'})",
         "BashOperator(task_id='a', **unseen.options())",
-        "class Own(BashOperator):\n    def __init__(self, **kwargs):\n        super(BashOperator, self).__init__(**kwargs)\n"
-        "Own(task_id='a')",
+        "class Own(BashOperator):\n    def __init__(self, **kwargs):\n"
+        "        super(BashOperator, self).__init__(**kwargs)\nOwn(task_id='a')",
         "class Own(unseen.RetryMixin, BashOperator): pass\nOwn(task_id='a', patience=1)",
         "BashOperator(task_id='a', bash_command='ls', retries='3', priority_weight=-1)",
     ],

@@ -21,6 +21,7 @@ from dagdocs.frameworks.airflow.authoring.setups import Block
 from dagdocs.frameworks.airflow.authoring.signatures import (
     applied_defaults,
     check_arguments,
+    check_values,
     templated_fields,
 )
 
