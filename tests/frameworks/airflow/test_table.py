@@ -23,8 +23,7 @@ def read(tmp_path):
         lines = [f"apache-airflow=={airflow}", *(f"apache-airflow-providers-{pin}" for pin in pins.split())]
         indented = body.replace("\n", "\n    ")
         source = (
-            f"from airflow import DAG\n{head}\nwith DAG('d', schedule=None, default_args={defaults}):\n"
-        source += f"    {indented}\n"
+            f"from airflow import DAG\n{head}\nwith DAG('d', schedule=None, default_args={defaults}):\n    {indented}\n"
         )
         write(tmp_path, {"requirements.txt": "\n".join(lines), "dags/d.py": source, **(files or {})})
         catalog = readers.read(Settings(dags=(tmp_path / "dags",), root=tmp_path, cache=False)).catalog
