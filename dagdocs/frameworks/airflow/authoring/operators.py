@@ -24,7 +24,7 @@ from dagdocs.frameworks.airflow.authoring.task import Task
 from dagdocs.frameworks.airflow.table import Signature
 from dagdocs.frameworks.airflow.table.remedies import moved
 from dagdocs.frameworks.airflow.table.signature import BASE_OPERATOR
-from dagdocs.frameworks.airflow.table.stored import ANY
+from dagdocs.frameworks.airflow.table.stored import ANY, CORE
 
 # Operators that models use without an import. These paths work in every release.
 _IMPLIED = {
@@ -72,7 +72,10 @@ def _signature(vm: Machine, dotted: str) -> Signature | None:
     signature = table.signature(dotted)
     if signature is None and vm.lenient and table.lacking(dotted) and (path := moved(table, dotted)):
         signature = table.signature(path) if path.endswith(dotted[dotted.rindex(".") :]) else None
-    return signature if signature and signature.is_operator else None
+    if signature is None or not signature.is_operator:
+        return None
+    is_renamed = signature.packages != {CORE} and not dotted.endswith(f".{signature.name}")
+    return None if is_renamed and state_of(vm).version.may_be_1 else signature  # 1.10 has classes of the old names
 
 
 def tabled_class(vm: Machine, signature: Signature) -> Class:
