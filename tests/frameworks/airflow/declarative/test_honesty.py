@@ -168,3 +168,20 @@ def test_configuration_files_are_watched(tmp_path):
 def test_pins(tmp_path, name, text, release):
     write(tmp_path, {name: text})
     assert package_version("dag-factory", "dags", WorkTree(tmp_path)) == release
+
+
+def test_gusty_gives_a_wrapper_of_an_operator_only_the_keys_of_that_operator(tmp_path):
+    wrapper = """
+        from functools import wraps
+        from airflow.operators.bash import BashOperator
+
+        @wraps(BashOperator)
+        def Shell(**kwargs):
+            return BashOperator(**kwargs)
+    """
+    files = {"dags/house.py": dedent(wrapper), "dags/etl/a.yml": "operator: house.Shell\nbash_command: ls\nnote: x"}
+    catalog = read(tmp_path, GUSTY, files)
+    assert ([argument.name for argument in catalog.dags[0].tasks[0].arguments], catalog.findings) == (
+        ["bash_command"],
+        (),
+    )

@@ -10,6 +10,7 @@ from functools import partial
 from typing import NamedTuple
 
 from dagdocs.evaluator.classes import Class
+from dagdocs.evaluator.functions import Function
 from dagdocs.evaluator.host_classes import model_class
 from dagdocs.evaluator.machine import Machine
 from dagdocs.evaluator.objects import call
@@ -178,6 +179,8 @@ def _own_parameters(cls: Class) -> list[str] | None:
 
 def _arguments(vm: Machine, operator: Value, spec: Config) -> Config:
     """gusty passes on the keys that the operator's class, its first base or `BaseOperator` names."""
+    if isinstance(operator, Function):  # `functools.wraps` gives it the `__init__` of the class that it wraps
+        operator = operator.attrs.get("__wrapped__")
     if not isinstance(operator, Class):
         return without(spec, _GUSTY_KEYS)
     names = set(base_signature(vm).parameters)
