@@ -53,6 +53,7 @@ INVALID_SCHEDULE = "invalid-schedule"
 INVALID_TRIGGER_RULE = "invalid-trigger-rule"
 MOVING_START_DATE = "moving-start-date"
 PARSE_TIME_IO = "parse-time-io"
+UNREAD_FILE = "unread-file"
 UNRESOLVED = "unresolved"
 _LOAD_FAILURES = frozenset({CYCLE, DUPLICATE_TASK_ID, IMPORT_ERROR, INVALID_SCHEDULE, INVALID_TRIGGER_RULE})
 

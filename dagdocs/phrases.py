@@ -1,6 +1,8 @@
 """The turns of phrase that messages, pages and comments share."""
 
+import re
 from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
 from itertools import islice
 
 _MOST_COMPARED = 300  # beyond this, a hint for each of many findings would take quadratic time
@@ -57,7 +59,22 @@ class Spelling:
     def hint(self, name: str) -> str | None:
         from difflib import get_close_matches
 
-        meant = self._by_last_part.get(name.rpartition(".")[2].lower())
+        meant = self._by_last_part.get(name.rpartition(".")[2].lower()) or self.mistyped(name)
         if meant is None and len(self._names) <= _MOST_COMPARED:
             meant = next(iter(get_close_matches(name, self._names, 1, self._likeness)), None)
         return f"Did you mean `{meant}`?" if meant and meant != name else None
+
+    def mistyped(self, name: str) -> str | None:
+        """The name that differs only by one slip of the keyboard, or by letter case and separators."""
+        return next(filter(None, map(self._by_slip.get, _slips(name))), None)
+
+    @cached_property
+    def _by_slip(self) -> dict[str, str]:
+        return {slip: name for name in reversed(self._names) for slip in _slips(name)}
+
+
+def _slips(name: str) -> list[str]:
+    """The bare name, and the same without each letter in turn. Short words stay whole: `us` is no slip for `uk`."""
+    name = re.sub(r"[-. ]", "_", name.lower())
+    places = (place for word in re.finditer(r"[^\W\d_]{4,}", name) for place in range(*word.span()))
+    return [each.replace("_", "") for each in (name, *(name[:place] + name[place + 1 :] for place in places))]

@@ -79,7 +79,7 @@ class DagFiles(pytest.Collector):
 
 
 class DagFile(pytest.Item):
-    """Fails if the file has a finding at the `fail_on` level or above. A file that could not be read is skipped."""
+    """Fails if the file has a finding at the `fail_on` level or above. One that shows no DAG for a doubt is skipped."""
 
     def __init__(self, *, findings: list[Finding], unread: bool, **arguments: Any) -> None:
         super().__init__(**arguments)

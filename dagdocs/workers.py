@@ -1,4 +1,4 @@
-"""Runs a function over items in worker processes, each item under a deadline and a memory cap."""
+"""Runs a function over items in worker processes, each item under a limit of processor time and of memory."""
 
 import gc
 import os
@@ -27,6 +27,8 @@ MEMORY = 1536 * 2**20  # bytes that a worker may add to what it starts with
 _STACK = 64 * 2**20
 _BATCH = 16
 _BATCH_SECONDS = 0.2  # after this long a batch starts no further item, so its timeout serves as the item's
+# An item that waits uses no processor, so the clock ends it after this many deadlines. Windows has only the clock.
+_DEADLINES_BY_CLOCK = 4 if sys.platform == "win32" else 40
 _PR_SET_PDEATHSIG = 1
 
 
@@ -65,7 +67,7 @@ class Work(Generic[Item, Result]):
         self, function: Callable[[Item], Result], items: Sequence[Item], *, deadline: float, workers: int | None = None
     ) -> None:
         self._function, self._items = function, items
-        self._timeout = deadline + _BATCH_SECONDS
+        self._deadline, self._timeout = deadline, deadline * _DEADLINES_BY_CLOCK + _BATCH_SECONDS
         self._count = min(workers or _cores(), len(items))
         self._results: dict[int, Result | Failure] = {}
         self._pending = set(range(len(items)))
@@ -128,7 +130,7 @@ class Work(Generic[Item, Result]):
         for start in range(0, len(indexes), size):
             batch = indexes[start : start + size]
             try:
-                future = self._pool.schedule(_work, (batch,), timeout=self._timeout)
+                future = self._pool.schedule(_work, (batch, self._deadline), timeout=self._timeout)
             except RuntimeError as closed:
                 self._broken = self._broken or closed
                 return
@@ -143,12 +145,18 @@ class Work(Generic[Item, Result]):
             outcomes, self._broken = {}, self._broken or error
         else:
             culprit = next((index for index in batch if self._running[index]), batch[0])
-            outcomes = {culprit: Failure("timeout" if isinstance(error, TimeoutError) else "crash")}
+            outcomes = {culprit: Failure("timeout" if _is_timeout(error) else "crash")}
         self._schedule([index for index in batch if index not in outcomes and not self._broken])
         with self._changed:
             self._results.update(outcomes)
             self._pending.difference_update(outcomes)
             self._changed.notify_all()
+
+
+def _is_timeout(error: BaseException) -> bool:
+    if sys.platform != "win32" and getattr(error, "exitcode", None) == -signal.SIGPROF:
+        return True
+    return isinstance(error, TimeoutError)
 
 
 def _cores() -> int:
@@ -170,6 +178,7 @@ def _start(function: Callable[[Any], Any], items: Sequence[Any], running: Mutabl
     if sys.platform != "win32":
         os.environ["TZ"] = "UTC"
         time.tzset()
+        signal.signal(signal.SIGPROF, signal.SIG_DFL)
         _set_limits()
 
 
@@ -198,13 +207,21 @@ def _set_limits() -> None:
             resource.setrlimit(kind, (limit, resource.getrlimit(kind)[1]))
 
 
-def _work(batch: Sequence[int]) -> list[Any]:
+def _allow(seconds: float) -> None:
+    """Have the system end this process after so much processor time, even inside a call in C. 0 lifts that."""
+    if sys.platform != "win32":
+        signal.setitimer(signal.ITIMER_PROF, seconds)
+
+
+def _work(batch: Sequence[int], deadline: float) -> list[Any]:
     function, items, running = _assignment
     results = []
     end = time.monotonic() + _BATCH_SECONDS
     for index in batch:
         running[index] = True
+        _allow(deadline)
         results.append(_attempt(function, items[index]))
+        _allow(0)
         running[index] = False
         gc.collect(0)  # now most young objects are garbage, and still in the processor's cache
         if time.monotonic() > end:

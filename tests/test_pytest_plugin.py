@@ -42,7 +42,7 @@ def test_fail_on_and_deselection(project):
 def test_a_file_that_was_not_read_does_not_pass(pytester):
     config = "plugins: [{dagdocs: {dags: dags, timeout: 0.01}}]"
     write(pytester.path, {"mkdocs.yml": config, "dags/slow.py": "import airflow  # dag\n" + "x = [1, 2]\n" * 30_000})
-    pytester.runpytest_subprocess("--dagdocs=dags").assert_outcomes(skipped=1)
+    pytester.runpytest_subprocess("--dagdocs=dags").assert_outcomes(failed=1)
 
 
 def test_fixtures_work_without_the_flag(project):

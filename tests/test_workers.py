@@ -37,6 +37,12 @@ def test_a_bad_item_costs_only_itself(start_method):
     assert not multiprocessing.active_children()
 
 
+@on_linux
+def test_the_deadline_counts_processor_time():
+    assert workers.run(act, ["wait"], deadline=0.5) == [None]
+    assert workers.run(act, ["wait for ever"], deadline=0.02) == [Failure("timeout")]
+
+
 def test_forking_beside_a_thread_gives_no_warning(recwarn):
     with ThreadPoolExecutor() as threads:
         assert threads.submit(workers.run, act, [1], deadline=5).result() == [2]
@@ -44,7 +50,7 @@ def test_forking_beside_a_thread_gives_no_warning(recwarn):
 
 
 def test_workers_that_die_at_once_do_not_end_the_work():
-    *lost, last = workers.run(act, [*["crash at once"] * 20, 1], deadline=1, workers=1)
+    *lost, last = workers.run(act, [*["crash at once"] * 20, 1], deadline=0.1, workers=1)
     assert ({type(result) for result in lost}, last) == ({Failure}, 2)
 
 

@@ -11,6 +11,10 @@ def act(item):
     match item:
         case "hang":
             return sum(range(10**15))  # one call in C, which no signal handler interrupts
+        case "wait":
+            return time.sleep(1)
+        case "wait for ever":
+            return signal.pause()
         case "crash":
             time.sleep(0.1)  # else pebble may miss whose death it is, and wait for the deadline
             return act("crash at once")

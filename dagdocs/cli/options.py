@@ -31,7 +31,7 @@ def _one(flag: str, setting: str, metavar: str, help: str) -> tuple[list[str], d
 
 
 _FLAGS = (
-    _one("--root", "root", "DIR", "The only tree that may be read. Default: the git work tree, else FOLDER's parent."),
+    _one("--root", "root", "DIR", "The only tree that may be read. Default: the top of the checkout."),
     _many("--path", "paths", "DIR", "An import root."),
     _many("--env", "env", "NAME=VALUE", "An environment value that DAG files see."),
     _many("--variable", "variables", "NAME=VALUE", "An Airflow Variable."),
@@ -43,7 +43,7 @@ _FLAGS = (
     _many("--exclude", "exclude", "PATTERN", "Leave out the DAGs whose id or file matches."),
     _many("--exclude-tag", "exclude_tags", "TAG", "Leave out the DAGs with this tag."),
     _one("--live", "live", "COMMAND", "Import the DAGs for real, in the Python with Airflow that COMMAND starts."),
-    _one("--timeout", "timeout", "SECONDS", "The time allowed for one file."),
+    _one("--timeout", "timeout", "SECONDS", "The processor time allowed for one file."),
     _one("--workers", "workers", "COUNT", "Default: one for each core."),
 )
 

@@ -10,7 +10,7 @@ from dagdocs.evaluator.gate import HostType
 from dagdocs.evaluator.interpreter import Evaluation
 from dagdocs.evaluator.machine import CallSite, Raised
 from dagdocs.evaluator.values import Cause
-from dagdocs.model import Finding, Level, Place
+from dagdocs.model import UNREAD_FILE, Finding, Level, Place
 
 _QUOTED = re.compile(r"""(['"])(?!(?:str|int|float|bool|list|tuple|dict|set|bytes|NoneType)\1)(?:\\.|.)*?(?:\1|$)""")
 _QUOTE_THEIR_VALUES = ("builtins", "json", "re", "yaml")  # other libraries' messages may hold a value bare
@@ -51,6 +51,9 @@ def of_file(evaluation: Evaluation, dags: Sequence[str], show_values: bool) -> l
         found.append(
             finding("parse-time-io", "warning", file, site, f"`{call}` runs each time the file is parsed.", dag)
         )
+    if evaluation.limited:
+        message = "Reading stopped at a limit, so the rest of the file was not checked."
+        found.append(finding(UNREAD_FILE, "error", file, vm.stopped_at or vm.site, message, dag))
     if error := evaluation.error:
         cls = instance_of(vm, error).cls
         rule = getattr(cls.host, "rule", "import-error") if isinstance(cls, HostType) else "import-error"

@@ -22,7 +22,7 @@ class Repository:
     """The catalog, its lineage and the settings.
 
     `may_define` and `may_produce` tell a name that is missing from one that only could not be read. Unseen code may
-    define any name. A file that fails to load can be searched, so it counts only if it mentions the name.
+    define any name but a near miss of a visible one. A file that fails to load counts only if it mentions the name.
     """
 
     def __init__(self, catalog: Catalog, settings: Settings, sources: Sources) -> None:
@@ -38,7 +38,7 @@ class Repository:
         """Whether a DAG that is not in the catalog may exist all the same."""
         return (
             any(fnmatchcase(dag_id, pattern) for pattern in self.settings.lint.external_dags)
-            or framework in self._frameworks_with_unread_dags
+            or (framework in self._frameworks_with_unread_dags and not self.dag_ids.mistyped(dag_id))
             or any(pattern.fullmatch(dag_id) for pattern in self._uncertain_ids)
             or _mentions(self._broken_text, dag_id)
         )

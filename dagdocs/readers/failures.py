@@ -4,7 +4,7 @@ from msgspec.structs import replace
 
 from dagdocs import workers
 from dagdocs.frameworks import Job, stand_in
-from dagdocs.model import Catalog, Finding
+from dagdocs.model import UNREAD_FILE, Catalog, Finding
 from dagdocs.redaction import printable
 from dagdocs.settings import Settings
 from dagdocs.sources.protocol import IGNORED, OUTSIDE
@@ -26,7 +26,7 @@ def unread(job: Job, failure: workers.Failure, settings: Settings) -> Catalog:
     report = "This is a fault of dagdocs, not of the file: please report it. The live reader may read the file."
     what, remedy = {
         "timeout": (
-            f"took more than {settings.timeout:g} seconds",
+            f"took more than {settings.timeout:g} seconds of processor time",
             "Look for an endless loop or a runaway regular expression, or raise the setting `timeout`.",
         ),
         "memory": (
@@ -37,8 +37,9 @@ def unread(job: Job, failure: workers.Failure, settings: Settings) -> Catalog:
         "error": (f"met an internal error ({failure.detail})", report),
     }[failure.kind]
     file = printable(job.file)
-    finding = Finding("unresolved", "info", file, 1, file, f"Reading this file {what}.", remedy=remedy)
-    return Catalog((stand_in(file, job.framework, "partial"),), (finding,))
+    doubt = Finding("unresolved", "info", file, 1, file, f"Reading this file {what}.", remedy=remedy)
+    error = Finding(UNREAD_FILE, "error", file, 1, file, "The file could not be read, so it was not checked.")
+    return Catalog((stand_in(file, job.framework, "partial"),), (doubt, error))
 
 
 def with_stand_ins(catalog: Catalog, frameworks: dict[str, str]) -> Catalog:

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from dagdocs.errors import UserError
 from dagdocs.settings.conversion import section
-from dagdocs.settings.loading import EXCLUSIONS, git_top, load
+from dagdocs.settings.loading import EXCLUSIONS, checkout_top, git_top, load
 from dagdocs.settings.schema import Settings
 
 NAMES = ("mkdocs.yml", "mkdocs.yaml", "properdocs.yml", "properdocs.yaml")
@@ -59,7 +59,7 @@ def _blocks(dags: Sequence[Path]) -> Iterator[tuple[dict[str, Any], Path]]:
     """The blocks that may apply, nearest first: above the DAGs, then here if it names them."""
     here = Path.cwd()
     start = dags[0] if dags else here
-    top = git_top(start) or (here if start.is_relative_to(here) else start.parent)
+    top = git_top(start) or checkout_top(here if start.is_relative_to(here) else start.parent)
     for folder in (start, *start.parents):
         if folder.is_relative_to(top) and (block := _block_in(folder)) is not None:
             yield block, folder

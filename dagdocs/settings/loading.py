@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,11 @@ DIALECTS = """
     athena bigquery clickhouse databricks doris drill duckdb hive materialize mysql oracle postgres presto redshift
     snowflake spark sqlite starrocks teradata trino tsql
 """.split()  # by sqlglot's names
+# What shows the top of a checkout that has no `.git`: the first kind lies nowhere else, the second in any project.
+_TOP_MARKS = (
+    ".github .gitlab-ci.yml .gitmodules .circleci .pre-commit-config.yaml".split(),
+    "pyproject.toml setup.py setup.cfg requirements.txt Pipfile prefect.yaml mkdocs.yml .gitignore LICENSE".split(),
+)
 _OTHER_NAMES = {"postgresql": "postgres", "mssql": "tsql", "sqlserver": "tsql", "mariadb": "mysql"}
 
 
@@ -51,6 +57,18 @@ def _is_passed_over(path: Path, settings: Settings) -> bool:
 def git_top(path: Path) -> Path | None:
     """The git work tree that encloses the path."""
     return next((folder for folder in (path, *path.parents) if os.path.exists(folder / ".git")), None)
+
+
+def checkout_top(folder: Path) -> Path:
+    """The top of the checkout that holds a folder, also of one without `.git`, such as a downloaded ZIP."""
+    if top := git_top(folder):
+        return top
+    while os.path.exists(folder / "__init__.py") and folder != folder.parent:
+        folder = folder.parent
+    shared = (Path(os.path.expanduser("~")).resolve(), Path(tempfile.gettempdir()).resolve())
+    around = [each for each in (folder, *folder.parents) if not any(other.is_relative_to(each) for other in shared)]
+    marked = (each for marks in _TOP_MARKS for each in around if any(os.path.exists(each / mark) for mark in marks))
+    return next(marked, folder)
 
 
 def _layer(block: Mapping[str, Any], base: Path) -> dict[str, Any]:
@@ -92,8 +110,8 @@ def _default_root(dags: Sequence[Path], project: Path | None) -> Path:
     if top := git_top(dags[0]):
         return top
     if project and all(path.is_relative_to(project) for path in dags):
-        return project
-    return Path(os.path.commonpath([_above_dags(path) for path in dags]))
+        return checkout_top(project)
+    return checkout_top(Path(os.path.commonpath([_above_dags(path) for path in dags])))
 
 
 def _above_dags(path: Path) -> Path:

@@ -52,6 +52,7 @@ def test_ids_that_only_look_alike_are_no_duplicates(found):
         ({"other": "with DAG(f\"sales_{os.environ['R']}\"): pass"}, {}, 0),
         ({"other": "open('absent.yml')\n" + dag("one") + dag("two")}, {}, 1),
         ({"other": "import platform_dags\nplatform_dags.load(globals())"}, {}, 0),
+        ({"other": "import platform_dags\nplatform_dags.load(globals())", "near": dag("slaes_eu")}, {}, 1),
         ({}, {"external_dags": ["sales_*"]}, 0),
     ],
 )

@@ -129,7 +129,8 @@ def test_a_file_that_cannot_be_read_gets_a_finding_and_a_page_but_no_cache_entry
         ("dags/made.py", "partial", True),
         ("plain", "complete", False),
     ]
-    (finding,) = catalog.findings
+    finding, error = catalog.findings
+    assert (error.rule, error.level) == ("unread-file", "error")
     assert (finding.rule, finding.file, finding.dag) == ("unresolved", "dags/made.py", "dags/made.py")
     assert words in finding.message
     assert [dag.id for dag in read(root).catalog.dags] == ["load_orders", "plain"]

@@ -92,6 +92,23 @@ def test_flags_override_but_never_undo_an_exclusion(project):
     assert (settings.paths, settings.exclude, settings.cache) == ((project / "team",), ("a", "b"), False)
 
 
+@pytest.mark.parametrize(
+    ("files", "root"),
+    [
+        (["zip/etl/shop/__init__.py", "zip/etl/__init__.py"], "zip"),
+        (["zip/pyproject.toml"], "zip"),
+        (["zip/etl/requirements.txt", "zip/.github/CODEOWNERS"], "zip"),
+        (["zip/etl/requirements.txt", "requirements.txt"], "zip/etl"),
+        ([".github/CODEOWNERS"], "zip/etl/shop"),
+    ],
+)
+def test_the_root_of_a_checkout_without_git(tmp_path, monkeypatch, files, root):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("USERPROFILE", str(tmp_path))
+    write(tmp_path, dict.fromkeys([*files, "zip/etl/shop/flows/sales.py"], ""))
+    assert discover([tmp_path / "zip/etl/shop/flows"]).root == tmp_path / root
+
+
 def test_default_root(project):
     assert discover([project / "team/dags"]).root == project / "team"
     assert discover([project / "team/dags/sub/c.py"]).root == project / "team"

@@ -68,3 +68,23 @@ unresolved = reported(
             EmptyOperator(task_id=f"load_{region}")
     """,
 )
+
+unread_file = reported(
+    "unread-file",
+    "error",
+    """dagdocs could not read the file to its end.
+
+    It passed a limit of time, steps, memory or size, or dagdocs itself failed. The file may be sound, but any fault in
+    it would go unreported, so it does not pass. The `unresolved` finding beside this one names the cause.
+    """,
+    bad="""
+    ids = list(range(10**9))
+
+    with DAG("sales"):
+        EmptyOperator(task_id="load")
+    """,
+    good="""
+    with DAG("sales"):
+        EmptyOperator(task_id="load")
+    """,
+)

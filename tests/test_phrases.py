@@ -1,0 +1,15 @@
+import pytest
+
+from dagdocs.phrases import Spelling
+
+
+@pytest.mark.parametrize("name", ["daily_slaes", "daily_sale", "daily_saless", "dayly_sales", "Daily-Sales"])
+def test_a_slip_is_found_among_many_names(name):
+    spelling = Spelling(["daily_sales", *(f"load_{number}" for number in range(1000))])
+    assert spelling.mistyped(name) == "daily_sales"
+    assert spelling.hint(name) == "Did you mean `daily_sales`?"
+
+
+@pytest.mark.parametrize("name", ["load_uk", "report_v2", "weekly_sales"])
+def test_a_sibling_is_no_slip(name):
+    assert Spelling(["load_us", "report_v1", "daily_sales"]).mistyped(name) is None
