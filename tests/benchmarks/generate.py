@@ -102,6 +102,16 @@ def one_large_dag(tasks):
     }
 
 
+def one_dag_of_models(tasks):
+    """As in a dbt project: six tiers, each model made from up to three of any earlier tier, so edges are long."""
+    rng, tier = random.Random(7), tasks // 6
+    names = [f"model_{n}" for n in range(tasks)]
+    graph = {
+        name: rng.sample(names[: n // tier * tier], rng.randint(1, 3) * (n >= tier)) for n, name in enumerate(names)
+    }
+    return {"shared.py": SHARED, "models.py": with_operators("models", "data", "@daily", graph)}
+
+
 def one_generating_file(dags):
     """Five config files for each DAG."""
     files = {"shared.py": SHARED, "from_files.py": FROM_FILES}

@@ -95,6 +95,7 @@ def at_scale(scratch):
         )
     shapes = {
         "one DAG of 3,000 tasks": generate.one_large_dag(3000),
+        "one DAG of 1,500 models": generate.one_dag_of_models(1500),
         "one file of 2,000 DAGs": generate.one_generating_file(2000),
     }
     for number, (name, files) in enumerate(shapes.items()):
