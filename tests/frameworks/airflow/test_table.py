@@ -85,6 +85,12 @@ def test_a_caught_import_error_takes_the_fallback(read):
     assert (dag.status, findings) == ("complete", ())
 
 
+def test_a_name_comes_from_the_star_import_that_has_it(read):
+    head = "from airflow.sdk import *\nfrom airflow.operators.empty import *\nfrom airflow.utils.helpers import *"
+    dag, findings = read(head, "chain(EmptyOperator(task_id='a'), EmptyOperator(task_id='b'))")
+    assert (dag.status, len(dag.edges), findings) == ("complete", 1, ())
+
+
 OWN = f"{HTTP}\nclass Own(HttpOperator):\n    def __init__(self, page, **kwargs):\n        super().__init__(**kwargs)"
 
 

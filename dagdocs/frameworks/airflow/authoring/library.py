@@ -160,7 +160,10 @@ class Airflow(Library):
 
     def resolve(self, vm: Machine, dotted: str) -> Value:
         if dotted.startswith("airflow."):
-            _note_style(state_of(vm).version, dotted)
+            state = state_of(vm)
+            if f"{dotted.rpartition('.')[0]}.*" in state.imported and state.table.lacking(dotted):
+                return MISSING  # another `import *` may bring it
+            _note_style(state.version, dotted)
             if (found := member(vm, dotted)) is not MISSING:
                 refusals.check_attribute(vm, dotted)
                 return found
