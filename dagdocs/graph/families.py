@@ -8,7 +8,7 @@ from dagdocs.model import Task
 
 Family = Literal["dbt", "container", "shell", "python", "transfer", "sql"]
 
-# What to look for in the names of a task's class, module and bases. The first family that is found wins.
+# What to look for in the names of a task's class and module. The first family that is found wins.
 _SIGNS: dict[Family, str] = {
     "dbt": r"Dbt|DBT|^cosmos\.|\.dbt\b",
     "container": r"Pod(Operator|Decorated)|Docker|Kubernetes\w*(Job|Decorated)|GKEStart\w*Job|^BatchOperator"
