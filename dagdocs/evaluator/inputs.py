@@ -60,11 +60,13 @@ class Inputs:
 
     def symbols(self) -> dict[str, str]:
         """`var.NAME` or `env.NAME`, by each label that the hole of an undeclared value may show."""
-        symbols = {}
+        meanings: dict[str, set[str]] = {}
         for setting, unknown in self._unknowns.items():
             section, _, name = setting.partition(".")
-            symbols[name] = symbols[unknown.label] = f"{'env' if section == 'env' else 'var'}.{name}"
-        return symbols
+            for label in (name, unknown.label):
+                meanings.setdefault(label, set()).add(f"{'env' if section == 'env' else 'var'}.{name}")
+        # A helper that reads several values into one variable gives them all one label.
+        return {label: symbols.pop() for label, symbols in meanings.items() if len(symbols) == 1}
 
     def note_required(self, vm: Machine, value: Unknown) -> None:
         if setting := self._setting_of(value):

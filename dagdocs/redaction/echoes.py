@@ -20,6 +20,7 @@ Texts = dict[Publishing, set[str]]
 _WORD = re.compile(r"[^\W_]+")
 _MOST_WORDS = 12  # of a longer value, only the random parts are recognised
 _HOLE = re.compile(r"""\{[^{}\s'"]+\}""")
+_SYMBOL = re.compile(r"\{(?:var|env)\.\w+")
 _KEY_OR_CASE = re.compile(r"\[[^\[\]]+\]|\([^()]+\)")  # Prefect 1 names tasks `x['key']` and `case(value)`
 _STRING = re.compile(r"""(['"])(?P<content>(?:\\.|(?!\1)[^\\\n])*+)\1(?P<is_key>:)?""")
 _BEFORE_WORDS = re.compile(r"(?<![^\s(])")
@@ -54,7 +55,10 @@ class Echoes:
         if kind is Publishing.PROSE:
             yield from (span for span in _find(content, self._values, self._first_words) if _is_quoted(content, *span))
         for hole in _HOLE.finditer(content):
-            yield from _find(content, self._values, self._first_words, *hole.span())
+            symbol = _SYMBOL.match(content, hole.start())  # the name of a Variable is no value, and joins need it
+            yield from _find(
+                content, self._values, self._first_words, symbol.end() if symbol else hole.start(), hole.end()
+            )
         if kind is Publishing.NAME:
             for part in _KEY_OR_CASE.finditer(content):
                 yield from _find(content, self._random, self._random, *part.span())

@@ -37,6 +37,17 @@ GCSToGCSOperator(task_id='t', source_bucket=bucket, source_object=f"{os.environ[
     assert flow(task_of(tmp_path, body)) == "gs://{var.lake}/{env.DIR}/x > gs://{var.lake}/y"
 
 
+def test_a_label_that_several_variables_had_is_no_symbol(tmp_path):
+    body = """
+def setting(name):
+    found = Variable.get(name)
+    return found
+config = Variable.get('config', deserialize_json=True)
+S3KeySensor(task_id='t', bucket_name=setting('a'), bucket_key=f"{setting('b')}/{config['folder']}")
+"""
+    assert flow(task_of(tmp_path, body)) == "s3://{found}/{found}/{var.config.folder} >"
+
+
 def test_show_data_off_leaves_no_name(tmp_path):
     files = {"dbt_project.yml": "name: shop", "models/payroll.sql": "select 1"}
     body = "DockerOperator(task_id='t', image='payroll', command='dbt run -s payroll payroll2; gsutil rm gs://payroll')"

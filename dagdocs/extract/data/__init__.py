@@ -33,7 +33,8 @@ def find_data(
         search.runs[Work("function", code.name, code.place)] = None
     if task.found:
         search.take(task.found, Origin(Call(task.operator), task.place, "argument"))
-    is_known = bool(task.found) or _in_operator(search, task.classes or (task.operator,), task.arguments, task.place)
+    classes = task.classes or (task.operator,)
+    is_known = bool(task.found) or _in_operator(search, classes, task.arguments, task.place, is_own=bool(task.code))
     for call, place in calls or ():
         _in_call(search, call, place)
     if surroundings.settings.data_rules:
@@ -48,9 +49,11 @@ def find_data(
     return search.found()
 
 
-def _in_operator(search: Search, classes: tuple[str, ...], arguments: Mapping[str, Any], place: Place | None) -> bool:
+def _in_operator(
+    search: Search, classes: tuple[str, ...], arguments: Mapping[str, Any], place: Place | None, is_own: bool = False
+) -> bool:
     """Whether its class has a rule."""
-    rule = rules.of_operator(classes)
+    rule = rules.of_operator(classes, is_own)
     origin = Origin(Call(".".join(classes), (), dict(arguments)), place, "argument")
     if rule is None:
         if not rules.arguments_of(general := rules.operators()["any"]).isdisjoint(arguments):

@@ -37,13 +37,13 @@ BigQueryHook(\(\))?$:
   insert_job: {like: BigQueryInsertJobOperator}
   create_table create_empty_table update_table run_table_upsert: {like: BigQueryCreateTableOperator}
   create_external_table:
-    {reads: <source_uris|2>, writes: <external_project_dataset_table|0>, database: <project_id>}
+    {reads: "gs://<source_uris|2>", writes: <external_project_dataset_table|0>, database: <project_id>}
   insert_all: {writes: <dataset_id|1>.<table_id|2>, database: <project_id|0>}
   list_rows get_tabledata table_exists: {reads: <dataset_id|0>.<table_id|1>, database: <project_id>}
   delete_table: {writes: <table_id|0>, database: <project_id>}
   run_query: {sql: <sql|0>, writes: <destination_dataset_table|1>}
-  run_load: {reads: <source_uris|1>, writes: <destination_project_dataset_table|0>}
-  run_extract: {reads: <source_project_dataset_table|0>, writes: <destination_cloud_storage_uris|1>}
+  run_load: {reads: "gs://<source_uris|1>", writes: <destination_project_dataset_table|0>}
+  run_extract: {reads: <source_project_dataset_table|0>, writes: "gs://<destination_cloud_storage_uris|1>"}
   run_copy: {reads: <source_project_dataset_tables|0>, writes: <destination_project_dataset_table|1>}
 
 (?i)bigquery:
@@ -57,14 +57,16 @@ BigQueryHook(\(\))?$:
   query query_and_wait: {sql: <query|0>, writes: <job_config.destination|1.destination>, database: <@>}
   create_table update_table:
     writes: <table|0>
-    reads: <table.external_data_configuration.source_uris|0.external_data_configuration.source_uris>
+    reads: gs://<table.external_data_configuration.source_uris|0.external_data_configuration.source_uris>
     sql: <table.view_query|0.view_query|table.mview_query|0.mview_query>
     database: <@>
   delete_table insert_rows insert_rows_json insert_rows_from_dataframe: {writes: <table|0>, database: <@>}
   list_rows: {reads: <table|0>, database: <@>}
   load_table_from_file load_table_from_dataframe load_table_from_json: {writes: <destination|1>, database: <@>}
-  load_table_from_uri copy_table: {reads: <source_uris|sources|0>, writes: <destination|1>, database: <@>}
-  extract_table: {reads: <source|0>, writes: <destination_uris|1>, database: <@>}
+  load_table_from_uri: {reads: "gs://<source_uris|0>", writes: <destination|1>, database: <@>}
+  copy_table: {reads: <sources|0>, writes: <destination|1>, database: <@>}
+  schema_from_json list_tables list_datasets get_job: {}
+  extract_table: {reads: <source|0>, writes: "gs://<destination_uris|1>", database: <@>}
 
 S3Hook(\(\))?$:
   load_file load_string load_bytes load_file_obj: {writes: "s3://<bucket_name|2?>/<key|1>"}

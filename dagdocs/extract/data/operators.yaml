@@ -53,7 +53,7 @@ SQLBulkLoadOperator: {writes: <table>}
 GenericTransfer: {sql: [<sql>, <preoperator>], writes: <destination_table>}
 OracleToOracleOperator: {sql: <source_sql>, writes: <destination_table>}
 SpannerQueryDatabaseInstanceOperator: {sql: <query>}
-S3ToMySqlOperator: {reads: <s3_source_key>, writes: <mysql_table>}
+S3ToMySqlOperator: {reads: "s3://<s3_source_key>", writes: <mysql_table>}
 HiveToMySqlOperator PrestoToMySqlOperator TrinoToMySqlOperator VerticaToMySqlOperator:
   sql: <sql>
   writes: <mysql_table>
@@ -83,13 +83,13 @@ DatabricksCopyIntoOperator: {loads: <file_location>, writes: <table_name>, schem
 BigQueryInsertJobOperator:
   sql: <configuration.query.query>
   reads:
-    - <configuration.load.sourceUris|configuration.load.source_uris>
+    - gs://<configuration.load.sourceUris|configuration.load.source_uris>
     - <configuration.extract.sourceTable>
     - <configuration.copy.sourceTable|configuration.copy.sourceTables>
   writes:
     - <configuration.query.destinationTable|configuration.query.destination_table>
     - <configuration.load.destinationTable|configuration.load.destination_table>
-    - <configuration.extract.destinationUris|configuration.extract.destinationUri>
+    - gs://<configuration.extract.destinationUris|configuration.extract.destinationUri>
     - <configuration.copy.destinationTable>
   schema: <configuration.query.defaultDataset.datasetId>
   database: <configuration.query.defaultDataset.projectId|project_id>
@@ -99,17 +99,17 @@ BigQueryGetDataOperator BigQueryTable*Sensor BigQueryStreamingBufferEmptySensor:
   {reads: <dataset_id>.<table_id>, database: <table_project_id|project_id>}
 BigQueryCreateTableOperator BigQueryCreateEmptyTableOperator BigQueryUpdateTable*Operator BigQueryUpsertTableOperator:
   writes: <table_id|table_resource.tableReference>
-  reads: <table_resource.externalDataConfiguration.sourceUris>
+  reads: gs://<table_resource.externalDataConfiguration.sourceUris>
   sql: <view.query|materialized_view.query|table_resource.view.query|table_resource.materializedView.query>
   schema: <dataset_id>
   database: <project_id>
 BigQueryCreateExternalTableOperator:
-  reads: ["gs://<bucket>/<source_objects>", <table_resource.externalDataConfiguration.sourceUris>]
+  reads: ["gs://<bucket>/<source_objects>", "gs://<table_resource.externalDataConfiguration.sourceUris>"]
   writes: <destination_project_dataset_table|table_resource.tableReference>
 BigQueryDeleteTableOperator BigQueryTableDeleteOperator: {writes: <deletion_dataset_table>}
 BigQueryToBigQueryOperator: {reads: <source_project_dataset_tables>, writes: <destination_project_dataset_table>}
 BigQueryToGCSOperator BigQueryToCloudStorageOperator:
-  {reads: <source_project_dataset_table>, writes: <destination_cloud_storage_uris>, database: <project_id>}
+  {reads: <source_project_dataset_table>, writes: "gs://<destination_cloud_storage_uris>", database: <project_id>}
 BigQueryToMySqlOperator BigQueryToMsSqlOperator BigQueryToPostgresOperator:
   reads: <source_project_dataset_table|dataset_table>
   writes: <target_table_name|mysql_table|mssql_table>
@@ -137,15 +137,15 @@ GCSDeleteObjectsOperator GCSDeleteOperator GCSDeleteBucketOperator: {writes: "gs
 LocalFilesystemToGCSOperator FileToGCSOperator: {writes: "gs://<bucket>/<dst>"}
 SFTPToGCSOperator GoogleSheetsToGCSOperator GoogleCalendarToGCSOperator:
   {writes: "gs://<destination_bucket>/<destination_path?>"}
-S3ToGCSOperator: {reads: "s3://<bucket>/<prefix?>", writes: <dest_gcs>}
+S3ToGCSOperator: {reads: "s3://<bucket>/<prefix?>", writes: "gs://<dest_gcs>"}
 CloudDataTransferServiceS3ToGCSOperator: {reads: "s3://<s3_bucket>/<s3_path?>", writes: "gs://<gcs_bucket>/<gcs_path?>"}
-GCSToS3Operator: {reads: "gs://<gcs_bucket|bucket>/<prefix?>", writes: <dest_s3_key>}
+GCSToS3Operator: {reads: "gs://<gcs_bucket|bucket>/<prefix?>", writes: "s3://<dest_s3_key>"}
 AzureBlobStorageToGCSOperator: {reads: "wasbs://<container_name>/<blob_name>", writes: "gs://<bucket_name>/<object_name>"}
 CloudSQLExportInstanceOperator:
   {sql: <body.exportContext.csvExportOptions.selectQuery>, writes: <body.exportContext.uri>}
 CloudSQLImportInstanceOperator: {reads: <body.importContext.uri>, writes: <body.importContext.csvImportOptions.table>}
 "*ToGCSOperator *ToGcsOperator":
-  {sql: <sql|cql>, writes: "gs://<bucket|bucket_name>/<object_name|filename|obj>", saves: <dest_gcs>}
+  {sql: <sql|cql>, writes: "gs://<bucket|bucket_name>/<object_name|filename|obj>", saves: "gs://<dest_gcs>"}
 
 # S3, Redshift, Athena and DynamoDB
 S3KeySensor S3KeySizeSensor S3PrefixSensor S3KeysUnchangedSensor S3ListOperator S3ListPrefixesOperator:
@@ -156,7 +156,7 @@ S3CopyObjectOperator S3CopyPrefixOperator:
   writes: s3://<dest_bucket_name?>/<dest_bucket_key|dest_bucket_prefix>
 S3CreateObjectOperator: {writes: "s3://<s3_bucket?>/<s3_key>"}
 S3DeleteObjectsOperator S3DeleteBucketOperator: {writes: "s3://<bucket|bucket_name>/<keys|prefix?>"}
-S3FileTransformOperator: {reads: <source_s3_key>, writes: <dest_s3_key>}
+S3FileTransformOperator: {reads: "s3://<source_s3_key>", writes: "s3://<dest_s3_key>"}
 S3ToRedshiftOperator S3ToRedshiftTransfer S3ToSqlOperator:
   {reads: "s3://<s3_bucket?>/<s3_key>", writes: <table>, schema: <schema>}
 RedshiftToS3Operator RedshiftToS3Transfer:
@@ -168,7 +168,7 @@ HiveToDynamoDBOperator: {sql: <sql>, writes: <table_name>, target: <aws_conn_id?
 SqlToS3Operator MySQLToS3Operator: {sql: <query>, writes: "s3://<s3_bucket?>/<s3_key>"}
 ExasolToS3Operator: {sql: <query_or_table>, reads: <query_or_table>, writes: "s3://<bucket_name?>/<key>"}
 MongoToS3Operator: {reads: <mongo_collection>, schema: <mongo_db>, writes: "s3://<s3_bucket>/<s3_key>"}
-AzureBlobStorageToS3Operator: {reads: "wasbs://<container_name>/<prefix?>", writes: <dest_s3_key>}
+AzureBlobStorageToS3Operator: {reads: "wasbs://<container_name>/<prefix?>", writes: "s3://<dest_s3_key>"}
 "*ToS3Operator": {writes: "s3://<s3_bucket|s3_bucket_name|dest_bucket?>/<s3_key|dest_key>", saves: <s3_destination_key>}
 AthenaOperator AWSAthenaOperator: {sql: <query>, schema: <database>}
 GlueCatalogPartitionSensor AwsGlueCatalogPartitionSensor: {reads: <table_name>, schema: <database_name>}

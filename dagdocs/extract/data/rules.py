@@ -91,14 +91,15 @@ def programs() -> dict[str, Program]:
 
 
 @lru_cache(maxsize=4096)
-def of_operator(classes: tuple[str, ...]) -> Rule | None:
-    """The rule of the nearest class that has one."""
+def of_operator(classes: tuple[str, ...], is_own: bool = False) -> Rule | None:
+    """The rule of the nearest class that has one. Wildcards are not for a class of the repository's own."""
     rules = operators()
     for name in classes:
         name = name.removesuffix("Async").replace("GoogleCloudStorage", "GCS")
         wildcards = (rule for pattern, rule in rules.items() if "*" in pattern and fnmatchcase(name, pattern))
-        if rule := rules.get(name) or next(wildcards, None):
+        if rule := rules.get(name) or (None if is_own else next(wildcards, None)):
             return rule
+        is_own = False  # its bases may be a provider's
     return None
 
 

@@ -25,6 +25,7 @@ Way = Literal["reads", "writes"]
 MAX_NESTING = 20  # of scripts and shells that start each other
 
 _HOLE = re.compile(r"\{([^{}]*)\}")
+_START_OF_HOLE = re.compile(r"(?<=\{)(?!(?:var|env)\.)[\w-]+")
 _SHELLS = ("bash", "sh", "zsh", "source", ".")
 _ENVIRONMENTS = ("env", "env_vars", "environment", "environment_variables", "overrides.containerOverrides.environment")
 _DBT_FLAGS = {
@@ -88,7 +89,7 @@ class Search:
 
     def _with_symbols(self, text: str) -> str:
         symbols = self.surroundings.symbols() if "{" in text else None
-        return _HOLE.sub(lambda hole: f"{{{symbols.get(hole[1], hole[1])}}}", text) if symbols else text
+        return _START_OF_HOLE.sub(lambda label: symbols.get(label[0], label[0]), text) if symbols else text
 
     def _render(self, template: str, place: Place | None = None) -> Rendered:
         rendered = render(template, self.known, self.loader)

@@ -5,8 +5,9 @@ import posixpath
 
 from dagdocs.evaluator.gate import call_host, pure
 from dagdocs.evaluator.machine import Machine
+from dagdocs.evaluator.objects import call
 from dagdocs.evaluator.strings import with_holes
-from dagdocs.evaluator.values import Value
+from dagdocs.evaluator.values import Text, Value
 from dagdocs.libraries.kit import Model, delegated, each_of, exports, give_up, itself, nothing, unknowable
 from dagdocs.libraries.system import disk, environment
 from dagdocs.libraries.system.pathlib import PATH
@@ -14,6 +15,13 @@ from dagdocs.libraries.system.pathlib import PATH
 
 def _absolute(vm: Machine, path: Value) -> str:
     return vm.files.normalised(disk.path_text(vm, path))
+
+
+def _last_part(vm: Machine, path: Value) -> Value:
+    """That of `{folder}/orders.csv` is known, whatever the folder is."""
+    if type(path) is Text and "{" not in (name := posixpath.basename(path.text)) and "}" not in name:
+        return name
+    return call(vm, pure(posixpath.basename, "basename"), [path])
 
 
 def _relative(vm: Machine, path: Value, start: Value = ".") -> Value:
@@ -101,9 +109,10 @@ MEMBERS = {
     **exports(
         "os.path posixpath",
         _SEPARATORS
-        | delegated(posixpath, "basename commonpath commonprefix dirname isabs normcase normpath split splitext")
+        | delegated(posixpath, "commonpath commonprefix dirname isabs normcase normpath split splitext")
         | each_of("abspath realpath", _absolute)
         | each_of("exists lexists", disk.exists),
+        basename=_last_part,
         join=with_holes(posixpath.join),
         relpath=_relative,
         isfile=disk.is_file,

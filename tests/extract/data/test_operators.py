@@ -16,6 +16,12 @@ from tests.extract.data.tasks import flow, gaps, task_of
         ),
         ("GoogleCloudStorageObjectSensor", "bucket='gs://b/', object='k'", "gs://b/k >"),
         ("GCSToGCSOperator", "source_bucket='a', source_object='k*', destination_bucket='b'", "gs://a/k* > gs://b/k*"),
+        (
+            "BigQueryToGCSOperator",
+            "source_project_dataset_table='d.t', destination_cloud_storage_uris=['{{ var.value.lake }}/t']",
+            "d.t > gs://{var.lake}/t",
+        ),
+        ("S3KeySensor", "bucket_key=os.path.basename(f\"{os.environ['A']}/k\"), bucket_name='b'", "s3://b/k >"),
         ("S3KeySensor", "bucket_key='s3a://b/k'", "s3://b/k >"),
         ("S3KeySensor", "bucket_key='k', bucket_name='{{ var.value.lake }}'", "s3://{var.lake}/k >"),
         ("S3ToRedshiftOperator", "s3_bucket='b', s3_key='k', schema='raw', table='t'", "s3://b/k > raw.t"),
@@ -51,6 +57,15 @@ class OrdersSensor(S3KeySensor):
 OrdersSensor(task_id='t', day='monday')
 """
     assert flow(task_of(tmp_path, body)) == "s3://lake/orders/monday >"
+
+
+def test_an_own_class_is_not_judged_by_its_name(tmp_path):
+    body = """
+class ApiToGCSOperator(BaseOperator):
+    def execute(self, context): ...
+ApiToGCSOperator(task_id='t', bucket='b', filename='local.csv')
+"""
+    assert flow(task_of(tmp_path, body)) == ">"
 
 
 def test_each_side_has_its_own_connection(tmp_path):
