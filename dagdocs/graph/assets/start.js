@@ -5,8 +5,6 @@ let viewers = [];
 const followAddress = () => viewers.some((viewer) => viewer.address.follow(location.hash));
 
 function start() {
-  // Without the style sheet, the plain pictures serve better than a viewer.
-  if (!getComputedStyle(document.documentElement).getPropertyValue("--dg-paper")) return;
   const added = all(document, ".dg-viewer:not(.dg-live)").map((figure) => new Viewer(figure));
   viewers = [...viewers.filter((viewer) => viewer.figure.isConnected), ...added];
   followAddress();
