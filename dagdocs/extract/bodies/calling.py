@@ -1,0 +1,102 @@
+"""How a task's function is called: with which values, whether that is worth doing, and when it has been done before."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable, Hashable
+from typing import TYPE_CHECKING
+
+from dagdocs.evaluator.containers import first_maybe
+from dagdocs.evaluator.functions import Function
+from dagdocs.evaluator.gate import ATOMS
+from dagdocs.evaluator.machine import Machine, Raised
+from dagdocs.evaluator.objects import Args, Keywords, Object, call
+from dagdocs.evaluator.values import MISSING, REST, Maybe, OneOf, Unknown, Value, join
+from dagdocs.extract.code import fingerprint
+from dagdocs.model import Place
+
+if TYPE_CHECKING:
+    from dagdocs.extract.bodies.machine import BodyMachine
+
+MAX_DEPTH = 12  # of the containers in an argument
+# The built-ins that neither call their arguments nor open anything.
+_INERT = frozenset("abs bool dict enumerate float int len list print range repr round set str sum tuple zip".split())
+
+
+def substituted(value: Value, change: Callable[[Value], Value], depth: int = 0) -> Value:
+    """A copy of plain containers, with each other value changed."""
+    kind = type(value)
+    if depth < MAX_DEPTH:
+        if kind is dict:
+            return {key: substituted(item, change, depth + 1) for key, item in value.items()}
+        if kind is list or kind is tuple:
+            return kind([substituted(item, change, depth + 1) for item in value])
+        if kind is OneOf:
+            return join([substituted(option, change, depth + 1) for option in value.options], value.cause)
+        if kind is Maybe:
+            return Maybe(substituted(value.value, change, depth + 1), value.cause, value.condition, value.repeated)
+    return change(value)
+
+
+def frozen(value: Value, depth: int = 0) -> Hashable:
+    """Equal for values that a body cannot tell apart. Runs no evaluated code."""
+    kind = type(value)
+    if kind in ATOMS:
+        return kind, value
+    if depth < MAX_DEPTH:
+        if isinstance(value, dict):
+            return kind, tuple([frozen(pair, depth + 1) for pair in value.items()])
+        if isinstance(value, list | tuple):
+            return kind, tuple([frozen(item, depth + 1) for item in value])
+    if isinstance(value, Unknown) and kind not in (OneOf, Maybe):
+        return kind, value.shown, value.dotted, value.call
+    return _Identity(value)
+
+
+class _Identity:
+    def __init__(self, value: Value) -> None:
+        self.value = value  # held, so that its id is not used again
+
+    def __hash__(self) -> int:
+        return id(self.value)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _Identity) and other.value is self.value
+
+
+def is_inert(vm: Machine, function: Value, args: Args, kwargs: Keywords) -> bool:
+    """Whether this call surely names nothing and meets no mistake: it only computes with plain values."""
+    if type(function) is not Function or function.attrs:
+        return False
+    seen = fingerprint(function.node)
+    if seen.has_imports or not all(type(each.func) is ast.Name and each.func.id in _INERT for each in seen.calls):
+        return False
+    if not all(type(value) in ATOMS or (value is MISSING and name in _INERT) for name, value in _free(function)):
+        return False
+    if seen.members_of_locals or not _INERT.isdisjoint(seen.bindings):
+        return False
+    try:
+        function.bind_arguments(vm, args, kwargs)
+    except Raised:
+        return False
+    return True
+
+
+def _free(function: Function) -> list[tuple[str, Value]]:
+    return [(name, function.scope.peek(name)) for name in fingerprint(function.node).names]
+
+
+def call_task(vm: BodyMachine, callee: Value, args: Args, kwargs: Keywords) -> Value:
+    """A function that does not fit its arguments is noted, and followed with those that it lacks unknown."""
+    if not isinstance(callee, Object | Unknown):
+        return None
+    if type(callee) is Function and REST not in kwargs and first_maybe(vm, [*args, *kwargs.values()]) is None:
+        try:
+            callee.bind_arguments(vm, args, dict(kwargs))
+        except Raised as error:
+            vm.observe("signature", error.message, Place(callee.scope.module.file, callee.node.lineno))
+            args = args[: len(callee.positional)]
+            kwargs = {name: kwargs[name] for name in callee.parameters[len(args) :] if name in kwargs}
+            required = (name for name in callee.parameters[len(args) :] if name not in callee.defaults)
+            kwargs = {name: vm.at_run_time(name) for name in required} | kwargs
+    return vm.finish(call(vm, callee, args, kwargs))

@@ -1,0 +1,208 @@
+"""The machine while it runs a task's body: it notes unseen calls, and afterwards undoes every change."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from copy import copy
+from typing import Any, ClassVar
+
+from dagdocs.evaluator.branches import Arm, Choice, Guard, if_present
+from dagdocs.evaluator.containers import any_items, items_of, sure
+from dagdocs.evaluator.functions import Function
+from dagdocs.evaluator.inputs import Inputs, Section
+from dagdocs.evaluator.limits import Limit
+from dagdocs.evaluator.machine import NEXT, Library, Machine, Raised
+from dagdocs.evaluator.objects import Args, Keywords, Method, call
+from dagdocs.evaluator.scopes import Module
+from dagdocs.evaluator.unseen_decorators import UnseenWrapper
+from dagdocs.evaluator.values import MISSING, REST, Cause, Namespace, Undecided, Unknown, UnseenCall, Value
+from dagdocs.extract.bodies import semantics
+from dagdocs.extract.bodies.notes import Notes
+from dagdocs.libraries.functions import Wrapper
+from dagdocs.model import Observation, ObservationKind, Place
+from dagdocs.sources.recording import Recorder, opened
+
+# A framework's say on a call that a body makes: its result, or MISSING to let it be made as usual.
+Hook = Callable[["BodyMachine", Value, Args, Keywords], Value]
+_STEPS_OF_A_CALL = 5
+
+
+class BodyMachine(Machine):
+    statements: ClassVar[dict[type, Any]] = semantics.STATEMENTS
+    expressions: ClassVar[dict[type, Any]] = semantics.EXPRESSIONS
+
+    def __init__(self, imported: Machine, notes: Notes, hook: Hook | None, follows_defaults: bool) -> None:
+        files = copy(imported.files)
+        files.sources = self.opened = Recorder(files.sources)
+        libraries = [_Watcher(self, imported.libraries)]
+        super().__init__(imported.file, files, _RunInputs(self, imported.inputs), imported.importer, libraries)
+        self._kept = imported._kept
+        self.imported, self.notes, self.hook, self.follows_defaults = imported, notes, hook, follows_defaults
+        # Under a guard, no test settles an unknown for good.
+        self.guard = self.root = Guard(Choice(self.cause("the task runs", kind="runtime"), [None]), 0, None)
+        self.journal = Arm(self.root, NEXT)
+        self.has_maybes = imported.has_maybes
+        self.context: dict[str, Value] = {}  # what the framework hands to the task
+        self.expected: list[Value] = []  # the exceptions that the open `try` blocks catch
+        self.deliberate: set[Raised] = set()  # from a `raise` or an `assert`
+        self.unknown_calls = 0
+
+    def run(self, start: Callable[[BodyMachine], object], steps: int) -> int:
+        """Gives the number of steps that it took."""
+        self.steps = steps
+        with self._in_place_of_the_import() as vm:
+            try:
+                start(vm)
+            except Raised as error:
+                self._ended_by(error)
+            except (Limit, RecursionError, MemoryError):
+                place = self.stopped_at.place if self.stopped_at else None
+                self.notes.gap("limit", "its code does too much to be followed to the end", place)
+            except (Undecided, Exception) as error:
+                self.add_doubt(self.excuse(error, "the start of the task"))
+        for site, cause in self.doubts:
+            self.notes.gap("unknown", f"part of its code was not followed, because {cause.reason}", site.place)
+        for site, cause in self.load_risks:
+            self.notes.gap("absent" if cause.kind == "absent" else "unknown", cause.reason, site.place)
+        self.notes.files.update(opened(self.opened.answers, "read"))
+        self.notes.assumptions = tuple(self.assumptions)
+        return steps - max(self.steps, 0)
+
+    @contextmanager
+    def _in_place_of_the_import(self) -> Iterator[BodyMachine]:
+        """The import's objects hold on to their machine, so that one takes this one's class and state for a while."""
+        vm: Any = self.imported
+        before = type(vm), vars(vm)
+        vm.__class__, vm.__dict__ = BodyMachine, vars(self)
+        for table in vars(self.importer).values():  # the next task imports its modules anew
+            if isinstance(table, dict | list):
+                self.touch(table)
+        try:
+            yield vm
+        finally:
+            self.journal.undo()
+            vm.__class__, vm.__dict__ = before
+
+    def _ended_by(self, error: Raised) -> None:
+        if error in self.deliberate:
+            self.notes.gap("unknown", "its code was followed only as far as a `raise`", error.site.place)
+        else:
+            self.mistake(error)
+
+    def touch(self, container: Value) -> None:
+        self.journal.remember(container)
+        super().touch(container)
+
+    def keep_packages(self) -> None:
+        """Call before an import, which adds the module to its package."""
+        for module in self.importer.modules.values():
+            if type(module) is Module and module.folders:
+                self.journal.remember(module.scope.names)
+
+    def mistake(self, error: Raised) -> Cause:
+        """Note an error that the code does not raise on purpose. It may as well be dagdocs' own."""
+        cause = error.uncertainty or Cause("a statement seems to fail", error.site.place, kind="mistake")
+        self.doubts.append((error.site, cause))
+        return cause
+
+    def observe(self, kind: ObservationKind, text: str, place: Place | None = None) -> None:
+        self.notes.observations[Observation(kind, text, place or self.place, bool(self.expected))] = None
+
+    def at_run_time(self, label: str, default: Value = None) -> Value:
+        """A value that a run decides. A default that may well be a name is followed on the second evaluation."""
+        if type(default) in (str, list, tuple, dict) and len(default):
+            self.notes.met_default = True
+            if self.follows_defaults:
+                return default
+        unknown = self.unknown("it is only known at run time", kind="runtime")
+        unknown.label, unknown.named = label, True
+        return unknown
+
+    def finish(self, result: Value) -> Value:
+        """A generator does its work only as its items are drawn."""
+        return items_of(self, result) if isinstance(result, Iterator) else result
+
+
+class _RunInputs(Inputs):
+    def __init__(self, vm: BodyMachine, imported: Inputs) -> None:
+        vars(self).update(vars(imported), defaulted={}, variables_read={}, lacking=[], distrusted=frozenset())
+        self.vm = vm
+
+    def get(self, vm: Machine, section: Section, name: Value, default: Value = MISSING) -> Value:
+        if section == "variables":
+            self.vm.notes.use("variables", name, vm.place)
+        self.vm.unknown_calls += 1
+        if isinstance(name, Unknown):
+            return name.derive()
+        if name in self.declared[section]:
+            return self.declared[section][name]
+        value = self.vm.at_run_time(f"{'env' if section == 'env' else 'var'}.{name}", default)
+        if value is default:
+            self._use_default(vm, f"{section}.{name}", default)
+        return value
+
+
+class _Watcher(Library):
+    """Stands in front of the import's libraries, whose judgement of unseen calls is only about graphs."""
+
+    def __init__(self, vm: BodyMachine, libraries: Sequence[Library]) -> None:
+        self.vm = vm
+        self.libraries = libraries
+
+    def resolve(self, vm: Machine, dotted: str) -> Value:
+        return _first(library.resolve(vm, dotted) for library in self.libraries)
+
+    def base_class(self, vm: Machine, base: Unknown, name: str, members: Namespace) -> Value:
+        return _first(library.base_class(vm, base, name, members) for library in self.libraries)
+
+    def check_import(self, vm: Machine, module: str) -> None:
+        for library in self.libraries:
+            library.check_import(vm, module)
+
+    def wrapped_call(self, vm: Machine, decorator: Unknown) -> None:
+        self._note_package(decorator)
+
+    def intercept(self, vm: Machine, callee: Unknown, args: Sequence[Value], kwargs: Keywords) -> Value:
+        """A method of a value from the run has no import path, so it goes by the name of that value."""
+        vm.charge(_STEPS_OF_A_CALL)
+        self.vm.unknown_calls += 1
+        path = callee.dotted or callee.label
+        name = path.rpartition(".")[2]
+        result = Unknown(callee.cause, callee.label, f"{path}()")
+        result.call = UnseenCall(path, tuple(args), kwargs, callee.call)
+        if name[:1].isupper() and not name.isupper():  # by convention a class
+            result.present = result.truthy = True
+        self.vm.notes.call(result.call, vm.place)
+        self._note_package(callee)
+        if not callee.dotted and "." not in path:
+            self.vm.notes.gap("unknown", "it calls a function that is only known at run time", vm.place)
+        self._call_back(vm, name, args, kwargs)
+        return result
+
+    def _note_package(self, callee: Unknown) -> None:
+        if callee.dotted and callee.cause.kind == "unseen" and (callee.call is None or "(" not in callee.dotted):
+            package = callee.dotted.partition(".")[0]
+            self.vm.notes.gap("unseen", f"it calls `{package}`, which is not in the repository", self.vm.place)
+
+    def _call_back(self, vm: Machine, name: str, args: Args, kwargs: Keywords) -> None:
+        """A library is taken to call the functions that it is given, as a pool of threads does."""
+        for function in (*args, *kwargs.values()):
+            if not isinstance(function, Function | Method | Wrapper | UnseenWrapper):
+                continue
+            anything = any_items(vm, self.vm.at_run_time("item"))
+            rows: Sequence[Args] = [[anything]]
+            named = {REST: anything}
+            if name == "submit" and args and function is args[0]:
+                rows, named = [args[1:]], kwargs
+            elif name in ("map", "imap", "imap_unordered") and len(args) == 2:
+                rows, named = [[sure(item)] for item in items_of(vm, args[1])], {}
+            elif isinstance(kwargs.get("args"), tuple | list):
+                rows, named = [kwargs["args"]], kwargs["kwargs"] if type(kwargs.get("kwargs")) is dict else {}
+            for row in rows:
+                with suppress(Raised):
+                    if_present(vm, anything, lambda: call(vm, function, row, dict(named)))  # noqa: B023
+
+
+def _first(answers: Iterator[Value]) -> Value:
+    return next((answer for answer in answers if answer is not MISSING), MISSING)

@@ -1,0 +1,110 @@
+"""What one evaluation of a body meets."""
+
+from __future__ import annotations
+
+import re
+from typing import Any
+
+from dagdocs.evaluator.objects import Object
+from dagdocs.evaluator.values import Unknown, UnseenCall, Value, options
+from dagdocs.extract.data import rules
+from dagdocs.extract.from_evaluator import Converter, function_of
+from dagdocs.extract.idioms import Idioms, UseKind, uses_of
+from dagdocs.extract.records import Body
+from dagdocs.extract.values import Call, Opaque, content_digest
+from dagdocs.model import Gap, GapKind, Link, Observation, Place
+
+MAX_CALLS = 2000  # that name data, in one body
+
+_NOUNS = {"connections": "a connection", "variables": "a Variable"}
+_CLIENT = re.compile(r"(Hook|[cC]lient)\(\)$")
+_PLUMBING = re.compile(r"get_(conn|client|cursor|cred|uri|sqlalchemy|session|auto)|set_|close|commit|rollback|_")
+
+
+class Notes:
+    def __init__(self, idioms: Idioms) -> None:
+        self.idioms = idioms
+        self.calls: dict[tuple[Place, str], dict[str, Call]] = {}  # by place and name, then by digest
+        self.uses: dict[tuple[UseKind, str], None] = {}
+        self.links: dict[Place, dict[Link, None]] = {}
+        self.gaps: dict[Gap, None] = {}
+        self.observations: dict[Observation, None] = {}
+        self.files: set[str] = set()
+        self.assumptions: tuple[str, ...] = ()
+        self.met_default = False  # a value was unknown although it has a default
+        self.has_unknown_use = False
+        self._count = 0
+        self._used: dict[int, UnseenCall] = {}
+
+    def gap(self, kind: GapKind, reason: str, place: Place | None) -> None:
+        self.gaps[Gap(kind, reason, place)] = None
+
+    def use(self, kind: UseKind, value: Value, place: Place) -> None:
+        """`value` is a name, or a list of names."""
+        for each in options(value):
+            for item in each if isinstance(each, list | tuple) else [each]:
+                for name in options(item):
+                    name = name if type(name) is str or isinstance(name, Unknown) else self._convert(name)
+                    if isinstance(name, Unknown) and kind in _NOUNS:
+                        self.has_unknown_use = True
+                    elif isinstance(name, str) and name and "{{" not in name:
+                        self.uses[kind, name] = None
+
+    def call(self, made: UnseenCall, place: Place) -> None:
+        """Its arguments are converted at once, since the code may go on to change them."""
+        link: UnseenCall | None = made
+        while link and id(link) not in self._used:  # the import may have made the receiver
+            self._used[id(link)] = link
+            for kind, value in self.idioms.in_call(link.path, link.args, link.kwargs):
+                self.use(kind, value, place)
+            link = link.receiver
+        owner, _, name = made.path.rpartition(".")
+        if self.idioms.may_link(made.path):
+            self.links.setdefault(place, {}).update(dict.fromkeys(self.idioms.links_in(self._convert(made))))
+        rule = rules.of_call(made.path)
+        if name.endswith(("Operator", "Sensor")) or (rule and rule != rules.Rule(text=rule.text)):
+            self._keep(made, name, place)
+        elif rule is None and _CLIENT.search(owner) and not _PLUMBING.match(name):
+            self.gap("unseen", f"dagdocs does not know which data `{owner.rpartition('.')[2]}.{name}` touches", place)
+
+    def _keep(self, made: UnseenCall, name: str, place: Place) -> None:
+        if self._count >= MAX_CALLS:
+            self.gap("limit", f"its code makes more than {MAX_CALLS:,} calls that name data", None)
+            return
+        converted = self._convert(made)
+        self.calls.setdefault((place, name), {})[content_digest(converted)] = converted
+        self._count += 1
+
+    def _convert(self, value: Value) -> Any:
+        return _WithoutCode(self.idioms)(value)
+
+    def prefer(self, other: Notes) -> None:
+        """Take what the other evaluation met, in place of what this one met at the same lines."""
+        reached = {place for place, _ in other.calls}
+        self.gaps = {gap: None for gap in self.gaps if gap in other.gaps or gap.place not in reached} | other.gaps
+        self.calls |= other.calls
+        self.links |= other.links
+        self.uses |= other.uses
+        self.files |= other.files
+        self.assumptions = other.assumptions
+
+    def body(self) -> Body:
+        return Body(
+            calls=tuple((call, place) for (place, _), calls in self.calls.items() for call in calls.values()),
+            uses=uses_of(self.uses),
+            links=tuple({link: None for links in self.links.values() for link in links}),
+            gaps=tuple(self.gaps),
+            observations=tuple(self.observations),
+            files=tuple(sorted(self.files)),
+            assumptions=self.assumptions,
+        )
+
+
+class _WithoutCode(Converter):
+    """No rule looks into a function or into a framework's object, and their digests are slow to make."""
+
+    def of_object(self, value: Object, depth: int) -> Any:
+        if function_of(value) or getattr(getattr(value, "cls", None), "library", False):
+            inner = getattr(value, "payload", None)
+            return inner if type(inner) is str else Opaque(value.name)
+        return super().of_object(value, depth)

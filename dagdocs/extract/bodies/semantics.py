@@ -1,0 +1,228 @@
+"""Where a body is evaluated unlike an import: it goes on past mistakes, takes handlers, and keeps more of each name."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable
+from functools import partial
+from pathlib import PurePosixPath
+from typing import TYPE_CHECKING, Any
+
+from dagdocs.evaluator import interpreter  # noqa: F401  (it has every kind of node registered)
+from dagdocs.evaluator.attributes import get_attribute, set_attribute
+from dagdocs.evaluator.branches import Choice, fork, on_every_path
+from dagdocs.evaluator.classes import Instance
+from dagdocs.evaluator.exceptions import catches, instance_of
+from dagdocs.evaluator.expressions import ScopedNative, evaluate_items, evaluate_keywords
+from dagdocs.evaluator.gate import exception_type, is_raised
+from dagdocs.evaluator.machine import NEXT, RETURN, Machine, Raised
+from dagdocs.evaluator.objects import call
+from dagdocs.evaluator.operators import NAMES, binary, compare
+from dagdocs.evaluator.scopes import Scope
+from dagdocs.evaluator.strings import concatenate, to_text
+from dagdocs.evaluator.values import MISSING, Text, Undecided, Unknown, UnseenCall, Value, options
+
+if TYPE_CHECKING:
+    from dagdocs.extract.bodies.machine import BodyMachine
+
+Statement = Callable[[Any, Any, Scope], int | None]
+_PROTOCOL_ERRORS = (AttributeError, IndexError, StopIteration)  # by which `hasattr` and iteration work
+
+
+def _stepping_over(handler: Statement) -> Statement:
+    def run(vm: BodyMachine, node: ast.stmt, scope: Scope) -> int | None:
+        vm.notes.files.add(vm.frame.file)
+        try:
+            return handler(vm, node, scope)
+        except Raised as error:
+            if isinstance(node, ast.Raise | ast.Assert) or is_raised(error, SystemExit):
+                vm.deliberate.add(error)
+            if isinstance(node, ast.Import | ast.ImportFrom) and error.public and is_raised(error, ImportError):
+                vm.observe("import", error.message, error.site.place)
+            if error in vm.deliberate or _is_expected(vm, error):
+                raise
+            cause = vm.mistake(error)
+        except (RecursionError, MemoryError):
+            raise
+        except (Undecided, Exception) as error:
+            cause = vm.add_doubt(vm.excuse(error, "this statement"))
+        _abandon(vm, node, scope, cause)
+        if isinstance(node, ast.Return):
+            vm.frame.returns.append(Unknown(cause))
+            vm.frame.cause = vm.frame.cause or cause
+            return RETURN
+        return NEXT
+
+    return run
+
+
+def _abandon(vm: BodyMachine, node: ast.stmt, scope: Scope, cause: Value) -> None:
+    unfinished = scope.module.unfinished
+    scope.abandon(vm, node, cause)
+    scope.module.unfinished = unfinished
+    for alias in node.names if isinstance(node, ast.Import | ast.ImportFrom) else ():
+        if scope.peek(name := alias.asname or alias.name.partition(".")[0]) is MISSING:
+            scope.bind(vm, name, Unknown(cause))
+
+
+def _is_expected(vm: BodyMachine, error: Raised) -> bool:
+    """Whether the code is ready for this very error. A handler of every error says nothing of that."""
+    if vm.catching and any(is_raised(error, kind) for kind in _PROTOCOL_ERRORS):
+        return True
+    general = exception_type(Exception), exception_type(BaseException)
+    return any(wanted not in general and catches(vm, wanted, error) for wanted in vm.expected)
+
+
+def _try(vm: BodyMachine, node: ast.Try, scope: Scope) -> int:
+    depth = len(vm.arms)
+    try:
+        ending = _try_except(vm, node, scope)
+    except Raised:
+        if ending := vm.execute(node.finalbody, scope):
+            return ending
+        raise
+    return (node.finalbody and on_every_path(vm, depth, partial(vm.execute, node.finalbody, scope))) or ending
+
+
+def _try_except(vm: BodyMachine, node: ast.Try, scope: Scope) -> int:
+    """A block that does something unknown may fail, so it is followed to its end and then into each handler."""
+    anything = exception_type(BaseException)
+    wanted = [vm.evaluate(handler.type, scope) if handler.type else anything for handler in node.handlers]
+    wanted = [anything if isinstance(each, Unknown) and not each.dotted else each for each in wanted]
+    outer, calls = vm.expected, vm.unknown_calls + len(vm.doubts)
+    vm.expected = outer + wanted
+    try:
+        ending = vm.execute(node.body, scope)
+    except Raised as error:
+        vm.expected = outer
+        for handler, each in zip(node.handlers, wanted, strict=True):
+            if catches(vm, each, error):
+                return _handle(vm, handler, scope, error)
+        raise
+    finally:
+        vm.expected = outer
+
+    def proceed() -> int:
+        return ending or vm.execute(node.orelse, scope)
+
+    if not node.handlers or vm.unknown_calls + len(vm.doubts) == calls:
+        return proceed()
+    cause = vm.cause("it depends on whether something fails", kind="runtime")
+    if ending == RETURN:
+        vm.frame.cause = vm.frame.cause or cause
+    handlers = [partial(_handle, vm, handler, scope, None) for handler in node.handlers]
+    return fork(vm, Choice(cause, [None] * (1 + len(handlers))), [proceed, *handlers])
+
+
+def _handle(vm: BodyMachine, handler: ast.ExceptHandler, scope: Scope, error: Raised | None) -> int:
+    if handler.name:
+        scope.bind(vm, handler.name, instance_of(vm, error) if error else vm.at_run_time(handler.name))
+    vm.handling.append(error or vm.error(Exception, ""))
+    try:
+        return vm.execute(handler.body, scope)
+    finally:
+        vm.handling.pop()
+
+
+def _declare(vm: BodyMachine, node: ast.Global | ast.Nonlocal, scope: Scope) -> None:
+    """These are the only ways to bind a name that outlives the body."""
+    Machine.statements[type(node)](vm, node, scope)
+    for owner in (scope.redirects or {}).values():
+        vm.journal.remember(owner.names)
+
+
+def _import(vm: BodyMachine, node: ast.Import | ast.ImportFrom, scope: Scope) -> None:
+    vm.keep_packages()
+    Machine.statements[type(node)](vm, node, scope)
+
+
+def _assign(vm: BodyMachine, node: ast.Assign, scope: Scope) -> None:
+    """`config.destination = table` counts as an argument of the call that made `config`."""
+    target = node.targets[0]
+    if len(node.targets) > 1 or not isinstance(target, ast.Attribute):
+        Machine.statements[ast.Assign](vm, node, scope)
+        return
+    value, owner = vm.evaluate(node.value, scope), vm.evaluate(target.value, scope)
+    set_attribute(vm, owner, scope.mangled(target.attr), value)
+    for each in options(owner):
+        if type(each) is Unknown and each.call and each.dotted == f"{each.call.path}()":
+            vm.store(each.call.kwargs, target.attr, value)
+
+
+def _call(vm: BodyMachine, node: ast.Call, scope: Scope) -> Value:
+    callee = vm.evaluate(node.func, scope)
+    args, kwargs = evaluate_items(vm, node.args, scope), evaluate_keywords(vm, node.keywords, scope)
+    vm.frame.line = node.lineno
+    if vm.hook and (result := vm.hook(vm, callee, args, kwargs)) is not MISSING:
+        return result
+    result = call(vm, callee, [scope, *args] if type(callee) is ScopedNative else args, kwargs)
+    if isinstance(node.func, ast.Attribute) and node.func.attr in ("get", "pop") and node.args:
+        _note_context_key(vm, node.args[0], result)
+    return result
+
+
+def _subscript(vm: BodyMachine, node: ast.Subscript, scope: Scope) -> Value:
+    result = Machine.expressions[ast.Subscript](vm, node, scope)
+    _note_context_key(vm, node.slice, result)
+    return result
+
+
+def _note_context_key(vm: BodyMachine, key: ast.expr, value: Value) -> None:
+    if isinstance(key, ast.Constant) and type(key.value) is str and vm.context.get(key.value, MISSING) is value:
+        vm.observe("context-key", key.value)
+
+
+def _attribute(vm: BodyMachine, node: ast.Attribute, scope: Scope) -> Value:
+    """A method that a class inherits from a library gets the instance's plain attributes as its receiver."""
+    owner = vm.evaluate(node.value, scope)
+    value = get_attribute(vm, owner, scope.mangled(node.attr))
+    if type(value) is Unknown and value.call is None and isinstance(owner, Instance) and not owner.cls.library:
+        base = owner.cls.unseen
+        if base is not None and value.dotted == f"{base.dotted}().{node.attr}":
+            given = {name: item for name, item in owner.attrs.items() if type(item) is str}
+            value.call = UnseenCall(base.dotted or "", (), given, None)
+    return value
+
+
+def _field(vm: BodyMachine, node: ast.FormattedValue, scope: Scope) -> Value:
+    """A hole keeps its first name, such as `ds` or `var.bucket`, through the variables that it passes."""
+    value = scope.peek(node.value.id) if isinstance(node.value, ast.Name) else None
+    if type(value) is Unknown and value.named:
+        return to_text(vm, value)
+    return Machine.expressions[ast.FormattedValue](vm, node, scope)
+
+
+def _binary(vm: BodyMachine, node: ast.BinOp, scope: Scope) -> Value:
+    left, right = vm.evaluate(node.left, scope), vm.evaluate(node.right, scope)
+    kinds = {type(left), type(right)}
+    joins_paths = isinstance(node.op, ast.Div) and kinds & {Text, Unknown} and kinds & {PurePosixPath, Text, str}
+    if joins_paths and not (type(left) is Unknown and left.call):
+        return concatenate(vm, [to_text(vm, left), "/", to_text(vm, right)])
+    return binary(vm, NAMES[type(node.op)], left, right)
+
+
+def _compare(vm: BodyMachine, node: ast.Compare, scope: Scope) -> Value:
+    """`DagRun.dag_id == name` is a call into the library that has the column."""
+    if len(node.ops) > 1 or not isinstance(node.ops[0], ast.Eq):
+        return Machine.expressions[ast.Compare](vm, node, scope)
+    left, right = vm.evaluate(node.left, scope), vm.evaluate(node.comparators[0], scope)
+    if type(left) is Unknown and left.dotted:
+        vm.notes.call(UnseenCall(f"{left.dotted}.__eq__", (right,), {}, None), vm.place)
+    return compare(vm, ast.Eq, left, right)
+
+
+_OWN: dict[type, Statement] = {
+    **dict.fromkeys((ast.Try, ast.TryStar), _try),
+    **dict.fromkeys((ast.Global, ast.Nonlocal), _declare),
+    **dict.fromkeys((ast.Import, ast.ImportFrom), _import),
+    ast.Assign: _assign,
+}
+STATEMENTS = {kind: _stepping_over(handler) for kind, handler in (Machine.statements | _OWN).items()}
+EXPRESSIONS: dict[type, Any] = Machine.expressions | {
+    ast.Call: _call,
+    ast.Subscript: _subscript,
+    ast.Attribute: _attribute,
+    ast.FormattedValue: _field,
+    ast.BinOp: _binary,
+    ast.Compare: _compare,
+}

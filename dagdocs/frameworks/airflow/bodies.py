@@ -1,0 +1,255 @@
+"""Runs an Airflow task as a worker would: its templates rendered, and its function or `execute` given the context."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from copy import copy
+from functools import partial
+from itertools import islice, product
+
+from dagdocs.evaluator.attributes import get_attribute
+from dagdocs.evaluator.classes import Class, Instance, unwrap
+from dagdocs.evaluator.containers import any_items, entries_of, items_of, sure
+from dagdocs.evaluator.functions import Function
+from dagdocs.evaluator.gate import ATOMS
+from dagdocs.evaluator.machine import Machine
+from dagdocs.evaluator.objects import Args, Keywords, Native, call
+from dagdocs.evaluator.values import MISSING, REST, Text, Unknown, UnseenCall, Value, join
+from dagdocs.extract.bodies import Bodies
+from dagdocs.extract.bodies.calling import call_task, frozen, is_inert, substituted
+from dagdocs.extract.bodies.machine import BodyMachine
+from dagdocs.extract.data.rendering import is_template
+from dagdocs.extract.from_evaluator import function_of
+from dagdocs.extract.records import Body, Render
+from dagdocs.frameworks.airflow.authoring import config, facts
+from dagdocs.frameworks.airflow.authoring.dag import DagParam
+from dagdocs.frameworks.airflow.authoring.dag_arguments import Param
+from dagdocs.frameworks.airflow.authoring.outputs import Output
+from dagdocs.frameworks.airflow.authoring.signatures import templated_fields
+from dagdocs.frameworks.airflow.authoring.state import state_of
+from dagdocs.frameworks.airflow.authoring.task import Task
+from dagdocs.frameworks.airflow.idioms import IDIOMS
+from dagdocs.libraries.functions import Partial, innermost
+
+RUN_METHODS = ("execute", "poke", "choose_branch")
+MAX_INSTANCES = 64  # of a mapped task; with more, what it is mapped over is unknown
+
+_AROUND = ("pre_execute", "execute_complete")
+# Only some runs have these, and helpers often take parameters of the same names.
+_RARE_KEYS = {"exception", "loop", "reason", "try_number"}
+_ONE_HOLE = re.compile(r"\{([^{}]*)\}")
+
+
+class AirflowBodies:
+    def __init__(self, vm: Machine) -> None:
+        self.vm = vm
+        self.bodies = Bodies(vm, IDIOMS, _on_call)
+
+    def follow(self, task: Task, render: Render) -> Body:
+        callee = task.attrs.get("python_callable")
+        has_methods = not task.cls.library and any(function_of(task.cls.lookup(name)) for name in RUN_METHODS)
+        if has_methods:
+            return self.bodies.follow(frozen(task), partial(_start, task, render, None))
+        given = _arguments(self.vm, task, render)
+        is_plain = not task.mapped and _operator(task) != "@task.bash"
+        if is_plain and is_inert(self.vm, callee, given["op_args"], given["op_kwargs"]) and not _takes_context(callee):
+            return Body(files=(callee.scope.module.file,))
+        key = frozen([callee, given, _declared_params(task)] if is_plain else task)
+        return self.bodies.follow(key, partial(_start, task, render, given))
+
+
+def _operator(task: Task) -> Value:
+    return unwrap(task.cls.lookup("custom_operator_name"))
+
+
+def _takes_context(function: Function) -> bool:
+    return function.node.args.kwarg is not None or not facts.CONTEXT_KEYS.isdisjoint(function.parameters)
+
+
+def _start(task: Task, render: Render, given: Keywords | None, vm: BodyMachine) -> None:
+    """`given` has the arguments of its function, if that is all that it runs."""
+    vm.frame.file, vm.frame.line = task.site.place.file, task.site.place.line
+    with _own_state(vm):
+        vm.context = _context(vm, task)
+        if given is not None and not task.mapped:
+            _call_function(vm, task, given)
+            return
+        for instance in _instances(vm, task):
+            if given is None:
+                _call_methods(vm, instance, render)
+            if function_of(instance.attrs.get("python_callable")):
+                _call_function(vm, instance, _arguments(vm, instance, render))
+
+
+@contextmanager
+def _own_state(vm: Machine) -> Iterator[None]:
+    """No DAG is open as a task runs, and the DAGs and imports that its code makes are not the file's."""
+    state = state_of(vm)
+    before = dict(vars(state))
+    vars(state).update({name: type(value)() for name, value in before.items() if type(value) is list})
+    state.version = copy(state.version)
+    try:
+        yield
+    finally:
+        vars(state).update(before)
+
+
+def _call_methods(vm: BodyMachine, task: Task, render: Render) -> None:
+    vm.touch(task.attrs)
+    templated = set(templated_fields(task))
+    for name, value in list(task.attrs.items()):
+        if type(value) not in ATOMS or name in templated:
+            task.attrs[name] = _as_it_runs(vm, value, name, render if name in templated else None)
+    before = dict(task.attrs)
+    for name in (*_AROUND[:1], *RUN_METHODS, *_AROUND[1:]):
+        if function := function_of(task.cls.lookup(name)):
+            required = [each for each in function.positional[2:] if each not in function.defaults]
+            events = {each: vm.at_run_time(each) for each in function.parameters if each == "event" or each in required}
+            by_name = {"context": vm.context} if "context" in function.parameters or function.node.args.kwarg else {}
+            call_task(vm, get_attribute(vm, task, name), [] if by_name else [vm.context], by_name | events)
+    if changed := {name: value for name, value in task.attrs.items() if before.get(name, MISSING) is not value}:
+        _note_operator(vm, task, {name: task.attrs.get(name) for name in task.given} | changed)
+
+
+def _note_operator(vm: BodyMachine, task: Task, arguments: Keywords) -> None:
+    """The library's class from which it derives does its work with these arguments."""
+    base = next(cls for cls in task.cls.mro if cls.library and cls.host_class is Task)
+    if base.name not in ("BaseOperator", "BaseSensorOperator"):
+        vm.notes.call(UnseenCall(base.name, (), arguments, None), vm.place)
+
+
+def _call_function(vm: BodyMachine, task: Task, given: Keywords) -> None:
+    callee, args, kwargs = task.attrs["python_callable"], given["op_args"], given["op_kwargs"]
+    vm.context["templates_dict"] = given["templates_dict"]
+    function, bound = innermost(callee)
+    if isinstance(function, Function):
+        taken = set(function.positional[: bound + len(args)])
+        taken |= callee.attrs["keywords"].keys() - facts.CONTEXT_KEYS if isinstance(callee, Partial) else set()
+        offered = {name: value for name, value in (vm.context | kwargs).items() if name not in taken}
+        for name in function.parameters:
+            if name in facts.CONTEXT_KEYS and name not in kwargs and name not in taken:
+                vm.observe("context-key", name, place_of(function))
+                offered.setdefault(name, vm.at_run_time(name))
+        # `PythonOperator` drops the arguments that the function does not take.
+        wanted = offered if function.node.args.kwarg else [*function.parameters, REST]
+        kwargs = {name: offered[name] for name in wanted if name in offered}
+    result = call_task(vm, callee, args, kwargs)
+    if _operator(task) == "@task.bash":
+        command = {"bash_command": result, "env": task.attrs.get("env")}
+        vm.notes.call(UnseenCall("BashOperator", (), command, None), task.site.place)
+
+
+def _arguments(vm: Machine, task: Task, render: Render) -> Keywords:
+    """What `op_args`, `op_kwargs` and `templates_dict` hold as the task runs."""
+    function, bound = innermost(task.attrs.get("python_callable"))
+    names = function.positional[bound:] if isinstance(function, Function) else []
+    given = {name: task.attrs.get(name) for name in ("op_args", "op_kwargs", "templates_dict")}
+    args, kwargs = given["op_args"], given["op_kwargs"]
+    anything = any_items(vm, vm.unknown("it is only known at run time", kind="runtime"))
+    args = [] if args is None else args if type(args) in (list, tuple) else [anything]
+    kwargs = {} if kwargs is None else kwargs if isinstance(kwargs, dict) else {REST: anything}
+    if "expand_kwargs" in kwargs and task.mapped:
+        kwargs = kwargs | {REST: anything}
+    return {
+        "op_args": [_as_it_runs(vm, arg, names[i] if i < len(names) else "item", render) for i, arg in enumerate(args)],
+        "op_kwargs": {
+            key if type(key) is str else REST: _as_it_runs(vm, value, key if type(key) is str else "item", render)
+            for key, value in kwargs.items()
+        },
+        "templates_dict": _as_it_runs(vm, given["templates_dict"], "templates_dict", render),
+    }
+
+
+def _as_it_runs(vm: Machine, value: Value, name: str, render: Render | None) -> Value:
+    def unknown(label: str) -> Unknown:
+        hole = vm.unknown("it is only known at run time", kind="runtime")
+        hole.label, hole.named = label, True
+        return hole
+
+    def change(part: Value) -> Value:
+        if isinstance(part, Output | DagParam):
+            return unknown(name)
+        text = part.text if type(part) is Text else part
+        if render is None or type(text) is not str or not is_template(text):
+            return part
+        return join([with_holes(way, text) for way in render(text)], unknown(name).cause)
+
+    def with_holes(text: str, template: str) -> Value:
+        if whole := _ONE_HOLE.fullmatch(text):
+            return unknown(whole[1])
+        return Text(text, unknown(name)) if _ONE_HOLE.search(text) else text
+
+    return substituted(value, change)
+
+
+def _instances(vm: BodyMachine, task: Task) -> Iterator[Task]:
+    """A mapped task's operator is made as it runs, once for each combination of the items that are known."""
+    if not task.mapped:
+        yield task
+        return
+    is_function = isinstance(task.attrs.get("op_kwargs"), dict) and str(_operator(task)).startswith("@task")
+    fixed = task.attrs["op_kwargs"] if is_function else task.given
+    for row in _rows(vm, {name: fixed[name] for name in task.mapped_over if name in fixed}):
+        arguments = {name: value for name, value in fixed.items() if name not in task.mapped_over} | row
+        if is_function or task.cls.library:
+            instance = Task(vm, task.cls)
+            instance.attrs.update(task.attrs | ({"op_kwargs": arguments} if is_function else row))
+            instance.site = task.site
+        else:
+            own = {name: value for name, value in arguments.items() if name not in task.inherited}
+            instance = call(vm, task.cls, (), own | {"default_args": task.inherited})
+        yield instance
+
+
+def _rows(vm: BodyMachine, mapped: Keywords) -> list[Keywords]:
+    def items(name: str) -> list[Value]:
+        value = mapped[name]
+        if isinstance(value, dict):
+            return list(value.items())
+        return [sure(item) for item in value] if isinstance(value, list | tuple) and value else [vm.at_run_time(name)]
+
+    rows = [dict(zip(mapped, row, strict=True)) for row in islice(product(*map(items, mapped)), MAX_INSTANCES + 1)]
+    if len(rows) > MAX_INSTANCES:
+        vm.notes.gap("limit", f"it is mapped over more than {MAX_INSTANCES} items", None)
+        rows = [{name: vm.at_run_time(name) for name in mapped}]
+    if "expand_kwargs" not in mapped:
+        return rows
+    anything = {REST: any_items(vm, vm.at_run_time("item"))}
+    return [dict(row["expand_kwargs"]) if type(row["expand_kwargs"]) is dict else anything for row in rows]
+
+
+def _declared_params(task: Task) -> list[Value]:
+    """The DAG's, which a run may override, and the task's own."""
+    return [task.dag and task.dag.attrs.get("params"), task.attrs.get("params")]
+
+
+def _context(vm: BodyMachine, task: Task) -> Keywords:
+    context = {key: vm.at_run_time(key) for key in sorted(facts.CONTEXT_KEYS - _RARE_KEYS)}
+    for value in context.values():
+        value.present = True
+    shared, own = (_entries(each) for each in _declared_params(task))
+    params = {name: vm.at_run_time(f"params.{name}", value) for name, value in shared.items() if name not in own} | own
+    rest = any_items(vm, context["params"])
+    context["params"] = params | {sure(rest): rest}
+    return context
+
+
+def _entries(params: Value) -> dict[str, Value]:
+    given = unwrap(params)
+    entries = given.items() if isinstance(given, dict) else ()
+    return {key: each.attrs.get("value") if isinstance(each, Param) else each for key, each in entries if type(key) is str}
+
+
+def _on_call(vm: BodyMachine, callee: Value, args: Args, kwargs: Keywords) -> Value:
+    if type(callee) is Unknown and (callee.dotted or "").endswith(".get_current_context"):
+        return vm.context
+    if type(callee) is Native and callee.run is config.get_variable:
+        for keyword in kwargs:
+            vm.observe("variable-keyword", keyword)
+    if isinstance(callee, Class) and callee.host_class is Task:
+        task = call(vm, callee, args, {name: kwargs[name] for name in kwargs if name not in ("dag", "task_group")})
+        _note_operator(vm, task, dict(task.given))
+        return task
+    return MISSING

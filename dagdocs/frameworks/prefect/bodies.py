@@ -1,0 +1,36 @@
+"""Runs a Prefect task's function with the constants that it is given, and unknowns for other tasks' results."""
+
+from collections.abc import Iterable, Mapping
+from functools import partial
+
+from dagdocs.evaluator.containers import any_items
+from dagdocs.evaluator.functions import Function
+from dagdocs.evaluator.objects import Keywords
+from dagdocs.evaluator.values import REST, Value
+from dagdocs.extract.bodies import Bodies
+from dagdocs.extract.bodies.calling import call_task, frozen
+from dagdocs.extract.bodies.machine import BodyMachine
+from dagdocs.extract.records import Body, Render
+from dagdocs.libraries.functions import innermost
+
+
+def follow(bodies: Bodies, callee: Value, constants: Keywords, fed: Mapping[str, Value], render: Render) -> Body:
+    """`fed` has the parameters that get their values as the flow runs, each with its default or None."""
+    return bodies.follow(frozen([callee, constants, dict(fed)]), partial(_start, callee, constants, fed))
+
+
+def _start(callee: Value, constants: Keywords, fed: Mapping[str, Value], vm: BodyMachine) -> None:
+    kwargs = constants | {name: vm.at_run_time(name, default) for name, default in fed.items()}
+    function, given = innermost(callee)
+    args: list[Value] = []
+    if not all(name.isidentifier() for name in kwargs):  # the parameter of an argument is not known
+        kwargs = {name: kwargs[name] for name in kwargs if name.isidentifier()}
+        kwargs[REST] = any_items(vm, vm.at_run_time("item"))
+    if isinstance(function, Function):
+        starred = function.node.args.vararg
+        by_position = function.positional[given : None if starred else len(function.node.args.posonlyargs)]
+        args = [kwargs.pop(name) if name in kwargs else function.defaults.get(name) for name in by_position]
+        if starred and starred.arg in kwargs:
+            rest = kwargs.pop(starred.arg)
+            args += rest if type(rest) is list else [any_items(vm, vm.at_run_time(starred.arg))]
+    call_task(vm, callee, args, kwargs)
