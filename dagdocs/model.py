@@ -35,6 +35,12 @@ GapKind = Literal[
     "limit",  # a budget ran out
     "hidden",  # `show_data` is off
 ]
+ObservationKind = Literal[
+    "signature",  # the task's function does not fit its arguments; the text is Python's message
+    "import",  # an import inside its code fails; the text is the message
+    "context-key",  # it reads this key of the run's context
+    "variable-keyword",  # it gives `Variable.get` this keyword
+]
 ScheduleKind = Literal[
     "none", "cron", "interval", "once", "continuous", "assets", "timetable", "conditional", "unknown"
 ]
@@ -186,6 +192,15 @@ class Gap(Record, frozen=True):
     place: Plain[Place | None] = None
 
 
+class Observation(Record, frozen=True):
+    """Something that a task's code does as it runs, for lint rules to judge."""
+
+    kind: Plain[ObservationKind]
+    text: Name[str]
+    place: Plain[Place]
+    in_try: Plain[bool] = False  # a handler may be ready for it to fail
+
+
 class Task(Record, frozen=True, kw_only=True):
     """A node of a graph. Ids and names may have holes, as in `load_{table}`."""
 
@@ -216,12 +231,14 @@ class Task(Record, frozen=True, kw_only=True):
     writes: Plain[tuple[Data, ...]] = ()
     # Empty if all of its work was followed. Null if its data was not looked for, as in a manifest of dagdocs 0.1.
     gaps: Plain[tuple[Gap, ...] | None] = None
+    files: Plain[tuple[str, ...]] = ()  # those of the repository that its Python code ran, imported or opened
     links: Plain[tuple[Link, ...]] = ()
     branch_targets: Name[tuple[str, ...]] = ()  # the ids that a branch is seen to return
     branch_exclusive: Plain[bool] = False  # every return is seen, and none names more than one id
     pulls: Name[tuple[str, ...]] = ()  # the task ids whose XComs its templates or code are seen to pull
     arguments: Arguments[tuple[Argument, ...]] = ()
     emails: Private[tuple[str, ...] | Unknown] = ()  # each as written, so one may hold several addresses
+    observations: Private[tuple[Observation, ...]] = ()
     digests: Private[dict[str, str] | None] = None  # by argument name, and CODE for the function that it runs
 
 

@@ -1,4 +1,4 @@
-"""What the source of a function shows without running it: a digest of what it does, and what it refers to."""
+"""What the source of a function shows without running it: a digest of what it does, and what it returns."""
 
 import ast
 from collections.abc import Callable, Iterable
@@ -7,7 +7,6 @@ from typing import Any
 
 from msgspec import Struct
 
-from dagdocs.extract.idioms import Idioms, uses_of
 from dagdocs.extract.values import Code
 from dagdocs.sources import digest
 
@@ -35,8 +34,7 @@ class Fingerprint(Struct, frozen=True):
     names: tuple[str, ...]  # the free names that it reads, builtins among them, sorted
     members: tuple[tuple[str, str], ...]  # (free name, attribute), as in `helpers.load`, sorted
     bindings: dict[str, list[ast.expr | None]]  # what is assigned to each local name; None for any other binding
-    imports: dict[str, str]  # the dotted path of each name that it imports itself
-    calls: list[ast.Call]
+    only_computes: bool  # it imports nothing, reads no attribute, and calls only free names
     returns: list[ast.expr | None]  # its own, not those of nested functions
 
 
@@ -54,8 +52,7 @@ def fingerprint(function: FunctionNode) -> Fingerprint:
         tuple(sorted(free)),
         tuple(sorted(member for member in walk.members if member[0] in free)),
         walk.bindings,
-        walk.imports,
-        walk.calls,
+        not walk.reaches_out and walk.called <= free,
         _returns(function, walk),
     )
 
@@ -66,8 +63,8 @@ class _Walk:
         self.read: set[str] = set()
         self.members: set[tuple[str, str]] = set()
         self.bindings: dict[str, list[ast.expr | None]] = {}
-        self.imports: dict[str, str] = {}
-        self.calls: list[ast.Call] = []
+        self.called: set[str | None] = set()  # None for what is no plain name
+        self.reaches_out = False
         self.returns: list[ast.Return] = []
         self.nested: list[ast.stmt] = []
         self._assigned: dict[ast.AST, ast.expr | None] = {}
@@ -100,8 +97,9 @@ class _Walk:
     def _index(self, node: Any) -> None:
         kind = type(node)
         if kind is ast.Call:
-            self.calls.append(node)
+            self.called.add(getattr(node.func, "id", None))
         elif kind is ast.Attribute:
+            self.reaches_out = True
             if type(node.value) is ast.Name:
                 self.members.add((node.value.id, node.attr))
         elif kind is ast.Return:
@@ -110,9 +108,8 @@ class _Walk:
             self._assigned.update(dict.fromkeys(node.targets, node.value))
         elif kind is ast.AnnAssign:
             self._assigned[node.target] = node.value
-        elif kind is ast.ImportFrom and not node.level:
-            self.imports.update({each.asname or each.name: f"{node.module}.{each.name}" for each in node.names})
         elif kind is ast.alias:
+            self.reaches_out = True
             self._bind(node.asname or node.name.partition(".")[0], None)
         elif kind in _BINDERS:
             self._bind(getattr(node, _BINDERS[kind]), None)
@@ -130,31 +127,16 @@ def _returns(function: FunctionNode, walk: _Walk) -> list[ast.expr | None]:
     return [node.value for node in sorted(walk.returns, key=lambda node: node.lineno) if node.lineno not in nested]
 
 
-def summarise(
-    node: FunctionNode,
-    idioms: Idioms,
-    constant: ConstantOf = lambda _: None,
-    import_path: Callable[[str], str | None] = lambda _: None,
-) -> Code:
-    """`constant` gives the value of a free name or of an attribute of one, and `import_path` the origin of a name.
-
-    Both give None where that is not known. The digest is left to `digests`.
-    """
+def summarise(node: FunctionNode, constant: ConstantOf = lambda _: None) -> Code:
+    """`constant` gives the value of a free name or of an attribute of one, or None. The digest is left to `digests`."""
     seen = fingerprint(node)
     scope = _Scope(seen.bindings, constant)
     returned = [value for expression in seen.returns for value in scope.values(expression)]
-    found = []
-    for call in seen.calls:
-        first, dot, rest = _dotted(call.func).partition(".")
-        origin = seen.imports.get(first) if first in seen.bindings else import_path(first)
-        for kind, expression in idioms.in_call(f"{origin or first}{dot}{rest}", call.args, keywords_of(call)):
-            found += [(kind, name) for name in scope.strings([expression])]
     return Code(
         name=getattr(node, "name", "<lambda>"),
         doc=None if isinstance(node, ast.Lambda) else ast.get_docstring(node),
         returns=_strings(returned),
         returns_one=all(map(_names_at_most_one, returned)),
-        uses=uses_of(found),
     )
 
 
@@ -239,13 +221,3 @@ def _names_at_most_one(value: object) -> bool:
     if isinstance(value, list | tuple):
         return len(value) <= 1 and all(isinstance(item, str) for item in value)
     return value is None or isinstance(value, str)
-
-
-def _dotted(node: ast.expr) -> str:
-    """A name with its attributes. Whatever else they may follow, such as a call, is written `()`."""
-    names = []
-    while isinstance(node, ast.Attribute):
-        names.append(node.attr)
-        node = node.value
-    names.append(node.id if isinstance(node, ast.Name) else "()")
-    return ".".join(reversed(names))

@@ -16,7 +16,6 @@ from dagdocs.evaluator.scopes import Module
 from dagdocs.evaluator.values import MISSING, Maybe, OneOf, Text, Unknown, UnseenCall, Value
 from dagdocs.extract.code import summarise
 from dagdocs.extract.digests import CodeDigests, Constant, Meaning, Members, Source, behaviour
-from dagdocs.extract.idioms import Idioms
 from dagdocs.extract.values import (
     ATOMS,
     CUT,
@@ -39,8 +38,7 @@ MAX_VALUES = 200_000  # in one argument
 class Converter:
     """Converts the values of one evaluation. A framework overrides `of_object` for its own classes."""
 
-    def __init__(self, idioms: Idioms) -> None:
-        self.idioms = idioms
+    def __init__(self) -> None:
         self.digests = CodeDigests(self._meaning)
         self._done: dict[int, tuple[Value, Any, int]] = {}  # the value, the result, and how many parts that has
         self._summaries: dict[Function, Code] = {}
@@ -134,8 +132,7 @@ class Converter:
         if function is None:
             return None
         if function not in self._summaries:
-            constant, import_path = partial(_constant, function), partial(_import_path, function)
-            self._summaries[function] = summarise(function.node, self.idioms, constant, import_path)
+            self._summaries[function] = summarise(function.node, partial(_constant, function))
         place = Place(function.scope.module.file, function.node.lineno)
         return replace(self._summaries[function], digest=self.digests.of(callee), place=place)
 
@@ -207,13 +204,3 @@ def _value_of(function: Function, node: ast.expr) -> Value:
 def _constant(function: Function, node: ast.expr) -> object:
     value = unwrap(_value_of(function, node))
     return value if isinstance(value, str | list | tuple) else None
-
-
-def _import_path(function: Function, name: str) -> str | None:
-    """Where in an unseen library a free name comes from. A class of the repository counts as its unseen base."""
-    value = function.scope.peek(name)
-    if isinstance(value, Class):
-        if value.library and value.unseen is None:
-            return value.name
-        value = value.unseen
-    return value.dotted if isinstance(value, Unknown) else None

@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Literal, TypeVar
 
-from dagdocs.extract.values import Uses
+from dagdocs.extract.values import Call, Uses
+from dagdocs.model import Link
 
 T = TypeVar("T")
 UseKind = Literal["connections", "variables", "pulls"]  # the fields of `Uses`
@@ -15,13 +16,18 @@ class Idioms:
 
     framework: str  # `Dag.framework`
     public_arguments: frozenset[str] = frozenset()  # those whose values are published by default
+    linking_calls: frozenset[str] = frozenset()
     follows_results = False  # a task that is given the result of a call uses what that call names
 
     def in_call(self, path: str, args: Sequence[T], kwargs: Mapping[str, T]) -> Iterable[tuple[UseKind, T]]:
-        """The arguments of a call that name something. They are syntax in a function's source, and values elsewhere.
+        """The arguments of a call that name something.
 
         `path` is dotted, and starts at the package where the import is known. A task's own arguments come with none.
         """
+        return ()
+
+    def links_in(self, call: Call) -> Iterable[Link]:
+        """The other DAGs that a call starts, or whose runs it looks at. Its name is among `linking_calls`."""
         return ()
 
     def in_template(self, expression: str) -> Iterable[tuple[UseKind, str]]:

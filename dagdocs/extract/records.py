@@ -8,8 +8,22 @@ from typing import Any, NamedTuple
 
 from msgspec import Struct
 
-from dagdocs.extract.values import Code, Opaque, Uses
-from dagdocs.model import Asset, Data, Edge, Gap, Group, Link, Place, Schedule, Status, TaskKind, Unknown, Work
+from dagdocs.extract.values import Call, Code, Opaque, Uses
+from dagdocs.model import (
+    Asset,
+    Data,
+    Edge,
+    Gap,
+    Group,
+    Link,
+    Observation,
+    Place,
+    Schedule,
+    Status,
+    TaskKind,
+    Unknown,
+    Work,
+)
 
 NO_DEFAULT = Opaque("no default")  # the value of a parameter that every run must be given
 
@@ -23,6 +37,21 @@ class Found(NamedTuple):
     gaps: tuple[Gap, ...] = ()
 
 
+class Body(NamedTuple):
+    """What a task's Python code was seen to do."""
+
+    calls: tuple[tuple[Call, Place], ...] = ()  # those into unseen libraries that may name data
+    uses: Uses = Uses()
+    links: tuple[Link, ...] = ()
+    gaps: tuple[Gap, ...] = ()
+    observations: tuple[Observation, ...] = ()
+    files: tuple[str, ...] = ()
+    assumptions: tuple[str, ...] = ()
+
+
+Render = Callable[[str], list[str]]  # the texts, with holes, that one of a task's templates may give
+
+
 class TaskRecord(Struct, kw_only=True):
     id: str
     name: str
@@ -33,6 +62,7 @@ class TaskRecord(Struct, kw_only=True):
     file_endings: dict[str, tuple[str, ...]] = {}  # by argument: the further kinds of file that it may name
     inherited: frozenset[str] = frozenset()  # the arguments that come from its DAG's defaults
     code: tuple[Code, ...] = ()  # what it runs: a function, or methods of its own class
+    follow: Callable[[Render], Body] | None = None  # evaluates that code
     uses: Uses = Uses()  # beyond what its arguments and code show
     template_values: dict[str, Any] = {}  # what its templates can name, as far as that is known before a run
     found: Found | None = None  # where its framework knows better than its arguments tell

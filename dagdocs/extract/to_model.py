@@ -2,10 +2,12 @@
 
 from dagdocs.extract.arguments import ArgumentReader
 from dagdocs.extract.data import Surroundings, find_data
+from dagdocs.extract.data.rendering import render
 from dagdocs.extract.idioms import Idioms
-from dagdocs.extract.records import DagRecord, TaskRecord
+from dagdocs.extract.records import Body, DagRecord, TaskRecord
+from dagdocs.extract.templates import Loader
 from dagdocs.extract.values import Uses
-from dagdocs.model import CODE, Argument, Dag, Schedule, Task, Unknown
+from dagdocs.model import CODE, Argument, Dag, Link, Schedule, Task, Unknown
 
 _NO_USES = Uses()
 
@@ -25,6 +27,8 @@ def build_dag(record: DagRecord, idioms: Idioms, surroundings: Surroundings) -> 
         return tuple(arguments)
 
     arguments, parameters = listed(record.arguments), listed(record.parameters, "params.")
+    bodies = [_body(task, surroundings.loader) for task in record.tasks]
+    assumed = [sentence for body in bodies if body for sentence in body.assumptions]
     return Dag(
         id=record.id,
         file=record.file,
@@ -33,7 +37,7 @@ def build_dag(record: DagRecord, idioms: Idioms, surroundings: Surroundings) -> 
         cron=_cron(record.schedule),
         tags=record.tags,
         has_unknown_tags=record.has_unknown_tags,
-        tasks=tuple(_task(task, reader, surroundings) for task in record.tasks),
+        tasks=tuple(_task(task, body, reader, surroundings) for task, body in zip(record.tasks, bodies, strict=True)),
         edges=tuple(record.edges),
         line=record.line,
         title=record.title,
@@ -50,17 +54,28 @@ def build_dag(record: DagRecord, idioms: Idioms, surroundings: Surroundings) -> 
         parameters=parameters,
         arguments=arguments,
         variables=record.variables,
-        assumptions=record.assumptions,
+        assumptions=tuple(dict.fromkeys([*record.assumptions, *assumed])),
         unchecked=record.unchecked,
         inferred=record.inferred,
         digests=digests or None,
     )
 
 
-def _task(record: TaskRecord, reader: ArgumentReader, surroundings: Surroundings) -> Task:
+def _body(record: TaskRecord, loader: Loader) -> Body | None:
+    if not (record.code and record.follow):
+        return None
+    return record.follow(lambda template: render(template, record.template_values, loader).texts)
+
+
+def _links(record: TaskRecord, body: Body) -> tuple[Link, ...]:
+    """Only a sensor that looks at another DAG's runs waits for them."""
+    return (*record.links, *(link for link in body.links if link.kind != "waits" or record.kind == "sensor"))
+
+
+def _task(record: TaskRecord, body: Body | None, reader: ArgumentReader, surroundings: Surroundings) -> Task:
     arguments: list[Argument] = []
     digests: dict[str, str] = {}
-    uses = [record.uses]
+    uses = [record.uses, body.uses] if body else [record.uses]
     for name, value in record.arguments.items():
         extracted = reader.read(name, value, record.file_endings.get(name, ()))
         arguments += extracted.arguments
@@ -69,10 +84,9 @@ def _task(record: TaskRecord, reader: ArgumentReader, surroundings: Surroundings
         if extracted.digest:
             digests[name] = extracted.digest
     for code in record.code:
-        uses.append(code.uses)
         digests[CODE] = digests.get(CODE, "") + code.digest
     used = _together(uses)
-    found = find_data(record, surroundings)
+    found = find_data(record, surroundings, body.calls, body.gaps) if body else find_data(record, surroundings)
     return Task(
         id=record.id,
         name=record.name,
@@ -99,12 +113,14 @@ def _task(record: TaskRecord, reader: ArgumentReader, surroundings: Surroundings
         reads=found.reads,
         writes=found.writes,
         gaps=found.gaps,
-        links=record.links,
+        files=body.files if body else (),
+        links=_links(record, body) if body and body.links else record.links,
         branch_targets=record.branch_targets,
         branch_exclusive=record.branch_exclusive,
         pulls=used.pulls,
         arguments=tuple(arguments),
         emails=record.emails,
+        observations=body.observations if body else (),
         digests=digests or None,
     )
 

@@ -82,7 +82,6 @@ class Code(Struct, frozen=True):
     place: Place | None = None
     returns: tuple[str, ...] = ()  # the strings that it is seen to return, alone or in lists
     returns_one: bool = False  # every return is seen, and none is a list of several
-    uses: Uses = Uses()
 
 
 class Timetable(Struct, frozen=True):

@@ -12,8 +12,9 @@ from dagdocs.evaluator.functions import Function
 from dagdocs.evaluator.gate import allow, plain
 from dagdocs.evaluator.loops import guarded
 from dagdocs.evaluator.machine import Machine
-from dagdocs.evaluator.objects import Args, Keywords, Method, Native, Object, call
+from dagdocs.evaluator.objects import Args, Keywords, Method, Native, Object, StaticMethod, call
 from dagdocs.evaluator.operators import negate
+from dagdocs.evaluator.unseen_decorators import UnseenWrapper
 from dagdocs.evaluator.values import MISSING, Maybe, Namespace, Unknown, Value, join
 from dagdocs.libraries.kit import decided, exports, give_up, send
 
@@ -119,6 +120,25 @@ class _Dispatcher(Wrapper):
     def _choose(self, vm: Machine, value: Value) -> Value:
         fitting = [case for case in self.cases if decided(vm, is_instance(vm, value, case[0]))]
         return max(fitting, key=lambda case: len(getattr(case[0], "mro", ())))[1] if fitting else self.func
+
+
+def innermost(callee: Value) -> tuple[Value, int]:
+    """What `inspect.signature` would describe, and how many of its parameters are already given."""
+    given = 0
+    for _ in range(100):  # `__wrapped__` can lead in a circle
+        if isinstance(callee, Function | Wrapper) and "__wrapped__" in callee.attrs:
+            callee = callee.attrs["__wrapped__"]
+        elif isinstance(callee, Wrapper):
+            callee, given = callee.func, given + (len(callee.attrs["args"]) if isinstance(callee, Partial) else 0)
+        elif isinstance(callee, Method | UnseenWrapper | StaticMethod):
+            callee, given = callee.function, given + isinstance(callee, Method)
+        elif isinstance(callee, Class):
+            callee, given = callee.lookup("__init__"), given + 1
+        elif isinstance(callee, Instance):
+            callee = callee.attrs.get("__wrapped__") or callee.special("__call__")
+        else:
+            break
+    return callee, given
 
 
 def update_wrapper(vm: Machine, wrapper: Value, wrapped: Value, *args: Value, **kwargs: Value) -> Value:

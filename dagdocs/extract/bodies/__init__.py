@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 
 from dagdocs.evaluator.machine import Machine
 from dagdocs.extract.bodies.machine import BodyMachine, Hook
@@ -26,9 +26,9 @@ class Bodies:
         self.idioms = idioms
         self.hook = hook
         self.steps = STEPS_OF_A_FILE
-        self._done: dict[Hashable, Body] = {}
+        self._done: dict[object, Body] = {}
 
-    def follow(self, key: Hashable, start: Start) -> Body:
+    def follow(self, key: object, start: Start) -> Body:
         """`start` calls the task's code. Tasks with the same `key` do the same."""
         if key not in self._done:
             self._done[key] = self._follow(start) if self.steps > 0 else _SPENT

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import ast
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from dagdocs.evaluator.containers import first_maybe
@@ -38,7 +37,7 @@ def substituted(value: Value, change: Callable[[Value], Value], depth: int = 0) 
     return change(value)
 
 
-def frozen(value: Value, depth: int = 0) -> Hashable:
+def frozen(value: Value, depth: int = 0) -> object:
     """Equal for values that a body cannot tell apart. Runs no evaluated code."""
     kind = type(value)
     if kind in ATOMS:
@@ -69,21 +68,14 @@ def is_inert(vm: Machine, function: Value, args: Args, kwargs: Keywords) -> bool
     if type(function) is not Function or function.attrs:
         return False
     seen = fingerprint(function.node)
-    if seen.has_imports or not all(type(each.func) is ast.Name and each.func.id in _INERT for each in seen.calls):
-        return False
-    if not all(type(value) in ATOMS or (value is MISSING and name in _INERT) for name, value in _free(function)):
-        return False
-    if seen.members_of_locals or not _INERT.isdisjoint(seen.bindings):
+    free = ((name, function.scope.peek(name)) for name in seen.names)
+    if not seen.only_computes or not all(type(v) in ATOMS or (v is MISSING and n in _INERT) for n, v in free):
         return False
     try:
         function.bind_arguments(vm, args, kwargs)
     except Raised:
         return False
     return True
-
-
-def _free(function: Function) -> list[tuple[str, Value]]:
-    return [(name, function.scope.peek(name)) for name in fingerprint(function.node).names]
 
 
 def call_task(vm: BodyMachine, callee: Value, args: Args, kwargs: Keywords) -> Value:

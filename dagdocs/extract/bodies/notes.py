@@ -59,7 +59,7 @@ class Notes:
                 self.use(kind, value, place)
             link = link.receiver
         owner, _, name = made.path.rpartition(".")
-        if self.idioms.may_link(made.path):
+        if name in self.idioms.linking_calls:
             self.links.setdefault(place, {}).update(dict.fromkeys(self.idioms.links_in(self._convert(made))))
         rule = rules.of_call(made.path)
         if name.endswith(("Operator", "Sensor")) or (rule and rule != rules.Rule(text=rule.text)):
@@ -76,7 +76,7 @@ class Notes:
         self._count += 1
 
     def _convert(self, value: Value) -> Any:
-        return _WithoutCode(self.idioms)(value)
+        return _WithoutCode()(value)
 
     def prefer(self, other: Notes) -> None:
         """Take what the other evaluation met, in place of what this one met at the same lines."""

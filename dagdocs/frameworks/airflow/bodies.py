@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from copy import copy
 from functools import partial
 from itertools import islice, product
 
 from dagdocs.evaluator.attributes import get_attribute
-from dagdocs.evaluator.classes import Class, Instance, unwrap
-from dagdocs.evaluator.containers import any_items, entries_of, items_of, sure
+from dagdocs.evaluator.classes import Class, unwrap
+from dagdocs.evaluator.containers import any_items, sure
 from dagdocs.evaluator.functions import Function
 from dagdocs.evaluator.gate import ATOMS
 from dagdocs.evaluator.machine import Machine
@@ -30,8 +30,9 @@ from dagdocs.frameworks.airflow.authoring.outputs import Output
 from dagdocs.frameworks.airflow.authoring.signatures import templated_fields
 from dagdocs.frameworks.airflow.authoring.state import state_of
 from dagdocs.frameworks.airflow.authoring.task import Task
-from dagdocs.frameworks.airflow.idioms import IDIOMS
+from dagdocs.frameworks.airflow.links import LinkingIdioms
 from dagdocs.libraries.functions import Partial, innermost
+from dagdocs.model import Place
 
 RUN_METHODS = ("execute", "poke", "choose_branch")
 MAX_INSTANCES = 64  # of a mapped task; with more, what it is mapped over is unknown
@@ -42,22 +43,21 @@ _RARE_KEYS = {"exception", "loop", "reason", "try_number"}
 _ONE_HOLE = re.compile(r"\{([^{}]*)\}")
 
 
-class AirflowBodies:
-    def __init__(self, vm: Machine) -> None:
-        self.vm = vm
-        self.bodies = Bodies(vm, IDIOMS, _on_call)
+def follow(task: Task, render: Render) -> Body:
+    vm = task.vm
+    callee: Value = task.attrs.get("python_callable")
+    if not task.cls.library and any(function_of(task.cls.lookup(name)) for name in RUN_METHODS):
+        return _bodies(vm).follow(frozen(task), partial(_start, task, render, None))
+    given = _arguments(vm, task, render)
+    is_plain = not task.mapped and _operator(task) != "@task.bash"
+    if is_plain and is_inert(vm, callee, given["op_args"], given["op_kwargs"]) and not _takes_context(callee):
+        return Body(files=(callee.scope.module.file,))
+    key = frozen([callee, given, _declared_params(task)] if is_plain else task)
+    return _bodies(vm).follow(key, partial(_start, task, render, given))
 
-    def follow(self, task: Task, render: Render) -> Body:
-        callee = task.attrs.get("python_callable")
-        has_methods = not task.cls.library and any(function_of(task.cls.lookup(name)) for name in RUN_METHODS)
-        if has_methods:
-            return self.bodies.follow(frozen(task), partial(_start, task, render, None))
-        given = _arguments(self.vm, task, render)
-        is_plain = not task.mapped and _operator(task) != "@task.bash"
-        if is_plain and is_inert(self.vm, callee, given["op_args"], given["op_kwargs"]) and not _takes_context(callee):
-            return Body(files=(callee.scope.module.file,))
-        key = frozen([callee, given, _declared_params(task)] if is_plain else task)
-        return self.bodies.follow(key, partial(_start, task, render, given))
+
+def _bodies(vm: Machine) -> Bodies:
+    return vm.once(Bodies, lambda: Bodies(vm, LinkingIdioms(), _on_call))
 
 
 def _operator(task: Task) -> Value:
@@ -130,7 +130,7 @@ def _call_function(vm: BodyMachine, task: Task, given: Keywords) -> None:
         offered = {name: value for name, value in (vm.context | kwargs).items() if name not in taken}
         for name in function.parameters:
             if name in facts.CONTEXT_KEYS and name not in kwargs and name not in taken:
-                vm.observe("context-key", name, place_of(function))
+                vm.observe("context-key", name, Place(function.scope.module.file, function.node.lineno))
                 offered.setdefault(name, vm.at_run_time(name))
         # `PythonOperator` drops the arguments that the function does not take.
         wanted = offered if function.node.args.kwarg else [*function.parameters, REST]
@@ -174,9 +174,9 @@ def _as_it_runs(vm: Machine, value: Value, name: str, render: Render | None) -> 
         text = part.text if type(part) is Text else part
         if render is None or type(text) is not str or not is_template(text):
             return part
-        return join([with_holes(way, text) for way in render(text)], unknown(name).cause)
+        return join([with_holes(way) for way in render(text)], unknown(name).cause)
 
-    def with_holes(text: str, template: str) -> Value:
+    def with_holes(text: str) -> Value:
         if whole := _ONE_HOLE.fullmatch(text):
             return unknown(whole[1])
         return Text(text, unknown(name)) if _ONE_HOLE.search(text) else text
@@ -239,7 +239,9 @@ def _context(vm: BodyMachine, task: Task) -> Keywords:
 def _entries(params: Value) -> dict[str, Value]:
     given = unwrap(params)
     entries = given.items() if isinstance(given, dict) else ()
-    return {key: each.attrs.get("value") if isinstance(each, Param) else each for key, each in entries if type(key) is str}
+    return {
+        key: each.attrs.get("value") if isinstance(each, Param) else each for key, each in entries if type(key) is str
+    }
 
 
 def _on_call(vm: BodyMachine, callee: Value, args: Args, kwargs: Keywords) -> Value:

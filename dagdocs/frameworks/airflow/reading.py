@@ -18,7 +18,6 @@ from dagdocs.frameworks.airflow.authoring.library import Airflow
 from dagdocs.frameworks.airflow.authoring.state import State, state_of
 from dagdocs.frameworks.airflow.authoring.unseen import UnseenCode
 from dagdocs.frameworks.airflow.declarative import Declarative
-from dagdocs.frameworks.airflow.idioms import IDIOMS
 from dagdocs.frameworks.airflow.shapes import collected, shapes
 from dagdocs.frameworks.airflow.to_model import describe
 from dagdocs.frameworks.airflow.to_records import AirflowConverter
@@ -47,7 +46,7 @@ def read(job: Job, sources: Sources, settings: Settings) -> model.Catalog:
     state = state_of(evaluation.vm)
     refusals = list(state.refusals.values())  # before anything runs the tasks' own code
     decided = guesses.decisions(evaluation, shapes)
-    convert = AirflowConverter(IDIOMS)
+    convert = AirflowConverter()
     judged = [_judge(dag, evaluation, convert, job, settings) for dag in collected(evaluation)]
     missing = _missing(evaluation, state, bool(judged))
     catalog = catalog_of(evaluation, judged, missing, _LAST_RESORT, settings.show_values)

@@ -9,7 +9,6 @@ from dagdocs.evaluator.values import Unknown, options
 from dagdocs.frameworks.airflow import checks
 from dagdocs.frameworks.airflow.authoring.dag import Dag
 from dagdocs.frameworks.airflow.authoring.state import state_of
-from dagdocs.frameworks.airflow.idioms import IDIOMS
 from dagdocs.frameworks.airflow.to_records import AirflowConverter, own_doubt, task_doubt
 
 
@@ -34,7 +33,7 @@ def collected(evaluation: Evaluation) -> list[Dag]:
 
 
 def shapes(evaluation: Evaluation) -> list[Shape]:
-    convert = AirflowConverter(IDIOMS)
+    convert = AirflowConverter()
     return [_shape(dag, convert) for dag in collected(evaluation)]
 
 

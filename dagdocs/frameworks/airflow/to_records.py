@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import Any
 
 from msgspec.structs import replace
@@ -22,11 +23,11 @@ from dagdocs.frameworks.airflow.authoring.operators import import_path
 from dagdocs.frameworks.airflow.authoring.outputs import Output
 from dagdocs.frameworks.airflow.authoring.signatures import TabledClass, templated_fields
 from dagdocs.frameworks.airflow.authoring.task import Task
+from dagdocs.frameworks.airflow.bodies import RUN_METHODS, follow
 from dagdocs.frameworks.airflow.idioms import DOCUMENTS
 
 _NOT_ARGUMENTS = {"task_id", "is_setup", "is_teardown", "template_fields", "auto_register"}
 _TIMETABLE_ARGUMENTS = {"Cron": ("cron", "timezone"), "Delta": ("delta",), "Asset": ("assets",)}
-_RUN_METHODS = ("execute", "poke", "choose_branch")
 
 
 class AirflowConverter(Converter):
@@ -82,7 +83,7 @@ class AirflowConverter(Converter):
 
     def task(self, task: Task, guard: Guard | None) -> records.TaskRecord:
         operator = unwrap(task.cls.lookup("custom_operator_name"))
-        own = [] if task.cls.library else [self.code(task.cls.lookup(name)) for name in _RUN_METHODS]
+        own = [] if task.cls.library else [self.code(task.cls.lookup(name)) for name in RUN_METHODS]
         hole = None if task.hole is None else f"its id depends on an unknown: {task.hole.cause.reason}"
         return records.TaskRecord(
             id=task.id,
@@ -99,6 +100,7 @@ class AirflowConverter(Converter):
             place=task.site.place,
             inherited=frozenset(task.inherited),
             code=tuple(replace(method, digest=self.digests.of(task.cls)) for method in own if method),
+            follow=partial(follow, task),
         )
 
     def group(self, group: Group) -> model.Group:

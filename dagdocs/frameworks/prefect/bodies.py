@@ -1,22 +1,35 @@
 """Runs a Prefect task's function with the constants that it is given, and unknowns for other tasks' results."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from functools import partial
 
 from dagdocs.evaluator.containers import any_items
 from dagdocs.evaluator.functions import Function
-from dagdocs.evaluator.objects import Keywords
-from dagdocs.evaluator.values import REST, Value
+from dagdocs.evaluator.machine import Machine
+from dagdocs.evaluator.objects import Args, Keywords, Native
+from dagdocs.evaluator.values import MISSING, REST, UnseenCall, Value
 from dagdocs.extract.bodies import Bodies
 from dagdocs.extract.bodies.calling import call_task, frozen
 from dagdocs.extract.bodies.machine import BodyMachine
+from dagdocs.extract.idioms import Idioms
 from dagdocs.extract.records import Body, Render
+from dagdocs.frameworks.prefect.functions import LibraryFunction
 from dagdocs.libraries.functions import innermost
 
 
-def follow(bodies: Bodies, callee: Value, constants: Keywords, fed: Mapping[str, Value], render: Render) -> Body:
+def follow(
+    vm: Machine, idioms: Idioms, callee: Value, constants: Keywords, fed: Mapping[str, Value], render: Render
+) -> Body:
     """`fed` has the parameters that get their values as the flow runs, each with its default or None."""
+    bodies = vm.once(Bodies, lambda: Bodies(vm, idioms, _on_call))
     return bodies.follow(frozen([callee, constants, dict(fed)]), partial(_start, callee, constants, fed))
+
+
+def _on_call(vm: BodyMachine, callee: Value, args: Args, kwargs: Keywords) -> Value:
+    """The calls that start another flow are modelled, so they would not be noted as unseen ones are."""
+    if type(callee) in (Native, LibraryFunction) and callee.name in vm.notes.idioms.linking_calls:
+        vm.notes.call(UnseenCall(callee.name, tuple(args), kwargs, None), vm.place)
+    return MISSING
 
 
 def _start(callee: Value, constants: Keywords, fed: Mapping[str, Value], vm: BodyMachine) -> None:

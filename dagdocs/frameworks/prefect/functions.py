@@ -3,13 +3,12 @@
 from collections.abc import Sequence
 
 from dagdocs.evaluator.attributes import find_attribute
-from dagdocs.evaluator.classes import Class, Instance
+from dagdocs.evaluator.classes import Instance
 from dagdocs.evaluator.functions import Function
 from dagdocs.evaluator.machine import Machine
-from dagdocs.evaluator.objects import Args, Keywords, Method, Object, StaticMethod
-from dagdocs.evaluator.unseen_decorators import UnseenWrapper
+from dagdocs.evaluator.objects import Args, Keywords, Object, StaticMethod
 from dagdocs.evaluator.values import MISSING, Maybe, Unknown, Value
-from dagdocs.libraries.functions import Partial, Wrapper
+from dagdocs.libraries.functions import innermost
 
 
 class LibraryFunction(Object):
@@ -19,25 +18,6 @@ class LibraryFunction(Object):
         super().__init__()
         self.name = name
         self.positional = list(positional)
-
-
-def innermost(callee: Value) -> tuple[Value, int]:
-    """What `inspect.signature` would describe, and how many of its parameters are already given."""
-    given = 0
-    for _ in range(100):  # `__wrapped__` can lead in a circle
-        if isinstance(callee, Function | Wrapper) and "__wrapped__" in callee.attrs:
-            callee = callee.attrs["__wrapped__"]
-        elif isinstance(callee, Wrapper):
-            callee, given = callee.func, given + (len(callee.attrs["args"]) if isinstance(callee, Partial) else 0)
-        elif isinstance(callee, Method | UnseenWrapper | StaticMethod):
-            callee, given = callee.function, given + isinstance(callee, Method)
-        elif isinstance(callee, Class):
-            callee, given = callee.lookup("__init__"), given + 1
-        elif isinstance(callee, Instance):
-            callee = callee.attrs.get("__wrapped__") or callee.special("__call__")
-        else:
-            break
-    return callee, given
 
 
 def source_of(callee: Value) -> Function | None:

@@ -13,7 +13,7 @@ from dagdocs.evaluator.values import MISSING, Unknown, Value
 from dagdocs.frameworks.airflow.authoring.state import state_of
 
 
-def _variable(
+def get_variable(
     vm: Machine, key: Value, default_var: Value = MISSING, deserialize_json: Value = False, **more: Value
 ) -> Value:
     key, default = unwrap(key), more.get("default", default_var)
@@ -32,7 +32,7 @@ def _variable(
 
 
 def variable_class(vm: Machine) -> Class:
-    get = StaticMethod(Native(_variable, "get"))
+    get = StaticMethod(Native(get_variable, "get"))
     write = StaticMethod(Native(lambda vm, /, *args, **kwargs: vm.io.append((vm.site, "Variable.set")), "set"))
     cls = Class("Variable", [OBJECT], {"get": get, "setdefault": get, "set": write, "update": write, "delete": write})
     cls.unseen = vm.unknown("dagdocs does not model all of `Variable`")

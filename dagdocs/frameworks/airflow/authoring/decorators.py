@@ -134,7 +134,9 @@ class TaskFunction(DecoratedFunction):
 
     def _mapped(self, vm: Machine, mapped: Keywords) -> Output:
         placement, options = self._prepare(vm)
-        return Output.of([mapped_task(vm, self.operator, placement, options, {"op_kwargs": self.fixed | mapped})])
+        task = mapped_task(vm, self.operator, placement, options, {"op_kwargs": self.fixed | mapped})
+        task.mapped_over = tuple(mapped)
+        return Output.of([task])
 
     def expand_kwargs(self, vm: Machine, kwargs: Value, *, strict: Value = True) -> Output:
         return self._mapped(vm, {"expand_kwargs": kwargs})

@@ -190,6 +190,7 @@ def mapped_task(vm: Machine, cls: Class, placement: Placement, fixed: Keywords, 
         vm.complain(NotImplementedError, "a task cannot be expanded inside an expanded group")
     task = Task(vm, cls)
     task.mapped = task.ready = True
+    task.mapped_over = tuple(mapped)
     task.settle(placement, fixed | {name: sure(value) for name, value in mapped.items() if name != "task_id"})
     link_outputs(task, mapped)
     for name in templated_fields(task):

@@ -57,6 +57,7 @@ class Task(Linkable):
         self.guard = vm.guard
         self.site = vm.site
         self.mapped = False
+        self.mapped_over: tuple[str, ...] = ()  # the names of the arguments, or of its function's
         self.is_placeholder = False
         self.ready = False  # the outermost `__init__` has returned
         self.given: dict[str, Value] = {}  # what reached the library's `__init__`

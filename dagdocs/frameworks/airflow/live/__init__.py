@@ -4,12 +4,14 @@ import logging
 from collections.abc import Mapping
 from typing import Any
 
+from msgspec.structs import replace
+
 from dagdocs.frameworks.airflow.live import probe
 from dagdocs.frameworks.airflow.live.channel import Frame, exchange
 from dagdocs.frameworks.airflow.live.places import Places
 from dagdocs.frameworks.airflow.live.request import pack, request_for
 from dagdocs.frameworks.airflow.live.to_records import catalog_of
-from dagdocs.model import Catalog
+from dagdocs.model import Catalog, Dag, Task
 from dagdocs.settings import Settings
 from dagdocs.sources import Sources, WorkTree
 from dagdocs.sources.archives import Archives
@@ -17,6 +19,8 @@ from dagdocs.sources.archives import Archives
 _SECONDS_TO_START_PYTHON = 30
 # A loaded DAG no longer shows these, and any value that it holds looks like a literal.
 _SEEN_IN_SOURCE = {"dag-never-called", "dbt-not-found", "hardcoded-secret", "moving-start-date", "parse-time-io"}
+_FROM_BODIES = ("runs", "reads", "writes", "gaps", "files", "observations")
+_NAMES = ("connections", "variables", "pulls")
 
 log = logging.getLogger("dagdocs")
 
@@ -45,7 +49,9 @@ def merge(static: Catalog, live: Catalog, frameworks: Mapping[str, str]) -> Cata
     """The live reading, with what only the static one has: other frameworks' files, and findings about the source."""
     others = {file for file, framework in frameworks.items() if framework != "airflow"}
     loaded = set(live.files) - others
-    dags = [dag for dag in live.dags if dag.file in loaded] + [dag for dag in static.dags if dag.file in others]
+    twins = {(dag.file, dag.id): dag for dag in static.dags}
+    dags = [_with_bodies(dag, twins.get((dag.file, dag.id))) for dag in live.dags if dag.file in loaded]
+    dags += [dag for dag in static.dags if dag.file in others]
     findings = [each for each in live.findings if each.rule not in _SEEN_IN_SOURCE and each.file not in others]
     findings += [
         each
@@ -53,6 +59,22 @@ def merge(static: Catalog, live: Catalog, frameworks: Mapping[str, str]) -> Cata
         if each.file in others or (each.rule in _SEEN_IN_SOURCE and each.file in loaded)
     ]
     return Catalog(tuple(dags), tuple(findings), tuple(sorted(loaded | others)))
+
+
+def _with_bodies(dag: Dag, static: Dag | None) -> Dag:
+    """A loaded task has not run, so what its code does comes from the static reading of the same task."""
+    followed = {task.id: task for task in static.tasks if task.files} if static else {}
+
+    def completed(task: Task) -> Task:
+        twin = followed.get(task.id)
+        if twin is None or (twin.operator, twin.function) != (task.operator, task.function):
+            return task
+        names = {field: tuple(sorted({*getattr(task, field), *getattr(twin, field)})) for field in _NAMES}
+        # The loaded arguments say more about an operator's own link than the static ones.
+        links = task.links or twin.links
+        return replace(task, links=links, **names, **{field: getattr(twin, field) for field in _FROM_BODIES})
+
+    return replace(dag, tasks=tuple(map(completed, dag.tasks))) if followed else dag
 
 
 def _run(settings: Settings, request: dict[str, Any]) -> list[Frame]:

@@ -9,7 +9,6 @@ from msgspec.structs import replace
 from dagdocs.extract.code import FunctionNode, summarise
 from dagdocs.extract.digests import CodeDigests, Constant, Meaning, Members, Source
 from dagdocs.extract.values import Attributes, Code, Opaque, Timetable, parts
-from dagdocs.frameworks.airflow.idioms import IDIOMS
 from dagdocs.frameworks.airflow.live.places import Places
 from dagdocs.model import Asset, AssetCondition, Place
 from dagdocs.sources import Sources
@@ -96,7 +95,7 @@ class Decoder:
             return Code(function["name"], function["doc"], self.digest(function["definition"]))
         file, node = found
         constants = source["constants"]
-        code = summarise(node, IDIOMS, lambda name: constants.get(ast.unparse(name)), source["paths"].get)
+        code = summarise(node, lambda name: constants.get(ast.unparse(name)))
         digest = self.digest(function["definition"])
         return replace(code, name=function["name"], doc=function["doc"], digest=digest, place=Place(file, node.lineno))
 

@@ -30,7 +30,7 @@ def read(job: Job, sources: Sources, settings: Settings) -> Catalog:
 
 
 def _flows(job: Job, evaluation: Evaluation) -> list[reports.Recorded]:
-    vm, convert = evaluation.vm, PrefectConverter(Prefect1Idioms())
+    vm, convert = evaluation.vm, PrefectConverter()
     recorded: dict[Flow, reports.Recorded] = {}
     if not evaluation.limited:
         recorded = {flow: record_of(flow, convert) for flow in _imported(vm, evaluation.module)}

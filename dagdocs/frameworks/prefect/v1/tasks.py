@@ -15,11 +15,12 @@ from dagdocs.evaluator.machine import Machine
 from dagdocs.evaluator.objects import Args, Keywords, Method, call
 from dagdocs.evaluator.strings import concatenate, to_text
 from dagdocs.evaluator.values import MISSING, REST, Cause, Maybe, Undecided, Unknown, Value, join
-from dagdocs.frameworks.prefect.functions import LibraryFunction, by_parameter, innermost, name_of, source_of
+from dagdocs.frameworks.prefect.functions import LibraryFunction, by_parameter, name_of, source_of
 from dagdocs.frameworks.prefect.tags import current_tags
 from dagdocs.frameworks.prefect.v1.context import active_flow
 from dagdocs.frameworks.prefect.values import label
 from dagdocs.libraries.copies import Memo
+from dagdocs.libraries.functions import innermost
 
 # What `Task.__init__` takes, in order, and the defaults that are not None.
 OPTIONS: dict[str, Value] = dict.fromkeys(

@@ -1,6 +1,7 @@
 """A flow, as a record."""
 
 from datetime import UTC, datetime
+from functools import partial
 
 from dagdocs import model
 from dagdocs.evaluator.branches import uncertain_guard
@@ -13,14 +14,17 @@ from dagdocs.extract.records import DagRecord, TaskRecord
 from dagdocs.extract.values import Uses
 from dagdocs.extract.verdicts import Doubts, cycle_finding, find_cycle
 from dagdocs.frameworks.prefect import values
+from dagdocs.frameworks.prefect.bodies import follow
+from dagdocs.frameworks.prefect.idioms import Prefect1Idioms
 from dagdocs.frameworks.prefect.reports import Recorded
 from dagdocs.frameworks.prefect.v1 import clocks
 from dagdocs.frameworks.prefect.v1.flows import Flow
-from dagdocs.frameworks.prefect.v1.graph import Graph
+from dagdocs.frameworks.prefect.v1.graph import Graph, Wire
 from dagdocs.frameworks.prefect.v1.task_library import Secret
 from dagdocs.frameworks.prefect.v1.tasks import OPTIONS, FunctionTask, Parameter, Task
 from dagdocs.frameworks.prefect.values import PrefectConverter, label
 
+_IDIOMS = Prefect1Idioms()
 _LISTED = ("retry_delay", "cache_for", "cache_key", "checkpoint", "target", "task_run_name", "skip_on_upstream_skip")
 _KINDS: dict[str, model.TaskKind] = {"ResourceSetupTask": "setup", "ResourceCleanupTask": "teardown"}
 _STARTS_A_FLOW = {"create_flow_run", "StartFlowRun"}
@@ -104,6 +108,7 @@ def _task(task: Task, graph: Graph, convert: PrefectConverter) -> TaskRecord:
     options = {name: given[name] for name in _LISTED if given.get(name, OPTIONS[name]) is not OPTIONS[name]}
     tags = {"tags": ", ".join(tags)} if (tags := values.labels(given.get("tags"))) else {}
     inputs = {name: value for name, value in task.settings.items() if value is not None} | graph.constants[task]
+    fed = {wire.key: _default(wire) for wire in graph.inputs[task] if wire.key}
     return TaskRecord(
         id=graph.slugs[task],
         name=label(task.title),
@@ -123,8 +128,14 @@ def _task(task: Task, graph: Graph, convert: PrefectConverter) -> TaskRecord:
         links=_links(task, graph, inputs),
         arguments=convert.each(options | tags | values.apart_from((*_LISTED, "tags"), inputs)),
         code=(code,) if code else (),
+        follow=partial(follow, task.vm, _IDIOMS, run, graph.constants[task], fed),
         uses=Uses(connections=_secrets([task, *(wire.source for wire in graph.inputs[task] if wire.key)])),
     )
+
+
+def _default(wire: Wire) -> Value:
+    """What the edge carries unless a run says otherwise."""
+    return wire.source.attrs.get("default") if isinstance(wire.source, Parameter) and not wire.mapped else None
 
 
 def _secrets(tasks: list[Task]) -> tuple[str, ...]:

@@ -10,10 +10,10 @@ from dagdocs.evaluator.limits import Limit
 from dagdocs.evaluator.machine import Machine, Raised
 from dagdocs.evaluator.objects import ClassMethod, Keywords, StaticMethod, call
 from dagdocs.evaluator.values import MISSING, REST, Cause, Unknown, Value
-from dagdocs.frameworks.prefect.functions import innermost
 from dagdocs.frameworks.prefect.importing import aside
 from dagdocs.frameworks.prefect.v3.definitions import Definition, Flow
 from dagdocs.frameworks.prefect.v3.run import Run, at_run_time, state
+from dagdocs.libraries.functions import innermost
 
 
 def infer(flow: Flow) -> tuple[Run, tuple[str, ...]]:

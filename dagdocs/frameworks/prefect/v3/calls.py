@@ -42,6 +42,7 @@ def add(definition: Definition, args: Args, kwargs: Keywords, mapped: bool = Fal
     node = Call(definition, vm.site, vm.guard, run.parent, current_tags(vm), mapped, position=len(run.calls), link=link)
     _feed(node, None, kwargs.pop("wait_for", None))
     named, unnamed = by_parameter(definition.attrs["fn"], args, kwargs)
+    node.arguments = named | {"{argument}": unnamed} if unnamed else named
     for key, value in named.items():
         _feed(node, "{argument}" if key == REST else key, value)
     for value in filter(sources_of, unnamed):

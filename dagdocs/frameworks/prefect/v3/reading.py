@@ -41,7 +41,7 @@ def read(job: Job, sources: Sources, settings: Settings) -> Catalog:
 
 
 def _flows(job: Job, evaluation: Evaluation) -> list[reports.Recorded]:
-    vm, convert = evaluation.vm, PrefectConverter(Prefect3Idioms())
+    vm, convert = evaluation.vm, PrefectConverter()
     importing.run_scripts(vm, evaluation.module, job)
     for file in job.related:
         if not file.endswith(".py"):

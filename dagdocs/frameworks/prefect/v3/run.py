@@ -31,6 +31,7 @@ class Call:
     mapped: bool = False
     repeated: bool = False  # it stands for several turns of a loop
     position: int = 0
+    arguments: Keywords = field(default_factory=dict)  # by parameter, with those that come from other calls
     constants: Keywords = field(default_factory=dict)
     inputs: dict[tuple[Call, str | None], bool] = field(default_factory=dict)  # by source and label: is it mapped over
     link: Link | None = None

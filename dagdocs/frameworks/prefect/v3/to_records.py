@@ -2,35 +2,41 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 from dagdocs import model
 from dagdocs.evaluator import findings
 from dagdocs.evaluator.branches import uncertain_guard
 from dagdocs.evaluator.classes import unwrap
+from dagdocs.evaluator.containers import sure
 from dagdocs.evaluator.functions import Function
 from dagdocs.evaluator.machine import CallSite
 from dagdocs.evaluator.objects import Keywords
-from dagdocs.evaluator.values import REST, Text, Unknown, Value, options
+from dagdocs.evaluator.values import REST, Cause, Text, Unknown, Value, join, options
 from dagdocs.extract.fields import as_count, as_doc, as_seconds
 from dagdocs.extract.records import NO_DEFAULT, DagRecord, TaskRecord
 from dagdocs.extract.verdicts import Doubts
 from dagdocs.frameworks import FRAMEWORKS
 from dagdocs.frameworks.prefect import schedules, values
-from dagdocs.frameworks.prefect.functions import innermost
+from dagdocs.frameworks.prefect.bodies import follow
+from dagdocs.frameworks.prefect.idioms import Prefect3Idioms
 from dagdocs.frameworks.prefect.reports import Recorded
 from dagdocs.frameworks.prefect.v3 import bodies
+from dagdocs.frameworks.prefect.v3.calls import Unmapped
 from dagdocs.frameworks.prefect.v3.definitions import Definition, Flow
 from dagdocs.frameworks.prefect.v3.names import Asset
 from dagdocs.frameworks.prefect.v3.run import Call, Run, RunTime
 from dagdocs.frameworks.prefect.values import PrefectConverter, label
 from dagdocs.frameworks.unknown_tags import has_unknown_tags
+from dagdocs.libraries.functions import innermost
 
 # These have a field of their own.
 _NOT_LISTED = {"asset_deps", "assets", "description", "fn", "name", "on_failure_hooks", "tags"}
 _TASK_FIELDS = {"retries", "timeout_seconds"}
 _PUBLIC = FRAMEWORKS["prefect3"].public_arguments
 _MAX_CONDITIONS = 3
+_IDIOMS = Prefect3Idioms()
 
 
 def record_of(flow: Flow, convert: PrefectConverter) -> Recorded:
@@ -161,7 +167,21 @@ def _task(call: Call, id: str, group: str | None, convert: PrefectConverter) -> 
         links=(call.link,) if call.link else (),
         arguments=convert.each(listed | tags | values.apart_from(_PUBLIC, call.constants)),
         code=(code,) if code and not call.link else (),
+        follow=partial(follow, definition.vm, _IDIOMS, given["fn"], _as_it_runs(call), {}),
     )
+
+
+def _as_it_runs(call: Call) -> Keywords:
+    """Its arguments. Of one that it is mapped over, any item."""
+
+    def given(value: Value) -> Value:
+        if isinstance(value, Unmapped):
+            return value.attrs["value"]
+        if call.mapped and isinstance(value, list | tuple) and value:
+            return join(map(sure, value), Cause("the task is mapped over it", call.site.place, kind="runtime"))
+        return value
+
+    return {name: given(value) for name, value in call.arguments.items()}
 
 
 def _kind(definition: Definition) -> str:
