@@ -12,7 +12,7 @@ from dagdocs.extract.records import Body
 from dagdocs.model import Gap
 
 STEPS_OF_A_BODY = 20_000
-STEPS_OF_A_FILE = 500_000  # for all its bodies
+STEPS_OF_A_FILE = 300_000  # for all its bodies
 
 Start = Callable[[BodyMachine], object]
 _SPENT = Body(gaps=(Gap("limit", f"the tasks of its file run for more than {STEPS_OF_A_FILE:,} steps together"),))

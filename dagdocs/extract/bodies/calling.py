@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from itertools import takewhile
 from typing import TYPE_CHECKING
 
 from dagdocs.evaluator.containers import first_maybe
@@ -12,6 +13,7 @@ from dagdocs.evaluator.machine import Machine, Raised
 from dagdocs.evaluator.objects import Args, Keywords, Object, call
 from dagdocs.evaluator.values import MISSING, REST, Maybe, OneOf, Unknown, Value, join
 from dagdocs.extract.code import fingerprint
+from dagdocs.libraries.functions import innermost
 from dagdocs.model import Place
 
 if TYPE_CHECKING:
@@ -82,13 +84,27 @@ def call_task(vm: BodyMachine, callee: Value, args: Args, kwargs: Keywords) -> V
     """A function that does not fit its arguments is noted, and followed with those that it lacks unknown."""
     if not isinstance(callee, Object | Unknown):
         return None
-    if type(callee) is Function and REST not in kwargs and first_maybe(vm, [*args, *kwargs.values()]) is None:
-        try:
-            callee.bind_arguments(vm, args, dict(kwargs))
-        except Raised as error:
-            vm.observe("signature", error.message, Place(callee.scope.module.file, callee.node.lineno))
-            args = args[: len(callee.positional)]
-            kwargs = {name: kwargs[name] for name in callee.parameters[len(args) :] if name in kwargs}
-            required = (name for name in callee.parameters[len(args) :] if name not in callee.defaults)
-            kwargs = {name: vm.at_run_time(name) for name in required} | kwargs
+    function, bound = innermost(callee)
+    if isinstance(function, Function):
+        is_open = REST in kwargs or first_maybe(vm, args) is not None
+        if is_open or (callee is function and not _fits(vm, function, args, kwargs)):
+            args = list(takewhile(lambda arg: type(arg) is not Maybe, args))[: len(function.positional) - bound]
+            names = function.parameters[bound + len(args) :]
+            kwargs = {name: value for name, value in kwargs.items() if name in names or function.node.args.kwarg}
+            kwargs = {name: _lacking(vm, function, name, is_open) for name in names if name not in kwargs} | kwargs
     return vm.finish(call(vm, callee, args, kwargs))
+
+
+def _fits(vm: BodyMachine, function: Function, args: Args, kwargs: Keywords) -> bool:
+    try:
+        function.bind_arguments(vm, args, kwargs)
+    except Raised as error:
+        vm.observe("signature", error.message, Place(function.scope.module.file, function.node.lineno))
+        return False
+    return True
+
+
+def _lacking(vm: BodyMachine, function: Function, name: str, may_be_given: bool) -> Value:
+    if name in function.defaults and not may_be_given:
+        return function.defaults[name]
+    return vm.at_run_time(name, function.defaults.get(name))

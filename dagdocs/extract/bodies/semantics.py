@@ -12,6 +12,7 @@ from dagdocs.evaluator import interpreter  # noqa: F401  (it has every kind of n
 from dagdocs.evaluator.attributes import get_attribute, set_attribute
 from dagdocs.evaluator.branches import Choice, fork, on_every_path
 from dagdocs.evaluator.classes import Instance
+from dagdocs.evaluator.containers import get_item
 from dagdocs.evaluator.exceptions import catches, instance_of
 from dagdocs.evaluator.expressions import ScopedNative, evaluate_items, evaluate_keywords
 from dagdocs.evaluator.gate import exception_type, is_raised
@@ -162,7 +163,10 @@ def _call(vm: BodyMachine, node: ast.Call, scope: Scope) -> Value:
 
 
 def _subscript(vm: BodyMachine, node: ast.Subscript, scope: Scope) -> Value:
-    result = Machine.expressions[ast.Subscript](vm, node, scope)
+    container, key = vm.evaluate(node.value, scope), vm.evaluate(node.slice, scope)
+    if type(key) is tuple:  # so that `groups[a, b].append(row)` leaves an entry
+        key = next((part.derive() for part in key if isinstance(part, Unknown)), key)
+    result = get_item(vm, container, key)
     _note_context_key(vm, node.slice, result)
     return result
 

@@ -69,7 +69,6 @@ def _source(function: Any) -> Any:
         "reached": {name: refer(value) for name, value in reached.items()},
         "defaults": {name: refer(value) for name, value in defaults.items()},
         "constants": {name: plain(value) for name, value in constants.items() if _is_names(value)},
-        "paths": {name: _library_path(value) for name, value in free.items() if issubclass(type(value), type)},
     }
 
 
@@ -77,12 +76,6 @@ def _names(code: types.CodeType) -> set[str]:
     """Also those in its nested functions and comprehensions."""
     nested = [_names(each) for each in code.co_consts if isinstance(each, types.CodeType)]
     return set(code.co_names).union(*nested)
-
-
-def _library_path(cls: type) -> str | None:
-    """A class of the repository counts as its first base from a library."""
-    base = next((base for base in cls.__mro__[:-1] if not is_own_class(base)), None)
-    return None if base is None else f"{base.__module__}.{base.__name__}"
 
 
 def _is_names(value: Any) -> bool:
