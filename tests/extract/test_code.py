@@ -4,7 +4,6 @@ from textwrap import dedent
 import pytest
 
 from dagdocs.extract.code import fingerprint, summarise
-from dagdocs.frameworks.airflow.idioms import IDIOMS
 
 CONSTANTS = {"SLOW": "slow", "BOTH": ["a", "b"], "ids.FAST": "fast"}
 
@@ -15,7 +14,7 @@ def parse(source):
 
 
 def summary(body):
-    return summarise(parse(f"def f(x, ti):\n    {body}"), IDIOMS, lambda node: CONSTANTS.get(ast.unparse(node)))
+    return summarise(parse(f"def f(x, ti):\n    {body}"), lambda node: CONSTANTS.get(ast.unparse(node)))
 
 
 def test_a_digest_ignores_all_but_behaviour():
@@ -62,16 +61,3 @@ def test_free_names():
 def test_returns(body, returns, one):
     code = summary(body)
     assert (code.returns, code.returns_one) == (returns, one)
-
-
-@pytest.mark.parametrize(
-    ("body", "field", "expected"),
-    [
-        ("ti.xcom_pull('a'), x['ti'].xcom_pull(task_ids=['b', SLOW, x])", "pulls", ("a", "b", "slow")),
-        ("ti.xcom_pull('a', 'other'), ti.xcom_pull(task_ids='b', dag_id=x), ti.xcom_pull(key='k')", "pulls", ()),
-        ("Variable.get('a'), models.Variable.get(key=SLOW), x.get('no')", "variables", ("a", "slow")),
-        ("S3Hook('a'), g(gcp_conn_id='b'), BaseHook.get_connection('c'), g('no')", "connections", ("a", "b", "c")),
-    ],
-)
-def test_what_a_function_uses(body, field, expected):
-    assert getattr(summary(body).uses, field) == expected

@@ -1,0 +1,266 @@
+"""What Airflow's tasks are seen to do when their code is evaluated."""
+
+from textwrap import dedent, indent
+
+import pytest
+
+from dagdocs.extract import bodies
+from dagdocs.model import Link, Place, Unknown
+from tests.extract.data.tasks import flow, gaps
+from tests.frameworks.airflow.reading import read
+
+IMPORTS = (
+    "from airflow.operators.python import PythonOperator, get_current_context; "
+    "from airflow.providers.postgres.hooks.postgres import PostgresHook; from airflow.hooks.base import BaseHook; "
+    "from airflow.models import BaseOperator, DagRun; from airflow.sensors.base import BaseSensorOperator; "
+    "from airflow.providers.amazon.aws.hooks.s3 import S3Hook; import boto3; "
+    "sql = lambda text: PostgresHook().run(text); "
+)
+
+
+def dag_of(root, source, files=None, dag="", **settings):
+    """`source` stands inside the DAG's block, from line 3 on."""
+    text = f"{IMPORTS}\nwith DAG('main', schedule=None, {dag}) as this:\n{indent(dedent(source).strip(), '    ')}"
+    catalog = read(root, text.replace("; \n", "\n"), files, **settings)
+    assert [each for each in catalog.findings if each.rule in ("unresolved", "import-error")] == []
+    [found] = catalog.dags
+    assert found.status == "complete"
+    return found
+
+
+def tasks_of(root, source, files=None, **options):
+    return {task.id: task for task in dag_of(root, source, files, **options).tasks}
+
+
+def running(root, code, files=None, parameters="**context", given="", **options):
+    """The task whose function has this code."""
+    source = f"def work({parameters}):\n{indent(dedent(code).strip(), '    ')}\n"
+    source += f"PythonOperator(task_id='t', python_callable=work, {given})"
+    return tasks_of(root, source, files, **options)["t"]
+
+
+@pytest.mark.parametrize(
+    ("code", "expected"),
+    [
+        ("sql(f'insert into daily_{context[\"ds_nodash\"]} select * from raw')", "raw > daily_{ds_nodash}"),
+        ("for name in 'ab': sql('truncate table_' + name)", "> table_a table_b"),
+        ("if context['ds'] > 'x':\n    sql('truncate a')\nelse:\n    sql('truncate b')", "> a b"),
+        ("if 1 > 2: sql('truncate a')", ">"),
+        ("try:\n    sql('select 1 from a')\nexcept Exception:\n    sql('truncate b')", "a > b"),
+        ("try:\n    name = {}['k']\nexcept KeyError:\n    name = 'b'\nsql(f'truncate {name}')", "> b"),
+        ("try:\n    name = 'a'\nexcept KeyError:\n    name = 'b'\nsql(f'truncate {name}')", "> a"),
+        (
+            "S3Hook().load_string('', f'in/{get_current_context()[\"ds\"]}', Variable.get('b'))",
+            "> s3://{var.b}/in/{ds}",
+        ),
+        ('sql(f\'truncate {os.getenv("S", "raw")}.{Variable.get("t", "orders")}\')', "> raw.orders"),
+        ("if Variable.get('stage', 'dev') == 'prod': sql('truncate a')", "> a"),
+        ("context['ti'].xcom_pull('up').to_sql('a', schema='s')", "> s.a"),
+        (
+            "from pathlib import Path\nS3Hook().read_key(str(Path('in') / context['ds'] / 'x'), 'b')",
+            "s3://b/in/{ds}/x >",
+        ),
+        ("def rows():\n    yield sql('select 1 from a')\nreturn rows()", "a >"),
+        (
+            "from concurrent.futures import ThreadPoolExecutor\nwith ThreadPoolExecutor() as pool:\n"
+            "    pool.submit(sql, 'truncate a')\n    pool.map(sql, ['truncate b'])",
+            "> a b",
+        ),
+        (
+            "from google.cloud import bigquery\nconfig = bigquery.QueryJobConfig()\nconfig.destination = 'p.d.out'\n"
+            "bigquery.Client().query('select 1 from p.d.a', job_config=config)",
+            "p.d.a > p.d.out",
+        ),
+        (
+            "from collections import defaultdict\ngroups = defaultdict(list)\n"
+            "for a, b in sql('select 1 from a'): groups[a, b].append(1)\nfor key in groups: sql('truncate b')",
+            "a > b",
+        ),
+    ],
+)
+def test_data_that_code_names(tmp_path, code, expected):
+    assert flow(running(tmp_path, code)) == expected
+
+
+def test_helpers_files_and_places(tmp_path):
+    files = {
+        "dags/store.py": "from pathlib import Path\ndef load(hook, name):\n"
+        "    hook.run((Path(__file__).parent / 'load.sql').read_text().format(name))",
+        "dags/load.sql": "insert into {} select * from staging",
+    }
+    code = "from store import load\nload(PostgresHook(conn), table)"
+    task = running(tmp_path, code, files, "conn, table", "op_args=['dwh'], op_kwargs={'table': 't_{{ ds }}', 'x': 1}")
+    assert (flow(task), task.connections, task.gaps) == ("staging > t_{ds}", ("dwh",), ())
+    assert (task.writes[0].place, task.writes[0].connection) == (Place("dags/store.py", 3), "dwh")
+    assert task.files == ("dags/load.sql", "dags/main.py", "dags/store.py")
+    assert [(work.name, work.place) for work in task.runs] == [("work", Place("dags/main.py", 4))]
+
+
+def test_connections_variables_and_pulls(tmp_path):
+    task = running(
+        tmp_path,
+        """
+        BaseHook.get_connection("sftp"), S3Hook("s3"), PostgresHook(postgres_conn_id=conn), print("no")
+        Variable.get(key=f"{conn}_rows"), context.get("ds")
+        context["ti"].xcom_pull(task_ids=["a", "b"]), context["ti"].xcom_pull("c", "other_dag")
+        """,
+        parameters="conn, **context",
+        given="op_kwargs={'conn': 'dwh'}",
+    )
+    assert (task.connections, task.variables, task.pulls) == (("dwh", "s3", "sftp"), ("dwh_rows",), ("a", "b"))
+
+
+def test_a_variable_that_the_import_reads_is_the_dags(tmp_path):
+    files = {
+        "dags/early.py": "from airflow.models import Variable\nA = Variable.get('a')",
+        "dags/late.py": "from airflow.models import Variable\nB = Variable.get('b')",
+    }
+    source = """
+        import early
+        @task
+        def work(n):
+            import early, late
+        work(1), work(2)
+    """
+    dag = dag_of(tmp_path, source, files)
+    assert (dag.variables, [task.variables for task in dag.tasks]) == (("a",), [("b",), ("b",)])
+
+
+def test_a_followed_default_is_an_assumption(tmp_path):
+    dag = dag_of(tmp_path, "task(lambda: sql('truncate ' + Variable.get('t', 'orders')), task_id='t')()")
+    assert any("Variable `t`" in sentence for sentence in dag.assumptions)
+
+
+def test_taskflow_mapping_and_params(tmp_path):
+    source = """
+        @task
+        def copy(source, target, params): sql(f"insert into {params['schema']}.{target} select * from {source}")
+        @task.bash
+        def dump(name): return f"aws s3 cp x s3://b/{name}"
+        copy.partial(source="raw").expand(target=["a", "b"])
+        dump(dump("x"))
+    """
+    found = tasks_of(tmp_path, source, dag="params={'schema': 'mart'}")
+    assert [flow(task) for task in found.values()] == ["raw > mart.a mart.b", "> s3://b/x", "> s3://b/{name}"]
+
+
+def test_own_operators_and_hooks(tmp_path):
+    source = """
+        class Warehouse(PostgresHook):
+            def __init__(self, conn): super().__init__(postgres_conn_id=conn)
+            def empty(self, table): self.run(f"truncate {table}")
+        class Empty(BaseOperator):
+            template_fields = ("table",)
+            def __init__(self, table, conn="dwh", **kwargs):
+                super().__init__(**kwargs)
+                self.table, self.conn = table, conn
+            def execute(self, context): Warehouse(self.conn).empty(self.table)
+        Empty(task_id="one", table="t_{{ params.n }}_{{ ds }}", params={"n": 1})
+        Empty.partial(task_id="many").expand(table=["a", "b"])
+    """
+    one, many = tasks_of(tmp_path, source).values()
+    assert (flow(one), one.writes[0].connection, flow(many), many.connections) == (
+        "> t_1_{ds}",
+        "dwh",
+        "> a b",
+        ("dwh",),
+    )
+
+
+def test_links_from_code(tmp_path):
+    source = """
+        from airflow.api.common.trigger_dag import trigger_dag
+        from airflow.operators.trigger_dagrun import TriggerDagRunOperator
+        class Done(BaseSensorOperator):
+            def poke(self, context):
+                DagRun.find(dag_id="a"), DagRun.find(dag_id=context["dag"].dag_id)
+                return context["session"] if False else DagRun.dag_id.in_(["b"]), DagRun.dag_id == "c"
+        @task
+        def start(**context):
+            trigger_dag("d"), DagRun.find(dag_id="looked_at")
+            TriggerDagRunOperator(task_id="x", trigger_dag_id="e", dag=this).execute(context)
+        Done(task_id="done"), start()
+    """
+    done, start = tasks_of(tmp_path, source).values()
+    assert done.links == tuple(Link("waits", name, offset=Unknown("its code chooses the run")) for name in "abc")
+    assert start.links == (Link("triggers", "d"), Link("triggers", "e"))
+
+
+def test_a_body_leaves_no_trace(tmp_path):
+    source = """
+        TABLES, seen = ["a"], 0
+        class Config: name = "c"
+        @task
+        def change():
+            global seen
+            TABLES.append("b")
+            seen, Config.name, os.environ["T"] = 1, "changed", "changed"
+            op("extra") >> first
+            first >> last >> first
+            with DAG("inner"): op("x")
+        @task
+        def use(): sql(f"select 1 from {', '.join(TABLES)}, {Config.name}{seen}, e{os.getenv('T')}")
+        first, last = op("first"), op("last")
+        change(), use()
+    """
+    dag = dag_of(tmp_path, source)
+    assert ([task.id for task in dag.tasks], dag.edges) == (["first", "last", "change", "use"], ())
+    assert flow(dag.tasks[-1]) == "a c0 e{env.T} >"
+
+
+@pytest.mark.parametrize(
+    ("code", "kind"),
+    [
+        ("while True: pass", "limit"),
+        ("work()", "limit"),
+        ("import acme\nacme.load()", "unseen"),
+        ("S3Hook().do_something_new()", "unseen"),
+        ("context['ti'].xcom_pull('a')()", "unknown"),
+        ("raise ValueError", "unknown"),
+        ("BaseHook.get_connection(context['ds'])", "unknown"),
+        ("open('/opt/airflow/dags/gone.sql')", "absent"),
+    ],
+)
+def test_what_was_not_followed_is_a_gap(tmp_path, code, kind):
+    task = running(tmp_path, f"sql('truncate a')\n{code}")
+    assert (flow(task), gaps(task)) == ("> a", [kind])
+
+
+def test_a_mistake_is_stepped_over(tmp_path):
+    task = running(tmp_path, "x = undefined\nsql('truncate a')")
+    assert (flow(task), [gap.place.line for gap in task.gaps]) == ("> a", [5])
+
+
+def test_the_bodies_of_a_file_share_a_budget(tmp_path, monkeypatch):
+    monkeypatch.setattr(bodies, "STEPS_OF_A_FILE", 100)
+    source = """
+        @task
+        def work(n):
+            for _ in range(200): pass
+            sql(f"truncate t{n}")
+        work(1), work(1), work(2)
+    """
+    found = tasks_of(tmp_path, source, workers=1).values()
+    assert [(flow(task), gaps(task)) for task in found] == [("> t1", []), ("> t1", []), (">", ["limit"])]
+
+
+def test_observations_for_lint(tmp_path):
+    code = """
+        from helpers import gone
+        context["execution_date"], context.get("ds"), Variable.get("a", default_var=1)
+        try:
+            from helpers import optional
+        except ImportError:
+            sql(f"truncate t_{table}")
+    """
+    task = running(tmp_path, code, {"dags/helpers.py": ""}, "table, ti, **context")
+    assert {(each.kind, each.text, each.place.line, each.in_try) for each in task.observations} == {
+        ("signature", "work() missing a required argument: 'table'", 4, False),
+        ("context-key", "ti", 4, False),
+        ("import", "cannot import name 'gone' from 'helpers'", 5, False),
+        ("context-key", "execution_date", 6, False),
+        ("context-key", "ds", 6, False),
+        ("variable-keyword", "default_var", 6, False),
+        ("import", "cannot import name 'optional' from 'helpers'", 8, True),
+    }
+    assert flow(task) == "> t_{table}"
