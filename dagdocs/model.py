@@ -39,7 +39,8 @@ ObservationKind = Literal[
     "signature",  # the task's function does not fit its arguments; the text is Python's message
     "import",  # an import inside its code fails; the text is the message
     "context-key",  # it reads this key of the run's context
-    "variable-keyword",  # it gives `Variable.get` this keyword
+    "variable-keyword",  # it gives this keyword to `Variable.get` of `airflow.models`
+    "sdk-variable-keyword",  # likewise of `airflow.sdk`
 ]
 ScheduleKind = Literal[
     "none", "cron", "interval", "once", "continuous", "assets", "timetable", "conditional", "unknown"

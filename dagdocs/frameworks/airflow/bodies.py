@@ -88,7 +88,7 @@ def _own_state(vm: Machine) -> Iterator[None]:
     """No DAG is open as a task runs, and the DAGs and imports that its code makes are not the file's."""
     state = state_of(vm)
     before = dict(vars(state))
-    vars(state).update({name: type(value)() for name, value in before.items() if type(value) is list})
+    vars(state).update({name: type(value)() for name, value in before.items() if type(value) in (list, dict, set)})
     state.version = copy(state.version)
     try:
         yield
@@ -249,7 +249,7 @@ def _on_call(vm: BodyMachine, callee: Value, args: Args, kwargs: Keywords) -> Va
         return vm.context
     if type(callee) is Native and callee.run is config.get_variable:
         for keyword in kwargs:
-            vm.observe("variable-keyword", keyword)
+            vm.observe("sdk-variable-keyword" if callee.name == config.SDK_GET else "variable-keyword", keyword)
     if isinstance(callee, Class) and callee.host_class is Task:
         task = call(vm, callee, args, {name: kwargs[name] for name in kwargs if name not in ("dag", "task_group")})
         _note_operator(vm, task, dict(task.given))

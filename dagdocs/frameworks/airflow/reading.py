@@ -1,6 +1,7 @@
 """The static reader of one Airflow file."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -10,7 +11,8 @@ from dagdocs.evaluator.branches import uncertain_guard
 from dagdocs.evaluator.files import Files
 from dagdocs.evaluator.interpreter import Evaluation, evaluate_file
 from dagdocs.evaluator.unseen_changes import UnseenChanges
-from dagdocs.extract.verdicts import Judged, catalog_of
+from dagdocs.extract.records import DagRecord
+from dagdocs.extract.verdicts import Doubts, Judged, catalog_of
 from dagdocs.frameworks import Job, stand_in
 from dagdocs.frameworks.airflow import checks
 from dagdocs.frameworks.airflow.authoring.dag import Dag
@@ -44,10 +46,12 @@ def read(job: Job, sources: Sources, settings: Settings) -> model.Catalog:
     ]
     evaluation = evaluate_file(job.file, files, settings, libraries)
     state = state_of(evaluation.vm)
-    refusals = list(state.refusals.values())  # before anything runs the tasks' own code
+    refusals = list(state.refusals.values())
     decided = guesses.decisions(evaluation, shapes)
     convert = AirflowConverter()
-    judged = [_judge(dag, evaluation, convert, job, settings) for dag in collected(evaluation)]
+    # Describing a DAG runs its tasks' code, so every graph of the file is recorded and checked first.
+    checked = [_check(dag, evaluation, convert) for dag in collected(evaluation)]
+    judged = [_judge(each, job, settings) for each in checked]
     missing = _missing(evaluation, state, bool(judged))
     catalog = catalog_of(evaluation, judged, missing, _LAST_RESORT, settings.show_values)
     catalog = checks.with_refusals(catalog, refusals, evaluation)
@@ -67,17 +71,30 @@ def _missing(evaluation: Evaluation, state: State, has_dags: bool) -> Iterator[m
             yield findings.finding("dag-never-called", "warning", file, factory.site, message, factory.dag_id)
 
 
-def _judge(dag: Dag, evaluation: Evaluation, convert: AirflowConverter, job: Job, settings: Settings) -> Judged:
+class _Checked(NamedTuple):
+    dag: Dag
+    record: DagRecord
+    doubts: Doubts
+    refusals: list[model.Finding]
+    remarks: list[model.Finding]
+
+
+def _check(dag: Dag, evaluation: Evaluation, convert: AirflowConverter) -> _Checked:
     vm = evaluation.vm
     record = convert.dag(dag, (*vm.assumptions, *_version_note(dag)))
     record.symbols = vm.inputs.symbols
     # Lines that were not reached may add tags.
     record.has_unknown_tags = bool(evaluation.error or evaluation.limited) or dag.has_unknown_tags()
-    described = describe(record, dag.state.version.major, vm.files.sources, job.folder, settings)
+    refusals = [*checks.cycle(dag), *checks.rule_after_setup(dag)]
+    return _Checked(dag, record, checks.doubts(dag), refusals, [*checks.moving_start_date(dag), *checks.warnings(dag)])
+
+
+def _judge(checked: _Checked, job: Job, settings: Settings) -> Judged:
+    dag, record, doubts, refusals, remarks = checked
+    described = describe(record, dag.state.version.major, dag.vm.files.sources, job.folder, settings)
     if uncertain_guard([dag.guard]):
         described = replace(described, uncertain=True)
-    refusals = [*checks.cycle(dag), *checks.rule_after_setup(dag), *checks.invalid_schedule(dag, described.schedule)]
-    return Judged(described, checks.doubts(dag), refusals, [*checks.moving_start_date(dag), *checks.warnings(dag)])
+    return Judged(described, doubts, [*refusals, *checks.invalid_schedule(dag, described.schedule)], remarks)
 
 
 def _version_note(dag: Dag) -> list[str]:

@@ -12,6 +12,8 @@ from dagdocs.evaluator.objects import Keywords, Native, Object, StaticMethod, ca
 from dagdocs.evaluator.values import MISSING, Unknown, Value
 from dagdocs.frameworks.airflow.authoring.state import state_of
 
+SDK_GET = "sdk.Variable.get"  # it takes other keywords than the one in `airflow.models`
+
 
 def get_variable(
     vm: Machine, key: Value, default_var: Value = MISSING, deserialize_json: Value = False, **more: Value
@@ -31,8 +33,8 @@ def get_variable(
     return call_host(vm, json.loads, [text]) if deserialize_json else text
 
 
-def variable_class(vm: Machine) -> Class:
-    get = StaticMethod(Native(get_variable, "get"))
+def variable_class(vm: Machine, is_sdk: bool = False) -> Class:
+    get = StaticMethod(Native(get_variable, SDK_GET if is_sdk else "get"))
     write = StaticMethod(Native(lambda vm, /, *args, **kwargs: vm.io.append((vm.site, "Variable.set")), "set"))
     cls = Class("Variable", [OBJECT], {"get": get, "setdefault": get, "set": write, "update": write, "delete": write})
     cls.unseen = vm.unknown("dagdocs does not model all of `Variable`")

@@ -137,6 +137,8 @@ def member(vm: Machine, dotted: str) -> Value:
         return _DECORATORS[name] if _HOMES_OF_DECORATORS.fullmatch(module) else MISSING
     if flag := _VERSION_FLAG.fullmatch(name):
         return config.release(vm) >= tuple(int(part or 0) for part in flag.groups())
+    if name == "Variable" and module.startswith("airflow.sdk"):
+        return config.variable_class(vm, is_sdk=True)
     if name.endswith(("Timetable", "TimeSchedule")):
         return timetable_class(vm, name)
     if module.startswith("airflow.providers") and "compat" not in module:
