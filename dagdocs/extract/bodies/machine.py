@@ -156,9 +156,9 @@ class _Watcher(Library):
     def base_class(self, vm: Machine, base: Unknown, name: str, members: Namespace) -> Value:
         return _first(library.base_class(vm, base, name, members) for library in self.libraries)
 
-    def check_import(self, vm: Machine, module: str) -> None:
+    def check_import(self, vm: Machine, module: str, names: Sequence[str]) -> None:
         for library in self.libraries:
-            library.check_import(vm, module)
+            library.check_import(vm, module, names)
 
     def wrapped_call(self, vm: Machine, decorator: Unknown) -> None:
         self._note_package(decorator)
@@ -173,9 +173,12 @@ class _Watcher(Library):
         result.call = UnseenCall(path, tuple(args), kwargs, callee.call)
         if name[:1].isupper() and not name.isupper():  # by convention a class
             result.present = result.truthy = True
+        for kind, key in self.vm.notes.idioms.in_call(path, args, kwargs):
+            if kind == "variables" and type(key) is str:
+                result.label, result.named = f"var.{key}", True
         self.vm.notes.call(result.call, vm.place)
         self._note_package(callee)
-        if not callee.dotted and "." not in path:
+        if callee.cause.kind == "runtime" and (name == path or name.endswith("()")):
             self.vm.notes.gap("unknown", "it calls a function that is only known at run time", vm.place)
         self._call_back(vm, name, args, kwargs)
         return result
