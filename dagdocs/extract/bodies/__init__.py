@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable
+from functools import partial
 
 from dagdocs.evaluator.machine import Machine
+from dagdocs.evaluator.values import Value
+from dagdocs.extract.bodies.calling import frozen, in_common
 from dagdocs.extract.bodies.machine import BodyMachine, Hook
 from dagdocs.extract.bodies.notes import Notes
 from dagdocs.extract.idioms import Idioms
@@ -12,10 +16,13 @@ from dagdocs.extract.records import Body
 from dagdocs.model import Gap
 
 STEPS_OF_A_BODY = 20_000
-STEPS_OF_A_FILE = 300_000  # for all its bodies
+STEPS_OF_A_FUNCTION = 20_000  # after these, the further tasks that run it are followed together
+STEPS_OF_A_FILE = 400_000  # for all its bodies
+_STEPS_OF_A_SEARCH = 300  # about what it takes to find the data in one call and its SQL
 
-Start = Callable[[BodyMachine], object]
+Start = Callable[[Value, BodyMachine], object]
 _SPENT = Body(gaps=(Gap("limit", f"the tasks of its file run for more than {STEPS_OF_A_FILE:,} steps together"),))
+_TOGETHER = Gap("limit", "so many tasks run its function that the arguments in which they differ are taken as unknown")
 
 
 class Bodies:
@@ -27,21 +34,34 @@ class Bodies:
         self.hook = hook
         self.steps = STEPS_OF_A_FILE
         self._done: dict[object, Body] = {}
+        self._spent: Counter[object] = Counter()  # by function
+        self._common: dict[object, Value] = {}  # what the arguments of a function's tasks share, in each graph
 
-    def follow(self, key: object, start: Start) -> Body:
-        """`start` calls the task's code. Tasks with the same `key` do the same."""
-        if key not in self._done:
-            self._done[key] = self._follow(start) if self.steps > 0 else _SPENT
-        return self._done[key]
+    def follow(self, callee: Value, arguments: Value, start: Start, graph: object = None) -> Body:
+        """`start` calls the task's code with `arguments`, and does the same for each task with this `callee`."""
+        function, exact = frozen(callee), frozen(arguments)
+        if (function, exact) in self._done or self._spent[function] < STEPS_OF_A_FUNCTION:
+            return self._once(function, exact, partial(start, arguments))
+        kin = function, id(graph)
+        common = self._common[kin] = in_common(self.vm, self._common.get(kin, arguments), arguments)
+        body = self._once(function, key := frozen(common), partial(start, common))
+        return body if key == exact else body._replace(gaps=(*body.gaps, _TOGETHER))
 
-    def _follow(self, start: Start) -> Body:
+    def _once(self, function: object, arguments: object, start: Callable[[BodyMachine], object]) -> Body:
+        if (function, arguments) not in self._done:
+            before = self.steps
+            self._done[function, arguments] = self._follow(start) if before > 0 else _SPENT
+            self._spent[function] += before - self.steps
+        return self._done[function, arguments]
+
+    def _follow(self, start: Callable[[BodyMachine], object]) -> Body:
         """A value with a default is first unknown, so that every branch is taken. Names then come from the defaults."""
         notes = self._run(start, follows_defaults=False)
-        if notes.met_default and (notes.calls or notes.gaps):
+        if notes.met_default and (notes.calls or any(gap.kind == "unknown" for gap in notes.gaps)):
             notes.prefer(self._run(start, follows_defaults=True))
         return notes.body()
 
-    def _run(self, start: Start, follows_defaults: bool) -> Notes:
+    def _run(self, start: Callable[[BodyMachine], object], follows_defaults: bool) -> Notes:
         machine = BodyMachine(self.vm, Notes(self.idioms), self.hook, follows_defaults)
-        self.steps -= machine.run(start, STEPS_OF_A_BODY)
+        self.steps -= machine.run(start, STEPS_OF_A_BODY) + _STEPS_OF_A_SEARCH * len(machine.notes.calls)
         return machine.notes

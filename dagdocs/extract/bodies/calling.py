@@ -10,7 +10,7 @@ from dagdocs.evaluator.containers import first_maybe
 from dagdocs.evaluator.functions import Function
 from dagdocs.evaluator.gate import ATOMS
 from dagdocs.evaluator.machine import Machine, Raised
-from dagdocs.evaluator.objects import Args, Keywords, Object, call
+from dagdocs.evaluator.objects import Args, Keywords, Method, Object, call
 from dagdocs.evaluator.values import MISSING, REST, Maybe, OneOf, Unknown, Value, join
 from dagdocs.extract.code import fingerprint
 from dagdocs.libraries.functions import innermost
@@ -47,6 +47,8 @@ def frozen(value: Value, depth: int = 0) -> object:
     if depth < MAX_DEPTH:
         if isinstance(value, dict):
             return kind, tuple([frozen(pair, depth + 1) for pair in value.items()])
+        if kind is Method:
+            return kind, frozen([value.function, value.receiver], depth + 1)
         if isinstance(value, list | tuple):
             return kind, tuple([frozen(item, depth + 1) for item in value])
     if isinstance(value, Unknown) and kind not in (OneOf, Maybe):
@@ -63,6 +65,24 @@ class _Identity:
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, _Identity) and other.value is self.value
+
+
+def in_common(vm: Machine, first: Value, second: Value, name: str = "value") -> Value:
+    """The first value, with an unknown wherever the second differs from it."""
+    if frozen(first) == frozen(second):
+        return first
+    if type(first) is dict and type(second) is dict:
+        keys = (key for key in first | second if type(key) is str)
+        return {key: in_common(vm, first.get(key, MISSING), second.get(key, MISSING), key) for key in keys}
+    if type(first) is list and type(second) is list and len(first) == len(second):
+        return [in_common(vm, *pair, name) for pair in zip(first, second, strict=True)]
+    return run_time_value(vm, name)
+
+
+def run_time_value(vm: Machine, label: str) -> Unknown:
+    unknown = vm.unknown("it is only known at run time", kind="runtime")
+    unknown.label, unknown.named = label, True
+    return unknown
 
 
 def is_inert(vm: Machine, function: Value, args: Args, kwargs: Keywords) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from copy import copy
@@ -18,6 +19,7 @@ from dagdocs.evaluator.scopes import Module
 from dagdocs.evaluator.unseen_decorators import UnseenWrapper
 from dagdocs.evaluator.values import MISSING, REST, Cause, Namespace, Undecided, Unknown, UnseenCall, Value
 from dagdocs.extract.bodies import semantics
+from dagdocs.extract.bodies.calling import run_time_value
 from dagdocs.extract.bodies.notes import Notes
 from dagdocs.libraries.functions import Wrapper
 from dagdocs.model import Observation, ObservationKind, Place
@@ -47,6 +49,8 @@ class BodyMachine(Machine):
         self.expected: list[Value] = []  # the exceptions that the open `try` blocks catch
         self.deliberate: set[Raised] = set()  # from a `raise` or an `assert`
         self.unknown_calls = 0
+        self.patience: semantics.Patience | None = None
+        self.given_up: set[ast.Call] = set()
 
     def run(self, start: Callable[[BodyMachine], object], steps: int) -> int:
         """Gives the number of steps that it took."""
@@ -115,9 +119,7 @@ class BodyMachine(Machine):
             self.notes.met_default = True
             if self.follows_defaults:
                 return default
-        unknown = self.unknown("it is only known at run time", kind="runtime")
-        unknown.label, unknown.named = label, True
-        return unknown
+        return run_time_value(self, label)
 
     def finish(self, result: Value) -> Value:
         """A generator does its work only as its items are drawn."""

@@ -35,6 +35,11 @@ class Notes:
         self._count = 0
         self._used: dict[int, UnseenCall] = {}
 
+    @property
+    def progress(self) -> int:
+        """Grows with each thing that is named."""
+        return len(self.calls) + len(self.uses) + len(self.links)
+
     def gap(self, kind: GapKind, reason: str, place: Place | None) -> None:
         self.gaps[Gap(kind, reason, place)] = None
 

@@ -6,7 +6,7 @@ import ast
 from collections.abc import Callable
 from functools import partial
 from pathlib import PurePosixPath
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from dagdocs.evaluator import interpreter  # noqa: F401  (it has every kind of node registered)
 from dagdocs.evaluator.attributes import get_attribute, set_attribute
@@ -15,9 +15,10 @@ from dagdocs.evaluator.classes import Instance
 from dagdocs.evaluator.containers import get_item
 from dagdocs.evaluator.exceptions import catches, instance_of
 from dagdocs.evaluator.expressions import ScopedNative, evaluate_items, evaluate_keywords
+from dagdocs.evaluator.functions import Function
 from dagdocs.evaluator.gate import exception_type, is_raised
 from dagdocs.evaluator.machine import NEXT, RETURN, Machine, Raised
-from dagdocs.evaluator.objects import call
+from dagdocs.evaluator.objects import Method, call
 from dagdocs.evaluator.operators import NAMES, binary, compare
 from dagdocs.evaluator.scopes import Scope
 from dagdocs.evaluator.strings import concatenate, to_text
@@ -28,11 +29,27 @@ if TYPE_CHECKING:
 
 Statement = Callable[[Any, Any, Scope], int | None]
 _PROTOCOL_ERRORS = (AttributeError, IndexError, StopIteration)  # by which `hasattr` and iteration work
+IDLE_STEPS = 1000
+
+
+class Patience(NamedTuple):
+    """A call that works on one item of a run's data must name something new before the steps fall to `floor`."""
+
+    floor: int
+    progress: int
+
+
+class _Idle(BaseException):
+    """Such a call has not."""
 
 
 def _stepping_over(handler: Statement) -> Statement:
     def run(vm: BodyMachine, node: ast.stmt, scope: Scope) -> int | None:
         vm.notes.files.add(vm.frame.file)
+        if vm.patience and vm.steps < vm.patience.floor:
+            if vm.notes.progress == vm.patience.progress:
+                raise _Idle
+            vm.patience = Patience(vm.steps - IDLE_STEPS, vm.notes.progress)
         try:
             return handler(vm, node, scope)
         except Raised as error:
@@ -134,7 +151,11 @@ def _declare(vm: BodyMachine, node: ast.Global | ast.Nonlocal, scope: Scope) -> 
 
 def _import(vm: BodyMachine, node: ast.Import | ast.ImportFrom, scope: Scope) -> None:
     vm.keep_packages()
-    Machine.statements[type(node)](vm, node, scope)
+    patience, steps, vm.patience = vm.patience, vm.steps, None  # no module is left half done
+    try:
+        Machine.statements[type(node)](vm, node, scope)
+    finally:
+        vm.patience = patience and patience._replace(floor=patience.floor - steps + vm.steps)
 
 
 def _assign(vm: BodyMachine, node: ast.Assign, scope: Scope) -> None:
@@ -156,10 +177,31 @@ def _call(vm: BodyMachine, node: ast.Call, scope: Scope) -> Value:
     vm.frame.line = node.lineno
     if vm.hook and (result := vm.hook(vm, callee, args, kwargs)) is not MISSING:
         return result
+    function = callee.function if type(callee) is Method else callee
+    if vm.patience is None and type(function) is Function and _is_for_an_item(vm):
+        return _call_for_an_item(vm, node, partial(call, vm, callee, args, kwargs))
     result = call(vm, callee, [scope, *args] if type(callee) is ScopedNative else args, kwargs)
     if isinstance(node.func, ast.Attribute) and node.func.attr in ("get", "pop") and node.args:
         _note_context_key(vm, node.args[0], result)
     return result
+
+
+def _is_for_an_item(vm: BodyMachine) -> bool:
+    return any(arm.guard.choice.loop for arm in vm.arms)
+
+
+def _call_for_an_item(vm: BodyMachine, node: ast.Call, run: Callable[[], Value]) -> Value:
+    """Cleaning a record takes many steps and names nothing. Giving up on it leaves steps for what follows."""
+    if node not in vm.given_up:
+        vm.patience = Patience(vm.steps - IDLE_STEPS, vm.notes.progress)
+        try:
+            return run()
+        except _Idle:
+            vm.given_up.add(node)
+            vm.notes.gap("limit", "a long call for each item of its data was not followed to the end", vm.place)
+        finally:
+            vm.patience = None
+    return vm.at_run_time("value")
 
 
 def _subscript(vm: BodyMachine, node: ast.Subscript, scope: Scope) -> Value:

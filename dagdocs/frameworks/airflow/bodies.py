@@ -11,14 +11,14 @@ from itertools import islice, product
 
 from dagdocs.evaluator.attributes import get_attribute
 from dagdocs.evaluator.classes import Class, unwrap
-from dagdocs.evaluator.containers import any_items, sure
+from dagdocs.evaluator.containers import any_items, items_of, sure
 from dagdocs.evaluator.functions import Function
 from dagdocs.evaluator.gate import ATOMS
 from dagdocs.evaluator.machine import Machine
 from dagdocs.evaluator.objects import Args, Keywords, Native, call
 from dagdocs.evaluator.values import MISSING, REST, Text, Unknown, UnseenCall, Value, join
 from dagdocs.extract.bodies import Bodies
-from dagdocs.extract.bodies.calling import call_task, frozen, is_inert, substituted
+from dagdocs.extract.bodies.calling import call_task, is_inert, run_time_value, substituted
 from dagdocs.extract.bodies.machine import BodyMachine
 from dagdocs.extract.data.rendering import is_template
 from dagdocs.extract.from_evaluator import function_of
@@ -46,14 +46,16 @@ _ONE_HOLE = re.compile(r"\{([^{}]*)\}")
 def follow(task: Task, render: Render) -> Body:
     vm = task.vm
     callee: Value = task.attrs.get("python_callable")
-    if not task.cls.library and any(function_of(task.cls.lookup(name)) for name in RUN_METHODS):
-        return _bodies(vm).follow(frozen(task), partial(_start, task, render, None))
+    if task.mapped or _has_methods(task) or _operator(task) == "@task.bash":
+        return _bodies(vm).follow(task, None, partial(_start, task, render))
     given = _arguments(vm, task, render)
-    is_plain = not task.mapped and _operator(task) != "@task.bash"
-    if is_plain and is_inert(vm, callee, given["op_args"], given["op_kwargs"]) and not _takes_context(callee):
+    if is_inert(vm, callee, given["op_args"], given["op_kwargs"]) and not _takes_context(callee):
         return Body(files=(callee.scope.module.file,))
-    key = frozen([callee, given, _declared_params(task)] if is_plain else task)
-    return _bodies(vm).follow(key, partial(_start, task, render, given))
+    return _bodies(vm).follow(callee, given | _params(task), partial(_start, task, render), task.dag)
+
+
+def _has_methods(task: Task) -> bool:
+    return not task.cls.library and any(function_of(task.cls.lookup(name)) for name in RUN_METHODS)
 
 
 def _bodies(vm: Machine) -> Bodies:
@@ -72,12 +74,12 @@ def _start(task: Task, render: Render, given: Keywords | None, vm: BodyMachine) 
     """`given` has the arguments of its function, if that is all that it runs."""
     vm.frame.file, vm.frame.line = task.site.place.file, task.site.place.line
     with _own_state(vm):
-        vm.context = _context(vm, task)
-        if given is not None and not task.mapped:
+        vm.context = _context(vm, given or _params(task))
+        if given:
             _call_function(vm, task, given)
             return
         for instance in _instances(vm, task):
-            if given is None:
+            if _has_methods(task):
                 _call_methods(vm, instance, render)
             if function_of(instance.attrs.get("python_callable")):
                 _call_function(vm, instance, _arguments(vm, instance, render))
@@ -121,7 +123,7 @@ def _note_operator(vm: BodyMachine, task: Task, arguments: Keywords) -> None:
 
 
 def _call_function(vm: BodyMachine, task: Task, given: Keywords) -> None:
-    callee, args, kwargs = task.attrs["python_callable"], given["op_args"], given["op_kwargs"]
+    callee, args, kwargs = task.attrs["python_callable"], items_of(vm, given["op_args"]), given["op_kwargs"]
     vm.context["templates_dict"] = given["templates_dict"]
     function, bound = innermost(callee)
     if isinstance(function, Function):
@@ -147,7 +149,7 @@ def _arguments(vm: Machine, task: Task, render: Render) -> Keywords:
     names = function.positional[bound:] if isinstance(function, Function) else []
     given = {name: task.attrs.get(name) for name in ("op_args", "op_kwargs", "templates_dict")}
     args, kwargs = given["op_args"], given["op_kwargs"]
-    anything = any_items(vm, vm.unknown("it is only known at run time", kind="runtime"))
+    anything = any_items(vm, run_time_value(vm, "item"))
     args = [] if args is None else args if type(args) in (list, tuple) else [anything]
     kwargs = {} if kwargs is None else kwargs if isinstance(kwargs, dict) else {REST: anything}
     if "expand_kwargs" in kwargs and task.mapped:
@@ -163,10 +165,7 @@ def _arguments(vm: Machine, task: Task, render: Render) -> Keywords:
 
 
 def _as_it_runs(vm: Machine, value: Value, name: str, render: Render | None) -> Value:
-    def unknown(label: str) -> Unknown:
-        hole = vm.unknown("it is only known at run time", kind="runtime")
-        hole.label, hole.named = label, True
-        return hole
+    unknown = partial(run_time_value, vm)
 
     def change(part: Value) -> Value:
         if isinstance(part, Output | DagParam):
@@ -220,16 +219,16 @@ def _rows(vm: BodyMachine, mapped: Keywords) -> list[Keywords]:
     return [dict(row["expand_kwargs"]) if type(row["expand_kwargs"]) is dict else anything for row in rows]
 
 
-def _declared_params(task: Task) -> list[Value]:
-    """The DAG's, which a run may override, and the task's own."""
-    return [task.dag and task.dag.attrs.get("params"), task.attrs.get("params")]
+def _params(task: Task) -> Keywords:
+    """A run may well override the DAG's."""
+    return {"shared": _entries(task.dag and task.dag.attrs.get("params")), "own": _entries(task.attrs.get("params"))}
 
 
-def _context(vm: BodyMachine, task: Task) -> Keywords:
+def _context(vm: BodyMachine, given: Keywords) -> Keywords:
     context = {key: vm.at_run_time(key) for key in sorted(facts.CONTEXT_KEYS - _RARE_KEYS)}
     for value in context.values():
         value.present = True
-    shared, own = (_entries(each) for each in _declared_params(task))
+    shared, own = given["shared"], given["own"]
     params = {name: vm.at_run_time(f"params.{name}", value) for name, value in shared.items() if name not in own} | own
     rest = any_items(vm, context["params"])
     context["params"] = params | {sure(rest): rest}

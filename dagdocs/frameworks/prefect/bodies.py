@@ -9,7 +9,7 @@ from dagdocs.evaluator.machine import Machine
 from dagdocs.evaluator.objects import Args, Keywords, Native
 from dagdocs.evaluator.values import MISSING, REST, UnseenCall, Value
 from dagdocs.extract.bodies import Bodies
-from dagdocs.extract.bodies.calling import call_task, frozen
+from dagdocs.extract.bodies.calling import call_task
 from dagdocs.extract.bodies.machine import BodyMachine
 from dagdocs.extract.idioms import Idioms
 from dagdocs.extract.records import Body, Render
@@ -22,7 +22,7 @@ def follow(
 ) -> Body:
     """`fed` has the parameters that get their values as the flow runs, each with its default or None."""
     bodies = vm.once(Bodies, lambda: Bodies(vm, idioms, _on_call))
-    return bodies.follow(frozen([callee, constants, dict(fed)]), partial(_start, callee, constants, fed))
+    return bodies.follow(callee, [dict(constants), dict(fed)], partial(_start, callee))
 
 
 def _on_call(vm: BodyMachine, callee: Value, args: Args, kwargs: Keywords) -> Value:
@@ -32,7 +32,8 @@ def _on_call(vm: BodyMachine, callee: Value, args: Args, kwargs: Keywords) -> Va
     return MISSING
 
 
-def _start(callee: Value, constants: Keywords, fed: Mapping[str, Value], vm: BodyMachine) -> None:
+def _start(callee: Value, arguments: list[Keywords], vm: BodyMachine) -> None:
+    constants, fed = arguments
     kwargs = constants | {name: vm.at_run_time(name, default) for name, default in fed.items()}
     function, given = innermost(callee)
     args: list[Value] = []
