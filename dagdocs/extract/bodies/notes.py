@@ -32,6 +32,7 @@ class Notes:
         self.files: set[str] = set()
         self.assumptions: tuple[str, ...] = ()
         self.met_default = False  # a value was unknown although it has a default
+        self.has_unknown_use = False
         self._count = 0
         self._used: dict[int, UnseenCall] = {}
 
@@ -50,6 +51,7 @@ class Notes:
                 for name in options(item):
                     name = name if type(name) is str or isinstance(name, Unknown) else self._convert(name)
                     if isinstance(name, Unknown) and kind in _NOUNS:
+                        self.has_unknown_use = True
                         self.gap("unknown", f"the name of {_NOUNS[kind]} is only known at run time", place)
                     elif isinstance(name, str) and name and "{{" not in name:
                         self.uses[kind, name] = None
