@@ -147,10 +147,11 @@ psycopg:
 
 sqlalchemy|get_sqlalchemy_engine|sqlmodel:
   text DDL: {text: <text|0>}
-  bindparams execution_options columns: {text: <@>}
+  bindparams execution_options columns filter filter_by: {text: <@>}
   Table: {text: [<schema>.<name|0>, <name|0>]}
-  select join outerjoin select_from join_from query get:
+  select join outerjoin select_from join_from get:
     {reads: [<0.__tablename__>, <1.__tablename__>, <2.__tablename__>]}
+  query: {reads: [<0.__tablename__>, <1.__tablename__>, <2.__tablename__>], text: <0.__tablename__>}
   add add_all merge bulk_save_objects bulk_insert_mappings bulk_update_mappings: {writes: <0.__tablename__>}
   insert update delete: {writes: <0.__tablename__|@>}
   scalar scalars exec exec_driver_sql: {sql: <statement|0>}
@@ -194,7 +195,24 @@ subprocess|SubprocessHook:
 prefect:
   ShellOperation shell_run_command DbtCoreOperation trigger_dbt_cli_command: {script: <commands|command|0>}
   fetch_one fetch_many fetch_all execute_many: {sql: <operation|0>}
-  bigquery_query snowflake_query: {sql: <query|0>}
+  bigquery_query snowflake_query snowflake_multiquery: {sql: <query|queries|0>}
+  bigquery_load_cloud_storage bigquery_load_file bigquery_insert_stream:
+    {loads: <uri>, writes: <dataset|0>.<table|1>, database: <project>}
+  s3_download s3_list_objects: {reads: "s3://<bucket|0>/<key|prefix|1?>"}
+  s3_upload: {writes: "s3://<bucket|1>/<key?>"}
+
+# Prefect's storage blocks, whose bucket only the server knows
+S3Bucket(\.load)?\(\)$:
+  upload_from_path upload_from_file_object upload_from_folder: {writes: "s3://<@?>/<to_path|to_folder|1>"}
+  write_path: {writes: "s3://<@?>/<path|0>"}
+  read_path download_object_to_path download_object_to_file_object: {reads: "s3://<@?>/<path|from_path|0>"}
+GcsBucket(\.load)?\(\)$:
+  upload_from_path upload_from_file_object upload_from_folder upload_from_dataframe:
+    {writes: "gs://<@?>/<to_path|to_folder|1>"}
+  write_path: {writes: "gs://<@?>/<path|0>"}
+  read_path download_object_to_path download_object_to_file_object get_directory: {reads: "gs://<@?>/<path|from_path|0>"}
+(S3|Gcs)Bucket$:
+  load: {text: "{block.<name|0>}"}
 
 # These names mean the same on any object: a cursor, a connection, or a data frame of pandas or Polars.
 "":

@@ -77,6 +77,8 @@ def found(root, source):
         ("cursor.execute(psycopg2.sql.SQL('truncate {}').format(psycopg2.sql.Identifier('s', 'a')))", "> s.a"),
         ("session.execute(sqlalchemy.text('select 1 from a'))", "a >"),
         ("sqlalchemy.Session().scalars(sqlalchemy.select(Order))", "orders >"),
+        ("sqlalchemy.Session().query(Order).filter_by(id=1).delete()", "orders > orders"),
+        ("prefect_gcp.GcsBucket.load('lake').upload_from_path('/tmp/x', 'k')", "> gs://{block.lake}/k"),
         ("gcsfs.GCSFileSystem().put('/tmp/x', 'b/k')", "> gs://b/k"),
         ("subprocess.run(['gsutil', 'cp', 'x', 'gs://b/k'], check=True)", "> gs://b/k"),
         ("subprocess.run('gsutil cat gs://b/k', shell=True)", "gs://b/k >"),
