@@ -1,12 +1,14 @@
 """The catalog as a JSON file that every later release can open."""
 
+from collections.abc import Hashable
 from pathlib import Path
 from typing import Any, Literal
 
 import msgspec
 
+from dagdocs import causes
 from dagdocs.errors import UserError
-from dagdocs.model import Catalog, Dag, Finding, Publishing, Record, declarations, records_within, rewrite
+from dagdocs.model import Catalog, Dag, Finding, Publishing, Record, declarations, has_holes, records_within, rewrite
 
 VERSION = 1
 _LEFT_OUT = (Publishing.PRIVATE, Publishing.UNDECLARED)
@@ -28,8 +30,24 @@ class _Header(Record, frozen=True):
 def dumps(catalog: Catalog, indent: int = 0) -> str:
     """The manifest, without the fields that are private."""
     public = rewrite(catalog, dict.fromkeys(_LEFT_OUT))
-    encoded = msgspec.json.encode(Manifest(1, public.dags, public.findings, public.files))
+    encoded = msgspec.json.encode(Manifest(1, public.dags, _merged(public), public.files))
     return (msgspec.json.format(encoded, indent=indent) if indent else encoded).decode() + "\n"
+
+
+def _merged(catalog: Catalog) -> tuple[Finding, ...]:
+    """One finding for each cause. Programs look a file's verdict up by `file`, so that is not merged across files."""
+    partial = {(dag.file, dag.id) for dag in catalog.dags if _is_known_to_be_partial(dag)}
+
+    def key(finding: Finding) -> Hashable:
+        is_verdict = finding.is_load_failure or (finding.is_doubt and finding.subject not in partial)
+        return causes.key(finding), finding.file if is_verdict else None
+
+    return causes.merged(catalog.findings, catalog.dags, key)
+
+
+def _is_known_to_be_partial(dag: Dag) -> bool:
+    """Whether a program that looks for the DAG by its id finds it, and sees the doubt in its status."""
+    return dag.status == "partial" and not dag.stand_in and not has_holes(dag.id)
 
 
 def loads(content: str | bytes, name: str = "The file") -> Catalog:
@@ -44,7 +62,7 @@ def loads(content: str | bytes, name: str = "The file") -> Catalog:
         manifest = msgspec.convert(document, Manifest)
     except (ValueError, RecursionError, msgspec.ValidationError) as error:
         raise UserError(f"{name} is not a dagdocs manifest: {error}. Make one with `dagdocs scan --json`.") from None
-    return Catalog(manifest.dags, manifest.findings, manifest.files)
+    return Catalog(manifest.dags, tuple(causes.separate(manifest.findings)), manifest.files)
 
 
 def load(file: Path) -> Catalog:

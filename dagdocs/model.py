@@ -319,6 +319,26 @@ class Finding(Record, frozen=True):
     remedy: Prose[str | None] = None  # a sentence
     # What to declare, as `variables.NAME`, `env.NAME`, `mounts.PATH` or `stubs.MODULE`
     setting: Prose[str | None] = None
+    # What the cause is, if not a line: a missing module or DAG. A rule's findings on one topic are merged.
+    topic: Prose[str | None] = None
+    # Set by `causes.merged`: the other findings of this cause, and the ids of the DAGs that any of them touches
+    also: Plain[tuple[Finding, ...]] = ()
+    dags: Name[tuple[str, ...]] = ()
+
+    @property
+    def origin(self) -> Place:
+        """The line to mend."""
+        return self.cause or Place(self.file, self.line)
+
+    @property
+    def is_shared(self) -> bool:
+        """Whether it comes from code in another file, and the DAG's own file loads all the same."""
+        return self.origin.file != self.file and not self.is_load_failure
+
+    @property
+    def is_advice(self) -> bool:
+        """Whether it only suggests something: nothing is wrong or unknown."""
+        return self.level == "info" and not self.is_doubt and not self.is_load_failure
 
     @property
     def subject(self) -> Subject:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from dagdocs import lint, readers
+from dagdocs import causes, lint, readers
 from dagdocs.model import Catalog
 from dagdocs.settings import Settings
 from dagdocs.sources import Sources, WorkTree
@@ -36,12 +36,12 @@ def scan(settings: Settings, sources: Sources | None = None, progress: Progress 
 def refusal(settings: Settings, reading: readers.Reading) -> str | None:
     """Why `fail_on` forbids publishing the catalog, if it does."""
     level = settings.fail_on
-    findings = (*reading.catalog.findings, *reading.excluded.errors)
+    findings = causes.merged((*reading.catalog.findings, *reading.excluded.errors), reading.catalog.dags)
     grave = [finding for finding in findings if lint.fails([finding], level)]
     if not grave:
         return None
     lines = [f"`fail_on` is {level}, so these findings fail the build:"]
-    lines += [f"  {each.file}:{each.line}: {each.rule}: {each.message}" for each in grave[:_MOST_LISTED]]
+    lines += [f"  {causes.line(each)}" for each in grave[:_MOST_LISTED]]
     if len(grave) > _MOST_LISTED:
         lines.append(f"  and {len(grave) - _MOST_LISTED} more, which `dagdocs lint` lists")
     return "\n".join(lines)

@@ -5,6 +5,7 @@ pytest loads this module in every run, so the rest of dagdocs is imported only o
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Generator, Iterator
 from functools import cached_property
 from pathlib import Path
@@ -64,24 +65,36 @@ def _scan(config: pytest.Config) -> _Scan:
 
 
 class DagFiles(pytest.Collector):
+    """A test for each DAG file, and one for each helper with a finding that touches several."""
+
     def collect(self) -> Iterator[pytest.Item]:
+        from dagdocs import causes
+
         scan = _scan(self.config)
         findings: dict[str, list[Finding]] = {file: [] for file in scan.catalog.files}
-        for finding in scan.catalog.findings:
-            findings.setdefault(finding.file, []).append(finding)
+        for cause in causes.merged(scan.catalog.findings):
+            parts = list(causes.separate([cause]))
+            touches_many = len({each.file for each in parts}) > 1
+            for each in parts:
+                is_helpers = touches_many and each.is_shared and not each.is_doubt
+                findings.setdefault(each.origin.file if is_helpers else each.file, []).append(each)
         unread = {dag.file for dag in scan.catalog.dags if dag.stand_in and dag.status == "partial"}
+        dags = defaultdict(list)
+        for dag in scan.catalog.dags:
+            dags[dag.file].append(dag)
         for file, own in sorted(findings.items()):
+            merged = causes.merged(own, (dag for touched in {each.file for each in own} for dag in dags[touched]))
             path = scan.settings.root / file
             name = path.relative_to(self.config.rootpath).as_posix() if self.config.rootpath in path.parents else file
             yield DagFile.from_parent(
-                self, name=name, nodeid=f"{name}::dagdocs", path=path, findings=own, unread=file in unread
+                self, name=name, nodeid=f"{name}::dagdocs", path=path, findings=merged, unread=file in unread
             )
 
 
 class DagFile(pytest.Item):
     """Fails if the file has a finding at the `fail_on` level or above. One that shows no DAG for a doubt is skipped."""
 
-    def __init__(self, *, findings: list[Finding], unread: bool, **arguments: Any) -> None:
+    def __init__(self, *, findings: tuple[Finding, ...], unread: bool, **arguments: Any) -> None:
         super().__init__(**arguments)
         self.findings = findings
         self.unread = unread

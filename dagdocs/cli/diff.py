@@ -1,17 +1,18 @@
 """`dagdocs diff`: what changed in the DAGs."""
 
 import sys
+from functools import cache
 from urllib.parse import quote
 
 import click
 from msgspec.structs import replace
 
-from dagdocs import pipeline
+from dagdocs import causes, pipeline
 from dagdocs.cli.exclusions import report_exclusions
 from dagdocs.cli.options import progress_bar, reading_options
 from dagdocs.diff import Diff, formats
 from dagdocs.diff.base import against_base
-from dagdocs.model import Catalog
+from dagdocs.model import Catalog, Place
 from dagdocs.settings import Settings, git_top
 from dagdocs.sources.git import GitRepository
 
@@ -96,5 +97,10 @@ def _annotations(changes: Diff, settings: Settings, lines_of: str | None) -> str
         commit = repository.commit(lines_of)
         if not commit:
             raise click.BadParameter(f"git knows no revision {lines_of!r}.", param_hint="--lines-of")
-        findings = [replace(each, line=repository.line_in(commit, each.file, each.line)) for each in findings]
+
+        @cache
+        def in_commit(place: Place) -> Place:
+            return Place(place.file, repository.line_in(commit, place.file, place.line))
+
+        findings = [causes.moved(each, in_commit) for each in findings]
     return as_github(findings).rstrip()

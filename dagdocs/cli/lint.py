@@ -1,16 +1,17 @@
 """`dagdocs lint`."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import click
 from msgspec.structs import replace
 
-from dagdocs import pipeline, readers
+from dagdocs import causes, pipeline, readers
 from dagdocs.cli.exclusions import report_exclusions
 from dagdocs.cli.options import progress_bar, reading_options
 from dagdocs.errors import UserError
 from dagdocs.lint import RULES, baseline, custom, fails, formats
-from dagdocs.model import LEVELS, Catalog, Level
+from dagdocs.model import LEVELS, Finding, Level
 from dagdocs.phrases import plural
 from dagdocs.settings import LintSettings, Settings, git_top
 
@@ -55,8 +56,9 @@ def lint(
         return
     reading = _read(settings)
     catalog = reading.catalog
-    click.echo(_render(catalog, settings, format), nl=False)
-    click.echo(f"{formats.tally(catalog.findings)} in {plural(len(catalog.files), 'file')}.", err=True)
+    findings = causes.merged(catalog.findings, catalog.dags)
+    click.echo(_render(findings, settings, format), nl=False)
+    click.echo(f"{formats.tally(findings)} in {plural(len(catalog.files), 'file')}.", err=True)
     if fails((*catalog.findings, *reading.excluded.errors), fail_on or settings.fail_on or "error"):
         raise SystemExit(1)
 
@@ -88,18 +90,18 @@ def _write_baseline(settings: Settings) -> None:
     if not catalog.files:
         raise UserError(f"There is nothing to accept, so {path} is not written.")
     baseline.write(catalog.findings, path)
-    click.echo(f"Wrote {path}: {formats.tally(catalog.findings).lower()}.", err=True)
+    click.echo(f"Wrote {path}: {formats.tally(causes.merged(catalog.findings)).lower()}.", err=True)
     if not settings.lint.baseline:
         click.echo(f"To use it, pass --baseline {path}, or set lint.baseline in mkdocs.yml.", err=True)
 
 
-def _render(catalog: Catalog, settings: Settings, format: str) -> str:
+def _render(findings: Sequence[Finding], settings: Settings, format: str) -> str:
     if format == "json":
-        return formats.as_json(catalog.findings)
+        return formats.as_json(findings)
     if format == "text":
-        return formats.as_text(formats.relative_to(Path.cwd(), settings.root, catalog.findings))
+        return formats.as_text(formats.relative_to(Path.cwd(), settings.root, findings))
     # GitHub names files from the top of the repository, which the root need not be.
-    findings = formats.relative_to(git_top(settings.root) or settings.root, settings.root, catalog.findings)
+    findings = formats.relative_to(git_top(settings.root) or settings.root, settings.root, findings)
     if format == "github":
         return formats.as_github(findings)
     return formats.as_sarif(findings, custom.all_rules(settings.lint.custom_rules))

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 
 import click
 
-from dagdocs import manifest, pipeline, readers
+from dagdocs import causes, manifest, pipeline, readers
 from dagdocs.cli.exclusions import report_exclusions
 from dagdocs.cli.options import progress_bar, reading_options
 from dagdocs.frameworks import nouns
@@ -66,23 +66,23 @@ def _schedule(dag: Dag) -> str:
 
 
 def _reasons(catalog: Catalog) -> list[str]:
-    """For each file that failed or has a doubt, the first finding that says why."""
+    """For each file that failed or has a doubt, the first finding that says why. Files with one cause share a line."""
     failed = {dag.file for dag in catalog.dags if dag.status == "failed"}
     first: dict[str, Finding] = {}
     for finding in sorted(catalog.findings, key=lambda finding: finding.is_doubt):
         refusal = finding.is_load_failure and finding.file in failed
         if refusal or finding.is_doubt:
             first.setdefault(finding.file, finding)
-    lines = [spelled_out(f"{each.file}:{each.line}: {each.rule}: {each.message}") for each in first.values()]
+    lines = [spelled_out(causes.line(each)) for each in causes.merged(first.values(), catalog.dags)]
     shown, rest = lines[: 2 * _SHOWN], lines[2 * _SHOWN :]
     if rest:
-        shown.append(f"... and {plural(len(rest), 'more file')}.")
+        shown.append(f"... and {plural(len(rest), 'more reason')}.")
     return shown
 
 
 def _summary(catalog: Catalog) -> str:
     statuses: Counter[str] = Counter(dag.status for dag in catalog.dags)
-    levels = Counter(finding.level for finding in catalog.findings)
+    levels = Counter(finding.level for finding in causes.merged(catalog.findings))
     parts = ", ".join(f"{statuses[status]} {status}" for status in _COLOURS if statuses[status])
     files = {dag.file for dag in catalog.dags}
     line = f"{nouns(catalog.dags).count(len(catalog.dags))} in {plural(len(files), 'file')}"

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from typing import TypeVar
 
-from dagdocs import graph
+from dagdocs import causes, graph
 from dagdocs.diff import Affected, DagChange, Diff, picture, wording
 from dagdocs.diff.markdown import MARKER, code, html_code, prose
 from dagdocs.diff.wording import SYMBOLS
@@ -85,8 +85,8 @@ def _folded(findings: Sequence[Finding], noun: str) -> str:
 
 
 def _finding(finding: Finding) -> str:
-    place = code(f"{finding.file}:{finding.line}")
-    return f"- **{finding.level}** {code(finding.rule)} at {place}: {prose(finding.message)}"
+    place, text = causes.place(finding), f"{finding.message} {causes.reach(finding)}".rstrip()
+    return f"- **{finding.level}** {code(finding.rule)} at {code(f'{place.file}:{place.line}')}: {prose(text)}"
 
 
 def _linked(name: str, key: str, links: Links | None) -> str:

@@ -1,8 +1,10 @@
 """Matches findings across two readings, wherever their code has moved."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Sequence
 
+from dagdocs import causes
 from dagdocs.diff.changes import DagChange
 from dagdocs.diff.pairing import Pairing
 from dagdocs.diff.unread import UnreadFiles
@@ -31,16 +33,42 @@ def compare_findings(
     # Without a DAG, only the file says what a finding is about, so it follows a file that has moved and no other.
     stayed = set(base.files) & set(head.files)
     pairing.match(lambda f: (f.file if _dag(f) is None and f.file in stayed else None, identity(f)))
+    # A finding whose level was lowered is neither new nor fixed.
+    pairing.guess(lambda f: (f.rule, f.file, f.dag, f.task, f.message), check=lambda old, new: old.rank < new.rank)
 
     removed = {c.dag.id for c in changes if c.change == "removed" and not c.renamed_to}
     unsure = {c.dag.id for c in changes if c.caveat and (c.unread or c.dag.status != "complete")}
 
     def is_fixed(finding: Finding) -> bool:
-        if unread.after.get(finding.file) == "failed" or finding.dag in unsure:
+        if unread.after.get(finding.file) == "failed":
             return False
-        return finding.level == "error" or finding.dag not in removed
+        if finding.is_load_failure:
+            return True
+        return finding.dag not in unsure and (finding.level == "error" or finding.dag not in removed)
 
-    return _ranked(pairing.new), _ranked(filter(is_fixed, pairing.old))
+    new = _without_inherited(pairing.new, head, base)
+    fixed = _without_inherited(list(filter(is_fixed, pairing.old)), base, head)
+    return causes.merged(_ranked(new), head.dags), causes.merged(_ranked(fixed), base.dags)
+
+
+def _without_inherited(findings: list[Finding], side: Catalog, other: Catalog) -> list[Finding]:
+    """Leaves out the findings of one side whose cause is in shared code that is just as faulty on the other."""
+    if not any(finding.is_shared for finding in findings):
+        return findings
+    ours, theirs = _faulty_lines(side), _faulty_lines(other)
+    return [each for each in findings if not each.is_shared or len(ours[_fault(each)]) > len(theirs[_fault(each)])]
+
+
+def _faulty_lines(catalog: Catalog) -> dict[Hashable, set[int]]:
+    lines: dict[Hashable, set[int]] = defaultdict(set)
+    for finding in catalog.findings:
+        lines[_fault(finding)].add(finding.origin.line)
+    return lines
+
+
+def _fault(finding: Finding) -> Hashable:
+    """What is wrong in a file, on whatever line. A doubt's message tells of its effect, which differs by DAG."""
+    return finding.rule, finding.level, finding.origin.file, finding.remedy if finding.is_doubt else _gist(finding)
 
 
 def _dag(finding: Finding) -> str | None:
@@ -49,10 +77,7 @@ def _dag(finding: Finding) -> str | None:
 
 def _gist(finding: Finding) -> str:
     """The message without places, and without the names that a rename changes."""
-    message = _PLACE.sub("", finding.message)
-    for name in filter(None, (finding.task, finding.dag)):
-        message = message.replace(f"'{name}'", "").replace(f"`{name}`", "")
-    return message
+    return _PLACE.sub("", causes.gist(finding))
 
 
 def _ranked(findings: Iterable[Finding]) -> tuple[Finding, ...]:

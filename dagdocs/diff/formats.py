@@ -5,6 +5,7 @@ from typing import Any
 
 import msgspec
 
+from dagdocs import causes
 from dagdocs.diff import wording
 from dagdocs.diff.changes import DagChange, Diff
 from dagdocs.diff.wording import SYMBOLS
@@ -73,4 +74,5 @@ def _dag_lines(change: DagChange) -> Iterator[str]:
 
 
 def _finding(finding: Finding) -> str:
-    return f"{finding.file}:{finding.line}: {finding.level} {finding.rule}: {finding.message}"
+    place, text = causes.place(finding), f"{finding.message} {causes.reach(finding)}".rstrip()
+    return f"{place.file}:{place.line}: {finding.level} {finding.rule}: {text}"

@@ -2,15 +2,16 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 import msgspec
 
+from dagdocs import causes
 from dagdocs.errors import UserError
-from dagdocs.model import Finding, Record
+from dagdocs.model import Finding, Place, Record
 
-VERSION = 1
+VERSION = 2
 _LINE_NUMBER = re.compile(r"(?<=\bline )\d+|(?<=\.py:)\d+")
 _NAME = re.compile(r"(?<!\w)([`'\"])(.+?)\1(?!\w)")
 
@@ -23,6 +24,7 @@ class Entry(Record, frozen=True):
     message: str
     dag: str | None = None
     task: str | None = None
+    shared: bool = False  # `file` holds the cause, which is accepted in every DAG that it touches
 
     @property
     def subject(self) -> tuple[str, str, str | None, str | None]:
@@ -31,7 +33,7 @@ class Entry(Record, frozen=True):
     @property
     def names(self) -> set[str]:
         """What the message quotes from the repository. The words around that are ours, and may change."""
-        return {name for _, name in _NAME.findall(self.message)} - {self.dag, self.task}
+        return {name for _, name in _NAME.findall(self.message)} - {self.dag, self.task, causes.OWN_NAME}
 
 
 class _Versioned(Record, frozen=True):
@@ -46,23 +48,43 @@ def entry(finding: Finding) -> Entry:
     return Entry(finding.file, finding.rule, _LINE_NUMBER.sub("N", finding.message), finding.dag, finding.task)
 
 
+def shared_entry(finding: Finding) -> Entry:
+    return Entry(finding.origin.file, finding.rule, _LINE_NUMBER.sub("N", causes.gist(finding)), shared=True)
+
+
 def new_findings(findings: Iterable[Finding], path: Path) -> list[Finding]:
-    """Each entry accepts one finding on its subject: the one with its message, or else one with its names."""
+    """Those that the baseline does not accept."""
+    entries, findings = read(path), list(findings)
+    left = _unaccepted([entry(each) for each in findings], [each for each in entries if not each.shared])
+    new = [findings[index] for index in left]
+    lines = _shared_lines(new)
+    left = _unaccepted([shared for _, shared in lines], [each for each in entries if each.shared])
+    new_lines = {lines[index] for index in left}
+    return [each for each in new if not each.is_shared or (each.origin, shared_entry(each)) in new_lines]
+
+
+def _shared_lines(findings: Iterable[Finding]) -> list[tuple[Place, Entry]]:
+    """Each fault in shared code once, however many DAGs it touches."""
+    return list(dict.fromkeys((each.origin, shared_entry(each)) for each in findings if each.is_shared))
+
+
+def _unaccepted(found: list[Entry], entries: list[Entry]) -> list[int]:
+    """Positions in `found`. Each entry accepts one on its subject: the one with its message, or else with its names."""
     accepted = defaultdict(list)
-    for each in read(path):
+    for each in entries:
         accepted[each.subject].append(each)
 
-    def take(found: Entry, fits: Callable[[Entry, Entry], bool]) -> bool:
-        entries = accepted[found.subject]
-        match = next((each for each in entries if fits(each, found)), None)
+    def take(new: Entry, fits: Callable[[Entry, Entry], bool]) -> bool:
+        candidates = accepted[new.subject]
+        match = next((each for each in candidates if fits(each, new)), None)
         if match:
-            entries.remove(match)
+            candidates.remove(match)
         return match is not None
 
-    new = list(findings)
+    left = list(range(len(found)))
     for fits in (Entry.__eq__, _reworded):
-        new = [finding for finding in new if not take(entry(finding), fits)]
-    return new
+        left = [index for index in left if not take(found[index], fits)]
+    return left
 
 
 def _reworded(old: Entry, new: Entry) -> bool:
@@ -82,10 +104,12 @@ def read(path: Path) -> list[Entry]:
         raise UserError(f"{path} is not a lint baseline: {error}.") from error
 
 
-def write(findings: Iterable[Finding], path: Path) -> None:
+def write(findings: Sequence[Finding], path: Path) -> None:
     if path.is_file() and path.stat().st_size:
         read(path)  # refuses to overwrite anything but a baseline
-    entries = sorted(map(entry, findings), key=msgspec.json.encode)
+    entries = [entry(each) for each in findings if not each.is_shared]
+    entries += [shared for _, shared in _shared_lines(findings)]
+    entries.sort(key=msgspec.json.encode)
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(msgspec.json.format(msgspec.json.encode(_Baseline(VERSION, entries))) + b"\n")

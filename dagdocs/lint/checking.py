@@ -26,7 +26,7 @@ def check(catalog: Catalog, settings: Settings, sources: Sources | None = None) 
             found += _apply(rule, repository)
     findings = []
     for finding in sorted(set(found), key=_order):
-        level = selection.level(finding.rule, finding.file)
+        level = selection.level(finding)
         if level and not suppressions.cover(finding):
             findings.append(replace(finding, level=level))
     if settings.lint.baseline:
@@ -55,12 +55,15 @@ def _apply(rule: Rule, repository: Repository) -> Iterator[Finding]:
 
 
 def _finding(rule: Rule, dag: Dag, problem: Problem) -> Finding:
-    place = (problem.task and problem.task.place) or Place(dag.file, dag.line)
+    place = problem.place or (problem.task and problem.task.place) or Place(dag.file, dag.line)
     line, cause = place.line, None
-    if place.file != dag.file:  # the task is made by a helper in another file
-        line, cause = dag.line, place
+    if place.file != dag.file:  # a helper, or a template
+        made_at = problem.task and problem.task.place
+        line, cause = made_at.line if made_at and made_at.file == dag.file else dag.line, place
     task = problem.task.id if problem.task else None
-    return Finding(rule.id, rule.level, dag.file, line, dag.id, problem.message, task, cause, problem.remedy)
+    level = "info" if problem.advice else rule.level
+    message, remedy = problem.message, problem.remedy
+    return Finding(rule.id, level, dag.file, line, dag.id, message, task, cause, remedy, topic=problem.topic)
 
 
 def _order(finding: Finding) -> tuple[str, int, str, str]:

@@ -61,7 +61,8 @@ def _masked(problem: object) -> Problem:
 
     if not isinstance(problem, Problem):
         raise TypeError(f"a rule must yield dagdocs.lint.Problem, not {type(problem).__name__}")
-    return replace(problem, message=mask(problem.message), remedy=problem.remedy and mask(problem.remedy))
+    remedy, topic = problem.remedy and mask(problem.remedy), problem.topic and mask(problem.topic)
+    return replace(problem, message=mask(problem.message), remedy=remedy, topic=topic)
 
 
 def _explain(error: Exception, file: Path) -> str:

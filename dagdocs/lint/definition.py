@@ -8,18 +8,24 @@ from msgspec import Struct
 
 from dagdocs.frameworks import noun
 from dagdocs.lint.repository import Repository
-from dagdocs.model import Dag, Level, Task
+from dagdocs.model import Dag, Level, Place, Task
 
 
 class Problem(Struct, frozen=True):
     """What a rule yields. It is reported at the task, if there is one, and else at the DAG.
 
     A message should hold no dates, counts or line numbers, so that a diff and a baseline can match it.
+
+    Problems with one cause become one finding. The cause is `topic` if that is given, such as the id of a missing DAG.
+    Otherwise it is the line, `place` or else the task's, with the message less the names of the DAG and the task.
     """
 
     message: str
     task: Task | None = None
     remedy: str | None = None
+    place: Place | None = None  # the line to mend, if it is not the one that makes the task or DAG
+    topic: str | None = None
+    advice: bool = False  # it may well be meant, so it is `info` unless the settings give the rule a level
 
 
 Check = Callable[[Dag, Repository], Iterable[Problem]]

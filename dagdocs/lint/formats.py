@@ -1,7 +1,7 @@
 """Findings as text, JSON, GitHub annotations and SARIF."""
 
 import json
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -10,13 +10,15 @@ from urllib.parse import quote
 import msgspec
 from click import style
 
-from dagdocs import __version__
+from dagdocs import __version__, causes
 from dagdocs.lint import baseline
 from dagdocs.lint.definition import Rule
 from dagdocs.model import LEVELS, Finding, Place
-from dagdocs.phrases import plural, spelled_out
+from dagdocs.phrases import listing, plural, spelled_out
 from dagdocs.sources import digest
 
+_MOST_FILES, _MOST_LINES = 5, 20  # named in a text; JSON has them all
+_MOST_RELATED = 100  # GitHub shows no more
 _COLOURS = {"error": "red", "warning": "yellow", "info": "blue"}
 _GITHUB_LEVELS = {"error": "error", "warning": "warning", "info": "notice"}
 _SARIF_LEVELS = {"error": "error", "warning": "warning", "info": "note"}
@@ -30,17 +32,11 @@ _GITHUB_PROPERTY = _GITHUB_DATA | str.maketrans({":": "%3A", ",": "%2C"})
 def relative_to(folder: Path, root: Path, findings: Sequence[Finding]) -> list[Finding]:
     """The findings with their files named from `folder`, where they lie inside it."""
 
-    def rename(file: str) -> str:
-        return (root / file).relative_to(folder).as_posix() if (root / file).is_relative_to(folder) else file
+    def rename(place: Place) -> Place:
+        path = root / place.file
+        return Place(path.relative_to(folder).as_posix(), place.line) if path.is_relative_to(folder) else place
 
-    return [
-        msgspec.structs.replace(
-            finding,
-            file=rename(finding.file),
-            cause=finding.cause and Place(rename(finding.cause.file), finding.cause.line),
-        )
-        for finding in findings
-    ]
+    return [causes.moved(finding, rename) for finding in findings]
 
 
 def as_text(findings: Sequence[Finding]) -> str:
@@ -60,10 +56,14 @@ def as_json(findings: Sequence[Finding]) -> str:
 
 def as_github(findings: Sequence[Finding]) -> str:
     """Errors come first, because GitHub shows only so many annotations."""
-    return "".join(
-        f"::{_GITHUB_LEVELS[finding.level]} file={finding.file.translate(_GITHUB_PROPERTY)},line={finding.line},"
+    return "".join(map(_annotation, sorted(findings, key=lambda finding: finding.rank)))
+
+
+def _annotation(finding: Finding) -> str:
+    place = causes.place(finding)
+    return (
+        f"::{_GITHUB_LEVELS[finding.level]} file={place.file.translate(_GITHUB_PROPERTY)},line={place.line},"
         f"title={finding.rule.translate(_GITHUB_PROPERTY)}::{_paragraph(finding).translate(_GITHUB_DATA)}\n"
-        for finding in sorted(findings, key=lambda finding: finding.rank)
     )
 
 
@@ -72,7 +72,9 @@ def as_sarif(findings: Sequence[Finding], rules: Mapping[str, Rule]) -> str:
     seen: Counter[str] = Counter()
     results = []
     for finding in findings:
-        identity = digest(msgspec.json.encode(baseline.entry(finding).subject))
+        # Whichever DAG comes first, a finding in shared code stays the same alert.
+        entry = baseline.shared_entry(finding) if finding.also and finding.is_shared else baseline.entry(finding)
+        identity = digest(msgspec.json.encode(entry.subject))
         seen[identity] += 1
         results.append(_sarif_result(finding, f"{identity}:{seen[identity]}"))
     run = {"tool": {"driver": driver}, "results": results}
@@ -81,7 +83,8 @@ def as_sarif(findings: Sequence[Finding], rules: Mapping[str, Rule]) -> str:
 
 
 def _text_lines(finding: Finding) -> Iterator[str]:
-    place = style(f"{spelled_out(finding.file)}:{finding.line}:", bold=True)
+    shown_at = causes.place(finding)
+    place = style(f"{spelled_out(shown_at.file)}:{shown_at.line}:", bold=True)
     level = style(finding.level, fg=_COLOURS[finding.level])
     message, *details = map(spelled_out, _paragraph(finding).splitlines() or [""])
     yield f"{place} {level} [{finding.rule}] {message}"
@@ -89,11 +92,27 @@ def _text_lines(finding: Finding) -> Iterator[str]:
 
 
 def _paragraph(finding: Finding) -> str:
-    # One factory line makes the same finding in many DAGs, so a task's finding needs the DAG's id.
+    reach = causes.reach(finding)
+    # One factory line makes tasks in many DAGs, so a task's finding needs the DAG's id.
     named = finding.dag is None or finding.dag == finding.file or f"`{finding.dag}`" in finding.message
-    message = finding.message if named else f"{finding.dag}: {finding.message}"
-    cause = f"The cause is at {finding.cause.file}:{finding.cause.line}." if finding.cause else None
-    return "\n".join(filter(None, [message, cause, finding.remedy]))
+    is_about_all = len(finding.dags) > 1 and not finding.task
+    message = finding.message if named or is_about_all else f"{finding.dag}: {finding.message}"
+    where = None
+    if others := causes.origins(finding)[1:]:
+        where = f"Also at {lines_of(others)}."
+    elif finding.cause and not finding.also:
+        where = f"The cause is at {finding.cause.file}:{finding.cause.line}."
+    return "\n".join(filter(None, [message, where, reach, finding.remedy]))
+
+
+def lines_of(places: Sequence[Place]) -> str:
+    """As in `a.py:3, 8; b.py:1`."""
+    lines: dict[str, list[str]] = defaultdict(list)
+    for place in sorted(places, key=lambda place: (place.file, place.line)):
+        lines[place.file].append(str(place.line))
+    files = [f"{file}:{listing(numbers, _MOST_LINES, str)}" for file, numbers in lines.items()]
+    rest = len(files) - _MOST_FILES
+    return "; ".join(files[:_MOST_FILES]) + (f" and in {plural(rest, 'more file')}" if rest > 0 else "")
 
 
 def _sarif_rule(rule: Rule) -> dict[str, Any]:
@@ -109,12 +128,15 @@ def _sarif_rule(rule: Rule) -> dict[str, Any]:
 
 
 def _sarif_result(finding: Finding, fingerprint: str) -> dict[str, Any]:
+    place = causes.place(finding)
+    touched = (Place(each.file, each.line) for each in (finding, *finding.also))
+    related = [each for each in dict.fromkeys([*causes.origins(finding), *touched]) if each != place]
     return {
         "ruleId": finding.rule,
         "level": _SARIF_LEVELS[finding.level],
         "message": {"text": _paragraph(finding).translate(_SARIF_TEXT)},
-        "locations": [_sarif_location(Place(finding.file, finding.line))],
-        "relatedLocations": [_sarif_location(finding.cause)] if finding.cause else [],
+        "locations": [_sarif_location(place)],
+        "relatedLocations": [_sarif_location(each) for each in related[:_MOST_RELATED]],
         "partialFingerprints": {"dagdocs/v1": fingerprint},
     }
 

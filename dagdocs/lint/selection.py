@@ -29,6 +29,7 @@ class Selection:
         self._selected = set(settings.select or rules)
         self._levels = {id: rule.level for id, rule in rules.items()} | settings.levels
         self._levels |= dict.fromkeys(settings.ignore, "off")
+        self._configured = {*settings.levels, *settings.ignore}
         self._per_path = [(_matcher(pattern), levels) for pattern, levels in settings.per_path.items()]
 
     def needs(self, rule: str) -> bool:
@@ -36,10 +37,13 @@ class Selection:
         blocks = (self._levels, *(levels for _, levels in self._per_path))
         return rule in self._selected and any(levels.get(rule, "off") != "off" for levels in blocks)
 
-    def level(self, rule: str, file: str) -> Level | None:
+    def level(self, finding: Finding) -> Level | None:
+        rule, file = finding.rule, finding.file
         if rule not in self._selected:
             return None
         level = self._levels[rule]
+        if finding.is_advice and rule not in self._configured:
+            level = "info"
         for matches, levels in self._per_path:
             if (rule in levels or (ALL in levels and level != "off")) and matches(file):
                 level = levels.get(rule) or levels[ALL]

@@ -100,7 +100,7 @@ class Site:
     @property
     def _counts(self) -> str:
         catalog = self._reading.catalog
-        levels: Counter[str] = Counter(finding.level for finding in catalog.findings)
+        levels: Counter[str] = Counter(finding.level for finding in self.survey.merged_findings)
         counts = [plural(levels[level], level) for level in ("error", "warning")]
         return f"{self.survey.nouns.count(sum(not dag.stand_in for dag in catalog.dags))}, {', '.join(counts)}"
 

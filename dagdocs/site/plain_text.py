@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
-from dagdocs import schedules
+from dagdocs import causes, schedules
 from dagdocs.model import Argument, Task, Unknown
 from dagdocs.phrases import capital, one_line, spelled_out
 from dagdocs.redaction import unindented
@@ -87,7 +87,7 @@ def _top(view: DagView) -> Iterator[str]:
 
 def _findings(view: DagView) -> Iterator[str]:
     for each in view.findings:
-        advice = _sentence(f"{each.message} {each.remedy or ''}")
+        advice = _sentence(" ".join(filter(None, (each.message, causes.reach(each), each.remedy))))
         yield f"- {each.level} {_code(each.rule)} at {_code(f'{each.file}:{each.line}')}: {advice}"
 
 

@@ -10,7 +10,7 @@ from urllib.parse import quote
 import jinja2
 from markupsafe import Markup, escape
 
-from dagdocs import schedules
+from dagdocs import causes, schedules
 from dagdocs.errors import UserError
 from dagdocs.frameworks import Nouns
 from dagdocs.model import Record, Unknown
@@ -141,7 +141,7 @@ def _environment(overrides: tuple[tuple[str, str], ...]) -> jinja2.Environment:
         ticks=_ticks,
     )
     environment.tests["unknown"] = lambda value: isinstance(value, Unknown)
-    environment.globals.update(anchor=anchor, fragment=fragment)
+    environment.globals.update(anchor=anchor, fragment=fragment, causes=causes)
     return environment
 
 

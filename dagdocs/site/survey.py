@@ -2,15 +2,15 @@
 
 import posixpath
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from functools import cached_property
 
 from msgspec.structs import replace
 
-from dagdocs import schedules
+from dagdocs import causes, schedules
 from dagdocs.frameworks import FRAMEWORKS, nouns
 from dagdocs.lineage import AssetUse, Lineage, walks
-from dagdocs.model import Catalog, Dag, Finding, Record, Schedule, Subject
+from dagdocs.model import Catalog, Dag, Finding, Level, Record, Schedule, Subject
 from dagdocs.site import prose
 
 Node = str | AssetUse
@@ -59,9 +59,14 @@ class Survey:
         for dag in self.dags:
             self.by_file[dag.file].append(dag)
         self._findings: dict[Subject, list[Finding]] = defaultdict(list)
+        self._causes: dict[tuple[Subject, Level], set[Hashable]] = defaultdict(set)
         for finding in sorted(catalog.findings, key=lambda finding: finding.rank):
             self._findings[finding.subject].append(finding)
-        self._levels = Counter((finding.subject, finding.level) for finding in catalog.findings)
+            self._causes[finding.subject, finding.level].add(causes.key(finding))
+
+    @cached_property
+    def merged_findings(self) -> tuple[Finding, ...]:
+        return causes.merged(self.catalog.findings, self.dags)
 
     @cached_property
     def cards(self) -> dict[str, Card]:
@@ -87,18 +92,21 @@ class Survey:
         above = posixpath.dirname(posixpath.commonpath(list(folders.values()) or [""]))
         return {key: folder.removeprefix(f"{above}/") or "." for key, folder in folders.items()}
 
-    def findings(self, dag: Dag, most_of_file: int) -> list[Finding]:
-        """The DAG's own findings and those of its file, gravest first."""
+    def findings(self, dag: Dag, most_of_file: int) -> tuple[Finding, ...]:
+        """The DAG's own findings and those of its file, merged, gravest first."""
         itself, its_file = dag.subjects
         found = self._findings.get(itself, []) + self._findings.get(its_file, [])[:most_of_file]
-        return sorted(found, key=lambda finding: finding.rank)
+        return causes.merged(sorted(found, key=lambda finding: finding.rank))
 
     def health(self, dag: Dag) -> Health:
-        errors = sum(self._levels[subject, "error"] for subject in dag.subjects)
-        warnings = sum(self._levels[subject, "warning"] for subject in dag.subjects)
+        errors, warnings = self._count(dag, "error"), self._count(dag, "warning")
         if dag.status == "failed":  # even if the finding that says so is silenced
             errors = max(errors, 1)
         return Health(errors, warnings, dag.status == "partial")
+
+    def _count(self, dag: Dag, level: Level) -> int:
+        own, of_file = (self._causes[subject, level] for subject in dag.subjects)
+        return len(own - of_file) + len(of_file)
 
     def pick(self, keys: Iterable[str]) -> tuple[Card, ...]:
         return tuple(self.cards[key] for key in keys)

@@ -5,6 +5,7 @@ from urllib.parse import quote
 
 from markupsafe import Markup
 
+from dagdocs import causes
 from dagdocs.diff import DagChange
 from dagdocs.frameworks import FRAMEWORKS, Framework
 from dagdocs.model import Dag, Finding, Run
@@ -30,7 +31,7 @@ class DagView(View, frozen=True):
     summary: str
     schedule: str
     health: Health
-    findings: tuple[Finding, ...]
+    findings: tuple[Finding, ...]  # merged
     upstream: Side
     downstream: Side
     references: dict[str, References]
@@ -48,7 +49,7 @@ class DagView(View, frozen=True):
 
     @property
     def tasks(self) -> Tasks:
-        return Tasks(self.dag, self.references, self.findings, self.runs)
+        return Tasks(self.dag, self.references, tuple(causes.separate(self.findings)), self.runs)
 
     @property
     def long_doc(self) -> bool:
@@ -99,7 +100,7 @@ def dag_view(dag: Dag, survey: Survey, docs: TeamDocs) -> DagView:
         survey.summaries[dag.key],
         survey.cards[dag.key].schedule,
         survey.health(dag),
-        tuple(survey.findings(dag, _MOST_FILE_FINDINGS)),
+        survey.findings(dag, _MOST_FILE_FINDINGS),
         dependencies.upstream(dag, survey),
         dependencies.downstream(dag, survey),
         references(dag, survey),

@@ -8,12 +8,10 @@ from dagdocs.model import Finding, Level, Record, Subject
 from dagdocs.site.page import View
 from dagdocs.site.survey import Card, Survey
 
-_MOST_DAGS = 3  # named for a finding about their whole file
-
 
 class Case(Record, frozen=True):
     finding: Finding
-    cards: tuple[Card, ...]  # its DAG, or the first of those in its file
+    cards: tuple[Card, ...]  # the DAGs that it touches
 
 
 class RuleReport(Record, frozen=True):
@@ -39,8 +37,10 @@ def health_view(survey: Survey) -> HealthView:
         keys.setdefault(itself, [dag.key])  # of namesakes, the first
         keys[its_file].append(dag.key)
     cases = defaultdict(list)
-    for finding in sorted(survey.catalog.findings, key=lambda each: (each.rank, each.rule)):
-        cases[finding.rule].append(Case(finding, survey.pick(keys[finding.subject][:_MOST_DAGS])))
+    for finding in sorted(survey.merged_findings, key=lambda each: (each.rank, each.rule)):
+        subjects = dict.fromkeys(each.subject for each in (finding, *finding.also))
+        touched = dict.fromkeys(key for subject in subjects for key in keys[subject])
+        cases[finding.rule].append(Case(finding, survey.pick(touched)))
     counts = dict.fromkeys(["healthy", "has errors", "has warnings", "partial"], 0)
     for dag in survey.dags:
         for label in survey.health(dag).labels:
