@@ -38,7 +38,11 @@ def leaves(value, path=()):
 def test_every_key_and_value_of_the_manifest_survives():
     stored = json.loads(MANIFEST.read_bytes())
     jsonschema.validate(stored, manifest.schema())
-    assert set(leaves(stored)) - set(leaves(json.loads(manifest.dumps(manifest.load(MANIFEST))))) == set()
+    written = json.loads(manifest.dumps(manifest.load(MANIFEST)))
+    separate = [each for finding in written["findings"] for each in (finding, *finding.pop("also", ()))]
+    kept = [{key: value for key, value in each.items() if key != "dags"} for each in separate]
+    assert sorted(kept, key=repr) == sorted(stored.pop("findings"), key=repr)
+    assert set(leaves(stored)) - set(leaves(written)) == set()
 
 
 def test_every_entry_of_the_baseline_survives():
@@ -48,7 +52,8 @@ def test_every_entry_of_the_baseline_survives():
 def test_the_baseline_accepts_all_that_it_accepted(run):
     """A later release may find faults of other kinds, or in other tasks."""
 
-    def accepted_subjects_among(findings):
+    def accepted_subjects_among(merged):
+        findings = [each for finding in merged for each in (finding, *finding.get("also", ()))]
         subjects = {(each["file"], each["rule"], each.get("dag"), each.get("task")) for each in findings}
         return subjects & {entry.subject for entry in baseline.read(BASELINE)}
 

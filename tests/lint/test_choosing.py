@@ -13,7 +13,7 @@ from tests.builders import catalog, dag, task, write
 
 
 def finding(rule="parse-time-io", file="dags/a.py", line=1, message="It reads.", **fields):
-    return Finding(rule, "info", file, line, None, message, **fields)
+    return Finding(rule, "warning", file, line, None, message, **fields)
 
 
 @pytest.fixture
@@ -104,7 +104,7 @@ def test_a_version_1_baseline_accepts_a_fault_in_any_words(check, message, is_ne
 
 
 @pytest.mark.parametrize(
-    ("text", "cause"), [(None, "does not exist"), ("<<<<<<<", "not a lint baseline"), ('{"version": 2}', "Upgrade")]
+    ("text", "cause"), [(None, "does not exist"), ("<<<<<<<", "not a lint baseline"), ('{"version": 3}', "Upgrade")]
 )
 def test_a_bad_baseline_is_refused(check, text, cause):
     with pytest.raises(UserError, match=cause):

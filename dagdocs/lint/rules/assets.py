@@ -45,4 +45,5 @@ def asset_without_producer(dag: Dag, repository: Repository) -> Iterator[Problem
             f"`{dag.id}` is scheduled on the {'alias' if asset.alias else 'asset'} `{name}`, which no task updates.",
             remedy=repository.produced_assets.hint(name)
             or "Add it to a task's `outlets`, with the same name and URI, or to `lint.external_assets`.",
+            topic=name,
         )
