@@ -51,7 +51,8 @@ def merged(
 
     def merge(group: list[Finding]) -> Finding:
         subjects = dict.fromkeys(each.subject for each in group)
-        touched = dict.fromkeys(id for subject in subjects for id in ids[subject])
+        # As a stand-in does, a file whose DAGs are not shown goes by its path.
+        touched = dict.fromkeys(id for file, dag in subjects for id in ids.get((file, dag), [dag or file]) if ids)
         return replace(group[0], also=tuple(group[1:]), dags=tuple(touched))
 
     return tuple(merge(group) if len(group) > 1 else group[0] for group in groups.values())
