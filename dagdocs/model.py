@@ -154,6 +154,8 @@ class Schedule(Record, frozen=True):
     text: Prose[str | None] = None
     alternatives: Plain[tuple[Schedule, ...]] = ()  # what a conditional schedule may be
     anchors: Name[tuple[str, ...]] = ()  # crons that fire when the interval does, if a start date fixes that
+    both_days: Plain[bool] = False  # a day must match both day fields of a cron, and not just one
+    lag: Plain[float | None] = 0  # seconds by which a run's logical date precedes its start; null if that is unknown
 
 
 class Link(Record, frozen=True):

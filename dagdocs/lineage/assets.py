@@ -1,10 +1,10 @@
 """Which tasks write each asset and which DAGs it starts, with references resolved as Airflow resolves them."""
 
 from collections.abc import Iterable, Iterator
-from urllib.parse import parse_qsl, urlencode, urlsplit
 
 from msgspec import Struct
 
+from dagdocs.frameworks.airflow.uris import normalised
 from dagdocs.model import Asset, AssetCondition, Dag, Schedule
 
 Identity = tuple[str, str, str]  # kind, name, URI
@@ -82,21 +82,9 @@ def _mentions(dag: Dag) -> Iterator[tuple[str, str, Asset]]:
 
 def _identity(asset: Asset) -> Identity:
     kind = ("uncertain " if asset.uncertain else "") + ("alias" if asset.alias else "asset")
-    uri = _normalise(asset.uri or "")
+    uri = normalised(asset.uri or "")
     name = uri if asset.name == asset.uri else asset.name  # an asset without a name is named by its URI
     return kind, name or "", uri
-
-
-def _normalise(uri: str) -> str:
-    """Airflow ignores a scheme's case, trailing slashes, the order of a query, and a fragment."""
-    try:
-        parts = urlsplit(uri)
-    except ValueError:
-        return uri
-    if not parts.scheme or parts.scheme.startswith("x-"):
-        return uri
-    query = urlencode(sorted(parse_qsl(parts.query)))
-    return parts._replace(path=parts.path.rstrip("/") or "/", query=query, fragment="").geturl()
 
 
 def _with_unique_labels(uses: dict[Identity, AssetUse]) -> dict[str, AssetUse]:

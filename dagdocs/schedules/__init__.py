@@ -1,9 +1,9 @@
 """What a schedule means: whether it is valid, how it reads in English, and when it starts runs."""
 
 from dagdocs.schedules.clock import today
-from dagdocs.schedules.cron import problem
+from dagdocs.schedules.cron import never_fires, problem
 from dagdocs.schedules.english import describe, duration
-from dagdocs.schedules.timing import Mismatch, count_runs, day_starts, mismatch, week_starts
+from dagdocs.schedules.timing import Mismatch, count_runs, day_starts, mismatch, week_starts, zone_of
 
 __all__ = [
     "Mismatch",
@@ -12,7 +12,9 @@ __all__ = [
     "describe",
     "duration",
     "mismatch",
+    "never_fires",
     "problem",
     "today",
     "week_starts",
+    "zone_of",
 ]

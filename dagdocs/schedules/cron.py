@@ -7,9 +7,11 @@ from functools import cache
 from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 LAST = -1  # as a day of the month, or as the n of "the nth Friday"
 
+_LEAP_YEAR = 2024
 _NOT_CRON = ("@once", "@continuous")
 _AIRFLOW_PRESETS = {"@quarterly": "0 0 1 */3 *"}  # croniter knows the others
 _RANDOM_FIELD = re.compile(r"(?:^|[\s,])r(?![a-z])", re.IGNORECASE)
@@ -24,16 +26,24 @@ class Days(Struct, frozen=True):
     nearest_weekday: bool = False  # each day of the month moves to the nearest of Monday to Friday
     months: tuple[int, ...] = ()
     years: tuple[int, ...] = ()
+    both: bool = False  # a day must match both day fields
 
     @property
     def either(self) -> bool:
         """Whether a day needs to match only one of the two day fields."""
-        return bool(self.of_month and self.of_week) and not self.nearest_weekday
+        return bool(self.of_month and self.of_week) and not (self.nearest_weekday or self.both)
 
     @property
     def weekly(self) -> bool:
         """Whether every week is the same."""
         return self == Days(of_week=self.of_week)
+
+    @property
+    def impossible(self) -> bool:
+        """Whether it only names dates such as 30 February."""
+        if not (self.of_month and self.months) or self.either or self.nearest_weekday:
+            return False
+        return min(self.of_month) > max(monthrange(_LEAP_YEAR, month)[1] for month in self.months)
 
     def __contains__(self, day: date) -> bool:
         if (self.months and day.month not in self.months) or (self.years and day.year not in self.years):
@@ -85,7 +95,7 @@ def problem(expression: str) -> str | None:
 
 
 @cache
-def parse(expression: str) -> Cron | None:
+def parse(expression: str, both_days: bool = False) -> Cron | None:
     """None if the expression is invalid, or picks its times at random."""
     if expression in _COMMON:
         return _COMMON[expression]
@@ -104,7 +114,15 @@ def parse(expression: str) -> Cron | None:
     )
     nearest = bool(getattr(parsed, "nearest_weekday", None))  # older releases of croniter have no `W`
     days = Days(of_month, () if nth else of_week, tuple(nth), nearest, months, years)
+    if both_days and days.either:
+        days = replace(days, both=True)
     return Cron(seconds or tuple(range(60)), minutes or tuple(range(60)), hours or tuple(range(24)), _simplest(days))
+
+
+def never_fires(expression: str) -> bool:
+    fields = expression.split()
+    names_a_date = len(fields) >= 5 and "*" not in fields[2:4]  # spares most crons the parsing
+    return names_a_date and (cron := parse(expression)) is not None and cron.days.impossible
 
 
 # The presets that most DAGs use, so that most runs never pay for importing croniter.

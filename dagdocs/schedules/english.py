@@ -107,13 +107,13 @@ def _condition(condition: AssetCondition) -> str:
 
 
 def _crons(schedule: Schedule) -> str:
-    phrase = ", and ".join(map(_cron, schedule.crons))
+    phrase = ", and ".join(_cron(cron, schedule.both_days) for cron in schedule.crons)
     return f"{phrase} ({schedule.timezone})" if phrase and schedule.timezone else phrase
 
 
 @cache
-def _cron(expression: str) -> str:
-    cron = parse(expression)
+def _cron(expression: str, both_days: bool) -> str:
+    cron = parse(expression, both_days)
     if cron is None:
         return f"{'invalid cron' if problem(expression) else 'on the cron'} expression {expression}"
     days, rhythm = _days(cron.days), _rhythm(cron)

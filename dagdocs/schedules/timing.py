@@ -105,12 +105,21 @@ def mismatch(waiting: Schedule, awaited: Schedule, offset: float | Unknown) -> M
         return "sometimes" if "sometimes" in verdicts else "always"
     if "timetable" in (waiting.kind, awaited.kind):
         return None
+    if waiting.lag is None or awaited.lag is None:
+        return None
     ours, theirs = _ticks(waiting), _ticks(awaited)
     if ours and theirs:
-        return _between_crons(ours, theirs, offset)
-    if (ours or waiting.seconds) and awaited.kind == "assets" and not (awaited.crons or awaited.seconds):
+        return _between_crons(ours, theirs, offset + waiting.lag - awaited.lag)
+    if (ours or waiting.seconds) and _follows_assets_alone(awaited):
+        return "always"
+    if (theirs or awaited.seconds) and _follows_assets_alone(waiting):
         return "always"
     return None if _rhythms_can_agree(ours or waiting.seconds, theirs or awaited.seconds) else "sometimes"
+
+
+def _follows_assets_alone(schedule: Schedule) -> bool:
+    """Such a run is dated by the moment of its trigger, which no clock hits."""
+    return schedule.kind == "assets" and not (schedule.crons or schedule.seconds or schedule.text)
 
 
 def _between_crons(ours: _Ticks, theirs: _Ticks, offset: float) -> Mismatch | None:
@@ -142,8 +151,8 @@ def _rhythms_can_agree(ours: _Ticks | float | None, theirs: _Ticks | float | Non
 
 def _ticks(schedule: Schedule) -> _Ticks | None:
     written = schedule.crons or schedule.anchors
-    crons = tuple(cron for cron in map(parse, written) if cron)
-    zone = _zone(schedule.timezone or "UTC")
+    crons = tuple(cron for text in written if (cron := parse(text, schedule.both_days)))
+    zone = zone_of(schedule.timezone or "UTC")
     return _Ticks(crons, zone) if crons and zone and len(crons) == len(written) else None
 
 
@@ -153,7 +162,7 @@ def _firing_days(days: Days, weekly: bool) -> list[date]:
 
 
 @cache
-def _zone(name: str) -> tzinfo | None:
+def zone_of(name: str) -> tzinfo | None:
     if name.upper() in ("UTC", "ETC/UTC", "+00:00"):
         return UTC
     try:

@@ -71,9 +71,9 @@ def _regexp(line: str, top: str) -> _Rule:
 
 
 def _glob(line: str, folder: str) -> _Rule:
-    from pathspec import PathSpec
+    from pathspec import GitIgnoreSpec
 
-    spec = PathSpec.from_lines("gitignore", [line] if line.strip() != "/" else [])
+    spec = GitIgnoreSpec.from_lines([line] if line.strip() != "/" else [])
     anchored = "/" in line.rstrip("/")
 
     def rule(path: str, is_folder: bool) -> bool | None:

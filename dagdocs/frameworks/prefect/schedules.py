@@ -1,7 +1,7 @@
 """Prefect's clocks and schedules, as the model's `Schedule`."""
 
 from collections.abc import Iterable
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 
 from msgspec.structs import replace
 
@@ -20,23 +20,32 @@ def unknown(value: Value) -> Schedule:
     return Schedule("unknown", text=values.unknown(value).unknown)
 
 
-def cron(expression: Value, timezone: Value = None) -> Schedule:
+def cron(expression: Value, timezone: Value = None, day_or: Value = True) -> Schedule:
     if type(expression) is OneOf:
-        return one_of((cron(option, timezone) for option in expression.options), expression.cause.reason)
+        return one_of((cron(option, timezone, day_or) for option in expression.options), expression.cause.reason)
     if isinstance(expression := unwrap(expression), str):
-        return Schedule("cron", (expression,), timezone=zone_name(timezone))
+        return Schedule("cron", (expression,), timezone=zone_name(timezone), both_days=day_or is False)
     return NONE if expression is None else unknown(expression)
 
 
-def interval(length: Value, timezone: Value = None) -> Schedule:
-    """`timezone` may be the moment from which the intervals count."""
+def interval(length: Value, start: Value = None, timezone: Value = None) -> Schedule:
+    """The intervals count from `start`, in its own zone unless another is given."""
     if type(length) is OneOf:
-        return one_of((interval(option, timezone) for option in length.options), length.cause.reason)
+        return one_of((interval(option, start, timezone) for option in length.options), length.cause.reason)
     seconds = length.total_seconds() if isinstance(length, timedelta) else length
     if isinstance(seconds, int | float):
-        anchors = _anchors(seconds, unwrap(timezone))
-        return Schedule("interval", seconds=float(seconds), timezone=zone_name(timezone), anchors=anchors)
+        anchors = _anchors(seconds, unwrap(start) if timezone is None else _in_zone(unwrap(start), timezone))
+        zone = zone_name(start if timezone is None else timezone)
+        return Schedule("interval", seconds=float(seconds), timezone=zone, anchors=anchors)
     return NONE if length is None else unknown(length)
+
+
+def _in_zone(start: Value, timezone: Value) -> datetime | None:
+    """Prefect takes a naive moment to be in UTC, whatever the schedule's zone."""
+    zone = schedules.zone_of(name) if (name := zone_name(timezone)) else None
+    if not (zone and isinstance(start, datetime)):
+        return None
+    return (start if start.tzinfo else start.replace(tzinfo=UTC)).astimezone(zone)
 
 
 def _anchors(seconds: float, start: Value) -> tuple[str, ...]:
@@ -61,7 +70,7 @@ def together(parts: Iterable[Schedule]) -> Schedule:
         return distinct[0] if distinct else NONE
     if vague := next((part for part in distinct if part.kind == "unknown"), None):
         return vague
-    if all(part.kind == "cron" and part.timezone == distinct[0].timezone for part in distinct):
+    if all(part.kind == "cron" and replace(part, crons=distinct[0].crons) == distinct[0] for part in distinct):
         return replace(distinct[0], crons=tuple(dict.fromkeys(each for part in distinct for each in part.crons)))
     if all(part.anchors and replace(part, anchors=distinct[0].anchors) == distinct[0] for part in distinct):
         return replace(distinct[0], anchors=tuple(dict.fromkeys(each for part in distinct for each in part.anchors)))

@@ -9,7 +9,7 @@ from dagdocs.lineage import walks
 from dagdocs.lineage.walks import children
 from dagdocs.lint.definition import Problem, rule
 from dagdocs.lint.repository import Repository
-from dagdocs.model import Argument, Dag, Link, Task, has_holes
+from dagdocs.model import Argument, Dag, Link, Task, Unknown, has_holes
 from dagdocs.phrases import Spelling
 
 _VERBS = {"waits": "waits for", "triggers": "triggers", "clears": "clears"}
@@ -124,7 +124,9 @@ def sensor_schedule_mismatch(dag: Dag, repository: Repository) -> Iterator[Probl
 
     An `ExternalTaskSensor` looks for the run whose logical date equals its own, less `execution_delta`. If there is
     no such run, it waits until it times out. The rule compares the two schedules over a year, in their time zones; a
-    DAG without a time zone is taken to be in UTC.
+    DAG without a time zone is taken to be in UTC. A timetable's `interval` moves the logical date back. A run that an
+    asset starts meets no clock. Nor does one of a `timedelta` schedule without catchup in Airflow 3, which counts from
+    the moment that the DAG is switched on.
 
     It is silent about `execution_date_fn`, custom timetables and DAGs that only run when triggered. A sensor that may
     be skipped, by `soft_fail` or by a branch before it, is reported only if it can never succeed.
@@ -138,6 +140,8 @@ def sensor_schedule_mismatch(dag: Dag, repository: Repository) -> Iterator[Probl
         if repository.is_called(dag) or repository.is_called(targets[0]):
             continue
         verdict = schedules.mismatch(dag.schedule, targets[0].schedule, link.offset)
+        if _has_arbitrary_dates(dag, targets[0]) or _has_arbitrary_dates(targets[0], dag):
+            verdict = verdict if isinstance(link.offset, Unknown) or dag is targets[0] else "always"
         if verdict == "always" or (verdict == "sometimes" and not _may_be_skipped(dag, task)):
             absence = "never exists" if verdict == "always" else "does not always exist"
             yield Problem(
@@ -181,6 +185,12 @@ def _links(dag: Dag) -> Iterator[tuple[Task, Link, str]]:
                 yield task, link, link.dag
 
 
+def _has_arbitrary_dates(dag: Dag, other: Dag) -> bool:
+    """Whether its runs count from when it was switched on, while those of the other follow a clock of their own."""
+    drifts = dag.schedule.kind == "interval" and not dag.schedule.data_interval and dag.catchup is False
+    return drifts and other.schedule.kind in ("cron", "interval")
+
+
 def _may_be_skipped(dag: Dag, sensor: Task) -> bool:
     gates = [task.id for task in dag.tasks if task.kind == "branch" or _SKIPS_WHAT_FOLLOWS.search(task.operator)]
     gated = bool(gates) and sensor.id in walks.reachable(children(dag), gates)
@@ -196,4 +206,9 @@ def _compare(dag: Dag, target: Dag, link: Link) -> str:
     text = f"`{dag.id}` runs {ours}, and `{target.id}` {theirs}"
     if isinstance(link.offset, int | float) and link.offset:
         text += f"; the sensor looks {schedules.duration(abs(link.offset))} {'back' if link.offset > 0 else 'ahead'}"
+    for each in (dag, target):
+        if each.schedule.lag:
+            text += f"; `{each.id}` dates its runs {schedules.duration(abs(each.schedule.lag))} from their start"
+    if _has_arbitrary_dates(dag, target) or _has_arbitrary_dates(target, dag):
+        text += "; without catchup, an interval counts from the moment that its DAG is switched on"
     return text

@@ -49,6 +49,30 @@ moving_start_date = reported(
 
 
 @rule(
+    "schedule-never-fires",
+    partial=True,
+    bad="""
+    with DAG("sales", schedule="0 0 31 4,6 *", start_date=datetime(2025, 1, 1)):
+        EmptyOperator(task_id="load")
+    """,
+    good="""
+    with DAG("sales", schedule="0 0 L 4,6 *", start_date=datetime(2025, 1, 1)):
+        EmptyOperator(task_id="load")
+    """,
+)
+def schedule_never_fires(dag: Dag, repository: Repository) -> Iterator[Problem]:
+    """A cron expression names only dates that do not exist, such as 30 February.
+
+    The file loads, but the schedule never starts a run.
+    """
+    if any(map(schedules.never_fires, dag.schedule.crons)):
+        yield Problem(
+            f"The schedule of `{dag.id}` names a date that does not exist, so it never starts a run.",
+            remedy="Write `L` for the last day of a month. To run only when triggered, set no schedule.",
+        )
+
+
+@rule(
     "catchup-backlog",
     partial=True,
     bad="""

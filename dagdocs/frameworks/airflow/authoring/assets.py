@@ -14,6 +14,7 @@ from dagdocs.frameworks.airflow.authoring.dag import Dag
 from dagdocs.frameworks.airflow.authoring.decorators import TaskFunction
 from dagdocs.frameworks.airflow.authoring.operators import operator_class
 from dagdocs.frameworks.airflow.authoring.state import AirflowObject
+from dagdocs.frameworks.airflow.uris import normalised
 
 
 class Condition(AirflowObject):
@@ -42,7 +43,10 @@ class Asset(Condition):
     def construct(self, /, *args: Value, **kwargs: Value) -> None:
         self.attrs.update(zip(("name", "uri"), args, strict=False), **kwargs)
         name, uri = self.attrs.get("name"), self.attrs.get("uri")
-        self.attrs.update(name=uri if name is None else name, uri=name if uri is None else uri)
+        name, uri = uri if name is None else name, name if uri is None else uri
+        if isinstance(uri, str) and self.state.version.surely_from(3):  # the name stays as written, and must match too
+            uri = normalised(uri)
+        self.attrs.update(name=name, uri=uri)
 
     @exposed("__eq__")
     def equals(self, other: Value) -> Value:

@@ -53,16 +53,18 @@ def _timetable(timetable: Timetable, timezone: str | None) -> Schedule:
         timed = replace(timed, kind="assets", assets=_condition(given["assets"]), alternatives=())
         needs_both = "AndTime" in timetable.name  # the kind `assets` would say that either is enough
         return replace(timed, kind="timetable", text=timetable.name) if needs_both else timed
+    interval = given.get("interval", timedelta())
+    lag = interval.total_seconds() if isinstance(interval, timedelta) else None
     if "delta" in given:
-        return _schedule(given["delta"], timezone, data_interval)
+        return replace(_schedule(given["delta"], timezone, data_interval), lag=lag)
     if crons := as_list(given.get("cron")):
         zone = given.get("timezone", timezone)
         if isinstance(zone, UNCERTAIN):
             zone = None
         if all(isinstance(cron, str) for cron in crons):
-            return Schedule("cron", tuple(crons), None, zone, data_interval)
+            return Schedule("cron", tuple(crons), None, zone, data_interval, lag=lag)
         if len(crons) == 1:
-            return _schedule(crons[0], zone, data_interval)
+            return replace(_schedule(crons[0], zone, data_interval), lag=None if lag else lag)
     return _PLAIN_TIMETABLES.get(timetable.name) or Schedule("timetable", text=timetable.name)
 
 

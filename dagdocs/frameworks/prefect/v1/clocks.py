@@ -48,7 +48,7 @@ class Clock(Instance):
 
     def described(self) -> Described:
         if "cron" in self.attrs:
-            return schedules.cron(self.attrs["cron"], self.attrs["start_date"])
+            return schedules.cron(self.attrs["cron"], self.attrs["start_date"], self.attrs["day_or"])
         if "interval" in self.attrs:
             return schedules.interval(self.attrs["interval"], self.attrs["start_date"])
         return Described("timetable", text=self.cls.name)

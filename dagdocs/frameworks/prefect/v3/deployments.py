@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from datetime import timedelta
+from datetime import datetime, timedelta
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -18,8 +18,13 @@ from dagdocs.frameworks.prefect import schedules
 from dagdocs.frameworks.prefect.discovery import entry_files
 from dagdocs.model import Place, Schedule
 
-# The classes and functions that make a schedule, and their positional parameter.
-SCHEDULES = {"Cron": "cron", "Interval": "interval", "RRule": "rrule", "Schedule": "interval"}
+# The classes and functions that make a schedule, and their positional parameters.
+SCHEDULES = {
+    "Cron": "cron timezone day_or active",
+    "Interval": "interval anchor_date timezone active",
+    "RRule": "rrule timezone active",
+    "Schedule": "interval cron rrule timezone anchor_date day_or active",
+}
 SCHEDULES |= {f"{name}Schedule": SCHEDULES[name] for name in ("Cron", "Interval", "RRule")}
 SCHEDULES |= dict.fromkeys(["DeploymentScheduleCreate", "MinimalDeploymentSchedule", "DeploymentSchedule"], "schedule")
 
@@ -33,9 +38,9 @@ class Deployment(NamedTuple):
         return schedules.NONE if paused else _schedule(self.options)
 
 
-def make_schedule(parameter: str, vm: Machine, /, *args: Value, **kwargs: Value) -> Keywords:
+def make_schedule(parameters: str, vm: Machine, /, *args: Value, **kwargs: Value) -> Keywords:
     """A schedule is kept as the mapping that `prefect.yaml` would have."""
-    return dict(zip([parameter], args, strict=False)) | kwargs
+    return dict(zip(parameters.split(), args, strict=False)) | kwargs
 
 
 def _schedule(value: Value) -> Schedule:
@@ -47,10 +52,9 @@ def _schedule(value: Value) -> Schedule:
         return schedules.NONE if value is None else schedules.unknown(value)
     if value.get("active") is False:
         return schedules.NONE
-    zone = value.get("timezone") if value.get("timezone") is not None else value.get("anchor_date")
-    zone = zone if "timezone" in value or not isinstance(zone, str) else None
-    found = [schedules.cron(_untemplated(each), zone) for each in _each(value.get("cron"))]
-    found += [schedules.interval(_duration(each), zone) for each in _each(value.get("interval"))]
+    zone, anchor = value.get("timezone"), _moment(value.get("anchor_date"))
+    found = [schedules.cron(_untemplated(each), zone, value.get("day_or")) for each in _each(value.get("cron"))]
+    found += [schedules.interval(_duration(each), anchor, zone) for each in _each(value.get("interval"))]
     found += [
         Schedule("timetable", text="RRule", timezone=schedules.zone_name(zone)) for _ in _each(value.get("rrule"))
     ]
@@ -65,6 +69,15 @@ def _untemplated(value: Value) -> Value:
     if isinstance(value, str) and "{{" in value:
         return Unknown(Cause("it is a template that is filled in on deployment", Place("", 1), kind="runtime"))
     return value
+
+
+def _moment(value: Value) -> Value:
+    if not isinstance(value, str):
+        return value
+    try:
+        return datetime.fromisoformat(value)
+    except ValueError:
+        return None
 
 
 def _duration(value: Value) -> Value:

@@ -96,8 +96,8 @@ _MEMBERS = {
     **exports(
         _SCHEDULE_MODULES,
         {
-            name: Native(partial(deployments.make_schedule, first), name)
-            for name, first in deployments.SCHEDULES.items()
+            name: Native(partial(deployments.make_schedule, parameters), name)
+            for name, parameters in deployments.SCHEDULES.items()
         },
     ),
 }

@@ -11,15 +11,18 @@ from dagdocs.evaluator.objects import call
 from dagdocs.evaluator.values import Unknown, Value
 from dagdocs.frameworks.airflow.authoring.assets import Condition, Dataset
 from dagdocs.frameworks.airflow.authoring.dag_arguments import timetable_class
+from dagdocs.frameworks.airflow.authoring.state import state_of
 from dagdocs.frameworks.airflow.declarative.building import (
     Config,
     imported,
     known,
     member_of_file,
     now,
+    pinned,
     sequence,
     without,
 )
+from dagdocs.frameworks.airflow.declarative.dagfactory.configs import PACKAGE
 from dagdocs.frameworks.airflow.declarative.documents import Document, read_text
 from dagdocs.libraries.kit import send
 from dagdocs.libraries.system import disk
@@ -39,10 +42,15 @@ _DURATION = re.compile(r"(\d+)\s+(hour|minute|second|day)", re.IGNORECASE)
 _TOKEN = re.compile(r"[()&|]|[^\s()&|]+")
 
 
+def is_from_1(vm: Machine) -> bool:
+    """Release 1.0 stopped translating several keys, and passes them on to Airflow as they are."""
+    return (pinned(vm, PACKAGE) or ()) >= (1,)
+
+
 def converted(vm: Machine, config: Config) -> Config:
     """The settings of a DAG or task, or their `default_args`."""
     config = dict(config)
-    for key in _IN_SECONDS.keys() & config.keys():
+    for key in () if is_from_1(vm) else _IN_SECONDS.keys() & config.keys():
         config[_IN_SECONDS[key]] = call(vm, vm.external("datetime.timedelta"), (), {"seconds": config.pop(key) or 0})
     for key in ("start_date", "end_date"):
         if config.get(key) is not None:
@@ -107,7 +115,7 @@ def schedule(vm: Machine, value: Value) -> Value:
         return None if value.strip().lower() == "none" else value
     if isinstance(value, list):
         return [_dataset(vm, uri) for uri in value if not (uri is None or (isinstance(uri, str) and not uri.strip()))]
-    if not isinstance(value, dict):
+    if not isinstance(value, dict) or (is_from_1(vm) and state_of(vm).version.surely_from(3)):
         return value
     for key, needs in (("and", "all"), ("or", "any")):
         if key in value:

@@ -15,12 +15,11 @@ from dagdocs.frameworks.airflow.declarative.building import (
     member_of_file,
     noting_missing_dags,
     only,
-    pinned,
     pinned_before,
     step,
     without,
 )
-from dagdocs.frameworks.airflow.declarative.dagfactory.arguments import converted, schedule
+from dagdocs.frameworks.airflow.declarative.dagfactory.arguments import converted, is_from_1, schedule
 from dagdocs.frameworks.airflow.declarative.dagfactory.configs import PACKAGE, Source
 from dagdocs.frameworks.airflow.declarative.dagfactory.tasks import Graph
 from dagdocs.frameworks.airflow.declarative.documents import place_of, read_text
@@ -49,7 +48,7 @@ def build_dags(source: Source) -> Config:
 def _dag(vm: Machine, name: Value, config: Config, is_old: bool) -> Dag:
     if is_old and "tasks" not in config:
         raise vm.error(KeyError, "a DAG has no `tasks`")
-    if config.get("schedule_interval") is not None and (pinned(vm, PACKAGE) or ()) >= (1,):
+    if config.get("schedule_interval") is not None and is_from_1(vm):
         vm.complain(ValueError, "dag-factory takes `schedule` in place of `schedule_interval` since 1.0")
     arguments = only(config, _PASSED_ON) | {"tags": _tags(vm, config.get("tags"))}
     if is_old:
@@ -74,7 +73,7 @@ def _tags(vm: Machine, tags: Value) -> Value:
 def _schedule(vm: Machine, config: Config, is_old: bool) -> Config:
     for key in ("timetable", "schedule"):
         if config.get(key) is not None:
-            return {"schedule": schedule(vm, config[key])}
+            return {key: schedule(vm, config[key])}
     return {"schedule": schedule(vm, config.get("schedule_interval", timedelta(days=1)))} if is_old else {}
 
 

@@ -156,12 +156,13 @@ def _timetable(value: Any) -> dict[str, Any]:
         "cron": [field(part, "expression") for part in parts if field(part, "expression")] or None,
         "timezone": timezone_name(field(parts[0], "timezone")),
         "delta": field(value, "delta"),
+        "interval": field(parts[0], "interval"),
         "assets": field(value, "asset_condition", "dataset_condition"),
         "timetable": field(value, "timetable"),
     }
     if type(value).__name__.startswith(("Asset", "Dataset", "PartitionedAsset")):
         return {name: arguments[name] for name in ("assets", "timetable")}
-    return {name: arguments[name] for name in ("cron", "timezone", "delta") if arguments[name] is not None}
+    return {name: arguments[name] for name in ("cron", "timezone", "delta", "interval") if arguments[name] is not None}
 
 
 def function_of(value: Any) -> Any:

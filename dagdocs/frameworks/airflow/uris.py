@@ -1,0 +1,15 @@
+"""The URIs of assets."""
+
+from urllib.parse import parse_qsl, urlencode, urlsplit
+
+
+def normalised(uri: str) -> str:
+    """Airflow ignores a scheme's case, trailing slashes, the order of a query, and a fragment."""
+    try:
+        parts = urlsplit(uri)
+    except ValueError:
+        return uri
+    if not parts.scheme or parts.scheme.startswith("x-"):
+        return uri
+    query = urlencode(sorted(parse_qsl(parts.query)))
+    return parts._replace(path=parts.path.rstrip("/") or "/", query=query, fragment="").geturl()
