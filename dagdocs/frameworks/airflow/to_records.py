@@ -75,7 +75,7 @@ class AirflowConverter(Converter):
             given["assets"] = given["datasets"]
         if "timezone" in given:
             given["timezone"] = _zone_name(given["timezone"])
-        wanted = ("cron", "timezone", "delta", "assets", "timetable")
+        wanted = ("cron", "timezone", "delta", "interval", "assets", "timetable")
         return values.Timetable(name, {key: self.convert(given[key], depth) for key in wanted if key in given})
 
     def arguments(self, holder: Instance) -> dict[str, Any]:
