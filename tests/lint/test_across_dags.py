@@ -199,3 +199,34 @@ def test_a_subdag_is_judged_as_part_of_its_parent(tmp_path):
     block = {"dags": "dags", "root": ".", "cache": False, "airflow_version": "2.10"}
     catalog = pipeline.scan(settings.load(block, write(tmp_path, {"dags/sales.py": code})))
     assert [(f.dag, f.rule) for f in catalog.findings] == [("sales", "catchup-backlog"), ("sales", "no-failure-alert")]
+
+
+@pytest.mark.parametrize(
+    ("version", "catchup", "awaited", "is_reported"),
+    [
+        ("3.1", False, "timedelta(days=1)", True),
+        ("3.1", False, '"@daily"', True),
+        ("3.1", False, "None", False),
+        ("3.1", True, '"@daily"', False),
+        ("2.10", False, "timedelta(days=1)", False),
+    ],
+)
+def test_an_interval_without_catchup_meets_no_clock_on_airflow_3(write_dags, version, catchup, awaited, is_reported):
+    waiting = dag("report", sensor("sales"), schedule=f"timedelta(days=1), catchup={catchup}")
+    root = write_dags(a=dag("sales", schedule=awaited), b=waiting)
+    block = {"dags": "dags", "root": ".", "cache": False, "workers": 1, "airflow_version": version}
+    rules = [finding.rule for finding in pipeline.scan(settings.load(block, root)).findings]
+    assert "import-error" not in rules
+    assert ("sensor-schedule-mismatch" in rules) == is_reported
+
+
+@pytest.mark.parametrize(("version", "is_reported"), [("3.1", True), ("2.10", False)])
+def test_a_trailing_slash_makes_another_asset_on_airflow_3(tmp_path, version, is_reported):
+    imports = "from airflow import DAG, Dataset\nfrom airflow.operators.empty import EmptyOperator\n"
+    writer = "with DAG('a', schedule=None): " + work("outlets=[Dataset('s3://lake/orders/')]")
+    reader = "with DAG('b', schedule=[Dataset('s3://lake/orders')], default_args={'start_date': '2025-01-01'}): pass"
+    write(tmp_path, {"dags/a.py": f"{imports}{writer}\n{reader}"})
+    block = {"dags": "dags", "root": ".", "cache": False, "workers": 1, "airflow_version": version}
+    rules = [finding.rule for finding in pipeline.scan(settings.load(block, tmp_path)).findings]
+    assert "import-error" not in rules
+    assert ("asset-without-producer" in rules) == is_reported

@@ -60,3 +60,19 @@ def test_days_agree_with_croniter(of_month, month, of_week):
 
     year = (start + timedelta(days) for days in range(366))
     assert [day for day in year if day.date() in parse(cron).days] == expected
+
+
+@pytest.mark.parametrize(
+    ("expression", "is_never"),
+    [
+        ("0 0 30 2 *", True),
+        ("0 0 31 4,6 *", True),
+        ("0 0 29 2 *", False),
+        ("0 0 31 4,5 *", False),
+        ("0 0 L 2 *", False),
+        ("0 0 30 2 1", False),
+        ("@daily", False),
+    ],
+)
+def test_never_fires(expression, is_never):
+    assert schedules.never_fires(expression) == is_never

@@ -20,6 +20,7 @@ from dagdocs.frameworks.airflow.authoring.library import Airflow
 from dagdocs.frameworks.airflow.authoring.state import State, state_of
 from dagdocs.frameworks.airflow.authoring.unseen import UnseenCode
 from dagdocs.frameworks.airflow.declarative import Declarative
+from dagdocs.frameworks.airflow.defaults import with_defaults
 from dagdocs.frameworks.airflow.shapes import collected, shapes
 from dagdocs.frameworks.airflow.to_model import describe
 from dagdocs.frameworks.airflow.to_records import AirflowConverter
@@ -91,6 +92,8 @@ def _check(dag: Dag, evaluation: Evaluation, convert: AirflowConverter) -> _Chec
 
 def _judge(checked: _Checked, job: Job, settings: Settings) -> Judged:
     dag, record, doubts, refusals, remarks = checked
+    if job.options:
+        record = with_defaults(record, dict(job.options), dag.state.version.major)
     described = describe(record, dag.state.version.major, dag.vm.files.sources, job.folder, settings)
     if uncertain_guard([dag.guard]):
         described = replace(described, uncertain=True)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
+from datetime import datetime
 from functools import partial
 from typing import Any
 
@@ -113,9 +115,6 @@ class AirflowConverter(Converter):
         arguments = {name: value for name, value in self.arguments(dag).items() if name in facts.DAG_PARAMETERS}
         if not arguments.get("default_args"):
             arguments.pop("default_args", None)
-        start = dag.attrs.get("start_date")
-        defaults = dag.attrs.get("default_args")
-        start = defaults.get("start_date") if start is None and isinstance(defaults, dict) else start
         return records.DagRecord(
             id=dag.id,
             file=vm.file,
@@ -130,7 +129,7 @@ class AirflowConverter(Converter):
                 for target, edge in targets.items()
             ],
             groups=[self.group(group) for group in dag.groups.values()],
-            timezone=_zone_name(getattr(start, "tzinfo", None)) if not isinstance(start, Unknown) else None,
+            timezone=_zone_of(dag),
             variables=tuple(sorted(vm.inputs.variables_read)),
             assumptions=assumptions,
             unchecked=tuple(sorted(dag.state.unchecked)),
@@ -175,6 +174,18 @@ def own_doubt(dag: Dag, guards: list[Guard | None]) -> Guard | None:
 
 def task_doubt(dag: Dag, task: Task) -> Guard | None:
     return task.guard and own_doubt(dag, [twin.guard for twin in (task, *dag.twins.get(task.id, ()))])
+
+
+def _zone_of(dag: Dag) -> Value:
+    """That of its start date. Before Airflow 3, a naive one gives way to the one in `default_args`."""
+    start, defaults = dag.attrs.get("start_date"), dag.attrs.get("default_args")
+    is_naive = isinstance(start, datetime) and start.tzinfo is None
+    if isinstance(defaults, dict) and (start is None or (is_naive and dag.state.version.major < 3)):
+        start = defaults.get("start_date")
+    if isinstance(start, str):
+        with suppress(ValueError):
+            start = datetime.fromisoformat(start)
+    return _zone_name(start.tzinfo) if isinstance(start, datetime) else None
 
 
 def _zone_name(zone: Value) -> Value:

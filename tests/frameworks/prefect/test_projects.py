@@ -2,6 +2,7 @@
 
 import pytest
 
+from dagdocs.schedules import describe
 from tests.frameworks.prefect.flows import drawn, messages, only, read
 
 FLOW_1 = "from prefect import Flow, Task\nwith Flow('one') as flow:\n    Task('t')()\n"
@@ -115,3 +116,28 @@ def test_a_bad_project_file_is_named(tmp_path):
     assert only(catalog).schedule.kind == "unknown"
     assert "`prefect.yaml` is not valid YAML" in messages(catalog, "unresolved")[0]
     assert messages(read(tmp_path, {"prefect.yaml": project.replace("0 1", "0 25")}), "invalid-schedule")
+
+
+@pytest.mark.parametrize(
+    ("schedule", "words"),
+    [
+        ("Cron('0 9 * * *', 'Asia/Tokyo')", "Every day at 09:00 (Asia/Tokyo)"),
+        ("Cron('0 9 1-7 * 1', day_or=False)", "On the 1st to 7th of every month, if it is a Monday, at 09:00"),
+        ("Interval(DAY, NINE, 'Asia/Tokyo')", "Every day at 18:00 (Asia/Tokyo)"),
+        ("Interval(DAY, NINE.replace(tzinfo=ZoneInfo('Asia/Tokyo')))", "Every day at 09:00 (Asia/Tokyo)"),
+        ("Interval(DAY, timezone='Asia/Tokyo')", "Every day"),
+    ],
+)
+def test_every_argument_of_a_schedule_counts(tmp_path, schedule, words):
+    source = f"""
+        from datetime import datetime, timedelta
+        from zoneinfo import ZoneInfo
+        from prefect import flow
+        from prefect.schedules import Cron, Interval
+        DAY, NINE = timedelta(days=1), datetime(2025, 1, 1, 9)
+        @flow
+        def orders(): pass
+        if __name__ == "__main__":
+            orders.serve(name="daily", schedule={schedule})
+    """
+    assert describe(only(read(tmp_path, source)).schedule) == words

@@ -185,3 +185,18 @@ def test_gusty_gives_a_wrapper_of_an_operator_only_the_keys_of_that_operator(tmp
         ["bash_command"],
         (),
     )
+
+
+@pytest.mark.parametrize(
+    ("of_dag", "of_task", "status"),
+    [
+        ("schedule: '@daily'", "retries: 1", "complete"),
+        ("schedule: '@daily'", "execution_timeout_secs: 60", "failed"),
+        ("schedule: {datasets: [s3://lake/a]}", "retries: 1", "failed"),
+        ("timetable: {__type__: airflow.timetables.simple.OnceTimetable}", "retries: 1", "failed"),
+    ],
+)
+def test_dag_factory_1_passes_old_keys_on_to_airflow_3(tmp_path, of_dag, of_task, status):
+    config = f"etl:\n  {of_dag}\n  tasks:\n  - {{task_id: a, operator: {EMPTY}, {of_task}}}"
+    files = {"dags/etl.yml": config, "requirements.txt": "dag-factory==1.1.0"}
+    assert [dag.status for dag in read(tmp_path, FACTORY, files, airflow_version="3.4.1").dags] == [status]
