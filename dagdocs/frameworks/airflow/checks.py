@@ -89,9 +89,8 @@ def with_refusals(catalog: Catalog, refusals: Sequence[Refusal], evaluation: Eva
     found = {replace(each, remedy=None): each for each in catalog.findings}
     for refusal in refusals[:_MOST_REFUSALS]:
         if refusal.is_certain and evaluation.error:
-            plain = finding(
-                IMPORT_ERROR, "error", file, refusal.site, f"{refusal.kind.__name__}: {refusal.message}", dag
-            )
+            rule = getattr(refusal.kind, "rule", IMPORT_ERROR)
+            plain = finding(rule, "error", file, refusal.site, f"{refusal.kind.__name__}: {refusal.message}", dag)
         elif refusal.when_run:
             message = f"The task fails when it runs: {refusal.message}."
             plain = finding("mapped-argument-missing", "warning", file, refusal.site, message, dag)

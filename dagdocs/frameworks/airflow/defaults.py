@@ -16,7 +16,6 @@ def is_on(text: str) -> bool:
 
 
 class _Default(NamedTuple):
-    section: str
     option: str
     argument: str
     parse: Callable[[str], Any]
@@ -25,20 +24,11 @@ class _Default(NamedTuple):
 
 
 _OF_TASKS = (
-    _Default("operators", "default_owner", "owner", str, "airflow"),
-    _Default("core", "default_task_retries", "retries", int, 0),
-    _Default("core", "default_task_execution_timeout", "execution_timeout", lambda text: timedelta(0, int(text)), None),
-    _Default("email", "default_email_on_failure", "email_on_failure", is_on, True),
-    _Default("sensors", "default_timeout", "timeout", lambda text: int(float(text)), 604800, "BaseSensorOperator"),
-)
-# By section and name: all that change what a file makes.
-OPTIONS = (
-    *((default.section, default.option) for default in _OF_TASKS),
-    ("core", "default_timezone"),
-    ("core", "max_active_runs_per_dag"),
-    ("operators", "allow_illegal_arguments"),
-    ("scheduler", "catchup_by_default"),
-    ("scheduler", "create_cron_data_intervals"),
+    _Default("default_owner", "owner", str, "airflow"),
+    _Default("default_task_retries", "retries", int, 0),
+    _Default("default_task_execution_timeout", "execution_timeout", lambda text: timedelta(0, int(text)), None),
+    _Default("default_email_on_failure", "email_on_failure", is_on, True),
+    _Default("default_timeout", "timeout", lambda text: int(float(text)), 604800, "BaseSensorOperator"),
 )
 
 

@@ -1,11 +1,13 @@
 """What a repository tells about the Airflow that it is deployed to: its version and its options."""
 
+import configparser
 import posixpath
 import re
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 
 from dagdocs.settings import Settings
-from dagdocs.sources import Sources
+from dagdocs.sources import Sources, text_of
 
 _DOCKERFILE = re.compile(r"(^|/)(airflow\.)?(docker|container)file(\.\w+)?$").search
 _COMPOSE = re.compile(r"(^|/)(docker-)?compose[^/]*\.ya?ml$").search
@@ -21,6 +23,8 @@ _RUNTIME_OF_3 = re.compile(r"(?:astrocrpublic\.azurecr\.io/runtime|astro-runtime
 _RUNTIME_OF_2 = re.compile(r"astro-runtime:(?:[4-9]|1[0-3])\.\d+\.\d")
 _ARGUMENT = re.compile(r"""^(?:ARG|ENV) +(\w+)=["']?([^\s"']+)""", re.MULTILINE)
 _SUBSTITUTION = re.compile(r"\$\{(\w+)(?::?-([^{}]*))?\}|\$(\w+)")
+_OPTION_NAME = re.compile(r"AIRFLOW__([A-Z_]+?)__(\w+)")
+_OPTION_VARIABLE = re.compile(rf"""{_OPTION_NAME.pattern}["']?[ :=]+("[^"\n]*"|'[^'\n]*'|[^\s,\]]+)""")
 _COMMENT = re.compile(r"(?<!\S)#.*")
 
 _PROVIDER = r"(?<![\w-])apache[-_]airflow[-_]providers[-_]([\w-]+)"
@@ -116,16 +120,39 @@ def own_version(text: bytes) -> str | None:
     return "3" if _NEEDS_3.search(text) else None
 
 
-def option(section: str, name: str, folder: str, sources: Sources, settings: Settings) -> str | None:
-    """An option, in lower case: from the declared environment, else the nearest file that sets it."""
-    if declared := settings.env.get(f"AIRFLOW__{section}__{name}".upper()):
-        return declared.lower()
-    setting = re.compile(rf"""(?:^|airflow__{section}__){name}["']?[ :=]+["']?(\w+)""", re.MULTILINE)
-    for file in (file for files in _surroundings(folder, sources) for file in files):
-        wanted = posixpath.basename(file) == "airflow.cfg" or _DOCKERFILE(file.lower()) or _COMPOSE(file.lower())
-        if wanted and (match := setting.search(_text(file, sources).lower())):
-            return match[1]
-    return None
+def options(folder: str, sources: Sources, settings: Settings) -> dict[tuple[str, str], str]:
+    """Airflow's options, by section and name in lower case.
+
+    The declared environment comes first, then the nearest files. Among those, a variable beats `airflow.cfg`.
+    """
+    found: dict[tuple[str, str], str] = {}
+    for files in _surroundings(folder, sources):
+        own: dict[tuple[str, str], str] = {}
+        for file in (file for file in files if posixpath.basename(file) == "airflow.cfg"):
+            own |= _configured(text_of(sources.read(file) or b""))
+        for file in (file for file in files if _DOCKERFILE(file.lower()) or _COMPOSE(file.lower())):
+            own |= _from_variables(_text(file, sources))
+        found = own | found
+    declared = ((_OPTION_NAME.fullmatch(name), value) for name, value in settings.env.items())
+    return found | {(match[1].lower(), match[2].lower()): value for match, value in declared if match and value}
+
+
+def _configured(text: str) -> dict[tuple[str, str], str]:
+    parser = configparser.RawConfigParser(strict=False, allow_no_value=True, inline_comment_prefixes=["#"])
+    with suppress(configparser.Error):  # it keeps the lines that it could read
+        parser.read_string(text)
+    entries = ((section, *entry) for section in parser.sections() for entry in parser.items(section))
+    return {(section.lower(), name): value for section, name, value in entries if _is_literal(value)}
+
+
+def _from_variables(text: str) -> dict[tuple[str, str], str]:
+    settings = ((section, name, value.strip("\"'")) for section, name, value in _OPTION_VARIABLE.findall(text))
+    return {(section.lower(), name.lower()): value for section, name, value in settings if _is_literal(value)}
+
+
+def _is_literal(value: object) -> bool:
+    """Whether it is set, and is no placeholder that a deployment fills in."""
+    return isinstance(value, str) and bool(value) and not re.search(r"[${]", value)
 
 
 def _surroundings(folder: str, sources: Sources) -> Iterator[list[str]]:

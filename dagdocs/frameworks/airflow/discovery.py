@@ -3,7 +3,6 @@
 import logging
 import posixpath
 from collections.abc import Iterable, Iterator, Sequence
-from functools import partial
 
 from dagdocs.frameworks import Job
 from dagdocs.frameworks.airflow import deployment
@@ -12,21 +11,33 @@ from dagdocs.settings import Settings
 from dagdocs.sources import Sources
 
 log = logging.getLogger("dagdocs")
-_SWITCHES = (("scheduler", "catchup_by_default"), ("operators", "allow_illegal_arguments"))
+# Those that change what a file makes.
+_OPTIONS = (
+    ("core", "default_task_execution_timeout"),
+    ("core", "default_task_retries"),
+    ("core", "default_timezone"),
+    ("core", "max_active_runs_per_dag"),
+    ("email", "default_email_on_failure"),
+    ("operators", "allow_illegal_arguments"),
+    ("operators", "default_owner"),
+    ("scheduler", "catchup_by_default"),
+    ("scheduler", "create_cron_data_intervals"),
+    ("sensors", "default_timeout"),
+)
 
 
 def find(folder: str, files: Sequence[str], sources: Sources, settings: Settings) -> list[Job]:
     """Those of the files that Airflow would load, and the withheld paths that it might."""
-    option = partial(deployment.option, folder=folder, sources=sources, settings=settings)
+    configured = deployment.options(folder, sources, settings)
     contents = {path: sources.read(path) for file in files for path in _modules(file, sources)}
-    safe_mode = option("core", "dag_discovery_safe_mode") not in ("false", "f", "0")
+    safe_mode = configured.get(("core", "dag_discovery_safe_mode"), "").lower() not in ("false", "f", "0")
     contents = {path: text for path, text in contents.items() if text is None or not safe_mode or _mentions(text)}
     if not contents:
         return []
     version = settings.airflow_version or _pinned(folder, sources, filter(None, contents.values()))
     is_stale = not version and deployment.pinned_version(folder, sources)
     pins = () if is_stale else deployment.provider_pins(folder, sources)
-    syntax = option("core", "dag_ignore_file_syntax")
+    syntax = configured.get(("core", "dag_ignore_file_syntax"), "").lower()
     named = set(map(settings.relative, settings.dags))
 
     def loaded(version: str | None) -> list[str]:
@@ -43,7 +54,7 @@ def find(folder: str, files: Sequence[str], sources: Sources, settings: Settings
             "set `airflow_version` to settle this.",
             disputed,
         )
-    options = tuple((name, value) for section, name in _SWITCHES if (value := option(section, name)))
+    options = tuple((name, configured[section, name]) for section, name in _OPTIONS if (section, name) in configured)
     return [
         Job(path, folder, "airflow", version or deployment.own_version(contents[path] or b""), options, pins=pins)
         for path in paths

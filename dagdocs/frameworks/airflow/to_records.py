@@ -19,10 +19,11 @@ from dagdocs.extract.fields import as_assets, as_doc, as_label
 from dagdocs.extract.from_evaluator import Converter, class_path
 from dagdocs.frameworks.airflow.authoring import assets, facts
 from dagdocs.frameworks.airflow.authoring.dag import Dag
-from dagdocs.frameworks.airflow.authoring.dag_arguments import Param, Timetable
+from dagdocs.frameworks.airflow.authoring.dag_arguments import Timetable
 from dagdocs.frameworks.airflow.authoring.group import Group
 from dagdocs.frameworks.airflow.authoring.operators import import_path
 from dagdocs.frameworks.airflow.authoring.outputs import Output
+from dagdocs.frameworks.airflow.authoring.params import Param
 from dagdocs.frameworks.airflow.authoring.signatures import TabledClass, templated_fields
 from dagdocs.frameworks.airflow.authoring.task import Task
 from dagdocs.frameworks.airflow.bodies import RUN_METHODS, follow

@@ -6,6 +6,7 @@ As a script, in a Python that has Airflow, it prints the files of a folder that 
 import re
 import sys
 from pathlib import Path
+from typing import NamedTuple
 
 RELEASES = [(2, minor) for minor in range(4, 12)] + [(3, minor) for minor in range(5)]
 
@@ -15,7 +16,9 @@ _NAMES = {
     "daily": ['def daily(**more):\n    return on("@daily", **more)'],
     "inherit": ['def inherit(**more):\n    return EmptyOperator(task_id="a", dag=manual(default_args=more))'],
     "manual": ["def manual(**more):\n    return on(None, **more)"],
-    "on": ["def on(when, **more):\n    with DAG(ID, schedule=when, start_date=START, **more) as it:\n        return it"],
+    "on": [
+        "def on(when, **more):\n    with DAG(ID, schedule=when, start_date=START, **more) as it:\n        return it"
+    ],
     "op": ['def op(**more):\n    return EmptyOperator(task_id="a", **more)'],
     "mapped": ['def mapped(**more):\n    return BashOperator.partial(task_id="a", **more)'],
     "sensor": ['def sensor(**more):\n    return PythonSensor(task_id="a", python_callable=work, **more)'],
@@ -55,11 +58,15 @@ START, HOUR = datetime(2025, 1, 1), timedelta(hours=1)
 """
 
 
+class Row(NamedTuple):
+    releases: set  # that refuse the line
+    may_be_missed: bool  # on some of them, dagdocs says nothing
+
+
 def load():
-    """For each line of code, the releases that refuse it."""
     lines = (Path(__file__).with_name("fixtures") / "refused_values.txt").read_text("utf-8").splitlines()
     rows = (line.split("|", 1) for line in lines if line and not line.startswith("#"))
-    return {code.strip(): _releases(spans) for spans, code in rows}
+    return {code.strip(): Row(_releases(spans.replace("?", "")), "?" in spans) for spans, code in rows}
 
 
 def _releases(spans):

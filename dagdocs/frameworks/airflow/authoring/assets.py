@@ -8,9 +8,10 @@ from dagdocs.evaluator.functions import Function
 from dagdocs.evaluator.host_classes import exposed, model_class, new
 from dagdocs.evaluator.machine import Machine
 from dagdocs.evaluator.objects import Args, Keywords, Native, Object, call
-from dagdocs.evaluator.values import Value
+from dagdocs.evaluator.values import REST, Value
 from dagdocs.frameworks.airflow.authoring import facts
 from dagdocs.frameworks.airflow.authoring.dag import Dag
+from dagdocs.frameworks.airflow.authoring.dag_demands import check_asset
 from dagdocs.frameworks.airflow.authoring.decorators import TaskFunction
 from dagdocs.frameworks.airflow.authoring.operators import operator_class
 from dagdocs.frameworks.airflow.authoring.state import AirflowObject
@@ -43,6 +44,8 @@ class Asset(Condition):
     def construct(self, /, *args: Value, **kwargs: Value) -> None:
         self.attrs.update(zip(("name", "uri"), args, strict=False), **kwargs)
         name, uri = self.attrs.get("name"), self.attrs.get("uri")
+        if self.cls.library and not isinstance(self, AssetAlias) and REST not in kwargs:
+            check_asset(self.vm, {key: self.attrs[key] for key in ("name", "uri") if key in self.attrs})
         name, uri = uri if name is None else name, name if uri is None else uri
         if isinstance(uri, str) and self.state.version.surely_from(3):  # the name stays as written, and must match too
             uri = normalised(uri)

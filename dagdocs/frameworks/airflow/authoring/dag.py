@@ -17,12 +17,14 @@ from dagdocs.evaluator.operators import truth
 from dagdocs.evaluator.values import MISSING, REST, Cause, Maybe, Text, Unknown, Value, join
 from dagdocs.evaluator.watched import Watched
 from dagdocs.frameworks.airflow.authoring import facts
-from dagdocs.frameworks.airflow.authoring.dag_arguments import check_names, check_start_date, params_of
+from dagdocs.frameworks.airflow.authoring.dag_arguments import params_of
+from dagdocs.frameworks.airflow.authoring.dag_demands import check_dag, check_new_schedule, check_schedule_needs
 from dagdocs.frameworks.airflow.authoring.group import Group
 from dagdocs.frameworks.airflow.authoring.linking import for_linkable
 from dagdocs.frameworks.airflow.authoring.placement import NUMBERED, checked_id, stem
 from dagdocs.frameworks.airflow.authoring.state import AirflowObject
 from dagdocs.frameworks.airflow.authoring.task import Task
+from dagdocs.frameworks.airflow.defaults import is_on
 from dagdocs.frameworks.unknown_tags import has_unknown_tags, may_be_edited
 
 if TYPE_CHECKING:
@@ -83,7 +85,7 @@ class Dag(AirflowObject):
         if "schedule_interval" in kwargs and type(kwargs["schedule_interval"]) is not Maybe:
             self.state.version.hint = 2
         if not self.has_unseen_base:
-            check_names(vm, kwargs)
+            check_dag(vm, args, kwargs)
         unknown_rest = kwargs.pop(REST, None)
         for name, value in kwargs.items():
             self.attrs[name] = join([value.value, None], value.cause) if type(value) is Maybe else value
@@ -101,12 +103,12 @@ class Dag(AirflowObject):
         self.attrs["default_args"] = {} if defaults is None else make_dict(vm, entries_of(vm, defaults))
         if isinstance(self.attrs.get("template_searchpath"), str):
             self.attrs["template_searchpath"] = [self.attrs["template_searchpath"]]
-        if "catchup_by_default" in self.state.switches:
-            self.attrs.setdefault("catchup", self.state.switches["catchup_by_default"])
+        if "catchup_by_default" in self.state.options:
+            self.attrs.setdefault("catchup", is_on(self.state.options["catchup_by_default"]))
         if self.cls.unseen is not None and self.has_unseen_base:
             self.add_doubt(self.cls.unseen.cause, "The DAG's class may add tasks")
         elif unknown_rest is None:
-            check_start_date(vm, self.attrs)
+            check_schedule_needs(vm, self.attrs)
 
     def initialised(self) -> None:
         if not self.id:
@@ -155,6 +157,8 @@ class Dag(AirflowObject):
         return super().attribute(vm, name)
 
     def assign_plainly(self, name: str, value: Value) -> None:
+        if name in ("schedule", "schedule_interval") and self.id and self.cls.library:
+            check_new_schedule(self.vm, name, self.attrs, value)
         if name in ("dag_id", "_dag_id"):
             self._rename(value)
         elif name == "task_dict":

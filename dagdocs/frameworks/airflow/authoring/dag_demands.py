@@ -16,6 +16,10 @@ from dagdocs.frameworks.airflow.authoring import facts
 from dagdocs.frameworks.airflow.authoring.demands import (
     ALWAYS,
     BEFORE_3,
+    WRITE_A_DATE,
+    WRITE_A_DURATION,
+    WRITE_A_FLAG,
+    WRITE_A_NUMBER,
     Demand,
     Given,
     by_argument,
@@ -36,10 +40,6 @@ from dagdocs.frameworks.airflow.authoring.state import AirflowObject, state_of
 _LONGEST_TAG = 100
 _VIEWS = ("duration", "gantt", "graph", "grid", "landing_times", "tree")
 _ONLY_2_10 = since(2, 10, before=(3,))
-_WRITE_A_DATE = "Write it as `datetime(2025, 1, 31)`."
-_WRITE_A_FLAG = "Write `True` or `False`, without quotes."
-_WRITE_A_NUMBER = "Write a number without quotes, or convert it with `int()`."
-_WRITE_AN_INTERVAL = "Write it as `timedelta(hours=1)`."
 
 # The keywords that only some releases take: the first and the one after the last, and what the others take.
 _KEYWORDS: dict[str, tuple[tuple[int, ...], tuple[int, ...], str]] = {
@@ -85,7 +85,9 @@ def _has_bad_tag(tags: Value, given: Given) -> bool:
 def _has_bad_link(links: Value, given: Given) -> bool:
     texts = [link for link in links.values() if isinstance(link, str)] if isinstance(links, dict) else []
     try:
-        return not all(url.path if url.scheme == "mailto" else url.scheme and url.netloc for url in map(urlsplit, texts))
+        return not all(
+            url.path if url.scheme == "mailto" else url.scheme and url.netloc for url in map(urlsplit, texts)
+        )
     except ValueError:
         return True
 
@@ -102,10 +104,10 @@ def _is_filled_but_not(kind: type) -> Value:
 
 
 _OF_DAG = by_argument(
-    Demand("start_date end_date", ALWAYS, _is_no_date, "must be a `datetime`", _WRITE_A_DATE),
-    Demand("catchup is_paused_upon_creation", since(2), is_not(bool), "must be a boolean", _WRITE_A_FLAG, TypeError),
-    Demand("render_template_as_native_obj", since(2, 4, before=(3,)), is_not(bool), "must be a boolean", _WRITE_A_FLAG),
-    Demand("auto_register fail_stop", _ONLY_2_10, is_not(bool), "must be a boolean", _WRITE_A_FLAG, TypeError),
+    Demand("start_date end_date", ALWAYS, _is_no_date, "must be a `datetime`", WRITE_A_DATE),
+    Demand("catchup is_paused_upon_creation", since(2), is_not(bool), "must be a boolean", WRITE_A_FLAG, TypeError),
+    Demand("render_template_as_native_obj", since(2, 4, before=(3,)), is_not(bool), "must be a boolean", WRITE_A_FLAG),
+    Demand("auto_register fail_stop", _ONLY_2_10, is_not(bool), "must be a boolean", WRITE_A_FLAG, TypeError),
     Demand(
         "catchup max_active_runs max_active_tasks",
         since(2, 4, before=(3,)),
@@ -119,7 +121,7 @@ _OF_DAG = by_argument(
         since(2, 4),
         is_not(int, float),
         "must be an integer",
-        _WRITE_A_NUMBER,
+        WRITE_A_NUMBER,
         TypeError,
     ),
     Demand(
@@ -127,7 +129,7 @@ _OF_DAG = by_argument(
         since(2, 10),
         is_not(int),
         "must be an integer",
-        _WRITE_A_NUMBER,
+        WRITE_A_NUMBER,
         TypeError,
     ),
     Demand(
@@ -137,8 +139,8 @@ _OF_DAG = by_argument(
         "cannot be negative",
         "Write 0 for no limit.",
     ),
-    Demand("dagrun_timeout", since(2, 4), is_not(timedelta, int, float), "must be a `timedelta`", _WRITE_AN_INTERVAL),
-    Demand("dagrun_timeout", since(2, 10), is_not(timedelta), "must be a `timedelta`", _WRITE_AN_INTERVAL, TypeError),
+    Demand("dagrun_timeout", since(2, 4), is_not(timedelta, int, float), "must be a `timedelta`", WRITE_A_DURATION),
+    Demand("dagrun_timeout", since(2, 10), is_not(timedelta), "must be a `timedelta`", WRITE_A_DURATION, TypeError),
     Demand(
         "dag_display_name description doc_md",
         since(2, 4),
@@ -194,20 +196,20 @@ _OF_DAG = by_argument(
         "is a list or tuple, which may hold only assets",
         "Give one cron string. A stray comma makes a tuple. Wrap each URI in `Asset` or `Dataset`.",
     ),
-    Demand("schedule schedule_interval", since(2, 2), _is_not_positive, "must be positive", _WRITE_AN_INTERVAL),
+    Demand("schedule schedule_interval", since(2, 2), _is_not_positive, "must be positive", WRITE_A_DURATION),
 )
 _OF_DEFAULT_ARGS = by_argument(
-    Demand("start_date end_date", ALWAYS, _is_no_date_nor_its_text, "must be a `datetime`", _WRITE_A_DATE),
+    Demand("start_date end_date", ALWAYS, _is_no_date_nor_its_text, "must be a `datetime`", WRITE_A_DATE),
 )
 _OF_TIMETABLE = by_argument(
     Demand("timezone", since(2, 2), _is_no_zone, "is not a time zone", "Give an IANA name, such as `Europe/Paris`."),
-    Demand("delta", since(2, 2), _is_not_positive, "must be positive", _WRITE_AN_INTERVAL),
+    Demand("delta", since(2, 2), _is_not_positive, "must be positive", WRITE_A_DURATION),
     Demand(
         "delta interval",
         since(2, 5),
         lambda value, given: isinstance(value, int | float | str),
         "must be a `timedelta`",
-        _WRITE_AN_INTERVAL,
+        WRITE_A_DURATION,
         TypeError,
     ),
 )
@@ -312,19 +314,21 @@ def _is_scheduled(schedule: Value) -> bool:
     return isinstance(schedule, str | timedelta) and bool(schedule)
 
 
-def check_new_schedule(vm: Machine, name: str, old: Value, new: Value) -> None:
+def check_new_schedule(vm: Machine, name: str, attrs: Given, new: Value) -> None:
     """A DAG's timetable is made from its schedule once, when the DAG is."""
-    remedy = "Pass the schedule to `DAG()`."
+    old, remedy = attrs.get("schedule", timedelta(days=1)), "Pass the schedule to `DAG()`."
     if name == "schedule":
         refuse_in(vm, since(3), AttributeError, "a DAG's `schedule` cannot be assigned", remedy)
-    elif all(isinstance(each, str | timedelta | None) for each in (old, new)) and _differ(old, new):
+    elif "timetable" not in attrs and _surely_differ(old, new):
         message = "`schedule_interval` is assigned later, and no longer matches the DAG's timetable"
         refuse_in(vm, since(2, 4, before=(3,)), ValueError, message, remedy)
 
 
-def _differ(old: Value, new: Value) -> bool:
+def _surely_differ(old: Value, new: Value) -> bool:
     from dagdocs.schedules.cron import parse
 
+    if not all(isinstance(each, str | timedelta | None) for each in (old, new)):
+        return False
     is_same_cron = isinstance(old, str) and isinstance(new, str) and parse(old) and parse(old) == parse(new)
     return old != new and not is_same_cron
 

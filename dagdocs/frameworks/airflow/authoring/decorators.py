@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from copy import copy
 from functools import partial
 from typing import Self
@@ -16,10 +16,18 @@ from dagdocs.evaluator.machine import Machine
 from dagdocs.evaluator.objects import Args, Keywords, Native, Object, call
 from dagdocs.evaluator.values import REST, Maybe, OneOf, Text, Unknown, Value, join
 from dagdocs.frameworks.airflow.authoring import facts
+from dagdocs.frameworks.airflow.authoring.call_demands import (
+    check_context_names,
+    check_expansion,
+    check_function,
+    check_keyword_expansion,
+    check_rule_always,
+)
 from dagdocs.frameworks.airflow.authoring.dag import Dag, DagParam
 from dagdocs.frameworks.airflow.authoring.group import Group
 from dagdocs.frameworks.airflow.authoring.operators import base_operator, mapped_task, operator_class, tabled_class
 from dagdocs.frameworks.airflow.authoring.outputs import Output, for_sources
+from dagdocs.frameworks.airflow.authoring.params import check_params
 from dagdocs.frameworks.airflow.authoring.placement import Placement, merged, place, stem
 from dagdocs.frameworks.airflow.authoring.refusals import refuse
 from dagdocs.frameworks.airflow.authoring.signatures import check_arguments, keyword_remedy, tabled_base
@@ -64,6 +72,21 @@ class DecoratedFunction(Object):
         return changed
 
     @property
+    def plain_function(self) -> Function | None:
+        """The function, if its parameters are those that Airflow sees."""
+        return self.function if type(self.function) is Function and "__wrapped__" not in self.function.attrs else None
+
+    def check_mapping(self, vm: Machine, mapped: Keywords, taken: Collection[str] = ()) -> None:
+        """Airflow checks neither names nor types for a function that has `**kwargs`."""
+        is_closed = self.plain_function is not None and not self.plain_function.node.args.kwarg
+        for method, kwargs in (("partial", self.fixed), ("expand", mapped)) if is_closed else ():
+            for name, value in kwargs.items():
+                if name not in self.parameters and name != REST and type(value) is not Maybe:
+                    message = f"{self.name}.{method}() got an unexpected keyword argument '{name}'"
+                    refuse(vm, TypeError, message, partial(keyword_remedy, name, self.parameters), is_certain=True)
+        check_expansion(vm, mapped, taken, checks_types=is_closed)
+
+    @property
     def parameters(self) -> list[str]:
         return self.function.parameters if isinstance(self.function, Function) else []
 
@@ -98,6 +121,8 @@ class TaskFunction(DecoratedFunction):
         defaults = placement.defaults  # they fill the function's parameters too
         filled = {name: defaults[name] for name in self.parameters[len(args) :] if name in defaults}
         kwargs = filled | self.fixed | kwargs
+        if self.plain_function and self.variant in facts.PLAIN_VARIANTS:
+            check_function(vm, self.plain_function)
         if placement.unknown_defaults is None:
             self._check_call(vm, args, kwargs)
         task = Task(vm, self.operator)
@@ -111,26 +136,18 @@ class TaskFunction(DecoratedFunction):
 
     def _check_call(self, vm: Machine, args: Args, kwargs: Keywords) -> None:
         """Airflow binds the arguments at once. From the first one that the context fills on, none is required."""
-        function, is_plain = self.function, self.variant in facts.PLAIN_VARIANTS
-        if is_plain and type(function) is Function and "__wrapped__" not in function.attrs and not vm.forgiving:
+        if (function := self.plain_function) and self.variant in facts.PLAIN_VARIANTS and not vm.forgiving:
             open_ones = [name for name in self.parameters[len(args) :] if name not in kwargs]
             filled = next((i for i, name in enumerate(self.parameters) if name in facts.CONTEXT_KEYS), None)
             optional = self.parameters[filled:] if filled is not None else []
             function.bind_arguments(vm, args, kwargs | {name: None for name in open_ones if name in optional})
 
     def expand(self, vm: Machine, /, **mapped: Value) -> Output:
-        self._check_names(vm, "partial", self.fixed)
-        self._check_names(vm, "expand", mapped)
+        self.check_mapping(vm, mapped, self.options)
+        check_context_names(vm, "partial", self.fixed)
+        check_context_names(vm, "expand", mapped)
+        check_rule_always(vm, self.options, mapped)
         return self._mapped(vm, mapped)
-
-    def _check_names(self, vm: Machine, method: str, kwargs: Keywords) -> None:
-        function = self.function
-        if type(function) is not Function or "__wrapped__" in function.attrs or function.node.args.kwarg:
-            return
-        for name, value in kwargs.items():
-            if name not in self.parameters and name != REST and type(value) is not Maybe:
-                message = f"{self.name}.{method}() got an unexpected keyword argument '{name}'"
-                refuse(vm, TypeError, message, partial(keyword_remedy, name, self.parameters), is_certain=True)
 
     def _mapped(self, vm: Machine, mapped: Keywords) -> Output:
         placement, options = self._prepare(vm)
@@ -139,6 +156,7 @@ class TaskFunction(DecoratedFunction):
         return Output.of([task])
 
     def expand_kwargs(self, vm: Machine, kwargs: Value, *, strict: Value = True) -> Output:
+        check_keyword_expansion(vm, kwargs)
         return self._mapped(vm, {"expand_kwargs": kwargs})
 
 
@@ -233,6 +251,10 @@ class GroupFunction(DecoratedFunction):
         return _or_group(vm, self._fill(vm, group, args, kwargs), group)
 
     def expand(self, vm: Machine, /, **mapped: Value) -> Value:
+        self.check_mapping(vm, mapped)
+        return self._mapped(vm, mapped)
+
+    def _mapped(self, vm: Machine, mapped: Keywords) -> Value:
         """Each mapped argument, and every root, depends on all that the group is mapped over."""
         group = self._open(vm)
         group.mapped = True
@@ -244,7 +266,8 @@ class GroupFunction(DecoratedFunction):
         return _or_group(vm, result, group)
 
     def expand_kwargs(self, vm: Machine, kwargs: Value) -> Value:
-        return self.expand(vm, **{name: kwargs for name in self.parameters if name not in self.fixed})
+        check_keyword_expansion(vm, kwargs)
+        return self._mapped(vm, {name: kwargs for name in self.parameters if name not in self.fixed})
 
     def loop(self, vm: Machine, *, max_iterations: Value, until: Value = None) -> Group:
         group = self._open(vm)
@@ -309,6 +332,7 @@ class DagFactory(DecoratedFunction):
             dag.attrs["doc_md"] = find_attribute(vm, self.function, "__doc__", None)
         given = self._parameters(vm, args, kwargs)
         if given is not None:
+            check_params(vm, given)
             dag.attrs["params"] = merged(vm, [dag.attrs.get("params"), given])
             args, kwargs = (), {name: new(vm, DagParam) for name in given}
         dag.enter()

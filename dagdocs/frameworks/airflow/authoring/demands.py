@@ -21,6 +21,11 @@ from dagdocs.frameworks.airflow.authoring.state import state_of
 Given = Mapping[str, Value]
 Test = Callable[[Value, Given], object]  # of a known value and all the arguments: whether Airflow refuses it
 
+WRITE_A_DATE = "Write it as `datetime(2025, 1, 31)`."
+WRITE_A_DURATION = "Write it as `timedelta(minutes=30)`."
+WRITE_A_FLAG = "Write `True` or `False`, without quotes."
+WRITE_A_NUMBER = "Write a number without quotes, or convert it with `int()`."
+
 _ENDLESS = 999
 
 

@@ -28,11 +28,13 @@ DAG_PARAMETERS = DAG_REMOVED_IN_3 | _names("""
 # Of a class that is not in the table, the name is all that there is to go by.
 OPERATOR_ENDINGS = ("Operator", "Sensor", "OperatorAsync", "SensorAsync", "TaskMarker")
 
+# The arguments that `partial` always sets, so that `expand` cannot.
+NEVER_MAPPED = _names("execution_timeout owner pool pool_slots priority_weight queue retries retry_delay task_id")
+
 TRIGGER_RULES = _names("""
     all_done all_done_min_one_success all_done_setup_success all_failed all_skipped all_success always dummy none_failed
     none_failed_min_one_success none_failed_or_skipped none_skipped one_done one_failed one_success
 """)
-TRIGGER_RULES_REMOVED_IN_3 = _names("dummy none_failed_or_skipped")
 
 # The `@task` variants that give a function nothing but its arguments and the context.
 PLAIN_VARIANTS = _names("bash branch python sensor short_circuit")

@@ -17,11 +17,12 @@ from dagdocs.evaluator.objects import Native
 from dagdocs.evaluator.values import MISSING, Value
 from dagdocs.frameworks.airflow.authoring import assets, chains, config, decorators, facts, refusals
 from dagdocs.frameworks.airflow.authoring.dag import Dag
-from dagdocs.frameworks.airflow.authoring.dag_arguments import Param, timetable_class
+from dagdocs.frameworks.airflow.authoring.dag_arguments import timetable_class
 from dagdocs.frameworks.airflow.authoring.group import Group
 from dagdocs.frameworks.airflow.authoring.linking import Composite
 from dagdocs.frameworks.airflow.authoring.operators import is_operator, operator_class
 from dagdocs.frameworks.airflow.authoring.outputs import Output
+from dagdocs.frameworks.airflow.authoring.params import Param
 from dagdocs.frameworks.airflow.authoring.setups import Block
 from dagdocs.frameworks.airflow.authoring.state import State, Version, state_of
 
@@ -154,11 +155,11 @@ class Airflow(Library):
         self, version: str | None, options: Iterable[tuple[str, str]], pins: tuple[tuple[str, str], ...] = ()
     ) -> None:
         self.version = version
-        self.switches = {name: value in ("true", "t", "1") for name, value in options}
+        self.options = dict(options)
         self.pins = pins
 
     def start(self, vm: Machine) -> None:
-        vm.once(State, lambda: State(Version(self.version), self.switches, self.pins))
+        vm.once(State, lambda: State(Version(self.version), self.options, self.pins))
 
     def resolve(self, vm: Machine, dotted: str) -> Value:
         if dotted.startswith("airflow."):

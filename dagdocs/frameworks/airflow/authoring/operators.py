@@ -10,6 +10,7 @@ from dagdocs.evaluator.machine import Machine
 from dagdocs.evaluator.objects import Args, ClassMethod, Keywords, Method, Native, Object, call
 from dagdocs.evaluator.values import MISSING, Unknown, Value
 from dagdocs.frameworks.airflow.authoring import facts
+from dagdocs.frameworks.airflow.authoring.call_demands import check_expansion, check_keyword_expansion
 from dagdocs.frameworks.airflow.authoring.outputs import link_outputs
 from dagdocs.frameworks.airflow.authoring.placement import Placement, place
 from dagdocs.frameworks.airflow.authoring.refusals import is_tabled
@@ -173,11 +174,13 @@ class Partial(AirflowObject):
     @exposed()
     def expand(self, /, **mapped: Value) -> Task:
         check_mapped_keywords(self.vm, self.operator, "expand", mapped)
+        check_expansion(self.vm, mapped, {*self.arguments, *facts.NEVER_MAPPED})
         check_mapped_arguments(self.vm, self.operator, self.placement, self.arguments | mapped)
         return mapped_task(self.vm, self.operator, self.placement, self.arguments, mapped)
 
     @exposed()
     def expand_kwargs(self, kwargs: Value, *, strict: Value = True) -> Task:
+        check_keyword_expansion(self.vm, kwargs)
         return mapped_task(self.vm, self.operator, self.placement, self.arguments, {"expand_kwargs": kwargs})
 
 

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
 from dagdocs.evaluator.classes import Class
-from dagdocs.evaluator.gate import ATOMS
 from dagdocs.evaluator.machine import Machine
 from dagdocs.evaluator.objects import Keywords
 from dagdocs.evaluator.values import REST, Maybe, Value
@@ -15,6 +14,7 @@ from dagdocs.frameworks.airflow.authoring import facts
 from dagdocs.frameworks.airflow.authoring.placement import Placement
 from dagdocs.frameworks.airflow.authoring.refusals import is_certain, is_tabled, refuse
 from dagdocs.frameworks.airflow.authoring.state import Refusal, state_of
+from dagdocs.frameworks.airflow.defaults import is_on
 from dagdocs.frameworks.airflow.table import Signature
 from dagdocs.frameworks.airflow.table.remedies import nearest
 from dagdocs.frameworks.airflow.table.signature import BASE_OPERATOR
@@ -22,13 +22,6 @@ from dagdocs.frameworks.airflow.table.stored import CORE
 
 if TYPE_CHECKING:
     from dagdocs.frameworks.airflow.authoring.task import Task
-
-_VALUES: dict[str, tuple[type[Exception], str, Callable[[Value], bool]]] = {
-    "execution_timeout": (ValueError, "a `timedelta`", lambda value: value != 0),
-    "pool_slots": (ValueError, "a number from 1 up", lambda value: type(value) is str or value < 1),
-    "priority_weight": (TypeError, "a whole number", lambda value: type(value) is not int),
-    "retries": (TypeError, "a whole number", lambda value: type(value) is str and not any(map(str.isdigit, value))),
-}
 
 
 class TabledClass(Class):
@@ -87,21 +80,19 @@ def check_arguments(task: Task, kwargs: Keywords, placement: Placement) -> None:
     """`kwargs` are those that reach the library's `__init__`."""
     vm, state = task.vm, task.state
     signature = signature_of(vm, task.cls)
-    if signature is None or not _is_reached_plainly(task):
+    if signature is None or not is_reached_plainly(task):
         return
     if not (state.version.may_be_1 and signature.packages != {CORE}):
         for name in _missing(signature, placement, kwargs):
             remedy = f"Pass `{name}`, or set it in `default_args`."
             message = f"{task.name} is missing the argument '{name}'"
             refuse(vm, TypeError, message, partial(str, remedy), is_certain=is_certain(vm, signature.packages))
-    if type(kwargs.get("python_callable", task)) in ATOMS and "PythonOperator" in signature.classes:
-        vm.complain(TypeError, "`python_callable` must be a function, not its name or its result")
-    is_lax = state.switches.get("allow_illegal_arguments") and state.version.major < 3
+    is_lax = is_on(state.options.get("allow_illegal_arguments", "")) and state.version.major < 3
     if not (signature.is_open or is_lax):
         _check_keywords(vm, task.cls, task.name, kwargs, signature.keywords)
 
 
-def _is_reached_plainly(task: Task) -> bool:
+def is_reached_plainly(task: Task) -> bool:
     """Whether no `__init__` of the library's is skipped, and none of the repository's runs among them."""
     tabled, mro = tabled_base(task.cls), task.cls.mro
     if tabled is None:
@@ -116,16 +107,6 @@ def _missing(signature: Signature, placement: Placement, kwargs: Keywords) -> li
     if not missing or may_be_given or (placement.dag and placement.dag.has_unseen_base):
         return []
     return sorted(missing)
-
-
-def check_values(task: Task) -> None:
-    """Those that `BaseOperator` refuses. Unseen code may change them on their way there."""
-    if task.mapped or task.state.version.may_be_1 or signature_of(task.vm, task.cls) is None:
-        return
-    for name, (kind, wanted, is_refused) in _VALUES.items():
-        value = task.given.get(name)
-        if type(value) in (int, float, str) and is_refused(value):
-            refuse(task.vm, kind, f"`{name}` must be {wanted}", lambda: None, is_certain=True)
 
 
 def check_mapped_keywords(vm: Machine, cls: Class, method: str, kwargs: Keywords) -> None:

@@ -61,13 +61,13 @@ class Refusal(NamedTuple):
 
 
 class State:
-    def __init__(self, version: Version, switches: Mapping[str, bool], pins: tuple[tuple[str, str], ...] = ()) -> None:
+    def __init__(self, version: Version, options: Mapping[str, str], pins: tuple[tuple[str, str], ...] = ()) -> None:
         self.pins = pins  # of providers
         self.refusals: dict[tuple[object, str], Refusal] = {}
         self.unchecked: set[str] = set()  # the providers and releases in use that the table lacks
         self.imported: set[str] = set()  # the paths of Airflow's names that `import` statements asked for
         self.version = version
-        self.switches = switches  # the options that the deployment sets
+        self.options = options  # those that the deployment sets
         self.dags: list[Dag] = []  # every one made, found or not
         self.open_dags: list[Dag] = []
         self.open_groups: list[Group] = []

@@ -15,15 +15,11 @@ from dagdocs.evaluator.watched import Watched
 from dagdocs.frameworks.airflow.authoring import facts
 from dagdocs.frameworks.airflow.authoring.dag_arguments import params_of
 from dagdocs.frameworks.airflow.authoring.linking import Linkable, for_linkable
-from dagdocs.frameworks.airflow.authoring.outputs import Output, holds_output, link_outputs
+from dagdocs.frameworks.airflow.authoring.outputs import Output, link_outputs
 from dagdocs.frameworks.airflow.authoring.placement import Placement, checked_id, place
 from dagdocs.frameworks.airflow.authoring.setups import Block
-from dagdocs.frameworks.airflow.authoring.signatures import (
-    applied_defaults,
-    check_arguments,
-    check_values,
-    templated_fields,
-)
+from dagdocs.frameworks.airflow.authoring.signatures import applied_defaults, check_arguments, templated_fields
+from dagdocs.frameworks.airflow.authoring.task_demands import check_task
 
 if TYPE_CHECKING:
     from dagdocs.frameworks.airflow.authoring.chains import Label
@@ -109,10 +105,7 @@ class Task(Linkable):
         elif task_id is MISSING:
             task_id = self.vm.unknown(f"`{self.name}` chooses its own task id")
         self._join(placement.dag, placement.group, task_id.value if type(task_id) is Maybe else task_id)
-        self._check_trigger_rule()
-        check_values(self)
-        if "params" in kwargs and self.state.version.surely_from(3) and holds_output(kwargs["params"]):
-            self.vm.complain(TypeError, "Airflow 3 takes no task's output in `params`")
+        check_task(self, is_whole=unknown_rest is None)
 
     def _join(self, dag: Dag | None, group: Group | None, task_id: Value) -> None:
         self.label = checked_id(self.vm, task_id, facts.KEY, "task")
@@ -133,16 +126,6 @@ class Task(Linkable):
     def become_placeholder(self, dag: Dag, unknown: Unknown) -> None:
         self.is_placeholder = self.ready = True
         self._join(dag, dag.current_group(), unknown)
-
-    def _check_trigger_rule(self) -> None:
-        rule = unwrap(self.attrs.get("trigger_rule", "all_success"))
-        version = self.state.version
-        if isinstance(rule, str) and not (self.mapped or version.is_newer_than_known):
-            removed = rule in facts.TRIGGER_RULES_REMOVED_IN_3 and version.surely_from(3)
-            if removed or rule not in facts.TRIGGER_RULES:
-                self.vm.complain(
-                    facts.InvalidTriggerRule, f"task '{self.id}' has a trigger rule that Airflow does not know"
-                )
 
     def initialised(self) -> None:
         self.ready = True

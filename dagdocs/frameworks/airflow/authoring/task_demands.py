@@ -14,6 +14,10 @@ from dagdocs.frameworks.airflow.authoring import facts
 from dagdocs.frameworks.airflow.authoring.demands import (
     ALWAYS,
     BEFORE_3,
+    WRITE_A_DATE,
+    WRITE_A_DURATION,
+    WRITE_A_FLAG,
+    WRITE_A_NUMBER,
     Demand,
     Demands,
     Given,
@@ -33,8 +37,10 @@ from dagdocs.frameworks.airflow.authoring.demands import (
 from dagdocs.frameworks.airflow.authoring.facts import InvalidTriggerRule
 from dagdocs.frameworks.airflow.authoring.params import check_params
 from dagdocs.frameworks.airflow.authoring.signatures import is_reached_plainly, signature_of
+from dagdocs.frameworks.airflow.table.signature import BASE_OPERATOR
 
 if TYPE_CHECKING:
+    from dagdocs.frameworks.airflow.authoring.dag import Dag
     from dagdocs.frameworks.airflow.authoring.task import Task
 
 _RUN_STATES = frozenset("failed queued running success".split())
@@ -48,10 +54,6 @@ _STATE_LISTS = "allowed_states failed_states skipped_states"
 _RESOURCES = ("cpus", "disk", "gpus", "ram")
 _WEIGHT_RULES = ("absolute", "downstream", "upstream")
 _TYPES_CHECKED = since(2, 10)
-_WRITE_A_DATE = "Write it as `datetime(2025, 1, 31)`."
-_WRITE_A_FLAG = "Write `True` or `False`, without quotes."
-_WRITE_A_NUMBER = "Write a number without quotes, or convert it with `int()`."
-_WRITE_A_DURATION = "Write it as `timedelta(minutes=5)`."
 _NEWER_RULE = "is not known to this release of Airflow"
 _CHOOSE_A_RULE = "Choose another, such as `all_success`, `all_done` or `none_failed`."
 
@@ -103,13 +105,13 @@ def _repeats_allowed_state(value: Value, given: Given) -> bool:
 
 
 # These hold for `partial` too, which checks little else.
-_RETRIES = Demand("retries", since(2, 2), _is_no_count, "must be an integer", _WRITE_A_NUMBER)
+_RETRIES = Demand("retries", since(2, 2), _is_no_count, "must be an integer", WRITE_A_NUMBER)
 _DELAYS = Demand(
     "retry_delay max_retry_delay",
     since(2, 2),
     is_not(timedelta, int, float),
     "must be a `timedelta` or a number of seconds",
-    _WRITE_A_DURATION,
+    WRITE_A_DURATION,
     TypeError,
 )
 _POOL_SLOTS = Demand("pool_slots", since(2), is_below(1), "must be a number of at least 1", "Write 1, or leave it out.")
@@ -118,7 +120,7 @@ _DATES = Demand(
     since(2, 4),
     lambda value, given: value and not isinstance(value, datetime),
     "must be a `datetime`",
-    _WRITE_A_DATE,
+    WRITE_A_DATE,
 )
 
 _OF_MAPPED = by_argument(
@@ -141,8 +143,8 @@ _OF_BASE_OPERATOR = by_argument(
     _DELAYS,
     _POOL_SLOTS,
     Demand("retry_delay", BEFORE_3, is_none, "cannot be `None`", "Leave it out.", TypeError),
-    Demand("execution_timeout", since(2, 4), is_not(timedelta), "must be a `timedelta`", _WRITE_A_DURATION),
-    Demand("priority_weight", since(2, 2), is_not(int), "must be an integer", _WRITE_A_NUMBER),
+    Demand("execution_timeout", since(2, 4), is_not(timedelta), "must be a `timedelta`", WRITE_A_DURATION),
+    Demand("priority_weight", since(2, 2), is_not(int), "must be an integer", WRITE_A_NUMBER),
     Demand("priority_weight", since(3, 1), is_none, "cannot be `None`", "Leave it out.", TypeError),
     Demand("weight_rule", ALWAYS, _is_no_weight_rule, "is not known", f"Choose one of: {', '.join(_WEIGHT_RULES)}."),
     Demand("resources", ALWAYS, _has_other_resource, "has an unknown key", f"Use only: {', '.join(_RESOURCES)}."),
@@ -169,11 +171,11 @@ _OF_BASE_OPERATOR = by_argument(
         _TYPES_CHECKED,
         is_not(bool),
         "must be a boolean",
-        _WRITE_A_FLAG,
+        WRITE_A_FLAG,
         TypeError,
     ),
     Demand(
-        "retry_exponential_backoff", _TYPES_CHECKED, is_not(int, float), "must be a boolean", _WRITE_A_FLAG, TypeError
+        "retry_exponential_backoff", _TYPES_CHECKED, is_not(int, float), "must be a boolean", WRITE_A_FLAG, TypeError
     ),
     Demand(
         "retry_exponential_backoff",
@@ -188,7 +190,7 @@ _OF_BASE_OPERATOR = by_argument(
         _TYPES_CHECKED,
         is_not(int),
         "must be an integer",
-        _WRITE_A_NUMBER,
+        WRITE_A_NUMBER,
         TypeError,
     ),
     Demand(
@@ -222,8 +224,8 @@ _OF_TRIGGER_RULE = by_argument(
 )
 _OF_SENSOR = by_argument(
     Demand("mode", ALWAYS, is_outside(("poke", "reschedule")), "is not known", "Write `poke` or `reschedule`."),
-    Demand("poke_interval timeout", ALWAYS, is_no_duration, "must be a number of seconds, from 0 up", _WRITE_A_NUMBER),
-    Demand("max_wait", since(2, 5), is_no_duration, "must be a number of seconds, from 0 up", _WRITE_A_NUMBER),
+    Demand("poke_interval timeout", ALWAYS, is_no_duration, "must be a number of seconds, from 0 up", WRITE_A_NUMBER),
+    Demand("max_wait", since(2, 5), is_no_duration, "must be a number of seconds, from 0 up", WRITE_A_NUMBER),
     Demand("poke_interval", ALWAYS, is_none, "cannot be `None`", "Leave it out."),
     Demand("timeout", since(before=(3, 3)), is_none, "cannot be `None`", "Leave it out."),
     Demand(
@@ -293,7 +295,7 @@ _OF_TRIGGER = by_argument(
         "must be a list of the states of a DAG run",
         f"Use only: {', '.join(sorted(_RUN_STATES))}.",
     ),
-    Demand("execution_date logical_date", BEFORE_3, is_not(str, datetime), "must be a date", _WRITE_A_DATE, TypeError),
+    Demand("execution_date logical_date", BEFORE_3, is_not(str, datetime), "must be a date", WRITE_A_DATE, TypeError),
 )
 _OF_PYTHON = by_argument(
     Demand(
@@ -305,48 +307,66 @@ _OF_PYTHON = by_argument(
         TypeError,
     ),
 )
+_OF_DECORATOR = by_argument(Demand("retries", since(3, 2), is_not(int), "must be an integer", WRITE_A_NUMBER))
 # By the class whose `__init__` makes the demands.
 _BY_CLASS: dict[str, Demands] = {
-    "BaseOperator": _OF_BASE_OPERATOR,
+    BASE_OPERATOR: _OF_BASE_OPERATOR,
     "BaseSensorOperator": _OF_SENSOR,
     "ExternalTaskSensor": _OF_EXTERNAL_SENSOR,
-    "PythonOperator": _OF_PYTHON,
     "TriggerDagRunOperator": _OF_TRIGGER,
 }
 _PARSED_BY_THE_DAG = ("start_date", "end_date")  # in `default_args`, where they may be strings
 _RULES_FOR_FAILING_FAST = ("all_success", "all_done_setup_success")
 
 
-def check_task(task: Task) -> None:
-    """An argument counts only if it surely reaches the class that checks it, as it was given."""
+def check_task(task: Task, *, is_whole: bool) -> None:
+    """`is_whole` says that all of its arguments are known by name."""
     vm, given = task.vm, task.given
     if "trigger_rule" in given and not task.is_assumed:
         if not (task.mapped or task.state.version.is_newer_than_known):
-            check(vm, _OF_TRIGGER_RULE, given, ["trigger_rule"])
+            _check_argument(task, _OF_TRIGGER_RULE, "trigger_rule")
         _check_failing_fast(task)
     signature = signature_of(vm, task.cls)
     if signature is None or not (task.mapped or is_reached_plainly(task)):
         return
     for name in given:
-        owner = signature.takers.get(name, "")
-        demands = _OF_MAPPED if task.mapped and owner == "BaseOperator" else _BY_CLASS.get(owner, {})
-        if name not in demands or (task.mapped and owner != "BaseOperator"):
-            continue
-        if name not in task.inherited:
-            check(vm, demands, given, [name])
-        elif name not in _PARSED_BY_THE_DAG:
-            reported: set[object] = vm.once(check_task, set)  # once, and not for each task that inherits it
-            key = (task.dag, name)
-            if key not in reported and check(vm, demands, given, [name], " in `default_args`") and not vm.guard:
-                reported.add(key)
-    if "params" in given and "params" not in task.inherited and signature.takers.get("params") == "BaseOperator":
-        check_params(vm, given["params"])
+        # An argument counts only if it surely reaches the class that checks it, as it was given.
+        taker = signature.takers.get(name, "")
+        if not task.mapped:
+            _check_argument(task, _BY_CLASS.get(taker, {}), name)
+        elif taker == BASE_OPERATOR:
+            _check_argument(task, _OF_MAPPED, name)
+    if "DecoratedOperator" in signature.classes:
+        check(vm, _OF_DECORATOR, given, given.keys() - task.inherited.keys())
+    elif "PythonOperator" in signature.classes and not task.mapped:
+        check(vm, _OF_PYTHON, given, given)
+    if signature.takers.get("params") == BASE_OPERATOR and "params" not in task.inherited:
+        check_params(vm, given.get("params"))
+    if is_whole and task.dag and task.state.version.surely_before(2, 8):
+        _check_start_date(task, task.dag)
+
+
+def _check_argument(task: Task, demands: Demands, name: str) -> None:
+    """One from `default_args` is reported once, and not for each task that inherits it."""
+    if name not in task.inherited:
+        check(task.vm, demands, task.given, [name])
+    elif name in demands and name not in _PARSED_BY_THE_DAG:
+        reported: set[object] = task.vm.once(_check_argument, set)
+        key = (task.dag, name)
+        if key not in reported and check(task.vm, demands, task.given, [name], " in `default_args`"):
+            reported.add(key)
 
 
 def _check_failing_fast(task: Task) -> None:
     rule = unwrap(task.given["trigger_rule"])
-    for name in ("fail_fast", "fail_stop") if task.dag and isinstance(rule, str) else ():
-        if task.dag and task.dag.attrs.get(name) is True and rule not in _RULES_FOR_FAILING_FAST:
-            message = f"a DAG with `{name}` allows only the trigger rule `all_success`"
-            remedy = f"Remove `{name}`, or make the task a teardown."
-            refuse_in(task.vm, ALWAYS, InvalidTriggerRule, message, remedy)
+    if task.dag and isinstance(rule, str) and rule not in _RULES_FOR_FAILING_FAST:
+        for name in ("fail_fast", "fail_stop"):
+            if task.dag.attrs.get(name) is True:
+                message = f"a DAG with `{name}` allows only the trigger rule `all_success`"
+                refuse_in(task.vm, ALWAYS, InvalidTriggerRule, message, f"Remove `{name}`, or the task's rule.")
+
+
+def _check_start_date(task: Task, dag: Dag) -> None:
+    if dag.cls.library and dag.attrs.get("start_date") is None and task.attrs.get("start_date") is None:
+        message = "neither the task nor its DAG has a start_date"
+        refuse_in(task.vm, since(before=(2, 8)), ValueError, message, "Give the DAG a fixed `start_date`.")

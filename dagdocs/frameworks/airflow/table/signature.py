@@ -1,5 +1,6 @@
 """What a class takes, once all the `__init__` methods of its bases are followed."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from msgspec import Struct
@@ -20,6 +21,7 @@ class Signature(Struct, frozen=True):
     positional: tuple[str, ...]
     parameters: frozenset[str]  # which `default_args`, `partial` and `expand` can fill
     keywords: frozenset[str]  # those, and what it reads from `**kwargs`
+    takers: Mapping[str, str]  # for a parameter that no other `__init__` touches on its way: the class that takes it
     is_open: bool  # it may take any other keyword
     required: frozenset[str]
     connections: Mapping[str, str]  # the parameters that name a connection by default
@@ -60,6 +62,7 @@ def signature_in(choice: Choice, cls: Found) -> Signature:
         positional=chain[0].parameters[: chain[0].positional] if chain else (),
         parameters=parameters,
         keywords=parameters.union(*(init.reads for init in chain)),
+        takers=_takers(lineage, chain),
         is_open=is_open,
         required=required,
         connections=resolved,
@@ -91,6 +94,12 @@ def _chain(lineage: Sequence[Found]) -> tuple[list[Init], bool]:
     return chain, True
 
 
+def _takers(lineage: Sequence[Found], chain: Sequence[Init]) -> dict[str, str]:
+    names = [cls.path.rpartition(".")[2] for cls in lineage if cls.definition and cls.definition.init]
+    uses = Counter(name for init in chain for name in {*init.parameters, *init.reads, *init.supplies})
+    return {name: cls for cls, init in zip(names, chain, strict=False) for name in init.parameters if uses[name] == 1}
+
+
 def _unsupplied(chain: Sequence[Init]) -> tuple[frozenset[str], dict[str, str]]:
     """The required parameters and the default connections that no subclass in the chain takes care of."""
     required: set[str] = set()
@@ -108,6 +117,11 @@ def agreed(signatures: Sequence[Signature]) -> Signature:
         signatures[0],
         parameters=frozenset().union(*(each.parameters for each in signatures)),
         keywords=frozenset().union(*(each.keywords for each in signatures)),
+        takers={
+            name: taker
+            for name, taker in signatures[0].takers.items()
+            if all(each.takers.get(name) == taker for each in signatures if name in each.parameters)
+        },
         is_open=any(each.is_open for each in signatures),
         required=frozenset.intersection(*(each.required for each in signatures)),
         template_fields=tuple(dict.fromkeys(name for each in signatures for name in each.template_fields)),
