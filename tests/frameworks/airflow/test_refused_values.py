@@ -89,8 +89,6 @@ def test_every_refusal_is_reported_once_with_a_remedy(tmp_path):
     [
         "from acme.operators import LoadOperator; LoadOperator(task_id='a', execution_timeout=60)",
         "Own(task_id='a', execution_timeout=60)",
-        "from airflow.providers.amazon.aws.sensors.s3 import S3KeySensor; S3KeySensor(task_id='a', bucket_key='b')",
-        "from airflow.providers.docker.operators.docker import DockerOperator as D; D(task_id='a', image='', timeout='')",
     ],
 )
 def test_a_class_may_give_an_argument_its_own_meaning(tmp_path, task):

@@ -20,6 +20,7 @@ from dagdocs.frameworks.airflow.authoring.demands import (
     since,
 )
 from dagdocs.frameworks.airflow.authoring.outputs import Output
+from dagdocs.frameworks.airflow.authoring.state import state_of
 from dagdocs.frameworks.airflow.authoring.task import Task
 
 # The releases in which a name belongs to the context. All the other names of `facts.CONTEXT_KEYS` always do.
@@ -40,6 +41,13 @@ _IN_CONTEXT = {
     for name in names.split()
 }
 _CONTEXT_KEYS = (facts.CONTEXT_KEYS | _IN_CONTEXT.keys()) - {"loop"}  # that one only inside a loop
+
+
+def may_be_in_context(vm: Machine, name: str) -> bool:
+    if name == "start_date":  # a usual name for a parameter, which only Airflow 3.0 and 3.1 fill
+        version = state_of(vm).version
+        return not (version.surely_before(3) or version.surely_from(3, 2))
+    return name in facts.CONTEXT_KEYS
 
 
 def _while_in_context(name: str, releases: Releases) -> Releases:

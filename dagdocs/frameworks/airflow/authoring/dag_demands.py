@@ -71,7 +71,7 @@ def _is_no_date_nor_its_text(value: Value, given: Given) -> bool:
 
 def _is_no_schedule(value: Value, given: Given) -> bool:
     is_mapping = isinstance(value, dict) and any(isinstance(key, str) for key in value)
-    return is_mapping or isinstance(value, int | float | date | Function | Class)
+    return is_mapping or isinstance(value, int | float | date | Function)
 
 
 def _is_not_positive(value: Value, given: Given) -> bool:
@@ -108,12 +108,9 @@ _OF_DAG = by_argument(
     Demand("catchup is_paused_upon_creation", since(2), is_not(bool), "must be a boolean", WRITE_A_FLAG, TypeError),
     Demand("render_template_as_native_obj", since(2, 4, before=(3,)), is_not(bool), "must be a boolean", WRITE_A_FLAG),
     Demand("auto_register fail_stop", _ONLY_2_10, is_not(bool), "must be a boolean", WRITE_A_FLAG, TypeError),
+    Demand("catchup", since(2, 4, before=(3,)), is_none, "cannot be `None`", WRITE_A_FLAG),
     Demand(
-        "catchup max_active_runs max_active_tasks",
-        since(2, 4, before=(3,)),
-        is_none,
-        "cannot be `None`",
-        "Give it a value, or leave it out.",
+        "max_active_runs max_active_tasks", since(2, 4, before=(3, 1)), is_none, "cannot be `None`", "Leave it out."
     ),
     Demand("dag_display_name default_args owner_links", since(3), is_none, "cannot be `None`", "Leave it out."),
     Demand(
@@ -184,7 +181,7 @@ _OF_DAG = by_argument(
     ),
     Demand(
         "schedule schedule_interval",
-        since(2, 2),
+        since(2, 4),
         _is_no_schedule,
         "is not a schedule",
         "Give a cron string, a `timedelta`, a timetable's instance or assets, or `None` for no schedule.",
@@ -196,10 +193,19 @@ _OF_DAG = by_argument(
         "is a list or tuple, which may hold only assets",
         "Give one cron string. A stray comma makes a tuple. Wrap each URI in `Asset` or `Dataset`.",
     ),
+    Demand("schedule timetable", since(2, 5), lambda value, given: isinstance(value, Class), "is a class", "Call it."),
+    Demand(
+        "schedule schedule_interval",
+        since(before=(2, 6)),
+        lambda value, given: value == "@continuous",
+        "can be `@continuous` only since Airflow 2.6",
+        "Give a cron string.",
+    ),
     Demand("schedule schedule_interval", since(2, 2), _is_not_positive, "must be positive", WRITE_A_DURATION),
 )
 _OF_DEFAULT_ARGS = by_argument(
     Demand("start_date end_date", ALWAYS, _is_no_date_nor_its_text, "must be a `datetime`", WRITE_A_DATE),
+    Demand("start_date", since(3, before=(3, 1)), _is_no_date, "must be a `datetime`", WRITE_A_DATE),
 )
 _OF_TIMETABLE = by_argument(
     Demand("timezone", since(2, 2), _is_no_zone, "is not a time zone", "Give an IANA name, such as `Europe/Paris`."),
@@ -291,6 +297,9 @@ def _check_keywords(vm: Machine, kwargs: Given) -> None:
 def check_schedule_needs(vm: Machine, attrs: Given) -> None:
     """What a DAG needs once it has a schedule. `attrs` are all its arguments, with the schedule under `schedule`."""
     schedule, defaults = unwrap(attrs.get("schedule")), attrs["default_args"]
+    if isinstance(schedule, AirflowObject) and schedule.cls.library and schedule.name == "Dataset":
+        message = "a schedule of datasets must be a list"
+        refuse_in(vm, since(before=(2, 9)), ValueError, message, "Put the dataset in square brackets.")
     if not _is_scheduled(schedule):
         return
     is_whole = all(type(key) is str for key in defaults)

@@ -22,6 +22,7 @@ from dagdocs.frameworks.airflow.authoring.call_demands import (
     check_function,
     check_keyword_expansion,
     check_rule_always,
+    may_be_in_context,
 )
 from dagdocs.frameworks.airflow.authoring.dag import Dag, DagParam
 from dagdocs.frameworks.airflow.authoring.group import Group
@@ -84,6 +85,7 @@ class DecoratedFunction(Object):
                 if name not in self.parameters and name != REST and type(value) is not Maybe:
                     message = f"{self.name}.{method}() got an unexpected keyword argument '{name}'"
                     refuse(vm, TypeError, message, partial(keyword_remedy, name, self.parameters), is_certain=True)
+        mapped = {name: each.function if isinstance(each, TaskFunction) else each for name, each in mapped.items()}
         check_expansion(vm, mapped, taken, checks_types=is_closed)
 
     @property
@@ -135,12 +137,12 @@ class TaskFunction(DecoratedFunction):
         return Output.of([task])
 
     def _check_call(self, vm: Machine, args: Args, kwargs: Keywords) -> None:
-        """Airflow binds the arguments at once. From the first one that the context fills on, none is required."""
+        """Airflow binds the arguments at once. Those that the context fills are not required."""
         if (function := self.plain_function) and self.variant in facts.PLAIN_VARIANTS and not vm.forgiving:
             open_ones = [name for name in self.parameters[len(args) :] if name not in kwargs]
-            filled = next((i for i, name in enumerate(self.parameters) if name in facts.CONTEXT_KEYS), None)
-            optional = self.parameters[filled:] if filled is not None else []
-            function.bind_arguments(vm, args, kwargs | {name: None for name in open_ones if name in optional})
+            function.bind_arguments(
+                vm, args, kwargs | {name: None for name in open_ones if may_be_in_context(vm, name)}
+            )
 
     def expand(self, vm: Machine, /, **mapped: Value) -> Output:
         self.check_mapping(vm, mapped, self.options)

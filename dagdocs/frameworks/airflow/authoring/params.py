@@ -40,7 +40,7 @@ def _are_numbers(*values: Value) -> bool:
     return all(type(value) in (int, float) for value in values)
 
 
-# The keywords of JSON Schema that are checked: whether a value may fit. A full validator would follow `$ref` to any URL.
+# For some keywords of JSON Schema: whether a value may fit. A full validator would follow `$ref` to any URL.
 _KEYWORDS: dict[str, Callable[[Value, Value], bool]] = {
     "type": _has_type,
     "enum": _is_listed,
@@ -100,8 +100,11 @@ def check_schemas(vm: Machine, params: Value) -> None:
         if not param.has_default:
             message = f"a DAG with a schedule needs a default for `{name}` in `params`"
             refuse_in(vm, since(2, 4), ValueError, message, "Give the `Param` a default, or remove the schedule.")
-        elif is_known(value) and REST not in (schema := dict(_named(schema))):
-            if broken := [key for key, fits in _KEYWORDS.items() if key in schema and not fits(value, schema[key])]:
-                message = f"the default of `{name}` in `params` does not fit its `{broken[0]}`"
-                remedy = 'Change one of them. A default of `None` needs a type such as `["null", "string"]`.'
-                refuse_in(vm, since(2, 5), ValueError, message, remedy)
+        elif is_known(value) and (keyword := _broken_keyword(value, dict(_named(schema)))):
+            message = f"the default of `{name}` in `params` does not fit its `{keyword}`"
+            remedy = 'Change one of them. A default of `None` needs a type such as `["null", "string"]`.'
+            refuse_in(vm, since(2, 5), ValueError, message, remedy)
+
+
+def _broken_keyword(value: Value, schema: dict[str, Value]) -> str | None:
+    return next((key for key, fits in _KEYWORDS.items() if key in schema and not fits(value, schema[key])), None)

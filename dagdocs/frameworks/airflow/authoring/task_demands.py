@@ -145,7 +145,7 @@ _OF_BASE_OPERATOR = by_argument(
     Demand("retry_delay", BEFORE_3, is_none, "cannot be `None`", "Leave it out.", TypeError),
     Demand("execution_timeout", since(2, 4), is_not(timedelta), "must be a `timedelta`", WRITE_A_DURATION),
     Demand("priority_weight", since(2, 2), is_not(int), "must be an integer", WRITE_A_NUMBER),
-    Demand("priority_weight", since(3, 1), is_none, "cannot be `None`", "Leave it out.", TypeError),
+    Demand("priority_weight", since(3), is_none, "cannot be `None`", "Leave it out.", TypeError),
     Demand("weight_rule", ALWAYS, _is_no_weight_rule, "is not known", f"Choose one of: {', '.join(_WEIGHT_RULES)}."),
     Demand("resources", ALWAYS, _has_other_resource, "has an unknown key", f"Use only: {', '.join(_RESOURCES)}."),
     Demand(

@@ -96,8 +96,10 @@ def _chain(lineage: Sequence[Found]) -> tuple[list[Init], bool]:
 
 def _takers(lineage: Sequence[Found], chain: Sequence[Init]) -> dict[str, str]:
     names = [cls.path.rpartition(".")[2] for cls in lineage if cls.definition and cls.definition.init]
-    uses = Counter(name for init in chain for name in {*init.parameters, *init.reads, *init.supplies})
-    return {name: cls for cls, init in zip(names, chain, strict=False) for name in init.parameters if uses[name] == 1}
+    inits = list(zip(names, chain, strict=False))
+    uses = {(name, cls) for cls, init in inits for name in (*init.parameters, *init.reads, *init.supplies)}
+    users = Counter(name for name, _ in uses)
+    return {name: cls for cls, init in inits for name in init.parameters if users[name] == 1}
 
 
 def _unsupplied(chain: Sequence[Init]) -> tuple[frozenset[str], dict[str, str]]:
