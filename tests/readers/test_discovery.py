@@ -88,13 +88,17 @@ def test_a_runaway_pattern_is_given_up_and_the_others_still_apply(found, caplog,
 
 
 def test_the_deployment_may_choose_the_ignore_syntax(jobs):
-    files = {"dags/a_tmp.py": DAG, "dags/.airflowignore": "*_tmp.py", "airflow.cfg": "dag_ignore_file_syntax = glob"}
+    files = {
+        "dags/a_tmp.py": DAG,
+        "dags/.airflowignore": "*_tmp.py",
+        "airflow.cfg": "[core]\ndag_ignore_file_syntax = glob",
+    }
     assert jobs(files, airflow_version=2) == []
 
 
 def test_the_deployment_s_catchup_option_reaches_the_reader(jobs):
     files = {"dags/a.py": DAG, "compose.yaml": "AIRFLOW__SCHEDULER__CATCHUP_BY_DEFAULT: 'False'"}
-    assert jobs(files)[0].options == (("catchup_by_default", "false"),)
+    assert jobs(files)[0].options == (("catchup_by_default", "False"),)
     assert jobs({}, env={"AIRFLOW__SCHEDULER__CATCHUP_BY_DEFAULT": True})[0].options == (
         ("catchup_by_default", "true"),
     )

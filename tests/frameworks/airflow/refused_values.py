@@ -16,9 +16,7 @@ _NAMES = {
     "daily": ['def daily(**more):\n    return on("@daily", **more)'],
     "inherit": ['def inherit(**more):\n    return EmptyOperator(task_id="a", dag=manual(default_args=more))'],
     "manual": ["def manual(**more):\n    return on(None, **more)"],
-    "on": [
-        "def on(when, **more):\n    with DAG(ID, schedule=when, start_date=START, **more) as d:\n        return d"
-    ],
+    "on": ["def on(when, **more):\n    with DAG(ID, schedule=when, start_date=START, **more) as d:\n        return d"],
     "op": ['def op(**more):\n    return EmptyOperator(task_id="a", **more)'],
     "mapped": ['def mapped(**more):\n    return BashOperator.partial(task_id="a", **more)'],
     "sensor": ['def sensor(**more):\n    return PythonSensor(task_id="a", python_callable=work, **more)'],

@@ -101,7 +101,7 @@ HARMLESS = {
     "an import of Airflow": 'try:\n    from airflow.utils import timezone\n    op("a")\nexcept ImportError:\n    pass',
     "a sorted listing": f"chain(*[op(n) for n in sorted(os.listdir({SQL}))])",
     "a listing that fans out": f'op("a") >> [op(n) for n in os.listdir({SQL})]',
-    "a loop that fills an argument": 'ns = []\nfor n in os.environ["N"]:\n    ns.append(n)\nop("a", doc=ns)',
+    "a loop that fills an argument": 'ns = []\nfor n in os.environ["N"]:\n    ns.append(n)\nop("a", email=ns)',
     "a list that a library only logs": 'import corp\nns = ["a"]\ncorp.log.info(ns)\n[op(n) for n in ns]',
     "a result in an argument": 'from corp import render\nop("a", doc=f"see {render(1)}")',
     "a callback that a library wraps": 'import corp\ndef f(c):\n    c.page()\nop("a", on_retry_callback=corp.wrap(f))',

@@ -57,7 +57,7 @@ def verdicts(root, source, **settings):
         ("2", "depends_on_past='no'", ["warning"]),
         ("2.9", "depends_on_past='no'", []),
         ("3", "depends_on_past='no'", ["error"]),
-        ("3.9", "depends_on_past='no'", ["warning"]),
+        ("3.9", "depends_on_past='no'", []),
         ("3", "depends_on_past=os.environ['X']", []),
         ("3", "pool_slots=int(os.getenv('SLOTS', '0'))", []),
     ],

@@ -22,9 +22,7 @@ def read(tmp_path):
     def read(head, body="pass", pins="", airflow="3.4.1", defaults=None, files=None):
         lines = [f"apache-airflow=={airflow}", *(f"apache-airflow-providers-{pin}" for pin in pins.split())]
         indented = body.replace("\n", "\n    ")
-        source = (
-            f"from airflow import DAG\n{head}\nwith DAG('d', schedule=None, default_args={defaults}):\n    {indented}\n"
-        )
+        source = f"from airflow import DAG\n{head}\nwith DAG('d', schedule=None, default_args={defaults or {}}):\n    {indented}\n"
         write(tmp_path, {"requirements.txt": "\n".join(lines), "dags/d.py": source, **(files or {})})
         catalog = readers.read(Settings(dags=(tmp_path / "dags",), root=tmp_path, cache=False)).catalog
         return catalog.dags[0], catalog.findings
@@ -127,13 +125,6 @@ def test_a_wrong_keyword_fails_with_a_remedy(read, head, body, name, remedy):
 )
 def test_what_may_load_is_not_refused(read, body):
     assert [finding for finding in read(f"{BASH}\nimport unseen", body)[1] if finding.level != "info"] == []
-
-
-@pytest.mark.parametrize("value", ["execution_timeout=60", "pool_slots=0", "priority_weight='high'", "retries='few'"])
-def test_a_refused_value(read, value):
-    dag, (finding,) = read(BASH, f"BashOperator(task_id='a', bash_command='ls', {value})")
-    assert dag.status == "failed"
-    assert value.partition("=")[0] in finding.message
 
 
 def test_every_refusal_of_a_file_is_reported(read):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping, Sequence
+from itertools import pairwise
 
 from dagdocs.evaluator.classes import unwrap
 from dagdocs.evaluator.functions import Function
@@ -65,7 +66,7 @@ def check_function(vm: Machine, function: Function) -> None:
             remedy = "Rename the parameter, or give it the default `None`."
             refuse_in(vm, _while_in_context(name, since(2, 9)), ValueError, message, remedy)
     required = [name for name in function.positional if name not in function.defaults]
-    for name, later in zip(required, required[1:], strict=False):
+    for name, later in pairwise(required):
         if name in _CONTEXT_KEYS and later not in _CONTEXT_KEYS:
             message = f"`{name}` is filled from the task's context, so `{later}` cannot follow it without a default"
             remedy = f"Move `{name}` to the end of the parameters, or rename it."
