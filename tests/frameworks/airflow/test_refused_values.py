@@ -70,9 +70,9 @@ def test_an_error_holds_on_every_release_that_fits(tmp_path, version, arguments,
 def test_every_refusal_is_reported_once_with_a_remedy(tmp_path):
     source = """
         with DAG("a", schedule=None, dagrun_timeout=60, default_args={"execution_timeout": 60}):
-            op("a")
-            op("b")
-            op("c", trigger_rule="dummy")
+            EmptyOperator(task_id="a")
+            EmptyOperator(task_id="b")
+            EmptyOperator(task_id="c", trigger_rule="dummy")
     """
     found = sorted(verdicts(tmp_path, source, airflow_version="3.1"), key=lambda each: each.line)
     assert [(each.line, each.rule) for each in found] == [

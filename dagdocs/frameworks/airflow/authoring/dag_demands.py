@@ -105,9 +105,16 @@ def _is_filled_but_not(kind: type) -> Value:
 
 _OF_DAG = by_argument(
     Demand("start_date end_date", ALWAYS, _is_no_date, "must be a `datetime`", WRITE_A_DATE),
-    Demand("catchup is_paused_upon_creation", since(2), is_not(bool), "must be a boolean", WRITE_A_FLAG, TypeError),
+    Demand("catchup is_paused_upon_creation", since(2), is_not(int), "must be a boolean", WRITE_A_FLAG, TypeError),
     Demand("render_template_as_native_obj", since(2, 4, before=(3,)), is_not(bool), "must be a boolean", WRITE_A_FLAG),
-    Demand("auto_register fail_stop", _ONLY_2_10, is_not(bool), "must be a boolean", WRITE_A_FLAG, TypeError),
+    Demand(
+        "auto_register catchup fail_stop is_paused_upon_creation",
+        _ONLY_2_10,
+        is_not(bool),
+        "must be a boolean",
+        WRITE_A_FLAG,
+        TypeError,
+    ),
     Demand("catchup", since(2, 4, before=(3,)), is_none, "cannot be `None`", WRITE_A_FLAG),
     Demand(
         "max_active_runs max_active_tasks", since(2, 4, before=(3, 1)), is_none, "cannot be `None`", "Leave it out."

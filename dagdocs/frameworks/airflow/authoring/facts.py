@@ -29,7 +29,7 @@ DAG_PARAMETERS = DAG_REMOVED_IN_3 | _names("""
 OPERATOR_ENDINGS = ("Operator", "Sensor", "OperatorAsync", "SensorAsync", "TaskMarker")
 
 # The arguments that `partial` always sets, so that `expand` cannot.
-NEVER_MAPPED = _names("execution_timeout owner pool pool_slots priority_weight queue retries retry_delay task_id")
+NEVER_MAPPED = _names("execution_timeout owner pool_slots priority_weight queue retries retry_delay task_id")
 
 TRIGGER_RULES = _names("""
     all_done all_done_min_one_success all_done_setup_success all_failed all_skipped all_success always dummy none_failed
