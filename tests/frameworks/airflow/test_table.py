@@ -19,10 +19,12 @@ TASK = "from airflow.decorators import task"
 
 @pytest.fixture
 def read(tmp_path):
-    def read(head, body="pass", pins="", airflow="3.4.1", defaults=None, files=None):
+    def read(head, body="pass", pins="", airflow="3.4.1", defaults="{}", files=None):
         lines = [f"apache-airflow=={airflow}", *(f"apache-airflow-providers-{pin}" for pin in pins.split())]
         indented = body.replace("\n", "\n    ")
-        source = f"from airflow import DAG\n{head}\nwith DAG('d', schedule=None, default_args={defaults or {}}):\n    {indented}\n"
+        source = (
+            f"from airflow import DAG\n{head}\nwith DAG('d', schedule=None, default_args={defaults}):\n    {indented}\n"
+        )
         write(tmp_path, {"requirements.txt": "\n".join(lines), "dags/d.py": source, **(files or {})})
         catalog = readers.read(Settings(dags=(tmp_path / "dags",), root=tmp_path, cache=False)).catalog
         return catalog.dags[0], catalog.findings
