@@ -52,7 +52,7 @@ def _filled(task: TaskRecord, chosen: Mapping[_Default, Any]) -> TaskRecord:
         for default, value in chosen.items()
         if default.operator in task.classes and default.argument not in task.arguments
     }
-    return replace(task, arguments=task.arguments | added, inherited=task.inherited.union(added))
+    return replace(task, arguments=task.arguments | added)
 
 
 def _default_zone(record: DagRecord, zone: str) -> str | None:

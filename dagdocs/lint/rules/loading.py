@@ -35,10 +35,10 @@ import_error = reported(
 likely_import_error = reported(
     "likely-import-error",
     "warning",
-    """The file has an import or an argument that the usual releases of a provider refuse.
+    """The file has an import or an argument that the usual releases of Airflow or of a provider refuse.
 
-    It is not certain, most often because the repository does not pin the provider, so an old or a future release may
-    accept it. Pin the provider to settle this: the finding then becomes an `import-error`, or goes away.
+    It is not certain, most often because the repository does not pin the package, so an old or a future release may
+    accept it. Pin the package to settle this: the finding then becomes an `import-error`, or goes away.
     """,
     bad="""
     from airflow.providers.http.operators.http import HttpOperator
@@ -126,7 +126,7 @@ def duplicate_dag_id(dag: Dag, repository: Repository) -> Iterator[Problem]:
 invalid_trigger_rule = reported(
     "invalid-trigger-rule",
     "error",
-    """A task has a trigger rule that Airflow does not know.
+    """A task has a trigger rule that Airflow does not know, or that its DAG's `fail_fast` forbids.
 
     The operator refuses it, so the file fails to import. The members of `TriggerRule` are safer than strings, because
     an editor can check them.

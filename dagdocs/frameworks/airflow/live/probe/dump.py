@@ -14,6 +14,7 @@ _OF_A_TASK |= {"owner", "pool", "python_callable", "retries", "subdag", "trigger
 _SCHEDULES = ("schedule", "schedule_interval", "timetable")
 _BOOKKEEPING = {"dag", "default_args", "params", "task_group", "is_setup", "is_teardown", "on_failure_fail_dagrun"}
 _BOOKKEEPING |= {"kwargs_to_upstream", "start_date", "end_date", "multiple_outputs"}
+_A_WEEK = 604800  # for which a sensor waits, unless it is told otherwise
 _METHODS = ("execute", "poke", "choose_branch")
 
 
@@ -118,6 +119,8 @@ def _task_arguments(task: Any, watch: Watch, mapped: bool) -> dict[str, Any]:
         is_wrapped = type(value) is list and len(value) == 1 and value[0] is given.get(name)  # as Airflow 3 does
         if value is not None and not _is_empty(value) and not is_wrapped:
             arguments[name] = value
+    if "BaseSensorOperator" in classes_of(task) and getattr(task, "timeout", _A_WEEK) != _A_WEEK:
+        arguments.setdefault("timeout", task.timeout)  # the deployment's own default
     own_params = {name: task.params.get_param(name) for name in _own_params(task)}
     return dict(arguments, params=own_params or None)
 
