@@ -25,8 +25,8 @@ from dagdocs.extract.from_evaluator import function_of
 from dagdocs.extract.records import Body, Render
 from dagdocs.frameworks.airflow.authoring import config, facts
 from dagdocs.frameworks.airflow.authoring.dag import DagParam
-from dagdocs.frameworks.airflow.authoring.dag_arguments import Param
 from dagdocs.frameworks.airflow.authoring.outputs import Output
+from dagdocs.frameworks.airflow.authoring.params import Param
 from dagdocs.frameworks.airflow.authoring.signatures import templated_fields
 from dagdocs.frameworks.airflow.authoring.state import state_of
 from dagdocs.frameworks.airflow.authoring.task import Task
