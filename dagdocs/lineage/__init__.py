@@ -1,16 +1,17 @@
 """How DAGs depend on each other. DAGs are named by `Dag.key`, and every answer has a fixed order."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from functools import cached_property
 from itertools import chain, islice
 from typing import Literal
 
 from dagdocs.lineage import walks
 from dagdocs.lineage.assets import AssetIndex, AssetUse, scheduled_assets
+from dagdocs.lineage.data import Access, DataIndex, DataUse
 from dagdocs.model import Asset, Catalog, Dag, Link, LinkKind, Record, Task
 
-__all__ = ["AssetUse", "Dependency", "Lineage", "scheduled_assets"]
+__all__ = ["Access", "AssetUse", "DataUse", "Dependency", "Flow", "Lineage", "scheduled_assets"]
 
 Reason = Literal["asset"] | LinkKind
 _Node = str | AssetUse  # assets are nodes too, or n producers and m consumers would make n * m edges
@@ -25,6 +26,14 @@ class Dependency(Record, frozen=True):
     upstream_tasks: tuple[str, ...] = ()  # those that write the asset, trigger, clear or call, or are awaited
     downstream_tasks: tuple[str, ...] = ()  # the sensor, those that read the asset, or those that are cleared
     asset: str | None = None  # a key of `Lineage.assets`
+
+
+class Flow(Record, frozen=True):
+    """`reader` reads what `writer` writes. That alone makes neither wait: a late writer leaves stale data."""
+
+    writer: str
+    reader: str
+    use: DataUse | AssetUse  # what is written; an asset is read through `inlets`
 
 
 class Lineage:
@@ -83,6 +92,19 @@ class Lineage:
     def all_downstream(self, key: str, most: int | None = None) -> list[str]:
         """Every DAG that depends on this one, nearest first."""
         return _others_reached(self.successors, key, most)
+
+    @cached_property
+    def data(self) -> DataIndex:
+        return DataIndex(self.dags.values())
+
+    def flows_from(self, key: str, tasks: Container[str] | None = None) -> Iterator[Flow]:
+        """The other DAGs that read what this one writes, or what some of its tasks write."""
+        writing = [task for task in self.dags[key].tasks if tasks is None or task.id in tasks]
+        for use in dict.fromkeys(self.data.find(key, data) for task in writing for data in task.writes):
+            readers = dict.fromkeys(each.dag for target in use.feeds for each in target.readers)
+            yield from (Flow(key, reader, use) for reader in readers if reader != key)
+        for asset in dict.fromkeys(self.asset(each) for task in writing for each in task.outlets if not each.uncertain):
+            yield from (Flow(key, reader, asset) for reader in asset.readers if reader not in asset.producers)
 
     @cached_property
     def dependencies(self) -> list[Dependency]:
