@@ -21,6 +21,7 @@ _WORD = re.compile(r"[^\W_]+")
 _MOST_WORDS = 12  # of a longer value, only the random parts are recognised
 _HOLE = re.compile(r"""\{[^{}\s'"]+\}""")
 _SYMBOL = re.compile(r"\{(?:var|env)\.\w+")
+_REFERENCE = re.compile(r"\W*\{\{ *[a-z_.]+ *\}\}\W*")  # `{{ ts_nodash }}` names a value, and is none
 _KEY_OR_CASE = re.compile(r"\[[^\[\]]+\]|\([^()]+\)")  # Prefect 1 names tasks `x['key']` and `case(value)`
 _STRING = re.compile(r"""(['"])(?P<content>(?:\\.|(?!\1)[^\\\n])*+)\1(?P<is_key>:)?""")
 _BEFORE_WORDS = re.compile(r"(?<![^\s(])")
@@ -81,7 +82,7 @@ def _strings(values: Iterable[str]) -> Iterator[str]:
         inside = [match["content"] for match in _STRING.finditer(value) if not match["is_key"]]
         # A hole in a value is dagdocs' own wording, which messages rightly repeat.
         for string in chain(*map(_HOLE.split, (value, *inside))):
-            if len(string) < 300 and (words := list(_WORD.finditer(string))):
+            if len(string) < 300 and not _REFERENCE.fullmatch(string) and (words := list(_WORD.finditer(string))):
                 trimmed = string[words[0].start() : words[-1].end()]
                 if can_be_traced(trimmed):
                     yield trimmed.lower()

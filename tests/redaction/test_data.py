@@ -48,6 +48,11 @@ S3KeySensor(task_id='t', bucket_name=setting('a'), bucket_key=f"{setting('b')}/{
     assert flow(task_of(tmp_path, body)) == "s3://{found}/{found}/{var.config.folder} >"
 
 
+def test_the_hole_of_a_template_is_not_masked_as_a_hidden_value(tmp_path):
+    body = "S3KeySensor(task_id='t', bucket_name='lake', bucket_key='{{ ts_nodash }}')"
+    assert flow(task_of(tmp_path, body)) == "s3://lake/{ts_nodash} >"
+
+
 def test_show_data_off_leaves_no_name(tmp_path):
     files = {"dbt_project.yml": "name: shop", "models/payroll.sql": "select 1"}
     body = "DockerOperator(task_id='t', image='payroll', command='dbt run -s payroll payroll2; gsutil rm gs://payroll')"
