@@ -65,7 +65,8 @@ def _by_jinja(template: str, known: Mapping[str, Any]) -> Rendered:
         if isinstance(value, Attributes):
             value = value.values
         if isinstance(value, dict):
-            return {key: guest(item, f"{label}.{key}") for key, item in value.items()}
+            items = {key: guest(item, f"{label}.{key}") for key, item in value.items()}
+            return _Keys(lambda key: holes.hole(_VARIABLE.sub(r"var.\1", f"{label}.{key}")), items)
         if isinstance(value, list):
             return [guest(item, label) for item in value]
         if isinstance(value, TextWithHoles):
@@ -81,18 +82,20 @@ def _by_jinja(template: str, known: Mapping[str, Any]) -> Rendered:
     return Rendered(list(dict.fromkeys(texts)), len(ways) <= MAX_WAYS)
 
 
-class _Names(dict[str, Any]):
-    """Whatever else a template names comes from the run."""
+class _Keys(dict[str, Any]):
+    """Whatever else a template looks up comes from the run."""
 
     def __init__(self, hole: Callable[[str], Any], known: Mapping[str, Any]) -> None:
         super().__init__(known)
         self.hole = hole
 
-    def __contains__(self, name: object) -> bool:
-        return True
-
     def __missing__(self, name: str) -> Any:
         return self.hole(name)
+
+
+class _Names(_Keys):
+    def __contains__(self, name: object) -> bool:
+        return True
 
 
 def _with_includes(template: str, loader: Loader) -> str:
