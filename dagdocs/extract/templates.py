@@ -52,14 +52,15 @@ class Loader:
         parts = [part for part in name.split("/") if part not in ("", ".")]
         if ".." in parts or not name.isprintable():
             return None
-        return self._first(posixpath.join(folder, *parts) for folder in self._folders)
+        return self._first(posixpath.join(folder, *parts) for folder in self.folders)
 
     def load_path(self, path: str) -> File | None:
         """A file that may also be named by its whole path in the deployment."""
         return self.load(path) or self._first(self._candidates(path))
 
     @cached_property
-    def _folders(self) -> list[str]:
+    def folders(self) -> list[str]:
+        """That of the DAG's file, and each one of the search path that is in the checkout."""
         folders = [posixpath.dirname(self.file)]
         for path in self.searchpath:
             folders += [place for place in self._candidates(path) if self.sources.kind(place) == "folder"][:1]

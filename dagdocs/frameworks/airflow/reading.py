@@ -14,7 +14,7 @@ from dagdocs.evaluator.unseen_changes import UnseenChanges
 from dagdocs.extract.records import DagRecord
 from dagdocs.extract.verdicts import Doubts, Judged, catalog_of
 from dagdocs.frameworks import Job, stand_in
-from dagdocs.frameworks.airflow import checks
+from dagdocs.frameworks.airflow import checks, faults
 from dagdocs.frameworks.airflow.authoring.dag import Dag
 from dagdocs.frameworks.airflow.authoring.library import Airflow
 from dagdocs.frameworks.airflow.authoring.state import State, state_of
@@ -97,6 +97,7 @@ def _judge(checked: _Checked, job: Job, settings: Settings) -> Judged:
     described = describe(record, dag.state.version.major, dag.vm.files.sources, job.folder, settings)
     if uncertain_guard([dag.guard]):
         described = replace(described, uncertain=True)
+    remarks += faults.of_dag(dag, described, job.folder)
     return Judged(described, doubts, [*refusals, *checks.invalid_schedule(dag, described.schedule)], remarks)
 
 

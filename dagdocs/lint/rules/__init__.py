@@ -3,9 +3,21 @@
 from collections.abc import Mapping
 
 from dagdocs.lint.definition import Rule
-from dagdocs.lint.rules import alerts, assets, branches, cycles, links, loading, parsing, policy, scheduling, tasks
+from dagdocs.lint.rules import (
+    alerts,
+    assets,
+    branches,
+    cycles,
+    links,
+    loading,
+    parsing,
+    policy,
+    scheduling,
+    tasks,
+    templates,
+)
 
-_TOPICS = (loading, cycles, parsing, scheduling, tasks, branches, links, assets, alerts, policy)
+_TOPICS = (loading, cycles, parsing, scheduling, tasks, templates, branches, links, assets, alerts, policy)
 RULES: Mapping[str, Rule] = {
     rule.id: rule for topic in _TOPICS for rule in vars(topic).values() if isinstance(rule, Rule)
 }

@@ -90,6 +90,7 @@ class Dag(AirflowObject):
         for name, value in kwargs.items():
             self.attrs[name] = join([value.value, None], value.cause) if type(value) is Maybe else value
         if unknown_rest is not None:
+            self.has_unknown_arguments = True
             named = set(kwargs)
             if "schedule_interval" in named or "timetable" in named:
                 named.add("schedule")

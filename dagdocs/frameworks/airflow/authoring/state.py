@@ -112,6 +112,7 @@ class AirflowObject(Instance):
     """An instance of one of Airflow's classes."""
 
     guest_name = ""
+    has_unknown_arguments = False  # it was given `**` of something unknown
 
     def __init__(self, vm: Machine, cls: Class) -> None:
         super().__init__(vm, cls)

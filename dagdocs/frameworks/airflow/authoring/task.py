@@ -97,6 +97,7 @@ class Task(Linkable):
             if name in kwargs or name not in self.attrs:
                 self.attrs[name] = join([value.value, _UNSET.get(name)], value.cause) if type(value) is Maybe else value
         if unknown_rest is not None:
+            self.has_unknown_arguments = True
             for name in ("owner", "retries", "on_failure_callback"):
                 self.attrs.setdefault(name, unknown_rest.derive())
         task_id = self.given.get("task_id", MISSING)
