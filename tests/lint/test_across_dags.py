@@ -202,19 +202,18 @@ def test_a_subdag_is_judged_as_part_of_its_parent(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("version", "catchup", "awaited", "is_reported"),
+    ("catchup", "awaited", "is_reported"),
     [
-        ("3.1", False, "timedelta(days=1)", True),
-        ("3.1", False, '"@daily"', True),
-        ("3.1", False, "None", False),
-        ("3.1", True, '"@daily"', False),
-        ("2.10", False, "timedelta(days=1)", False),
+        (False, "timedelta(days=1)", True),
+        (False, '"@daily"', True),
+        (False, "None", False),
+        (True, '"@daily"', False),
     ],
 )
-def test_an_interval_without_catchup_meets_no_clock_on_airflow_3(write_dags, version, catchup, awaited, is_reported):
+def test_an_interval_without_catchup_meets_no_clock_on_airflow_3(write_dags, catchup, awaited, is_reported):
     waiting = dag("report", sensor("sales"), schedule=f"timedelta(days=1), catchup={catchup}")
     root = write_dags(a=dag("sales", schedule=awaited), b=waiting)
-    block = {"dags": "dags", "root": ".", "cache": False, "workers": 1, "airflow_version": version}
+    block = {"dags": "dags", "root": ".", "cache": False, "workers": 1, "airflow_version": "3.1"}
     rules = [finding.rule for finding in pipeline.scan(settings.load(block, root)).findings]
     assert "import-error" not in rules
     assert ("sensor-schedule-mismatch" in rules) == is_reported

@@ -283,6 +283,16 @@ def _has_text_beside_zone(kwargs: Given, defaults: Given) -> bool:
     return isinstance(start, datetime) and start.tzinfo is not None and isinstance(defaults.get("start_date"), str)
 
 
+def dag_keywords(vm: Machine) -> frozenset[str]:
+    """All but those that the deployment's release surely lacks."""
+    version = state_of(vm).version
+    return facts.DAG_PARAMETERS - {
+        name
+        for name, (first, removed, _) in _KEYWORDS.items()
+        if version.surely_before(*first) or (removed and version.surely_from(*removed))
+    }
+
+
 def _check_keywords(vm: Machine, kwargs: Given) -> None:
     for name, value in kwargs.items():
         if type(value) is Maybe or name == REST:
@@ -298,7 +308,7 @@ def _check_keywords(vm: Machine, kwargs: Given) -> None:
                 note_need(vm, *first)
         elif name not in facts.DAG_PARAMETERS and not state_of(vm).version.is_newer_than_known:
             message = f"DAG() got an unexpected keyword argument '{name}'"
-            refuse_in(vm, ALWAYS, TypeError, message, keyword_remedy(name, facts.DAG_PARAMETERS - kwargs.keys()))
+            refuse_in(vm, ALWAYS, TypeError, message, keyword_remedy(name, dag_keywords(vm) - kwargs.keys()))
 
 
 def check_schedule_needs(vm: Machine, attrs: Given) -> None:

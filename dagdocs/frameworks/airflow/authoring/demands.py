@@ -33,12 +33,6 @@ class Releases(NamedTuple):
     first: tuple[int, ...] = ()
     before: tuple[int, ...] = (_ENDLESS,)
 
-    def __str__(self) -> str:
-        first, before = (".".join(map(str, end)) for end in self)
-        if self.before == (_ENDLESS,):
-            return f"Airflow {first} and later" if first else "Airflow"
-        return f"Airflow from {first} until before {before}" if first else f"Airflow before {before}"
-
 
 def since(*first: int, before: tuple[int, ...] = (_ENDLESS,)) -> Releases:
     return Releases(first, before)
@@ -137,5 +131,7 @@ def refuse_in(vm: Machine, releases: Releases, error: type[Exception], message: 
     if not (releases.first <= likeliest and newest < releases.before) or (version.may_be_1 and releases.first):
         return False
     is_certain = max(oldest, vm.once(_Floor, _Floor).release) >= releases.first and not version.is_newer_than_known
-    refuse(vm, error, message if is_certain else f"in {releases}, {message}", lambda: remedy, is_certain=is_certain)
+    if releases.first and not is_certain:
+        message = f"since Airflow {'.'.join(map(str, releases.first))}, {message}"
+    refuse(vm, error, message, lambda: remedy, is_certain=is_certain)
     return True

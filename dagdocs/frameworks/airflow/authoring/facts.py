@@ -16,13 +16,13 @@ GROUP_KEY = re.compile(r"[\w-]{1,200}")
 ANY_KEY = re.compile(r"(?s).+")
 
 DAG_POSITIONAL = ("dag_id", "description", "schedule")
-DAG_REMOVED_IN_3 = _names("concurrency default_view fail_stop full_filepath orientation schedule_interval timetable")
-DAG_PARAMETERS = DAG_REMOVED_IN_3 | _names("""
-    access_control allowed_run_types auto_register catchup dag_display_name dag_id dagrun_timeout deadline default_args
-    description disable_bundle_versioning doc_md end_date fail_fast is_paused_upon_creation jinja_environment_kwargs
-    max_active_runs max_active_tasks max_consecutive_failed_dag_runs on_failure_callback on_success_callback
-    owner_links params render_template_as_native_obj rerun_with_latest_version schedule sla_miss_callback start_date
-    tags task_group template_searchpath template_undefined user_defined_filters user_defined_macros
+DAG_PARAMETERS = _names("""
+    access_control allowed_run_types auto_register catchup concurrency dag_display_name dag_id dagrun_timeout deadline
+    default_args default_view description disable_bundle_versioning doc_md end_date fail_fast fail_stop full_filepath
+    is_paused_upon_creation jinja_environment_kwargs max_active_runs max_active_tasks max_consecutive_failed_dag_runs
+    on_failure_callback on_success_callback orientation owner_links params render_template_as_native_obj
+    rerun_with_latest_version schedule schedule_interval sla_miss_callback start_date tags task_group
+    template_searchpath template_undefined timetable user_defined_filters user_defined_macros
 """)
 
 # Of a class that is not in the table, the name is all that there is to go by.

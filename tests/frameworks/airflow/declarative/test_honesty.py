@@ -200,3 +200,19 @@ def test_dag_factory_1_passes_old_keys_on_to_airflow_3(tmp_path, of_dag, of_task
     config = f"etl:\n  {of_dag}\n  tasks:\n  - {{task_id: a, operator: {EMPTY}, {of_task}}}"
     files = {"dags/etl.yml": config, "requirements.txt": "dag-factory==1.1.0"}
     assert [dag.status for dag in read(tmp_path, FACTORY, files, airflow_version="3.4.1").dags] == [status]
+
+
+@pytest.mark.parametrize("version", ["2.2.5", "2.8.4"])
+def test_dag_factory_gives_an_old_airflow_only_what_it_takes(tmp_path, version):
+    config = """
+        etl:
+          schedule_interval: '@daily'
+          dag_display_name: ETL
+          default_args: {start_date: 2024-01-01}
+          tasks: {a: {operator: airflow.operators.bash.BashOperator, bash_command: ls}}
+    """
+    files = {"dags/etl.yml": dedent(config), "requirements.txt": "dag-factory==0.22.0"}
+    source = "import dagfactory\ndagfactory.DagFactory('/opt/airflow/dags/etl.yml').generate_dags(globals())"
+    write(tmp_path, {**files, "dags/main.py": source})
+    settings = Settings(dags=(tmp_path / "dags",), root=tmp_path, cache=False, airflow_version=version)
+    assert [(dag.status, dag.cron) for dag in readers.read(settings).catalog.dags] == [("complete", "@daily")]

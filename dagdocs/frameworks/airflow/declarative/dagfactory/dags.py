@@ -9,6 +9,7 @@ from dagdocs.evaluator.machine import Machine
 from dagdocs.evaluator.objects import call
 from dagdocs.evaluator.values import Unknown, Value
 from dagdocs.frameworks.airflow.authoring.dag import Dag
+from dagdocs.frameworks.airflow.authoring.dag_demands import dag_keywords
 from dagdocs.frameworks.airflow.declarative.building import (
     Config,
     adding_doubt,
@@ -50,14 +51,17 @@ def _dag(vm: Machine, name: Value, config: Config, is_old: bool) -> Dag:
         raise vm.error(KeyError, "a DAG has no `tasks`")
     if config.get("schedule_interval") is not None and is_from_1(vm):
         vm.complain(ValueError, "dag-factory takes `schedule` in place of `schedule_interval` since 1.0")
-    arguments = only(config, _PASSED_ON) | {"tags": _tags(vm, config.get("tags"))}
+    arguments = only(config, _PASSED_ON & dag_keywords(vm))
     if is_old:
         arguments = without(arguments, frozenset({"start_date", "end_date"}))
     with step(vm, vm.place, lambda unknown: arguments.update(schedule=unknown)):
         arguments |= _schedule(vm, config, is_old)
     with step(vm, vm.place, lambda unknown: arguments.update(doc_md=unknown)):
         arguments |= _documentation(vm, config)
+    if "schedule" in arguments and "schedule" not in dag_keywords(vm):
+        arguments["schedule_interval"] = arguments.pop("schedule")
     dag: Dag = call(vm, model_class(vm, Dag), [name], arguments)
+    dag.attrs["tags"] = _tags(vm, config.get("tags"))  # they are assigned, which escapes the checks of `DAG()`
     dag.attrs[MARK] = True
     with step(vm, vm.place, adding_doubt(dag, "The DAG's tasks are not known")):
         Graph(dag, config).build()

@@ -15,8 +15,8 @@ from dagdocs.evaluator.host_classes import model_class
 from dagdocs.evaluator.machine import Machine
 from dagdocs.evaluator.objects import call
 from dagdocs.evaluator.values import MISSING, Unknown, Value
-from dagdocs.frameworks.airflow.authoring import facts
 from dagdocs.frameworks.airflow.authoring.dag import Dag
+from dagdocs.frameworks.airflow.authoring.dag_demands import dag_keywords
 from dagdocs.frameworks.airflow.authoring.group import Group
 from dagdocs.frameworks.airflow.authoring.operators import DefaultsApplied
 from dagdocs.frameworks.airflow.authoring.signatures import base_signature, signature_of
@@ -103,9 +103,8 @@ class Builder:
             metadata["default_args"] = given | mapping(vm, metadata["default_args"], "`default_args`")
         if extra := sequence(vm, self.options.get("extra_tags"), "`extra_tags`"):
             metadata["tags"] = list(dict.fromkeys(sequence(vm, metadata.get("tags"), "`tags`") + extra))
-        accepted = facts.DAG_PARAMETERS - (facts.DAG_REMOVED_IN_3 if version.surely_from(3) else set())
         with at(vm, top.place):
-            self.dag = call(vm, model_class(vm, Dag), [top.name], only(metadata, accepted - {"dag_id"}))
+            self.dag = call(vm, model_class(vm, Dag), [top.name], only(metadata, dag_keywords(vm) - {"dag_id"}))
         self._fill(top, deep=not (version.surely_before(2) or metadata.get("ignore_subfolders")))
         for name, spec in mapping(vm, self.options.get("leaf_tasks_from_dict"), "`leaf_tasks_from_dict`").items():
             if (task_id := name.lower().strip()) not in top.tasks:
