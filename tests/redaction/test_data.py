@@ -22,6 +22,12 @@ def test_declared_values_stay_holes_unless_values_are_shown(tmp_path):
     assert flow(task_of(tmp_path, DECLARED, show_values=True, **VALUES)) == "gs://acme-lake/x > prod_raw.products"
 
 
+def test_templates_show_a_declared_variable_only_with_the_other_values(tmp_path):
+    body = "PostgresOperator(task_id='t', sql='truncate {{ var.value.a }}.{{ var.value.b | lower }}')"
+    assert flow(task_of(tmp_path, body, variables={"a": "raw"})) == "> {var.a}.{var.b}"
+    assert flow(task_of(tmp_path, body, variables={"a": "raw"}, show_values=True)) == "> raw.{var.b}"
+
+
 def test_a_value_that_a_shared_module_read_stays_a_hole_too(tmp_path):
     files = {"dags/common.py": "from airflow.models import Variable\nSCHEMA = Variable.get('schema')"}
     body = "from common import SCHEMA\nPostgresOperator(task_id='t', sql=f'truncate {SCHEMA.upper()}.a')"

@@ -35,6 +35,7 @@ from tests.extract.data.tasks import flow, gaps, task_of
             "gs://b/k > p.d.t",
         ),
         ("EmrAddStepsOperator", "steps=[{'Args': ['job', 's3://b/job', '--output', 's3://b/k']}]", "> s3://b/k"),
+        ("PostgresOperator", "sql='truncate raw.{{ params.absent | lower }}_x'", "> raw.{params.absent}_x"),
         ("VendorQueryOperator", "sql='delete from a'", "> a"),
         ("SQLExecuteQueryOperator", "sql=['create temp table t (x int)', 'insert into a select x from t']", "> a"),
         (

@@ -39,6 +39,8 @@ def describe(record: DagRecord, major: int, sources: Sources, folder: str, setti
     tasks = [fill_task(task) for task in record.tasks]
     parameters = _as_dict(given.get("params")) | _as_dict(defaults.get("params"))
     macros = _as_dict(given.get("user_defined_macros"))
+    if settings.show_values:  # else their holes are what is published
+        macros |= {"var": {"value": settings.variables, "json": settings.variables}}
     for task in tasks:
         if FOUND in task.arguments:
             task.found = msgspec.convert(task.arguments[FOUND], Found)
