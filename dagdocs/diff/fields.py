@@ -24,6 +24,7 @@ def dag_differences(before: Dag, after: Dag) -> list[Difference]:
         *_settings(before, after, _DAG_SETTINGS),
         *_default_catchup(before, after),
         *_logical_date(before.schedule, after.schedule),
+        *_lag(before, after),
         *_group_docs(before, after),
         *_arguments("parameter", *parameters, before.digests, after.digests),
         *_arguments("argument", _by_name(before.arguments), _by_name(after.arguments), before.digests, after.digests),
@@ -103,6 +104,14 @@ def _logical_date(before: Schedule, after: Schedule) -> Iterator[Difference]:
         )
         if old != new:
             yield Difference("setting", "logical date", "changed", old, new)
+
+
+def _lag(before: Dag, after: Dag) -> Iterator[Difference]:
+    old, new = before.schedule.lag, after.schedule.lag
+    may_be_lacking = old == 0 and before.digests is None  # a saved manifest may be older than the field
+    if old != new and not may_be_lacking:
+        words = ("unknown" if lag is None else _signed_duration(lag) for lag in (old, new))
+        yield Difference("setting", "timetable's interval", "changed", *words)
 
 
 def _group_docs(before: Dag, after: Dag) -> Iterator[Difference]:
