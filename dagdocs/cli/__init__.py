@@ -12,7 +12,7 @@ import click
 from dagdocs import __version__
 from dagdocs.errors import UserError
 
-COMMANDS = ("build", "serve", "scan", "show", "graph", "lint", "diff", "verify", "export", "init")
+COMMANDS = ("build", "serve", "scan", "show", "graph", "lint", "diff", "upgrade", "verify", "export", "init")
 
 
 class Commands(click.Group):

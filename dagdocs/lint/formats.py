@@ -17,7 +17,7 @@ from dagdocs.model import LEVELS, Finding, Place
 from dagdocs.phrases import listing, plural, spelled_out
 from dagdocs.sources import digest
 
-_MOST_FILES, _MOST_LINES = 5, 20  # named in a text; JSON has them all
+_MOST_LINES = 20  # of one file, in a text; JSON has them all
 _MOST_RELATED = 100  # GitHub shows no more
 _COLOURS = {"error": "red", "warning": "yellow", "info": "blue"}
 _GITHUB_LEVELS = {"error": "error", "warning": "warning", "info": "notice"}
@@ -105,14 +105,14 @@ def _paragraph(finding: Finding) -> str:
     return "\n".join(filter(None, [message, where, reach, finding.remedy]))
 
 
-def lines_of(places: Sequence[Place]) -> str:
+def lines_of(places: Sequence[Place], most_files: int = 5) -> str:
     """As in `a.py:3, 8; b.py:1`."""
     lines: dict[str, list[str]] = defaultdict(list)
     for place in sorted(places, key=lambda place: (place.file, place.line)):
         lines[place.file].append(str(place.line))
     files = [f"{file}:{listing(numbers, _MOST_LINES, str)}" for file, numbers in lines.items()]
-    rest = len(files) - _MOST_FILES
-    return "; ".join(files[:_MOST_FILES]) + (f" and in {plural(rest, 'more file')}" if rest > 0 else "")
+    rest = len(files) - most_files
+    return "; ".join(files[:most_files]) + (f" and in {plural(rest, 'more file')}" if rest > 0 else "")
 
 
 def _sarif_rule(rule: Rule) -> dict[str, Any]:

@@ -29,12 +29,19 @@ class Reading(Struct, frozen=True):
     secrets: tuple[SecretSpan, ...] = ()  # where the files that were read hold secrets, also the excluded files
 
 
-def read(settings: Settings, sources: Sources | None = None, progress: Progress | None = None) -> Reading:
-    """Read every DAG file, from the work tree unless other sources are given."""
+def read(
+    settings: Settings,
+    sources: Sources | None = None,
+    progress: Progress | None = None,
+    pins: tuple[tuple[str, str], ...] = (),
+) -> Reading:
+    """Read every DAG file, from the work tree unless other sources are given. `pins` replace the repository's."""
     sources = sources or WorkTree.of(settings)
     tree = Archives(sources)
     finding = Recorder(tree)
     jobs = folders.find_jobs(finding, settings)
+    if pins:
+        jobs = [replace(job, pins=pins) for job in jobs]
     parts, answers = static.read(jobs, tree, settings, progress)
     frameworks = {redaction.printable(job.file): job.framework for job in jobs}
     dags = tuple(dag for part in parts for dag in part.dags)

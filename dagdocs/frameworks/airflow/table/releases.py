@@ -54,6 +54,15 @@ def fitting_provider(name: str, pin: str | None, airflow: Fitting) -> Fitting:
     return _between(releases, lowest, highest)
 
 
+def newest_providers(airflow: Number) -> tuple[tuple[str, str], ...]:
+    """Pins for the table's newest release of each provider that can be installed with this Airflow."""
+    core = fitting_airflow(airflow, airflow[0])
+    providers = ((name, package) for name, package in sorted(packages().items()) if name != CORE)
+    return tuple(
+        (name, f"=={each.releases[fitting_provider(name, None, core).indexes[0]]}") for name, each in providers
+    )
+
+
 def _between(releases: list[Number], lowest: Number, highest: Number) -> Fitting:
     """The releases in a range, and the neighbour on each side that the range reaches towards."""
     first = max((index for index, release in enumerate(releases) if release <= lowest), default=0)
