@@ -100,6 +100,31 @@ def test_like_faults_in_different_places_stay_apart(run):
     assert len(findings(run("lint", "--format=json", "--select=import-error", files=broken))) == 2
 
 
+def test_a_missing_module_is_one_finding(run):
+    files = {f"dags/{id}.py": "from airflow.operators.nothing import DAG" for id in ("north", "south")}
+    [found] = findings(run("lint", "--format=json", "--select=import-error", files=files, airflow_version="3.1"))
+    assert len(found["dags"]) == 2
+
+
+def test_sensors_on_one_outside_dag_are_one_finding(run, write_dags):
+    sensors = "for n in range(3): ExternalTaskSensor(task_id=f'w{n}', external_dag_id=OTHER)"
+    waits = {"a": "billing", "b": "billing", "c": "stock"}
+    write_dags(**{id: f"OTHER = {other!r}\nwith DAG({id!r}):\n    {sensors}" for id, other in waits.items()})
+    found = findings(run("lint", "--format=json", "--select=unknown-dag"))
+    assert [(each["topic"], each["dags"]) for each in found] == [("billing", ["a", "b"]), ("stock", ["c"])]
+
+
+def test_catchup_by_default_is_one_warning_and_a_chosen_one_is_advice(run):
+    code = (
+        "import airflow, datetime as d\nx = airflow.DAG({!r}, schedule='@hourly', start_date=d.datetime(2020, 1, 1){})"
+    )
+    files = {f"dags/{id}.py": code.format(id, rest) for id, rest in {"a": "", "b": "", "c": ", catchup=True"}.items()}
+    check = "lint", "--format=json", "--select=catchup-backlog", "--airflow-version=2"
+    found = findings(run(*check, files=files))
+    assert [(each["level"], each.get("dags")) for each in found] == [("warning", ["a", "b"]), ("info", None)]
+    assert run(*check, lint={"levels": {"catchup-backlog": "error"}}).exit_code == 1
+
+
 def test_a_baseline_accepts_a_helper_s_lines_in_new_dags_too(run):
     run("lint", "--write-baseline")
     check = "lint", "--format=json", "--baseline=dagdocs-baseline.json"

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from msgspec.structs import replace
 
 from dagdocs.evaluator.exceptions import describe, instance_of
-from dagdocs.evaluator.gate import HostType
+from dagdocs.evaluator.gate import HostType, is_raised
 from dagdocs.evaluator.interpreter import Evaluation
 from dagdocs.evaluator.machine import CallSite, Raised
 from dagdocs.evaluator.values import Cause
@@ -57,8 +57,14 @@ def of_file(evaluation: Evaluation, dags: Sequence[str], show_values: bool) -> l
     if error := evaluation.error:
         cls = instance_of(vm, error).cls
         rule = getattr(cls.host, "rule", "import-error") if isinstance(cls, HostType) else "import-error"
-        found.insert(0, finding(rule, "error", file, error.site, _message(evaluation, error, show_values), dag))
+        failure = finding(rule, "error", file, error.site, _message(evaluation, error, show_values), dag)
+        found.insert(0, replace(failure, topic=_topic(error)))
     return distinct(found)
+
+
+def _topic(error: Raised) -> str | None:
+    """A missing module or name is one cause, whichever files import it."""
+    return error.message if error.public and is_raised(error, ImportError) else None
 
 
 def _message(evaluation: Evaluation, error: Raised, show_values: bool) -> str:

@@ -20,7 +20,8 @@ def policy(rule):
 
 @every_rule
 def test_the_bad_example_is_reported(rule, found):
-    assert {finding.level for finding in found(rule.id, rule.bad, policy(rule))} == {rule.level}
+    level = "info" if rule.id == "catchup-backlog" else rule.level  # on Airflow 3, catchup is always a choice
+    assert {finding.level for finding in found(rule.id, rule.bad, policy(rule))} == {level}
 
 
 @every_rule

@@ -86,7 +86,7 @@ def with_refusals(catalog: Catalog, refusals: Sequence[Refusal], evaluation: Eva
     if not refusals:
         return catalog
     file, dag = evaluation.vm.file, catalog.dags[0].id if len(catalog.dags) == 1 else None
-    found = {replace(each, remedy=None): each for each in catalog.findings}
+    found = {replace(each, remedy=None, topic=None): each for each in catalog.findings}
     for refusal in refusals[:_MOST_REFUSALS]:
         if refusal.is_certain and evaluation.error:
             rule = getattr(refusal.kind, "rule", IMPORT_ERROR)
@@ -97,7 +97,8 @@ def with_refusals(catalog: Catalog, refusals: Sequence[Refusal], evaluation: Eva
         else:
             message = f"The file probably fails to import: {refusal.message}."
             plain = finding("likely-import-error", "warning", file, refusal.site, message, dag)
-        found[plain] = replace(plain, remedy=refusal.remedy())
+        topic = refusal.message if issubclass(refusal.kind, ImportError) else None
+        found[plain] = replace(plain, remedy=refusal.remedy(), topic=topic)
     return replace(catalog, findings=tuple(found.values()))
 
 

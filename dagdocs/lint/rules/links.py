@@ -47,7 +47,7 @@ def unknown_dag(dag: Dag, repository: Repository) -> Iterator[Problem]:
         if not repository.lineage.targets(dag, link) and not repository.may_define(id, dag.framework):
             message = f"`{task.id}` {_VERBS[link.kind]} the {noun(dag)} `{id}`, which is not in this repository."
             remedy = repository.dag_ids.hint(id) or "If it lives in another, add it to `lint.external_dags`."
-            yield Problem(message, task, remedy)
+            yield Problem(message, task, remedy, topic=id)
 
 
 @rule(
@@ -93,7 +93,7 @@ def unknown_task(dag: Dag, repository: Repository) -> Iterator[Problem]:
             ids = [item.id for target in targets for item in (target.tasks if kind == "task" else target.groups)]
             if name not in ids and not has_holes(name) and not repository.may_have_task(targets[0], name):
                 message = f"`{task.id}` {_VERBS[link.kind]} the {kind} `{name}`, which `{id}` does not have."
-                yield Problem(message, task, Spelling(ids).hint(name))
+                yield Problem(message, task, Spelling(ids).hint(name), topic=f"{id}.{name}")
 
 
 @rule(

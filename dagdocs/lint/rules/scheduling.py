@@ -96,7 +96,8 @@ def catchup_backlog(dag: Dag, repository: Repository) -> Iterator[Problem]:
 
     Wherever the DAG has no history, as in a new environment or after a rename, switching it on queues a run for every
     interval since the start date. Before Airflow 3, catchup is on unless it is turned off. If the deployment does
-    that for every DAG, declare `AIRFLOW__SCHEDULER__CATCHUP_BY_DEFAULT` under `env`.
+    that for every DAG, declare `AIRFLOW__SCHEDULER__CATCHUP_BY_DEFAULT` under `env`. The DAGs that catch up by
+    default share one warning. An explicit `catchup=True` is a choice, so it only gets advice.
 
     The rule reports a backlog of more than 31 days and more than 50 runs. It is the only rule that depends on today's
     date, which `SOURCE_DATE_EPOCH` can fix.
@@ -111,4 +112,6 @@ def catchup_backlog(dag: Dag, repository: Repository) -> Iterator[Problem]:
         yield Problem(
             f"Catchup is on, so a new deployment of `{dag.id}` queues every run since {start}.",
             remedy="Set `catchup=False`, or move `start_date` forward.",
+            topic=None if dag.catchup_given else "catchup_by_default",
+            advice=bool(dag.catchup_given),
         )
