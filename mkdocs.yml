@@ -56,6 +56,7 @@ nav:
       - guides/pull-requests.md
       - guides/linting.md
       - guides/testing.md
+      - guides/upgrading.md
       - guides/declarative.md
       - guides/live.md
       - guides/secrets.md

@@ -19,16 +19,15 @@ class _Change(NamedTuple):
 
 def changes(before: Catalog, after: Catalog) -> Iterator[Case]:
     successors = {(dag.file, dag.id): dag for dag in after.dags}
-    for old in before.dags:
+    subdags = {link.dag for dag in before.dags for task in dag.tasks for link in task.links if link.kind == "calls"}
+    for old in (dag for dag in before.dags if dag.id not in subdags):  # these are gone, whatever their settings
         new = successors.get((old.file, old.id), old)  # if it could not be read, no default is seen to differ
         for change in _CHANGES:
             for place in change.find(old, new):
                 yield Case(change.kind, change.rule, change.message, change.remedy, (old.file, old.id), place)
     for file in set(before.files) ^ set(after.files):
         message = f"The file is {'now' if file in after.files else 'no longer'} loaded."
-        remedy = (
-            "Check `.airflowignore`, whose patterns are now globs. ZIP files and safe mode are searched further too."
-        )
+        remedy = "Check `.airflowignore`: its patterns are now globs, and not regular expressions."
         yield Case("differs", "discovery", message, remedy, (file, None), Place(file, 1))
 
 

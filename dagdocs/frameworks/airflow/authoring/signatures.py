@@ -136,7 +136,18 @@ def _check_keywords(vm: Machine, cls: Class, callee: str, kwargs: Keywords, know
             refuse(vm, TypeError, message, remedy, is_certain=is_certain(vm, signature.packages))
 
 
+# Where the nearest spelling would mislead.
+_RENAMED = {
+    "execution_date": "logical_date",
+    "task_concurrency": "max_active_tis_per_dag",
+    "use_task_execution_day": "use_task_logical_date",
+}
+
+
 def keyword_remedy(name: str, parameters: Iterable[str]) -> str:
+    parameters = set(parameters)
+    if _RENAMED.get(name) in parameters:
+        return f"It is now called `{_RENAMED[name]}`."
     meant = nearest(name, parameters, cutoff=0.6)
     return f"Did you mean `{meant}`?" if meant else "Remove it."
 
