@@ -49,7 +49,8 @@ class Body(NamedTuple):
     assumptions: tuple[str, ...] = ()
 
 
-Render = Callable[[str], list[str]]  # the texts, with holes, that one of a task's templates may give
+# The texts, with holes, that a task's template may give. It can also name the further values.
+Render = Callable[[str, Mapping[str, Any]], list[str]]
 
 
 class TaskRecord(Struct, kw_only=True):

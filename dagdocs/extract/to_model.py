@@ -64,7 +64,7 @@ def build_dag(record: DagRecord, idioms: Idioms, surroundings: Surroundings) -> 
 def _body(record: TaskRecord, loader: Loader) -> Body | None:
     if not (record.code and record.follow):
         return None
-    return record.follow(lambda template: render(template, record.template_values, loader).texts)
+    return record.follow(lambda template, more: render(template, {**record.template_values, **more}, loader).texts)
 
 
 def _links(record: TaskRecord, body: Body) -> tuple[Link, ...]:

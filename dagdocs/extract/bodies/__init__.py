@@ -9,50 +9,57 @@ from functools import partial
 from dagdocs.evaluator.machine import Machine
 from dagdocs.evaluator.values import Value
 from dagdocs.extract.bodies.calling import frozen, in_common
-from dagdocs.extract.bodies.machine import BodyMachine, Hook
+from dagdocs.extract.bodies.machine import BodyMachine
 from dagdocs.extract.bodies.notes import Notes
+from dagdocs.extract.from_evaluator import function_of
 from dagdocs.extract.idioms import Idioms
 from dagdocs.extract.records import Body
 from dagdocs.model import Gap
 
 STEPS_OF_A_BODY = 20_000
 STEPS_OF_A_FUNCTION = 20_000  # after these, the further tasks that run it are followed together
-STEPS_OF_A_FILE = 400_000  # for all its bodies
-_STEPS_OF_A_SEARCH = 300  # about what it takes to find the data in one call and its SQL
+STEPS_OF_LONG_RUNS = 150_000  # of one definition, so that it leaves steps for the file's other tasks
+LONG_RUN = 2000
+STEPS_OF_A_FILE = 500_000  # for all its bodies
 
 Start = Callable[[Value, BodyMachine], object]
-_SPENT = Body(gaps=(Gap("limit", f"the tasks of its file run for more than {STEPS_OF_A_FILE:,} steps together"),))
+_SPENT = Body(
+    gaps=(Gap("limit", "its code was not followed, because the earlier tasks of its file took too many steps"),)
+)
 _TOGETHER = Gap("limit", "so many tasks run its function that the arguments in which they differ are taken as unknown")
 
 
 class Bodies:
     """The bodies of one file's tasks."""
 
-    def __init__(self, vm: Machine, idioms: Idioms, hook: Hook | None = None) -> None:
+    def __init__(self, vm: Machine, idioms: Idioms) -> None:
         self.vm = vm
         self.idioms = idioms
-        self.hook = hook
         self.steps = STEPS_OF_A_FILE
         self._done: dict[object, Body] = {}
         self._spent: Counter[object] = Counter()  # by function
+        self._long: Counter[object] = Counter()  # by definition, which closures and methods share
         self._common: dict[object, Value] = {}  # what the arguments of a function's tasks share, in each graph
 
     def follow(self, callee: Value, arguments: Value, start: Start, graph: object = None) -> Body:
         """`start` calls the task's code with `arguments`, and does the same for each task with this `callee`."""
         function, exact = frozen(callee), frozen(arguments)
         if (function, exact) in self._done or self._spent[function] < STEPS_OF_A_FUNCTION:
-            return self._once(function, exact, partial(start, arguments))
+            return self._once(callee, (function, exact), partial(start, arguments))
         kin = function, id(graph)
         common = self._common[kin] = in_common(self.vm, self._common.get(kin, arguments), arguments)
-        body = self._once(function, key := frozen(common), partial(start, common))
-        return body if key == exact else body._replace(gaps=(*body.gaps, _TOGETHER))
+        body = self._once(callee, (function, key := frozen(common)), partial(start, common))
+        return body if key == exact or body is _SPENT else body._replace(gaps=(*body.gaps, _TOGETHER))
 
-    def _once(self, function: object, arguments: object, start: Callable[[BodyMachine], object]) -> Body:
-        if (function, arguments) not in self._done:
-            before = self.steps
-            self._done[function, arguments] = self._follow(start) if before > 0 else _SPENT
-            self._spent[function] += before - self.steps
-        return self._done[function, arguments]
+    def _once(self, callee: Value, key: tuple[object, object], start: Callable[[BodyMachine], object]) -> Body:
+        if key not in self._done:
+            definition, before = getattr(function_of(callee), "node", None) or key[0], self.steps
+            may_run = before > 0 and self._long[definition] < STEPS_OF_LONG_RUNS
+            self._done[key] = self._follow(start) if may_run else _SPENT
+            taken = before - self.steps
+            self._spent[key[0]] += taken
+            self._long[definition] += taken if taken > LONG_RUN else 0
+        return self._done[key]
 
     def _follow(self, start: Callable[[BodyMachine], object]) -> Body:
         """A value with a default is first unknown, so that every branch is taken. Names then come from the defaults."""
@@ -62,6 +69,6 @@ class Bodies:
         return notes.body()
 
     def _run(self, start: Callable[[BodyMachine], object], follows_defaults: bool) -> Notes:
-        machine = BodyMachine(self.vm, Notes(self.idioms), self.hook, follows_defaults)
-        self.steps -= machine.run(start, STEPS_OF_A_BODY) + _STEPS_OF_A_SEARCH * len(machine.notes.calls)
+        machine = BodyMachine(self.vm, Notes(self.idioms), follows_defaults)
+        self.steps -= machine.run(start, STEPS_OF_A_BODY) + machine.notes.steps_to_search
         return machine.notes

@@ -21,6 +21,7 @@ from dagdocs.evaluator.values import MISSING, REST, Cause, Namespace, Undecided,
 from dagdocs.extract.bodies import semantics
 from dagdocs.extract.bodies.calling import run_time_value
 from dagdocs.extract.bodies.notes import Notes
+from dagdocs.extract.data import rules
 from dagdocs.libraries.functions import Wrapper
 from dagdocs.model import Observation, ObservationKind, Place
 from dagdocs.sources.recording import Recorder, opened
@@ -34,13 +35,14 @@ class BodyMachine(Machine):
     statements: ClassVar[dict[type, Any]] = semantics.STATEMENTS
     expressions: ClassVar[dict[type, Any]] = semantics.EXPRESSIONS
 
-    def __init__(self, imported: Machine, notes: Notes, hook: Hook | None, follows_defaults: bool) -> None:
+    def __init__(self, imported: Machine, notes: Notes, follows_defaults: bool) -> None:
         files = copy(imported.files)
         files.sources = self.opened = Recorder(files.sources)
         libraries = [_Watcher(self, imported.libraries)]
         super().__init__(imported.file, files, _RunInputs(self, imported.inputs), imported.importer, libraries)
         self._kept = imported._kept
-        self.imported, self.notes, self.hook, self.follows_defaults = imported, notes, hook, follows_defaults
+        self.imported, self.notes, self.follows_defaults = imported, notes, follows_defaults
+        self.hook: Hook | None = None
         # Under a guard, no test settles an unknown for good.
         self.guard = self.root = Guard(Choice(self.cause("the task runs", kind="runtime"), [None]), 0, None)
         self.journal = Arm(self.root, NEXT)
@@ -179,14 +181,15 @@ class _Watcher(Library):
             if kind == "variables" and type(key) is str:
                 result.label, result.named = f"var.{key}", True
         self.vm.notes.call(result.call, vm.place)
-        self._note_package(callee)
+        if not (result.truthy or rules.of_call(path)):
+            self._note_package(callee)
         if callee.cause.kind == "runtime" and (name == path or name.endswith("()")):
             self.vm.notes.gap("unknown", "it calls a function that is only known at run time", vm.place)
         self._call_back(vm, name, args, kwargs)
         return result
 
     def _note_package(self, callee: Unknown) -> None:
-        if callee.dotted and callee.cause.kind == "unseen" and (callee.call is None or "(" not in callee.dotted):
+        if callee.dotted and callee.cause.kind == "unseen":
             package = callee.dotted.partition(".")[0]
             self.vm.notes.gap("unseen", f"it calls `{package}`, which is not in the repository", self.vm.place)
 

@@ -8,6 +8,7 @@ from typing import Any
 from dagdocs.evaluator.objects import Object
 from dagdocs.evaluator.values import Unknown, UnseenCall, Value, options
 from dagdocs.extract.data import rules
+from dagdocs.extract.fields import as_label
 from dagdocs.extract.from_evaluator import Converter, function_of
 from dagdocs.extract.idioms import Idioms, UseKind, uses_of
 from dagdocs.extract.records import Body
@@ -33,6 +34,7 @@ class Notes:
         self.assumptions: tuple[str, ...] = ()
         self.met_default = False  # a value was unknown although it has a default
         self.has_unknown_use = False
+        self.steps_to_search = 0  # about what it will take to find the data in its calls
         self._count = 0
         self._used: dict[int, UnseenCall] = {}
 
@@ -49,7 +51,7 @@ class Notes:
         for each in options(value):
             for item in each if isinstance(each, list | tuple) else [each]:
                 for name in options(item):
-                    name = name if type(name) is str or isinstance(name, Unknown) else self._convert(name)
+                    name = name if type(name) is str or isinstance(name, Unknown) else self.convert(name)
                     if isinstance(name, Unknown) and kind in _NOUNS:
                         self.has_unknown_use = True
                         self.gap("unknown", f"the name of {_NOUNS[kind]} is only known at run time", place)
@@ -66,7 +68,7 @@ class Notes:
             link = link.receiver
         owner, _, name = made.path.rpartition(".")
         if name in self.idioms.linking_calls:
-            self.links.setdefault(place, {}).update(dict.fromkeys(self.idioms.links_in(self._convert(made))))
+            self.links.setdefault(place, {}).update(dict.fromkeys(self.idioms.links_in(self.convert(made))))
         rule = rules.of_call(made.path)
         if name.endswith(("Operator", "Sensor")) or (rule and rule != rules.Rule(text=rule.text)):
             self._keep(made, name, place)
@@ -77,11 +79,12 @@ class Notes:
         if self._count >= MAX_CALLS:
             self.gap("limit", f"its code makes more than {MAX_CALLS:,} calls that name data", None)
             return
-        converted = self._convert(made)
+        converted = self.convert(made)
         self.calls.setdefault((place, name), {})[content_digest(converted)] = converted
+        self.steps_to_search += 20 + sum(len(part) // 4 for part in map(as_label, converted.args) if part)
         self._count += 1
 
-    def _convert(self, value: Value) -> Any:
+    def convert(self, value: Value) -> Any:
         return _WithoutCode()(value)
 
     def prefer(self, other: Notes) -> None:

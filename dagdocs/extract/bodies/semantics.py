@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections.abc import Callable
 from functools import partial
+from itertools import count
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -18,7 +20,7 @@ from dagdocs.evaluator.expressions import ScopedNative, evaluate_items, evaluate
 from dagdocs.evaluator.functions import Function
 from dagdocs.evaluator.gate import exception_type, is_raised
 from dagdocs.evaluator.machine import NEXT, RETURN, Machine, Raised
-from dagdocs.evaluator.objects import Method, call
+from dagdocs.evaluator.objects import Args, Keywords, Method, call
 from dagdocs.evaluator.operators import NAMES, binary, compare
 from dagdocs.evaluator.scopes import Scope
 from dagdocs.evaluator.strings import concatenate, to_text
@@ -29,6 +31,7 @@ if TYPE_CHECKING:
 
 Statement = Callable[[Any, Any, Scope], int | None]
 _PROTOCOL_ERRORS = (AttributeError, IndexError, StopIteration)  # by which `hasattr` and iteration work
+_FIELD = re.compile(r"\{\{|\}\}|\{(\w*)\}")
 IDLE_STEPS = 1000
 
 
@@ -177,6 +180,8 @@ def _call(vm: BodyMachine, node: ast.Call, scope: Scope) -> Value:
     vm.frame.line = node.lineno
     if vm.hook and (result := vm.hook(vm, callee, args, kwargs)) is not MISSING:
         return result
+    if type(callee) is Method and type(callee.receiver) is Text and callee.name == "format":
+        return _format(vm, callee.receiver, args, kwargs)
     function = callee.function if type(callee) is Method else callee
     if vm.patience is None and type(function) is Function and _is_for_an_item(vm):
         return _call_for_an_item(vm, node, partial(call, vm, callee, args, kwargs))
@@ -184,6 +189,21 @@ def _call(vm: BodyMachine, node: ast.Call, scope: Scope) -> Value:
     if isinstance(node.func, ast.Attribute) and node.func.attr in ("get", "pop") and node.args:
         _note_context_key(vm, node.args[0], result)
     return result
+
+
+def _format(vm: BodyMachine, template: Text, args: Args, kwargs: Keywords) -> Text:
+    """`str.format` of a text with holes. What looks like a field, and is given no value, is a hole."""
+    given = {str(index): arg for index, arg in enumerate(args)} | kwargs
+    positions = count()
+
+    def filled(field: re.Match[str]) -> str:
+        if field[1] is None:
+            return field[0][0]
+        value = given.get(field[1] or str(next(positions)), MISSING)
+        text = field[0] if value is MISSING else to_text(vm, value)
+        return text.shown if isinstance(text, Unknown) else text
+
+    return Text(_FIELD.sub(filled, template.text), template)
 
 
 def _is_for_an_item(vm: BodyMachine) -> bool:

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from copy import copy
 from functools import partial
 from itertools import islice, product
+from typing import Any
 
 from dagdocs.evaluator.attributes import get_attribute
 from dagdocs.evaluator.classes import Class, unwrap
@@ -15,7 +16,7 @@ from dagdocs.evaluator.containers import any_items, items_of, sure
 from dagdocs.evaluator.functions import Function
 from dagdocs.evaluator.gate import ATOMS
 from dagdocs.evaluator.machine import Machine
-from dagdocs.evaluator.objects import Args, Keywords, Native, call
+from dagdocs.evaluator.objects import Args, Keywords, Method, Native, call
 from dagdocs.evaluator.values import MISSING, REST, Text, Unknown, UnseenCall, Value, join
 from dagdocs.extract.bodies import Bodies
 from dagdocs.extract.bodies.calling import call_task, is_inert, run_time_value, substituted
@@ -40,26 +41,27 @@ MAX_INSTANCES = 64  # of a mapped task; with more, what it is mapped over is unk
 _AROUND = ("pre_execute", "execute_complete")
 # Only some runs have these, and helpers often take parameters of the same names.
 _RARE_KEYS = {"exception", "loop", "reason", "try_number"}
-_ONE_HOLE = re.compile(r"\{([^{}]*)\}")
+_HOLE = re.compile(r"\{([^{}]*)\}")
 
 
 def follow(task: Task, render: Render) -> Body:
     vm = task.vm
     callee: Value = task.attrs.get("python_callable")
-    if task.mapped or _has_methods(task) or _operator(task) == "@task.bash":
-        return _bodies(vm).follow(task, None, partial(_start, task, render))
+    if (method := _own_method(task)) or task.mapped or _operator(task) == "@task.bash":
+        return _bodies(vm).follow(Method(method or callee, task), None, partial(_start, task, render))
     given = _arguments(vm, task, render)
     if is_inert(vm, callee, given["op_args"], given["op_kwargs"]) and not _takes_context(callee):
         return Body(files=(callee.scope.module.file,))
     return _bodies(vm).follow(callee, given | _params(task), partial(_start, task, render), task.dag)
 
 
-def _has_methods(task: Task) -> bool:
-    return not task.cls.library and any(function_of(task.cls.lookup(name)) for name in RUN_METHODS)
+def _own_method(task: Task) -> Function | None:
+    methods = () if task.cls.library else (function_of(task.cls.lookup(name)) for name in RUN_METHODS)
+    return next(filter(None, methods), None)
 
 
 def _bodies(vm: Machine) -> Bodies:
-    return vm.once(Bodies, lambda: Bodies(vm, LinkingIdioms(), _on_call))
+    return vm.once(Bodies, lambda: Bodies(vm, LinkingIdioms()))
 
 
 def _operator(task: Task) -> Value:
@@ -74,12 +76,13 @@ def _start(task: Task, render: Render, given: Keywords | None, vm: BodyMachine) 
     """`given` has the arguments of its function, if that is all that it runs."""
     vm.frame.file, vm.frame.line = task.site.place.file, task.site.place.line
     with _own_state(vm):
+        vm.hook = partial(_on_call, render)
         vm.context = _context(vm, given or _params(task))
         if given:
             _call_function(vm, task, given)
             return
         for instance in _instances(vm, task):
-            if _has_methods(task):
+            if _own_method(task):
                 _call_methods(vm, instance, render)
             if function_of(instance.attrs.get("python_callable")):
                 _call_function(vm, instance, _arguments(vm, instance, render))
@@ -165,22 +168,26 @@ def _arguments(vm: Machine, task: Task, render: Render) -> Keywords:
 
 
 def _as_it_runs(vm: Machine, value: Value, name: str, render: Render | None) -> Value:
-    unknown = partial(run_time_value, vm)
-
     def change(part: Value) -> Value:
         if isinstance(part, Output | DagParam):
-            return unknown(name)
-        text = part.text if type(part) is Text else part
-        if render is None or type(text) is not str or not is_template(text):
-            return part
-        return join([with_holes(way) for way in render(text)], unknown(name).cause)
-
-    def with_holes(text: str) -> Value:
-        if whole := _ONE_HOLE.fullmatch(text):
-            return unknown(whole[1])
-        return Text(text, unknown(name)) if _ONE_HOLE.search(text) else text
+            return run_time_value(vm, name)
+        return _rendered(vm, part, render, {}) if render else part
 
     return substituted(value, change)
+
+
+def _rendered(vm: Machine, template: Value, render: Render, more: Mapping[str, Any]) -> Value:
+    text = template.text if type(template) is Text else template
+    if type(text) is not str or not is_template(text):
+        return template
+    hole = run_time_value(vm, "value")
+
+    def with_holes(way: str) -> Value:
+        if whole := _HOLE.fullmatch(way):
+            return run_time_value(vm, whole[1])
+        return Text(way, hole) if _HOLE.search(way) else way
+
+    return join(map(with_holes, render(text, more)), hole.cause)
 
 
 def _instances(vm: BodyMachine, task: Task) -> Iterator[Task]:
@@ -243,9 +250,14 @@ def _entries(params: Value) -> dict[str, Value]:
     }
 
 
-def _on_call(vm: BodyMachine, callee: Value, args: Args, kwargs: Keywords) -> Value:
+def _on_call(render: Render, vm: BodyMachine, callee: Value, args: Args, kwargs: Keywords) -> Value:
     if type(callee) is Unknown and (callee.dotted or "").endswith(".get_current_context"):
         return vm.context
+    if type(callee) is Unknown and callee.label.rpartition(".")[2] == "render_template" and args:
+        context = args[1] if len(args) > 1 else kwargs.get("context")
+        entries = context.items() if type(context) is dict else ()
+        more = {key: vm.notes.convert(each) for key, each in entries if type(key) is str and type(each) is not Unknown}
+        return substituted(args[0], lambda part: _rendered(vm, part, render, more))
     if type(callee) is Native and callee.run is config.get_variable:
         for keyword in kwargs:
             vm.observe("sdk-variable-keyword" if callee.name == config.SDK_GET else "variable-keyword", keyword)

@@ -21,7 +21,7 @@ def follow(
     vm: Machine, idioms: Idioms, callee: Value, constants: Keywords, fed: Mapping[str, Value], render: Render
 ) -> Body:
     """`fed` has the parameters that get their values as the flow runs, each with its default or None."""
-    bodies = vm.once(Bodies, lambda: Bodies(vm, idioms, _on_call))
+    bodies = vm.once(Bodies, lambda: Bodies(vm, idioms))
     return bodies.follow(callee, [dict(constants), dict(fed)], partial(_start, callee))
 
 
@@ -33,6 +33,7 @@ def _on_call(vm: BodyMachine, callee: Value, args: Args, kwargs: Keywords) -> Va
 
 
 def _start(callee: Value, arguments: list[Keywords], vm: BodyMachine) -> None:
+    vm.hook = _on_call
     constants, fed = arguments
     kwargs = constants | {name: vm.at_run_time(name, default) for name, default in fed.items()}
     function, given = innermost(callee)
