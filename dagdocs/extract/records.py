@@ -47,6 +47,7 @@ class Body(NamedTuple):
     observations: tuple[Observation, ...] = ()
     files: tuple[str, ...] = ()
     assumptions: tuple[str, ...] = ()
+    result: Any = None  # the texts that it returns, as the evaluator's values, for the tasks that are given them
 
 
 # The texts, with holes, that a task's template may give. It can also name the further values.

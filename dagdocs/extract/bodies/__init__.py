@@ -64,7 +64,7 @@ class Bodies:
     def _follow(self, start: Callable[[BodyMachine], object]) -> Body:
         """A value with a default is first unknown, so that every branch is taken. Names then come from the defaults."""
         notes = self._run(start, follows_defaults=False)
-        if notes.met_default and (notes.calls or notes.links or notes.has_unknown_use):
+        if notes.met_default and (notes.calls or notes.links or notes.has_unknown_use or notes.result is not None):
             notes.prefer(self._run(start, follows_defaults=True))
         return notes.body()
 

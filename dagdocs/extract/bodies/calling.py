@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from itertools import takewhile
+from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
 
 from dagdocs.evaluator.containers import first_maybe
@@ -11,7 +12,8 @@ from dagdocs.evaluator.functions import Function
 from dagdocs.evaluator.gate import ATOMS
 from dagdocs.evaluator.machine import Machine, Raised
 from dagdocs.evaluator.objects import Args, Keywords, Method, Object, call
-from dagdocs.evaluator.values import MISSING, REST, Maybe, OneOf, Unknown, Value, join
+from dagdocs.evaluator.unseen_decorators import UnseenWrapper
+from dagdocs.evaluator.values import MISSING, REST, Maybe, OneOf, Text, Unknown, Value, join
 from dagdocs.extract.code import fingerprint
 from dagdocs.libraries.functions import innermost
 from dagdocs.model import Place
@@ -112,7 +114,32 @@ def call_task(vm: BodyMachine, callee: Value, args: Args, kwargs: Keywords) -> V
             names = function.parameters[bound + len(args) :]
             kwargs = {name: value for name, value in kwargs.items() if name in names or function.node.args.kwarg}
             kwargs = {name: _lacking(vm, function, name, is_open) for name in names if name not in kwargs} | kwargs
-    return vm.finish(call(vm, callee, args, kwargs))
+    return vm.finish(call(vm, callee, args, with_supplied(vm, callee, args, kwargs)))
+
+
+def with_supplied(vm: BodyMachine, callee: Value, args: Args, kwargs: Keywords) -> Keywords:
+    """An unseen decorator may supply what the call leaves out, as `provide_session` does."""
+    if type(callee.function if type(callee) is Method else callee) is not UnseenWrapper:
+        return kwargs
+    function, bound = innermost(callee)
+    if not isinstance(function, Function):
+        return kwargs
+    lacking = (name for name in function.parameters[bound + len(args) :] if function.defaults.get(name) is None)
+    return {name: vm.at_run_time(name) for name in lacking} | kwargs
+
+
+def names_in(vm: Machine, result: Value, label: str) -> Value:
+    """A copy of a task's result in which only texts are known. None if it holds none."""
+    found = []
+
+    def kept(part: Value) -> Value:
+        if type(part) is Text or (type(part) in (str, PurePosixPath) and part):
+            found.append(part)
+            return part
+        return run_time_value(vm, label)
+
+    copied = substituted(result, kept)
+    return copied if found else None
 
 
 def _fits(vm: BodyMachine, function: Function, args: Args, kwargs: Keywords) -> bool:

@@ -32,6 +32,7 @@ class Notes:
         self.observations: dict[Observation, None] = {}
         self.files: set[str] = set()
         self.assumptions: tuple[str, ...] = ()
+        self.result: Value = None
         self.met_default = False  # a value was unknown although it has a default
         self.has_unknown_use = False
         self.steps_to_search = 0  # about what it will take to find the data in its calls
@@ -95,7 +96,7 @@ class Notes:
         self.links |= other.links
         self.uses |= other.uses
         self.files |= other.files
-        self.assumptions = other.assumptions
+        self.assumptions, self.result = other.assumptions, other.result
 
     def body(self) -> Body:
         return Body(
@@ -106,6 +107,7 @@ class Notes:
             observations=tuple(self.observations),
             files=tuple(sorted(self.files)),
             assumptions=self.assumptions,
+            result=self.result,
         )
 
 

@@ -25,6 +25,7 @@ from dagdocs.evaluator.operators import NAMES, binary, compare
 from dagdocs.evaluator.scopes import Scope
 from dagdocs.evaluator.strings import concatenate, to_text
 from dagdocs.evaluator.values import MISSING, Text, Undecided, Unknown, UnseenCall, Value, options
+from dagdocs.extract.bodies.calling import with_supplied
 
 if TYPE_CHECKING:
     from dagdocs.extract.bodies.machine import BodyMachine
@@ -182,6 +183,7 @@ def _call(vm: BodyMachine, node: ast.Call, scope: Scope) -> Value:
         return result
     if type(callee) is Method and type(callee.receiver) is Text and callee.name == "format":
         return _format(vm, callee.receiver, args, kwargs)
+    kwargs = with_supplied(vm, callee, args, kwargs)
     function = callee.function if type(callee) is Method else callee
     if vm.patience is None and type(function) is Function and _is_for_an_item(vm):
         return _call_for_an_item(vm, node, partial(call, vm, callee, args, kwargs))

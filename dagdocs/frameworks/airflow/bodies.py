@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from copy import copy
 from functools import partial
@@ -19,7 +19,7 @@ from dagdocs.evaluator.machine import Machine
 from dagdocs.evaluator.objects import Args, Keywords, Method, Native, call
 from dagdocs.evaluator.values import MISSING, REST, Text, Unknown, UnseenCall, Value, join
 from dagdocs.extract.bodies import Bodies
-from dagdocs.extract.bodies.calling import call_task, is_inert, run_time_value, substituted
+from dagdocs.extract.bodies.calling import call_task, is_inert, names_in, run_time_value, substituted
 from dagdocs.extract.bodies.machine import BodyMachine
 from dagdocs.extract.data.rendering import is_template
 from dagdocs.extract.from_evaluator import function_of
@@ -45,23 +45,43 @@ _HOLE = re.compile(r"\{([^{}]*)\}")
 
 
 def follow(task: Task, render: Render) -> Body:
-    vm = task.vm
     callee: Value = task.attrs.get("python_callable")
-    if (method := _own_method(task)) or task.mapped or _operator(task) == "@task.bash":
-        return _bodies(vm).follow(Method(method or callee, task), None, partial(_start, task, render))
-    given = _arguments(vm, task, render)
-    if is_inert(vm, callee, given["op_args"], given["op_kwargs"]) and not _takes_context(callee):
-        return Body(files=(callee.scope.module.file,))
-    return _bodies(vm).follow(callee, given | _params(task), partial(_start, task, render), task.dag)
+    if _only_runs_its_function(task) and type(callee) is Function and not _takes_context(callee):
+        args, kwargs = task.attrs.get("op_args", []), task.attrs.get("op_kwargs", {})
+        if type(args) is list and type(kwargs) is dict and is_inert(task.vm, callee, args, kwargs):
+            _followed(task.vm)[task] = partial(_evaluate, task, render)
+            return Body(files=(callee.scope.module.file,))
+    return _evaluate(task, render)
+
+
+def _evaluate(task: Task, render: Render) -> Body:
+    vm, followed, start = task.vm, _followed(task.vm), partial(_start, task, render)
+    for source in task.neighbours(upstream=True):
+        if callable(later := followed.get(source)):
+            del followed[source]  # the graph may have a cycle
+            later()
+    callee = task.attrs.get("python_callable")
+    bodies = vm.once(Bodies, lambda: Bodies(vm, LinkingIdioms()))
+    if _only_runs_its_function(task):
+        body = bodies.follow(callee, _arguments(vm, task, render) | _params(task), start, task.dag)
+    else:
+        body = bodies.follow(Method(_own_method(task) or callee, task), None, start)
+    followed[task] = body
+    return body
+
+
+def _followed(vm: Machine) -> dict[Task, Body | Callable[[], Body]]:
+    """A body that can name nothing is evaluated only if another task needs its result."""
+    return vm.once(_followed, dict)
+
+
+def _only_runs_its_function(task: Task) -> bool:
+    return not (task.mapped or _own_method(task) or _operator(task) == "@task.bash")
 
 
 def _own_method(task: Task) -> Function | None:
     methods = () if task.cls.library else (function_of(task.cls.lookup(name)) for name in RUN_METHODS)
     return next(filter(None, methods), None)
-
-
-def _bodies(vm: Machine) -> Bodies:
-    return vm.once(Bodies, lambda: Bodies(vm, LinkingIdioms()))
 
 
 def _operator(task: Task) -> Value:
@@ -79,7 +99,7 @@ def _start(task: Task, render: Render, given: Keywords | None, vm: BodyMachine) 
         vm.hook = partial(_on_call, render)
         vm.context = _context(vm, given or _params(task))
         if given:
-            _call_function(vm, task, given)
+            vm.notes.result = names_in(vm, _call_function(vm, task, given), task.label)
             return
         for instance in _instances(vm, task):
             if _own_method(task):
@@ -125,7 +145,7 @@ def _note_operator(vm: BodyMachine, task: Task, arguments: Keywords) -> None:
         vm.notes.call(UnseenCall(base.name, (), arguments, None), vm.place)
 
 
-def _call_function(vm: BodyMachine, task: Task, given: Keywords) -> None:
+def _call_function(vm: BodyMachine, task: Task, given: Keywords) -> Value:
     callee, args, kwargs = task.attrs["python_callable"], items_of(vm, given["op_args"]), given["op_kwargs"]
     vm.context["templates_dict"] = given["templates_dict"]
     function, bound = innermost(callee)
@@ -144,6 +164,7 @@ def _call_function(vm: BodyMachine, task: Task, given: Keywords) -> None:
     if _operator(task) == "@task.bash":
         command = {"bash_command": result, "env": task.attrs.get("env")}
         vm.notes.call(UnseenCall("BashOperator", (), command, None), task.site.place)
+    return result
 
 
 def _arguments(vm: Machine, task: Task, render: Render) -> Keywords:
@@ -169,11 +190,22 @@ def _arguments(vm: Machine, task: Task, render: Render) -> Keywords:
 
 def _as_it_runs(vm: Machine, value: Value, name: str, render: Render | None) -> Value:
     def change(part: Value) -> Value:
+        if isinstance(part, Output) and (result := _result(vm, part)) is not None:
+            return result
         if isinstance(part, Output | DagParam):
             return run_time_value(vm, name)
         return _rendered(vm, part, render, {}) if render else part
 
     return substituted(value, change)
+
+
+def _result(vm: Machine, output: Output) -> Value:
+    """What the task before is seen to return, or None."""
+    is_direct = len(output.tasks) == 1 and output.is_direct and type(output.key) is str
+    body = _followed(vm).get(output.tasks[0]) if is_direct else None
+    if not isinstance(body, Body) or body.result is None or output.key == "return_value":
+        return body.result if isinstance(body, Body) else None
+    return sure(body.result.get(output.key)) if type(body.result) is dict else None
 
 
 def _rendered(vm: Machine, template: Value, render: Render, more: Mapping[str, Any]) -> Value:
@@ -212,6 +244,8 @@ def _instances(vm: BodyMachine, task: Task) -> Iterator[Task]:
 def _rows(vm: BodyMachine, mapped: Keywords) -> list[Keywords]:
     def items(name: str) -> list[Value]:
         value = mapped[name]
+        if isinstance(value, Output):
+            value = _result(vm, value)
         if isinstance(value, dict):
             return list(value.items())
         return [sure(item) for item in value] if isinstance(value, list | tuple) and value else [vm.at_run_time(name)]

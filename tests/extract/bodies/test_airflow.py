@@ -60,6 +60,8 @@ def running(root, code, files=None, parameters="**context", given="", **options)
             "from pathlib import Path\nS3Hook().read_key(str(Path('in') / context['ds'] / 'x'), 'b')",
             "s3://b/in/{ds}/x >",
         ),
+        ("sql(f'truncate {{s}}.t_{context[\"ds\"]}'.format(s='raw'))", "> raw.t_{ds}"),
+        ("sql(context['task'].render_template('truncate {{ t }}_{{ ds }}', {**context, 't': 'a'}))", "> a_{ds}"),
         ("def rows():\n    yield sql('select 1 from a')\nreturn rows()", "a >"),
         (
             "from concurrent.futures import ThreadPoolExecutor\nwith ThreadPoolExecutor() as pool:\n"
@@ -142,6 +144,53 @@ def test_taskflow_mapping_and_params(tmp_path):
     """
     found = tasks_of(tmp_path, source, dag="params={'schema': 'mart'}")
     assert [flow(task) for task in found.values()] == ["raw > mart.a mart.b", "> s3://b/x", "> s3://b/{name}"]
+
+
+def test_results_pass_from_task_to_task(tmp_path):
+    source = """
+        @task
+        def choose(): return {"table": "a", "all": ["b", "c"], "rows": 0}
+        @task
+        def empty(table, rows=1):
+            if rows: sql(f"truncate t_{table}")
+        chosen = choose()
+        empty(chosen["table"], chosen["rows"]), empty.expand(table=chosen["all"]), empty(chosen["table"].map(len))
+    """
+    assert [flow(task) for task in dag_of(tmp_path, source).tasks] == [">", "> t_a", "> t_b t_c", "> t_{table}"]
+
+
+def test_an_unseen_decorator_supplies_arguments(tmp_path):
+    source = """
+        from airflow.utils.session import provide_session
+        class Done(BaseSensorOperator):
+            @provide_session
+            def poke(self, context, session=None): return session.query(DagRun).filter(DagRun.dag_id == "a").count()
+        Done(task_id="t")
+    """
+    [task] = dag_of(tmp_path, source).tasks
+    assert [link.dag for link in task.links] == ["a"]
+
+
+def test_the_many_tasks_of_a_function_are_followed_together(tmp_path, monkeypatch):
+    monkeypatch.setattr(bodies, "STEPS_OF_A_FUNCTION", 1)
+    source = """
+        @task
+        def work(schema, table): sql(f"truncate {schema}.t_{table}")
+        work("s", table="a"), work("s", table="b"), work("s", table="c")
+    """
+    found = [(flow(task), gaps(task)) for task in dag_of(tmp_path, source, workers=1).tasks]
+    assert found == [("> s.t_a", []), ("> s.t_b", []), ("> s.t_{table}", ["limit"])]
+
+
+def test_a_long_call_for_each_item_is_left(tmp_path):
+    code = """
+        def clean(row):
+            while True: pass
+        for row in sql("select 1 from a"): clean(row)
+        sql("truncate b")
+    """
+    task = running(tmp_path, code)
+    assert (flow(task), gaps(task)) == ("a > b", ["limit"])
 
 
 def test_own_operators_and_hooks(tmp_path):

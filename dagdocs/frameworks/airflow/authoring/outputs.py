@@ -27,11 +27,12 @@ class Output(Linkable):
     guest_name = "XComArg"
     tasks: list[Task]
     key: Value = "return_value"
+    is_direct = False  # it is what its one task returns, or a key of that
 
     @staticmethod
     def of(tasks: list[Task]) -> Output:
         output = new(tasks[0].vm, Output)
-        output.tasks = tasks
+        output.tasks, output.is_direct = tasks, True
         return output
 
     @exposed("__init__")
@@ -55,7 +56,7 @@ class Output(Linkable):
         if isinstance(key, int):
             self.vm.complain(ValueError, "a task's output can be indexed by a string only")
         output = self.derived()
-        output.key = key
+        output.key, output.is_direct = key, self.is_direct and self.key is Output.key
         return output
 
     @exposed("__iter__")
