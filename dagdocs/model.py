@@ -131,6 +131,7 @@ class Asset(Record, frozen=True):
     alias: Plain[bool] = False
     watched: Plain[bool] = False  # something outside the DAGs updates it
     uncertain: Plain[bool] = False  # the name or URI has holes, so it cannot be matched for sure
+    derived: Private[str | None] = None  # for a URI that dagdocs made from a table's name: its digest
 
 
 class AssetCondition(Record, frozen=True):
@@ -166,6 +167,7 @@ class Link(Record, frozen=True):
     tasks: Name[tuple[str, ...] | Unknown] = ()
     group: Name[str | Unknown | None] = None
     offset: Plain[float | Unknown] = 0  # for `waits`: seconds by which the awaited run's logical date is earlier
+    awaited: Plain[bool] = False  # for `triggers`: the task ends only when the run that it started has
 
 
 class Data(Record, frozen=True):

@@ -15,9 +15,9 @@ from msgspec.structs import replace
 from dagdocs.errors import UserError
 from dagdocs.model import Catalog, SecretSpan
 from dagdocs.redaction import known, python, text
-from dagdocs.redaction.catalog import drop_comments, hide_values, mask_texts, number_queries, printable, texts_of
+from dagdocs.redaction.catalog import drop_comments, hide_values, mask_texts, printable, texts_of, with_numbered_queries
 from dagdocs.redaction.comments import unindented, without_comments
-from dagdocs.redaction.data import DataNames
+from dagdocs.redaction.data import DataNames, match_derived_assets
 from dagdocs.redaction.echoes import Echoes, may_echo
 from dagdocs.redaction.hardcoded import Search, passed
 from dagdocs.redaction.judging import Suspicion
@@ -94,6 +94,11 @@ class Masker:
     @cached_property
     def _known(self) -> known.Values:
         return known.merged(Search(self._sources).values(self._met), known.declared(self._settings))
+
+
+def number_queries(catalog: Catalog) -> Catalog:
+    """Files are redacted one by one. This last step keeps assets equal, or distinct, across them."""
+    return with_numbered_queries(match_derived_assets(catalog))
 
 
 @contextmanager

@@ -152,7 +152,7 @@ def without_userinfo(uri: str) -> str:
 
 
 def _bare(uri: str | None) -> str | None:
-    """An asset's URI without credentials. Its query gives way to a mark, which `number_queries` replaces."""
+    """An asset's URI without credentials. Its query gives way to a mark, which is numbered later."""
     if not uri or "://" not in uri:
         return uri
     uri = without_userinfo(uri)
@@ -163,7 +163,7 @@ def _bare(uri: str | None) -> str | None:
     return f"{base}?{text.MASK}{digest(query.encode(errors='replace'))}"
 
 
-def number_queries(catalog: Catalog) -> Catalog:
+def with_numbered_queries(catalog: Catalog) -> Catalog:
     """Tell apart the assets that differ only in a masked query, without publishing a digest of it."""
     marked = re.compile(rb'"([^"]{0,4096}\?\*\*\*)([0-9a-f]{24})"')
     encoded = msgspec.json.encode(catalog)

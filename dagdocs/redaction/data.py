@@ -1,18 +1,23 @@
 """The names of a task's data and work, as far as they may be published."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cache
+from urllib.parse import unquote
 
-from msgspec.structs import replace
+from msgspec import Struct
+from msgspec.structs import astuple, replace
 
-from dagdocs.model import Dag, Data, Gap, Task, Work
+from dagdocs.frameworks.airflow.uris import fingerprint
+from dagdocs.model import Asset, Catalog, Dag, Data, Gap, Task, Work, records_within
 from dagdocs.redaction.catalog import without_userinfo
 from dagdocs.redaction.known import leaves
 from dagdocs.settings import Settings
 
 _HIDDEN = Gap("hidden", "`show_data` is off")
 _FROM_ARGUMENTS = ("dbt", "image")  # the kinds of work whose names are no names of code
+_HOST = re.compile(r"(?<=://)[^/{][^/]*")  # with its port
+_NAMELESS = "{table}"
 _LONG = 8  # a shorter value is only recognised as a word of its own
 
 
@@ -23,7 +28,7 @@ class DataNames:
     def published(self, dag: Dag) -> Dag:
         if not self._settings.show_data:
             return replace(dag, tasks=tuple(map(_without_data, dag.tasks)))
-        if not any(task.reads or task.writes or task.runs for task in dag.tasks):
+        if not any(task.reads or task.writes or task.runs or task.outlets for task in dag.tasks):
             return dag
         holes = {} if self._settings.show_values else self._holes(dag)
         values = sorted(holes, key=len, reverse=True)
@@ -46,7 +51,14 @@ class DataNames:
         def gap(each: Gap) -> Gap:
             return replace(each, reason=holed(each.reason)) if each.kind == "unmatched" else each
 
+        def outlet(each: Asset) -> Asset:
+            if not each.derived or self._settings.show_values:
+                return each
+            uri = holed(_HOST.sub("{host}", unquote(each.uri or ""), count=1))
+            return replace(each, name=uri, uri=uri)
+
         def task(each: Task) -> Task:
+            each = replace(each, outlets=tuple(map(outlet, each.outlets)))
             runs, gaps = tuple(map(work, each.runs)), each.gaps and tuple(map(gap, each.gaps))
             return replace(each, runs=runs, reads=data(each.reads), writes=data(each.writes), gaps=gaps)
 
@@ -78,4 +90,37 @@ def _without_data(task: Task) -> Task:
     unmatched = [gap for gap in task.gaps or () if gap.kind == "unmatched"][:1]
     gaps = (_HIDDEN, *(replace(gap, reason="a selection matches nothing in its dbt project") for gap in unmatched))
     runs = tuple(work for work in task.runs if work.kind not in _FROM_ARGUMENTS)
-    return replace(task, runs=runs, reads=(), writes=(), gaps=gaps)
+    outlets = tuple(replace(each, name=_NAMELESS, uri=_NAMELESS) if each.derived else each for each in task.outlets)
+    return replace(task, runs=runs, reads=(), writes=(), gaps=gaps, outlets=outlets)
+
+
+def match_derived_assets(catalog: Catalog) -> Catalog:
+    """Give a derived asset its whole URI if some DAG spells that out: it is published anyway, and the two must match.
+
+    Any other stays as it was redacted. If nothing is left of its name, it is dropped, unless it may match after all.
+    """
+    if not any(each.derived for dag in catalog.dags for task in dag.tasks for each in task.outlets):
+        return catalog
+    written = (text for each in _assets_in(catalog) if not each.derived for text in (each.uri, each.name) if text)
+    spelled = {fingerprint(text): text for text in written}
+
+    def outlets(task: Task) -> Iterator[Asset]:
+        for each in task.outlets:
+            if each.derived in spelled:
+                yield replace(each, name=spelled[each.derived], uri=spelled[each.derived])
+            elif not each.derived or each.uri != _NAMELESS or each.uncertain:
+                yield each
+
+    def matched(dag: Dag) -> Dag:
+        return replace(dag, tasks=tuple(replace(task, outlets=tuple(outlets(task))) for task in dag.tasks))
+
+    return replace(catalog, dags=tuple(map(matched, catalog.dags)))
+
+
+def _assets_in(value: object) -> Iterator[Asset]:
+    if isinstance(value, Asset):
+        yield value
+    elif isinstance(value, Struct) and Asset in records_within(type(value)):
+        yield from _assets_in(astuple(value))
+    elif isinstance(value, tuple):
+        yield from (asset for item in value for asset in _assets_in(item))

@@ -28,6 +28,7 @@ from dagdocs.frameworks.airflow.authoring.signatures import TabledClass, templat
 from dagdocs.frameworks.airflow.authoring.task import Task
 from dagdocs.frameworks.airflow.bodies import RUN_METHODS, follow
 from dagdocs.frameworks.airflow.idioms import DOCUMENTS
+from dagdocs.frameworks.airflow.uris import fingerprint
 
 _NOT_ARGUMENTS = {"task_id", "is_setup", "is_teardown", "template_fields", "auto_register"}
 _TIMETABLE_ARGUMENTS = {"Cron": ("cron", "timezone"), "Delta": ("delta",), "Asset": ("assets",)}
@@ -60,6 +61,8 @@ class AirflowConverter(Converter):
         )
         if isinstance(asset, assets.AssetAlias):
             return model.Asset(name, alias=True, uncertain=uncertain)
+        if uri and assets.DERIVED in asset.attrs:
+            return model.Asset(name, uri, uncertain=uncertain, derived=fingerprint(uri))
         return model.Asset(name, uri, watched=asset.attrs.get("watchers") is not None, uncertain=uncertain)
 
     def _condition(self, condition: assets.Condition, depth: int) -> model.AssetCondition:

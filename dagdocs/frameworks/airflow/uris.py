@@ -2,6 +2,8 @@
 
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
+from dagdocs.sources import digest
+
 
 def normalised(uri: str) -> str:
     """Airflow ignores a scheme's case, trailing slashes, the order of a query, and a fragment."""
@@ -13,3 +15,8 @@ def normalised(uri: str) -> str:
         return uri
     query = urlencode(sorted(parse_qsl(parts.query)))
     return parts._replace(path=parts.path.rstrip("/") or "/", query=query, fragment="").geturl()
+
+
+def fingerprint(uri: str) -> str:
+    """Equal for URIs that Airflow takes for the same."""
+    return digest(normalised(uri).encode(errors="replace"))

@@ -17,6 +17,8 @@ from dagdocs.frameworks.airflow.authoring.operators import operator_class
 from dagdocs.frameworks.airflow.authoring.state import AirflowObject
 from dagdocs.frameworks.airflow.uris import normalised
 
+DERIVED = "<derived>"  # marks an asset whose URI the repository does not spell out
+
 
 class Condition(AirflowObject):
     """`AssetAll` or `AssetAny`, and the base of all that `&` and `|` work on."""

@@ -143,6 +143,7 @@ def links_of(classes: tuple[str, ...], arguments: dict[str, Any]) -> tuple[Link,
             doubt or tuple(task for task in tasks if isinstance(task, str)),
             None if group is None else _id(group),
             _offset(arguments) if kind == "waits" else 0,
+            awaited=kind == "triggers" and arguments.get("wait_for_completion") is True,
         )
         for target in dict.fromkeys(map(_id, targets))
     )

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from dagdocs import readers
+from dagdocs import manifest, readers
+from dagdocs.lineage import Lineage
 from dagdocs.settings import Settings
 from tests.builders import write
 from tests.frameworks.airflow.declarative.graphs import of_catalog
@@ -105,8 +106,8 @@ def test_a_named_selector_of_a_manifest(read):
 
 
 def test_a_model_updates_the_asset_of_its_table(read):
-    assert outlets(read()) == [("postgres://db.example.com:5432/shop/public/orders", False)]
-    assert outlets(read(airflow_version="2.10.0")) == [("postgres://db.example.com:5432/shop.public.orders", False)]
+    assert outlets(read(show_values=True)) == [("postgres://db.example.com:5432/shop/public/orders", False)]
+    assert outlets(read(airflow_version="2.10.0")) == [("postgres://{host}/shop.public.orders", False)]
     assert outlets(read(rendering="emit_datasets=False")) == []
     mapped = "ProfileConfig('a', 'b', profile_mapping=PostgresUserPasswordProfileMapping('db', {'schema': 'mart'}))"
     assert outlets(read(profile=mapped)) == [("postgres://{host}:{port}/{target.database}/mart/orders", True)]
@@ -158,3 +159,25 @@ def test_a_default_that_shapes_the_graph_is_followed_and_named(read, text):
     catalog = read(files={"shop/models/top.sql": text})
     assert (catalog.dags[0].status, ("totals_run", "top_run") in edges(catalog)) == ("complete", True)
     assert [(finding.rule, finding.setting) for finding in catalog.findings] == [("unresolved", "env.FROM")]
+
+
+def test_a_derived_asset_publishes_no_host_and_no_declared_value(read):
+    profiles = SHOP["shop/profiles.yml"].replace("dbname: shop", "dbname: \"{{ env_var('DB') }}\"")
+    catalog = read(files={"shop/profiles.yml": profiles}, env={"DB": "acme_live"})
+    assert outlets(catalog) == [("postgres://{host}/{env.DB}/public/orders", False)]
+    assert "acme_live" not in manifest.dumps(catalog)
+    assert "example.com" not in manifest.dumps(catalog)
+
+
+def test_without_show_data_there_is_no_derived_asset(read):
+    catalog = read(show_data=False)
+    assert outlets(catalog) == []
+    assert "public" not in manifest.dumps(catalog)
+
+
+@pytest.mark.parametrize("show_data", [True, False])
+@pytest.mark.parametrize(("host", "started"), [("db.example.com", ["report"]), ("other.example.com", [])])
+def test_a_derived_asset_starts_the_dag_that_spells_it_out(read, show_data, host, started):
+    asset = f"Asset('postgres://{host}:5432/shop/public/orders')"
+    report = f"from airflow.sdk import DAG, Asset\ndag = DAG('report', schedule={asset})"
+    assert Lineage(read(files={"dags/report.py": report}, show_data=show_data)).all_downstream("shop") == started

@@ -10,7 +10,7 @@ from dagdocs.evaluator.host_classes import new
 from dagdocs.evaluator.machine import Machine
 from dagdocs.evaluator.values import Text, Undecided, Value
 from dagdocs.extract import dbt
-from dagdocs.frameworks.airflow.authoring.assets import Asset
+from dagdocs.frameworks.airflow.authoring.assets import DERIVED, Asset
 from dagdocs.frameworks.airflow.authoring.state import state_of
 from dagdocs.frameworks.airflow.declarative.cosmos.configs import Settings, data_of, setting
 from dagdocs.libraries.system import disk
@@ -63,4 +63,5 @@ def asset_of(vm: Machine, relation: dbt.Relation, target: dict[str, Any]) -> Ass
         uri = Text(uri, vm.unknown("the dbt profile does not say where the table is", kind="runtime"))
     asset = new(vm, Asset)
     asset.construct(uri)
+    asset.attrs[DERIVED] = True
     return asset
