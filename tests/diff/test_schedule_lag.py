@@ -3,12 +3,13 @@
 import pytest
 
 from dagdocs.diff.fields import dag_differences
-from dagdocs.model import Dag, Schedule
+from dagdocs.model import Schedule
+from tests import builders
 
 
 def dag(lag, digests):
     schedule = Schedule("cron", ("@daily",), lag=lag)
-    return Dag(id="a", file="a.py", line=1, framework="airflow", schedule=schedule, digests=digests)
+    return builders.dag("a", schedule=schedule, digests=digests)
 
 
 @pytest.mark.parametrize(
