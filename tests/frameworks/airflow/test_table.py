@@ -211,3 +211,8 @@ def test_an_old_path_leads_to_the_docs_of_the_operator():
 def test_pins_of_providers(tmp_path, file, text, pin):
     write(tmp_path, {file: text, "dags/d.py": ""})
     assert dict(provider_pins("dags", WorkTree(tmp_path))).get("http") == pin
+
+
+def test_an_unpinned_provider_may_be_a_release_that_the_table_skips():
+    """Airflow 2.5 came with common-sql 1.3, which has this operator. The table's 1.2 does not."""
+    assert not installation((2, 5, 3), 2).lacking("airflow.providers.common.sql.operators.sql.SQLExecuteQueryOperator")

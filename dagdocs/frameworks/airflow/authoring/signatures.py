@@ -142,13 +142,14 @@ _RENAMED = {
     "task_concurrency": "max_active_tis_per_dag",
     "use_task_execution_day": "use_task_logical_date",
 }
+_DROPPED = ("provide_context",)
 
 
 def keyword_remedy(name: str, parameters: Iterable[str]) -> str:
     parameters = set(parameters)
     if _RENAMED.get(name) in parameters:
         return f"It is now called `{_RENAMED[name]}`."
-    meant = nearest(name, parameters, cutoff=0.6)
+    meant = name not in _DROPPED and nearest(name, parameters, cutoff=0.6)
     return f"Did you mean `{meant}`?" if meant else "Remove it."
 
 

@@ -46,7 +46,10 @@ def fitting_provider(name: str, pin: str | None, airflow: Fitting) -> Fitting:
     if pin is None:
         oldest = min(minors[max(min(airflow.indexes) - _SUPPORTED_MINORS, 0)], needs[-1])
         usual = [index for index in installable if needs[index] >= oldest or name == _WHOLLY_TABLED]
-        return Fitting(tuple(reversed(usual or installable[-1:])), name == _WHOLLY_TABLED)
+        # The releases that the table skips on the way to the next one may be installed too, and have its names.
+        has_next = installable[-1] + 1 < len(releases) and name != _WHOLLY_TABLED
+        following = [installable[-1] + 1] if has_next else []
+        return Fitting((*reversed(usual or installable[-1:]), *following), name == _WHOLLY_TABLED)
     lowest, highest = _bounds(pin)
     too_new = releases[installable[-1] + 1 :]
     if too_new and lowest < too_new[0]:
