@@ -9,9 +9,9 @@ from dagdocs import causes, lint, readers
 from dagdocs.errors import UserError
 from dagdocs.frameworks.airflow.authoring.facts import LATEST
 from dagdocs.frameworks.airflow.table.releases import newest_providers, number
-from dagdocs.model import Catalog, Dag, Finding
+from dagdocs.model import PARSE_TIME_IO, UNREAD_FILE, Catalog, Dag, Finding
 from dagdocs.settings import LintSettings, Settings
-from dagdocs.sources import WorkTree
+from dagdocs.sources import Sources, WorkTree
 from dagdocs.sources.archives import Archives
 from dagdocs.upgrade import behaviour, limits
 from dagdocs.upgrade.report import Case, Kind, Report, report_of
@@ -20,6 +20,7 @@ from dagdocs.workers import Progress
 __all__ = ["Report", "check"]
 
 _LIKELY_REFUSAL = "likely-import-error"
+_OF_THE_READING = (_LIKELY_REFUSAL, PARSE_TIME_IO, UNREAD_FILE)  # these differ with how far each reading got
 
 
 def check(settings: Settings, to: str, progress: Progress | None = None) -> tuple[Report, readers.Reading]:
@@ -33,10 +34,9 @@ def check(settings: Settings, to: str, progress: Progress | None = None) -> tupl
     before = _of_airflow(readers.read(old, sources, progress).catalog)
     reading = readers.read(new, sources, progress, pins=newest_providers(number(version)))
     after = _of_airflow(reading.catalog)
-    linted = (lint.check(each, given, Archives(sources)).findings for each, given in ((before, old), (after, new)))
     cases = [
         *_refusals(after),
-        *_new_faults(*linted),
+        *_new_faults(_lint(before, after, old, sources), _lint(after, before, new, sources)),
         *behaviour.changes(before, after),
         *limits.unchecked(before, after),
     ]
@@ -61,10 +61,23 @@ def _of_airflow(catalog: Catalog) -> Catalog:
 
 
 def _all_dags(before: Catalog, after: Catalog) -> list[Dag]:
-    """A file that is refused early shows its DAGs only on the old version."""
-    dags = {(dag.file, dag.id): dag for dag in (*after.dags, *before.dags)}
-    named = {dag.file for dag in dags.values() if not dag.stand_in}
-    return [dag for dag in dags.values() if not (dag.stand_in and dag.file in named)]
+    """Those of a refused file come from the old version, since an error may garble their ids."""
+    old = [dag for dag in before.dags if not dag.stand_in]
+    files = {dag.file for dag in old}
+    loaded = [dag for dag in after.dags if not dag.stand_in and (dag.status != "failed" or dag.file not in files)]
+    return list({(dag.file, dag.id): dag for dag in (*loaded, *old)}.values())
+
+
+def _lint(catalog: Catalog, other: Catalog, settings: Settings, sources: Sources) -> tuple[Finding, ...]:
+    """Most rules pass over a failed DAG. One that has the same graph on the other version was read whole."""
+    twins = {(dag.file, dag.id): dag for dag in other.dags}
+
+    def revived(dag: Dag) -> Dag:
+        twin = twins.get((dag.file, dag.id))
+        is_whole = twin is not None and len(twin.tasks) == len(dag.tasks) and twin.edges == dag.edges
+        return replace(dag, status=twin.status) if twin and is_whole and dag.status == "failed" else dag
+
+    return lint.check(replace(catalog, dags=tuple(map(revived, catalog.dags))), settings, Archives(sources)).findings
 
 
 def _refusals(after: Catalog) -> Iterator[Case]:
@@ -86,7 +99,7 @@ def _new_faults(before: tuple[Finding, ...], after: tuple[Finding, ...]) -> Iter
     for finding in sorted(after, key=lambda each: (identity(each), each.message) not in messages):
         if old[identity(finding)]:
             old[identity(finding)] -= 1
-        elif finding.level != "info" and not finding.is_load_failure and finding.rule not in limits.NOT_OF_THE_UPGRADE:
+        elif finding.level != "info" and not finding.is_load_failure and finding.rule not in _OF_THE_READING:
             yield _case("fails", finding)
 
 

@@ -49,7 +49,7 @@ def as_text(report: Report, ruff: str) -> str:
 def _text_lines(cause: Cause) -> Iterator[str]:
     yield f"{cause.number:>4}. {cause.message}"
     yield from [f"      {cause.remedy}"] if cause.remedy else []
-    yield f"      {plural(len(cause.dags), 'DAG')}, at {lines_of(cause.places, 2)}"
+    yield f"      {_reach(cause)}, at {lines_of(cause.places, 2)}"
 
 
 def as_markdown(report: Report, ruff: str) -> str:
@@ -59,7 +59,7 @@ def as_markdown(report: Report, ruff: str) -> str:
     for kind, causes in _by_kind(report):
         blocks += [
             f"## {_TITLES[kind]}",
-            "\n".join(["| | What | Remedy | DAGs | Where |\n|--:|---|---|--:|---|", *map(_row, causes)]),
+            "\n".join(["| | What | Remedy | Touches | Where |\n|--:|---|---|---|---|", *map(_row, causes)]),
         ]
     if rows := [f"| {', '.join(map(code, ids))} | {numbers} |" for numbers, ids in _by_dag(report).items()]:
         blocks += [f"## {_BY_DAG}", "\n".join(["| DAGs | Causes |\n|---|---|", *rows])]
@@ -68,15 +68,25 @@ def as_markdown(report: Report, ruff: str) -> str:
 
 def _row(cause: Cause) -> str:
     places = listing([f"{place.file}:{place.line}" for place in cause.places], 3, code)
-    return f"| {cause.number} | {prose(cause.message)} | {prose(cause.remedy or '')} | {len(cause.dags):,} | {places} |"
+    return f"| {cause.number} | {prose(cause.message)} | {prose(cause.remedy or '')} | {_reach(cause)} | {places} |"
+
+
+def _reach(cause: Cause) -> str:
+    counts = {"DAG": len(cause.dags), "other file" if cause.dags else "file": len(cause.files)}
+    return " and ".join(plural(count, noun) for noun, count in counts.items() if count)
 
 
 def _headline(report: Report) -> str:
     kinds = {cause.number: cause.kind for cause in report.causes}
-    of_each = [{kinds[number] for number in dag.causes} for dag in report.dags]
+    of_each = [{kinds[number] for number in dag.causes} for dag in report.dags if dag.id]
     counts = {kind: sum(kind in own for own in of_each) for kind in KINDS}
     found = ", ".join(f"{count:,} {_COUNTED[kind]}" for kind, count in counts.items() if count)
-    return f"{plural(len(report.dags), 'DAG')} on Airflow {report.to}: {found or 'nothing found'}."
+    headline = f"{plural(len(of_each), 'DAG')} on Airflow {report.to}: {found or 'nothing found'}."
+    files = [dag for dag in report.dags if not dag.id]
+    if files:
+        refused = sum(file.refused for file in files)
+        headline += f" Also listed: {plural(len(files), 'file')} with no DAG shown, {refused:,} of them refused."
+    return headline
 
 
 def _by_kind(report: Report) -> list[tuple[Kind, list[Cause]]]:
@@ -86,7 +96,7 @@ def _by_kind(report: Report) -> list[tuple[Kind, list[Cause]]]:
 def _by_dag(report: Report) -> dict[str, list[str]]:
     """The DAGs that have the same causes, by the numbers of these."""
     ids = defaultdict(list)
-    for dag in sorted(report.dags, key=lambda dag: (dag.causes, dag.id)):
+    for dag in sorted(report.dags, key=lambda dag: (dag.causes, dag.id or dag.file)):
         if dag.causes:
-            ids[", ".join(map(str, dag.causes))].append(dag.id)
+            ids[", ".join(map(str, dag.causes))].append(dag.id or dag.file)
     return ids

@@ -9,7 +9,6 @@ NEVER_CHECKED = (
     "plugins, the deployment's configuration and Python version, clients of the REST API, values in XComs that only "
     "pickle can store, and runs that are triggered without a logical date"
 )
-NOT_OF_THE_UPGRADE = ("likely-import-error", UNREAD_FILE, "parse-time-io")
 
 
 def unchecked(before: Catalog, after: Catalog) -> Iterator[Case]:
@@ -34,6 +33,9 @@ def unchecked(before: Catalog, after: Catalog) -> Iterator[Case]:
     for dag in after.dags:
         for name in dag.unchecked:
             yield _case(dag, "not-tabled", f"dagdocs has no list of the names and arguments of `{name}`.")
+    for finding in (*before.findings, *after.findings):
+        if finding.rule == UNREAD_FILE:
+            yield Case("unchecked", finding.rule, finding.message, finding.remedy, (finding.file, None), finding.origin)
     for finding in before.findings:
         if finding.may_hide_dags:
             message, remedy = "The file may define DAGs that are not shown.", "`dagdocs scan` says why."

@@ -110,6 +110,25 @@ def test_what_could_not_be_checked_is_said(causes):
     assert {each["rule"] for each in found if each["kind"] == "unchecked"} >= {"schedule", "partial", "not-tabled"}
 
 
+def test_a_refused_file_without_dags_is_not_counted_as_one(upgrade):
+    result = upgrade(sales=dag(), helper="from airflow.operators.dummy import DummyOperator  # for each dag")
+    assert result.exit_code == 1
+    assert "1 file, at dags/helper.py:1" in result.stdout
+    assert "Also listed: 1 file with no DAG shown, 1 of them refused." in result.stdout
+
+
+def test_a_removed_name_of_the_context_is_found_beside_a_refusal(causes):
+    code = dag(arguments="schedule_interval=None", task="env={'DAY': '{{ next_ds }}'}")
+    assert [each["kind"] for each in causes(sales=code)] == ["refused", "fails"]
+
+
+def test_a_fault_that_both_versions_have_is_left_to_lint(causes):
+    code = dag(task="env={'N': '{{ ti.xcom_pull(\"gone\") }}'}").replace(
+        "from airflow import", "from airflow.sdk import"
+    )
+    assert causes(sales=code) == []
+
+
 def test_an_excluded_dag_is_not_named(upgrade):
     old = "schedule_interval=None"
     result = upgrade("--exclude=secret", secret=dag("secret", old), sales=dag("sales", old))
