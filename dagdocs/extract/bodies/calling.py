@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from itertools import takewhile
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
@@ -21,41 +21,63 @@ from dagdocs.model import Place
 if TYPE_CHECKING:
     from dagdocs.extract.bodies.machine import BodyMachine
 
-MAX_DEPTH = 12  # of the containers in an argument
+MAX_PARTS = 5000  # of an argument that is looked into
 # The built-ins that neither call their arguments nor open anything.
 _INERT = frozenset("abs bool dict enumerate float int len list print range repr round set str sum tuple zip".split())
 
 
-def substituted(value: Value, change: Callable[[Value], Value], depth: int = 0) -> Value:
-    """A copy of plain containers, with each other value changed."""
-    kind = type(value)
-    if depth < MAX_DEPTH:
+def substituted(value: Value, change: Callable[[Value], Value]) -> Value:
+    """A copy of plain containers, with each other value changed. A huge one is changed as a whole."""
+
+    def copied(part: Value) -> Value:
+        kind = type(part)
         if kind is dict:
-            return {key: substituted(item, change, depth + 1) for key, item in value.items()}
+            return {key: copied(item) for key, item in part.items()}
         if kind is list or kind is tuple:
-            return kind([substituted(item, change, depth + 1) for item in value])
+            return kind(map(copied, part))
         if kind is OneOf:
-            return join([substituted(option, change, depth + 1) for option in value.options], value.cause)
+            return join(map(copied, part.options), part.cause)
         if kind is Maybe:
-            return Maybe(substituted(value.value, change, depth + 1), value.cause, value.condition, value.repeated)
-    return change(value)
+            return Maybe(copied(part.value), part.cause, part.condition, part.repeated)
+        return change(part)
+
+    return change(value) if _is_huge(value) else copied(value)
 
 
-def frozen(value: Value, depth: int = 0) -> object:
+def frozen(value: Value) -> object:
     """Equal for values that a body cannot tell apart. Runs no evaluated code."""
+
+    def key(part: Value) -> object:
+        kind = type(part)
+        if kind in ATOMS:
+            return kind, part
+        if kind in (dict, list, tuple, Method):
+            return kind, tuple(map(key, _parts(part)))
+        return (kind, part.shown, part.dotted, part.call) if kind in (Unknown, Text) else _Identity(part)
+
+    return _Identity(value) if _is_huge(value) else key(value)
+
+
+def _parts(value: Value) -> Sequence[Value]:
     kind = type(value)
-    if kind in ATOMS:
-        return kind, value
-    if depth < MAX_DEPTH:
-        if isinstance(value, dict):
-            return kind, tuple([frozen(pair, depth + 1) for pair in value.items()])
-        if kind is Method:
-            return kind, frozen([value.function, value.receiver], depth + 1)
-        if isinstance(value, list | tuple):
-            return kind, tuple([frozen(item, depth + 1) for item in value])
-    if isinstance(value, Unknown) and kind not in (OneOf, Maybe):
-        return kind, value.shown, value.dotted, value.call
-    return _Identity(value)
+    if kind is dict:
+        return [*value, *value.values()]
+    if kind is Method:
+        return [value.function, value.receiver]
+    if kind is OneOf or kind is Maybe:
+        return value.options if kind is OneOf else [value.value]
+    return value if kind is list or kind is tuple else ()
+
+
+def _is_huge(value: Value) -> bool:
+    """A part counts each time that it is reached, so a value that holds itself is huge."""
+    pending = [value]
+    for part in pending:
+        if type(part) not in ATOMS:
+            pending += _parts(part)
+            if len(pending) > MAX_PARTS:
+                return True
+    return False
 
 
 class _Identity:
@@ -69,16 +91,18 @@ class _Identity:
         return isinstance(other, _Identity) and other.value is self.value
 
 
-def in_common(vm: Machine, first: Value, second: Value, name: str = "value") -> Value:
+def in_common(vm: Machine, first: Value, second: Value, name: str | None = None) -> Value:
     """The first value, with an unknown wherever the second differs from it."""
     if frozen(first) == frozen(second):
         return first
+    if name and (_is_huge(first) or _is_huge(second)):
+        return run_time_value(vm, name)
     if type(first) is dict and type(second) is dict:
         keys = (key for key in first | second if type(key) is str)
         return {key: in_common(vm, first.get(key, MISSING), second.get(key, MISSING), key) for key in keys}
     if type(first) is list and type(second) is list and len(first) == len(second):
-        return [in_common(vm, *pair, name) for pair in zip(first, second, strict=True)]
-    return run_time_value(vm, name)
+        return [in_common(vm, a, b, name) for a, b in zip(first, second, strict=True)]
+    return run_time_value(vm, name or "value")
 
 
 def run_time_value(vm: Machine, label: str) -> Unknown:

@@ -38,6 +38,7 @@ from dagdocs.model import Place
 RUN_METHODS = ("execute", "poke", "choose_branch")
 MAX_INSTANCES = 64  # of a mapped task; with more, what it is mapped over is unknown
 
+_MAX_DEPTH = 5  # of the tasks before it that are evaluated only for their results
 _AROUND = ("pre_execute", "execute_complete")
 # Only some runs have these, and helpers often take parameters of the same names.
 _RARE_KEYS = {"exception", "loop", "reason", "try_number"}
@@ -54,12 +55,12 @@ def follow(task: Task, render: Render) -> Body:
     return _evaluate(task, render)
 
 
-def _evaluate(task: Task, render: Render) -> Body:
+def _evaluate(task: Task, render: Render, depth: int = 0) -> Body:
     vm, followed, start = task.vm, _followed(task.vm), partial(_start, task, render)
-    for source in task.neighbours(upstream=True):
+    for source in task.neighbours(upstream=True) if depth < _MAX_DEPTH else ():
         if callable(later := followed.get(source)):
             del followed[source]  # the graph may have a cycle
-            later()
+            later(depth + 1)
     callee = task.attrs.get("python_callable")
     bodies = vm.once(Bodies, lambda: Bodies(vm, LinkingIdioms()))
     if _only_runs_its_function(task):
@@ -70,7 +71,7 @@ def _evaluate(task: Task, render: Render) -> Body:
     return body
 
 
-def _followed(vm: Machine) -> dict[Task, Body | Callable[[], Body]]:
+def _followed(vm: Machine) -> dict[Task, Body | Callable[[int], Body]]:
     """A body that can name nothing is evaluated only if another task needs its result."""
     return vm.once(_followed, dict)
 
@@ -147,6 +148,7 @@ def _note_operator(vm: BodyMachine, task: Task, arguments: Keywords) -> None:
 
 def _call_function(vm: BodyMachine, task: Task, given: Keywords) -> Value:
     callee, args, kwargs = task.attrs["python_callable"], items_of(vm, given["op_args"]), given["op_kwargs"]
+    kwargs = kwargs if type(kwargs) is dict else {REST: any_items(vm, kwargs)}
     vm.context["templates_dict"] = given["templates_dict"]
     function, bound = innermost(callee)
     if isinstance(function, Function):

@@ -4,8 +4,10 @@ from textwrap import dedent, indent
 
 import pytest
 
+from dagdocs import readers
 from dagdocs.extract import bodies
 from dagdocs.model import Link, Place, Unknown
+from dagdocs.settings import Settings
 from tests.extract.data.tasks import flow, gaps
 from tests.frameworks.airflow.reading import read
 
@@ -191,6 +193,23 @@ def test_a_long_call_for_each_item_is_left(tmp_path):
     """
     task = running(tmp_path, code)
     assert (flow(task), gaps(task)) == ("a > b", ["limit"])
+
+
+def test_an_argument_that_holds_itself(tmp_path):
+    source = """
+        loop = ["a"]
+        loop += [loop] * 10
+        PythonOperator(task_id="t", python_callable=lambda given: sql(f"truncate {given[1][0]}"), op_args=[loop])
+    """
+    assert flow(tasks_of(tmp_path, source)["t"]) == "> a"
+
+
+def test_the_cache_knows_the_files_that_a_body_opens(tmp_path):
+    running(tmp_path, "sql(open('/opt/airflow/dags/a.sql').read())")
+    settings = Settings(dags=(tmp_path / "dags",), root=tmp_path)
+    for table in ("one", "other"):
+        (tmp_path / "dags/a.sql").write_text(f"truncate {table}")
+        assert flow(readers.read(settings).catalog.dags[0].tasks[0]) == f"> {table}"
 
 
 def test_own_operators_and_hooks(tmp_path):

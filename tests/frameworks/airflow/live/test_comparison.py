@@ -1,6 +1,8 @@
+from msgspec.structs import replace
+
 from dagdocs.frameworks.airflow import live
 from dagdocs.frameworks.airflow.live.comparison import differences
-from dagdocs.model import Asset, Edge, Finding, Schedule, Unknown
+from dagdocs.model import Asset, Data, Edge, Finding, Schedule, Unknown
 from tests.builders import catalog, dag, task
 
 
@@ -41,3 +43,11 @@ def test_merging_keeps_other_frameworks_and_findings_about_the_source():
         static, real, {"dags/d.py": "airflow", "dags/flow.py": "prefect3", "flows/broken.py": "prefect3"}
     )
     assert (merged.dags, list(merged.findings)) == ((real.dags[0], static.dags[1]), kept)
+
+
+def test_merging_takes_what_code_does_from_the_same_static_task():
+    followed = {"files": ("dags/d.py",), "connections": ("dwh",), "writes": (Data("table", "t", "code"),)}
+    static = catalog(dag("d", task("a", function="f", **followed), task("b", function="f", **followed)))
+    real = catalog(dag("d", task("a", function="f", connections=("s3",)), task("b", function="other")))
+    [merged] = live.merge(static, replace(real, files=("dags/d.py",)), {"dags/d.py": "airflow"}).dags
+    assert [(each.connections, len(each.writes)) for each in merged.tasks] == [(("dwh", "s3"), 1), ((), 0)]
