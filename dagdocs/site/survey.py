@@ -60,9 +60,13 @@ class Survey:
             self.by_file[dag.file].append(dag)
         self._findings: dict[Subject, list[Finding]] = defaultdict(list)
         self._causes: dict[tuple[Subject, Level], set[Hashable]] = defaultdict(set)
+        repeats: list[Finding] = []  # they come last, so that a page that is cut short still shows each cause
         for finding in sorted(catalog.findings, key=lambda finding: finding.rank):
+            known, key = self._causes[finding.subject, finding.level], causes.key(finding)
+            (repeats if key in known else self._findings[finding.subject]).append(finding)
+            known.add(key)
+        for finding in repeats:
             self._findings[finding.subject].append(finding)
-            self._causes[finding.subject, finding.level].add(causes.key(finding))
 
     @cached_property
     def merged_findings(self) -> tuple[Finding, ...]:
