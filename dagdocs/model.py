@@ -121,6 +121,7 @@ class Argument(Record, frozen=True):
     name: Name[str]
     value: Value[str | Unknown | None] = None
     template: Plain[str | None] = None  # the file that the argument names; `value` is then that file's text
+    parts: Private[str] = ""  # `key~digest` for each key of a mapping or an object, so that a diff can name them
 
 
 class Asset(Record, frozen=True):
@@ -397,6 +398,7 @@ def has_holes(name: str) -> bool:
 
 
 CODE = "<code>"
+DBT = "<dbt>"  # in a task's digests, before the file of each dbt node that it runs
 
 
 class Count(Record, frozen=True):

@@ -75,9 +75,12 @@ def diff(
 
 def _comment(changes: Diff, head: Catalog, settings: Settings, preview_url: str | None) -> str:
     from dagdocs.diff.comment import comment
+    from dagdocs.site.forge import find_forge
 
+    forge = find_forge(settings)
+    files = (lambda file, line: quote(forge.url(file, line), safe=":/%#?&=")) if forge else None
     if not preview_url:
-        return comment(changes)
+        return comment(changes, None, files)
     from dagdocs.site.addresses import Addresses
 
     addresses = Addresses.of([dag.key for dag in (*head.dags, *changes.former)], settings.prefix)
@@ -85,7 +88,7 @@ def _comment(changes: Diff, head: Catalog, settings: Settings, preview_url: str 
     def link(key: str | None) -> str:
         return f"{preview_url}{quote(addresses.dag(key) if key else addresses.section('changes'))}/"
 
-    return comment(changes, link)
+    return comment(changes, link, files)
 
 
 def _annotations(changes: Diff, settings: Settings, lines_of: str | None) -> str:

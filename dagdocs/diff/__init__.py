@@ -1,8 +1,10 @@
 """What changed between two catalogs, and whom it affects."""
 
+from collections.abc import Callable
+
 from msgspec.structs import replace
 
-from dagdocs.diff.changes import Affected, DagChange, Diff, Difference, EdgeChange, Risk, TaskChange
+from dagdocs.diff.changes import Accounts, Affected, DagChange, Diff, Difference, EdgeChange, Edit, Risk, TaskChange
 from dagdocs.diff.dags import compare_dags
 from dagdocs.diff.findings import compare_findings
 from dagdocs.diff.impact import Sides, downstream
@@ -11,7 +13,9 @@ from dagdocs.diff.unread import UnreadFiles
 from dagdocs.model import Catalog
 from dagdocs.sources import Sources
 
-__all__ = ["Affected", "DagChange", "Diff", "Difference", "EdgeChange", "Risk", "TaskChange", "compare"]
+__all__ = ["Affected", "DagChange", "Diff", "Difference", "EdgeChange", "Edit", "Risk", "TaskChange", "compare"]
+
+Account = Callable[[Catalog, Catalog, list[DagChange]], Accounts]
 
 _ORDER = ("removed", "changed", "added")
 _NO_DIGESTS = (
@@ -20,13 +24,17 @@ _NO_DIGESTS = (
 )
 
 
-def compare(base: Catalog, head: Catalog, sources: Sources | None = None) -> Diff:
-    """Compare two linted catalogs. The head's `sources` help to find a DAG that moved into an unreadable file."""
+def compare(base: Catalog, head: Catalog, sources: Sources | None = None, account: Account | None = None) -> Diff:
+    """Compare two linted catalogs. The head's `sources` help to find a DAG that moved into an unreadable file.
+
+    `account` traces the changes to the edits, where the files of both sides are at hand.
+    """
     unread = UnreadFiles(base, head, sources)
     changes = compare_dags(base, head, unread)
+    changes, edits, unexplained = account(base, head, changes) if account else Accounts(changes)
     new, fixed = compare_findings(base, head, changes, unread)
     notes = (_NO_DIGESTS,) if base.dags and _has_digests(head) and not _has_digests(base) else ()
-    diff = Diff(new_findings=new, fixed_findings=fixed, notes=notes)
+    diff = Diff(new_findings=new, fixed_findings=fixed, edits=edits, unexplained=unexplained, notes=notes)
     if not changes:
         return diff
 

@@ -9,17 +9,18 @@ from msgspec.structs import replace
 
 from dagdocs import manifest
 from dagdocs.diff import Diff, compare
-from dagdocs.diff.unread import unread_files
+from dagdocs.diff.edits import Edits, Version
 from dagdocs.errors import UserError
 from dagdocs.model import Catalog
-from dagdocs.phrases import listing, plural
+from dagdocs.phrases import plural
 from dagdocs.readers import Reading
 from dagdocs.readers.exclusion import exclude, without
 from dagdocs.redaction import Masker
 from dagdocs.settings import Settings
 from dagdocs.settings.config_file import with_former_exclusions
+from dagdocs.settings.loading import exported_variables
 from dagdocs.sources import Sources, WorkTree
-from dagdocs.sources.git import GitRepository, revision
+from dagdocs.sources.git import GitRepository, edited_files, not_checked_out, revision
 from dagdocs.sources.git.revision import GitTree
 
 __all__ = ["against_base"]
@@ -31,15 +32,17 @@ _WITHOUT_GIT = "To compare without git, save a manifest with `dagdocs scan --jso
 def against_base(head: Reading, settings: Settings, scan: Scan) -> Diff:
     """Compare `head` with `settings.diff_base`. Both sides are read by `scan`, with the same settings."""
     checkout = WorkTree.of(settings)
-    base = read_base(settings.diff_base or "HEAD", settings, checkout, scan)
-    released = [dag for dag in head.catalog.dags if dag.id in base.excluded]
-    new, _ = without(head.catalog, released)
-    diff = compare(_without_excluded(base.catalog, head), new, checkout)
+    try:
+        base = _read_base(settings.diff_base or "HEAD", settings, checkout, scan)
+        released = [dag for dag in head.catalog.dags if dag.id in base.excluded]
+        new, _ = without(head.catalog, released)
+        account = Edits(base.version, (head, checkout, settings), base.edited).account if base.version else None
+        diff = compare(_without_excluded(base.catalog, head), new, checkout, account)
+    finally:
+        revision.close()
     notes = base.notes + diff.notes
     if released:
         notes += (f"Excluded in the base, and so not compared: {plural(len(released), 'DAG')}.",)
-    if silent := sorted(base.edited - head.excluded.homes - {change.dag.file for change in diff.dags}):
-        notes += (f"Edited, but partial or failing to load, so a change may not show: {listing(silent)}.",)
     return replace(diff, base=base.name, notes=notes)
 
 
@@ -59,12 +62,13 @@ def _without_excluded(base: Catalog, head: Reading) -> Catalog:
 class Base(NamedTuple):
     catalog: Catalog
     name: str
+    excluded: frozenset[str]  # the ids of the DAGs that it leaves out
     notes: tuple[str, ...] = ()
-    edited: frozenset[str] = frozenset()  # the files that are partial or fail to load, and now have other content
-    excluded: frozenset[str] = frozenset()  # the ids of the DAGs that it leaves out
+    version: Version | None = None  # a manifest has no files
+    edited: frozenset[str] = frozenset()
 
 
-def read_base(base: str, settings: Settings, checkout: WorkTree, scan: Scan) -> Base:
+def _read_base(base: str, settings: Settings, checkout: WorkTree, scan: Scan) -> Base:
     """A name that ends in .json is a file. So is any other file's name, unless git knows it as a revision."""
     file = next((path for path in (Path(base), settings.root / base) if os.path.isfile(path)), None)
     if base.lower().endswith(".json") and not file:
@@ -73,22 +77,39 @@ def read_base(base: str, settings: Settings, checkout: WorkTree, scan: Scan) -> 
         # An earlier release may have published what is masked now, and that is no change.
         catalog = Masker(checkout, settings).record(manifest.load(file))
         catalog, excluded = exclude(catalog, settings)
-        return Base(catalog, f"the manifest `{file.name}`", excluded=excluded.ids)
+        return Base(catalog, f"the manifest `{file.name}`", excluded.ids)
 
     repository = GitRepository.around(settings.root, _WITHOUT_GIT)
     commit = repository.merge_base(base)
-    tree = GitTree(repository, commit, checkout)
-    try:
-        folders, notes = _folders(settings, repository, commit, tree)
-        former = with_former_exclusions(replace(settings, dags=folders), tree.read)
-        reading = scan(former, tree) if folders else Reading(Catalog((), ()))
-        catalog = reading.catalog
-        uncertain = {dag.file for dag in catalog.dags if dag.status != "complete"} | unread_files(catalog).keys()
-        edited = frozenset(file for file in uncertain if checkout.read(file) not in (None, tree.read(file)))
-    finally:
-        revision.close()
+    edited, absent = edited_files(settings.root, commit), not_checked_out(settings.root)
+    tree = GitTree(repository, commit, checkout, absent)
+    folders, notes = _folders(settings, repository, commit, tree)
+    if unread := edited & absent:
+        notes += (f"Edited, but outside this sparse checkout, and so not compared: {plural(len(unread), 'file')}.",)
+    former = with_former_exclusions(replace(settings, dags=folders), tree.read)
+    former = _with_former_variables(former, tree, checkout)
+    reading = scan(former, tree) if folders else Reading(Catalog((), ()))
     name = f"`{commit[:10]}`" + ("" if commit.startswith(base) else f", the merge base with `{base}`")
-    return Base(catalog, name, notes, edited, reading.excluded.ids)
+    catalog = reading.catalog
+    if former.variables != settings.variables:  # a secret may have moved from the code into the Variables
+        catalog = Masker(checkout, settings).record(catalog)
+    return Base(catalog, name, reading.excluded.ids, notes, (reading, tree, former), edited - absent)
+
+
+def _with_former_variables(settings: Settings, tree: GitTree, checkout: WorkTree) -> Settings:
+    """With the base's version of the Variables file. If it has none, both sides share the present one."""
+    file = settings.variables_file
+    if not (file and file.is_relative_to(settings.root)):
+        return settings
+    before, after = (side.read(settings.relative(file)) for side in (tree, checkout))
+    if before is None or after is None:
+        return settings
+    try:
+        old, new = exported_variables(before, file), exported_variables(after, file)
+    except UserError:  # a file that was broken then must not stop the change that mends it
+        return settings
+    declared = {name: value for name, value in settings.variables.items() if name not in new or new[name] != value}
+    return replace(settings, variables=old | declared)
 
 
 def _folders(

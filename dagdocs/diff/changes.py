@@ -1,6 +1,6 @@
 """The kinds of change between two catalogs."""
 
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from dagdocs.frameworks import Nouns, nouns
 from dagdocs.model import Change, Dag, Edge, Finding, Record, Task
@@ -17,6 +17,7 @@ class Difference(Record, frozen=True):
     change: Change
     before: str | None = None
     after: str | None = None
+    keys: tuple[str, ...] = ()  # where it differs, if it is a mapping or an object: `limits.memory`
 
 
 class TaskChange(Record, frozen=True):
@@ -51,6 +52,25 @@ class DagChange(Record, frozen=True):
     caveat: str | None = None  # a sentence on what a partial or failed reading leaves open
 
 
+class Edit(Record, frozen=True):
+    """An edited file, with the DAGs that use what was edited in it."""
+
+    file: str
+    change: Change
+    dags: dict[str, str]  # their ids, by key
+    names: tuple[str, ...] = ()  # of the definitions or Variables that differ
+    has_other: bool = False  # something without a name differs too
+    line: int | None = None  # of the first of them
+    runs: bool = False  # every one of the DAGs has a task that runs it
+    is_named: bool = False  # else `file` is a description, since the path may not be published
+
+
+class Accounts(NamedTuple):
+    changes: list[DagChange]
+    edits: tuple[Edit, ...] = ()
+    unexplained: tuple[Edit, ...] = ()
+
+
 class Risk(Record, frozen=True):
     """A change that can stop or flood a pipeline."""
 
@@ -74,6 +94,8 @@ class Diff(Record, frozen=True):
     new_findings: tuple[Finding, ...] = ()
     fixed_findings: tuple[Finding, ...] = ()
     downstream: tuple[Affected, ...] = ()
+    edits: tuple[Edit, ...] = ()  # the causes of the changes
+    unexplained: tuple[Edit, ...] = ()  # those whose effect on these DAGs could be neither shown nor ruled out
     base: str = ""  # what the base is, in words
     notes: tuple[str, ...] = ()  # sentences on what could not be compared
 

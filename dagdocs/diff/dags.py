@@ -14,7 +14,7 @@ _STATES = {"failed": "fails to load", "partial": "is partial"}
 
 
 def compare_dags(base: Catalog, head: Catalog, unread: UnreadFiles) -> list[DagChange]:
-    pairing = _pair(base, head)
+    pairing = pair_dags(base, head)
     changes = [change for before, after in pairing.pairs if (change := compare_versions(before, after))]
 
     taken = {dag.key for dag in head.dags}
@@ -35,7 +35,7 @@ def compare_dags(base: Catalog, head: Catalog, unread: UnreadFiles) -> list[DagC
     ]
 
 
-def _pair(base: Catalog, head: Catalog) -> Pairing[Dag]:
+def pair_dags(base: Catalog, head: Catalog) -> Pairing[Dag]:
     """Ids may repeat, so the file and the graph choose among namesakes."""
     pairing = Pairing(*([dag for dag in catalog.dags if not dag.stand_in] for catalog in (base, head)))
     pairing.guess(lambda dag: (dag.framework, dag.id))
@@ -85,7 +85,7 @@ def compare_versions(before: Dag, after: Dag) -> DagChange | None:
         return None
     tasks, unseen_tasks = _compare_tasks(before, after)
     edges, unseen_edges = _compare_edges(before, after, {each.renamed_from: each.task.id for each in tasks})
-    differences = _hedged(fields.dag_differences(before, after), after)
+    differences = _hedged(fields.dag_differences(before, after, tasks_differ=bool(tasks)), after)
     unseen = (*unseen_tasks, *unseen_edges)
     if not (tasks or edges or differences or unseen):
         differences = fields.body_differences(before, after)

@@ -18,7 +18,7 @@ _LAYOUT = re.compile(r"""[\s'"(),\\]""")
 _Show = Callable[[Any], str]
 
 
-def dag_differences(before: Dag, after: Dag) -> list[Difference]:
+def dag_differences(before: Dag, after: Dag, *, tasks_differ: bool = True) -> list[Difference]:
     parameters = _by_name(before.parameters, "params."), _by_name(after.parameters, "params.")
     found = [
         *_settings(before, after, _DAG_SETTINGS),
@@ -30,7 +30,7 @@ def dag_differences(before: Dag, after: Dag) -> list[Difference]:
         *_arguments("argument", _by_name(before.arguments), _by_name(after.arguments), before.digests, after.digests),
     ]
     # The tasks show what becomes of the defaults.
-    return [each for each in found if not (after.tasks and each.name.startswith("default_args"))]
+    return [each for each in found if not (tasks_differ and each.name.startswith("default_args"))]
 
 
 def body_differences(before: Dag, after: Dag) -> tuple[Difference, ...]:
@@ -154,7 +154,16 @@ def _arguments(
                 values = None, None
         argument = new or before[name]
         kind: Aspect = "template" if argument.template else aspect
-        yield Difference(kind, argument.template or argument.name, _change(old, new), *values)
+        yield Difference(
+            kind, argument.template or argument.name, _change(old, new), values[0], values[1], _keys(old, new)
+        )
+
+
+def _keys(before: Argument | None, after: Argument | None) -> tuple[str, ...]:
+    if not (before and after and before.parts and after.parts):
+        return ()
+    differing = set(before.parts.split()) ^ set(after.parts.split())
+    return tuple(sorted({part.rpartition("~")[0] for part in differing}))
 
 
 def _published(argument: Argument | None) -> str | None:

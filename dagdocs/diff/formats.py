@@ -1,16 +1,19 @@
 """A diff as JSON, and as plain text for a terminal."""
 
 from collections.abc import Iterator
+from textwrap import wrap
 from typing import Any
 
 import msgspec
 
 from dagdocs import causes
 from dagdocs.diff import wording
-from dagdocs.diff.changes import DagChange, Diff
+from dagdocs.diff.changes import DagChange, Diff, Edit
 from dagdocs.diff.wording import SYMBOLS
 from dagdocs.model import Finding
 from dagdocs.phrases import capital, listing, one_line
+
+_WIDTH = 110
 
 
 def as_json(diff: Diff) -> str:
@@ -20,6 +23,8 @@ def as_json(diff: Diff) -> str:
         "base": diff.base,
         "risks": diff.risks,
         "dags": [_dag_json(change) for change in diff.dags],
+        "edits": [_edit_json(edit) for edit in diff.edits],
+        "unexplained": [_edit_json(edit) for edit in diff.unexplained],
         "findings": {"new": diff.new_findings, "fixed": diff.fixed_findings},
         "downstream": [{"id": a.dag.id, "owners": a.dag.owners, "through": a.through} for a in diff.downstream],
         "notes": diff.notes,
@@ -46,6 +51,11 @@ def _dag_json(change: DagChange) -> dict[str, Any]:
     )
 
 
+def _edit_json(edit: Edit) -> dict[str, Any]:
+    named = {"file": edit.file, "change": edit.change, "dags": sorted(edit.dags.values())}
+    return named | _present(names=edit.names, line=edit.line)
+
+
 def _present(**fields: object) -> dict[str, object]:
     return {name: value for name, value in fields.items() if value}
 
@@ -53,7 +63,9 @@ def _present(**fields: object) -> dict[str, object]:
 def as_text(diff: Diff) -> str:
     sections = {
         "Risks": [f"! {risk.message}" for risk in diff.risks],
-        capital(diff.nouns.many): [line for change in diff.dags for line in _dag_lines(change)],
+        "Edits": [line for edit in diff.edits for line in _edit_lines(edit, diff)],
+        "Unexplained edits": [line for edit in diff.unexplained for line in _edit_lines(edit, diff)],
+        capital(diff.nouns.many): [line for alike in wording.alike(diff) for line in _dag_lines(alike)],
         "New findings": [_finding(finding) for finding in diff.new_findings],
         "Fixed findings": [_finding(finding) for finding in diff.fixed_findings],
         "Downstream": [
@@ -68,8 +80,16 @@ def as_text(diff: Diff) -> str:
     return "\n".join(map(one_line, lines))
 
 
-def _dag_lines(change: DagChange) -> Iterator[str]:
-    yield f"{SYMBOLS[change.change]} {change.dag.id} {change.change}: {wording.summary(change)}"
+def _edit_lines(edit: Edit, diff: Diff) -> Iterator[str]:
+    place = f"{edit.file}:{edit.line}" if edit.line else edit.file
+    yield f"{place}: {wording.edited(edit)}; {wording.users(edit, diff.nouns)}"
+    if len(edit.dags) > 1:
+        yield from (f"    {line}" for line in wrap(", ".join(edit.dags.values()), _WIDTH, break_on_hyphens=False))
+
+
+def _dag_lines(alike: list[DagChange]) -> Iterator[str]:
+    change, ids = alike[0], ", ".join(each.dag.id for each in alike)
+    yield f"{SYMBOLS[change.change]} {ids} {change.change}: {wording.summary(change)}"
     yield from (f"    {line}" for line in wording.details(change))
 
 

@@ -1,18 +1,25 @@
 """The words that every format shares. Between backticks stands a name from the repository."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
+from difflib import SequenceMatcher
 
 from dagdocs import schedules
-from dagdocs.diff.changes import DagChange, Diff, Difference
-from dagdocs.frameworks import nouns
+from dagdocs.diff.changes import DagChange, Diff, Difference, Edit
+from dagdocs.frameworks import Nouns, nouns
 from dagdocs.model import Change, Schedule
 from dagdocs.phrases import listing, plural
 
 SYMBOLS: dict[Change, str] = {"added": "+", "removed": "\N{MINUS SIGN}", "changed": "~"}
 
+UNEXPLAINED = "DAGs use these edits, whose effect could be neither shown nor ruled out. Read them yourself."
+
 _ORDER = ("added", "removed", "renamed", "changed")
 _EXCERPT = 100  # characters
+_MOST_EXCERPTS = 6  # in a sentence
+_MOST_COMPARED = 2000  # pieces; comparing them can take quadratic time
+_PIECE = re.compile(r"(?<=[,;] )")
 
 
 def headline(diff: Diff) -> str:
@@ -24,12 +31,51 @@ def headline(diff: Diff) -> str:
         (levels["warning"], "new warning"),
         (len(diff.fixed_findings), "fixed finding"),
     ]
-    dags = _tally((change.change for change in diff.dags), diff.nouns.one, diff.nouns.many) or "No DAG changes"
-    parts = [dags, *(plural(number, noun) for number, noun in figures if number)]
+    dags = _tally((change.change for change in diff.dags), diff.nouns.one, diff.nouns.many)
+    if diff.unexplained:
+        figures.insert(0, (len(diff.unexplained), "unexplained edit"))
+    nothing = "" if diff.unexplained else "No DAG changes"
+    parts = [dags or nothing, *(plural(number, noun) for number, noun in figures if number)]
     if diff.downstream:
         affected = nouns(each.dag for each in diff.downstream)
         parts.append(plural(len(diff.downstream), f"downstream {affected.one}", f"downstream {affected.many}"))
-    return "; ".join(parts) + "."
+    return "; ".join(filter(None, parts)) + "."
+
+
+def edited(edit: Edit) -> str:
+    """What happened in a file, as in "`fetch` changed"."""
+    if not edit.names:
+        return edit.change
+    return listing(edit.names, 4) + (" and other code changed" if edit.has_other else " changed")
+
+
+def users(edit: Edit, called: Nouns) -> str:
+    """As in "52 DAGs run it"."""
+    verb = "run" if edit.runs else "use"
+    if len(edit.dags) == 1:
+        return f"{listing([*edit.dags.values()])} {verb}s it"
+    return f"{called.count(len(edit.dags))} {verb} it"
+
+
+def only_runs_edits(change: DagChange) -> bool:
+    """Whether all that differs is code, of which the list of edits says more."""
+    differences = (*change.differences, *(each for task in change.tasks for each in task.differences))
+    is_plain = change.change == "changed" and not (change.edges or change.unseen or change.unread or reshapes(change))
+    return is_plain and all(each.aspect in ("code", "template") and not each.before for each in differences)
+
+
+def alike(diff: Diff) -> list[list[DagChange]]:
+    """The DAGs of which there is more to say than the edits do. Those that change in the same way share a list."""
+    listed = {key for edit in diff.edits if len(edit.dags) > 1 for key in edit.dags}
+    groups: dict[object, list[DagChange]] = defaultdict(list)
+    for change in diff.dags:
+        if not (change.dag.key in listed and only_runs_edits(change)):
+            groups[change.dag.key if is_whole(change) else tuple(details(change))].append(change)
+    return list(groups.values())
+
+
+def reshapes(change: DagChange) -> bool:
+    return bool(change.edges) or any(task.change != "changed" or task.renamed_from for task in change.tasks)
 
 
 def summary(change: DagChange) -> str:
@@ -67,7 +113,9 @@ def label(*alike: Difference) -> str:
         return names
     if aspect == "code":
         return f"code of {names}"
-    return f"{aspect}s {names}" if len(alike) > 1 else f"{aspect} {names}"
+    if len(alike) > 1:
+        return f"{aspect}s {names}"
+    return f"{aspect} {names}" + (f" at {listing(alike[0].keys, 20)}" if alike[0].keys else "")
 
 
 def schedule(schedule: Schedule) -> str:
@@ -84,7 +132,7 @@ def shared_differences(change: DagChange) -> list[tuple[list[Difference], tuple[
             tasks[difference].append(task.task.id)
     lines: dict[tuple[object, tuple[str, ...]], list[Difference]] = defaultdict(list)
     for each, ids in tasks.items():
-        likeness = each if each.before or each.after else (each.aspect, each.change)
+        likeness = each if each.before or each.after or each.keys else (each.aspect, each.change)
         lines[likeness, tuple(ids)].append(each)
     return [(alike, ids) for (_, ids), alike in lines.items()]
 
@@ -113,17 +161,36 @@ def details(change: DagChange) -> Iterator[str]:
 
 
 def _sentence(*alike: Difference) -> str:
-    values = " → ".join(f"`{value}`" if value else "not set" for value in _excerpts(alike[0]))
-    return f"{alike[0].change.title()} {label(*alike)}" + (f": {values}" if alike[0].before or alike[0].after else "")
+    pairs = [" → ".join(f"`{value}`" if value else "not set" for value in pair) for pair in excerpts(alike[0])]
+    more = len(pairs) - _MOST_EXCERPTS
+    values = "; ".join(pairs[:_MOST_EXCERPTS]) + (f"; and {plural(more, 'more place')}" if more > 0 else "")
+    return f"{alike[0].change.title()} {label(*alike)}" + (f": {values}" if values else "")
 
 
-def _excerpts(difference: Difference) -> list[str]:
+def excerpts(difference: Difference) -> list[tuple[str, str]]:
+    """Before and after, for each place that differs. Long values are compared by line, or else by item."""
+    old, new = difference.before or "", difference.after or ""
+    if not (old and new) or (max(len(old), len(new)) <= _EXCERPT and "\n" not in old + new):
+        return [_excerpt(old, new)] if old or new else []
+    was, now = (text.splitlines() if "\n" in old + new else _PIECE.split(text) for text in (old, new))
+    if max(len(was), len(now)) > _MOST_COMPARED:
+        return [_excerpt(old, new)]
+    found: list[tuple[str, str]] = []
+    for kind, start, end, new_start, new_end in SequenceMatcher(None, was, now).get_opcodes():
+        if kind == "replace" and end - start == new_end - new_start:
+            found += map(_excerpt, was[start:end], now[new_start:new_end])
+        elif kind != "equal":
+            found.append(_excerpt(" ".join(was[start:end]), " ".join(now[new_start:new_end])))
+    return [pair for pair in found if pair[0] != pair[1]] or [_excerpt(old, new)]
+
+
+def _excerpt(before: str, after: str) -> tuple[str, str]:
     """Both values on one line each, cut down to where they begin to differ."""
-    old, new = (" ".join((value or "").replace("`", "'").split()) for value in (difference.before, difference.after))
+    old, new = (" ".join(value.replace("`", "'").split()) for value in (before, after))
     same = next((i for i, (a, b) in enumerate(zip(old, new, strict=False)) if a != b), min(len(old), len(new)))
     start = max(0, same - _EXCERPT // 4) if max(len(old), len(new)) > _EXCERPT else 0
-    lead = "…" if start else ""
-    return [lead + clip(value[start:], _EXCERPT) if value else "" for value in (old, new)]
+    old, new = (("…" if start else "") + clip(value[start:], _EXCERPT) if value else "" for value in (old, new))
+    return old, new
 
 
 def clip(text: str, width: int) -> str:

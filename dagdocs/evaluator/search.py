@@ -16,7 +16,7 @@ from dagdocs.evaluator.values import Value
 from dagdocs.settings import Settings
 
 _NO_SOURCES = re.compile(r"[._].*|docs?|tests?|examples?|node_modules|venv|site")
-_REQUIREMENTS = re.compile(r"requirements.*\.(txt|in)|pyproject\.toml|Pipfile|setup\.(py|cfg)")
+REQUIREMENTS = re.compile(r"requirements.*\.(txt|in)|pyproject\.toml|Pipfile|setup\.(py|cfg)")
 
 
 class Spec(NamedTuple):
@@ -104,7 +104,7 @@ class Search:
         line = rf"""^\s*["']?(python-|py)?{name}([-_.][\w.-]*)?(\[.*\])?\s*([=<>~!;@"']|$)"""
         listed = re.compile(line.encode(), re.IGNORECASE | re.MULTILINE)
         names = ((folder, name) for folder in self._around for name in self.sources.names(folder) or ())
-        files = (posixpath.join(folder, name) for folder, name in names if _REQUIREMENTS.fullmatch(name))
+        files = (posixpath.join(folder, name) for folder, name in names if REQUIREMENTS.fullmatch(name))
         return any(listed.search(self.sources.read(file) or b"") for file in files)
 
     def is_installed(self, module: str) -> bool:

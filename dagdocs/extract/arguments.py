@@ -7,6 +7,7 @@ from typing import Any
 from msgspec import Struct
 
 from dagdocs.extract import templates
+from dagdocs.extract.digests import key_digests
 from dagdocs.extract.fields import as_label, as_list, unknown
 from dagdocs.extract.idioms import Idioms, UseKind, uses_of
 from dagdocs.extract.records import NO_DEFAULT
@@ -39,7 +40,8 @@ class Extracted(Struct, gc=False):
 class ArgumentReader:
     """Reads the arguments of one DAG. Its tasks share most of their values, so each is read once."""
 
-    def __init__(self, idioms: Idioms, loader: templates.Loader) -> None:
+    def __init__(self, idioms: Idioms, loader: templates.Loader, *, names_keys: bool = True) -> None:
+        self._names_keys = names_keys
         self.idioms = idioms
         self.loader = loader
         self._done: dict[tuple[str, object, Endings], Extracted] = {}
@@ -107,7 +109,7 @@ class ArgumentReader:
             file = files.pop(value)
             own = Argument(name, file.text, file.path)
         else:
-            own = Argument(name, self._text(name, value))
+            own = Argument(name, self._text(name, value), parts=key_digests(value) if self._names_keys else "")
         return (own, *(Argument(f"{name}[{written}]", file.text, file.path) for written, file in files.items()))
 
     def _text(self, name: str, value: Any) -> str | Unknown:

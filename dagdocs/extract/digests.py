@@ -3,12 +3,17 @@
 Every reader uses this one. A reader only says what each of its own values is.
 """
 
+import re
+import zlib
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 from dagdocs.extract.code import FunctionNode, fingerprint
-from dagdocs.extract.values import content_digest
+from dagdocs.extract.values import ATOMS, Attributes, Call, content_digest
 from dagdocs.sources import digest
+
+_KEY = re.compile(r"[A-Za-z_][\w./-]{0,59}")  # what looks like a name, and not like data
+_MOST_KEYS = 60
 
 
 class Source(NamedTuple):
@@ -62,6 +67,35 @@ class CodeDigests:
     def _combined(self, own: str, reached: list[tuple[str, Any]]) -> str:
         digests = [(name, self.of(value)) for name, value in sorted(reached, key=lambda pair: pair[0])]
         return digest(ascii([own, *(pair for pair in digests if pair[1])]).encode())
+
+
+def key_digests(value: Any) -> str:
+    """For `Argument.parts`. A digest of 16 bits tells which key differs, and next to nothing of its value."""
+    pending = list(_by_key(value).items())
+    digests = []
+    for key, item in pending:
+        inner = _by_key(item)
+        if inner and len(pending) + len(inner) <= _MOST_KEYS:
+            pending += [(f"{key}.{name}", part) for name, part in inner.items()]
+        else:
+            text = ascii(item) if type(item) in ATOMS else content_digest(item)
+            digests.append(f"{key}~{zlib.crc32(text.encode()) >> 16:x}")
+    return " ".join(digests)
+
+
+def _by_key(value: Any) -> dict[str, Any]:
+    """Empty unless all that the value holds has a name."""
+    items: dict[Any, Any] = {}
+    if type(value) is dict:
+        items = value
+    elif type(value) is Attributes:
+        items = value.values
+    elif type(value) is Call and not value.args:
+        items = value.kwargs
+    elif type(value) is list and all(type(each) is Call and type(each.kwargs.get("name")) is str for each in value):
+        items = {each.kwargs["name"]: content_digest(each) for each in value}
+    are_names = len(items) <= _MOST_KEYS and all(type(key) is str and _KEY.fullmatch(key) for key in items)
+    return items if are_names else {}
 
 
 def behaviour(members: Mapping[Any, Any]) -> list[tuple[str, Any]]:

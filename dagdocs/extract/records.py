@@ -35,6 +35,7 @@ class Found(NamedTuple):
     reads: tuple[Data, ...] = ()
     writes: tuple[Data, ...] = ()
     gaps: tuple[Gap, ...] = ()
+    dbt_files: tuple[tuple[str, str], ...] = ()  # of the nodes that it runs, each with what else decides their work
 
 
 class Body(NamedTuple):

@@ -7,14 +7,14 @@ from dagdocs.extract.idioms import Idioms
 from dagdocs.extract.records import Body, DagRecord, TaskRecord
 from dagdocs.extract.templates import Loader
 from dagdocs.extract.values import Uses
-from dagdocs.model import CODE, Argument, Dag, Link, Schedule, Task, Unknown
+from dagdocs.model import CODE, DBT, Argument, Dag, Link, Schedule, Task, Unknown
 
 _NO_USES = Uses()
 
 
 def build_dag(record: DagRecord, idioms: Idioms, surroundings: Surroundings) -> Dag:
     """The DAG, not yet redacted."""
-    reader = ArgumentReader(idioms, surroundings.loader)
+    reader = ArgumentReader(idioms, surroundings.loader, names_keys=surroundings.settings.show_data)
     digests = {CODE: record.body.digest} if record.body else {}
 
     def listed(values: dict[str, object], prefix: str = "") -> tuple[Argument, ...]:
@@ -87,6 +87,8 @@ def _task(record: TaskRecord, body: Body | None, reader: ArgumentReader, surroun
         digests[CODE] = digests.get(CODE, "") + code.digest
     used = _together(uses)
     found = find_data(record, surroundings, body.calls, body.gaps) if body else find_data(record, surroundings)
+    for file, digest in found.dbt_files:
+        digests[DBT + file] = digest
     return Task(
         id=record.id,
         name=record.name,

@@ -27,6 +27,7 @@ class Reading(Struct, frozen=True):
     watched: tuple[Path, ...] = ()  # every path that was asked about, also those that do not exist
     excluded: Exclusion = Exclusion()
     secrets: tuple[SecretSpan, ...] = ()  # where the files that were read hold secrets, also the excluded files
+    answers: dict[str, Answers] = {}  # what the reading of each scanned file asked of the sources
 
 
 def read(
@@ -42,7 +43,10 @@ def read(
     jobs = folders.find_jobs(finding, settings)
     if pins:
         jobs = [replace(job, pins=pins) for job in jobs]
-    parts, answers = static.read(jobs, tree, settings, progress)
+    parts, by_file = static.read(jobs, tree, settings, progress)
+    answers: Answers = {}
+    for each in by_file.values():
+        answers |= each
     frameworks = {redaction.printable(job.file): job.framework for job in jobs}
     dags = tuple(dag for part in parts for dag in part.dags)
     catalog = Catalog(dags, tuple(each for part in parts for each in part.findings), tuple(frameworks))
@@ -64,7 +68,7 @@ def read(
     if secrets:  # one file's secret may stand in the docs of another's DAG
         catalog = redaction.Masker(tree, settings, secrets).record(catalog)
     catalog = redaction.number_queries(replace(catalog, dags=_with_keys(catalog.dags)))
-    return Reading(catalog, _watched(finding.answers | answers, settings.root), excluded, tuple(secrets))
+    return Reading(catalog, _watched(finding.answers | answers, settings.root), excluded, tuple(secrets), by_file)
 
 
 def check_exclusions(reading: Reading, settings: Settings, *, publishing: bool = True) -> list[str]:

@@ -31,13 +31,13 @@ class _Entry(Struct, array_like=True):
 
 def read(
     jobs: Sequence[Job], sources: Sources, settings: Settings, progress: workers.Progress | None
-) -> tuple[list[Catalog], Answers]:
-    """A redacted catalog for each job, and all that was asked of the sources."""
+) -> tuple[list[Catalog], dict[str, Answers]]:
+    """A redacted catalog for each job, and by file, all that its reading asked of the sources."""
     cache = Cache.open(settings, "readings")
     now = Recorder(sources)
     key_of = _keys(cache, sources, settings)
     results: dict[Job, Catalog] = {}
-    answers: Answers = {}
+    answers: dict[str, Answers] = {}
     missing: list[tuple[Job, str]] = []
     for job in jobs:
         if reason := sources.withheld(job.file):
@@ -47,7 +47,7 @@ def read(
         entry = next((entry for entry in cache.get(key, list[_Entry]) or () if now.agrees(entry.answers)), None)
         if entry:
             results[job] = msgspec.json.decode(entry.catalog, type=Catalog)
-            answers |= entry.answers
+            answers[job.file] = entry.answers
         else:
             missing.append((job, key))
     for framework in {job.framework for job, _ in missing}:
@@ -59,7 +59,7 @@ def read(
             results[job] = failures.unread(job, outcome, settings)
         else:
             results[job] = msgspec.json.decode(outcome[0], type=Catalog)
-            answers |= outcome[1]
+            answers[job.file] = outcome[1]
     if missing:
         cache.prune()
     return [results[job] for job in jobs], answers

@@ -74,7 +74,7 @@ def checkout_top(folder: Path) -> Path:
 def _layer(block: Mapping[str, Any], base: Path) -> dict[str, Any]:
     values = section(block, Settings, base)
     if "variables_file" in values:
-        values["variables"] = _exported_variables(values["variables_file"]) | values.get("variables", {})
+        values["variables"] = _variables_in(values["variables_file"]) | values.get("variables", {})
     if "airflow_version" in values:
         values["airflow_version"] = _version(block["airflow_version"])
     if "sql_dialect" in values:
@@ -90,12 +90,17 @@ def _version(written: Any) -> str:
     return match[1]
 
 
-def _exported_variables(file: Path) -> dict[str, Any]:
-    remedy = "Make it with `airflow variables export FILE`."
+def _variables_in(file: Path) -> dict[str, Any]:
     try:
-        exported = json.loads(file.read_bytes())
+        return exported_variables(file.read_bytes(), file)
     except OSError as error:
         raise UserError(f"The Variables file {file} cannot be read: {error.strerror}.") from None
+
+
+def exported_variables(content: bytes, file: Path) -> dict[str, Any]:
+    remedy = "Make it with `airflow variables export FILE`."
+    try:
+        exported = json.loads(content)
     except (ValueError, RecursionError) as error:
         raise UserError(f"The Variables file {file} is not JSON: {error}. {remedy}") from None
     if not isinstance(exported, dict):

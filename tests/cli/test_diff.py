@@ -226,8 +226,7 @@ def test_an_edit_that_cannot_be_read_is_not_passed_over(repo):
     body = "import vendor\nvendor.add_tasks(EmptyOperator(task_id='start'), count=1)"
     repo.commit({FILE: dag_file("sales", body), "dags/other.py": dag_file("other", body)})
     repo.edit(FILE, "count=1", "count=2")
-    (note,) = repo.diff()["notes"]
-    assert note.endswith("may not show: `dags/sales.py`.")
+    assert [(each["file"], each["dags"]) for each in repo.diff()["unexplained"]] == [(FILE, ["sales"])]
 
 
 def test_only_new_errors_fail_and_only_when_asked(project):

@@ -57,6 +57,7 @@ class Search:
         self.loader = surroundings.loader
         self.filler = Filler(self._render)
         self.runs: dict[Work, None] = {}
+        self.dbt_files: tuple[tuple[str, str], ...] = ()
         self.gaps: dict[tuple[GapKind, str], Gap] = {}
         self.data: dict[tuple[Way, str, str | None], Data] = {}
         self.temporary: set[str] = set()
@@ -71,7 +72,7 @@ class Search:
         kept = [(key[0], data) for key, data in self.data.items() if data.name.lower() not in self.temporary]
         reads = tuple([data for way, data in kept if way == "reads"])
         writes = tuple([data for way, data in kept if way == "writes"])
-        return Found(tuple(self.runs), reads, writes, tuple(self.gaps.values()))
+        return Found(tuple(self.runs), reads, writes, tuple(self.gaps.values()), self.dbt_files)
 
     def gap(self, kind: GapKind, reason: str, place: Place | None = None) -> None:
         if (kind, reason) not in self.gaps:
@@ -314,6 +315,7 @@ class Search:
 
     def take(self, found: Found, origin: Origin) -> None:
         self.runs |= dict.fromkeys(found.runs)
+        self.dbt_files += found.dbt_files
         for gap in found.gaps:
             self.gap(gap.kind, gap.reason, gap.place)
         sides: dict[Way, tuple[Data, ...]] = {"reads": found.reads, "writes": found.writes}

@@ -1,12 +1,15 @@
 """The tables that a dbt command builds, and those that it takes from outside its selection."""
 
 import posixpath
+from collections import defaultdict
 
 from dagdocs.evaluator.values import Cause
 from dagdocs.extract import dbt
+from dagdocs.extract.dbt.nodes import reach
 from dagdocs.extract.records import Found
 from dagdocs.extract.templates import Loader
 from dagdocs.model import Data, Gap, Place, Work
+from dagdocs.sources import digest
 
 Projects = dict[str, dbt.Project | None]  # by how they are invoked
 
@@ -48,7 +51,22 @@ def of_nodes(command: str, nodes: list[dbt.Node], project: dbt.Project) -> Found
         runs=(Work("dbt", command, first.place if first else None),),
         reads=tuple(_table(node) for key, node in inputs.items() if key not in built),
         writes=tuple(map(_table, built.values())),
+        dbt_files=_files(nodes, project),
     )
+
+
+def _files(nodes: list[dbt.Node], project: dbt.Project) -> tuple[tuple[str, str], ...]:
+    """An ephemeral model is part of each that selects from it."""
+
+    def parents(key: str) -> list[dbt.Node]:
+        return [project.nodes[each] for each in project.nodes[key].parents if each in project.nodes]
+
+    keys = [node.id for node in nodes if node.id in project.nodes]
+    facts = defaultdict(list)
+    for key in sorted(reach(keys, lambda key: (each.id for each in parents(key) if not each.relation))):
+        node = project.nodes[key]
+        facts[node.place.file].append((key, node.checksum, [each.relation for each in parents(key)]))
+    return tuple((file, digest(ascii(each).encode())) for file, each in facts.items())
 
 
 def _table(node: dbt.Node) -> Data:

@@ -32,6 +32,18 @@ def list_files(folder: Path, *arguments: str) -> list[str] | None:
     return [path.rstrip("/") for path in os.fsdecode(done.stdout).split("\0") if path]
 
 
+def edited_files(folder: Path, commit: str) -> frozenset[str]:
+    """The files in the folder that may differ from the commit, new ones too. Some were only saved again."""
+    differing = GitRepository(folder).ask("diff-index", "-z", "--name-only", "--relative", commit, "--").split("\0")
+    return frozenset(filter(None, (*differing, *(list_files(folder, "--others", "--exclude-standard") or ()))))
+
+
+def not_checked_out(folder: Path) -> frozenset[str]:
+    """The files in the folder that a sparse checkout leaves out."""
+    skipped = (entry.removeprefix("S ") for entry in list_files(folder, "-t") or () if entry.startswith("S "))
+    return frozenset(path for path in skipped if not os.path.lexists(folder / path))
+
+
 class GitRepository(Struct, frozen=True):
     """A git work tree."""
 

@@ -5,8 +5,9 @@ Objects are read through one long-lived `git cat-file --batch` for each reposito
 
 import os
 import posixpath
+from collections.abc import Iterable
 from contextlib import suppress
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from dagdocs.errors import UserError
@@ -104,12 +105,15 @@ class _Node(NamedTuple):
 class GitTree:
     """What `checkout` held at a commit. It can be pickled; `close` ends the processes that it starts."""
 
-    def __init__(self, repository: GitRepository, commit: str, checkout: WorkTree) -> None:
+    def __init__(self, repository: GitRepository, commit: str, checkout: WorkTree, absent: Iterable[str] = ()) -> None:
+        """`absent` are the files that a sparse checkout lacks. They were not removed, so it lacks them too."""
         self.name = checkout.name
         self._checkout = checkout
         self._top = Entry(repository, FOLDER, commit)
         self._prefix = "".join(f"{part}/" for part in checkout.root.relative_to(repository.top).parts)
         self._nodes: dict[str, _Node] = {}
+        paths = {str(path) for file in map(PurePosixPath, absent) for path in (file, *file.parents[:-1])}
+        self._absent = {self._prefix + path for path in paths if not os.path.lexists(checkout.root / path)}
 
     def read(self, path: str) -> bytes | None:
         node = self._node(path)
@@ -209,4 +213,7 @@ class GitTree:
             if not (top / ".git").exists():  # it is not checked out, so it is empty on disk as well
                 return {}
             entry = entry._replace(repository=GitRepository(top))
-        return listing(entry, node.real)
+        entries = listing(entry, node.real)
+        if not self._absent:
+            return entries
+        return {name: each for name, each in entries.items() if posixpath.join(node.real, name) not in self._absent}

@@ -1,0 +1,238 @@
+"""The definitions that some code may use, by their names alone. It errs on the side of too many.
+
+Unlike the evaluator, this takes every branch and enters every function, so it is the same for both readers.
+"""
+
+from __future__ import annotations
+
+import ast
+import posixpath
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator
+from functools import cache
+from types import SimpleNamespace
+from typing import cast
+
+from dagdocs.diff.edits.definitions import Definition, Module, Path, path_of
+from dagdocs.evaluator.machine import Machine
+from dagdocs.evaluator.search import Search, Spec
+
+# A subclass of any other library's class may have each of its methods called by that library.
+_PLAIN_BASES = """
+    ABC BaseHook BaseModel BaseOperator BaseSensorOperator Enum Exception Generic IntEnum NamedTuple Protocol StrEnum
+    TypedDict object str
+"""
+_CALLED_BY_BASES = """
+    defer execute execute_complete get_conn get_connection get_openlineage_facets_on_complete
+    get_openlineage_facets_on_start model_post_init on_kill poke post_execute pre_execute prepare_template
+    render_template render_template_fields template_ext template_fields
+"""
+_PLAIN_DECORATORS = """
+    abstractmethod cache cached_property classmethod contextmanager lru_cache property setter staticmethod
+"""
+_NO_MACHINE = cast(Machine, SimpleNamespace(assume=lambda _: None))  # the reading has listed the assumptions
+
+
+class Program:
+    """The modules of one side, as the DAG files of one folder import them."""
+
+    def __init__(self, module: Callable[[str], Module | None], search: Search, opened: Collection[str]) -> None:
+        self.module = module
+        self._search = search
+        self._opened = opened
+        self.uses = cache(self._uses)
+        self.imported = cache(self._imported)
+        self._imports = cache(self._imported_by)
+        self._find = cache(self._find_absolute)
+
+    def reach(self, roots: Iterable[Definition], is_blocked: Callable[[Definition], bool]) -> set[Definition]:
+        """The roots and all that they use. A method counts once its class is used and its name occurs."""
+        found: set[Definition] = set()
+        words = set(_CALLED_BY_BASES.split())
+        waiting: dict[str, list[Definition]] = defaultdict(list)
+        is_dynamic = False
+        pending = list(roots)
+        while pending:
+            each = pending.pop()
+            if each in found or is_blocked(each):
+                continue
+            found.add(each)
+            pending += self.uses(each)
+            if each.kind == "import":
+                continue
+            is_dynamic |= each.syntax.is_dynamic
+            said = {*each.syntax.words, *each.syntax.strings, *(path[0] for path in each.syntax.reads)}
+            words |= said
+            if each.kind == "class":
+                said |= words.intersection(each.inner)
+                for name, members in each.inner.items():
+                    waiting[name] += members
+            for name in list(waiting) if is_dynamic else said & waiting.keys():
+                pending += waiting.pop(name)
+        return found
+
+    def imported_with(self, modules: Collection[Module]) -> set[Module]:
+        """These modules, and all that importing them runs."""
+        found, pending = set(modules), list(modules)
+        for importer in pending:
+            fresh = self._imports(importer) - found
+            found |= fresh
+            pending += fresh
+        return found
+
+    def has_own_decorator(self, decorated: Definition) -> bool:
+        paths = (path_of(getattr(each, "func", each)) for each in decorated.decorators)
+        return any(each.kind != "import" for path in paths for each in self._look_up(decorated, path))
+
+    def _imported_by(self, importer: Module) -> set[Module]:
+        guarded = (inner for each in importer.top if each.is_block for same in each.inner.values() for inner in same)
+        imports = (each for each in (*importer.top, *guarded) if each.kind == "import")
+        return {module for each in imports for module in self.modules_of(each)}
+
+    def modules_of(self, imported: Definition) -> Iterator[Module]:
+        specs, member = self.imported(imported), imported.target[2]
+        submodule = self._search.spec(specs[-1].folders, member) if specs and member else None
+        return filter(None, (self.module(spec.file) for spec in (*specs, submodule) if spec and spec.file))
+
+    def meanings(self, imported: Definition, rest: Path = ()) -> list[Definition]:
+        """What an imported name, with these attributes, stands for in the repository."""
+        return [each for each in self._follow(imported, rest, set()) if each.kind != "import"]
+
+    def _uses(self, user: Definition) -> list[Definition]:
+        if user.kind == "import":
+            return []
+        used = [each for path in user.syntax.reads for each in self._look_up(user, path)]
+        for members in user.inner.values():
+            for each in members:
+                if each.kind == "import":
+                    used += [effect for module in self.modules_of(each) for effect in module.effects]
+                elif self._is_used_unnamed(each, user):
+                    used.append(each)
+        if user.parent and user.parent.kind == "class":
+            used.append(user.parent)
+        return used
+
+    def _is_used_unnamed(self, member: Definition, owner: Definition) -> bool:
+        if owner.kind != "class":
+            return False
+        if member.kind == "assignment" and owner.decorators:
+            return True
+        decorators = {path_of(getattr(each, "func", each))[-1:] for each in member.decorators}
+        if member.kind == "class" or ".__" in member.name or decorators - _paths(_PLAIN_DECORATORS):
+            return True
+        bases = (path_of(base.value if isinstance(base, ast.Subscript) else base) for base in owner.node.bases)
+        return any(self._is_library_class(owner, base) for base in bases)
+
+    def _is_library_class(self, heir: Definition, base: Path, depth: int = 0) -> bool:
+        """Or a subclass of one."""
+        classes = [each for each in self._look_up(heir, base) if each.kind == "class" and each is not heir]
+        if not classes or depth > 10:
+            return base[-1:] not in _paths(_PLAIN_BASES)
+        bases = ((each, path_of(node)) for each in classes for node in each.node.bases)
+        return any(self._is_library_class(each, path, depth + 1) for each, path in bases)
+
+    def _look_up(self, user: Definition, path: Path) -> Iterator[Definition]:
+        if not path:
+            return
+        scope: Definition | None = user
+        while scope:
+            if path[0] in scope.inner and (scope.kind != "class" or scope is user):
+                for each in scope.inner[path[0]]:
+                    yield from self._follow(each, path[1:], set())
+                if scope.kind != "class":
+                    return
+            if scope.kind == "function" and _is_local(path[0], scope):
+                return
+            for star in scope.inner.get("*", ()):
+                yield from self._in_star(star, path, set())
+            scope = scope.parent
+        if path[0] in ("globals", "eval", "exec"):
+            yield from (each for each in user.module.top if each.kind == "function" and _reads_globals(user))
+        yield from self._in_module(user.module, path, set())
+
+    def _in_module(self, module: Module, path: Path, seen: set[object]) -> Iterator[Definition]:
+        if (module, path) in seen:
+            return
+        seen.add((module, path))
+        for each in module.names.get(path[0], ()):
+            yield from self._follow(each, path[1:], seen)
+            for inner in each.inner.get(path[0], ()) if each.kind == "statement" else ():
+                yield from self._follow(inner, path[1:], seen)
+        for star in module.names.get("*", ()):
+            yield from self._in_star(star, path, seen)
+
+    def _in_star(self, star: Definition, path: Path, seen: set[object]) -> Iterator[Definition]:
+        for spec in self.imported(star)[-1:]:
+            if module := self.module(spec.file):
+                yield from self._in_module(module, path, seen)
+
+    def _follow(self, definition: Definition, rest: Path, seen: set[object]) -> Iterator[Definition]:
+        yield definition
+        if definition.kind == "class" and not rest:  # whoever gets it may go through its attributes, as of an enum
+            yield from (each for same in definition.inner.values() for each in same if each.kind == "assignment")
+        if definition.kind == "import" and (specs := self.imported(definition)):
+            _, parts, member = definition.target
+            if member:
+                yield from self._in_package(specs[-1], (member, *rest), seen)
+            else:  # `import a.b` binds `a`, and `import a.b as c` binds `a.b`
+                yield from self._in_package(specs[0 if definition.name == parts[0] else -1], rest, seen)
+
+    def _in_package(self, spec: Spec, path: Path, seen: set[object]) -> Iterator[Definition]:
+        module = self.module(spec.file)
+        if not path:  # the module is handed on as a value
+            yield from module.top if module else ()
+            return
+        if module:
+            yield from self._in_module(module, path, seen)
+        if submodule := self._search.spec(spec.folders, path[0]):
+            yield from self._in_package(submodule, path[1:], seen)
+
+    def _imported(self, definition: Definition) -> list[Spec]:
+        """One for each part of the module's name. Empty for a library."""
+        dots, parts, member = definition.target
+        if not dots:
+            return self._find(parts, member) or self._below(posixpath.dirname(definition.file), parts)[1:]
+        return self._below("/".join(definition.file.split("/")[:-dots]), parts)
+
+    def _below(self, folder: str, parts: Path) -> list[Spec]:
+        specs = [Spec(posixpath.join(folder, "__init__.py"), [folder])]
+        for part in parts:
+            if not (spec := self._search.spec(specs[-1].folders, part)):
+                return []
+            specs.append(spec)
+        return specs
+
+    def _find_absolute(self, parts: Path, member: str | None) -> list[Spec]:
+        specs, _ = self._search.find(_NO_MACHINE, list(parts), [member] if member else [])
+        if len(specs) == len(parts):
+            return specs
+        # The code may have added a folder to `sys.path`. Then the reading has opened the module.
+        endings = tuple(f"/{'/'.join(parts)}{ending}" for ending in (".py", "/__init__.py"))
+        file = next((file for file in self._opened if file.endswith(endings)), None)
+        return self._below(file[: file.rindex(f"/{'/'.join(parts)}")], parts)[1:] if file else []
+
+
+@cache
+def _paths(names: str) -> set[Path]:
+    return {(name,) for name in names.split()}
+
+
+def _is_local(name: str, function: Definition) -> bool:
+    """A default or a decorator may read the global of the same name, as in `def load(limit=limit)`."""
+    if name not in function.syntax.binds or not function.syntax.kinds.isdisjoint((ast.Global, ast.comprehension)):
+        return False
+    outside = (*function.node.args.defaults, *filter(None, function.node.args.kw_defaults), *function.decorators)
+    return ast.Lambda not in function.syntax.kinds and not any(
+        path_of(node) == (name,) for each in outside for node in ast.walk(each)
+    )
+
+
+def _reads_globals(user: Definition) -> bool:
+    """Whether it may look up a function by its name. `globals()[name] = dag` only stores."""
+    stores = {
+        id(node.value)
+        for node in ast.walk(user.node)
+        if isinstance(getattr(node, "ctx", None), ast.Store) and isinstance(node, ast.Subscript)
+    }
+    calls = (node for node in ast.walk(user.node) if isinstance(node, ast.Call) and id(node) not in stores)
+    return any(path_of(call.func) in _paths("globals eval exec") for call in calls)

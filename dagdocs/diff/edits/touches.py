@@ -1,0 +1,258 @@
+"""Which edits touch a DAG, and which of its tasks."""
+
+import ast
+import posixpath
+import re
+from collections.abc import Collection, Iterable, Iterator
+from functools import cache
+from typing import Literal, NamedTuple
+
+from dagdocs.diff.edits import essence
+from dagdocs.diff.edits.definitions import Definition
+from dagdocs.diff.edits.usage import Code, Side, dbt_files, files_of
+from dagdocs.evaluator.search import REQUIREMENTS
+from dagdocs.extract.dbt import PROJECT_FILE
+from dagdocs.model import Dag, Task
+
+# How a DAG uses what was edited:
+# - definition: its code reaches it by name
+# - decorated: its code does not, but a decorator of the repository may have stored it
+# - file: its reading opened the file
+# - named: a string in its code looks like the file's path
+# - variable: it reads the Variable
+Use = Literal["definition", "decorated", "file", "named", "variable"]
+
+_DBT_SETTINGS = {PROJECT_FILE, "dependencies.yml", "packages.yml", "profiles.yml"}
+# Syntax with which the same names and literals can give another result.
+_COMPUTING = {
+    *(ast.BoolOp, ast.Compare, ast.If, ast.IfExp, ast.Lambda, ast.Match, ast.Try, ast.UnaryOp, ast.While),
+    *(ast.Add, ast.Div, ast.FloorDiv, ast.Mod, ast.Mult, ast.Pow, ast.Sub),
+}
+
+
+class Touch(NamedTuple):
+    file: str
+    name: str  # of the definition or Variable; empty for a whole file, or for its statements
+    use: Use
+    line: int | None = None  # in the new version
+    only_values: bool = False  # nothing but literals differs
+
+
+class Pair(NamedTuple):
+    """Both versions of a DAG. One that was added or removed lacks the other."""
+
+    before: Dag | None
+    after: Dag | None
+
+    @property
+    def dag(self) -> Dag:
+        return next(filter(None, (self.after, self.before)))
+
+
+class Touches:
+    def __init__(self, base: Side, head: Side, listed: Collection[str]) -> None:
+        """`listed` are the files that git takes for edited. Others are only compared if a reading opened them."""
+        self.base, self.head = base, head
+        self._listed = listed
+        self._contents = cache(lambda file: (base.sources.read(file), head.sources.read(file)))
+        self.matters = cache(self._matters)
+        self._in_code = cache(self._in_definitions)
+        self._named = cache(self._named_in)
+        self._in_dbt = cache(self._is_dbt_node)
+        self.differing = cache(self._differing)
+        old, new = base.settings.variables, head.settings.variables
+        self._variables = {name for name in old.keys() | new.keys() if old.get(name) != new.get(name)}
+
+    def is_edited(self, file: str) -> bool:
+        old, new = self._contents(file)
+        return old != new
+
+    def of_dag(self, pair: Pair) -> set[Touch]:
+        old, new = self._codes(pair)
+        known = old.files | new.files
+        dags = list(filter(None, pair))
+        tasks = [task for dag in dags for task in dag.tasks]
+        used = {file for task in tasks for file in files_of(task)}
+        asked = {file for file in self.opened(pair) if not REQUIREMENTS.fullmatch(posixpath.basename(file))}
+        if any(map(dbt_files, tasks)) and not self._has_other_dbt_work(pair):
+            asked = {file for file in asked if not self._in_dbt(file)}
+        broken = {module.file for module in old.modules | new.modules if module.is_broken}
+        files = {file for file in (used | asked) - known if self.matters(file)} | set(filter(self.is_edited, broken))
+        return {
+            *self._in_code(old, new),
+            *self._in_imports(pair, old, new),
+            *self._decorated(pair, old, new),
+            *(Touch(file, "", "file") for file in files),
+            *(Touch(file, "", "named") for code in (old, new) for file in self._named(code) - files - known),
+            *self._in_variables(name for dag in dags for name in dag.variables),
+            *self._in_variables(name for task in tasks for name in task.variables),
+        }
+
+    def of_task(self, pair: Pair, before: Task, after: Task) -> set[Touch]:
+        """What it runs, opens or reads when it runs."""
+        assert pair.before and pair.after
+        old = self.base.code_of(pair.before, self.base.functions(before))
+        new = self.head.code_of(pair.after, self.head.functions(after))
+        files = (file for file in files_of(before) | files_of(after) if self.matters(file))
+        variables = self._in_variables({*before.variables, *after.variables})
+        return {*self._in_code(old, new), *(Touch(file, "", "file") for file in files), *variables}
+
+    def of_body(self, before: Dag, after: Dag) -> set[Touch]:
+        """What a flow's own function runs."""
+        sides = (self.base, before), (self.head, after)
+        functions = (frozenset(filter(None, [side.function_at(dag.file, dag.line)])) for side, dag in sides)
+        return self._in_code(*(side.code_of(dag, each) for (side, dag), each in zip(sides, functions, strict=True)))
+
+    def opened(self, pair: Pair) -> set[str]:
+        """The edited files that either reading of its file opened."""
+        files = [dag.file for dag in pair if dag]
+        asked = (question.partition(" ") for question in self.differing(files[0], files[-1]))
+        return {file for verb, _, file in asked if verb == "read" and self.is_edited(file)}
+
+    def is_same_reading(self, before: Dag, after: Dag) -> bool:
+        """Whether both readings met the same files, and in them the same statements in the same order."""
+        if any(not question.startswith("read ") for question in self.differing(before.file, after.file)):
+            return False
+        for file in self.opened(Pair(before, after)):
+            old, new = self.base.module(file), self.head.module(file)
+            if old and new and old.order(new) != new.order(old):
+                return False
+        return True
+
+    def is_rearranged(self, pair: Pair) -> bool:
+        """Whether the code that builds it only got another form: it has the same literals, and calls the same."""
+        assert pair.before and pair.after
+        old, new = self._codes(pair)
+        gone, come = (
+            [each for each in code.definitions if each.key not in other.keys]
+            for code, other in ((old, new), (new, old))
+        )
+        building = self._builders(self.base, pair.before) | self._builders(self.head, pair.after)
+        for each in (*gone, *come):
+            if each.kind == "class" or (each.kind == "function" and each not in building):
+                return False
+            if each.kind != "import" and not each.syntax.kinds.isdisjoint(_COMPUTING):
+                return False
+        return _ingredients(gone) == _ingredients(come) and not any(self._in_imports(pair, old, new))
+
+    def _builders(self, side: Side, dag: Dag) -> set[Definition | None]:
+        places = {(dag.file, dag.line), *((task.place.file, task.place.line) for task in dag.tasks if task.place)}
+        return {side.function_at(*place) for place in places} - {f for task in dag.tasks for f in side.functions(task)}
+
+    def _codes(self, pair: Pair) -> tuple[Code, Code]:
+        old, new = (side.code(dag) if dag else _NO_CODE for side, dag in zip((self.base, self.head), pair, strict=True))
+        return old, new
+
+    def _differing(self, before: str, after: str) -> set[str]:
+        return {question for question, _ in self.base.answers(before).items() ^ self.head.answers(after).items()}
+
+    def _matters(self, file: str) -> bool:
+        """Whether more than its comments and layout differ."""
+        if not self.is_edited(file):
+            return False
+        old, new = self.base.module(file), self.head.module(file)
+        if old and new and not (old.is_broken or new.is_broken):
+            return [each.key for each in old.definitions] != [each.key for each in new.definitions]
+        before, after = self._contents(file)
+        return essence.of_file(file, before) != essence.of_file(file, after)
+
+    def _in_definitions(self, old: Code, new: Code) -> set[Touch]:
+        touches = set()
+        for file in filter(self.is_edited, old.by_file.keys() | new.by_file.keys()):
+            gone, come = _changed(old, file, self.head, new), _changed(new, file, self.base, old)
+            for name in {each.name for each in (*gone, *come)}:
+                was, now = ([each for each in side if each.name == name] for side in (gone, come))
+                line = min((each.line for each in now), default=None)
+                touches.add(Touch(file, name, "definition", line, _differ_in_values(was, now)))
+        return touches
+
+    def _in_imports(self, pair: Pair, old: Code, new: Code) -> Iterator[Touch]:
+        """A name that now comes from elsewhere and means something else, or a module with effects that came or went."""
+        if not (pair.before and pair.after):
+            return
+        programs = self.base.program(pair.before), self.head.program(pair.after)
+        for file in filter(self.is_edited, old.files & new.files):
+            was, now = (
+                {
+                    each.name: {meant.key for meant in program.meanings(each)} or {each.key}
+                    for each in code.by_file.get(file, ())
+                    if each.kind == "import" and each.name not in _same_imports(old, new, file)
+                }
+                for program, code in zip(programs, (old, new), strict=True)
+            )
+            yield from (Touch(file, name, "definition") for name in was.keys() & now.keys() if was[name] != now[name])
+            for side, program, other in zip((self.base, self.head), programs, (new, old), strict=True):
+                module = side.module(file)
+                for each in (each for each in (module.top if module else ()) if each.kind == "import"):
+                    fresh = (module for module in program.modules_of(each) if module.file not in other.files)
+                    if any(effect.key not in other.keys for module in fresh for effect in module.effects):
+                        yield Touch(file, "", "definition")
+
+    def _decorated(self, pair: Pair, old: Code, new: Code) -> Iterator[Touch]:
+        for dag, code, side, other in (
+            (pair.before, old, self.base, self.head),
+            (pair.after, new, self.head, self.base),
+        ):
+            for module in (module for module in code.modules if self.is_edited(module.file)):
+                twin = other.module(module.file)
+                for each in module.top:
+                    is_new = each.decorators and each not in code.definitions and not (twin and each.key in twin.keys)
+                    if dag and is_new and side.program(dag).has_own_decorator(each):
+                        yield Touch(module.file, each.name, "decorated")
+
+    def _named_in(self, code: Code) -> set[str]:
+        named = (file for file in self._listed if posixpath.basename(file) in code.text and _names(code.text, file))
+        return set(filter(self.matters, named))
+
+    def _in_variables(self, names: Iterable[str]) -> set[Touch]:
+        file = self.head.settings.variables_file
+        changed = self._variables.intersection(names)
+        return {Touch(self.head.settings.relative(file), name, "variable") for name in changed} if file else set()
+
+    def _has_other_dbt_work(self, pair: Pair) -> bool:
+        """Whether a dbt node that it runs has other settings or macros now, which any file of the project may cause."""
+        old, new = ({k: v for task in dag.tasks for k, v in dbt_files(task).items()} if dag else {} for dag in pair)
+        return any(old[file] != new[file] for file in old.keys() & new.keys() if not self.is_edited(file))
+
+    def _is_dbt_node(self, file: str) -> bool:
+        """Whether it defines or describes dbt's nodes, so that their digests tell what it does."""
+        folders = (file.rsplit("/", depth)[0] if depth <= file.count("/") else "" for depth in range(1, 12))
+        in_project = any(self.head.sources.kind(posixpath.join(folder, PROJECT_FILE)) for folder in folders)
+        has_macros = any(
+            re.search(rb"\{%-?\s*(macro|materialization|test)\s", each or b"") for each in self._contents(file)
+        )
+        is_node = file.endswith((".sql", ".yml", ".yaml", ".md", ".csv")) and not has_macros
+        return in_project and is_node and posixpath.basename(file) not in _DBT_SETTINGS
+
+
+_NO_CODE = Code(set(), set())
+
+
+def _changed(code: Code, file: str, other_side: Side, other_code: Code) -> list[Definition]:
+    """The definitions that are neither in the file's other version, nor have only moved."""
+    twin = other_side.module(file)
+    reached = (each for each in code.by_file.get(file, ()) if each.kind != "import")
+    changed = (each for each in reached if not (twin and each.key in twin.keys) and each.key not in other_code.keys)
+    return sorted(changed, key=lambda each: each.line)
+
+
+def _same_imports(old: Code, new: Code, file: str) -> set[str]:
+    was, now = ({each.key for each in code.by_file.get(file, ()) if each.kind == "import"} for code in (old, new))
+    return {name for name, _ in was & now}
+
+
+def _differ_in_values(old: list[Definition], new: list[Definition]) -> bool:
+    was, now = (sorted(value for each in side for value in each.syntax.values) for side in (old, new))
+    return was != now and [each.syntax.shape for each in old] == [each.syntax.shape for each in new]
+
+
+def _ingredients(definitions: list[Definition]) -> set[object]:
+    own = [each.syntax for each in definitions if each.kind != "import"]
+    return {*(value for each in own for value in each.values), *(word for each in own for word in each.words)}
+
+
+def _names(text: str, file: str) -> bool:
+    """Whether a path in the text ends like the file's: in its name, and in its folder if both have one."""
+    folder, _, name = file.rpartition("/")
+    paths = re.finditer(rf"(?:([\w.-]*)/|(?<![\w./-])){re.escape(name)}(?![\w/-]|\.\w)", text)
+    return "." in name and any(not folder or path[1] in (None, "", ".", posixpath.basename(folder)) for path in paths)

@@ -1,0 +1,130 @@
+"""What each DAG uses on one side of a comparison: definitions, other files and Variables."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache, cached_property
+
+from dagdocs.diff.edits.definitions import Definition, Module
+from dagdocs.diff.edits.reach import Program
+from dagdocs.evaluator.files import Files
+from dagdocs.evaluator.search import Search
+from dagdocs.frameworks.conventions import AIRFLOW, PREFECT
+from dagdocs.model import DBT, Dag, Task
+from dagdocs.readers import Reading
+from dagdocs.settings import Settings
+from dagdocs.sources import Sources
+from dagdocs.sources.archives import Archives
+from dagdocs.sources.recording import Answers, opened
+
+Parse = Callable[[str, bytes], Module]
+
+
+@dataclass(eq=False)
+class Code:
+    """What is reached from some roots. The DAGs of a factory share one."""
+
+    definitions: set[Definition]
+    modules: set[Module]  # all that are imported for them
+
+    @cached_property
+    def by_file(self) -> dict[str, list[Definition]]:
+        found = defaultdict(list)
+        for each in self.definitions:
+            found[each.file].append(each)
+        return dict(found)
+
+    @cached_property
+    def files(self) -> set[str]:
+        return {module.file for module in self.modules}
+
+    @cached_property
+    def keys(self) -> set[tuple[str, str]]:
+        return {each.key for each in self.definitions}
+
+    @cached_property
+    def text(self) -> str:
+        """Its strings, in which it may name files."""
+        return "\n".join(text for each in self.definitions if each.kind != "import" for text in each.syntax.strings)
+
+
+class Side:
+    def __init__(self, reading: Reading, sources: Sources, settings: Settings, parse: Parse) -> None:
+        self.reading, self.sources, self.settings = reading, Archives(sources), settings
+        self._parse = parse
+        self.module = cache(self._module)
+        self.opened = cache(lambda file: opened(self.answers(file), "read"))
+        self._programs = cache(self._program)
+        self._code = cache(self._reached)
+        self._lines: dict[str, set[int]] = defaultdict(set)  # where each file's DAGs are made
+        for dag in reading.catalog.dags:
+            self._lines[dag.file].add(dag.line)
+
+    def answers(self, file: str) -> Answers:
+        return self.reading.answers.get(file, {})
+
+    def program(self, dag: Dag) -> Program:
+        folders = map(self.settings.relative, self.settings.dags)
+        around = [folder for folder in folders if not folder or dag.file.startswith(f"{folder}/")]
+        beside = dag.file.rpartition("/")[0]
+        return self._programs(max(around, key=len, default=beside), beside, dag.framework == "airflow")
+
+    def code(self, dag: Dag) -> Code:
+        """All that its file runs, but not the statements that make the file's other DAGs."""
+        module = self.module(dag.file)
+        if module is None:
+            return Code(set(), set())
+        others = self._lines[dag.file] - {dag.line}
+        own = {each for each in module.top if each.holds(dag.line)}
+        blocked = {each for each in module.top if each not in own and any(map(each.holds, others))}
+        roots = own | {each for each in module.top if each.is_action and each not in blocked}
+        roots |= {function for task in dag.tasks for function in self.functions(task)}
+        # Another flow may be one of its subflows.
+        return self._code(self.program(dag), frozenset(roots), frozenset(() if dag.inferred else blocked), module)
+
+    def code_of(self, dag: Dag, functions: frozenset[Definition]) -> Code:
+        """What these functions reach when they run."""
+        return self._code(self.program(dag), functions, None, None)
+
+    def functions(self, task: Task) -> frozenset[Definition]:
+        places = (work.place for work in task.runs if work.kind == "function" and work.place)
+        return frozenset(filter(None, (self.function_at(place.file, place.line) for place in places)))
+
+    def function_at(self, file: str, line: int) -> Definition | None:
+        module = self.module(file)
+        return module.function_at(line) if module else None
+
+    def _module(self, file: str) -> Module | None:
+        source = self.sources.read(file) if file.endswith(".py") else None
+        return None if source is None else self._parse(file, source)
+
+    def _program(self, folder: str, beside: str, is_airflow: bool) -> Program:
+        files = Files(self.sources, self.settings, folder, AIRFLOW if is_airflow else PREFECT)
+        return Program(self.module, Search(files, self.settings, f"{beside}/"), self._opened_modules)
+
+    @cached_property
+    def _opened_modules(self) -> list[str]:
+        return sorted({path for file in self.reading.answers for path in self.opened(file) if path.endswith(".py")})
+
+    def _reached(
+        self, program: Program, roots: frozenset[Definition], blocked: frozenset[Definition] | None, main: Module | None
+    ) -> Code:
+        if main is None or blocked is None:
+            return Code(program.reach(roots, lambda each: each.is_block), set())
+        effects = [effect for module in program.imported_with([main]) - {main} for effect in module.effects]
+        found = program.reach([*roots, *effects], blocked.__contains__)
+        inside = (inner for each in found for namesakes in each.inner.values() for inner in namesakes)
+        late = {module for each in inside if each.kind == "import" for module in program.modules_of(each)}
+        return Code(found, program.imported_with({main, *late, *(each.module for each in found)}))
+
+
+def files_of(task: Task) -> set[str]:
+    """Those that the reading saw it name, open or run."""
+    templates = (argument.template for argument in task.arguments if argument.template)
+    scripts = (work.place.file for work in task.runs if work.kind in ("sql", "script") and work.place)
+    return {*task.files, *templates, *scripts, *dbt_files(task)}
+
+
+def dbt_files(task: Task) -> dict[str, str]:
+    """The files of its dbt nodes, each with a digest of its configuration and macros."""
+    return {key.removeprefix(DBT): value for key, value in (task.digests or {}).items() if key.startswith(DBT)}
