@@ -110,8 +110,8 @@ def _lag(before: Dag, after: Dag) -> Iterator[Difference]:
     old, new = before.schedule.lag, after.schedule.lag
     may_be_lacking = old == 0 and before.digests is None  # a saved manifest may be older than the field
     if old != new and not may_be_lacking:
-        words = ("unknown" if lag is None else _signed_duration(lag) for lag in (old, new))
-        yield Difference("setting", "timetable's interval", "changed", *words)
+        was, now = ("unknown" if lag is None else _signed_duration(lag) for lag in (old, new))
+        yield Difference("setting", "timetable's interval", "changed", was, now)
 
 
 def _group_docs(before: Dag, after: Dag) -> Iterator[Difference]:

@@ -161,13 +161,24 @@ def details(change: DagChange) -> Iterator[str]:
 
 
 def _sentence(*alike: Difference) -> str:
-    pairs = [" → ".join(f"`{value}`" if value else "not set" for value in pair) for pair in excerpts(alike[0])]
+    pairs = places(alike[0])
     more = len(pairs) - _MOST_EXCERPTS
     values = "; ".join(pairs[:_MOST_EXCERPTS]) + (f"; and {plural(more, 'more place')}" if more > 0 else "")
     return f"{alike[0].change.title()} {label(*alike)}" + (f": {values}" if values else "")
 
 
-def excerpts(difference: Difference) -> list[tuple[str, str]]:
+def places(difference: Difference) -> list[str]:
+    """A phrase for each place where the values differ."""
+
+    def phrase(old: str, new: str) -> str:
+        if difference.before and difference.after and not (old and new):
+            return f"{SYMBOLS['added' if new else 'removed']} `{old or new}`"
+        return " → ".join(f"`{value}`" if value else "not set" for value in (old, new))
+
+    return [phrase(*pair) for pair in _excerpts(difference)]
+
+
+def _excerpts(difference: Difference) -> list[tuple[str, str]]:
     """Before and after, for each place that differs. Long values are compared by line, or else by item."""
     old, new = difference.before or "", difference.after or ""
     if not (old and new) or (max(len(old), len(new)) <= _EXCERPT and "\n" not in old + new):

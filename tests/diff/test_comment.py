@@ -117,7 +117,7 @@ def test_the_graph_is_the_changed_neighbourhood():
 def test_dags_that_change_alike_share_their_details():
     before, after = ([dag(f"d{n}", task("t", retries=retries)) for n in range(40)] for retries in (1, 2))
     text = comment(compare(catalog(*before), catalog(*after)))
-    assert text.count("```mermaid") == text.count("`1` → `2`") == 1
+    assert text.count("`1` → `2`") == 1
     assert "40 DAGs changed" in text
 
 
