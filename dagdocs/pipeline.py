@@ -14,6 +14,7 @@ from dagdocs.workers import Progress
 
 if TYPE_CHECKING:
     from dagdocs.site.assembly import Site
+    from dagdocs.site.published import Published
 
 _MOST_LISTED = 20
 
@@ -48,7 +49,12 @@ def refusal(settings: Settings, reading: readers.Reading) -> str | None:
 
 
 def site(
-    settings: Settings, reading: readers.Reading, *, directory_urls: bool = True, exported: bool = False
+    settings: Settings,
+    reading: readers.Reading,
+    *,
+    directory_urls: bool = True,
+    exported: bool = False,
+    published: "Published | None" = None,
 ) -> "Site":
     """The reading's pages, compared with `diff_base` if that is set. Close it when done."""
     from dagdocs.site.assembly import Site
@@ -59,6 +65,6 @@ def site(
         from dagdocs.diff.base import against_base
 
         diff = against_base(reading, settings, read)
-    made = Site(settings, reading, diff, directory_urls=directory_urls, exported=exported)
+    made = Site(settings, reading, diff, directory_urls=directory_urls, exported=exported, published=published)
     made.warnings.extend(warnings)
     return made

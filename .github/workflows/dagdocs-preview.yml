@@ -82,6 +82,11 @@ jobs:
         if: steps.compare.outputs.changed == 'true'
         run: |
           if [[ $FORK == false ]]; then
+            # The preview leaves out the unchanged pages that the published site has, if there is one yet.
+            if git rev-parse --quiet --verify origin/gh-pages > /dev/null; then
+              export DAGDOCS_PUBLISHED_URL=../../ DAGDOCS_PUBLISHED_FILES="$RUNNER_TEMP/published.txt"
+              git -c core.quotePath=false ls-tree -r --name-only origin/gh-pages > "$DAGDOCS_PUBLISHED_FILES"
+            fi
             mkdocs build --use-directory-urls --config-file "$DAGDOCS_CONFIG" --site-dir "$RUNNER_TEMP/site"
           else
             dagdocs build --config-file "$DAGDOCS_CONFIG" --base "$DAGDOCS_DIFF_BASE" --offline -o "$RUNNER_TEMP/site"

@@ -37,6 +37,7 @@ from dagdocs.settings import Settings, load
 from dagdocs.site.assembly import SCRIPT, STYLES, Site
 from dagdocs.site.embeds import Embeds
 from dagdocs.site.output import Stage, adopt, remove_abandoned_stages
+from dagdocs.site.published import Published
 from dagdocs.workers import Progress
 
 if TYPE_CHECKING:
@@ -117,6 +118,8 @@ class DagdocsPlugin(BasePlugin[LegacyConfig]):  # type: ignore[no-untyped-call]
         site = self.site
         with self._reported():
             if isinstance(page, GeneratedPage):
+                if page.redirect:
+                    return
                 page.fill(site.bodies.take(page.source), alone=self._is_alone)
                 if page.file.src_uri in self._linked:
                     page.note_anchors()
@@ -173,7 +176,9 @@ class DagdocsPlugin(BasePlugin[LegacyConfig]):  # type: ignore[no-untyped-call]
 
     def _start(self, config: MkDocsConfig) -> None:
         prepared = self._block.get("prepared")
+        published = None
         if not isinstance(prepared, Prepared):
+            published = Published.from_environment()
             defaults = {"repo_url": config.repo_url, "diff_base": os.environ.get("DAGDOCS_DIFF_BASE")}
             given = {name: value for name, value in self._block.items() if value or name not in defaults}
             prepared = Prepared(partial(load, defaults | given, Path(config.config_file_path or "mkdocs.yml").parent))
@@ -184,7 +189,7 @@ class DagdocsPlugin(BasePlugin[LegacyConfig]):  # type: ignore[no-untyped-call]
             reading = pipeline.read(settings, progress=progress)
         if not self._watcher and (refusal := pipeline.refusal(settings, reading)):
             raise PluginError(f"dagdocs: {refusal}")
-        self.site = pipeline.site(settings, reading, directory_urls=config.use_directory_urls)
+        self.site = pipeline.site(settings, reading, directory_urls=config.use_directory_urls, published=published)
         self._building.callback(self.site.close)
         self._embeds = Embeds(self.site)
         if self._watcher:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+import jinja2
 from mkdocs.config.defaults import MkDocsConfig
 from mkdocs.structure.files import File, Files, InclusionLevel
 from mkdocs.structure.nav import Link, Navigation, Section
@@ -12,6 +13,7 @@ from mkdocs.structure.pages import Page
 from mkdocs.structure.toc import get_toc
 
 from dagdocs.site import page as plain
+from dagdocs.site import published
 from dagdocs.site.assembly import LLMS, Site
 from dagdocs.site.output import Stage
 from dagdocs.site.rendering import page_url
@@ -19,6 +21,7 @@ from dagdocs.site.rendering import page_url
 TRANSLATOR = "i18n"  # mkdocs-static-i18n, which builds the whole site once for each language
 
 _ID = re.compile(r' id="([^"]+)"')
+_WITHOUT_THEME = jinja2.Template("{{ page.redirect }}")
 
 
 class GeneratedPage(Page):
@@ -26,6 +29,7 @@ class GeneratedPage(Page):
 
     def __init__(self, source: plain.Page, title: str | None, file: File, config: MkDocsConfig) -> None:
         self.source = source
+        self.redirect: str | None = None
         self._safe_title = html.escape(source.title)  # themes write titles unescaped
         super().__init__(title or self._safe_title, file, config)
 
@@ -33,12 +37,19 @@ class GeneratedPage(Page):
         self.content = self.source.search
         self.toc = get_toc([{"level": 1, "id": "top", "name": self._safe_title, "children": []}])
         self.meta.update(title=self._safe_title, hide=["toc"], search={"exclude": not self.source.search})
+        if self.redirect:
+            self.meta["template"] = _WITHOUT_THEME
 
     def fill(self, body: str, *, alone: bool) -> None:
         """With `alone`, the nav holds nothing but the catalog, so its room goes to the page."""
         self.content = body
         if alone:
             self.meta["hide"] = ["navigation", "toc"]
+
+    def send_to(self, url: str) -> None:
+        """Make the page a redirect. It leaves the sitemap, or instant navigation would swap it in as a page."""
+        self.redirect = published.redirect(self.file.dest_uri, url)
+        self.canonical_url = self.abs_url = None
 
     def note_anchors(self) -> None:
         """For MkDocs to check the links that lead here."""
@@ -69,8 +80,12 @@ def add_pages(site: Site, files: Files, config: MkDocsConfig, stage: Stage | Non
                 "Move the file, or change the setting `prefix`."
             )
         else:
-            GeneratedPage(page, titles.get(path), file, config)
+            generated = GeneratedPage(page, titles.get(path), file, config)
+            if url := site.elsewhere.get(page.address):
+                generated.send_to(url)
             files.append(file)
+    if site.elsewhere:
+        _drop_unused_assets(files, config)
     contents = site.files()
     if f"{folder}{LLMS}" not in taken:  # agents look for it at the top, unless the site has its own
         contents[LLMS] = site.llms_txt("").encode()
@@ -82,6 +97,17 @@ def add_pages(site: Site, files: Files, config: MkDocsConfig, stage: Stage | Non
             file = File.generated(config, source, content=content, inclusion=InclusionLevel.INCLUDED)
             file.dest_uri = folder + path
             files.append(file)
+
+
+def _drop_unused_assets(files: Files, config: MkDocsConfig) -> None:
+    """Source maps and the search's other languages are most of the theme's size."""
+    searches = (plugin for name, plugin in config.plugins.items() if name.rpartition("/")[2] == "search")
+    is_english = all(search.config.get("lang") == ["en"] for search in searches)
+    for file in list(files):
+        is_language = file.src_uri.startswith("assets/javascripts/lunr/")
+        is_unused = file.src_uri.endswith((".js.map", ".css.map")) or (is_language and is_english)
+        if is_unused and file.src_dir in config.theme.dirs:
+            files.remove(file)
 
 
 def name_section(site: Site, nav: Navigation, files: Files, config: MkDocsConfig) -> None:
@@ -104,7 +130,7 @@ def list_tabs(site: Site, nav: Navigation, config: MkDocsConfig) -> None:
 
 def dag_pages(site: Site, files: Files) -> list[Page]:
     found = (files.get_file_from_path(f"{page.address}.md") for page in site.dag_pages.values())
-    return [file.page for file in found if file and isinstance(file.page, GeneratedPage)]
+    return [file.page for file in found if file and isinstance(file.page, GeneratedPage) and not file.page.redirect]
 
 
 def _catalog_path(site: Site) -> str:

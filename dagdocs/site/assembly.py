@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from dagdocs import graph, manifest
 from dagdocs.diff import Diff
 from dagdocs.errors import UserError
-from dagdocs.model import Run
+from dagdocs.model import Catalog, Run
 from dagdocs.phrases import capital, listing, plural, spelled_out
 from dagdocs.readers import Reading, why_empty
 from dagdocs.settings import Settings
@@ -21,6 +21,7 @@ from dagdocs.site.bodies import Bodies
 from dagdocs.site.forge import find_forge
 from dagdocs.site.listings import Listing, listings
 from dagdocs.site.page import Page, View
+from dagdocs.site.published import Published
 from dagdocs.site.rendering import Setup, read_overrides
 from dagdocs.site.survey import Survey
 from dagdocs.site.team_docs import TeamDocs
@@ -50,6 +51,7 @@ class Site:
         *,
         directory_urls: bool = True,
         exported: bool = False,
+        published: Published | None = None,
     ) -> None:
         _check(settings)
         self._settings, self._reading, self._diff = settings, reading, diff
@@ -60,6 +62,8 @@ class Site:
         self.addresses = Addresses.of([*self.survey.cards, *(change.dag.key for change in former)], settings.prefix)
         sections = self._sections()
         self.dag_views = dict(self._dag_views())
+        # The pages that a preview leaves to the published site, by address, each with its URL there.
+        self.elsewhere = self._unchanged(diff, published) if diff and published else {}
         tabs = [(name, page.title) for name, page in sections.items() if not isinstance(page.view, IndexView)]
         indexes = [(name, page.title) for name, page in sections.items() if _is_filled_index(page.view)]
         if indexes:
@@ -75,6 +79,7 @@ class Site:
             self._docs.images(),
             ".md.txt" if exported else ".md",  # another generator would make a page of Markdown
             {view.dag.file: key for key, view in self.dag_views.items() if view.listing and view.listing.whole},
+            is_excerpt=bool(self.elsewhere),
         )
         self.dag_pages = {
             key: Page(self.addresses.dag(key), view.dag.id, view, search.of_dag(view.dag))
@@ -84,7 +89,8 @@ class Site:
         self.is_preview = diff is not None
         front = replace(sections["changes" if diff else "start"], address="index", search="")
         self.home = front if self.addresses.prefix else None  # for a site that has no home page of its own
-        self.bodies = Bodies([*self.pages, *filter(None, [self.home])], self.setup, settings, self.warnings)
+        own = [page for page in self.pages if page.address not in self.elsewhere]
+        self.bodies = Bodies([*own, *filter(None, [self.home])], self.setup, settings, self.warnings)
 
     @property
     def title(self) -> str:
@@ -123,12 +129,12 @@ class Site:
             STYLES: styles,
             # Exported pages each load the script, and instant navigation would run it again.
             SCRIPT: f'"use strict";\nif (!window.dagdocsLoaded) {{\nwindow.dagdocsLoaded = true;\n{script}}}\n',
-            MANIFEST: manifest.dumps(self._reading.catalog),
+            MANIFEST: manifest.dumps(self._own_catalog()),
             LLMS: self.llms_txt(self.addresses.prefix),
         }
         named = {name: text.encode() for name, text in texts.items()} | self._docs.image_files
         files = {self.addresses.file(name): content for name, content in named.items()}
-        for key, view in self.dag_views.items():
+        for key, view in self._own_views.items():
             files[self.setup.text_path(key)] = plain_text.of_dag(view).encode()
         return files
 
@@ -138,11 +144,30 @@ class Site:
         def url(path: str) -> str:
             return quote(path.removeprefix(f"{folder}/"))
 
-        entries = ((url(self.setup.text_path(key)), view) for key, view in self.dag_views.items())
+        entries = ((url(self.setup.text_path(key)), view) for key, view in self._own_views.items())
         return plain_text.llms_txt(self.title, self._counts, entries, url(self.addresses.file(MANIFEST)))
 
     def close(self) -> None:
         self.bodies.close()
+
+    def _unchanged(self, diff: Diff, published: Published) -> dict[str, str]:
+        found = {finding.subject for finding in (*diff.new_findings, *diff.fixed_findings)}
+        views = (view for view in self.dag_views.values() if not view.change and found.isdisjoint(view.dag.subjects))
+        addresses = (self.addresses.dag(view.dag.key) for view in views)
+        return {address: url for address in addresses if (url := published.page_url(address))}
+
+    @cached_property
+    def _own_views(self) -> dict[str, DagView]:
+        return {key: view for key, view in self.dag_views.items() if self.addresses.dag(key) not in self.elsewhere}
+
+    def _own_catalog(self) -> Catalog:
+        catalog = self._reading.catalog
+        if not self.elsewhere:
+            return catalog
+        dags = tuple(dag for dag in catalog.dags if dag.key in self._own_views)
+        subjects = {subject for dag in dags for subject in dag.subjects}
+        findings = tuple(finding for finding in catalog.findings if finding.subject in subjects)
+        return Catalog(dags, findings, tuple(sorted({dag.file for dag in dags})))
 
     def _sections(self) -> dict[str, Page]:
         survey, diff = self.survey, self._diff

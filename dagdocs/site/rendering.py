@@ -35,6 +35,7 @@ class Setup(Record, frozen=True):
     images: dict[str, str] = {}  # by path in the repository: the name of a file of the site, or a `data:` address
     text_suffix: str = ".md"
     listed: dict[str, str] = {}  # by file, the key of a DAG whose page shows all of its source
+    is_excerpt: bool = False  # a preview that leaves unchanged pages to the published site
 
     def text_path(self, key: str) -> str:
         """Where a DAG's Markdown lies, beside its page."""

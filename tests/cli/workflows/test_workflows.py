@@ -1,9 +1,12 @@
+import json
 import os
 import re
 import shutil
 import subprocess
 import sys
+from html import unescape
 from pathlib import Path
+from urllib.parse import unquote, urldefrag, urljoin, urlsplit
 
 import pytest
 import yaml
@@ -25,6 +28,7 @@ CONFIG = """
     use_directory_urls: false
     theme: {name: material, font: false}
     plugins:
+      - search
       - dagdocs:
           dags: dags
           workers: 1
@@ -242,6 +246,73 @@ def test_the_comment_does_not_link_to_a_preview_that_is_not_there(repo, github, 
     [comment] = github.state["comments"]
     assert "`extra`" in comment["body"]
     assert "pr-preview" not in comment["body"]
+
+
+PREVIEW = "pr-preview/pr-1"
+WAITS = "ExternalTaskSensor(task_id='wait', external_dag_id='sales', external_task_id='run')"
+EDITED = dag_file("sales", "BashOperator(task_id='run', bash_command='true', retries=3)")
+ABOUT = "[page](dags/café.md#task-run), [mention](dag:report), [data](dags/manifest.json)"
+
+
+def deployed(github):
+    return github.remote.clone(github.folder / "www", "--branch=gh-pages").path
+
+
+def links(site):
+    """Every address in the preview's pages, its search and its list for agents."""
+    for file in (site / PREVIEW).rglob("*.html"):
+        here = PAGES + file.relative_to(site).as_posix()
+        found = re.findall(r'\b(?:href|src|action)="([^"]*)"', file.read_text())
+        yield from (urljoin(here, unescape(url)) for url in found if file.name != "404.html")
+    search = json.loads((site / PREVIEW / "search/search_index.json").read_text())
+    listed = re.findall(r"\]\((.*?)\)", (site / PREVIEW / "llms.txt").read_text())
+    yield from (f"{PAGES}{PREVIEW}/{url}" for url in [*listed, *(each["location"] for each in search["docs"])])
+
+
+def is_dead(site, url):
+    file = site / unquote(urlsplit(urldefrag(url).url.removeprefix(PAGES)).path)
+    return not (file.is_file() or (file / "index.html").is_file())
+
+
+@pytest.mark.parametrize("published", ["report/", "report.html", None])
+def test_unchanged_pages_are_left_to_the_published_site_and_no_link_is_dead(repo, github, published):
+    config = CONFIG.replace("false\n", "true\n    strict: true\n") if published == "report/" else CONFIG
+    others = {"dags/report.py": dag_file("report", WAITS), "dags/cafe.py": dag_file("café")}
+    repo.commit({"mkdocs.yml": config, "docs/about.md": ABOUT, **others})
+    repo.git("push", "origin", "main")
+    if published:
+        assert_passes(github.push().run())
+    repo.commit({"dags/unpublished.py": dag_file("unpublished")})
+    repo.git("push", "origin", "main")
+    propose(repo, 1, {"dags/sales.py": EDITED})
+    assert_passes(github.pull_request(1, "opened").run())
+
+    site = deployed(github)
+    pages = {id: (site / PREVIEW / "dags" / id / "index.html").read_text() for id in ("report", "café")}
+    manifest = json.loads((site / PREVIEW / "dags/manifest.json").read_text())
+    held = {dag["id"] for dag in manifest["dags"]}
+    assert all("<svg" in (site / PREVIEW / "dags" / id / "index.html").read_text() for id in held)
+    if published:
+        assert held == {"sales", "unpublished"}
+        assert f'href="../../../../dags/{published}"' in pages["report"]
+        assert all(len(page) < 400 for page in pages.values())
+        assert not [*(site / PREVIEW).rglob("*.map"), *(site / PREVIEW).rglob("lunr")]
+    else:
+        assert held == {"sales", "unpublished", "report", "café"}
+
+    [comment] = github.state["comments"]
+    in_comment = re.findall(r"\]\((http.*?)\)", comment["body"])
+    assert f"{PAGES}{PREVIEW}/dags/report/" in in_comment
+    ours = {url for url in (*links(site), *in_comment) if url.startswith(PAGES)}
+    assert len(ours) > 30
+    assert [url for url in ours if is_dead(site, url)] == []
+
+
+def test_a_forks_download_stays_whole(repo, github):
+    assert_passes(github.push().run())
+    propose(repo, 1, {"dags/extra.py": dag_file("extra")})
+    run = github.pull_request(1, "opened", source="someone/pipelines").run()
+    assert "<svg" in (run.folder / "dagdocs-site/dags/sales.html").read_text()
 
 
 def overtake(repo):
