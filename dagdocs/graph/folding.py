@@ -31,6 +31,9 @@ class Tree:
         for node in graph.nodes:
             for group in self.paths[node.group]:
                 self.members.setdefault(group, []).append(node)
+        homes = {node.id: node.group for node in graph.nodes}
+        changed_ends = (end for edge in graph.edges if edge.change for end in (edge.source, edge.target))
+        self._rewired = {group for end in changed_ends for group in self.paths[homes[end]]}
         self.groups = sorted((g for g in graph.groups if g.id in self.members), key=lambda g: len(self.paths[g.id]))
 
     def outline(self) -> Iterator[tuple[int, Node | Group | None]]:
@@ -54,6 +57,8 @@ class Tree:
         members = self.members[group.id]
         changes = {node.change for node in members}
         change: Change | None = changes.pop() if len(changes) == 1 else "changed"
+        if change is None and group.id in self._rewired:
+            change = "changed"
         return Node(
             summary_id(group.id),
             group.label,

@@ -39,13 +39,24 @@ class Camera {
     return Math.min(1, this.room.width / this.size.width, this.room.height / this.size.height);
   }
 
-  // The node at which reading begins: the most central of the first layer.
+  // The nodes that are marked as added, removed or changed or, if none is, the ends of the edges that are.
+  changedAmong(nodes) {
+    const changed = ":is(.dg-added, .dg-removed, .dg-changed)";
+    const marked = nodes.filter((node) => node.matches(changed));
+    const ends = all(this.element, `${changed}[data-ends]`).flatMap((edge) => edge.dataset.ends.split(" "));
+    const rewired = new Set(ends.map((end) => this.nodes[end]));
+    return marked.length ? marked : nodes.filter((node) => rewired.has(node));
+  }
+
+  // The node at which reading begins: the most central of the first layer, or of the first that holds a change.
   get firstNode() {
     if (this.first) return this.first;
     const down = this.element.classList.contains("dg-down");
     const [along, across, breadth] = down ? ["y", "x", "width"] : ["x", "y", "height"];
     const offCentre = (box) => Math.abs(2 * box[across] + box[breadth] - this.size[breadth]);
-    const placed = this.nodes.filter((node) => !node.hasAttribute("display")).map((node) => [node, boxOf(node)]);
+    const shown = this.nodes.filter((node) => !node.hasAttribute("display"));
+    const changed = this.changedAmong(shown);
+    const placed = (changed.length ? changed : shown).map((node) => [node, boxOf(node)]);
     return (this.first = placed.sort(([, a], [, b]) => a[along] - b[along] || offCentre(a) - offCentre(b))[0][0]);
   }
 
@@ -63,7 +74,7 @@ class Camera {
     if (this.subject) this.reveal(this.subject);
   }
 
-  // Show everything if that is legible, or else the beginning.
+  // Show everything if that is legible, or else where reading begins.
   open() {
     this.moved = false;
     if (this.wholeScale >= SMALLEST_WHOLE)
