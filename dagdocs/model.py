@@ -124,6 +124,16 @@ class Argument(Record, frozen=True):
     parts: Private[str] = ""  # `key~digest` for each key of a mapping or an object, so that a diff can name them
 
 
+class Parameter(Record, frozen=True):
+    """What a run may be given. Its default is the argument of that name in the DAG's `parameters`."""
+
+    name: Name[str]
+    type: Name[str | None] = None  # as the framework names it, or else that of its default
+    choices: Name[tuple[str, ...]] = ()
+    description: Markdown[str | None] = None
+    required: Plain[bool] = False
+
+
 class Asset(Record, frozen=True):
     """An asset or dataset. A reference by name has no `uri`, a reference by URI no `name`."""
 
@@ -228,6 +238,7 @@ class Task(Record, frozen=True, kw_only=True):
     pool: Name[str | Unknown | None] = None
     timeout: Plain[float | Unknown | None] = None  # seconds: a sensor's own timeout, else the execution timeout
     alerts: Plain[bool | Unknown] = False  # a failure sends an email, or calls a callback or notifier
+    notifiers: Name[tuple[str, ...]] = ()  # `email`, and the names of the callbacks that a failure calls
     connections: Name[tuple[str, ...]] = ()
     variables: Name[tuple[str, ...]] = ()  # read at run time, by its templates or code
     inlets: Plain[tuple[Asset, ...]] = ()
@@ -292,8 +303,14 @@ class Dag(Record, frozen=True, kw_only=True):
     catchup: Plain[bool | Unknown | None] = None
     catchup_given: Private[bool | None] = None  # it is written out, so no deployment's default can change it
     alerts: Plain[bool | Unknown] = False  # the DAG itself has a failure callback or notifier
+    notifiers: Name[tuple[str, ...]] = ()  # their names
     groups: Plain[tuple[Group, ...]] = ()
     parameters: Plain[tuple[Argument, ...]] = ()
+    signature: Plain[tuple[Parameter, ...]] = ()
+    deployments: Name[tuple[str, ...]] = ()  # the names under which a flow is deployed
+    function: Name[str | None] = None  # the name that a flow has in its file, if that is the name of its function
+    version: Plain[str | None] = None  # of its framework, where that is declared, pinned or told by its imports
+    env: Prose[tuple[str, ...]] = ()  # the environment variables read at import; a name may hold a hidden value
     arguments: Arguments[tuple[Argument, ...]] = ()
     variables: Name[tuple[str, ...]] = ()  # read while the file is parsed
     assumptions: Prose[tuple[str, ...]] = ()  # sentences

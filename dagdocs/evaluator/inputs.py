@@ -19,6 +19,7 @@ class Inputs:
         self.distrusted = distrusted  # the guesses not to follow; that of a default is named by its setting
         self.defaulted: dict[str, Value] = {}  # by setting, in the order of their use
         self.variables_read: dict[str, None] = {}
+        self.env_read: set[str] = set()
         self.lacking: list[Unknown] = []  # from each read that would raise if its value were not set
         self._unknowns: dict[str, Unknown] = {}
 
@@ -28,6 +29,8 @@ class Inputs:
         setting = f"{section}.{name}"
         if section == "variables":
             self.variables_read[name] = None
+        else:
+            self.env_read.add(str(name))
         if name in self.declared[section]:
             return self.declared[section][name]
         if default is not MISSING and setting not in self.distrusted:

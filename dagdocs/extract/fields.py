@@ -4,7 +4,7 @@ from datetime import date, timedelta
 from inspect import cleandoc
 from typing import Any
 
-from dagdocs.extract.values import UNCERTAIN, Alternatives, TextWithHoles, Undetermined
+from dagdocs.extract.values import UNCERTAIN, Alternatives, Attributes, Call, Code, TextWithHoles, Undetermined
 from dagdocs.model import Asset, Unknown
 
 
@@ -43,6 +43,17 @@ def as_flag(value: Any) -> bool | Unknown:
         truths = {as_flag(option) for option in value.options}
         return truths.pop() if len(truths) == 1 else unknown(value)
     return unknown(value) if isinstance(value, Undetermined) else bool(value)
+
+
+def as_callees(value: Any) -> tuple[str, ...]:
+    """The names of the functions and notifiers in an argument that takes one callback or several."""
+    names = []
+    for item in as_list(value):
+        if isinstance(item, Code | Call | Attributes):
+            names.append(item.name)
+        elif isinstance(item, Undetermined) and (path := item.call.path if item.call else item.path):
+            names.append(path.rpartition(".")[2])
+    return tuple(dict.fromkeys(names))
 
 
 def as_count(value: Any) -> int | Unknown:

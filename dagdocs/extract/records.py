@@ -17,6 +17,7 @@ from dagdocs.model import (
     Group,
     Link,
     Observation,
+    Parameter,
     Place,
     Schedule,
     Status,
@@ -82,6 +83,7 @@ class TaskRecord(Struct, kw_only=True):
     pool: str | Unknown | None = None
     timeout: float | Unknown | None = None
     alerts: bool | Unknown = False
+    notifiers: tuple[str, ...] = ()
     emails: tuple[str, ...] | Unknown = ()
     inlets: tuple[Asset, ...] = ()
     outlets: tuple[Asset, ...] = ()
@@ -100,6 +102,12 @@ class DagRecord(Struct, kw_only=True):
     groups: Sequence[Group] = ()
     arguments: dict[str, Any] = {}  # in the order in which they are listed
     parameters: dict[str, Any] = {}  # with their defaults
+    signature: tuple[Parameter, ...] = ()
+    deployments: tuple[str, ...] = ()
+    function: str | None = None
+    version: str | None = None
+    env: tuple[str, ...] = ()
+    notifiers: tuple[str, ...] = ()
     body: Code | None = None  # the function that runs the tasks, where there is one
     timezone: str | None = None  # for a schedule that names none
     title: str | None = None

@@ -13,6 +13,7 @@ from dagdocs import causes, schedules
 from dagdocs.model import Argument, Task, Unknown
 from dagdocs.phrases import capital, one_line, spelled_out
 from dagdocs.redaction import unindented
+from dagdocs.site.launching import Launch
 from dagdocs.site.views.dag import DagView
 from dagdocs.site.views.dependencies import Side
 
@@ -26,6 +27,7 @@ def of_dag(view: DagView) -> str:
     sections = {
         "Findings": _findings(view),
         "About": _about(view),
+        f"Run this {view.framework.noun}": () if dag.stand_in else _running(view.launch),
         "Depends on": _side(view.upstream),
         "Depended on by": _side(view.downstream),
         "Tasks": _tasks(view),
@@ -98,6 +100,26 @@ def _about(view: DagView) -> Iterator[str]:
         yield f"\nFrom {_code(view.readme.file)}:\n\n{_block(view.readme.text, 'markdown')}"
     elif view.readme:
         yield f"\nIts folder is described in {_code(view.readme.file)}."
+
+
+def _running(launch: Launch) -> Iterator[str]:
+    if launch.command.lines:
+        yield _block("\n".join(launch.command.lines), "sh") + "\n"
+    if launch.command.note:
+        yield _sentence(launch.command.note) + "\n"
+    for parameter, default in launch.parameters:
+        facts = [_text(parameter.type or ""), parameter.choices and f"one of {_codes(parameter.choices)}"]
+        if parameter.required:
+            facts.append("required")
+        elif default.value is not None:
+            facts.append(f"default {_known(default.value)}")
+        takes = "; ".join(fact for fact in facts if fact)
+        line = f"- Parameter {_code(parameter.name)}" + (f" ({takes})" if takes else "")
+        yield line + (f": {_text(parameter.description)}" if parameter.description else "")
+    for need in launch.needs:
+        yield f"- {need.title}: {_codes(need.names)}"
+    yield f"- On failure: {_sentence(' '.join(launch.on_failure))}"
+    yield f"\n{launch.limits}" + " Defaults are hidden, unless `show_values` is on." * launch.hides_defaults
 
 
 def _side(side: Side) -> Iterator[str]:

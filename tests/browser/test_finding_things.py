@@ -208,3 +208,11 @@ def test_a_schedule_that_the_environment_chooses_is_a_sentence(page, tmp_path, s
         "Every day at 00:00; or only when triggered. "
         "Which applies is unknown, because the environment variable X is not declared"
     )
+
+
+def test_the_command_that_runs_a_dag_is_one_click_away(page, url):
+    page.goto(f"{url}dags/ingest/", wait_until="networkidle")
+    page.get_by_role("link", name="How to run").click()
+    expect(page.locator(".dd-command")).to_be_in_viewport()
+    page.locator(".dd-command code").click()
+    assert page.evaluate("getSelection().toString()").strip() == "airflow dags trigger ingest"

@@ -26,8 +26,9 @@ def test_a_dag_page_says_what_when_and_who(site):
     ingest = page(site, "ingest")
     assert "Loads the shop's orders. Runs before the reports." in ingest.text
     assert "at 06:00 (Europe/Paris) 0 6 * * 1-5 Owner data Tags sales tier-1" in ingest.text
-    assert "Parameters full_refresh not published" in ingest.text
-    assert "Start date 2026-01-01 UTC Catch-up off Connections lake, warehouse Variables region" in ingest.text
+    assert "Parameters Name Takes Description full_refresh Defaults are hidden" in ingest.text
+    assert "Start date 2026-01-01 UTC Catch-up off" in ingest.text
+    assert "Connections lake, warehouse Variables region Pools warehouse_slots On failure No email" in ingest.text
     assert "The Variable region takes its default." in ingest.text
     assert "eu The European shops." in ingest.text
     links = ingest.values("href")
@@ -44,7 +45,7 @@ def test_a_task_has_its_details(site):
 
 
 def test_dependencies_reach_past_the_neighbours(site):
-    downstream = page(site, "ingest").between("Depended on by", "Tasks")
+    downstream = page(site, "ingest").between("Depended on by", "Run this")
     assert downstream.startswith("marts analytics")
     assert downstream.endswith("through orders, read by build Also held up if this is late: report (finance)")
     marts = page(site, "marts").between("Depended on by", "Tasks")

@@ -28,6 +28,7 @@ from dagdocs.frameworks.airflow.authoring.signatures import TabledClass, templat
 from dagdocs.frameworks.airflow.authoring.task import Task
 from dagdocs.frameworks.airflow.bodies import RUN_METHODS, follow
 from dagdocs.frameworks.airflow.idioms import DOCUMENTS
+from dagdocs.frameworks.airflow.to_model.params import PARAM
 from dagdocs.frameworks.airflow.uris import fingerprint
 
 _NOT_ARGUMENTS = {"task_id", "is_setup", "is_teardown", "template_fields", "auto_register"}
@@ -119,6 +120,11 @@ class AirflowConverter(Converter):
         arguments = {name: value for name, value in self.arguments(dag).items() if name in facts.DAG_PARAMETERS}
         if not arguments.get("default_args"):
             arguments.pop("default_args", None)
+        params = dag.attrs.get("params")
+        if isinstance(params, dict) and isinstance(arguments.get("params"), dict):
+            for name, param in params.items():
+                if isinstance(param, Param) and isinstance(name, str):
+                    arguments["params"] = arguments["params"] | {name: values.Attributes(PARAM, self.arguments(param))}
         return records.DagRecord(
             id=dag.id,
             file=vm.file,
@@ -135,6 +141,8 @@ class AirflowConverter(Converter):
             groups=[self.group(group) for group in dag.groups.values()],
             timezone=_zone_of(dag),
             variables=tuple(sorted(vm.inputs.variables_read)),
+            env=tuple(sorted(vm.inputs.env_read)),
+            version=".".join(map(str, dag.state.version.given)) or None,
             assumptions=assumptions,
             unchecked=tuple(sorted(dag.state.unchecked)),
         )

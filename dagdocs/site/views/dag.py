@@ -11,6 +11,7 @@ from dagdocs.frameworks import FRAMEWORKS, Framework
 from dagdocs.model import Dag, Finding, Run
 from dagdocs.site import search
 from dagdocs.site.addresses import Addresses
+from dagdocs.site.launching import Launch
 from dagdocs.site.listings import Listing
 from dagdocs.site.page import Page, View
 from dagdocs.site.rendering import Renderer, fragment
@@ -46,6 +47,14 @@ class DagView(View, frozen=True):
     @property
     def framework(self) -> Framework:
         return FRAMEWORKS[self.dag.framework]
+
+    @property
+    def launch(self) -> Launch:
+        return Launch(self.dag, is_part=any(self.dag.id.startswith(f"{card.name}.") for card in self.callers))
+
+    @property
+    def callers(self) -> list[Card]:
+        return [each.card for each in self.upstream.direct if any(link.reason == "calls" for link in each.reasons)]
 
     @property
     def tasks(self) -> Tasks:

@@ -72,14 +72,6 @@ class Tasks:
         return {task.id for task in self.dag.tasks}
 
     @cached_property
-    def connections(self) -> list[str]:
-        return sorted({name for task in self.dag.tasks for name in task.connections})
-
-    @cached_property
-    def variables(self) -> list[str]:
-        return sorted({*self.dag.variables, *(name for task in self.dag.tasks for name in task.variables)})
-
-    @cached_property
     def rows(self) -> list[Row]:
         addresses = {task.id: fragment("task", task.id) for task in self.dag.tasks}
         after: dict[str, dict[str, str]] = defaultdict(dict)

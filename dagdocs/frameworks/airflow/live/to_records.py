@@ -9,10 +9,11 @@ from typing import Any
 from msgspec.structs import replace
 
 from dagdocs.extract.records import DagRecord, TaskRecord
-from dagdocs.extract.values import Code
+from dagdocs.extract.values import Attributes, Code
 from dagdocs.frameworks.airflow.live.decoding import Decoder, Functions
 from dagdocs.frameworks.airflow.live.places import Places
 from dagdocs.frameworks.airflow.to_model import describe
+from dagdocs.frameworks.airflow.to_model.params import PARAM
 from dagdocs.model import Catalog, Dag, Edge, Finding, Group, TaskKind
 from dagdocs.settings import Settings
 from dagdocs.sources import Sources
@@ -54,7 +55,7 @@ def catalog_of(
             findings.append(Finding("unresolved", "info", file, 1, None, message))
             continue
         decoder = Decoder(places, functions, dict(report.get("definitions", ())))
-        records = [_record(dag, report, file, decoder) for dag in report["dags"]]
+        records = [replace(_record(dag, report, file, decoder), version=version) for dag in report["dags"]]
         found = [describe(record, major, sources, folder, settings) for record in records]
         dags += sorted(found, key=lambda dag: (dag.line, dag.id))
         findings += [
@@ -75,12 +76,15 @@ def _by_member(report: dict[str, Any]) -> Iterable[dict[str, Any]]:
 
 
 def _record(dag: dict[str, Any], report: dict[str, Any], file: str, decoder: Decoder) -> DagRecord:
+    arguments = decoder.decode(dag["arguments"])
+    if params := decoder.decode(dag.get("params")):
+        arguments["params"] = {name: Attributes(PARAM, fields) for name, fields in params.items()}
     return DagRecord(
         id=dag["id"],
         file=file,
         line=decoder.places.line_in(report["file"], dag["stack"]) or 1,
         status="complete" if dag["loaded"] else "failed",
-        arguments=decoder.decode(dag["arguments"]),
+        arguments=arguments,
         tasks=[_task(task, decoder) for task in dag["tasks"]],
         edges=[Edge(*edge) for edge in dag["edges"]],
         groups=[Group(**group) for group in dag["groups"]],

@@ -7,13 +7,14 @@ import msgspec
 from msgspec.structs import replace
 
 from dagdocs.extract.data import Surroundings
-from dagdocs.extract.fields import as_date, as_doc, as_flag, as_label, as_list
+from dagdocs.extract.fields import as_callees, as_date, as_doc, as_flag, as_label, as_list
 from dagdocs.extract.records import DagRecord, Found, TaskRecord
 from dagdocs.extract.templates import Loader
 from dagdocs.extract.to_model import build_dag
 from dagdocs.extract.values import Alternatives, Undetermined
 from dagdocs.frameworks.airflow.deployment import package_version
 from dagdocs.frameworks.airflow.idioms import IDIOMS
+from dagdocs.frameworks.airflow.to_model.params import default_of, parameter
 from dagdocs.frameworks.airflow.to_model.schedule import schedule_of
 from dagdocs.frameworks.airflow.to_model.task import DEFAULT_OWNER, fill_task
 from dagdocs.model import Dag
@@ -37,7 +38,8 @@ def describe(record: DagRecord, major: int, sources: Sources, folder: str, setti
     searchpath = [path for path in map(as_label, as_list(given.get("template_searchpath"))) if path]
     loader = Loader(sources, folder, record.file, searchpath, deployed_as="dags")
     tasks = [fill_task(task) for task in record.tasks]
-    parameters = _as_dict(given.get("params")) | _as_dict(defaults.get("params"))
+    params = _as_dict(given.get("params")) | _as_dict(defaults.get("params"))
+    parameters = {name: default_of(param) for name, param in params.items()}
     macros = _as_dict(given.get("user_defined_macros"))
     if settings.show_values:  # else their holes are what is published
         macros |= {"var": {"value": settings.variables, "json": settings.variables}}
@@ -52,6 +54,7 @@ def describe(record: DagRecord, major: int, sources: Sources, folder: str, setti
         tasks=tasks,
         arguments={name: given[name] for name in sorted(given) if _is_listed(name, given[name])},
         parameters=parameters,
+        signature=tuple(parameter(name, param) for name, param in params.items()),
         tags=tuple(sorted(_tags(given.get("tags")))),
         title=None if title == record.id else title,
         description=as_doc(given.get("description")),
@@ -63,6 +66,7 @@ def describe(record: DagRecord, major: int, sources: Sources, folder: str, setti
         catchup=as_flag(given.get("catchup", major < 3)),
         catchup_given="catchup" in given,
         alerts=as_flag(given.get("on_failure_callback")),
+        notifiers=as_callees(given.get("on_failure_callback")),
     )
     surroundings = Surroundings(loader, settings, record.symbols, partial(_pinned_dialects, folder, sources))
     return build_dag(filled, IDIOMS, surroundings)

@@ -5,7 +5,17 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from dagdocs.extract.fields import as_assets, as_count, as_doc, as_flag, as_list, as_seconds, as_string, unknown
+from dagdocs.extract.fields import (
+    as_assets,
+    as_callees,
+    as_count,
+    as_doc,
+    as_flag,
+    as_list,
+    as_seconds,
+    as_string,
+    unknown,
+)
 from dagdocs.extract.records import TaskRecord
 from dagdocs.extract.values import Code, Undetermined
 from dagdocs.frameworks.airflow.to_model import operators
@@ -56,6 +66,7 @@ def fill_task(record: TaskRecord) -> TaskRecord:
         pool=None if given.get("pool") == "default_pool" else as_string(given.get("pool")),
         timeout=as_seconds(given.get("execution_timeout") if timeout is None else timeout),
         alerts=_alerts(given),
+        notifiers=_notifiers(given),
         inlets=_inlets(record, given),
         outlets=as_assets(given["outlets"]) if "outlets" in given else (),
         links=links_of(record.classes, given),
@@ -107,6 +118,12 @@ def _alerts(given: dict[str, Any]) -> bool | Unknown:
     if False in email:
         return callback
     return next((flag for flag in email if flag is not True), True)
+
+
+def _notifiers(given: dict[str, Any]) -> tuple[str, ...]:
+    callbacks = as_callees(given["on_failure_callback"]) if "on_failure_callback" in given else ()
+    mails = "email" in given and as_flag(given["email"]) is as_flag(given.get("email_on_failure", True)) is True
+    return ("email", *callbacks) if mails else callbacks
 
 
 def _emails(value: Any) -> tuple[str, ...] | Unknown:

@@ -45,6 +45,12 @@ def record_of(flow: Flow, convert: PrefectConverter) -> Recorded:
         doc=as_doc(convert(flow.attrs.get("__doc__"))),
         alerts=values.any_set(vm, flow.attrs.get("on_failure"), flow.attrs.get("state_handlers")),
         parameters=convert.each(parameters),
+        signature=tuple(
+            model.Parameter(label(task.title), required=task.attrs.get("required") is True)
+            for task in graph.tasks
+            if isinstance(task, Parameter)
+        ),
+        env=tuple(sorted(vm.inputs.env_read)),
         arguments=convert.each({name: value for name, value in options.items() if value is not None}),
         assumptions=tuple(vm.assumptions),
     )

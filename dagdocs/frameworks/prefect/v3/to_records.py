@@ -1,5 +1,6 @@
 """A flow and the calls that its body makes, as a record."""
 
+import ast
 from collections import Counter
 from collections.abc import Iterator
 from functools import partial
@@ -47,6 +48,7 @@ def record_of(flow: Flow, convert: PrefectConverter) -> Recorded:
     deployed = {"deployments": ", ".join(names)} if (names := _of_deployments(flow, "name")) else {}
     groups: dict[Call | None, str] = {call.parent: f"{ids[call.parent]}.tasks" for call in run.calls if call.parent}
     body = convert.run_by(flow.attrs["fn"])
+    parameters = _parameters(flow, convert)
     record = DagRecord(
         id=id,
         file=vm.file,
@@ -65,7 +67,11 @@ def record_of(flow: Flow, convert: PrefectConverter) -> Recorded:
         groups=tuple(
             model.Group(group, _name(call), groups.get(call.parent)) for call, group in groups.items() if call
         ),
-        parameters=_parameters(flow, convert),
+        parameters=parameters,
+        signature=tuple(_parameter(flow, name, default) for name, default in parameters.items()),
+        deployments=names,
+        function=_function_name(flow),
+        env=tuple(sorted(vm.inputs.env_read)),
         arguments=convert.each(_options(flow) | deployed),
         assumptions=tuple(dict.fromkeys([*vm.assumptions, *assumptions])),
         inferred=True,
@@ -132,6 +138,32 @@ def _parameters(flow: Flow, convert: PrefectConverter) -> dict[str, Any]:
         return {}
     names = function.parameters[max(given, bodies.owner_of(flow) is not None) :]
     return {name: convert(function.defaults[name]) if name in function.defaults else NO_DEFAULT for name in names}
+
+
+def _parameter(flow: Flow, name: str, default: Any) -> model.Parameter:
+    function, _ = innermost(flow.attrs["fn"])
+    assert isinstance(function, Function)
+    given = function.node.args
+    hint = next(each.annotation for each in (*given.posonlyargs, *given.args, *given.kwonlyargs) if each.arg == name)
+    required = default is NO_DEFAULT
+    match hint:
+        case ast.Subscript(value=ast.Name("Literal") | ast.Attribute(attr="Literal"), slice=ast.Tuple(elts=items)):
+            choices = [str(each.value) if isinstance(each, ast.Constant) else ast.unparse(each) for each in items]
+            return model.Parameter(name, choices=tuple(choices), required=required)
+        case ast.Subscript(value=ast.Name("Annotated") | ast.Attribute(attr="Annotated"), slice=ast.Tuple(elts=items)):
+            hint = items[0]  # the rest may hold a default
+    is_type = hint is not None and not any(isinstance(node, ast.Call) for node in ast.walk(hint))
+    return model.Parameter(name, ast.unparse(hint) if hint and is_type else None, required=required)
+
+
+def _function_name(flow: Flow) -> str | None:
+    """The name by which `file.py:name` finds the flow."""
+    function, _ = innermost(flow.attrs["fn"])
+    node = function.node if isinstance(function, Function) else None
+    is_decorated_at_top = (
+        isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef) and node.decorator_list and not node.col_offset
+    )
+    return getattr(node, "name", None) if is_decorated_at_top and flow.site.place.file == flow.vm.file else None
 
 
 def _options(definition: Definition) -> dict[str, Value]:

@@ -293,3 +293,21 @@ def test_errors_quote_no_values_by_default(repo):
     assert messages["raises"] == "ValueError is raised."
     assert messages["passes"].endswith("Invalid arguments were: customer")
     assert messages["lacks"] == "ModuleNotFoundError: No module named 'absent_driver'"
+
+
+@pytest.mark.parametrize("major", [2, 3])
+def test_params_keep_what_they_accept(major, tmp_path):
+    source = """
+        from airflow import DAG
+        from airflow.models.param import Param
+
+        params = {"day": Param(type="string", description="Which"), "mode": Param("a", enum=["a", "b"]), "most": 3}
+        dag = DAG("backfill", schedule=None, params=params)
+    """
+    [dag] = scan(write(tmp_path, {"dags/backfill.py": source}), python_with_airflow(major))["dags"]
+    assert dag["signature"] == [
+        {"name": "day", "type": "string", "description": "Which", "required": True},
+        {"name": "mode", "type": "string", "choices": ["a", "b"]},
+        {"name": "most", "type": "integer"},
+    ]
+    assert dag["version"].startswith(f"{major}.")

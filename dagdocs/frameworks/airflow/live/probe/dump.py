@@ -25,6 +25,7 @@ def export_dag(dag: Any, watch: Watch) -> dict[str, Any]:
         "stack": watch.stacks.get(id(dag), []),
         "timezone": timezone_name(dag.timezone),
         "arguments": plain(_dag_arguments(dag, watch.given.get(id(dag), {}))),
+        "params": plain(_params(dag.params)),
         "tasks": [_task(task, watch) for task in dag.task_dict.values()],
         "edges": [
             [source, target, dag.edge_info.get(source, {}).get(target, {}).get("label")]
@@ -32,6 +33,14 @@ def export_dag(dag: Any, watch: Watch) -> dict[str, Any]:
             for target in sorted(task.downstream_task_ids & position.keys(), key=position.__getitem__)
         ],
         "groups": _groups(dag.task_group),
+    }
+
+
+def _params(params: Any) -> dict[str, Any]:
+    """What each `Param` accepts. Before Airflow 2.2 there are only plain values."""
+    found = {name: params.get_param(name) for name in params} if hasattr(params, "get_param") else {}
+    return {
+        name: {"value": each, "description": each.description, "schema": each.schema} for name, each in found.items()
     }
 
 
