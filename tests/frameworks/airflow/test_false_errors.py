@@ -107,7 +107,8 @@ def test_a_generator_that_recurses_over_an_unknown_ends(tmp_path):
 def test_a_file_that_meets_a_limit_before_its_dag_has_a_page(tmp_path):
     catalog = read(tmp_path, 'def f():\n    f()\nf()\nthis = DAG("d")')
     assert [(dag.id, dag.status, dag.stand_in) for dag in catalog.dags] == [("dags/main.py", "partial", True)]
-    assert [finding.dag for finding in catalog.findings] == ["dags/main.py"]
+    found = {(finding.rule, finding.dag) for finding in catalog.findings}
+    assert found == {("unresolved", "dags/main.py"), ("unread-file", "dags/main.py")}
 
 
 def test_a_deployment_may_allow_unknown_arguments(tmp_path):

@@ -112,9 +112,14 @@ def test_a_gusty_task_with_an_unknown_operator_keeps_its_dependencies(tmp_path):
     assert [(f.setting, f.cause) for f in catalog.findings] == [("env.KIND", Place("dags/etl/a.yml", 1))]
 
 
-@pytest.mark.parametrize(("source", "files"), [(GUSTY, {}), (FACTORY, {}), (FACTORY, {"dags/etl.yml": ALIASES})])
-def test_a_configuration_that_cannot_be_read_is_unresolved(tmp_path, source, files):
-    assert {finding.rule for finding in read(tmp_path, source, files).findings} == {"unresolved"}
+@pytest.mark.parametrize("source", [GUSTY, FACTORY])
+def test_a_configuration_that_cannot_be_read_is_unresolved(tmp_path, source):
+    assert {finding.rule for finding in read(tmp_path, source, {}).findings} == {"unresolved"}
+
+
+def test_a_configuration_past_a_limit_leaves_its_file_unread(tmp_path):
+    findings = read(tmp_path, FACTORY, {"dags/etl.yml": ALIASES}).findings
+    assert {finding.rule for finding in findings} == {"unresolved", "unread-file"}
 
 
 @pytest.mark.parametrize(
