@@ -33,7 +33,7 @@ if TYPE_CHECKING:
 Statement = Callable[[Any, Any, Scope], int | None]
 _PROTOCOL_ERRORS = (AttributeError, IndexError, StopIteration)  # by which `hasattr` and iteration work
 _FIELD = re.compile(r"\{\{|\}\}|\{(\w*)\}")
-IDLE_STEPS = 1000
+IDLE_STEPS = 1000  # see `Patience`
 
 
 class Patience(NamedTuple):

@@ -39,7 +39,7 @@ RUN_METHODS = ("execute", "poke", "choose_branch")
 MAX_INSTANCES = 64  # of a mapped task; with more, what it is mapped over is unknown
 
 _MAX_DEPTH = 5  # of the tasks before it that are evaluated only for their results
-_AROUND = ("pre_execute", "execute_complete")
+_METHODS = ("pre_execute", *RUN_METHODS, "execute_complete")  # the last is where a deferred task usually resumes
 # Only some runs have these, and helpers often take parameters of the same names.
 _RARE_KEYS = {"exception", "loop", "reason", "try_number"}
 _HOLE = re.compile(r"\{([^{}]*)\}")
@@ -129,7 +129,7 @@ def _call_methods(vm: BodyMachine, task: Task, render: Render) -> None:
         if type(value) not in ATOMS or name in templated:
             task.attrs[name] = _as_it_runs(vm, value, name, render if name in templated else None)
     before = dict(task.attrs)
-    for name in (*_AROUND[:1], *RUN_METHODS, *_AROUND[1:]):
+    for name in _METHODS:
         if function := function_of(task.cls.lookup(name)):
             required = [each for each in function.positional[2:] if each not in function.defaults]
             events = {each: vm.at_run_time(each) for each in function.parameters if each == "event" or each in required}
