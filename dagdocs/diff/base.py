@@ -12,7 +12,7 @@ from dagdocs.diff import Diff, compare
 from dagdocs.diff.edits import Edits, Version
 from dagdocs.errors import UserError
 from dagdocs.model import Catalog
-from dagdocs.phrases import plural
+from dagdocs.phrases import listing, plural
 from dagdocs.readers import Reading
 from dagdocs.readers.exclusion import exclude, without
 from dagdocs.redaction import Masker
@@ -86,6 +86,8 @@ def _read_base(base: str, settings: Settings, checkout: WorkTree, scan: Scan) ->
     folders, notes = _folders(settings, repository, commit, tree)
     if unread := edited & absent:
         notes += (f"Edited, but outside this sparse checkout, and so not compared: {plural(len(unread), 'file')}.",)
+    if submodules := sorted(path for path in edited if checkout.names(path) == ()):
+        notes += (f"Edited, but not checked out, and so not compared: the submodule {listing(submodules)}.",)
     former = with_former_exclusions(replace(settings, dags=folders), tree.read)
     former = _with_former_variables(former, tree, checkout)
     reading = scan(former, tree) if folders else Reading(Catalog((), ()))

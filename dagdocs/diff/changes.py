@@ -61,7 +61,7 @@ class Edit(Record, frozen=True):
     names: tuple[str, ...] = ()  # of the definitions or Variables that differ
     has_other: bool = False  # something without a name differs too
     line: int | None = None  # of the first of them
-    runs: bool = False  # every one of the DAGs has a task that runs it
+    relation: Literal["defined", "run", "used"] = "used"  # the DAGs are defined in it, or each has a task that runs it
     is_named: bool = False  # else `file` is a description, since the path may not be published
 
 

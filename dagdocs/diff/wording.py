@@ -34,7 +34,7 @@ def headline(diff: Diff) -> str:
     dags = _tally((change.change for change in diff.dags), diff.nouns.one, diff.nouns.many)
     if diff.unexplained:
         figures.insert(0, (len(diff.unexplained), "unexplained edit"))
-    nothing = "" if diff.unexplained else "No DAG changes"
+    nothing = "" if diff.unexplained else "No DAG changes" + " in what was compared" * bool(diff.notes)
     parts = [dags or nothing, *(plural(number, noun) for number, noun in figures if number)]
     if diff.downstream:
         affected = nouns(each.dag for each in diff.downstream)
@@ -51,10 +51,11 @@ def edited(edit: Edit) -> str:
 
 def users(edit: Edit, called: Nouns) -> str:
     """As in "52 DAGs run it"."""
-    verb = "run" if edit.runs else "use"
-    if len(edit.dags) == 1:
-        return f"{listing([*edit.dags.values()])} {verb}s it"
-    return f"{called.count(len(edit.dags))} {verb} it"
+    is_one = len(edit.dags) == 1
+    dags = listing([*edit.dags.values()]) if is_one else called.count(len(edit.dags))
+    if edit.relation == "defined":
+        return f"it {'defined' if edit.change == 'removed' else 'defines'} {dags}"
+    return f"{dags} {'run' if edit.relation == 'run' else 'use'}{'s' * is_one} it"
 
 
 def only_runs_edits(change: DagChange) -> bool:

@@ -67,7 +67,11 @@ class Edits:
                     changes[key] = DagChange("changed", pair.dag, differences=tuple(differences))
                 else:
                     open_[key] = left
-        tied = {key: touched[key] or self._any_edit(pairs[key]) for key in changes if key in pairs}
+        tied = {}
+        for key in changes.keys() & pairs.keys():
+            exports = {touch for touch in touched[key] if touch.use == "named" and touch.name}  # which no side read
+            tied[key] = touched[key] - exports or self._any_edit(pairs[key])
+            open_[key] = exports if all(pairs[key]) else set()
         return Accounts(list(changes.values()), self._entries(tied, pairs, run), self._entries(open_, pairs, run))
 
     def _completed(
@@ -144,7 +148,11 @@ class Edits:
         entries = []
         for file, uses in by_file.items():
             dags = {key: pairs[key].dag.id for key, _ in uses}
-            edit = Edit(file, "changed", dags, runs={key for key, _ in run.intersection(uses)} == dags.keys())
+            edit = Edit(file, "changed", dags)
+            if all(pairs[key].dag.file == file for key in dags):
+                edit = replace(edit, relation="defined")
+            elif {key for key, _ in run.intersection(uses)} == dags.keys():
+                edit = replace(edit, relation="run")
             if file == uses[0][1].file:
                 edit = replace(edit, change=self._change(file), is_named=True)
             # A function may have the name of the excluded DAG that its file defines.

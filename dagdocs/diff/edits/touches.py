@@ -5,24 +5,30 @@ import posixpath
 import re
 from collections.abc import Collection, Iterable, Iterator
 from functools import cache
+from pathlib import Path
 from typing import Literal, NamedTuple
 
 from dagdocs.diff.edits import essence
 from dagdocs.diff.edits.definitions import Definition
 from dagdocs.diff.edits.usage import Code, Side, dbt_files, files_of
+from dagdocs.errors import UserError
 from dagdocs.evaluator.search import REQUIREMENTS
 from dagdocs.extract.dbt import PROJECT_FILE
 from dagdocs.model import Dag, Task
+from dagdocs.settings.loading import exported_variables
 
 # How a DAG uses what was edited:
 # - definition: its code reaches it by name
 # - decorated: its code does not, but a decorator of the repository may have stored it
 # - file: its reading opened the file
-# - named: a string in its code looks like the file's path
+# - named: a string of its code looks like the file's path, or the file looks like an export of a Variable that it reads
 # - variable: it reads the Variable
 Use = Literal["definition", "decorated", "file", "named", "variable"]
 
+# Pins and docs. Whatever a reading takes from them is compared.
+_SHOWN_IN_FULL = re.compile(rf"{REQUIREMENTS.pattern}|constraints.*\.txt|.*\.lock|.*\.(md|rst)", re.IGNORECASE)
 _DBT_SETTINGS = {PROJECT_FILE, "dependencies.yml", "packages.yml", "profiles.yml"}
+_EXPORT = re.compile(r"(variables|\bvars\b).*\.json$", re.IGNORECASE)  # such as another deployment's Variables
 # Syntax with which the same names and literals can give another result.
 _COMPUTING = {
     *(ast.BoolOp, ast.Compare, ast.If, ast.IfExp, ast.Lambda, ast.Match, ast.Try, ast.UnaryOp, ast.While),
@@ -61,7 +67,9 @@ class Touches:
         self._in_dbt = cache(self._is_dbt_node)
         self.differing = cache(self._differing)
         old, new = base.settings.variables, head.settings.variables
-        self._variables = {name for name in old.keys() | new.keys() if old.get(name) != new.get(name)}
+        self._variables = {file: self._exported(file) for file in listed if _EXPORT.search(file)}
+        if (file := head.settings.variables_file) and old != new:
+            self._variables[head.settings.relative(file)] = _differing_keys(old, new)
 
     def is_edited(self, file: str) -> bool:
         old, new = self._contents(file)
@@ -73,7 +81,7 @@ class Touches:
         dags = list(filter(None, pair))
         tasks = [task for dag in dags for task in dag.tasks]
         used = {file for task in tasks for file in files_of(task)}
-        asked = {file for file in self.opened(pair) if not REQUIREMENTS.fullmatch(posixpath.basename(file))}
+        asked = {file for file in self.opened(pair) if not _SHOWN_IN_FULL.fullmatch(posixpath.basename(file))}
         if any(map(dbt_files, tasks)) and not self._has_other_dbt_work(pair):
             asked = {file for file in asked if not self._in_dbt(file)}
         broken = {module.file for module in old.modules | new.modules if module.is_broken}
@@ -95,7 +103,8 @@ class Touches:
         new = self.head.code_of(pair.after, self.head.functions(after))
         files = (file for file in files_of(before) | files_of(after) if self.matters(file))
         variables = self._in_variables({*before.variables, *after.variables})
-        return {*self._in_code(old, new), *(Touch(file, "", "file") for file in files), *variables}
+        declared = (touch for touch in variables if touch.use == "variable")
+        return {*self._in_code(old, new), *(Touch(file, "", "file") for file in files), *declared}
 
     def of_body(self, before: Dag, after: Dag) -> set[Touch]:
         """What a flow's own function runs."""
@@ -205,9 +214,20 @@ class Touches:
         return set(filter(self.matters, named))
 
     def _in_variables(self, names: Iterable[str]) -> set[Touch]:
-        file = self.head.settings.variables_file
-        changed = self._variables.intersection(names)
-        return {Touch(self.head.settings.relative(file), name, "variable") for name in changed} if file else set()
+        read, declared = set(names), self.head.settings.variables_file
+        return {
+            Touch(file, name, "variable" if self.head.settings.root / file == declared else "named")
+            for file, changed in self._variables.items()
+            for name in changed & read
+        }
+
+    def _exported(self, file: str) -> set[str]:
+        """The Variables that differ in a file that looks like an export of them."""
+        try:
+            old, new = (exported_variables(content or b"{}", Path(file)) for content in self._contents(file))
+        except UserError:
+            return set()
+        return _differing_keys(old, new)
 
     def _has_other_dbt_work(self, pair: Pair) -> bool:
         """Whether a dbt node that it runs has other settings or macros now, which any file of the project may cause."""
@@ -234,6 +254,10 @@ def _changed(code: Code, file: str, other_side: Side, other_code: Code) -> list[
     reached = (each for each in code.by_file.get(file, ()) if each.kind != "import")
     changed = (each for each in reached if not (twin and each.key in twin.keys) and each.key not in other_code.keys)
     return sorted(changed, key=lambda each: each.line)
+
+
+def _differing_keys(old: dict[str, object], new: dict[str, object]) -> set[str]:
+    return {name for name in old.keys() | new.keys() if old.get(name) != new.get(name)}
 
 
 def _same_imports(old: Code, new: Code, file: str) -> set[str]:

@@ -87,8 +87,10 @@ class Side:
         return self._code(self.program(dag), functions, None, None)
 
     def functions(self, task: Task) -> frozenset[Definition]:
-        places = (work.place for work in task.runs if work.kind == "function" and work.place)
-        return frozenset(filter(None, (self.function_at(place.file, place.line) for place in places)))
+        """A lambda is not among them: it is part of the code around it."""
+        named = ((work.name, work.place) for work in task.runs if work.kind == "function")
+        found = ((name, self.function_at(place.file, place.line)) for name, place in named if place)
+        return frozenset(function for name, function in found if function and function.node.name == name)
 
     def function_at(self, file: str, line: int) -> Definition | None:
         module = self.module(file)

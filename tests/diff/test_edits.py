@@ -1,0 +1,319 @@
+"""Every edit of something that a DAG uses is tied to a change, harmless, or unexplained."""
+
+import ast
+import json
+import random
+from textwrap import dedent
+
+import pytest
+
+from tests.repositories import dag_file
+
+HELPERS = "dags/helpers.py"
+LATE = "@task\ndef load():\n    from helpers import {0}\n    return {1}\nload()"
+SQL = "BashOperator(task_id='run', bash_command='true', env={'QUERY': QUERY})"
+
+
+def changed(diff):
+    return sorted(dag["id"] for dag in diff["dags"])
+
+
+def entries(diff, key="edits"):
+    return [(each["file"], each.get("names", []), each["dags"]) for each in diff[key]]
+
+
+def two_dags(repo, helpers, body, **files):
+    """`orders` has the body. `stock` imports the same helpers, and uses another part of them."""
+    repo.commit(
+        {
+            HELPERS: dedent(helpers) + "\n\ndef level():\n    return 3\n",
+            "dags/orders.py": dag_file("orders", body),
+            "dags/stock.py": dag_file("stock", LATE.format("level", "level()")),
+            **files,
+        }
+    )
+
+
+@pytest.mark.parametrize(
+    ("helpers", "body", "name"),
+    [
+        ("def rate():\n    return 19", LATE.format("rate", "rate()"), "rate"),
+        (
+            "def rate():\n    return 19",
+            LATE.format("rate as r", "r()").replace("    return", "    if 0: return"),
+            "rate",
+        ),
+        ("RATE = 19\ndef rate(r=RATE):\n    return r", LATE.format("rate", "rate()"), "RATE"),
+        ("RATES = {}\nRATES['vat'] = 19", LATE.format("RATES", "RATES"), None),
+        ("try:\n    RATE = 19\nexcept OSError:\n    RATE = 0", LATE.format("RATE", "RATE"), None),
+        ("class A:\n    def b(self):\n        return 19\nclass C(A): ...", LATE.format("C", "C().b()"), "A.b"),
+        ("class A:\n    def b(self):\n        return 19", LATE.format("A", "getattr(A(), input())()"), "A.b"),
+        (
+            "import vendor\nclass A(vendor.Base):\n    def hook(self):\n        return 19",
+            LATE.format("A", "A()"),
+            "A.hook",
+        ),
+        ("import enum\nclass R(enum.Enum):\n    VAT = 19", LATE.format("R", "list(R)"), "R.VAT"),
+        ("def a():\n    return 19\ndef b(name):\n    return globals()[name]()", LATE.format("b", "b(input())"), "a"),
+        (
+            "def tell():\n    print(19)",
+            "def f(_):\n    import helpers\n    helpers.tell()\nEmptyOperator(task_id='t', on_failure_callback=f)",
+            "tell",
+        ),
+    ],
+)
+def test_an_edit_changes_the_dags_that_reach_it(repo, helpers, body, name):
+    two_dags(repo, helpers, body)
+    repo.edit(HELPERS, "19", "7")
+    diff = repo.diff()
+    assert (changed(diff), diff["unexplained"]) == (["orders"], [])
+    assert entries(diff) == [(HELPERS, [name] if name else [], ["orders"])]
+
+
+@pytest.mark.parametrize(
+    ("helpers", "body", "old", "new"),
+    [
+        ("def rate(x):\n    return 19", LATE.format("rate", "rate(1)"), "(x):", '(x: int) -> int:\n    "VAT."'),
+        ("def rate():\n    return 19", LATE.format("rate", "rate()"), "def rate", "import os\nSPARE = 1\ndef rate"),
+        (
+            "def rate():\n    return 19\nif __name__ == '__main__':\n    print(1)",
+            LATE.format("rate", "rate()"),
+            "(1)",
+            "(2)",
+        ),
+        ("class C:\n    A = 1\n    B = 2", "import helpers\n@task\ndef t():\n    return helpers.C.A\nt()", "2", "4"),
+        ("QUERY = 'select 1 from t'", f"from helpers import QUERY\n{SQL}", "1 from", "1 /* One. */  from"),
+        (
+            "from airflow.models import BaseOperator\nclass Own(BaseOperator):\n    def execute(self, context): ...",
+            "from helpers import Own\nOwn(task_id='own')",
+            "    def execute",
+            "    def spare(self):\n        return 1\n    def execute",
+        ),
+    ],
+)
+def test_a_harmless_edit_is_no_change(repo, helpers, body, old, new):
+    two_dags(repo, helpers, body)
+    repo.edit(HELPERS, old, new)
+    assert repo.run("--exit-code").exit_code == 0
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "X = 'x'\nb = BashOperator(retries=2, task_id='a', bash_command=X)\nb >> EmptyOperator(task_id='z')",
+        "def make():\n    return BashOperator(task_id='a', bash_command='x', retries=2)\n"
+        "make() >> EmptyOperator(task_id='z')",
+    ],
+)
+def test_rearranging_the_code_that_builds_a_dag_is_no_change(repo, body):
+    old = "a = BashOperator(task_id='a', bash_command='x', retries=2)\na >> EmptyOperator(task_id='z')"
+    repo.commit({"dags/a.py": dag_file("a", old)})
+    repo.write({"dags/a.py": dag_file("a", body)})
+    assert repo.run("--exit-code").exit_code == 0
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "matters"),
+    [
+        ("select a,b from t", "select a, -- Why.\n  b\nfrom t {# Why. #}", False),
+        ("select '-- a' from t", "select '-- b' from t", True),
+        ("select 'a b' from t", "select 'a  b' from t", True),
+        ("select /*+ broadcast(t) */ a from t", "select a from t", True),
+        ("select a -- b\nfrom t", "select a -- b from t", True),
+        ("select a from t_{{ ds }}", "select a from t_ {{ ds }}", True),
+        ("select $$ a -- b\n$$", "select $$ a -- c\n$$", True),
+    ],
+)
+def test_only_comments_and_layout_of_sql_are_harmless(repo, old, new, matters):
+    body = "from airflow.providers.common.sql.operators.sql import SQLExecuteQueryOperator as Query\n"
+    repo.commit({"dags/a.py": dag_file("a", body + "Query(task_id='q', sql='q.sql')"), "dags/q.sql": old})
+    repo.write({"dags/q.sql": new})
+    diff = repo.diff()
+    assert (changed(diff), diff["unexplained"]) == (["a"] * matters, [])
+
+
+def test_a_branch_that_was_not_taken_is_unexplained(repo):
+    body = "import os\na, b = EmptyOperator(task_id='a'), EmptyOperator(task_id='b')\n"
+    repo.commit({"dags/a.py": dag_file("a", body + "if os.getenv('ENV', 'dev') == 'prod':\n    a >> b")})
+    repo.edit("dags/a.py", "a >> b", "b >> a")
+    assert entries(repo.diff(), "unexplained") == [("dags/a.py", [], ["a"])]
+    for style in ("text", "markdown"):
+        text = repo.run(f"--format={style}").stdout
+        assert "1 unexplained edit." in text
+        assert "No DAG changes" not in text
+
+
+def test_a_function_that_a_decorator_stores_is_not_passed_over(repo):
+    helpers = "STEPS = []\ndef step(f):\n    STEPS.append(f)\n@step\ndef clean():\n    return 19"
+    two_dags(repo, helpers, LATE.format("STEPS", "[each() for each in STEPS]"))
+    repo.edit(HELPERS, "19", "7")
+    assert entries(repo.diff(), "unexplained") == [(HELPERS, ["clean"], ["orders", "stock"])]
+
+
+def test_a_file_that_is_only_named_is_unexplained(repo):
+    body = "import vendor\n@task\ndef t():\n    vendor.submit('gs://code/jobs/sum.py')\nt()"
+    repo.commit({"dags/a.py": dag_file("a", body), "jobs/sum.py": "print(1)", "other/sum.py": "print(1)"})
+    repo.write({"jobs/sum.py": "print(2)", "other/sum.py": "print(2)"})
+    assert entries(repo.diff(), "unexplained") == [("jobs/sum.py", [], ["a"])]
+
+
+def test_dags_of_one_file_are_told_apart(repo):
+    both = dag_file("orders", LATE.format("rate", "rate()")) + dag_file("stock", LATE.format("level", "level()"))
+    repo.commit({"dags/both.py": both, HELPERS: "def rate():\n    return 19\ndef level():\n    return 3"})
+    repo.edit(HELPERS, "19", "7")
+    assert entries(diff := repo.diff()) == [(HELPERS, ["rate"], ["orders"])]
+    assert diff["unexplained"] == []
+
+
+def test_each_side_has_its_own_variables_and_other_exports_are_unexplained(repo):
+    body = "for name in Variable.get('tables', deserialize_json=True):\n    EmptyOperator(task_id=name)"
+    old, new = (json.dumps({"tables": [name], "spare": name}) for name in ("baskets", "refunds"))
+    repo.commit({"dags/a.py": dag_file("a", body), "variables.json": old, "prod_variables.json": old})
+    repo.write({"variables.json": new, "prod_variables.json": new})
+    diff = repo.diff(f"--variables={repo.path / 'variables.json'}")
+    assert entries(diff) == [("variables.json", ["tables"], ["a"])]
+    assert entries(diff, "unexplained") == [("prod_variables.json", ["tables"], ["a"])]
+
+
+DBT = {
+    "dbt/dbt_project.yml": "name: shop\nprofile: shop\n",
+    "dbt/macros/net.sql": "{% macro net() %}total / 1.19{% endmacro %}",
+    "dbt/models/open_orders.sql": "{{ config(materialized='ephemeral') }} select * from raw.orders where open = 1",
+    "dbt/models/revenue.sql": "select {{ net() }} from {{ ref('open_orders') }} limit 1",
+    "dbt/models/levels.sql": "select 1",
+    "dbt/models/spare.sql": "select 1",
+    **{
+        f"dags/{id}.py": dag_file(id, f"BashOperator(task_id='t', bash_command='cd dbt && dbt run -s {model}')")
+        for id, model in (("orders", "revenue"), ("stock", "levels"))
+    },
+}
+
+
+@pytest.mark.parametrize("file", ["macros/net.sql", "models/open_orders.sql", "models/revenue.sql", "models/spare.sql"])
+def test_a_dbt_edit_changes_the_dags_that_select_it(repo, file):
+    repo.commit(DBT)
+    repo.edit(f"dbt/{file}", "1", "2")
+    diff = repo.diff()
+    assert (entries(diff), diff["unexplained"]) == ([(f"dbt/{file}", [], ["orders"])] * ("spare" not in file), [])
+
+
+def test_a_model_is_not_named_where_data_is_hidden(repo):
+    repo.commit({**DBT, "mkdocs.yml": "plugins:\n  - dagdocs:\n      show_data: false\n"})
+    repo.edit("dbt/models/revenue.sql", "1", "2")
+    assert changed(diff := repo.diff()) == ["orders"]
+    assert "revenue" not in json.dumps(diff)
+
+
+def test_an_excluded_dag_and_its_file_are_not_named(repo):
+    payroll = dag_file("payroll", LATE.format("level", "level()")) + "def payroll_rate():\n    return 19\n"
+    body = LATE.format("payroll_rate", "payroll_rate()").replace("helpers", "payroll")
+    two_dags(repo, "", body, **{"dags/payroll.py": payroll})
+    repo.edit(HELPERS, "3", "4")
+    repo.edit("dags/payroll.py", "19", "7")
+    assert changed(repo.diff("--exclude=payroll")) == ["orders", "stock"]
+    for style in ("text", "markdown", "json"):
+        assert "payroll" not in repo.run("--exclude=payroll", f"--format={style}").stdout
+
+
+def test_a_sparse_checkout_is_not_a_removal(repo):
+    repo.commit({f"dags/{team}/{team}.py": dag_file(team) for team in ("sales", "stock")})
+    repo.git("checkout", "-b", "feature")
+    repo.git("sparse-checkout", "set", "dags/sales")
+    assert repo.run("--exit-code").exit_code == 0
+    repo.git("sparse-checkout", "disable")
+    repo.commit({"dags/stock/stock.py": dag_file("stock", owner="depot")})
+    repo.git("sparse-checkout", "set", "dags/sales")
+    diff = repo.diff()
+    assert (diff["dags"], diff["notes"]) == (
+        [],
+        ["Edited, but outside this sparse checkout, and so not compared: 1 file."],
+    )
+
+
+def test_one_edit_is_one_entry_with_a_link(repo):
+    users = {f"dags/d{n}.py": dag_file(f"d{n}", LATE.format("fetch", "fetch()")) for n in range(12)}
+    repo.commit({HELPERS: "SPARE = 0\ndef fetch():\n    return 1", **users})
+    repo.git("remote", "add", "origin", "https://example.com/shop/pipelines.git")
+    repo.edit(HELPERS, "1", "2")
+    text = repo.run("--format=text").stdout
+    assert "dags/helpers.py:2: `fetch` changed; 12 DAGs run it" in text
+    assert len(text.splitlines()) < 10
+    assert "/dags/helpers.py#L2): `fetch` changed; 12 DAGs run it" in repo.run("--format=markdown").stdout
+
+
+def test_keys_are_named_where_values_are_hidden_and_all_places_are_shown(repo):
+    env = {"MODE": "dryMarker", "LIMITS": {"cpu": "1", "memory": "1Gi"}, "PADDING": "x" * 100, "ZONE": "east"}
+    repo.commit({"dags/a.py": dag_file("a", f"BashOperator(task_id='t', bash_command='true', env={env})")})
+    repo.edit("dags/a.py", "1Gi", "64Gi")
+    repo.edit("dags/a.py", "east", "west")
+    hidden = repo.run("--format=text").stdout
+    assert "Changed argument `env` at `LIMITS.memory`, `ZONE`, in `t`" in hidden
+    assert "64Gi" not in hidden
+    repo.write({"mkdocs.yml": "plugins:\n  - dagdocs:\n      show_values: true\n"})
+    shown = repo.run("--format=text").stdout
+    assert all(word in shown for word in ("1Gi", "64Gi", "east", "west"))
+    assert "dryMarker" not in shown
+
+
+# Each has a helper's source and a use of it in a DAG. `{n}` tells several apart.
+PARTS = [
+    (
+        "def f{n}(x):\n    y = x * 2\n    return y - 1",
+        "@task\ndef t{n}():\n    from helpers import f{n}\n    f{n}(3)\nt{n}()",
+    ),
+    (
+        "@functools.cache\ndef g{n}():\n    print('a')\n    return 4",
+        "PythonOperator(task_id='p{n}', python_callable=functools.partial(helpers.g{n}))",
+    ),
+    (
+        "R{n} = vendor.Resources(5, limits={{'memory': '1Gi'}})",
+        "EmptyOperator(task_id='r{n}', executor_config={{'pod': helpers.R{n}}})",
+    ),
+    (
+        "class C{n}:\n    size = 6\n    def run(self):\n        return self.size + 1\nc{n} = C{n}()",
+        "PythonOperator(task_id='c{n}', python_callable=helpers.c{n}.run)",
+    ),
+    (
+        "P{n} = os.getenv('ENV', 'dev') == 'prod'",
+        "a{n} = EmptyOperator(task_id='a{n}', retries=2 if helpers.P{n} else 1)\n"
+        "if helpers.P{n}:\n    a{n} >> EmptyOperator(task_id='b{n}')",
+    ),
+    (
+        "def tell{n}(context):\n    import vendor\n    vendor.send('ops', 8 - 1)",
+        "EmptyOperator(task_id='n{n}', on_failure_callback=[lambda c: helpers.tell{n}(c)])",
+    ),
+]
+IMPORTS = "import functools, os, vendor\n"
+
+
+def mutations(source):
+    """The source with one literal changed, two operands swapped, or one statement left out."""
+    for index in range(len(list(ast.walk(ast.parse(source))))):
+        tree = ast.parse(source)
+        node = list(ast.walk(tree))[index]
+        if isinstance(node, ast.Constant) and type(node.value) in (int, str):
+            node.value += 1 if type(node.value) is int else "x"
+        elif isinstance(node, ast.BinOp):
+            node.left, node.right = node.right, node.left
+        elif isinstance(node, ast.Expr | ast.Assign | ast.Return):
+            node.value = ast.Constant(None)
+        else:
+            continue
+        yield ast.unparse(tree)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_any_mutation_of_what_a_dag_depends_on_is_named(repo, seed):
+    chance = random.Random(seed)
+    parts = [[text.format(n=n) for text in part] for n, part in enumerate(chance.sample(PARTS, 4))]
+    files = {
+        HELPERS: IMPORTS + "\n".join(helper for helper, _ in parts),
+        "dags/a.py": "import functools, helpers\nfrom airflow.operators.python import PythonOperator\n"
+        + dag_file("a", "\n".join(use for _, use in parts)),
+    }
+    repo.commit(files)
+    possible = [(file, each) for file in files for each in mutations(files[file])]
+    for file, mutated in chance.sample(possible, 12):
+        repo.write(files | {file: mutated})
+        diff = repo.diff()
+        assert file in [each["file"] for each in diff["edits"] + diff["unexplained"]], mutated
