@@ -64,7 +64,11 @@ def _classes(node: Node) -> str:
 
 
 def _tooltip(node: Node) -> str:
-    name = node.id if node.id.endswith(node.label) and node.kind not in ("group", "dag", "asset") else node.label
+    name = (
+        node.id
+        if node.id.endswith(node.label) and node.kind not in ("group", "dag", "outside", "asset")
+        else node.label
+    )
     family = FAMILY_WORDS.get(node.family or "")
     facts = [node.caption, family, KIND_WORDS.get(node.kind), node.mapped and "mapped", node.change, node.note]
     lines = [name, ", ".join([fact for fact in facts if fact])]

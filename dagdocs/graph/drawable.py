@@ -13,7 +13,7 @@ from dagdocs.graph.text_width import fit
 from dagdocs.model import Dag, Finding, Level, Record, Run, Task, TaskKind
 
 Change = Literal["added", "removed", "changed"]
-NodeKind = TaskKind | Literal["dag", "asset", "group"]
+NodeKind = TaskKind | Literal["dag", "outside", "asset", "group"]
 
 _CAVEATS = {
     "partial": "This graph is partial: tasks or dependencies may be missing.",
@@ -41,6 +41,7 @@ class Node(Record, frozen=True):
     change: Change | None = None
     marks: tuple[Mark, ...] = ()
     family: Family | None = None
+    sides: tuple[int, int] | None = None  # how many lie upstream and downstream, where the edges do not tell
 
     @property
     def full_label(self) -> str:
@@ -57,6 +58,7 @@ class Edge(Record, frozen=True):
     uncertain: bool = False
     change: Change | None = None
     critical: tuple[int, ...] = ()  # the runs on whose critical path it lies
+    reading: bool = False  # the target reads the source's data, and does not depend on it
 
 
 class Group(Record, frozen=True):

@@ -21,6 +21,9 @@ ICONS = {
     "subdag": "M-6-6h5v5h-5zM1 1h5v5h-5zM-3.5-1v4.5h4.5",
     "placeholder": "M-3-3a3 3 0 1 1 4.5 2.6q-1.5 1-1.5 2.4M0 5.5v.1",
     "asset": "M-5-4a5 2 0 0 0 10 0a5 2 0 0 0-10 0v8a5 2 0 0 0 10 0v-8M-5 0a5 2 0 0 0 10 0",
+    "outside": "M-1-5h-5v11h11v-5M2-6h4v4M6-6l-7 7",
+    "table": "M-6-5h12v10h-12zM-6-1.5h12M-6 1.5h12M0-1.5v6.5",
+    "object": "M-5-6h6l4 4v8h-10zM1-6v4h4",
     "group": "M-6-6h12v12h-12zM-3 0h6M0-3v6",
     # Families of work
     "sql": "M-6-5h12v10h-12zM-6-1.5h12M-2-1.5v6.5",
@@ -68,6 +71,7 @@ KIND_WORDS = {
     "subdag": "subflow or SubDAG",
     "placeholder": "placeholder for unread tasks",
     "asset": "asset",
+    "outside": "not in this catalog",
     "group": "collapsed group",
 }
 
@@ -104,6 +108,7 @@ def legend(graph: Graph, junctions: bool) -> list[Entry]:
         Entry("node", "mapped", "mapped"): any(node.mapped for node in nodes),
         Entry("node", "uncertain", "uncertain: may not exist, or may repeat"): any(node.uncertain for node in nodes),
         Entry("edge", "order", "order only, no data"): any(edge.state_only for edge in edges),
+        Entry("edge", "reading", "only reads its data, which may be stale"): any(edge.reading for edge in edges),
         Entry("edge", "each", "mapped over"): any(edge.mapped for edge in edges),
         Entry("edge", "uncertain", "uncertain dependency"): any(edge.uncertain for edge in edges),
         Entry("junction", "junction", "all to all"): junctions,

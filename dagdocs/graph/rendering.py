@@ -9,6 +9,7 @@ from typing import Any
 from jinja2 import FunctionLoader
 from markupsafe import Markup
 
+from dagdocs.graph import layout
 from dagdocs.graph.legend import BADGES, ICONS
 from dagdocs.templating import Environment
 
@@ -24,6 +25,7 @@ _SCRIPTS = (
     "keyboard",
     "panel",
     "address",
+    "sketch",
     "download",
     "finder",
     "toolbar",
@@ -42,7 +44,7 @@ _INKS = {
     **dict.fromkeys(["running", "waiting", "info"], "#3b82d6"),
     **dict.fromkeys(["skipped", "none"], "#7f8b9e"),
 }
-_DASHES = {"dg-order": "6 4", "dg-removed": "6 4", "dg-uncertain": "1 4"}
+_DASHES = {"dg-order": "6 4", "dg-reading": "6 4", "dg-removed": "6 4", "dg-uncertain": "1 4"}
 
 
 def _source(name: str) -> str:
@@ -80,9 +82,10 @@ def _asset(name: str) -> str:
 def assets() -> dict[str, str]:
     """The script and the style sheet that a page with a viewer must load, by file name."""
     script = "\n".join(_asset(f"{name}.js") for name in _SCRIPTS)
-    style = json.dumps(standalone_style("selection"))
+    shared = {"STYLE": standalone_style("selection"), "ICONS": ICONS, "MEASURES": layout.measures(down=False)}
+    constants = "".join(f"const {name} = {json.dumps(value)};\n" for name, value in shared.items())
     return {
-        "graph.js": f'(() => {{\n"use strict";\n\nconst STYLE = {style};\n\n{script}}})();\n',
+        "graph.js": f'(() => {{\n"use strict";\n\n{constants}\n{script}}})();\n',
         "graph.css": "\n".join(_asset(f"{name}.css") for name in ("colours", "picture", "selection", "viewer")),
     }
 

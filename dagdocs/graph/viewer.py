@@ -9,9 +9,8 @@ from msgspec.structs import replace
 from dagdocs.graph import layout
 from dagdocs.graph.diagram import Diagram
 from dagdocs.graph.drawable import Graph
-from dagdocs.graph.layout.engine import GAP
 from dagdocs.graph.layout.grid import TOP
-from dagdocs.graph.layout.wires import SMALLEST_BUNDLE, Wire, bundle, wires_of
+from dagdocs.graph.layout.wires import Wire, bundle, wires_of
 from dagdocs.graph.legend import run_legend
 from dagdocs.graph.rendering import render
 from dagdocs.graph.sankey import Sankey
@@ -61,16 +60,7 @@ def _structure(diagram: Diagram) -> str:
         "homes": [numbers[node.group] for node in graph.nodes] + [numbers[group.parent] for group in groups],
         "folded": sorted(numbers[group] for group in diagram.folded),
         "edges": [*map(_edge, wires), *bundles],
-        "measures": {
-            "margin": layout.MARGIN,
-            "padding": layout.PADDING,
-            "header": layout.HEADER,
-            "gap": GAP,
-            "layerGap": layout.LAYER_GAP,
-            "maxTurn": layout.MAX_TURN,
-            "steepness": layout.steepness(diagram.layout.down),
-            "smallestBundle": SMALLEST_BUNDLE,
-        },
+        "measures": layout.measures(diagram.layout.down),
     }
     return json.dumps(structure, separators=(",", ":"), ensure_ascii=False)
 

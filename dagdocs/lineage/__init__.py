@@ -2,9 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator
-from functools import cached_property
+from functools import cached_property, reduce
 from itertools import chain, islice
-from typing import Literal
+from operator import or_
+from typing import Literal, NamedTuple
 
 from dagdocs.lineage import walks
 from dagdocs.lineage.assets import AssetIndex, AssetUse, scheduled_assets
@@ -13,12 +14,21 @@ from dagdocs.model import Asset, Catalog, Dag, Link, LinkKind, Record, Task
 
 __all__ = ["Access", "AssetUse", "DataUse", "Dependency", "Flow", "Lineage", "scheduled_assets"]
 
-Reason = Literal["asset"] | LinkKind
-_Node = str | AssetUse  # assets are nodes too, or n producers and m consumers would make n * m edges
+Reason = Literal["asset", "awaited"] | LinkKind  # `awaited`: `downstream` triggers `upstream`, and waits for it
+
+
+class Resumed(NamedTuple):
+    """The rest of a DAG's run, after a trigger that waits. A late run holds that up, and not what began before."""
+
+    dag: str
+    task: str
+
+
+_Node = str | AssetUse | Resumed  # assets are nodes too, or n producers and m consumers would make n * m edges
 
 
 class Dependency(Record, frozen=True):
-    """`downstream` waits for `upstream`, uses its asset, or is triggered, cleared or called by it."""
+    """`downstream` waits for `upstream`, is scheduled on its asset, or is triggered, cleared or called by it."""
 
     upstream: str
     downstream: str
@@ -58,6 +68,8 @@ class Lineage:
         self.successors: dict[_Node, list[_Node]] = {key: [] for key in self.dags}
         self._join_links()
         self._join_assets()
+        self._resumed: dict[str, list[Resumed]] = defaultdict(list)
+        self._join_waiting_triggers()
         self.predecessors = walks.reverse(self.successors)
 
     def asset(self, asset: Asset) -> AssetUse:
@@ -87,22 +99,57 @@ class Lineage:
 
     def all_upstream(self, key: str, most: int | None = None) -> list[str]:
         """Every DAG that this one depends on, nearest first."""
-        return _others_reached(self.predecessors, key, most)
+        return _others_reached(self.predecessors, key, self._resumed.get(key, ()), most)
 
     def all_downstream(self, key: str, most: int | None = None) -> list[str]:
         """Every DAG that depends on this one, nearest first."""
-        return _others_reached(self.successors, key, most)
+        return _others_reached(self.successors, key, (), most)
+
+    @cached_property
+    def upstream_counts(self) -> dict[str, int]:
+        """The length of `all_upstream` for every DAG, found in one walk."""
+        reached = self._reach(self.predecessors)
+        for key, rests in self._resumed.items():
+            reached[key] = reduce(or_, (reached[rest] for rest in rests), reached[key])
+        return {key: reached[key].bit_count() - 1 for key in self.dags}
+
+    @cached_property
+    def downstream_counts(self) -> dict[str, int]:
+        return {key: self._held_up[key].bit_count() - 1 for key in self.dags}
+
+    def holds_up(self, key: str, other: str) -> bool:
+        """Whether `other` depends on the DAG, at any distance."""
+        return bool(self._held_up[key] & self._bits[other])
+
+    @cached_property
+    def _held_up(self) -> dict[_Node, int]:
+        return self._reach(self.successors)
+
+    @cached_property
+    def _bits(self) -> dict[str, int]:
+        return {key: 1 << number for number, key in enumerate(self.dags)}
+
+    def _reach(self, neighbours: dict[_Node, list[_Node]]) -> dict[_Node, int]:
+        """The DAGs that each node is or leads to. A set of DAGs is an integer with a bit for each."""
+        reached: dict[_Node, int] = {}
+        for component in reversed(walks.components(neighbours)):
+            own = (self._bits[key] for key in _keys(component))
+            further = (reached.get(other, 0) for node in component for other in neighbours[node])
+            reached.update(dict.fromkeys(component, reduce(or_, chain(own, further), 0)))
+        return reached
 
     @cached_property
     def data(self) -> DataIndex:
         return DataIndex(self.dags.values())
 
-    def flows_from(self, key: str, tasks: Container[str] | None = None) -> Iterator[Flow]:
+    def flows_from(
+        self, key: str, tasks: Container[str] | None = None, without: Container[DataUse] = ()
+    ) -> Iterator[Flow]:
         """The other DAGs that read what this one writes, or what some of its tasks write."""
         writing = [task for task in self.dags[key].tasks if tasks is None or task.id in tasks]
         for use in dict.fromkeys(self.data.find(key, data) for task in writing for data in task.writes):
-            readers = dict.fromkeys(each.dag for target in use.feeds for each in target.readers)
-            yield from (Flow(key, reader, use) for reader in readers if reader != key)
+            if use not in without:
+                yield from (Flow(key, reader, use) for reader in self.data.reading_dags(use) if reader != key)
         for asset in dict.fromkeys(self.asset(each) for task in writing for each in task.outlets if not each.uncertain):
             yield from (Flow(key, reader, asset) for reader in asset.readers if reader not in asset.producers)
 
@@ -126,20 +173,27 @@ class Lineage:
     @cached_property
     def mutually_dependent(self) -> list[str]:
         """The DAGs that depend on a DAG that depends on them."""
-        components = (list(_keys(nodes)) for nodes in walks.components(self.successors))
+        components = ([key for key in nodes if isinstance(key, str)] for nodes in walks.components(self.successors))
         return sorted(key for keys in components if len(keys) > 1 for key in keys)
 
     @cached_property
     def parts(self) -> list[list[str]]:
         """The groups of two or more connected DAGs, largest first, each in reading order."""
+        return [part for part in self.connected() if len(part) > 1]
+
+    def connected(self, ties: Iterable[tuple[str, str]] = ()) -> list[list[str]]:
+        """All DAGs, grouped as in `parts`. `ties` connect more of them, also through a name that is no DAG's key."""
         neighbours = {node: [*after, *self.predecessors[node]] for node, after in self.successors.items()}
+        for first, second in ties:
+            neighbours.setdefault(first, []).append(second)
+            neighbours.setdefault(second, []).append(first)
         first_of: dict[_Node, str] = {}
         parts: dict[str, list[str]] = defaultdict(list)
         for key in self.reading_order:
             if key not in first_of:
                 first_of.update(dict.fromkeys(walks.reachable(neighbours, [key]), key))
             parts[first_of[key]].append(key)
-        return sorted((part for part in parts.values() if len(part) > 1), key=len, reverse=True)
+        return sorted(parts.values(), key=len, reverse=True)
 
     def _join_links(self) -> None:
         for dag in self.dags.values():
@@ -147,12 +201,13 @@ class Lineage:
                 for link in task.links:
                     for target in self.targets(dag, link):
                         if target is not dag:
-                            self._add(_linked(dag, task, link, target))
+                            dependency = _linked(dag, task, link, target)
+                            self._add(dependency, dependency.downstream)
 
-    def _add(self, dependency: Dependency) -> None:
+    def _add(self, dependency: Dependency, node: _Node) -> None:
         self.links_from[dependency.upstream].append(dependency)
         self.links_to[dependency.downstream].append(dependency)
-        self.successors[dependency.upstream].append(dependency.downstream)
+        self.successors[dependency.upstream].append(node)
 
     def _join_assets(self) -> None:
         for use in self.assets.values():
@@ -160,6 +215,26 @@ class Lineage:
                 self.successors[use] = [*use.dependents]
                 for producer in use.producers:
                     self.successors[producer].append(use)
+
+    def _join_waiting_triggers(self) -> None:
+        awaited = []
+        for key, dag in self.dags.items():
+            waiting = [(task, link) for task in dag.tasks for link in task.links if link.awaited]
+            if not waiting:
+                continue
+            children = walks.children(dag)
+            triggers = [each for each in self.links_from[key] if each.reason == "triggers"]
+            started = {each.downstream for each in triggers}
+            others = [node for node in self.successors[key] if node not in started]
+            for task, link in waiting:
+                rest, later = Resumed(key, task.id), set(walks.reachable(children, children[task.id]))
+                self._resumed[key].append(rest)
+                self.successors[rest] = others + [
+                    each.downstream for each in triggers if each.upstream_tasks[0] in later
+                ]
+                awaited += [(target.key, rest) for target in self.targets(dag, link) if target is not dag]
+        for key, rest in awaited:
+            self._add(Dependency(key, rest.dag, "awaited", (), (rest.task,)), rest)
 
 
 def _linked(dag: Dag, task: Task, link: Link, target: Dag) -> Dependency:
@@ -174,10 +249,16 @@ def _through(use: AssetUse, producer: str, consumer: str) -> Dependency:
     return Dependency(producer, consumer, "asset", tuple(writing), tuple(reading), use.label)
 
 
-def _others_reached(neighbours: dict[_Node, list[_Node]], key: str, most: int | None) -> list[str]:
-    reached = _keys(walks.nearest_first(neighbours, [key]))
-    return list(islice((other for other in reached if other != key), most))
+def _others_reached(
+    neighbours: dict[_Node, list[_Node]], key: str, rests: Iterable[Resumed], most: int | None
+) -> list[str]:
+    found = {key: None}
+    for other in _keys(walks.nearest_first(neighbours, [key, *rests])):
+        if most is not None and len(found) > most:
+            break
+        found[other] = None
+    return list(found)[1:]
 
 
 def _keys(nodes: Iterable[_Node]) -> Iterator[str]:
-    return (node for node in nodes if isinstance(node, str))
+    return (node.dag if isinstance(node, Resumed) else node for node in nodes if not isinstance(node, AssetUse))

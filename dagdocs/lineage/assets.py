@@ -18,12 +18,13 @@ class AssetUse(Struct, eq=False):
     producers: dict[str, list[str]] = {}  # the ids of the tasks that have it as an outlet
     readers: dict[str, list[str]] = {}  # the ids of the tasks that have it as an inlet
     consumers: list[str] = []  # the DAGs that are scheduled on it
+    sensing: list[str] = []  # the DAGs with a sensor that has it as an inlet
     watched: bool = False  # events from outside update it
 
     @property
     def dependents(self) -> list[str]:
-        """The DAGs that are scheduled on it, and those that read it without updating it too."""
-        return list(dict.fromkeys([*self.consumers, *(key for key in self.readers if key not in self.producers)]))
+        """The DAGs that wait for it. Any other inlet only says that a task reads it."""
+        return list(dict.fromkeys([*self.consumers, *(key for key in self.sensing if key not in self.producers)]))
 
 
 class AssetIndex:
@@ -53,6 +54,8 @@ class AssetIndex:
         if asset.name and asset.uri and not (use.asset.name and use.asset.uri):
             use.asset = asset
         use.watched |= asset.watched
+        if role == "sensor":
+            use.sensing.append(key)
         if role != "schedule":
             tasks = use.producers if role == "outlet" else use.readers
             tasks.setdefault(key, []).append(task)
@@ -77,7 +80,7 @@ def _mentions(dag: Dag) -> Iterator[tuple[str, str, Asset]]:
         for asset in task.outlets:
             yield "outlet", task.id, asset
         for asset in task.inlets:
-            yield "inlet", task.id, asset
+            yield "sensor" if task.kind == "sensor" else "inlet", task.id, asset
 
 
 def _identity(asset: Asset) -> Identity:

@@ -39,6 +39,8 @@ class DataIndex:
             by_name[access.data.kind, access.data.name].append(access)
         self.uses: dict[str, DataUse] = {}  # by label
         self._found: dict[tuple[str, Data], DataUse] = {}
+        self._reading: dict[DataUse, dict[str, None]] = {}
+        self._writing: dict[DataUse, dict[str, None]] = {}
         self._join_tables({name: each for (kind, name), each in sorted(by_name.items()) if kind == "table"})
         self._join_objects({name: each for (kind, name), each in sorted(by_name.items()) if kind == "object"})
         self.uses = dict(sorted(self.uses.items(), key=lambda item: (item[0].casefold(), item[0])))
@@ -46,6 +48,17 @@ class DataIndex:
     def find(self, dag: str, data: Data) -> DataUse:
         """What one of the `reads` or `writes` of a DAG's tasks means."""
         return self._found[dag, data]
+
+    def reading_dags(self, use: DataUse) -> dict[str, None]:
+        """The keys of the DAGs that read what is written to it, as an ordered set."""
+        if use not in self._reading:
+            self._reading[use] = dict.fromkeys(sorted(each.dag for target in use.feeds for each in target.readers))
+        return self._reading[use]
+
+    def writing_dags(self, use: DataUse) -> dict[str, None]:
+        if use not in self._writing:
+            self._writing[use] = dict.fromkeys(sorted(each.dag for source in use.fed_by for each in source.writers))
+        return self._writing[use]
 
     def _join_tables(self, by_name: dict[str, list[Access]]) -> None:
         names = {text: table_name(text) for text in by_name}

@@ -28,6 +28,7 @@ from dagdocs.site.team_docs import TeamDocs
 from dagdocs.site.views.catalog import catalog_view
 from dagdocs.site.views.changes import ChangesView
 from dagdocs.site.views.dag import DagView, dag_view, former_page, live_url
+from dagdocs.site.views.data import data_view
 from dagdocs.site.views.health import health_view
 from dagdocs.site.views.indexes import IndexView, index_views
 from dagdocs.site.views.lineage import lineage_view
@@ -171,13 +172,16 @@ class Site:
 
     def _sections(self) -> dict[str, Page]:
         survey, diff = self.survey, self._diff
-        indexes = index_views(survey)
+        indexes = index_views(survey, self._reading)
         sizes = {index.name: len(index.entries) for index in indexes}
+        data, lineage = data_view(survey), lineage_view(survey)
+        sizes |= {"data": len(data.entries), "connected": sum(len(sheet.cards) for sheet in lineage.sheets)}
         views: dict[str, tuple[str, View]] = {"changes": ("Changes", ChangesView(diff))} if diff else {}
         views |= {
             "start": ("Start here", start_view(survey, self._docs, sizes)),
             "catalog": ("Catalog", catalog_view(survey, diff.kinds if diff else {})),
-            "lineage": ("Lineage", lineage_view(survey)),
+            "lineage": ("Lineage", lineage),
+            "data": ("Data", data),
             "schedule": ("Schedule", schedule_view(survey)),
             "health": ("Health", health_view(survey)),
         }
@@ -185,6 +189,7 @@ class Site:
             name: Page(self.addresses.section(name), title, view, search.entry(title))
             for name, (title, view) in views.items()
         }
+        pages["data"] = replace(pages["data"], search=data.search_text())
         for index in indexes:
             pages[index.name] = Page(self.addresses.section(index.name), index.title, index, index.search_text())
         return pages

@@ -10,16 +10,23 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
 from dagdocs import causes, schedules
-from dagdocs.model import Argument, Task, Unknown
+from dagdocs.model import Argument, Place, Task, Unknown
 from dagdocs.phrases import capital, one_line, spelled_out
 from dagdocs.redaction import unindented
 from dagdocs.site.launching import Launch
 from dagdocs.site.views.dag import DagView
+from dagdocs.site.views.data import MOST_LISTED, Items, gaps_of
 from dagdocs.site.views.dependencies import Side
 
 _MARKUP = re.compile(r"[\\`*\[\]<>&~|]|(?<![^\W_])_|_(?![^\W_])|^[-+#=]|(?:(?<=^\d)|(?<=^\d\d)|(?<=^\d{4}))[.)]")
 _TICKS = re.compile(r"`+")
-_TIES = {"waits": "a sensor", "triggers": "a trigger", "clears": "clearing", "calls": "a call"}
+_TIES = {
+    "waits": "a sensor",
+    "triggers": "a trigger",
+    "clears": "clearing",
+    "calls": "a call",
+    "awaited": "a trigger that waits",
+}
 
 
 def of_dag(view: DagView) -> str:
@@ -30,6 +37,7 @@ def of_dag(view: DagView) -> str:
         f"Run this {view.framework.noun}": () if dag.stand_in else _running(view.launch),
         "Depends on": _side(view.upstream),
         "Depended on by": _side(view.downstream),
+        "Data": _data(view) if dag.tasks else (),
         "Tasks": _tasks(view),
         "Settings": [f"- {_argument(each)}" for each in dag.arguments if each.value is not None],
         "Assumptions": [f"- {_sentence(each)}" for each in dag.assumptions],
@@ -137,6 +145,45 @@ def _side(side: Side) -> Iterator[str]:
         yield f"- and {unlisted:,} more"
 
 
+def _data(view: DagView) -> Iterator[str]:
+    coverage = view.coverage
+    if not coverage.hidden:
+        yield from _items("Comes in", view.data.incoming, "read", "written")
+        yield from _items("Goes out", view.data.outgoing, "written", "read")
+    yield _sentence(coverage.sentence)
+
+
+def _items(title: str, items: Items, verb: str, other_verb: str) -> Iterator[str]:
+    yield f"{title}:\n" if items.total else f"{title}: none found."
+    for item in items.listed:
+        line = f"- {_code(item.label)}{' (uncertain)' * item.uncertain}, {verb} by {_codes(item.tasks)}"
+        others = [_code(other.name) + " (no dependency)" * (not other.waits) for other in item.others]
+        others += [f"and {item.more:,} more"] * bool(item.more)
+        yield f"{line}; {other_verb} by {', '.join(others)}" if others else line
+    if unlisted := items.total - len(items.listed):
+        yield f"- and {unlisted:,} more, which the manifest has"
+    yield ""
+
+
+def _work(task: Task) -> Iterator[str]:
+    if task.runs:
+        yield f"Runs: {', '.join(_code(each.name) + _at(each.place) for each in task.runs)}"
+    elif task.function:
+        yield f"Function: {_code(task.function)}"
+    gaps = [gap for gap in gaps_of(task) if gap.kind != "hidden"]
+    for title, listed in ("Reads", task.reads), ("Writes", task.writes):
+        names = [_code(data.name) + " (uncertain)" * data.uncertain + _at(data.place) for data in listed[:MOST_LISTED]]
+        if len(listed) > MOST_LISTED:
+            names.append(f"and {len(listed) - MOST_LISTED:,} more")
+        if names or gaps:
+            yield f"{title}: {', '.join(names) or 'none found'}"
+    yield from (f"Not followed: {_sentence(gap.reason)}{_at(gap.place)}" for gap in gaps)
+
+
+def _at(place: Place | None) -> str:
+    return f" ({_code(f'{place.file}:{place.line}')})" if place else ""
+
+
 def _tasks(view: DagView) -> Iterator[str]:
     after = defaultdict(list)
     for edge in view.dag.edges:
@@ -150,7 +197,7 @@ def _tasks(view: DagView) -> Iterator[str]:
         line = f"- {_code(task.id)}: {', '.join([_code(task.operator), *marks])}"
         if task.id in after:
             line += f", after {', '.join(after[task.id])}"
-        yield line + (f" ({_code(f'{task.place.file}:{task.place.line}')})" if task.place else "")
+        yield line + _at(task.place)
         yield from (f"  - {detail}" for detail in own if detail not in shared)
 
 
@@ -165,8 +212,7 @@ def _details(task: Task, view: DagView) -> Iterator[str]:
         yield f"Retries: {_known(task.retries)}"
     if isinstance(task.timeout, int | float):
         yield f"Timeout: {schedules.duration(task.timeout)}"
-    if task.function:
-        yield f"Function: {_code(task.function)}"
+    yield from _work(task)
     if task.connections:
         yield f"Connections: {_codes(task.connections)}"
     if task.variables:

@@ -2,18 +2,16 @@
 
 import posixpath
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable
 from functools import cached_property
 
 from msgspec.structs import replace
 
 from dagdocs import causes, schedules
 from dagdocs.frameworks import FRAMEWORKS, nouns
-from dagdocs.lineage import AssetUse, Lineage, walks
+from dagdocs.lineage import Lineage
 from dagdocs.model import Catalog, Dag, Finding, Level, Record, Schedule, Subject
 from dagdocs.site import prose
-
-Node = str | AssetUse
 
 
 class Card(Record, frozen=True):
@@ -53,8 +51,8 @@ class Survey:
         self.lineage = Lineage(catalog)
         self.dags = sorted(map(self._with_real_schedule, catalog.dags), key=lambda dag: (dag.id.casefold(), dag.key))
         self.nouns = nouns(self.dags)
-        self.upstream_counts = reach(self.lineage.predecessors)
-        self.downstream_counts = reach(self.lineage.successors)
+        self.upstream_counts = self.lineage.upstream_counts
+        self.downstream_counts = self.lineage.downstream_counts
         self.by_file: dict[str, list[Dag]] = defaultdict(list)
         for dag in self.dags:
             self.by_file[dag.file].append(dag)
@@ -138,18 +136,3 @@ def summary(dag: Dag) -> str:
     if dag.description:
         return prose.plain(dag.description, 200)
     return prose.summary(dag.doc) if dag.doc else ""
-
-
-def reach(neighbours: Mapping[Node, Sequence[Node]]) -> dict[str, int]:
-    """How many other DAGs each one leads to. A set of DAGs is an integer with a bit for each."""
-    reached: dict[Node, int] = {}
-    next_bit = 1
-    for component in reversed(walks.components(neighbours)):
-        bits = 0
-        for node in component:
-            if isinstance(node, str):
-                bits, next_bit = bits | next_bit, next_bit << 1
-            for other in neighbours[node]:
-                bits |= reached.get(other, 0)
-        reached.update(dict.fromkeys(component, bits))
-    return {node: bits.bit_count() - 1 for node, bits in reached.items() if isinstance(node, str)}

@@ -52,8 +52,29 @@ def test_an_asset_knows_its_users():
     use = lineage.assets["orders"]
     assert (use.asset, use.producers, use.consumers, use.readers) == (ORDERS, {"b": ["write"]}, ["a"], {"c": ["read"]})
     assert lineage.upstream("a") == [Dependency("b", "a", "asset", ("write",), asset="orders")]
-    assert lineage.upstream("c") == [Dependency("b", "c", "asset", ("write",), ("read",), "orders")]
-    assert lineage.all_downstream("b") == ["a", "c"]
+    assert lineage.upstream("c") == []
+    assert lineage.all_downstream("b") == ["a"]
+
+
+def test_a_sensor_on_an_asset_waits_for_it():
+    lineage = Lineage(catalog(producer("a", ORDERS), dag("b", task("wait", kind="sensor", inlets=(ORDERS,)))))
+    assert lineage.upstream("b") == [Dependency("a", "b", "asset", ("write",), ("wait",), "orders")]
+
+
+def test_a_trigger_that_waits_holds_up_its_dag_and_what_that_starts_later():
+    steps = [task(id, links=(Link("triggers", id, awaited=id != "z"),)) for id in "xyz"]
+    dags = dag("main", "x>y", "y>z", *steps), dag("x"), dag("y"), dag("z"), linking("after", "waits", "main")
+    lineage = Lineage(catalog(*dags))
+    assert lineage.downstream("y") == [Dependency("y", "main", "awaited", (), ("y",))]
+    assert [sorted(lineage.all_downstream(key)) for key in "xyz"] == [
+        ["after", "main", "y", "z"],
+        ["after", "main", "z"],
+        [],
+    ]
+    assert [sorted(lineage.all_upstream(key)) for key in ("main", "x", "y")] == [["x", "y"], ["main"], ["main", "x"]]
+    assert lineage.upstream_counts == {key: len(lineage.all_upstream(key)) for key in lineage.dags}
+    assert lineage.downstream_counts == {key: len(lineage.all_downstream(key)) for key in lineage.dags}
+    assert (lineage.mutually_dependent, lineage.parts) == ([], [["main", "x", "y", "after", "z"]])
 
 
 def test_different_assets_of_one_name_get_different_labels():

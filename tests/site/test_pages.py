@@ -45,7 +45,7 @@ def test_a_task_has_its_details(site):
 
 
 def test_dependencies_reach_past_the_neighbours(site):
-    downstream = page(site, "ingest").between("Depended on by", "Run this")
+    downstream = page(site, "ingest").between("Depended on by", "Data No table")
     assert downstream.startswith("marts analytics")
     assert downstream.endswith("through orders, read by build Also held up if this is late: report (finance)")
     marts = page(site, "marts").between("Depended on by", "Tasks")

@@ -38,11 +38,15 @@ class Model {
 
   reach(start, near, far, steps = Infinity) {
     const [found, crossed] = [new Set(), new Set()];
+    const touching = (node) => this.touching[near].get(node) ?? [];
+    const isReading = (edge) => edge.look.includes("dg-reading");
     for (let front = [start]; front.length && steps > 0; steps--) {
-      const edges = front.flatMap((node) => this.touching[near].get(node) ?? []);
+      const edges = front.flatMap(touching).filter((edge) => !isReading(edge));
       const ends = addNew(crossed, edges).flatMap((edge) => edge[far]);
       front = addNew(found, ends);
     }
+    // Reading holds nothing up, so it leads no further.
+    addNew(found, touching(start).filter(isReading).flatMap((edge) => edge[far]));
     found.delete(start);
     return found;
   }

@@ -17,6 +17,8 @@ class Viewer {
 
     this.cameras = new Map();
     this.panel = new Panel(figure, () => (this.select(null), this.view.focus({ preventScroll: true })));
+    this.flow = flowView(this);
+    if (this.flow) this.views.splice(1, 0, this.flow);
     this.address = new Address(this);
     this.finder = Finder.of(this);
     this.toolbar = new Toolbar(this);
@@ -36,9 +38,15 @@ class Viewer {
 
   // A view gets its camera when it is first shown. The timeline scrolls instead.
   cameraOf(view) {
+    if (view === this.flow && !this.flowCards) {
+      view.append(flowSketch(this));
+      this.flowCards = all(view, ".dg-nodes > g");
+      this.light();
+    }
     if (!view.firstElementChild.matches("svg")) return undefined;
     return entry(this.cameras, view, () => {
-      const camera = new Camera(view, view === this.views[0] ? this.picture.cards : this.bars);
+      const others = view === this.flow ? this.flowCards : this.bars;
+      const camera = new Camera(view, view === this.views[0] ? this.picture.cards : others);
       useKeyboard(camera, (stop) => this.activate(stop));
       return camera;
     });
@@ -87,6 +95,7 @@ class Viewer {
 
   activate(stop) {
     const { cards, frames } = this.picture;
+    if (stop.matches(".dg-table, .dg-object")) return location.assign(stop.querySelector("a").href.baseVal);
     if ("node" in stop.dataset) return this.select(this.model.numbers.get(stop.dataset.node));
     const group = frames.includes(stop) ? this.model.groups[frames.indexOf(stop)] : cards.indexOf(stop);
     if (group < 0) return;
@@ -116,7 +125,13 @@ class Viewer {
     const { model, selected } = this;
     const card = this.picture.cards[selected];
     if (!card) return this.panel.show(null);
-    const count = (side) => html("span", { class: `dg-${side}` }, `${model[side](selected).size} ${side}`);
+    // Where some cards bring their own counts, as the DAGs on a map do, only those cards count.
+    const counted = (side) => this.picture.cards.filter((each) => side in each.dataset);
+    const size = (side) => {
+      const [near, only] = [[...model[side](selected)], new Set(counted(side))];
+      return card.dataset[side] ?? near.filter((node) => !only.size || only.has(this.picture.cards[node])).length;
+    };
+    const count = (side) => html("span", { class: `dg-${side}` }, `${size(side)} ${side}`);
     const sides = html("p", { class: "dg-sides" }, count("upstream"), count("downstream"));
     this.panel.show(card, this.runs.length ? [stateLine(card, this.run), sides] : [sides]);
   }
@@ -124,6 +139,7 @@ class Viewer {
   // What stands for a task in the view that is shown.
   elementOf(task) {
     if (this.view === this.views[0]) return this.picture.cards[this.model.shownAs(task, this.folded)];
+    if (this.view === this.flow) return this.flowCards.find((card) => card.dataset.node === this.model.ids[task]);
     if (this.camera) return this.bars[task];
     return all(this.view, ":not([hidden]) > svg > .dg-row").find((row) => row.dataset.node === this.model.ids[task]);
   }
@@ -168,7 +184,7 @@ class Viewer {
     const sankey = this.figure.querySelector(".dg-sankey");
     if (sankey) lightUp(sankey, this.bars, sides(Number));
     const matches = new Set(this.matches);
-    for (const row of all(this.figure, ".dg-row")) {
+    for (const row of [...all(this.figure, ".dg-row"), ...(this.flowCards ?? [])]) {
       const task = model.numbers.get(row.dataset.node);
       row.classList.toggle("dg-selected", task === selected);
       row.classList.toggle("dg-match", matches.has(task));

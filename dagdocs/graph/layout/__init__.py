@@ -6,7 +6,7 @@ from typing import NamedTuple
 from dagdocs.graph.layout import engine, spacing
 from dagdocs.graph.layout.balance import Balance
 from dagdocs.graph.layout.grid import TOP, Grid
-from dagdocs.graph.layout.wires import Wire
+from dagdocs.graph.layout.wires import SMALLEST_BUNDLE, Wire
 from dagdocs.graph.text_width import fit
 
 MARGIN = 16
@@ -29,6 +29,20 @@ def edge_label(text: str) -> tuple[str, int]:
 def steepness(down: bool) -> int:
     """How far a line may move across for each unit of extra room along."""
     return 14 if down else 6
+
+
+def measures(down: bool) -> dict[str, int]:
+    """For the script, whose layouts must look like these."""
+    return {
+        "margin": MARGIN,
+        "padding": PADDING,
+        "header": HEADER,
+        "gap": engine.GAP,
+        "layerGap": LAYER_GAP,
+        "maxTurn": MAX_TURN,
+        "steepness": steepness(down),
+        "smallestBundle": SMALLEST_BUNDLE,
+    }
 
 
 def _along_and_across(size: Size, down: bool) -> Size:

@@ -35,10 +35,11 @@ def _label(edge: Edge) -> str:
 
 
 def _look(edge: Edge) -> str:
-    if not (edge.state_only or edge.mapped or edge.uncertain or edge.change or edge.critical):
+    if not (edge.state_only or edge.mapped or edge.uncertain or edge.change or edge.critical or edge.reading):
         return ""
     looks = [
         edge.state_only and "order",
+        edge.reading and "reading",
         edge.mapped and "each",
         edge.uncertain and "uncertain",
         edge.change,

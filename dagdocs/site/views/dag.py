@@ -17,7 +17,8 @@ from dagdocs.site.page import Page, View
 from dagdocs.site.rendering import Renderer, fragment
 from dagdocs.site.survey import Card, Health, Survey
 from dagdocs.site.team_docs import Readme, TeamDocs
-from dagdocs.site.views import dependencies
+from dagdocs.site.views import data, dependencies
+from dagdocs.site.views.data import Coverage, DagData
 from dagdocs.site.views.dependencies import Side
 from dagdocs.site.views.tasks import References, Tasks, references
 
@@ -27,6 +28,7 @@ _SHORT_DOC = 500  # characters; longer docs go below the graph
 
 class DagView(View, frozen=True):
     template: ClassVar[str] = "dag.html"
+    most_data: ClassVar[int] = data.MOST_LISTED
 
     dag: Dag
     summary: str
@@ -36,6 +38,7 @@ class DagView(View, frozen=True):
     upstream: Side
     downstream: Side
     references: dict[str, References]
+    data: DagData
     readme: Readme | None
     readme_is_own: bool  # few DAGs share it, so the page shows its text and not a link
     owned_by_file: bool  # its owners are those of CODEOWNERS
@@ -59,6 +62,10 @@ class DagView(View, frozen=True):
     @property
     def tasks(self) -> Tasks:
         return Tasks(self.dag, self.references, tuple(causes.separate(self.findings)), self.runs)
+
+    @property
+    def coverage(self) -> Coverage:
+        return data.coverage(self.dag.tasks)
 
     @property
     def long_doc(self) -> bool:
@@ -113,6 +120,7 @@ def dag_view(dag: Dag, survey: Survey, docs: TeamDocs) -> DagView:
         dependencies.upstream(dag, survey),
         dependencies.downstream(dag, survey),
         references(dag, survey),
+        data.of_dag(dag, survey),
         *docs.beside(dag),
         dag.key in survey.owned_by_file,
     )

@@ -119,4 +119,4 @@ def _shared(
         others = [key for key in islice(keys, _MOST) if key != dag.key and key not in listed.get(label, ())]
         if others or label not in listed:
             shared.append(SharedAsset(label, survey.pick(others[:_MOST_USERS]), len(others) > _MOST_USERS))
-    return tuple(shared)
+    return tuple(sorted(shared, key=lambda asset: not asset.others))

@@ -1,17 +1,21 @@
-"""For each owner, tag, asset, operator, connection, pool and Variable: the DAGs that use it."""
+"""For each owner, tag, asset, operator, connection, pool, Variable and file: the DAGs that use it."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from typing import ClassVar
 
 from dagdocs.model import Dag, Record, Task
 from dagdocs.phrases import capital
+from dagdocs.readers import Reading
 from dagdocs.site import search
 from dagdocs.site.addresses import anchor
 from dagdocs.site.page import View
 from dagdocs.site.survey import Survey
+from dagdocs.sources.recording import opened
 
 _MOST_TASKS = 5  # named for one DAG
+_NO_HELPER = re.compile(r"^\.\./|^/|site-packages/|__init__\.py$")
 
 
 class Use(Record, frozen=True):
@@ -52,14 +56,35 @@ _INDEXES: dict[str, tuple[Callable[[Dag], Iterable[str]], Callable[[Task], Itera
 }
 
 
-def index_views(survey: Survey) -> list[IndexView]:
+def index_views(survey: Survey, reading: Reading) -> list[IndexView]:
     titles = {"operators": f"{survey.nouns.operator}s"}
     views = [
         IndexView(name, capital(titles.get(name, name)), _entries(survey, *finders))
         for name, finders in _INDEXES.items()
     ]
     views.insert(2, IndexView("assets", "Assets", tuple(_assets(survey))))
-    return views
+    return [*views, IndexView("files", "Files", _files(survey, reading))]
+
+
+def _files(survey: Survey, reading: Reading) -> tuple[Entry, ...]:
+    """The helpers, SQL files and scripts. A DAG's own file is one only if others use it."""
+
+    def imported(dag: Dag) -> Iterator[str]:
+        for file in opened(reading.answers.get(dag.file, {}), "read"):
+            if file.endswith(".py") and not _NO_HELPER.search(file) and file not in reading.excluded.files:
+                yield file
+
+    def of_task(task: Task) -> set[str]:
+        places = [task.place, *(work.place for work in task.runs), *(data.place for data in task.reads + task.writes)]
+        templates = (each.template for each in task.arguments if each.template)
+        return {*task.files, *templates, *(place.file for place in places if place)}
+
+    def others(entry: Entry) -> Entry:
+        uses = tuple(use for use in entry.uses if survey.lineage.dags[use.key].file != entry.name)
+        return Entry(entry.name, len(uses), uses)
+
+    entries = map(others, _entries(survey, imported, of_task))
+    return tuple(entry for entry in entries if entry.uses)
 
 
 def _entries(

@@ -61,7 +61,7 @@ class StartView(View, frozen=True):
 
 
 def start_view(survey: Survey, docs: TeamDocs, indexes: dict[str, int]) -> StartView:
-    """`indexes` are the sizes of the index pages."""
+    """`indexes` are the sizes of the index pages, the Data page and the map."""
     dags = [dag for dag in survey.dags if not dag.stand_in]
     counts = survey.downstream_counts
 
@@ -72,7 +72,6 @@ def start_view(survey: Survey, docs: TeamDocs, indexes: dict[str, int]) -> Start
     figures = {
         "dags": len(dags),
         "tasks": sum(len(dag.tasks) for dag in dags),
-        "connected": sum(map(len, survey.lineage.parts)),
         "errors": sum(bool(survey.health(dag).errors) for dag in survey.dags),
     }
     return StartView(

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
 from markupsafe import Markup
@@ -10,10 +10,11 @@ from markupsafe import Markup
 from dagdocs import graph
 from dagdocs.frameworks import FRAMEWORKS
 from dagdocs.lineage.walks import post_order
-from dagdocs.model import Asset, Dag, Finding, Record, Run, Task
+from dagdocs.model import Asset, Dag, Finding, Gap, Record, Run, Task
 from dagdocs.site.addresses import anchor
 from dagdocs.site.rendering import Renderer, fragment
 from dagdocs.site.survey import Survey
+from dagdocs.site.views.data import gaps_of
 
 
 class References(Record, frozen=True):
@@ -33,6 +34,7 @@ class Row(NamedTuple):
     after: list[tuple[str, str]]  # the id, shortened within a group, and address of each task that it follows
     references: References | None
     findings: list[Finding]
+    gaps: tuple[Gap, ...]
 
 
 class Tasks:
@@ -67,6 +69,19 @@ class Tasks:
         """A column that no task fills is left out, as frameworks differ in what they know."""
         return any(getattr(task, field) is not None for task in self.dag.tasks)
 
+    @property
+    def has_data(self) -> bool:
+        return any(task.reads or task.writes for task in self.dag.tasks)
+
+    @staticmethod
+    @cache
+    def docs_url(operator_path: str | None) -> str | None:
+        if not operator_path or not operator_path.startswith("airflow."):
+            return None
+        from dagdocs.frameworks.airflow.table.installation import docs_url
+
+        return docs_url(operator_path)
+
     @cached_property
     def ids(self) -> set[str]:
         return {task.id for task in self.dag.tasks}
@@ -86,7 +101,7 @@ class Tasks:
             prefix = f"{task.group}." if task.group and id.startswith(f"{task.group}.") else ""
             before = [(other.removeprefix(prefix), address) for other, address in after[id].items()]
             names = prefix, id.removeprefix(prefix), anchor("task", id), addresses[id]
-            rows.append(Row(task, *names, before, self._references.get(id), findings[id]))
+            rows.append(Row(task, *names, before, self._references.get(id), findings[id], gaps_of(task)))
         return rows
 
 

@@ -1,5 +1,6 @@
 import pendulum
 from airflow.sdk import Variable, dag, task
+from common import warehouse
 from common.defaults import default_args
 
 
@@ -19,7 +20,7 @@ def finance_exchange_rates():
 
     @task(pool="warehouse")
     def store_rates(rates: dict[str, float]) -> None:
-        print(f"Storing {len(rates)} rates")
+        warehouse.insert("finance.exchange_rates", list(rates.items()))
 
     store_rates(fetch_rates())
 

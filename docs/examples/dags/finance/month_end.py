@@ -9,12 +9,11 @@ from airflow.providers.common.sql.operators.sql import SQLExecuteQueryOperator
 from airflow.providers.standard.operators.bash import BashOperator
 from airflow.providers.standard.sensors.external_task import ExternalTaskSensor
 from airflow.sdk import DAG
-from common.assets import REVENUE
 from common.defaults import default_args
 
 
-def call(procedure: str, **kwargs) -> SQLExecuteQueryOperator:
-    return SQLExecuteQueryOperator(task_id=procedure, conn_id="warehouse", sql=f"CALL {procedure}()", **kwargs)
+def call(procedure: str) -> SQLExecuteQueryOperator:
+    return SQLExecuteQueryOperator(task_id=procedure, conn_id="warehouse", sql=f"CALL {procedure}()")
 
 
 with DAG(
@@ -33,7 +32,8 @@ with DAG(
         mode="reschedule",
     )
     lock, unlock = call("lock_period"), call("unlock_period")
-    entries = [call("accrue_returns"), call("defer_gift_cards"), call("settle_vat", inlets=[REVENUE])]
+    vat = SQLExecuteQueryOperator(task_id="settle_vat", conn_id="warehouse", sql="sql/settle_vat.sql")
+    entries = [call("accrue_returns"), call("defer_gift_cards"), vat]
     post = BashOperator(task_id="post_to_ledger", bash_command="ledger post --host {{ conn.ledger.host }}")
 
     last_day >> lock >> entries >> post >> unlock.as_teardown(setups=lock)

@@ -11,7 +11,7 @@ from airflow.providers.common.sql.operators.sql import SQLExecuteQueryOperator
 from airflow.providers.smtp.operators.smtp import EmailOperator
 from airflow.providers.standard.sensors.external_task import ExternalTaskSensor
 from airflow.sdk import DAG, Param, TaskGroup
-from common.assets import ORDERS, REVENUE
+from common.assets import REVENUE
 from common.defaults import default_args
 
 MARKETS = ["nl", "de", "uk"]
@@ -38,10 +38,10 @@ with DAG(
     with TaskGroup("markets") as markets:
         for market in MARKETS:
             SQLExecuteQueryOperator(
-                task_id=market, conn_id="warehouse", sql=f"CALL revenue('{market}')", inlets=[ORDERS], pool="warehouse"
+                task_id=market, conn_id="warehouse", sql="sql/revenue.sql", params={"market": market}, pool="warehouse"
             )
     total = SQLExecuteQueryOperator(
-        task_id="consolidate", conn_id="warehouse", sql="CALL consolidate_revenue()", outlets=[REVENUE]
+        task_id="consolidate", conn_id="warehouse", sql="sql/consolidate.sql", outlets=[REVENUE]
     )
     report = EmailOperator(
         task_id="send_report",

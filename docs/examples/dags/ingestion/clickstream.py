@@ -9,6 +9,7 @@ from pathlib import Path
 
 from airflow.providers.standard.sensors.filesystem import FileSensor
 from airflow.sdk import dag, task
+from common import warehouse
 from common.assets import SESSIONS
 from common.defaults import START, default_args
 
@@ -33,16 +34,19 @@ def ingest_clickstream():
     @task(max_active_tis_per_dag=4)
     def load_file(path: str) -> int:
         """Loads one file and returns its number of events."""
-        return len(Path(path).read_text().splitlines())
+        events = [(line,) for line in Path(path).read_text().splitlines()]
+        warehouse.insert("raw_web.page_views", events)
+        return len(events)
 
     @task
     def drop_crawlers(counts: list[int]) -> int:
+        warehouse.rebuild("staging.page_views", "SELECT * FROM raw_web.page_views WHERE NOT is_crawler")
         return sum(counts)
 
     @task(outlets=[SESSIONS], pool="warehouse")
     def build_sessions(events: int) -> None:
         """A session ends after **30 minutes** without an event."""
-        print(f"Building sessions from {events} events")
+        warehouse.rebuild("analytics.fact_sessions", "SELECT DISTINCT visitor, session FROM staging.page_views")
 
     files = list_files()
     arrived >> files

@@ -5,7 +5,8 @@ It needs fresh customers, and with them either new orders or a new recommender.
 """
 
 from airflow.sdk import Variable, dag, task, task_group
-from common.assets import CUSTOMERS, ORDERS, RECOMMENDER, SESSIONS
+from common import warehouse
+from common.assets import CUSTOMERS, ORDERS, RECOMMENDER
 from common.defaults import START, default_args
 
 
@@ -18,9 +19,11 @@ from common.defaults import START, default_args
     tags=["marketing", "personal-data"],
 )
 def marketing_audiences():
-    @task(inlets=[CUSTOMERS, SESSIONS], pool="warehouse")
+    @task(pool="warehouse")
     def build_segments() -> list[str]:
         """Lapsed readers, series followers and abandoned baskets."""
+        query = "SELECT customer_id, segment FROM analytics.dim_customers JOIN analytics.fact_sessions USING (visitor)"
+        warehouse.rebuild("marketing.segments", query)
         return ["lapsed", "series", "basket"]
 
     @task

@@ -7,7 +7,8 @@ It runs every Sunday night, and also whenever the orders table is rebuilt.
 from airflow.providers.standard.operators.empty import EmptyOperator
 from airflow.providers.standard.operators.trigger_dagrun import TriggerDagRunOperator
 from airflow.sdk import AssetOrTimeSchedule, CronTriggerTimetable, Label, Param, dag, setup, task, teardown
-from common.assets import ORDERS, SESSIONS
+from common import warehouse
+from common.assets import ORDERS
 from common.defaults import START, default_args
 
 
@@ -29,15 +30,17 @@ def recommender_training():
     def stop_cluster(cluster: str) -> None:
         print(f"Stopping {cluster}")
 
-    @task(inlets=[ORDERS, SESSIONS])
+    @task
     def build_features(cluster: str) -> str:
         """Ninety days of purchases and views, without the last week, which is kept for scoring."""
+        query = "SELECT visitor, isbn FROM analytics.fact_orders JOIN analytics.fact_sessions USING (visitor)"
+        warehouse.rebuild("ml.features", query)
         return f"{cluster}/features"
 
     @task(pool="gpu")
     def train(features: str, factors: int) -> float:
         print(f"Training {factors} factors on {features}")
-        return 0.0
+        return float(len(warehouse.select("SELECT * FROM ml.features")))
 
     @task.branch
     def compare(scores: list[float], params: dict | None = None) -> str:

@@ -9,6 +9,15 @@ from airflow.sdk import DAG, chain
 from common.assets import CUSTOMERS, raw
 from common.defaults import START, default_args
 
+STEPS = {
+    "match_identities": """
+        INSERT INTO analytics.dim_customers SELECT * FROM raw_crm.contacts JOIN raw_shop.orders USING (email)
+    """,
+    "track_addresses": "INSERT INTO analytics.address_history SELECT customer_id, address FROM analytics.dim_customers",
+    "track_consent": "INSERT INTO analytics.consent_history SELECT * FROM raw_crm.consents",
+    "erase_forgotten": "CALL erase_forgotten()",
+}
+
 with DAG(
     "warehouse_customers",
     description="Merge shop accounts and CRM contacts",
@@ -18,10 +27,7 @@ with DAG(
     default_args={**default_args("warehouse"), "conn_id": "warehouse", "pool": "warehouse"},
     tags=["warehouse", "personal-data"],
 ):
-    steps = {
-        name: SQLExecuteQueryOperator(task_id=name, sql=f"CALL {name}()")
-        for name in ["match_identities", "track_addresses", "track_consent", "erase_forgotten"]
-    }
+    steps = {name: SQLExecuteQueryOperator(task_id=name, sql=sql) for name, sql in STEPS.items()}
     check = SQLColumnCheckOperator(
         task_id="check_keys",
         table="analytics.dim_customers",

@@ -7,8 +7,8 @@ from common.defaults import START, default_args
 STAGED = {"shop": ["orders", "order_lines", "books"], "payments": ["charges", "refunds"]}
 
 
-def call(procedure: str, **kwargs) -> SQLExecuteQueryOperator:
-    return SQLExecuteQueryOperator(task_id=procedure, sql=f"CALL {procedure}()", **kwargs)
+def step(name: str, **kwargs) -> SQLExecuteQueryOperator:
+    return SQLExecuteQueryOperator(task_id=name, sql=f"sql/{name}.sql", **kwargs)
 
 
 with DAG(
@@ -24,14 +24,14 @@ with DAG(
     with TaskGroup("staging", tooltip="Type and deduplicate the raw tables"):
         staged = {
             table: SQLExecuteQueryOperator(
-                task_id=table, sql="sql/stage.sql", params={"source": source, "table": table}, inlets=[raw(source)]
+                task_id=table, sql="sql/stage.sql", params={"source": source, "table": table}
             )
             for source, tables in STAGED.items()
             for table in tables
         }
 
     with TaskGroup("marts", tooltip="Join the staged tables") as marts:
-        lines, payments, orders = call("price_lines"), call("net_payments"), call("join_orders")
+        lines, payments, orders = step("price_lines"), step("net_payments"), step("join_orders")
         [staged["order_lines"], staged["books"]] >> lines
         [staged["charges"], staged["refunds"]] >> payments
         [staged["orders"], lines, payments] >> orders
@@ -46,5 +46,5 @@ with DAG(
     done = EmptyOperator(task_id="done", trigger_rule="none_failed_min_one_success")
 
     marts >> audit
-    audit >> Label("totals agree") >> call("publish", outlets=[ORDERS]) >> done
-    audit >> Label("totals differ") >> call("quarantine") >> done
+    audit >> Label("totals agree") >> step("publish", outlets=[ORDERS]) >> done
+    audit >> Label("totals differ") >> step("quarantine") >> done

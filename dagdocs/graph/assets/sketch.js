@@ -1,0 +1,77 @@
+// Pictures of data that are drawn when they are asked for, since a site may have thousands of them.
+// ICONS and MEASURES are put here by rendering.py.
+
+const LONGEST_LABEL = 46; // characters
+
+// A node has a `label`, and may have a `caption`, `kind`, `href` and task `id`. An edge is a pair of positions.
+function sketch(nodes, edges, title) {
+  const pen = html("canvas").getContext("2d");
+  const widthOf = (text, size) => Object.assign(pen, { font: `${size}px Helvetica, Arial, sans-serif` }).measureText(text).width;
+  const sizes = nodes.map(({ label, caption = "", kind }) => ({
+    width: 2 * Math.ceil(Math.max(widthOf(shortened(label), 13), widthOf(shortened(caption), 10.5)) / 2) + (kind ? 42 : 22),
+    height: caption ? 42 : 30,
+  }));
+  const model = new Model({ down: false, homes: nodes.map(() => TOP), folded: [], edges, measures: MEASURES }, nodes);
+  const layout = new Layout(model.visible(nodes.keys(), new Set()), (node) => sizes[node], model);
+  const { width, height } = layout;
+  const plain = { fill: "currentColor", "font-family": "Helvetica,Arial,sans-serif", "font-size": 13 };
+  return svg(
+    "svg",
+    { class: "dg dg-sketch", role: "group", "aria-label": title, viewBox: `0 0 ${width} ${height}`, width, ...plain },
+    svg("g", { class: "dg-edges", fill: "none", stroke: "#7f8b9e" }, ...layout.lines.map(drawLine)),
+    svg("g", { class: "dg-nodes" }, ...nodes.map((node, position) => drawCard(node, layout.boxes.get(position)))),
+  );
+}
+
+// The end of a table's or an object's name says the most.
+const shortened = (text) => (text.length > LONGEST_LABEL ? `${text.slice(0, 12)}…${text.slice(13 - LONGEST_LABEL)}` : text);
+
+function drawCard({ label, caption, kind, href, id, selected }, { x, y, width, height }) {
+  const indent = kind ? 30 : 11;
+  const icon = { class: "dg-icon", transform: `translate(16 ${height / 2})`, fill: "none", stroke: "currentColor" };
+  const name = svg("text", { x: indent, y: caption ? 18 : 19 }, shortened(label));
+  const link = href && svg("a", {}, name);
+  link?.setAttributeNS("http://www.w3.org/1999/xlink", "xlink:href", href); // as in graph.svg
+  const card = svg(
+    "g",
+    { transform: `translate(${x} ${y})` },
+    svg("title", {}, [label, caption].filter(Boolean).join("\n")),
+    svg("rect", { width, height, rx: 7, fill: "none", stroke: "#7f8b9e" }),
+    kind ? svg("path", { ...icon, d: ICONS[kind] }) : "",
+    link || name,
+    caption ? svg("text", { class: "dg-small", x: indent, y: 33, "font-size": 10.5 }, shortened(caption)) : "",
+  );
+  if (kind) card.classList.add(`dg-${kind}`);
+  if (selected) card.classList.add("dg-selected");
+  if (id !== undefined) card.dataset.node = id;
+  return card;
+}
+
+// The links by which the page's details of a task name what it reads and writes
+const dataLinks = (details) => all(details.content ?? details, "a[data-reads], a[data-writes]");
+
+// An empty view for a graph's data, if any of its tasks has some.
+function flowView({ panel }) {
+  const hasData = [...panel.details.values()].some((details) => dataLinks(details).length);
+  return hasData ? html("div", { class: "dg-view", "data-view": "Data" }) : null;
+}
+
+// The tasks that touch data, between what they read and what they write.
+function flowSketch({ panel, figure }) {
+  const [nodes, edges, positions] = [[], [], new Map()];
+  for (const [id, details] of panel.details) {
+    const links = dataLinks(details);
+    if (!links.length) continue;
+    const task = nodes.push({ id, label: id }) - 1;
+    const written = new Set(links.filter((link) => link.dataset.writes).map((link) => link.href));
+    for (const { dataset, href, textContent } of links) {
+      if (dataset.reads && written.has(href)) continue; // a loop would only hide the flow
+      const node = { label: textContent, kind: dataset.reads ?? dataset.writes, href };
+      const data = entry(positions, href, () => nodes.push(node) - 1);
+      edges.push(dataset.reads ? [data, task] : [task, data]);
+    }
+  }
+  return sketch(nodes, edges, `The data of ${figure.dataset.title}`);
+}
+
+window.dagdocsSketch = sketch; // for the site's own script

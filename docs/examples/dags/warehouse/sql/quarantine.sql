@@ -1,0 +1,2 @@
+CREATE OR REPLACE TABLE quarantine.fact_orders AS
+SELECT * FROM marts.orders;
