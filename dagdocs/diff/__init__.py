@@ -1,9 +1,11 @@
 """What changed between two catalogs, and whom it affects."""
 
+from collections import defaultdict
 from collections.abc import Callable
 
 from msgspec.structs import replace
 
+from dagdocs.diff import data
 from dagdocs.diff.changes import Accounts, Affected, DagChange, Diff, Difference, EdgeChange, Edit, Risk, TaskChange
 from dagdocs.diff.dags import compare_dags
 from dagdocs.diff.findings import compare_findings
@@ -33,16 +35,22 @@ def compare(base: Catalog, head: Catalog, sources: Sources | None = None, accoun
     changes = compare_dags(base, head, unread)
     changes, edits, unexplained = account(base, head, changes) if account else Accounts(changes)
     new, fixed = compare_findings(base, head, changes, unread)
-    notes = (_NO_DIGESTS,) if base.dags and _has_digests(head) and not _has_digests(base) else ()
+    notes: tuple[str, ...] = (_NO_DIGESTS,) if base.dags and _has_digests(head) and not _has_digests(base) else ()
+    if data.lacks_data(base, head):
+        notes += (data.NOT_IN_THE_BASE,)
     diff = Diff(new_findings=new, fixed_findings=fixed, edits=edits, unexplained=unexplained, notes=notes)
     if not changes:
         return diff
 
     sides = Sides(base, head, changes)
-    found = risks(sides)
-    risky = {risk.dag for risk in found}
-    changes.sort(key=lambda c: (c.dag.key not in risky, _ORDER.index(c.change), c.dag.key))
-    return replace(diff, dags=tuple(changes), risks=found, downstream=downstream(sides))
+    tables = data.data_changes(sides)
+    found = risks(sides, tables)
+    caused = defaultdict(list)
+    for risk in found:
+        caused[risk.dag].append(risk)
+    changes = [replace(change, risks=tuple(caused[change.dag.key])) for change in changes]
+    changes.sort(key=lambda c: (not c.risks, _ORDER.index(c.change), c.dag.key))
+    return replace(diff, dags=tuple(changes), risks=found, downstream=downstream(sides), data=tables)
 
 
 def _has_digests(catalog: Catalog) -> bool:

@@ -16,6 +16,7 @@ from dagdocs.phrases import listing, plural
 from dagdocs.readers import Reading
 from dagdocs.readers.exclusion import exclude, without
 from dagdocs.redaction import Masker
+from dagdocs.redaction.data import DataNames
 from dagdocs.settings import Settings
 from dagdocs.settings.config_file import with_former_exclusions
 from dagdocs.settings.loading import exported_variables
@@ -76,6 +77,8 @@ def _read_base(base: str, settings: Settings, checkout: WorkTree, scan: Scan) ->
     if file and (file.suffix.lower() == ".json" or not GitRepository(settings.root).commit(base)):
         # An earlier release may have published what is masked now, and that is no change.
         catalog = Masker(checkout, settings).record(manifest.load(file))
+        if not settings.show_data:
+            catalog = replace(catalog, dags=tuple(map(DataNames(settings).published, catalog.dags)))
         catalog, excluded = exclude(catalog, settings)
         return Base(catalog, f"the manifest `{file.name}`", excluded.ids)
 

@@ -3,10 +3,21 @@
 from typing import Literal, NamedTuple
 
 from dagdocs.frameworks import Nouns, nouns
-from dagdocs.model import Change, Dag, Edge, Finding, Record, Task
+from dagdocs.model import Change, Dag, DataKind, Edge, Finding, Record, Task
 
 Aspect = Literal["setting", "argument", "parameter", "code", "template"]
-RiskKind = Literal["fails-to-load", "broken-link", "sensor-schedule", "asset-without-producer", "history", "catchup"]
+RiskKind = Literal[
+    "fails-to-load",
+    "broken-link",
+    "sensor-schedule",
+    "asset-without-producer",
+    "data-without-writer",
+    "history",
+    "catchup",
+    "lost-catchup",
+    "logical-date",
+    "lost-alerts",
+]
 
 
 class Difference(Record, frozen=True):
@@ -37,6 +48,14 @@ class EdgeChange(Record, frozen=True):
     differences: tuple[Difference, ...] = ()
 
 
+class Risk(Record, frozen=True):
+    """A change that can stop or flood a pipeline, or let it fail unnoticed."""
+
+    kind: RiskKind
+    dag: str  # the key of the DAG whose change causes it
+    message: str
+
+
 class DagChange(Record, frozen=True):
     """A DAG that differs. A likely rename is a removed DAG and an added one, as it is to the scheduler."""
 
@@ -50,6 +69,8 @@ class DagChange(Record, frozen=True):
     unseen: tuple[str, ...] = ()  # tasks and edges that are missing, without proof that they are gone
     unread: bool = False  # the new reading does not show the DAG, and cannot prove that it is gone
     caveat: str | None = None  # a sentence on what a partial or failed reading leaves open
+    successor: str | None = None  # the key of the DAG that `renamed_to` names
+    risks: tuple[Risk, ...] = ()  # those that it causes
 
 
 class Edit(Record, frozen=True):
@@ -71,12 +92,25 @@ class Accounts(NamedTuple):
     unexplained: tuple[Edit, ...] = ()
 
 
-class Risk(Record, frozen=True):
-    """A change that can stop or flood a pipeline."""
+class DataShift(Record, frozen=True):
+    """A DAG starts or stops writing, or reading, a table or object."""
 
-    kind: RiskKind
-    dag: str  # the key of the DAG whose change causes it
-    message: str
+    dag: str
+    key: str
+    change: Change
+    writes: bool
+    tasks: tuple[str, ...]
+    certain: bool  # else a gap or a doubt may hide the same use on the other side
+
+
+class DataChange(Record, frozen=True):
+    """A table or object whose users differ."""
+
+    kind: DataKind
+    name: str
+    shifts: tuple[DataShift, ...]
+    readers: dict[str, str]  # if its writers differ: the ids of the DAGs that read it now, by key
+    lost_last_writer: bool
 
 
 class Affected(Record, frozen=True):
@@ -84,6 +118,7 @@ class Affected(Record, frozen=True):
 
     dag: Dag
     through: tuple[str, ...]  # the ids of the changed or affected DAGs that it depends on directly
+    reads: tuple[str, ...] = ()  # the tables and objects of theirs that it reads
 
 
 class Diff(Record, frozen=True):
@@ -94,6 +129,7 @@ class Diff(Record, frozen=True):
     new_findings: tuple[Finding, ...] = ()
     fixed_findings: tuple[Finding, ...] = ()
     downstream: tuple[Affected, ...] = ()
+    data: tuple[DataChange, ...] = ()
     edits: tuple[Edit, ...] = ()  # the causes of the changes
     unexplained: tuple[Edit, ...] = ()  # those whose effect on these DAGs could be neither shown nor ruled out
     base: str = ""  # what the base is, in words

@@ -5,7 +5,7 @@ from textwrap import indent
 from typing import TypeVar
 
 from dagdocs import causes, graph
-from dagdocs.diff import Affected, DagChange, Diff, Edit, picture, wording
+from dagdocs.diff import Affected, DagChange, Diff, Edit, data, picture, wording
 from dagdocs.diff.markdown import MARKER, code, html_code, prose
 from dagdocs.diff.wording import SYMBOLS
 from dagdocs.frameworks import nouns
@@ -40,6 +40,12 @@ def comment(diff: Diff, links: Links | None = None, files: FileLinks | None = No
         _edits("Edits", diff.edits, diff, links, files),
         _edits(f"Unexplained edits\n\n{wording.UNEXPLAINED}", diff.unexplained, diff, None, files),
         _table(many, f"| {one} | Change | Owners |\n|---|---|---|\n", diff.dags, lambda dag: _dag_row(dag, links)),
+        _table(
+            "Data",
+            "",
+            diff.data,
+            lambda each: f"- {code(each.name)}: {prose(data.happening(each) + data.readers(each))}",
+        ),
         _table(
             "Affected downstream",
             f"| {affected} | Owners | Depends on |\n|---|---|---|\n",
@@ -130,7 +136,7 @@ def _dag_row(change: DagChange, links: Links | None) -> str:
 
 def _downstream_row(affected: Affected, links: Links | None) -> str:
     dag = affected.dag
-    owners, through = listing(dag.owners, show=code), listing(affected.through, show=code)
+    owners, through = listing(dag.owners, show=code), prose(data.dependence(affected))
     return f"| {_linked(dag.id, dag.key, links)} | {owners} | {through} |"
 
 

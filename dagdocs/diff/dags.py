@@ -29,7 +29,9 @@ def compare_dags(base: Catalog, head: Catalog, unread: UnreadFiles) -> list[DagC
     old_of, new_of = {new.key: old for old, new in renames}, {old.key: new for old, new in renames}
     for dag in gone:
         renamed = new_of.get(dag.key)
-        changes.append(DagChange("removed", dag, renamed_to=renamed.id) if renamed else _removed(dag))
+        changes.append(
+            DagChange("removed", dag, renamed_to=renamed.id, successor=renamed.key) if renamed else _removed(dag)
+        )
     return changes + [
         _renamed(old_of[dag.key], dag) if dag.key in old_of else _added(dag, unread) for dag in pairing.new
     ]

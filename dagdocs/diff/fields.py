@@ -13,6 +13,7 @@ from dagdocs.model import CODE, Argument, Asset, Change, Dag, Edge, Link, Schedu
 
 DESCRIPTIVE = frozenset({"title", "name", "description", "doc", "tags", "owners", "owner", "group docs"})
 YES = "yes"  # a flag that is on, as a `Difference` gives it
+LOGICAL_DATE, LAG = "logical date", "timetable's interval"
 
 _LAYOUT = re.compile(r"""[\s'"(),\\]""")
 _Show = Callable[[Any], str]
@@ -49,7 +50,22 @@ def task_differences(before: Task, after: Task) -> list[Difference]:
     is_cosmos = (after.operator_path or "").startswith("cosmos.")
     if before.operator_path is None and is_cosmos:  # a manifest of dagdocs 0.1 has no path, and none of its assets
         said.add("outlets")
-    return [each for each in _settings(before, after, _TASK_SETTINGS) if each.name not in said] + found
+    return [each for each in _settings(before, after, _TASK_SETTINGS) if each.name not in said] + (
+        found or _data(before, after)
+    )
+
+
+def shows_data(task: Task) -> bool:
+    """Whether its data was looked for, and may be named."""
+    return task.gaps is not None and all(gap.kind != "hidden" for gap in task.gaps)
+
+
+def _data(before: Task, after: Task) -> list[Difference]:
+    """With a saved manifest as the base, other tables may be the only trace of an edit."""
+    if before.digests is not None or not (shows_data(before) and shows_data(after)):
+        return []
+    shown = dict.fromkeys(("reads", "writes"), lambda listed: _names(data.name for data in listed))
+    return list(_settings(before, after, shown))
 
 
 def edge_differences(before: Edge, after: Edge) -> list[Difference]:
@@ -103,7 +119,7 @@ def _logical_date(before: Schedule, after: Schedule) -> Iterator[Difference]:
             "start of the last interval" if each.data_interval else "start of the run" for each in (before, after)
         )
         if old != new:
-            yield Difference("setting", "logical date", "changed", old, new)
+            yield Difference("setting", LOGICAL_DATE, "changed", old, new)
 
 
 def _lag(before: Dag, after: Dag) -> Iterator[Difference]:
@@ -111,7 +127,7 @@ def _lag(before: Dag, after: Dag) -> Iterator[Difference]:
     may_be_lacking = old == 0 and before.digests is None  # a saved manifest may be older than the field
     if old != new and not may_be_lacking:
         was, now = ("unknown" if lag is None else _signed_duration(lag) for lag in (old, new))
-        yield Difference("setting", "timetable's interval", "changed", was, now)
+        yield Difference("setting", LAG, "changed", was, now)
 
 
 def _group_docs(before: Dag, after: Dag) -> Iterator[Difference]:

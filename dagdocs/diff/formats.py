@@ -7,11 +7,11 @@ from typing import Any
 import msgspec
 
 from dagdocs import causes
-from dagdocs.diff import wording
-from dagdocs.diff.changes import DagChange, Diff, Edit
+from dagdocs.diff import data, wording
+from dagdocs.diff.changes import DagChange, DataChange, Diff, Edit
 from dagdocs.diff.wording import SYMBOLS
 from dagdocs.model import Finding
-from dagdocs.phrases import capital, listing, one_line
+from dagdocs.phrases import capital, one_line
 
 _WIDTH = 110
 
@@ -26,7 +26,11 @@ def as_json(diff: Diff) -> str:
         "edits": [_edit_json(edit) for edit in diff.edits],
         "unexplained": [_edit_json(edit) for edit in diff.unexplained],
         "findings": {"new": diff.new_findings, "fixed": diff.fixed_findings},
-        "downstream": [{"id": a.dag.id, "owners": a.dag.owners, "through": a.through} for a in diff.downstream],
+        "data": [_data_json(each) for each in diff.data],
+        "downstream": [
+            {"id": a.dag.id, "owners": a.dag.owners, "through": a.through} | _present(reads=a.reads)
+            for a in diff.downstream
+        ],
         "notes": diff.notes,
     }
     return msgspec.json.format(msgspec.json.encode(document)).decode()
@@ -56,6 +60,10 @@ def _edit_json(edit: Edit) -> dict[str, Any]:
     return named | _present(names=edit.names, line=edit.line)
 
 
+def _data_json(change: DataChange) -> dict[str, Any]:
+    return msgspec.structs.asdict(change) | {"readers": [*change.readers.values()]}
+
+
 def _present(**fields: object) -> dict[str, object]:
     return {name: value for name, value in fields.items() if value}
 
@@ -66,10 +74,11 @@ def as_text(diff: Diff) -> str:
         "Edits": [line for edit in diff.edits for line in _edit_lines(edit, diff)],
         "Unexplained edits": [line for edit in diff.unexplained for line in _edit_lines(edit, diff)],
         capital(diff.nouns.many): [line for alike in wording.alike(diff) for line in _dag_lines(alike)],
+        "Data": [f"{each.name}: {data.happening(each)}{data.readers(each)}" for each in diff.data],
         "New findings": [_finding(finding) for finding in diff.new_findings],
         "Fixed findings": [_finding(finding) for finding in diff.fixed_findings],
         "Downstream": [
-            f"{each.dag.id} ({', '.join(each.dag.owners) or 'no owner'}), through {listing(each.through)}"
+            f"{each.dag.id} ({', '.join(each.dag.owners) or 'no owner'}), through {data.dependence(each)}"
             for each in diff.downstream
         ],
     }

@@ -2,10 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
-from dagdocs.diff.changes import Affected, DagChange
+from dagdocs.diff.changes import Affected, DagChange, Difference
 from dagdocs.diff.fields import DESCRIPTIVE
-from dagdocs.lineage import Lineage
+from dagdocs.lineage import DataUse, Lineage, walks
 from dagdocs.model import Catalog, Dag
 
 
@@ -28,34 +29,94 @@ class Sides:
     def after(self, dag: Dag) -> Dag | None:
         return self._after.get((dag.framework, dag.id))
 
+    def former(self, change: DagChange) -> Dag | None:
+        """The old version of a DAG that is still there, also if it had another id."""
+        if change.renamed_from:
+            return self._before.get((change.dag.framework, change.renamed_from))
+        return self.before(change.dag) if change.change == "changed" else None
+
+
+class _Step(NamedTuple):
+    """A DAG that a change reaches."""
+
+    dag: Dag
+    tasks: frozenset[str] | None = None  # where it enters, if not everywhere
+    # A change spreads from a flow to its callers or to its subflows, but never turns from one to the other.
+    to_callers: bool = False
+    to_subflows: bool = True
+    reads: str | None = None  # the table or object by which it came
+
+    @property
+    def identity(self) -> tuple[object, ...]:
+        return self.dag.key, self.tasks, self.to_callers, self.to_subflows
+
 
 def downstream(sides: Sides) -> tuple[Affected, ...]:
-    """Every DAG that depends, or depended, on one whose behaviour changes; nearest first."""
-    queue = [change.dag for change in sides.changes if _alters_behaviour(change)]
-    seen = {dag.key for dag in queue}
+    """Every DAG that depends, or depended, on one whose behaviour changes, or reads its data; nearest first."""
+    changes = filter(_alters_behaviour, sides.changes)
+    queue = [_Step(change.dag, _altered_tasks(change), to_callers=True) for change in changes]
+    seen = {step.identity for step in queue}
     through: dict[str, set[str]] = defaultdict(set)
-    for dag in queue:
-        for dependent in _dependents(dag, sides):
-            if sides.before(dependent):
-                through[dependent.key].add(dag.id)
-            if dependent.key not in seen:
-                seen.add(dependent.key)
-                queue.append(dependent)
-    return tuple(Affected(sides.head.dags[key], tuple(sorted(ids))) for key, ids in through.items())
+    reads: dict[str, set[str | None]] = defaultdict(set)
+    for source in queue:
+        for step in _steps_from(source, sides):
+            key = step.dag.key
+            if sides.before(step.dag):
+                through[key].add(source.dag.id)
+                reads[key].add(step.reads)
+            if step.identity not in seen:
+                seen.add(step.identity)
+                queue.append(step)
+    return tuple(
+        Affected(sides.head.dags[key], tuple(sorted(ids)), tuple(sorted(filter(None, reads[key]))))
+        for key, ids in through.items()
+    )
 
 
-def _dependents(dag: Dag, sides: Sides) -> Iterator[Dag]:
-    if dag.key in sides.head.dags:
-        yield from (sides.head.dags[each.downstream] for each in sides.head.downstream(dag.key))
-    if before := sides.before(dag):
-        former = (sides.base.dags[each.downstream] for each in sides.base.downstream(before.key))
-        yield from filter(None, map(sides.after, former))
+def _steps_from(source: _Step, sides: Sides) -> Iterator[_Step]:
+    """The base is followed as well, for what a DAG no longer writes, triggers or updates."""
+    versions = [(sides.head, source.dag)] if source.dag.key in sides.head.dags else []
+    if before := sides.before(source.dag):
+        versions.append((sides.base, before))
+    for lineage, dag in versions:
+        for step in _steps_within(lineage, source._replace(dag=dag)):
+            if now := step.dag if lineage is sides.head else sides.after(step.dag):
+                yield step._replace(dag=now)
+
+
+def _steps_within(lineage: Lineage, source: _Step) -> Iterator[_Step]:
+    key = source.dag.key
+    for each in lineage.downstream(key):
+        if each.reason != "calls" or source.to_subflows:
+            yield _Step(lineage.dags[each.downstream])
+    for each in lineage.links_to.get(key, ()):
+        if each.reason == "calls" and source.to_callers:
+            yield _Step(lineage.dags[each.upstream], frozenset(each.upstream_tasks), to_callers=True, to_subflows=False)
+    successors = defaultdict(list)
+    for edge in source.dag.edges:
+        successors[edge.source].append(edge.target)
+    tasks = None if source.tasks is None else set(walks.reachable(successors, source.tasks))
+    for use in dict.fromkeys(flow.use for flow in lineage.flows_from(key, tasks) if isinstance(flow.use, DataUse)):
+        reading = defaultdict(set)
+        for access in (access for target in use.feeds for access in target.readers if access.dag != key):
+            reading[access.dag].add(access.task)
+        yield from (_Step(lineage.dags[reader], frozenset(ids), reads=use.label) for reader, ids in reading.items())
+
+
+def _altered_tasks(change: DagChange) -> frozenset[str] | None:
+    """None if the change concerns the whole DAG."""
+    if change.change != "changed" or change.unread or change.unseen or _matter(change.differences):
+        return None
+    tasks = [
+        each for each in change.tasks if each.change != "changed" or each.renamed_from or _matter(each.differences)
+    ]
+    ids = {id for each in tasks for id in (each.task.id, each.renamed_from) if id}
+    return frozenset(ids | {each.edge.target for each in change.edges})
 
 
 def _alters_behaviour(change: DagChange) -> bool:
-    if change.change != "changed" or change.edges or change.unread or change.unseen:
-        return True
-    if any(task.change != "changed" or task.renamed_from for task in change.tasks):
-        return True
-    differences = (*change.differences, *(each for task in change.tasks for each in task.differences))
+    return _altered_tasks(change) != frozenset()
+
+
+def _matter(differences: Sequence[Difference]) -> bool:
     return any(each.aspect != "setting" or each.name not in DESCRIPTIVE for each in differences)

@@ -1,12 +1,13 @@
-"""The changes that can stop or flood a pipeline."""
+"""The changes that can stop or flood a pipeline, or let it fail unnoticed."""
 
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import chain
 from typing import NamedTuple
 
 from dagdocs import schedules
-from dagdocs.diff.changes import DagChange, Risk
-from dagdocs.diff.fields import YES
+from dagdocs.diff.changes import DagChange, DataChange, Risk
+from dagdocs.diff.fields import LAG, LOGICAL_DATE, YES
 from dagdocs.diff.impact import Sides
 from dagdocs.lineage import Lineage
 from dagdocs.model import Dag, Link, Schedule, Task, Unknown
@@ -34,10 +35,12 @@ class _Timing(NamedTuple):
     offset: float | Unknown
 
 
-def risks(sides: Sides) -> tuple[Risk, ...]:
+def risks(sides: Sides, data: tuple[DataChange, ...]) -> tuple[Risk, ...]:
     """The gravest kinds first."""
-    checks = (_load_failures, _broken_links, _broken_timing, _orphaned_assets, _lost_history, _catchup)
-    return tuple(dict.fromkeys(risk for check in checks for risk in check(sides)))
+    stops = (_load_failures, _broken_links, _broken_timing, _orphaned_assets)
+    upsets = (_lost_history, _catchup, _logical_date, _lost_catchup, _lost_alerts)
+    found = [*(check(sides) for check in stops), _lost_writers(data), *(check(sides) for check in upsets)]
+    return tuple(dict.fromkeys(chain.from_iterable(found)))
 
 
 def _load_failures(sides: Sides) -> Iterator[Risk]:
@@ -129,6 +132,15 @@ def _shows_all_outlets(change: DagChange) -> bool:
     return change.change == "removed" or (change.dag.status == "complete" and not uncertain)
 
 
+def _lost_writers(data: tuple[DataChange, ...]) -> Iterator[Risk]:
+    for each in data:
+        if each.lost_last_writer and each.readers:
+            readers = listing([*each.readers.values()])
+            cause = next(shift for shift in each.shifts if shift.writes)
+            message = f"`{each.name}` loses its last known writer, `{cause.dag}`, and is still read by {readers}."
+            yield Risk("data-without-writer", cause.key, message)
+
+
 def _lost_history(sides: Sides) -> Iterator[Risk]:
     for change in sides.changes:
         if change.renamed_from:
@@ -149,8 +161,52 @@ def _catchup(sides: Sides) -> Iterator[Risk]:
             yield Risk("catchup", dag.key, f"`{dag.id}` {cause}: it may run every missed interval since {since}.")
 
 
+def _logical_date(sides: Sides) -> Iterator[Risk]:
+    for change in sides.changes:
+        shifts = [each for each in change.differences if each.aspect == "setting" and each.name in (LOGICAL_DATE, LAG)]
+        if shifts:
+            shift = f"{shifts[0].name}: {shifts[0].before} → {shifts[0].after}"
+            effect = "its tasks get another `ds`, so a period may be skipped or processed twice"
+            yield Risk(
+                "logical-date", change.dag.key, f"The logical date of `{change.dag.id}` moves ({shift}): {effect}."
+            )
+
+
+def _lost_catchup(sides: Sides) -> Iterator[Risk]:
+    for change in sides.changes:
+        dag, before = change.dag, sides.former(change)
+        if before and _catches_up(before) and dag.catchup is False and _has_intervals(dag):
+            message = f"`{dag.id}` no longer catches up: intervals that it misses, as in a pause, will not be run."
+            yield Risk("lost-catchup", dag.key, message)
+
+
+def _lost_alerts(sides: Sides) -> Iterator[Risk]:
+    """An alert that moves between a DAG and its tasks is not lost."""
+    for change in sides.changes:
+        dag, before = change.dag, sides.former(change)
+        if before is None or dag.status != "complete":
+            continue
+        was = {task.id: task.alerts for task in before.tasks}
+        tasks = [(each.task, was.get(each.renamed_from or each.task.id)) for each in change.tasks]
+        silent = [task.id for task, alerted in tasks if alerted is True and task.alerts is False]
+        removed = [each.task for each in change.tasks if each.change == "removed"]
+        tasks_gain = any(task.alerts is not False and not alerted for task, alerted in tasks)
+        dag_gains = before.alerts is False and dag.alerts is not False
+        is_mute = dag.alerts is False and all(task.alerts is False for task in dag.tasks)
+        if is_mute and dag.tasks and (before.alerts is True or silent or any(t.alerts is True for t in removed)):
+            yield Risk("lost-alerts", dag.key, f"Nothing in `{dag.id}` reports a failure any more.")
+        elif silent and not dag_gains:
+            yield Risk("lost-alerts", dag.key, f"In `{dag.id}`, the failure alert of {listing(silent)} is gone.")
+        elif before.alerts is True and dag.alerts is False and not tasks_gain:
+            yield Risk("lost-alerts", dag.key, f"`{dag.id}` loses its own failure callback.")
+
+
 def _catches_up(dag: Dag) -> bool:
-    return dag.catchup is True and dag.schedule.kind not in ("none", "once", "continuous", "assets")
+    return dag.catchup is True and _has_intervals(dag)
+
+
+def _has_intervals(dag: Dag) -> bool:
+    return dag.schedule.kind not in ("none", "once", "continuous", "assets")
 
 
 def _uses(lineage: Lineage) -> Iterator[_Use]:

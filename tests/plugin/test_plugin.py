@@ -44,7 +44,7 @@ def test_awkward_ids_each_get_a_page(tmp_path):
     ids = ["index", "README", "-", "sales", "Sales", "a/b", "../up", "café", "x" * 300, "manifest.json", "a.md"]
     site = build_catalog(tmp_path, catalog(*(dag(id, "a b>c#d", file="dags/a.py") for id in ids)))
     assert {
-        Document(path).between("Indexes", " Airflow DAG").split("Indexes ")[1]
+        Document(path).between("Indexes", " Markdown Airflow DAG").split("Indexes ")[1]
         for path in site.glob("dags/*/index.html")
     } == set(ids)
     assert broken_links(site) == []

@@ -4,9 +4,10 @@ from difflib import unified_diff
 from typing import NamedTuple
 
 from markupsafe import Markup
+from msgspec.structs import replace
 
 from dagdocs import graph
-from dagdocs.diff import DagChange, Diff, Difference, wording
+from dagdocs.diff import DagChange, Diff, Difference, data, wording
 from dagdocs.diff.picture import changed_part, merged
 from dagdocs.model import Change
 from dagdocs.phrases import listing
@@ -39,9 +40,11 @@ class Row(NamedTuple):
 
 def page(diff: Diff, html: Renderer) -> Markup:
     shown = [change for change in diff.dags if not change.renamed_to]
-    inline = shown[:_MOST_INLINE]
+    inline = [replace(change, risks=()) for change in shown[:_MOST_INLINE]]  # the page begins with all risks
     sections = [(change, section(change, html, f"changes-{number}")) for number, change in enumerate(inline)]
-    return html.render("changes.html", diff=diff, words=wording, sections=sections, others=len(shown) - len(inline))
+    return html.render(
+        "changes.html", diff=diff, words=wording, data=data, sections=sections, others=len(shown) - len(inline)
+    )
 
 
 def section(change: DagChange, html: Renderer, id: str = "changes") -> Markup:
