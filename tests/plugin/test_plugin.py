@@ -43,10 +43,8 @@ def test_a_strict_build_has_no_broken_link(tmp_path, block, files, config, page)
 def test_awkward_ids_each_get_a_page(tmp_path):
     ids = ["index", "README", "-", "sales", "Sales", "a/b", "../up", "café", "x" * 300, "manifest.json", "a.md"]
     site = build_catalog(tmp_path, catalog(*(dag(id, "a b>c#d", file="dags/a.py") for id in ids)))
-    assert {
-        Document(path).between("Indexes", " Markdown Airflow DAG").split("Indexes ")[1]
-        for path in site.glob("dags/*/index.html")
-    } == set(ids)
+    titles = (path.read_text().split('<h1 id="top">')[1].split("</h1>")[0] for path in site.glob("dags/*/index.html"))
+    assert set(titles) == set(ids)
     assert broken_links(site) == []
 
 
