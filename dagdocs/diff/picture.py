@@ -7,16 +7,19 @@ from dagdocs.diff import DagChange
 from dagdocs.model import Change, Edge
 
 
+def marks(change: DagChange) -> dict[str | Edge, Change]:
+    """How each task, by id, and each edge differs."""
+    return {each.task.id: each.change for each in change.tasks} | {each.edge: each.change for each in change.edges}
+
+
 def merged(change: DagChange) -> graph.Graph:
     """The new graph together with what it lost, every difference marked."""
     dag = change.dag
-    marks: dict[str | Edge, Change] = {each.task.id: each.change for each in change.tasks}
-    marks |= {each.edge: each.change for each in change.edges}
     if change.change != "removed":
         tasks = (each.task for each in change.tasks if each.change == "removed")
         edges = (each.edge for each in change.edges if each.change == "removed")
         dag = replace(dag, tasks=(*dag.tasks, *tasks), edges=(*dag.edges, *edges))
-    picture = graph.from_dag(dag, changes=marks)
+    picture = graph.from_dag(dag, changes=marks(change))
 
     # A task whose group is gone stands alone, so it needs its whole id.
     groups = {None, *(group.id for group in dag.groups)}

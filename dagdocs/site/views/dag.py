@@ -6,7 +6,7 @@ from urllib.parse import quote
 from markupsafe import Markup
 
 from dagdocs import causes
-from dagdocs.diff import DagChange
+from dagdocs.diff import DagChange, picture, wording
 from dagdocs.frameworks import FRAMEWORKS, Framework
 from dagdocs.model import Dag, Finding, Run
 from dagdocs.site import search
@@ -61,7 +61,8 @@ class DagView(View, frozen=True):
 
     @property
     def tasks(self) -> Tasks:
-        return Tasks(self.dag, self.references, tuple(causes.separate(self.findings)), self.runs)
+        changes = picture.marks(self.change) if self.change and not wording.is_whole(self.change) else {}
+        return Tasks(self.dag, self.references, tuple(causes.separate(self.findings)), self.runs, changes)
 
     @property
     def coverage(self) -> Coverage:

@@ -10,7 +10,7 @@ from markupsafe import Markup
 from dagdocs import graph
 from dagdocs.frameworks import FRAMEWORKS
 from dagdocs.lineage.walks import post_order
-from dagdocs.model import Asset, Dag, Finding, Gap, Record, Run, Task
+from dagdocs.model import Asset, Change, Dag, Edge, Finding, Gap, Record, Run, Task
 from dagdocs.site.addresses import anchor
 from dagdocs.site.rendering import Renderer, fragment
 from dagdocs.site.survey import Survey
@@ -39,10 +39,15 @@ class Row(NamedTuple):
 
 class Tasks:
     def __init__(
-        self, dag: Dag, references: dict[str, References], findings: tuple[Finding, ...], runs: tuple[Run, ...]
+        self,
+        dag: Dag,
+        references: dict[str, References],
+        findings: tuple[Finding, ...],
+        runs: tuple[Run, ...],
+        changes: dict[str | Edge, Change],
     ) -> None:
         self.dag, self.runs, self.framework = dag, runs, FRAMEWORKS[dag.framework]
-        self._references, self._findings = references, findings
+        self._references, self._findings, self._changes = references, findings, changes
         self._rendered: dict[tuple[object, ...], str] = {}
 
     def once(self, macro: Callable[..., str], *values: object) -> str:
@@ -59,7 +64,9 @@ class Tasks:
             for kind, key, _ in references.dags
             if kind == "calls"
         }
-        drawable = graph.from_dag(self.dag, findings=self._findings, runs=self.runs, links=subflows)
+        drawable = graph.from_dag(
+            self.dag, findings=self._findings, runs=self.runs, links=subflows, changes=self._changes
+        )
         return graph.viewer(drawable, id=id)
 
     def state_cells(self, task: Task) -> Markup:
