@@ -79,6 +79,7 @@ def scan_in_a_process(method, *arguments, **options):
     return subprocess.run(command, stdout=subprocess.PIPE, check=True, **options).stdout
 
 
+@pytest.mark.slow
 def test_output_does_not_depend_on_the_machine():
     one = scan_in_a_process("fork", "--workers=1", env=os.environ | {"TZ": "UTC", "PYTHONHASHSEED": "1"})
     other = scan_in_a_process("spawn", "--workers=3", env=os.environ | {"TZ": "Asia/Tokyo", "PYTHONHASHSEED": "2"})
@@ -86,6 +87,7 @@ def test_output_does_not_depend_on_the_machine():
     assert any(dag["status"] == "complete" for dag in json.loads(one)["dags"])
 
 
+@pytest.mark.slow
 def test_a_terminal_gets_a_progress_bar():
     ours, theirs = os.openpty()
     written = scan_in_a_process("fork", stderr=theirs, env=os.environ | {"TERM": "xterm"})

@@ -46,6 +46,7 @@ RUNAWAYS = {
 
 
 @pytest.mark.parametrize("name", RUNAWAYS)
+@pytest.mark.slow
 def test_runaway_code_is_stopped(tmp_path, monkeypatch, name):
     source, reason = RUNAWAYS[name]
     monkeypatch.setattr(machine, "MAX_STEPS", 100_000)

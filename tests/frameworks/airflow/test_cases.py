@@ -37,6 +37,7 @@ def test_the_static_reader(case, read):
 
 
 @pytest.mark.parametrize("major", CASES)
+@pytest.mark.slow
 def test_a_real_airflow_confirms_the_cases_and_agrees_with_the_static_reader(major, read):
     """One test, so that a parallel run starts each Airflow once."""
     live = read(major, python_with_airflow(major))

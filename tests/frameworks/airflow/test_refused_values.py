@@ -22,6 +22,7 @@ def refused_by(version):
 
 
 @pytest.mark.parametrize("version", TESTED)
+@pytest.mark.slow
 def test_the_static_reader(tmp_path, version):
     names = refused_values.write(LINES, int(version[0]), tmp_path / "dags")
     settings = Settings(dags=(tmp_path / "dags",), root=tmp_path, airflow_version=version, cache=False, workers=1)

@@ -92,9 +92,9 @@ def test_a_branch_with_named_arms(task):
 
 def test_arguments_read_the_same_in_any_order(task):
     value = {"b": [1, None, timedelta(minutes=5)], "a": Opaque("Secret('k')"), "c": TextWithHoles("x_{y}", "why")}
-    expected = (Argument("env", "{'a': Secret('k'), 'b': [1, None, 0:05:00], 'c': 'x_{y}'}"), Argument("sql", "1"))
-    assert task(env=value, sql="1").arguments == expected
-    assert task(sql="1", env=dict(reversed(value.items()))).arguments == expected
+    expected = [("env", "{'a': Secret('k'), 'b': [1, None, 0:05:00], 'c': 'x_{y}'}"), ("sql", "1")]
+    for made in (task(env=value, sql="1"), task(sql="1", env=dict(reversed(value.items())))):
+        assert [(argument.name, argument.value) for argument in made.arguments] == expected
 
 
 def test_code_reaches_the_digests_but_no_value(task):
