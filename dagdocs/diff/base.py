@@ -8,7 +8,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from dagdocs import manifest
-from dagdocs.diff import Diff, compare
+from dagdocs.diff import Diff, compare, earlier
 from dagdocs.diff.edits import Edits, Version
 from dagdocs.errors import UserError
 from dagdocs.model import Catalog
@@ -38,7 +38,8 @@ def against_base(head: Reading, settings: Settings, scan: Scan) -> Diff:
         released = [dag for dag in head.catalog.dags if dag.id in base.excluded]
         new, _ = without(head.catalog, released)
         account = Edits(base.version, (head, checkout, settings), base.edited).account if base.version else None
-        diff = compare(_without_excluded(base.catalog, head), new, checkout, account)
+        old = base.catalog if base.version else earlier.completed(base.catalog, new)
+        diff = compare(_without_excluded(old, head), new, checkout, account)
     finally:
         revision.close()
     notes = base.notes + diff.notes
