@@ -17,7 +17,7 @@ Links = Callable[[str | None], str]  # a DAG's key, or None for the Changes page
 FileLinks = Callable[[str, int | None], str]  # a file and a line -> their address in the repository
 
 LIMIT = 60_000  # bytes; GitHub refuses more than 65,536 characters
-_SECTION_LIMIT = 6_000  # for each of the lists, so that none crowds out the others
+_SECTION_LIMIT = 4_500  # for each of the lists, so that all of them fit together
 _DAG_LIMIT = 4_000
 _MOST_ROWS = 100
 _MOST_NODES = 40

@@ -69,8 +69,8 @@ def readers(change: DataChange) -> str:
 
 
 def dependence(affected: Affected) -> str:
-    """As in "`sales` (reads `mart.orders`)"."""
-    return listing(affected.through) + (f" (reads {listing(affected.reads, 3)})" if affected.reads else "")
+    """As in "`sales` (via `mart.orders`)"."""
+    return listing(affected.through) + (f" (via {listing(affected.reads, 3)})" if affected.reads else "")
 
 
 def _versions(sides: Sides) -> Iterator[_Versions]:

@@ -98,7 +98,7 @@ def _broken_timing(sides: Sides) -> Iterator[Risk]:
             before = _Timing(old.dag.schedule, (sides.before(target) or target).schedule, old.link.offset)
             after = _Timing(use.dag.schedule, target.schedule, use.link.offset)
             if before != after and (trouble := _timing_trouble(before, after)):
-                cause = use.dag if before.awaited == after.awaited else target
+                cause = target if before.awaited != after.awaited and sides.change(target) else use.dag
                 yield Risk("sensor-schedule", cause.key, f"{use} `{target.id}`, {trouble}.")
 
 

@@ -45,7 +45,7 @@ def test_a_table_that_loses_its_last_writer_is_a_risk_to_its_readers():
     assert [(risk.kind, risk.dag) for risk in diff.risks] == [("data-without-writer", "sales")]
     for text in (comment(diff), formats.as_text(diff)):
         assert "no known writer is left. Read by `report`" in text
-        assert "`sales` (reads `mart.orders`)" in text
+        assert "`sales` (via `mart.orders`)" in text
     document = json.loads(formats.as_json(diff))
     shift = {"dag": "sales", "key": "sales", "change": "removed", "writes": True, "tasks": ["job"], "certain": True}
     lost = {"kind": "table", "name": "mart.orders", "shifts": [shift], "readers": ["report"], "lost_last_writer": True}
