@@ -9,7 +9,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator
 
 from msgspec.structs import replace
 
-from dagdocs.model import PARSE_TIME_IO, Dag, Finding, Place, Subject
+from dagdocs.model import PARSE_TIME_IO, Dag, Finding, Place, Subject, is_installed
 from dagdocs.phrases import listing, plural
 
 OWN_NAME = "…"
@@ -72,7 +72,9 @@ def origins(finding: Finding) -> list[Place]:
 
 def place(finding: Finding) -> Place:
     """Where to show a finding: at its cause if that touches several places, else in the DAG's file."""
-    return finding.origin if finding.also else Place(finding.file, finding.line)
+    return (
+        finding.origin if finding.also and not is_installed(finding.origin.file) else Place(finding.file, finding.line)
+    )
 
 
 def reach(finding: Finding) -> str:

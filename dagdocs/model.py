@@ -64,6 +64,9 @@ UNREAD_FILE = "unread-file"
 UNRESOLVED = "unresolved"
 _LOAD_FAILURES = frozenset({CYCLE, DUPLICATE_TASK_ID, IMPORT_ERROR, INVALID_SCHEDULE, INVALID_TRIGGER_RULE})
 
+# The folder in which the files of installed packages are named. No path of the machine is published.
+INSTALLED = "<installed>"
+
 # What a finding is about: a file and the id of one of its DAGs, or None for the whole file.
 Subject = tuple[str, str | None]
 
@@ -407,6 +410,10 @@ class Catalog(Record, frozen=True):
     def findings_of(self, dag: Dag) -> list[Finding]:
         """The DAG's own findings, and those of its whole file."""
         return [finding for finding in self.findings if finding.subject in dag.subjects]
+
+
+def is_installed(file: str) -> bool:
+    return file.partition("/")[0] == INSTALLED
 
 
 def has_holes(name: str) -> bool:

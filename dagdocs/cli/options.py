@@ -38,6 +38,7 @@ _FLAGS = (
     _one("--variables", "variables_file", "FILE", "The output of `airflow variables export`."),
     _one("--airflow-version", "airflow_version", "VERSION", "Default: inferred from pins, then imports."),
     _many("--mount", "mounts", "DEPLOYED=DIR", "Where a path of the deployment lies in the checkout."),
+    _many("--packages", "packages", "DIR", "A virtual environment, or a folder of installed packages."),
     _many("--stubs", "stubs", "DIR", "A folder of stand-ins for private libraries."),
     _many("--read-ignored", "read_ignored", "PATH", "A file or folder to read although git ignores it."),
     _many("--exclude", "exclude", "PATTERN", "Leave out the DAGs whose id or file matches."),

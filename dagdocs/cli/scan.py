@@ -18,7 +18,6 @@ _FLAGS = {
     "variables": "--variable {}=VALUE",
     "env": "--env {}=VALUE",
     "mounts": "--mount {}=DIR",
-    "stubs": "--stubs DIR, with a stub of {}",
 }
 _SHOWN = 5
 
@@ -95,14 +94,16 @@ def _summary(catalog: Catalog) -> str:
 def _advice(findings: tuple[Finding, ...]) -> list[str]:
     """The settings that would resolve the most DAGs."""
     affected = defaultdict(set)
+    remedies = {finding.setting: finding.remedy for finding in findings}
     for finding in findings:
         if finding.setting:
             affected[finding.setting].add((finding.file, finding.dag))
     best = sorted(affected, key=lambda setting: (-len(affected[setting]), setting))[:_SHOWN]
-    lines = [f"  {plural(len(affected[setting]), 'DAG'):>9}  {spelled_out(_as_flag(setting))}" for setting in best]
+    advice = {setting: _as_flag(setting) or remedies[setting] or setting for setting in best}
+    lines = [f"  {plural(len(affected[setting]), 'DAG'):>9}  {spelled_out(advice[setting])}" for setting in best]
     return ["These settings would resolve the most DAGs:", *lines] if lines else []
 
 
-def _as_flag(setting: str) -> str:
+def _as_flag(setting: str) -> str | None:
     kind, _, name = setting.partition(".")
-    return _FLAGS[kind].format(name) if kind in _FLAGS else setting
+    return _FLAGS[kind].format(name) if kind in _FLAGS else None

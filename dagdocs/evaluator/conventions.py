@@ -25,6 +25,8 @@ class Conventions:
     installed: Mapping[str, str] = field(default_factory=dict)  # the package of each distribution that is always there
     extras: Mapping[str, str] = field(default_factory=dict)  # how the distributions below each package are named
     with_lowercase_constants: frozenset[str] = frozenset()  # in other common packages, such a name is a function
+    vocabulary: tuple[str, ...] = ()  # an installed package that uses one of these words is read
+    integrations: frozenset[str] = frozenset()  # these are known by name, and read only where a graph needs them
 
     # Folders of the project that modules are imported from.
     path_folders: tuple[str, ...] = ()  # the deployment puts these on `sys.path`, so they are searched first

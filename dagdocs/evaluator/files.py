@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import posixpath
+from collections.abc import Iterable
 from typing import NoReturn
 
 from dagdocs.evaluator.conventions import Conventions
@@ -11,6 +12,7 @@ from dagdocs.evaluator.values import Cause, Undecided, Unknown
 from dagdocs.settings import Settings
 from dagdocs.sources import Kind, Sources
 from dagdocs.sources.protocol import IGNORED
+from dagdocs.sources.submodules import how_to_check_out, missing_submodule_at
 
 
 def ancestors(path: str) -> list[str]:
@@ -20,7 +22,10 @@ def ancestors(path: str) -> list[str]:
 
 
 class Files:
-    def __init__(self, sources: Sources, settings: Settings, folder: str, conventions: Conventions) -> None:
+    def __init__(
+        self, sources: Sources, settings: Settings, folder: str, conventions: Conventions, needed: Iterable[str] = ()
+    ) -> None:
+        self.needed = frozenset(needed)  # installed packages to read, whatever words they use
         self.sources = sources
         self.folder = folder
         self.root = f"/srv/checkout/{sources.name}"  # the same on every machine
@@ -112,9 +117,9 @@ class Files:
         if reason := self.sources.withheld(path):
             remedy = "Commit it, or set `read_ignored`." if reason == IGNORED else None
             raise Undecided(vm.unknown(f"`{path}` is not read, because {reason}", remedy, kind="withheld"))
-        return Cause(
-            f"`{path}` is not in the repository", vm.place, "Commit it, or make it before dagdocs runs.", kind="absent"
-        )
+        submodule = missing_submodule_at(self.sources, path)
+        remedy = how_to_check_out(submodule) if submodule else "Commit it, or make it before dagdocs runs."
+        return Cause(f"`{path}` is not in the repository", vm.place, remedy, kind="absent")
 
     def _missing(self, vm: Machine, path: str) -> NoReturn:
         """Inside a `try` a missing file raises. Elsewhere it is unknown, since a deployment may build it."""

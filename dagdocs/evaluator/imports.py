@@ -1,4 +1,4 @@
-"""Finds and evaluates the repository's own modules. Any other module is a library's model, or unknown."""
+"""Finds and evaluates the repository's modules and installed ones. Any other is a library's model, or unknown."""
 
 from __future__ import annotations
 
@@ -15,8 +15,9 @@ from dagdocs.evaluator.scopes import Module, Scope
 from dagdocs.evaluator.search import Search, Spec
 from dagdocs.evaluator.syntax import parse, parse_once
 from dagdocs.evaluator.values import MISSING, Cause, Unknown, Value
-from dagdocs.model import Place
+from dagdocs.model import Place, is_installed
 from dagdocs.settings import Settings
+from dagdocs.sources.submodules import how_to_check_out, missing_submodule_at
 
 
 class Importer:
@@ -26,12 +27,15 @@ class Importer:
         self.search = Search(files, settings, file)
         self.path = self.search.path
         self.modules: dict[str, Value] = {}
+        self.is_loading_installed = False
         self.main = Module(posixpath.basename(file).partition(".")[0], file, [])
 
     def owns(self, module: Module) -> bool:
         """Whether what a module lacks is certainly missing: no installed package can be meant instead."""
         top = module.name.partition(".")[0]
-        return module is self.main or (module.sole and not self.search.is_required(top))
+        return module is self.main or (
+            module.sole and not (self.search.has_installed(top) or self.search.is_required(top))
+        )
 
     def import_module(self, vm: Machine, name: str, wanted: Sequence[str] = ()) -> Value:
         if name in self.modules:
@@ -59,6 +63,9 @@ class Importer:
         for path in (posixpath.join(folder, part + end) for folder in parent.folders for end in ("", ".py")):
             if reason := self.sources.withheld(path):
                 return Unknown(Cause(f"`{path}` is not read, because {reason}", vm.place, kind="withheld"), part, name)
+            if submodule := missing_submodule_at(self.sources, path):
+                cause = vm.cause(f"`{name}` is not in the repository", how_to_check_out(submodule), kind="unseen")
+                return Unknown(cause, part, name)
         if len(missing) == 1 or vm.catching:
             raise vm.error(ModuleNotFoundError, f"No module named '{name}'")
         reason = f"`{parent.name}` has no package `{part}`, unless the deployment installs another `{parent.name}`"
@@ -103,14 +110,17 @@ class Importer:
         tree, error, newer = parse_once(source) if module is self.main else parse(source)
         names.update(__file__=self.files.absolute(module.file), __doc__=ast.get_docstring(tree, clean=False))
         module.has_yield = b"yield" in source
-        caller, arms = vm.frame, vm.arms
-        vm.frame, vm.arms = Frame(module.file, 1, caller), []
+        caller, arms, was_loading = vm.frame, vm.arms, self.is_loading_installed
+        vm.frame, vm.arms, self.is_loading_installed = Frame(module.file, 1, caller), [], is_installed(module.file)
         try:
             if problem := error or newer:
                 _report_syntax(vm, module, problem, is_newer=error is None)
-            vm.execute(tree.body, module.scope)
+            if self.is_loading_installed:
+                _run_installed(vm, tree.body, module.scope)
+            else:
+                vm.execute(tree.body, module.scope)
         finally:
-            vm.frame, vm.arms = caller, arms
+            vm.frame, vm.arms, self.is_loading_installed = caller, arms, was_loading
 
     def unseen(self, vm: Machine, dotted: str) -> Unknown:
         top, name = dotted.partition(".")[0], dotted.rpartition(".")[2]
@@ -119,7 +129,12 @@ class Importer:
             cause = Cause(f"dagdocs does not model `{dotted}`", vm.place)
         else:
             remedy = f"Add the folder that holds `{top}` to `paths`, or a stand-in for it to `stubs`."
-            cause = Cause(f"`{dotted}` is not in the repository", vm.place, remedy, f"stubs.{top}", "unseen")
+            problem = (
+                "cannot be read from the installed package"
+                if self.search.has_installed(top)
+                else "is not in the repository"
+            )
+            cause = Cause(f"`{dotted}` {problem}", vm.place, remedy, f"stubs.{top}", "unseen")
         unknown = Unknown(cause, name, dotted, present=not name.isupper())
         unknown.named = True
         is_class = name[:1].isupper() and not name.isupper()
@@ -127,6 +142,24 @@ class Importer:
         if top == dotted or is_class or is_function:  # unlike a constant, these are never false
             unknown.truthy = True
         return unknown
+
+
+def _run_installed(vm: Machine, body: Sequence[ast.stmt], scope: Scope) -> None:
+    """A library is taken to load. A definition in it that cannot be evaluated is unknown, and casts no wider doubt."""
+    risks = len(vm.load_risks)
+    for node in body:
+        doubts = len(vm.doubts)
+        vm.execute([node], scope)
+        if len(vm.doubts) > doubts and _only_defines(node):
+            scope.abandon(vm, node, vm.doubts[doubts][1])
+            del vm.doubts[doubts:]
+    del vm.load_risks[risks:]
+
+
+def _only_defines(node: ast.stmt) -> bool:
+    if isinstance(node, ast.Assign):
+        return all(isinstance(target, ast.Name) for target in node.targets)
+    return isinstance(node, ast.AnnAssign | ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef)
 
 
 def _report_syntax(vm: Machine, module: Module, error: SyntaxError, is_newer: bool) -> None:

@@ -8,13 +8,14 @@ from dataclasses import dataclass
 
 from dagdocs.evaluator import exceptions, functions, loops, patterns  # noqa: F401  (they register their nodes)
 from dagdocs.evaluator.files import Files
-from dagdocs.evaluator.gate import is_raised
+from dagdocs.evaluator.gate import HostType, is_raised
 from dagdocs.evaluator.imports import Importer
 from dagdocs.evaluator.inputs import Inputs
 from dagdocs.evaluator.limits import HOST_RECURSION, MAX_STEPS, Limit
 from dagdocs.evaluator.machine import CallSite, Library, Machine, Raised
 from dagdocs.evaluator.scopes import Module
 from dagdocs.evaluator.values import Cause
+from dagdocs.model import is_installed
 from dagdocs.settings import Settings
 
 MAX_RETRIES = 30
@@ -70,12 +71,21 @@ def evaluate_file(
 
 def _uncertainty(vm: Machine, error: Raised) -> Cause | None:
     """Why a deployment might not raise an error: it may have a file that was looked for, or run what was skipped."""
+    if is_installed(error.site.place.file) and not _breaks_a_rule(vm, error):
+        reason = f"an installed package seems to raise `{exceptions.instance_of(vm, error).name}`"
+        return Cause(reason, error.site.place, kind="mistake")
     if _is_in_the_text(error):
         return None
     absent, place = vm.files.last_absent, error.site.place
     if absent and absent.place.file == place.file and 0 <= place.line - absent.place.line <= MAX_CHECK_LINES:
         return absent
     return vm.doubts[0][1] if vm.doubts else None
+
+
+def _breaks_a_rule(vm: Machine, error: Raised) -> bool:
+    """Whether the framework refuses the graph itself, as for two tasks with one id."""
+    cls = exceptions.instance_of(vm, error).cls
+    return isinstance(cls, HostType) and hasattr(cls.host, "rule")
 
 
 def _is_in_the_text(error: Raised) -> bool:

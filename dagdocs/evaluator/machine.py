@@ -36,6 +36,10 @@ class Library:
         """The member with this full name."""
         return MISSING
 
+    def covers(self, package: str) -> bool:
+        """Whether it stands for a package even where that is installed."""
+        return False
+
     def intercept(self, vm: Machine, callee: Unknown, args: Sequence[Value], kwargs: dict[str, Value]) -> Value:
         """The result of calling something unknown."""
         return MISSING

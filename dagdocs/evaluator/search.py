@@ -1,4 +1,4 @@
-"""Finds the files of the repository's modules, in the layouts that deployments usually have."""
+"""Finds the files of modules: the repository's, in the layouts that deployments usually have, then installed ones."""
 
 from __future__ import annotations
 
@@ -10,9 +10,11 @@ from typing import NamedTuple
 
 from dagdocs.evaluator.conventions import MODELLED, STANDARD
 from dagdocs.evaluator.files import Files, ancestors
+from dagdocs.evaluator.installed import speaks_of_graphs
 from dagdocs.evaluator.machine import Machine
 from dagdocs.evaluator.syntax import parse
 from dagdocs.evaluator.values import Value
+from dagdocs.model import INSTALLED
 from dagdocs.settings import Settings
 
 _NO_SOURCES = re.compile(r"[._].*|docs?|tests?|examples?|node_modules|venv|site")
@@ -35,6 +37,8 @@ class Search:
             declared.insert(0, file[: file.index(".zip/") + 4])
         self.path: list[Value] = [files.absolute(root) for root in declared]  # `sys.path`
         self._around = ancestors(files.folder)
+        self._has_packages = bool(settings.packages)
+        self._packages = {settings.relative(path) for path in settings.packages if path.is_relative_to(settings.root)}
 
     @cached_property
     def _likely_roots(self) -> list[str]:
@@ -78,6 +82,13 @@ class Search:
             if specs and parts[0] in self.files.conventions.modelled:
                 specs[0] = Spec("", specs[0].folders)  # its `__init__.py` does not replace the model
             return specs, False
+        is_own = len(specs) == len(parts) and any(spec.file for spec in specs) and specs[0].file != self.file
+        if not is_own and (installed := self._installed(vm, parts, wanted, specs)):
+            # A copy of the repository's own package may be stale, and is the same on both sides of a diff.
+            if assumed := next(self._as_side_package(vm, parts, wanted), None):
+                return assumed, False
+            if not self._is_own_package(parts[0]):
+                return installed, True
         if len(specs) == len(parts) or (specs and self.holds_code(specs[-1])):
             return specs, True
         if assumed := next(self._assumed_layouts(vm, parts, wanted), None):
@@ -86,6 +97,23 @@ class Search:
         if inside and self.holds_code(inside[-1]) and self._is_own_package(parts[0]):
             return [Spec("", [""]), *inside], True
         return [], False
+
+    def has_installed(self, package: str) -> bool:
+        return self._has_packages and self.spec([INSTALLED], package) is not None
+
+    def _installed(self, vm: Machine, parts: list[str], wanted: Sequence[str], own: list[Spec]) -> list[Spec]:
+        """The specs of an installed module that may shape a graph. `own` are those that the repository has."""
+        top, name = parts[0], ".".join(parts)
+        if not self.has_installed(top) or any(library.covers(top) for library in vm.libraries):
+            return []
+        shared = own[0].folders if own and not own[0].file else []  # a namespace package may lie in both
+        specs = self._specs([*map(posixpath.dirname, shared), INSTALLED], parts)
+        if len(specs) < len(parts):
+            return []
+        if top in self.files.needed or top in vm.importer.modules:
+            return specs
+        modules = [name, *(f"{name}.{each}" for each in wanted)]
+        return specs if speaks_of_graphs(modules, self.sources, self.files.conventions) else []
 
     def _is_own_package(self, name: str) -> bool:
         """Whether the root of the repository is a package, and its project has this name."""
@@ -113,7 +141,8 @@ class Search:
         for package, prefix in usual.extras.items():
             if module.startswith(f"{package}."):
                 return self.is_required(f"{prefix}_{module.removeprefix(f'{package}.').partition('.')[0]}")
-        return top in STANDARD or top in MODELLED or top in usual.installed.values() or self.is_required(top)
+        is_usual = top in STANDARD or top in MODELLED or top in usual.installed.values()
+        return is_usual or self.has_installed(top) or self.is_required(top)
 
     def _assumed_layouts(self, vm: Machine, parts: list[str], wanted: Sequence[str]) -> Iterator[list[Spec]]:
         beside = self._specs([f for f in ancestors(posixpath.dirname(self.file)) if f not in self._around], parts)
@@ -127,6 +156,9 @@ class Search:
                     if self._offers(specs[-1], wanted):
                         vm.assume(f"The package `{'.'.join(parts[:skip])}` is the folder `{folder or '.'}`.")
                         yield specs
+        yield from self._as_side_package(vm, parts, wanted)
+
+    def _as_side_package(self, vm: Machine, parts: list[str], wanted: Sequence[str]) -> Iterator[list[Spec]]:
         for specs in self._in_side_folders(parts):
             if specs[0].folders and self._offers(specs[-1], wanted):
                 vm.assume(f"The package `{parts[0]}` is the folder `{specs[0].folders[0]}`.")
@@ -143,7 +175,8 @@ class Search:
         """A package may be installed from a folder such as `libs/`."""
         for folder in self._around[1:]:
             for name in self.sources.names(folder) or ():
-                specs = [] if _NO_SOURCES.fullmatch(name) else self._specs([posixpath.join(folder, name)], parts)
+                path = posixpath.join(folder, name)
+                specs = [] if _NO_SOURCES.fullmatch(name) or path in self._packages else self._specs([path], parts)
                 if len(specs) == len(parts):
                     yield specs
 

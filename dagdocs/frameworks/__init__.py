@@ -22,6 +22,7 @@ class Job(Struct, frozen=True):
     options: tuple[tuple[str, str], ...] = ()  # those of the deployment that change what a file makes
     related: tuple[str, ...] = ()  # other files that configure what this one defines
     pins: tuple[tuple[str, str], ...] = ()  # the framework's plug-in packages, and the releases that are allowed
+    needed: frozenset[str] = frozenset()  # the installed packages that an earlier reading found to shape a graph
 
 
 def stand_in(file: str, framework: str, status: Status) -> Dag:

@@ -12,6 +12,7 @@ AIRFLOW = Conventions(
     installed={"apache-airflow": "airflow", "apache-airflow-core": "airflow"},
     extras={"airflow.providers": "apache-airflow-providers"},
     with_lowercase_constants=frozenset({"airflow"}),
+    vocabulary=("airflow", "dag_id", "default_args"),
     path_folders=("plugins",),
     source_folders=("include", "src"),
     homes=(
@@ -29,6 +30,12 @@ AIRFLOW = Conventions(
     clone_name="repo",
 )
 
+_INTEGRATIONS = "airbyte aws azure databricks dbt docker email gcp github kubernetes shell slack snowflake sqlalchemy"
 PREFECT = Conventions(
-    common=_COMMON, modelled=_MODELLED, installed={"prefect": "prefect"}, source_folders=("plugins", "include", "src")
+    common=_COMMON,
+    modelled=_MODELLED,
+    installed={"prefect": "prefect"},
+    vocabulary=("prefect",),
+    integrations=frozenset(f"prefect_{name}" for name in _INTEGRATIONS.split()),
+    source_folders=("plugins", "include", "src"),
 )

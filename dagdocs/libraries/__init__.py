@@ -30,7 +30,7 @@ _COVERAGE = {
     "functions": "functools cached_property",
     "hints": "abc typing typing_extensions",
     "logs": "absl logging loguru pprint structlog traceback warnings",
-    "modules": "imp importlib importlib_metadata importlib_resources pkgutil builtins.__import__",
+    "modules": "imp importlib importlib_metadata importlib_resources pkgutil pydoc builtins.__import__",
     "numbers": "base64 binascii decimal hashlib math numbers zlib",
     "operator": "operator",
     "records.attrs": "attr attrs",
@@ -60,6 +60,9 @@ def _members(model: str) -> dict[str, Value]:
 
 
 class Stdlib(Library):
+    def covers(self, package: str) -> bool:
+        return package in _MODELS
+
     def resolve(self, vm: Machine, dotted: str) -> Value:
         package, _, name = dotted.partition(".")
         model = name and (_MODELS.get(dotted) or _MODELS.get(package))

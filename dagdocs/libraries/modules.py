@@ -3,6 +3,7 @@
 import posixpath
 from pathlib import PurePosixPath
 
+from dagdocs.evaluator.attributes import find_attribute, get_attribute
 from dagdocs.evaluator.classes import Instance
 from dagdocs.evaluator.conventions import MODELLED, STANDARD
 from dagdocs.evaluator.gate import is_raised, plain
@@ -10,7 +11,7 @@ from dagdocs.evaluator.imports import absolute_name
 from dagdocs.evaluator.machine import Machine, Raised
 from dagdocs.evaluator.objects import Native
 from dagdocs.evaluator.scopes import Module
-from dagdocs.evaluator.values import Undecided, Unknown, Value
+from dagdocs.evaluator.values import MISSING, Undecided, Unknown, Value
 from dagdocs.libraries.kit import Model, exports, itself, nothing, send, unknowable
 from dagdocs.libraries.system import disk
 from dagdocs.libraries.system.pathlib import PATH  # noqa: F401  (resources are paths)
@@ -27,6 +28,27 @@ def _import_module(vm: Machine, name: Value, package: Value = None) -> Value:
 def _import(vm: Machine, name: Value, globals: Value = None, locals: Value = None, fromlist: Value = ()) -> Value:
     module = _import_module(vm, name)
     return module if fromlist else _import_module(vm, name.partition(".")[0])
+
+
+def resolve_name(vm: Machine, name: Value, default: Value = MISSING) -> Value:
+    """What `package.module.member` or `package.module:member` names."""
+    module, _, members = plain(vm, name).partition(":")
+    first, *parts = [module, *members.split(".")] if members else module.split(".")
+    value = _import_module(vm, first)
+    for end, part in enumerate(parts):
+        if isinstance(value, Unknown) and not members and end < len(parts) - 1:
+            value = _import_module(vm, ".".join([first, *parts[: end + 1]]))  # a submodule may be read all the same
+        elif default is MISSING:
+            value = get_attribute(vm, value, part)
+        elif (value := find_attribute(vm, value, part)) is MISSING:
+            return default
+    return value
+
+
+def _locate(vm: Machine, path: Value, forceload: Value = 0) -> Value:
+    if "." not in plain(vm, path) and (builtin := vm.modelled(f"builtins.{path}")) is not MISSING:
+        return builtin
+    return resolve_name(vm, path, None)
 
 
 def _own(vm: Machine, module: Value) -> Module:
@@ -144,6 +166,8 @@ MEMBERS = {
         iter_modules=lambda vm, path, prefix="": iter(_modules_in(vm, path, prefix)),
         walk_packages=lambda vm, path, prefix="", onerror=None: iter(_modules_in(vm, path, prefix, deep=True)),
         extend_path=itself,
+        resolve_name=Native(resolve_name, "resolve_name", effects=True),
     ),
+    **exports("pydoc", locate=Native(_locate, "locate", effects=True)),
     **exports("imp", load_source=Native(_load_source, "load_source", effects=True)),
 }

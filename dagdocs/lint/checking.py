@@ -9,9 +9,23 @@ from dagdocs.lint import baseline, custom
 from dagdocs.lint.definition import Problem, Rule
 from dagdocs.lint.repository import Repository
 from dagdocs.lint.selection import Selection, Suppressions
-from dagdocs.model import DAG_NEVER_CALLED, LEVELS, Catalog, Dag, Finding, Level, Place
+from dagdocs.model import (
+    DAG_NEVER_CALLED,
+    HARDCODED_SECRET,
+    LEVELS,
+    PARSE_TIME_IO,
+    Catalog,
+    Dag,
+    Finding,
+    Level,
+    Place,
+    is_installed,
+)
 from dagdocs.settings import Settings
 from dagdocs.sources import Sources, WorkTree
+
+# Only an edit of the line that they point at settles these, so they do not apply to installed packages.
+_ABOUT_A_LINE = frozenset({HARDCODED_SECRET, PARSE_TIME_IO, "likely-import-error", "undefined-name"})
 
 
 def check(catalog: Catalog, settings: Settings, sources: Sources | None = None) -> Catalog:
@@ -27,7 +41,8 @@ def check(catalog: Catalog, settings: Settings, sources: Sources | None = None) 
     findings = []
     for finding in sorted(set(found), key=_order):
         level = selection.level(finding)
-        if level and not suppressions.cover(finding):
+        is_the_librarys = finding.rule in _ABOUT_A_LINE and is_installed(finding.origin.file)
+        if level and not is_the_librarys and not suppressions.cover(finding):
             findings.append(replace(finding, level=level))
     if settings.lint.baseline:
         findings = baseline.new_findings(findings, settings.lint.baseline)

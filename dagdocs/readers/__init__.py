@@ -18,6 +18,7 @@ from dagdocs.settings import Settings
 from dagdocs.settings.schema import Narrowed
 from dagdocs.sources import Sources, WorkTree
 from dagdocs.sources.archives import Archives
+from dagdocs.sources.packages import on_disk, with_packages
 from dagdocs.sources.recording import Answers, Recorder, opened
 from dagdocs.workers import Progress
 
@@ -38,7 +39,7 @@ def read(
 ) -> Reading:
     """Read every DAG file, from the work tree unless other sources are given. `pins` replace the repository's."""
     sources = sources or WorkTree.of(settings)
-    tree = Archives(sources)
+    tree = Archives(with_packages(sources, settings.packages))
     finding = Recorder(tree)
     jobs = folders.find_jobs(finding, settings)
     if pins:
@@ -68,7 +69,7 @@ def read(
     if secrets:  # one file's secret may stand in the docs of another's DAG
         catalog = redaction.Masker(tree, settings, secrets).record(catalog)
     catalog = redaction.number_queries(replace(catalog, dags=_with_keys(catalog.dags)))
-    return Reading(catalog, _watched(finding.answers | answers, settings.root), excluded, tuple(secrets), by_file)
+    return Reading(catalog, _watched(finding.answers | answers, settings), excluded, tuple(secrets), by_file)
 
 
 def check_exclusions(reading: Reading, settings: Settings, *, publishing: bool = True) -> list[str]:
@@ -121,7 +122,8 @@ def _with_keys(dags: Iterable[Dag]) -> tuple[Dag, ...]:
     return tuple(replace(dag, key=key(dag.id)) for dag in ordered)
 
 
-def _watched(answers: Answers, root: Path) -> tuple[Path, ...]:
+def _watched(answers: Answers, settings: Settings) -> tuple[Path, ...]:
     paths = {question.partition(" ")[2] for question in answers}
     zips = {path.partition(".zip/")[0] + ".zip" for path in paths if ".zip/" in path}
-    return tuple(root / path for path in sorted(paths | zips) if not path.startswith(("/", "../")))
+    inside = (path for path in sorted(paths | zips) if not path.startswith(("/", "../")))
+    return tuple(place for path in inside for place in on_disk(path, settings.root, settings.packages))

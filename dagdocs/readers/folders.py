@@ -9,7 +9,7 @@ from dagdocs.settings import Settings
 from dagdocs.sources import Sources
 
 MAX_ENTRIES = 1_000_000
-_INSTALLED = frozenset({"node_modules", "site-packages", ".tox", ".nox", ".venv"})
+_INSTALLED = frozenset({"node_modules", "site-packages", ".tox", ".nox", ".venv", ".packages"})
 _GENERATED = frozenset({"venv", "env", "site", "logs", "build", "dist", "target"})  # skipped when git ignores them
 
 
@@ -25,9 +25,10 @@ def find_jobs(sources: Sources, settings: Settings) -> list[Job]:
 
 def _folders(sources: Sources, settings: Settings) -> dict[str, set[str]]:
     folders: dict[str, set[str]] = {}
+    packages = {settings.relative(path) for path in settings.packages if path.is_relative_to(settings.root)}
     for path in map(settings.relative, settings.dags):
         if sources.kind(path) == "folder":
-            folders.setdefault(path, set()).update(_walk(path, sources))
+            folders.setdefault(path, set()).update(_walk(path, sources, packages))
         else:
             folders.setdefault(_folder_of(path), set()).add(path)
     return folders
@@ -39,7 +40,7 @@ def _folder_of(file: str) -> str:
     return f"{above}/dags"[1:] if found else posixpath.dirname(file)
 
 
-def _walk(top: str, sources: Sources) -> Iterator[str]:
+def _walk(top: str, sources: Sources, packages: set[str]) -> Iterator[str]:
     pending, count = [top], 0
     while pending:
         folder = pending.pop()
@@ -50,9 +51,10 @@ def _walk(top: str, sources: Sources) -> Iterator[str]:
         if count > MAX_ENTRIES:
             raise UserError(f"The DAG folder {top or '.'} holds over {MAX_ENTRIES:,} files. Name a narrower one.")
         for name in names:
-            if name in _INSTALLED or name.startswith(".."):  # `..data` repeats a Kubernetes volume's files
-                continue
             path = posixpath.join(folder, name)
+            # `..data` repeats a Kubernetes volume's files.
+            if name in _INSTALLED or name.startswith("..") or path in packages:
+                continue
             kind = sources.kind(path)
             if kind == "folder":
                 pending.append(path)

@@ -10,7 +10,7 @@ from dagdocs import workers
 from dagdocs.cache import Cache
 from dagdocs.frameworks import FRAMEWORKS, Job
 from dagdocs.model import Catalog
-from dagdocs.readers import failures
+from dagdocs.readers import failures, libraries
 from dagdocs.redaction import Redactor
 from dagdocs.settings import Settings
 from dagdocs.sources import Sources
@@ -106,7 +106,7 @@ class _Reader:
         job, key = item
         recorder = Recorder(self._sources)
         recorder.read(job.file)
-        raw = FRAMEWORKS[job.framework].reader().read(job, recorder, self._settings)
+        raw = libraries.read(job, recorder, self._settings)
         files = opened(recorder.answers, "read")
         encoded = msgspec.json.encode(self._redactor.redact(raw, files, job.file))
         msgspec.json.decode(encoded, type=Catalog)  # a value of the wrong type must fail this file, not the build

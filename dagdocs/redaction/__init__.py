@@ -20,6 +20,7 @@ from dagdocs.redaction.comments import unindented, without_comments
 from dagdocs.redaction.data import DataNames, match_derived_assets
 from dagdocs.redaction.echoes import Echoes, may_echo
 from dagdocs.redaction.hardcoded import Search, passed
+from dagdocs.redaction.installed import without_installed_text
 from dagdocs.redaction.judging import Suspicion
 from dagdocs.redaction.text import Secret, mask
 from dagdocs.settings import Settings
@@ -32,6 +33,7 @@ AnyRecord = TypeVar("AnyRecord", bound=Struct)
 
 class Redactor:
     def __init__(self, sources: Sources, settings: Settings) -> None:
+        self._sources = sources
         self._search = Search(sources)
         self._declared = known.declared(settings)
         self._show_values = settings.show_values
@@ -46,6 +48,7 @@ class Redactor:
             catalog = replace(catalog, findings=(*catalog.findings, *self._search.findings(file, catalog, secrets)))
         dags = tuple(hide_values(self._data_names.published(dag), self._show_values) for dag in catalog.dags)
         shown = drop_comments(replace(catalog, dags=dags, secrets=self._search.spans(traced, secrets)))
+        shown = without_installed_text(shown, self._sources, opened)
         texts = texts_of(shown)
         echoes = None
         if not self._show_values and may_echo(texts):

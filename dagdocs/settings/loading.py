@@ -10,6 +10,7 @@ from typing import Any
 
 from dagdocs.errors import UserError
 from dagdocs.settings.conversion import section
+from dagdocs.settings.environments import import_folders
 from dagdocs.settings.schema import FIELD, DataRule, Narrowed, Settings
 
 EXCLUSIONS = ("exclude", "exclude_tags")  # flags add to these, so that none publishes what the block hides
@@ -43,6 +44,9 @@ def load(block: Mapping[str, Any], base: Path, **overrides: Any) -> Settings:
         values["dags"] = (base / "dags",)
     if "root" not in values:
         values["root"] = _default_root(values["dags"], base if block else None)
+    if values.get("packages"):
+        values["packages"], editable = import_folders(values["packages"], values["root"])
+        values["paths"] = (*values.get("paths", ()), *editable)
     settings = Settings(**values)
     _check(settings)
     others = tuple(path for path in configured if _is_passed_over(path, settings))

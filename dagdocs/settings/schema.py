@@ -55,6 +55,7 @@ class Settings(Section, frozen=True, kw_only=True):
     root: Path
 
     paths: tuple[Path, ...] = ()
+    packages: tuple[Path, ...] = ()  # after loading, the folders to import from; they may lie outside the root
     stubs: tuple[Path, ...] = ()
     mounts: dict[str, Path] = {}  # a path in the deployment -> its place in the checkout
     read_ignored: tuple[Path, ...] = ()  # files and folders to read although git ignores them

@@ -13,7 +13,7 @@ from markupsafe import Markup, escape
 from dagdocs import causes, schedules
 from dagdocs.errors import UserError
 from dagdocs.frameworks import Nouns
-from dagdocs.model import Record, Unknown
+from dagdocs.model import Record, Unknown, is_installed
 from dagdocs.phrases import capital, plural
 from dagdocs.site import prose
 from dagdocs.site.addresses import Addresses, anchor
@@ -76,7 +76,7 @@ class Renderer:
 
     def source_url(self, file: str, line: int | None = None) -> str | None:
         """The line in the remote repository or, without one, on a page that shows the file."""
-        if self.setup.forge:
+        if self.setup.forge and not is_installed(file):
             return self.setup.forge.url(file, line)
         key = self.setup.listed.get(file)
         return None if key is None else self.dag_url(key) + (f"#line-{line}" if line else "#source")

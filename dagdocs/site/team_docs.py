@@ -17,6 +17,7 @@ from dagdocs.site import prose
 from dagdocs.site.code_owners import LOCATIONS, CodeOwners
 from dagdocs.sources import WorkTree, digest, text_of
 from dagdocs.sources.archives import Archives
+from dagdocs.sources.packages import with_packages
 
 _README_NAMES = ("readme.md", "readme.markdown", "readme")
 _MOST_SHARERS = 10
@@ -39,7 +40,7 @@ class Readme(Record, frozen=True):
 class TeamDocs:
     def __init__(self, settings: Settings, reading: Reading) -> None:
         self.sources = WorkTree.of(settings)
-        self.masker = Masker(Archives(self.sources), settings, reading.secrets)
+        self.masker = Masker(Archives(with_packages(self.sources, settings.packages)), settings, reading.secrets)
         self.asked = set(LOCATIONS)  # the files and folders whose changes matter
         self.left_out: list[str] = []  # the READMEs that concern excluded DAGs
         self.image_files: dict[str, bytes] = {}  # by their name in the site

@@ -26,11 +26,13 @@ _MISSING = _Entry()
 class WorkTree:
     """The tree under a root. It remembers what exists, so make a new one for each reading."""
 
-    def __init__(self, root: Path, named: Iterable[Path] = (), allowed: Iterable[Path] = ()) -> None:
+    def __init__(
+        self, root: Path, named: Iterable[Path] = (), allowed: Iterable[Path] = (), *, asks_git: bool = True
+    ) -> None:
         self.root = root.resolve()
         self.name = self.root.name
         self._prefix = os.path.join(self.root, "")
-        self._ignored = ignored_paths(self.root, named, allowed)
+        self._ignored = ignored_paths(self.root, named, allowed) if asks_git else frozenset()
         self._entries = {"": _Entry("folder")}
         self._modules: dict[str, bytes] = {}  # discovery, the cache, the evaluator and redaction each ask for them
 

@@ -25,6 +25,7 @@ def collected(evaluation: Evaluation) -> list[Dag]:
     found = {id(value): value for value in held if isinstance(value, Dag)}
     if not state.version.surely_before(2, 4):
         found |= {id(dag): dag for dag in dags if dag.registered}
+    found |= {id(dag): dag for dag in dags if dag.has_unseen_base}  # its class may register it, or only wrap a DAG
     pending = list(found.values())
     for dag in pending:
         children = (task.attrs.get("subdag") for task in dag.tasks.values())

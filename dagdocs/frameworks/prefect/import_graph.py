@@ -7,6 +7,9 @@ from collections.abc import Sequence
 from functools import cache
 
 from dagdocs.evaluator.files import ancestors
+from dagdocs.evaluator.installed import speaks_of_graphs
+from dagdocs.frameworks.conventions import PREFECT
+from dagdocs.model import INSTALLED, is_installed
 from dagdocs.sources import Sources
 
 _STATEMENT = re.compile(
@@ -41,19 +44,25 @@ class ImportGraph:
         self.text = cache(lambda file: sources.read(file) or b"")
         self.names = cache(lambda file: imported_names(self.text(file)))
         self.imports = cache(self._imports)
+        self._installed = cache(self._installed_module)
 
     def _imports(self, file: str) -> list[str]:
         """The files from which this one takes something."""
         around = folders_around(file)
-        roots = [*around, *self._roots]
+        roots = [] if is_installed(file) else [*around, *self._roots]
         found = []
         for name in self.names(file):
             parts = name.lstrip(".").split(".")
             if level := len(name) - len(name.lstrip(".")):
                 found += self._module(around[level - 1 : level], parts) or self._module(around[level - 1 : level], [])
             elif parts[0] not in _INSTALLED:
-                found += self._module(roots, parts)
+                found += self._module(roots, parts) or self._installed(name)
         return list(dict.fromkeys(found))
+
+    def _installed_module(self, name: str) -> list[str]:
+        if not (self._kind(INSTALLED) and speaks_of_graphs([name], self._sources, PREFECT)):
+            return []
+        return self._module([INSTALLED], name.split("."))
 
     def _module(self, roots: Sequence[str], parts: Sequence[str]) -> list[str]:
         """The file of a module or, if the last part names a member, of the module that has it."""

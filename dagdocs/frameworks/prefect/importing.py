@@ -34,7 +34,7 @@ STEPS_ASIDE = MAX_STEPS // 4  # for each script, and each body of a flow
 def evaluate(
     job: Job, sources: Sources, settings: Settings, model: Library, machine: type[Machine] = Machine
 ) -> Evaluation:
-    files = Files(sources, settings, job.folder, PREFECT)
+    files = Files(sources, settings, job.folder, PREFECT, job.needed)
     return evaluate_file(
         job.file, files, settings, [UnseenEdits(), model, Stdlib(), IoWatcher(), UnseenChanges()], FlowImporter, machine
     )

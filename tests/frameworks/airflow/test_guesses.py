@@ -207,6 +207,18 @@ def test_a_dag_that_may_not_exist_is_no_certain_duplicate(tmp_path):
     assert {dag.id: dag.uncertain for dag in read(tmp_path, source).dags} == {"a": False, "b": True}
 
 
+@pytest.mark.parametrize("found", ["pickle.loads(b'')", "runpy.run_path('a.py').get('x')"])
+def test_code_that_is_looked_up_may_define_dags_and_tasks(tmp_path, found):
+    start = f"import pickle, runpy\nmake = {found}\n"
+    assert [finding.may_hide_dags for finding in read(tmp_path, start + "make('a')").findings] == [True]
+    assert read(tmp_path, start + 'with DAG("a"):\n    x = make()\n    op("b")').dags[0].status == "partial"
+
+
+def test_each_dag_of_an_unseen_class_is_kept(tmp_path):
+    source = 'from corp import LoadDag\nfor n in "ab":\n    made = LoadDag(dag_id=n)\n    globals()[n] = made.dag'
+    assert [(dag.id, dag.status) for dag in read(tmp_path, source).dags] == [("a", "partial"), ("b", "partial")]
+
+
 def test_a_file_that_only_calls_a_library_may_define_dags(tmp_path):
     assert doubts(read(tmp_path, 'from corp import ingest\norders = ingest("orders")')) == [
         (None, "stubs.corp", "The file may define DAGs that are not shown")

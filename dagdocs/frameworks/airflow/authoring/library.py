@@ -122,6 +122,7 @@ _PER_FILE: dict[str, Callable[[Machine], Value]] = {
     "AIRFLOW_HOME": lambda vm: vm.files.cwd,
     "settings.DAGS_FOLDER": config.dags_folder,
     "settings.PLUGINS_FOLDER": lambda vm: f"{vm.files.cwd}/plugins",
+    "module_loading.import_string": lambda vm: vm.external("pkgutil.resolve_name"),
     "days_ago": lambda vm: vm.external("datetime.datetime").own("now"),
     "timezone.utcnow": lambda vm: vm.external("datetime.datetime").own("now"),
     "timezone.utc": lambda vm: vm.external("datetime.UTC"),

@@ -23,6 +23,7 @@ from dagdocs.frameworks.conventions import AIRFLOW
 
 # The packages that build no graphs.
 _NO_GRAPHS = (AIRFLOW.common | STANDARD) - {"astro", "astronomer", "cosmos", "dagfactory", "gusty"}
+_LOADERS = {"importlib", "pickle", "pkgutil", "pydoc", "runpy"}  # but these can hand over code that does
 
 _OPERATOR_MODULE = re.compile(r"airflow\.(.*\.)?(operators|sensors|transfers)\.")
 _NO_OPERATOR = re.compile(r".*(Builder|Config|Generator|Hook|Instance|Key|Link|Mix[iI]n|Trigger|_pull)")
@@ -43,6 +44,12 @@ def _may_build(unknown: Unknown) -> bool:
     return (unknown.dotted or "").partition(".")[0] not in _NO_GRAPHS
 
 
+def _was_looked_up(callee: Unknown) -> bool:
+    """Whether a callee is what some other call gave, as for an entry point or a pickle. It may be any code."""
+    top = (callee.dotted or "").partition(".")[0]
+    return top in _LOADERS and (callee.dotted or "").endswith("()")
+
+
 class UnseenCode(Library):
     def base_class(self, vm: Machine, base: Unknown, name: str, members: Namespace) -> Value:
         has_operator_members = "template_fields" in members and not {"execute", "poke"}.isdisjoint(members)
@@ -57,7 +64,7 @@ class UnseenCode(Library):
 
     def intercept(self, vm: Machine, callee: Unknown, args: Sequence[Value], kwargs: Keywords) -> Value:
         name = _name(callee)
-        if name in HARMLESS:
+        if name in HARMLESS and not _was_looked_up(callee):
             return MISSING
         if cls := _unseen_container(vm, callee):
             return call(vm, cls, args, kwargs)
@@ -70,7 +77,7 @@ class UnseenCode(Library):
         touched = list({id(dag): dag for dag in _dags_reached(arguments, passes_outputs_on)}.values())
         for dag in touched:
             dag.add_doubt(called_here(vm, callee), f"`{name}` is given part of the DAG, and may add to it")
-        if not touched and _may_build(callee):
+        if not touched and (_may_build(callee) or _was_looked_up(callee)):
             _judge_by_name(vm, callee, not _DAG_KEYWORDS.isdisjoint(kwargs) or Namespace in map(type, arguments))
         return MISSING
 
@@ -133,13 +140,15 @@ def _judge_by_name(vm: Machine, callee: Unknown, describes_dag: bool) -> None:
     if callee.dotted:
         state.last_unseen = (vm.site, cause)
     if state.dag:
-        if callee.dotted and _MAKES_TASKS.search(name):
+        if callee.dotted and (_MAKES_TASKS.search(name) or _was_looked_up(callee)):
             state.dag.add_doubt(cause, f"`{name}` may add tasks")
         elif callee.dotted and callee.cause.kind == "unseen":
             state.dag.unseen_calls.append(BlockCall(vm.site, cause, name, name[:1].isupper() or _only_looks_up(name)))
     elif describes_dag or _MAKES_DAGS.search(name):
         state.likely_dag_calls.append((vm.site, cause))
-    elif _MAY_MAKE_DAGS.search(callee.dotted or name) or _is_used_by_the_file(vm, callee):
+    elif vm.importer.is_loading_installed:
+        return  # a library sets up its own dependencies
+    elif _MAY_MAKE_DAGS.search(callee.dotted or name) or _is_used_by_the_file(vm, callee) or _was_looked_up(callee):
         state.possible_dag_calls.append((vm.site, cause))
 
 
