@@ -1,5 +1,6 @@
 from prefect import flow, task
 from prefect.assets import materialize
+from prefect_sqlalchemy import SqlAlchemyConnector
 
 MARKETS = ["uk", "eu"]
 
@@ -8,10 +9,11 @@ def notify_team(flow, flow_run, state) -> None:
     print(f"{flow_run.name} ended as {state.name}")
 
 
-@task(retries=2, asset_deps=["warehouse://analytics/fact_orders"])
+@task(retries=2)
 def load_margins() -> dict[str, float]:
     """The margin of each title over the last quarter."""
-    return {"9780000000002": 0.31}
+    with SqlAlchemyConnector.load("warehouse") as warehouse:
+        return dict(warehouse.fetch_all("SELECT isbn, avg(margin) FROM analytics.fact_orders GROUP BY isbn"))
 
 
 @task(retries=3, retry_delay_seconds=60)
