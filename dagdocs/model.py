@@ -232,6 +232,7 @@ class Task(Record, frozen=True, kw_only=True):
     retries: Plain[int | Unknown | None]
     owner: Name[str | Unknown | None]
     operator_path: Name[str | None] = None  # the import path of its class, where that is known
+    operator_bases: Name[tuple[str, ...]] = ()  # the names of its class's bases that can be seen, nearest first
     kind: Plain[TaskKind] = "task"
     # Set when the task may not exist, or may repeat: "if env == …", "for each table"
     condition: Prose[str | None] = None

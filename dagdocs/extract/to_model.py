@@ -100,6 +100,7 @@ def _task(record: TaskRecord, body: Body | None, reader: ArgumentReader, surroun
         name=record.name,
         operator=record.operator,
         operator_path=record.operator_path,
+        operator_bases=record.classes[1:],
         group=record.group,
         mapped=record.mapped,
         trigger_rule=record.trigger_rule,

@@ -8,7 +8,7 @@ from dagdocs.model import Task
 
 Family = Literal["dbt", "container", "shell", "python", "transfer", "sql"]
 
-# What to look for in the names of a task's class and module. The first family that is found wins.
+# What to look for in the names of a task's class, module and bases. The first family that is found wins.
 _SIGNS: dict[Family, str] = {
     "dbt": r"Dbt|DBT|^cosmos\.|\.dbt\b",
     "container": r"Pod(Operator|Decorated)|Docker|Kubernetes\w*(Job|Decorated)|GKEStart\w*Job|^BatchOperator"
@@ -25,7 +25,8 @@ _SIGNS: dict[Family, str] = {
 def family_of(task: Task) -> Family | None:
     if any(work.kind == "dbt" for work in task.runs):
         return "dbt"  # whether a shell or a container starts it
-    return _by_class(task.operator, task.operator_path or "") or ("python" if task.function else None)
+    by_class = _by_class(task.operator, task.operator_path or "") or _by_class(*task.operator_bases)
+    return by_class or ("python" if task.function else None)
 
 
 @cache

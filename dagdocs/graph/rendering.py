@@ -82,7 +82,8 @@ def _asset(name: str) -> str:
 def assets() -> dict[str, str]:
     """The script and the style sheet that a page with a viewer must load, by file name."""
     script = "\n".join(_asset(f"{name}.js") for name in _SCRIPTS)
-    shared = {"STYLE": standalone_style("selection"), "ICONS": ICONS, "MEASURES": layout.measures(down=False)}
+    measures = {"right": layout.measures(down=False), "down": layout.measures(down=True)}
+    shared = {"STYLE": standalone_style("selection"), "ICONS": ICONS, "MEASURES": measures}
     constants = "".join(f"const {name} = {json.dumps(value)};\n" for name, value in shared.items())
     return {
         "graph.js": f'(() => {{\n"use strict";\n\n{constants}\n{script}}})();\n',

@@ -28,6 +28,7 @@ def test_the_family_of_an_operator(family, operators):
 def test_a_module_a_function_and_the_work_tell_the_family_too():
     path = "airflow.providers.google.cloud.transfers.x.Copy"
     assert family_of(task("t", operator="Copy", operator_path=path)) == "transfer"
+    assert family_of(task("t", operator="Load", operator_bases=("KubernetesPodOperator",))) == "container"
     assert family_of(task("t", operator="task", function="load")) == "python"
     assert family_of(task("t", operator="BashOperator", runs=(Work("dbt", "dbt run"),))) == "dbt"
 

@@ -57,7 +57,7 @@ def test_a_dag_says_what_comes_in_and_goes_out(site):
     load = page(site, "load")
     assert load.between("Comes in", "Goes out") == f"{RAW.name} read by copy"
     assert "mart.daily_orders written by copy read by audit, report (no dependency)" in load.text
-    assert "Writes mart.daily_orders dags/sql/load.sql:2" in load.text
+    assert "Writes mart.daily_orders load.sql:2" in load.text
     links = load.values("href")
     assert "https://github.com/acme/shop/blob/HEAD/dags/sql/load.sql#L2" in links
     assert any(link.startswith("https://airflow.apache.org/docs/apache-airflow-providers-common-sql") for link in links)

@@ -2,22 +2,30 @@
 // ICONS and MEASURES are put here by rendering.py.
 
 const LONGEST_LABEL = 46; // characters
+const PREFER_RIGHT = 1.25; // top down must fit so much better to be chosen
 
 // A node has a `label`, and may have a `caption`, `kind`, `href` and task `id`. An edge is a pair of positions.
-function sketch(nodes, edges, title) {
+// The picture runs the way in which most of it can be seen in so much `width`.
+function sketch(nodes, edges, title, width) {
+  const room = { width, height: innerHeight * 0.7 };
   const pen = html("canvas").getContext("2d");
   const widthOf = (text, size) => Object.assign(pen, { font: `${size}px Helvetica, Arial, sans-serif` }).measureText(text).width;
   const sizes = nodes.map(({ label, caption = "", kind }) => ({
     width: 2 * Math.ceil(Math.max(widthOf(shortened(label), 13), widthOf(shortened(caption), 10.5)) / 2) + (kind ? 42 : 22),
     height: caption ? 42 : 30,
   }));
-  const model = new Model({ down: false, homes: nodes.map(() => TOP), folded: [], edges, measures: MEASURES }, nodes);
-  const layout = new Layout(model.visible(nodes.keys(), new Set()), (node) => sizes[node], model);
-  const { width, height } = layout;
+  const [right, down] = ["right", "down"].map((way) => {
+    const structure = { down: way === "down", homes: nodes.map(() => TOP), folded: [], edges, measures: MEASURES[way] };
+    const model = new Model(structure, nodes);
+    return new Layout(model.visible(nodes.keys(), new Set()), (node) => sizes[node], model);
+  });
+  const overflow = ({ width, height }) => Math.max(1, width / room.width) * Math.max(1, height / room.height);
+  const layout = overflow(down) * PREFER_RIGHT < overflow(right) ? down : right;
+  const viewBox = `0 0 ${layout.width} ${layout.height}`;
   const plain = { fill: "currentColor", "font-family": "Helvetica,Arial,sans-serif", "font-size": 13 };
   return svg(
     "svg",
-    { class: "dg dg-sketch", role: "group", "aria-label": title, viewBox: `0 0 ${width} ${height}`, width, ...plain },
+    { class: layout.down ? "dg dg-down" : "dg", role: "group", "aria-label": title, viewBox, width: layout.width, ...plain },
     svg("g", { class: "dg-edges", fill: "none", stroke: "#7f8b9e" }, ...layout.lines.map(drawLine)),
     svg("g", { class: "dg-nodes" }, ...nodes.map((node, position) => drawCard(node, layout.boxes.get(position)))),
   );
@@ -71,7 +79,7 @@ function flowSketch({ panel, figure }) {
       edges.push(dataset.reads ? [data, task] : [task, data]);
     }
   }
-  return sketch(nodes, edges, `The data of ${figure.dataset.title}`);
+  return sketch(nodes, edges, `The data of ${figure.dataset.title}`, figure.clientWidth);
 }
 
 window.dagdocsSketch = sketch; // for the site's own script

@@ -2,7 +2,7 @@
 const WRITERS = 1; // columns
 const READERS = 2;
 const MOST_BRANCHES = 8; // from one node of a picture
-const MOST_ON_A_SIDE = 40;
+const MOST_ON_A_SIDE = 60;
 
 const make = (tag, properties, ...children) => {
   const element = Object.assign(document.createElement(tag), properties);
@@ -56,12 +56,15 @@ class DataPage {
     const copy = (column) => [...row.cells[column].cloneNode(true).childNodes];
     const side = (title, column) => make("section", {}, make("h3", {}, title), ...copy(column));
     const picture = make("div", { className: "dd-picture", tabIndex: 0 }, this.picture(row));
+    const fit = make("label", { className: "dd-muted dd-fit" }, make("input", { type: "checkbox" }), " Show the whole picture");
     chosen.replaceChildren(
       make("h2", {}, nameOf(row).textContent, " ", make("span", { className: "dd-tag" }, row.dataset.kind)),
       ...copy(0).slice(1),
       picture,
+      fit,
       make("div", { className: "dd-columns" }, side("Written by", WRITERS), side("Read by", READERS)),
     );
+    fit.hidden = picture.scrollWidth <= picture.clientWidth && picture.scrollHeight <= picture.clientHeight;
     chosen.id = idIn(location.hash);
     requestAnimationFrame(() => {
       chosen.scrollIntoView();
@@ -105,7 +108,7 @@ class DataPage {
         if (leftOut.size) join(place(step), nodes.push({ label: `${leftOut.size} more`, href: cardOf(step).href }) - 1);
       }
     }
-    return dagdocsSketch(nodes, [...edges.values()], `What lies around ${nameOf(start).textContent}`);
+    return dagdocsSketch(nodes, [...edges.values()], `What lies around ${nameOf(start).textContent}`, this.chosen.clientWidth);
   }
 
   after(step, from, column) {
