@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from dagdocs.lineage.names import ObjectName, Parts, object_name, table_name
-from dagdocs.model import Dag, Data, DataKind
+from dagdocs.lineage.names import ObjectName, Parts, TableName, object_name, table_name
+from dagdocs.model import Dag, Data, DataKind, has_holes
 
 
 class Access(NamedTuple):
@@ -61,7 +61,7 @@ class DataIndex:
         return self._writing[use]
 
     def _join_tables(self, by_name: dict[str, list[Access]]) -> None:
-        names = {text: table_name(text) for text in by_name}
+        names = _with_sources_placed(by_name)
         databases: dict[Parts, set[str]] = defaultdict(set)
         for name in names.values():
             if name.database:
@@ -117,6 +117,24 @@ def _accesses(dags: Iterable[Dag]) -> Iterator[Access]:
                 yield Access(dag.key, task.id, data, True)
             for data in task.reads:
                 yield Access(dag.key, task.id, data, False)
+
+
+def _with_sources_placed(by_name: dict[str, list[Access]]) -> dict[str, TableName]:
+    """The names of tables. A dbt source is the one written table of its schema and name, if a hole may explain that.
+
+    dbt has its own settings, so it often spells a database differently from the task that loads it.
+    """
+    names = {text: table_name(text) for text in by_name}
+    written: dict[Parts, set[str]] = defaultdict(set)
+    for text, name in names.items():
+        if name.database and any(each.writes for each in by_name[text]):
+            written[name.rest].add(name.database)
+    for text, name in names.items():
+        database = _only(written[name.rest])
+        is_source = any(each.data.via == "dbt" for each in by_name[text])
+        if database and is_source and has_holes(database + name.database):
+            names[text] = name._replace(database=database)
+    return names
 
 
 def _only(names: set[str]) -> str:

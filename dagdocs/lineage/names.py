@@ -12,6 +12,7 @@ _HOLE = re.compile(r"\{[^{}]*\}")
 _SYMBOL = re.compile(r"\{(?:var|env|target)\.")
 _TIME = re.compile(r"(?<![a-z])(?:ds|ts|dt|date|datetime|timestamp|year|month|day|hour|interval|run_id)(?![a-z])")
 _TIMED = re.compile(r"(?:bucket|table|path|file|filename|name|key|uri|dataset|schema)\}")  # `{day_table}` is no date
+_TRIMMED = re.compile(r"^(\{(?:var|env)\.[^{}]+)\.(?:replace|removeprefix|[lr]?strip)\}\Z")  # of its `gs://`
 _WORD = re.compile(r"[^\W_]+")
 _DOT = re.compile(r"\.(?![^{}]*\})")
 _SLASH = re.compile(r"/(?![^{}]*\})")
@@ -51,19 +52,24 @@ def table_name(name: str) -> TableName:
     if _HOLE.fullmatch(database) and not database.startswith(("{var.", "{env.")):
         database = ""
     table = _sliced(_folded(table))
-    return TableName(_folded(database), (*schema, table), _is_vague(table))
+    return TableName(_folded(database), (*schema, table), _is_vague(table) or any(map(_is_open, schema)))
 
 
 def object_name(name: str) -> ObjectName:
     scheme, _, address = name.partition("://")
     bucket, *keys = _SLASH.split(address)
+    bucket = _TRIMMED.sub(r"\1}", bucket)
     found = _EXTENSION.search(keys[-1]) if keys else None
     extension = found[0] if found else ""
     key = "/".join(keys).removesuffix(extension)
     is_folder = not extension or keys[-1].lstrip("*") == extension
     path = [f"{scheme}://{bucket}", *filter(None, _SLASH.split(_sliced(re.sub(r"(?:(?:^|/)\**)+\Z", "", key))))]
     # What follows the last known word tells two objects apart, so it must not be left open.
-    is_vague = _is_vague("/".join([bucket, *path[1:]])) or (len(path) > 1 and _is_vague(path[-1], needs_word=False))
+    is_vague = (
+        _is_open(bucket)
+        or _is_vague("/".join([bucket, *path[1:]]))
+        or (len(path) > 1 and _is_vague(path[-1], needs_word=False))
+    )
     return ObjectName(tuple(path), extension, is_folder, is_vague)
 
 
@@ -79,6 +85,11 @@ def _sliced(text: str) -> str:
 @cache
 def _is_time(hole: str) -> bool:
     return not _SYMBOL.match(hole) and not _TIMED.search(hole.lower()) and _TIME.search(hole.lower()) is not None
+
+
+def _is_open(home: str) -> bool:
+    """Whether a schema or bucket may be any: raw and clean data often differ in nothing else."""
+    return any(not _SYMBOL.match(hole) for hole in _HOLE.findall(home))
 
 
 def _is_vague(text: str, needs_word: bool = True) -> bool:

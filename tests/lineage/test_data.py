@@ -38,6 +38,7 @@ JOINED = [
     ("s3://lake/orders/{file}", "s3://lake/orders"),
     ("s3://lake/orders/", "s3://lake/orders/latest.csv"),
     ("gs://{var.lake}/orders/{ds}/", "gs://{var.lake}/orders/{logical_date.year}/*"),
+    ("gs://{env.LAKE.removeprefix}/orders/x.csv", "gs://{env.LAKE}/orders/"),
 ]
 APART = [
     ("mart.orders", "raw.orders"),
@@ -47,6 +48,7 @@ APART = [
     ("{source}.orders", "{target}.orders"),
     ("orders on shop", "orders on warehouse"),
     ("public.orders on shop", "public.orders on warehouse"),
+    ("{schema}.daily_orders", "{schema}.daily_orders"),
     ("mart.{table}", "mart.{table}"),
     ("mart.load_{table}", "mart.load_{table}"),
     ("mart.{day_table}", "mart.{day_table}"),
@@ -59,7 +61,7 @@ APART = [
     ("s3://lake/export/orders/x.csv", "s3://lake/export/{ds}/"),
     ("s3://lake/raw/{table}.csv", "s3://lake/raw/orders.csv"),
     ("s3://lake/raw/daily/{key}", "s3://lake/raw/daily/{key}"),
-    ("s3://{bucket}/orders/", "s3://{bucket}/orders/"),
+    ("s3://{bucket}/shop/daily_orders/", "s3://{bucket}/shop/daily_orders/"),
     ("s3://lake/orders/x.csv", "s3://lake/"),
     ("gs://{var.a}/orders/", "gs://{var.b}/orders/"),
 ]
@@ -102,3 +104,9 @@ def test_flows_are_no_dependencies_and_can_start_at_some_tasks():
     assert "r" not in lineage.all_downstream("w")
     assert [(flow.reader, flow.use.label) for flow in lineage.flows_from("w")] == [("r", "a.b"), ("inlet", "users")]
     assert [flow.reader for flow in lineage.flows_from("w", {"two"})] == ["inlet"]
+
+
+@pytest.mark.parametrize(("loaded", "expected"), [("{env.PROJECT}.raw.orders", ["w>dbt"]), ("live.raw.orders", [])])
+def test_a_dbt_source_joins_its_loader_unless_their_databases_surely_differ(loaded, expected):
+    model = dag("dbt", task("t", reads=(Data("table", "test.raw.orders", "dbt"),)))
+    assert flows(using("w", writes=[loaded]), model) == expected
