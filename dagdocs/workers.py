@@ -30,6 +30,9 @@ _BATCH_SECONDS = 0.2  # after this long a batch starts no further item, so its t
 # An item that waits uses no processor, so the clock ends it after this many deadlines. Windows has only the clock.
 _DEADLINES_BY_CLOCK = 4 if sys.platform == "win32" else 40
 _PR_SET_PDEATHSIG = 1
+# Collecting garbage is quick while it lies in the processor's cache. More waits, and the worker often ends first.
+_OBJECTS_IN_CACHE = 30_000
+_YOUNG_OBJECTS = 1_500_000  # about 200 MB
 
 
 class Failure(Struct, frozen=True):
@@ -174,7 +177,7 @@ def _start(function: Callable[[Any], Any], items: Sequence[Any], running: Mutabl
     signal.signal(signal.SIGTERM, signal.SIG_DFL)  # a Python handler would wait for a long call in C to return
     _end_with_parent()
     gc.freeze()  # collecting inherited objects would copy every page that they lie on
-    gc.set_threshold(200_000)
+    gc.set_threshold(_YOUNG_OBJECTS)
     if sys.platform != "win32":
         os.environ["TZ"] = "UTC"
         time.tzset()
@@ -223,7 +226,8 @@ def _work(batch: Sequence[int], deadline: float) -> list[Any]:
         results.append(_attempt(function, items[index]))
         _allow(0)
         running[index] = False
-        gc.collect(0)  # now most young objects are garbage, and still in the processor's cache
+        if gc.get_count()[0] < _OBJECTS_IN_CACHE:
+            gc.collect(0)  # now most young objects are garbage
         if time.monotonic() > end:
             break
     return results
