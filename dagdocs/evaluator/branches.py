@@ -26,6 +26,7 @@ loads did not take it.
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from operator import is_
@@ -111,8 +112,9 @@ class Arm:
 
     def undo(self) -> Changes:
         """Restore what the arm changed, and return the contents that it had left."""
-        after = {key: (container, _content(container)) for key, (container, _) in self.before.items()}
-        for container, content in self.before.values():
+        after = {}
+        for key, (container, content) in self.before.items():
+            after[key] = container, _content(container)
             _fill(container, content)
         return after
 
@@ -124,15 +126,14 @@ class Arm:
 
 
 def _content(container: Value) -> Value:
-    return dict(container.items()) if isinstance(container, dict) else list(container)
+    return dict(container) if isinstance(container, dict) else list(container)
 
 
 def _fill(container: Value, content: Value) -> None:
     container.clear()
-    if isinstance(container, dict):
-        for key, value in content.items():
-            container[key] = value
-    elif isinstance(container, set):
+    if isinstance(container, Counter):
+        dict.update(container, content)  # its own `update` adds numbers
+    elif isinstance(container, (dict, set)):
         container.update(content)
     else:
         container.extend(content)
@@ -157,10 +158,12 @@ def _linger(vm: Machine, cause: Cause, condition: str | None, reach: int) -> Non
 def _close(vm: Machine, depth: int) -> Arm | None:
     """End the lingering arms above `depth`, and return the one that reaches farthest."""
     arms = vm.arms[depth:]
+    if not arms:
+        return None
     for arm in reversed(arms):
         skipped = Guard(arm.guard.choice, 1, arm.guard.outer)
         _merge(vm, [(arm.guard, _leave(vm)), (skipped, {})])
-    return max(arms, key=lambda arm: arm.reach, default=None)
+    return max(arms, key=lambda arm: arm.reach)
 
 
 def settle(vm: Machine, depth: int, reached: int, onward: int = NEXT) -> None:
@@ -285,19 +288,24 @@ def _only_under(vm: Machine, guard: Guard, value: Value) -> Maybe:
 
 def _merge_entries(vm: Machine, versions: list[tuple[Guard, dict[Any, Value]]], table: Value) -> dict[Any, Value]:
     merged: dict[Any, Value] = {}
+    for _, entries in versions:
+        merged |= entries
+    differing = {
+        key: None for _, entries in versions for key, value in merged.items() if entries.get(key, MISSING) is not value
+    }
     variables = isinstance(table, Namespace)
-    for guard, entries in versions:
-        for key, value in entries.items():
-            if key in merged:
-                continue
-            found = [other[key] for _, other in versions if key in other]
-            if len(found) < len(versions) and variables and table.inherited:
-                inherited = table.inherited(key)  # what the arms that did not set it would read
-                if inherited is not MISSING and not _is_object(inherited):
-                    found.append(inherited)
-            if any(other is not value for other in found):
-                value = _join_entry(vm, guard.choice, found)
-            merged[key] = value if variables or len(found) == len(versions) else _only_under(vm, guard, value)
+    for key in differing:
+        guards, found = [], []
+        for guard, entries in versions:
+            if key in entries:
+                guards.append(guard)
+                found.append(entries[key])
+        if len(found) < len(versions) and variables and table.inherited:
+            inherited = table.inherited(key)  # what the arms that did not set it would read
+            if inherited is not MISSING and not _is_object(inherited):
+                found.append(inherited)
+        value = found[0] if len(set(map(id, found))) == 1 else _join_entry(vm, guards[0].choice, found)
+        merged[key] = value if variables or len(found) == len(versions) else _only_under(vm, guards[0], value)
     return merged
 
 

@@ -175,7 +175,10 @@ def join(values: Iterable[Value], cause: Cause) -> Value:
     options: list[Value] = []
     for value in values:
         for option in value.options if type(value) is OneOf else [value]:
-            if not any(same(option, seen) for seen in options):
+            for seen in options:
+                if same(option, seen):
+                    break
+            else:
                 options.append(option)
         if len(options) > MAX_OPTIONS:
             return Unknown(cause)

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
+from types import CodeType
 from typing import Any
 
 import jinja2
@@ -96,6 +98,7 @@ class _Sandbox(SandboxedEnvironment):
     context_class = _Context
     intercepted_binops = frozenset({"*", "**"})
     vm: Machine
+    syntax: str  # all of its set-up on which the code of a template depends
 
     def call_binop(self, context: Context, operator: str, left: Any, right: Any) -> Any:
         return _outward(self.vm, binary(self.vm, _OPERATIONS[operator], _inward(left), _inward(right)))
@@ -128,8 +131,9 @@ def _environment(vm: Machine, settings: Mapping[str, Value]) -> _Sandbox:
     ):
         give_up(vm, "this set-up of Jinja")
     escape = plain(vm, settings.get("autoescape", False))
+    options = {name: plain(vm, settings[name]) for name in _OPTIONS if name in settings}
     sandbox = _Sandbox(
-        **{name: plain(vm, settings[name]) for name in _OPTIONS if name in settings},
+        **options,
         extensions=extensions,
         undefined=getattr(jinja2, undefined.name if undefined else "Undefined"),
         autoescape=jinja2.select_autoescape(*escape[0], **escape[1]) if isinstance(escape, tuple) else bool(escape),
@@ -140,13 +144,22 @@ def _environment(vm: Machine, settings: Mapping[str, Value]) -> _Sandbox:
     sandbox.filters["random"] = sandbox.globals["lipsum"] = lambda *_, **__: give_up(vm, "random text")
     sandbox.filters |= _outward(vm, settings["filters"])
     sandbox.tests |= _outward(vm, settings["tests"])
+    sandbox.syntax = repr((options, extensions, escape, [*sandbox.filters], [*sandbox.tests]))
     return sandbox
+
+
+@lru_cache(256)
+def _code_of(syntax: str, source: str, name: str | None) -> list[CodeType]:
+    """Keeps a template's code once a sandbox has compiled it."""
+    return []
 
 
 @timed
 def _render(sandbox: _Sandbox, source: str, name: str | None, context: dict[str, _Guest]) -> str:
-    template = sandbox.template_class.from_code(sandbox, sandbox.compile(source, name), sandbox.globals)
-    return template.render(context)
+    code = _code_of(sandbox.syntax, source, name)
+    if not code:
+        code.append(sandbox.compile(source, name))
+    return sandbox.template_class.from_code(sandbox, code[0], sandbox.globals).render(context)
 
 
 def render(vm: Machine, settings: Mapping[str, Value], source: str, name: Value, context: Mapping[str, Value]) -> Value:

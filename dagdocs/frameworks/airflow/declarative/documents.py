@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from functools import lru_cache
 
 import yaml
 from yaml.constructor import SafeConstructor
@@ -15,6 +16,7 @@ from dagdocs.libraries.system import disk
 from dagdocs.model import Place
 
 _STANDARD = "tag:yaml.org,2002:"
+_TEXT = f"{_STANDARD}str"
 _PYTHON_NAME = f"{_STANDARD}python/name:"
 _COLLECTIONS = {f"{_STANDARD}{kind}" for kind in ("map", "seq", "python/dict", "python/list", "python/tuple")}
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
@@ -41,6 +43,13 @@ def placed(vm: Machine, config: Config, place: Place) -> Config:
     return config
 
 
+@lru_cache(4096)
+def _composed(text: str) -> tuple[Value, int]:
+    """The top node and its size. Each trial reads the text again, and so does each file that imports its reader."""
+    root = yaml.compose(text, _LOADER)
+    return root, expanded_size(root, {}) if root else 0
+
+
 class Document:
     """YAML that starts at the machine's current place. Aliases are written out."""
 
@@ -52,8 +61,8 @@ class Document:
 
     def load(self, text: str) -> Value:
         try:
-            root = yaml.compose(text, _LOADER)
-            self.vm.charge(expanded_size(root, {}) if root else 0)
+            root, size = _composed(text)
+            self.vm.charge(size)
             return root and self._value(root, root)
         except yaml.MarkedYAMLError as error:
             with at(self.vm, self._place(error.problem_mark)):
@@ -69,7 +78,7 @@ class Document:
         return Place(self.start.file, self.start.line + mark.line)
 
     def _value(self, node: yaml.Node, heading: yaml.Node) -> Value:
-        if node.tag == f"{_STANDARD}str":
+        if node.tag == _TEXT:
             return self.string(node.value)
         if isinstance(node, yaml.ScalarNode) and node.tag in SafeConstructor.yaml_constructors:
             return self._constructor.construct_object(node)
