@@ -6,6 +6,7 @@ Each model here has `MEMBERS`, by full dotted name. A member is a value that fil
 from functools import cache
 from importlib import import_module
 
+from dagdocs.evaluator import exceptions  # noqa: F401  (the base of every exception that a model names)
 from dagdocs.evaluator.machine import Library, Machine
 from dagdocs.evaluator.values import MISSING, Value
 from dagdocs.libraries.kit import PerFile

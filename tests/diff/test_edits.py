@@ -3,6 +3,8 @@
 import ast
 import json
 import random
+import subprocess
+import sys
 from textwrap import dedent
 
 import pytest
@@ -130,6 +132,27 @@ def test_only_comments_and_layout_of_sql_are_harmless(repo, old, new, matters):
     repo.write({"dags/q.sql": new})
     diff = repo.diff()
     assert (changed(diff), diff["unexplained"]) == (["a"] * matters, [])
+
+
+def test_an_argument_that_no_reading_keeps_is_still_a_change(repo):
+    timetable = "from airflow.timetables.base import Timetable\nclass Days(Timetable): ...\n"
+    repo.commit({"dags/a.py": timetable + dag_file("a", settings="schedule=Days(hour=5)")})
+    repo.edit("dags/a.py", "hour=5", "hour=5, minute=30")
+    assert changed(repo.diff()) == ["a"]
+
+
+def test_a_new_process_reads_exceptions_although_the_diff_is_imported_first(repo):
+    repo.commit({"dags/a.py": "class Missing(AttributeError): ...\n" + dag_file("a")})
+    repo.write({"dags/b.py": "class Missing(AttributeError): ...\n" + dag_file("b")})
+    command = [
+        sys.executable,
+        "-c",
+        "from dagdocs.cli import main; main()",
+        "diff",
+        "--base=main",
+        "--fail-on-new-errors",
+    ]
+    assert subprocess.run(command, cwd=repo.path, capture_output=True).returncode == 0
 
 
 def test_a_branch_that_was_not_taken_is_unexplained(repo):

@@ -3,6 +3,7 @@
 import ast
 import posixpath
 import re
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from functools import cache
 from pathlib import Path
@@ -266,8 +267,12 @@ def _same_imports(old: Code, new: Code, file: str) -> set[str]:
 
 
 def _differ_in_values(old: list[Definition], new: list[Definition]) -> bool:
-    was, now = (sorted(value for each in side for value in each.syntax.values) for side in (old, new))
-    return was != now and [each.syntax.shape for each in old] == [each.syntax.shape for each in new]
+    """Whether literals were replaced or, outside functions, only added or only taken away, as with an argument."""
+    was, now = (Counter(value for each in side for value in each.syntax.values) for side in (old, new))
+    if [each.syntax.shape for each in old] == [each.syntax.shape for each in new]:
+        return was != now
+    is_plain = all(each.kind in ("assignment", "statement") for each in (*old, *new))
+    return is_plain and len(old) == len(new) and (was < now or now < was)
 
 
 def _ingredients(definitions: list[Definition]) -> set[object]:
