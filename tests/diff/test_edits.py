@@ -139,6 +139,9 @@ def test_an_argument_that_no_reading_keeps_is_still_a_change(repo):
     repo.commit({"dags/a.py": timetable + dag_file("a", settings="schedule=Days(hour=5)")})
     repo.edit("dags/a.py", "hour=5", "hour=5, minute=30")
     assert changed(repo.diff()) == ["a"]
+    repo.commit()
+    repo.edit("dags/a.py", "hour=5, minute=30", "hour=30, minute=5")
+    assert entries(repo.diff(), "unexplained") == [("dags/a.py", [], ["a"])]
 
 
 def test_a_new_process_reads_exceptions_although_the_diff_is_imported_first(repo):

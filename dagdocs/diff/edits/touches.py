@@ -3,7 +3,6 @@
 import ast
 import posixpath
 import re
-from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from functools import cache
 from pathlib import Path
@@ -15,7 +14,7 @@ from dagdocs.diff.edits.usage import Code, Side, dbt_files, files_of
 from dagdocs.errors import UserError
 from dagdocs.evaluator.search import REQUIREMENTS
 from dagdocs.extract.dbt import PROJECT_FILE
-from dagdocs.model import Dag, Task
+from dagdocs.model import Dag, Task, Unknown
 from dagdocs.settings.loading import exported_variables
 
 # How a DAG uses what was edited:
@@ -132,6 +131,8 @@ class Touches:
     def is_rearranged(self, pair: Pair) -> bool:
         """Whether the code that builds it only got another form: it has the same literals, and calls the same."""
         assert pair.before and pair.after
+        if not (_shows_its_timing(pair.before) and _shows_its_timing(pair.after)):
+            return False
         old, new = self._codes(pair)
         gone, come = (
             [each for each in code.definitions if each.key not in other.keys]
@@ -257,6 +258,12 @@ def _changed(code: Code, file: str, other_side: Side, other_code: Code) -> list[
     return sorted(changed, key=lambda each: each.line)
 
 
+def _shows_its_timing(dag: Dag) -> bool:
+    """The reading keeps neither a timetable's arguments, nor what an unknown date was made from."""
+    are_dates_known = not any(isinstance(each, Unknown) for each in (dag.start_date, dag.end_date))
+    return are_dates_known and dag.schedule.kind not in ("timetable", "conditional", "unknown")
+
+
 def _differing_keys(old: dict[str, object], new: dict[str, object]) -> set[str]:
     return {name for name in old.keys() | new.keys() if old.get(name) != new.get(name)}
 
@@ -268,11 +275,11 @@ def _same_imports(old: Code, new: Code, file: str) -> set[str]:
 
 def _differ_in_values(old: list[Definition], new: list[Definition]) -> bool:
     """Whether literals were replaced or, outside functions, only added or only taken away, as with an argument."""
-    was, now = (Counter(value for each in side for value in each.syntax.values) for side in (old, new))
+    was, now = ([value for each in side for value in each.syntax.values] for side in (old, new))
     if [each.syntax.shape for each in old] == [each.syntax.shape for each in new]:
-        return was != now
+        return sorted(was) != sorted(now)
     is_plain = all(each.kind in ("assignment", "statement") for each in (*old, *new))
-    return is_plain and len(old) == len(new) and (was < now or now < was)
+    return is_plain and len(old) == len(new) and (set(was) < set(now) or set(now) < set(was))
 
 
 def _ingredients(definitions: list[Definition]) -> set[object]:
