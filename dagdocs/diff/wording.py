@@ -13,7 +13,9 @@ from dagdocs.phrases import listing, plural
 
 SYMBOLS: dict[Change, str] = {"added": "+", "removed": "\N{MINUS SIGN}", "changed": "~"}
 
-UNEXPLAINED = "DAGs use these edits, whose effect could be neither shown nor ruled out. Read them yourself."
+UNEXPLAINED = (
+    "Their effect on the DAGs that use them could be neither shown nor ruled out. Read these files' own diffs."
+)
 
 _ORDER = ("added", "removed", "renamed", "changed")
 _EXCERPT = 100  # characters

@@ -60,7 +60,7 @@ class Edits:
         open_: dict[str, set[Touch]] = {}
         for key, pair in pairs.items():
             if key not in changes and (left := self._unaccounted(pair, touched[key], shown)):
-                if self._is_sure(pair) and (values := sorted(t.name for t in left if t.only_values)):
+                if self._is_sure(pair) and (values := sorted(t.name for t in left if t.literals)):
                     differences = (
                         Difference("code", name or pair.dag.file, "changed") for name in dict.fromkeys(values)
                     )
@@ -125,7 +125,7 @@ class Edits:
         if not all(dag and dag.status == "complete" for dag in pair):
             return touches
         left = {touch for touch in touches if touch[:2] not in shown}
-        is_code = bool(left) and all(touch.use == "definition" and not touch.only_values for touch in left)
+        is_code = bool(left) and all(touch.use == "definition" and touch.literals != "replaced" for touch in left)
         return set() if is_code and self._is_sure(pair) and self._touches.is_rearranged(pair) else left
 
     def _is_sure(self, pair: Pair) -> bool:

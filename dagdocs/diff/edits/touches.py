@@ -24,6 +24,8 @@ from dagdocs.settings.loading import exported_variables
 # - named: a string of its code looks like the file's path, or the file looks like an export of a Variable that it reads
 # - variable: it reads the Variable
 Use = Literal["definition", "decorated", "file", "named", "variable"]
+# An edit of nothing but literals: they were replaced or, outside functions, some came or went, as with an argument.
+Literals = Literal["replaced", "extended"] | None
 
 # Pins and docs. Whatever a reading takes from them is compared.
 _SHOWN_IN_FULL = re.compile(rf"{REQUIREMENTS.pattern}|constraints.*\.txt|.*\.lock|.*\.(md|rst)", re.IGNORECASE)
@@ -41,7 +43,7 @@ class Touch(NamedTuple):
     name: str  # of the definition or Variable; empty for a whole file, or for its statements
     use: Use
     line: int | None = None  # in the new version
-    only_values: bool = False  # nothing but literals differs
+    literals: Literals = None
 
 
 class Pair(NamedTuple):
@@ -174,7 +176,7 @@ class Touches:
             for name in {each.name for each in (*gone, *come)}:
                 was, now = ([each for each in side if each.name == name] for side in (gone, come))
                 line = min((each.line for each in now), default=None)
-                touches.add(Touch(file, name, "definition", line, _differ_in_values(was, now)))
+                touches.add(Touch(file, name, "definition", line, _literals(was, now)))
         return touches
 
     def _in_imports(self, pair: Pair, old: Code, new: Code) -> Iterator[Touch]:
@@ -273,13 +275,13 @@ def _same_imports(old: Code, new: Code, file: str) -> set[str]:
     return {name for name, _ in was & now}
 
 
-def _differ_in_values(old: list[Definition], new: list[Definition]) -> bool:
-    """Whether literals were replaced or, outside functions, only added or only taken away, as with an argument."""
+def _literals(old: list[Definition], new: list[Definition]) -> Literals:
     was, now = ([value for each in side for value in each.syntax.values] for side in (old, new))
     if [each.syntax.shape for each in old] == [each.syntax.shape for each in new]:
-        return sorted(was) != sorted(now)
+        return "replaced" if sorted(was) != sorted(now) else None
     is_plain = all(each.kind in ("assignment", "statement") for each in (*old, *new))
-    return is_plain and len(old) == len(new) and (set(was) < set(now) or set(now) < set(was))
+    is_extended = set(was) < set(now) or set(now) < set(was)
+    return "extended" if is_plain and len(old) == len(new) and is_extended else None
 
 
 def _ingredients(definitions: list[Definition]) -> set[object]:
