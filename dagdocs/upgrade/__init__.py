@@ -94,6 +94,9 @@ def _new_faults(before: tuple[Finding, ...], after: tuple[Finding, ...]) -> Iter
     def identity(finding: Finding) -> object:
         return finding.rule, finding.subject, finding.task, finding.origin
 
+    # An argument that is refused is no template field either, which needs no second remedy.
+    refused = {finding.origin for finding in after if finding.is_load_failure}
+    after = tuple(each for each in after if not (each.rule == "unrendered-template" and each.origin in refused))
     old = Counter(map(identity, before))
     messages = {(identity(finding), finding.message) for finding in before}
     for finding in sorted(after, key=lambda each: (identity(each), each.message) not in messages):

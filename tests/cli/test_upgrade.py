@@ -122,6 +122,12 @@ def test_a_removed_name_of_the_context_is_found_beside_a_refusal(causes):
     assert [each["kind"] for each in causes(sales=code)] == ["refused", "fails"]
 
 
+def test_a_renamed_template_field_is_one_cause(causes):
+    code = dag(before="from airflow.operators.trigger_dagrun import TriggerDagRunOperator")
+    code += "    TriggerDagRunOperator(task_id='t', trigger_dag_id='sales', execution_date='{{ ds }}')"
+    assert [each["remedy"] for each in causes(sales=code)] == ["It is now called `logical_date`."]
+
+
 def test_a_fault_that_both_versions_have_is_left_to_lint(causes):
     code = dag(task="env={'N': '{{ ti.xcom_pull(\"gone\") }}'}").replace(
         "from airflow import", "from airflow.sdk import"
