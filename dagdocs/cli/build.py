@@ -2,6 +2,7 @@ from pathlib import Path
 
 import click
 
+from dagdocs.cli.options import progress_bar
 from dagdocs.cli.standalone import fail_on_option, project, site_options, title_option
 from dagdocs.settings import Settings
 from dagdocs.site.output import staged
@@ -19,10 +20,13 @@ def build(
     settings: Settings, output: Path, offline: bool, site_url: str | None, title: str | None, strict: bool
 ) -> None:
     """Build the catalog as a whole site, with no mkdocs.yml needed."""
-    with staged(output) as stage, project(lambda: settings, title, offline=offline, stage=stage) as arguments:
+    with staged(output) as stage, project(settings, title, offline=offline) as arguments:
         from mkdocs.commands.build import build as build_site
         from mkdocs.config import load_config
 
+        from dagdocs.plugin import Prepared
+
+        arguments["plugins"]["dagdocs"] = {"prepared": Prepared(settings, progress_bar, stage)}
         config = load_config(**arguments, site_dir=str(stage.path.resolve()), site_url=site_url, strict=strict)
         try:
             build_site(config)

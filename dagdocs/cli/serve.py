@@ -3,6 +3,7 @@ from pathlib import Path
 
 import click
 
+from dagdocs.cli.options import progress_bar
 from dagdocs.cli.standalone import project, site_options, title_option
 from dagdocs.errors import UserError
 from dagdocs.settings import Settings
@@ -21,12 +22,15 @@ def serve(settings: Settings, address: str, open_in_browser: bool, title: str | 
     given = click.get_current_context().params
     current = partial(site_options(lambda settings, **_: settings), **given)  # mkdocs.yml or Variables may be edited
     configs = [given["config_file"], *(folder / name for folder in (Path.cwd(), settings.root) for name in NAMES)]
-    watch = [str(path) for path in configs if path and path.is_file()]
-    with project(current, title) as arguments:
-        from mkdocs.commands.serve import serve as serve_site
+    with project(settings, title) as arguments:
+        from mkdocs.config import load_config
 
+        from dagdocs.plugin.on_demand import Server
+
+        site_dir = str(Path(arguments["config_file"]).with_name("site"))
+        config = load_config(**arguments, site_dir=site_dir, dev_addr=address)
         try:
-            serve_site(**arguments, watch=watch, dev_addr=address, open_in_browser=open_in_browser)
+            Server(config, current, list(filter(None, configs)), progress_bar).run(open_in_browser)
         except OSError as error:
             if error.filename:
                 raise

@@ -14,11 +14,10 @@ from typing import Any, get_args
 import click
 from msgspec.structs import replace
 
-from dagdocs.cli.options import progress_bar, reading_options
+from dagdocs.cli.options import reading_options
 from dagdocs.errors import UserError
 from dagdocs.model import Level
 from dagdocs.settings import Settings
-from dagdocs.site.output import Stage
 
 THEME = """\
 theme:
@@ -67,14 +66,9 @@ def site_name(root: Path) -> str:
 
 
 @contextmanager
-def project(
-    settings: Callable[[], Settings], title: str | None, *, offline: bool = False, stage: Stage | None = None
-) -> Iterator[dict[str, Any]]:
+def project(settings: Settings, title: str | None, *, offline: bool = False) -> Iterator[dict[str, Any]]:
     """The arguments with which MkDocs loads a throwaway project. Meanwhile its messages go to standard error."""
     os.environ.setdefault("NO_MKDOCS_2_WARNING", "1")
-    from dagdocs.plugin import Prepared
-
-    prepared = Prepared(settings, progress_bar, stage)
     with TemporaryDirectory(prefix="dagdocs-") as temporary, _logging():
         docs = Path(temporary, "docs")
         docs.mkdir()
@@ -83,11 +77,11 @@ def project(
         config.write_text(THEME.replace("navigation.instant, ", "") if offline else THEME)
         yield {
             "config_file": str(config),
-            "site_name": html.escape(title or site_name(settings().root)),
+            "site_name": html.escape(title or site_name(settings.root)),
             "copyright": "Made with dagdocs and Material for MkDocs",
             "extra": {"generator": False, "polyfills": [_offline_search(docs)] if offline else []},
             "exclude_docs": "*.js.map\n*.css.map\n/assets/javascripts/lunr/",
-            "plugins": {"search": {}, **({"offline": {}} if offline else {}), "dagdocs": {"prepared": prepared}},
+            "plugins": {"search": {}, **({"offline": {}} if offline else {})},
         }
 
 

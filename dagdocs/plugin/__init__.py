@@ -28,13 +28,14 @@ from dagdocs.plugin.pages import (
     add_pages,
     dag_pages,
     language_folder,
+    link_assets,
     list_tabs,
     name_section,
 )
 from dagdocs.plugin.serving import ErrorPages
 from dagdocs.plugin.watching import Watcher
 from dagdocs.settings import Settings, load
-from dagdocs.site.assembly import SCRIPT, STYLES, Site
+from dagdocs.site.assembly import Site
 from dagdocs.site.embeds import Embeds
 from dagdocs.site.output import Stage, adopt, remove_abandoned_stages
 from dagdocs.site.published import Published
@@ -47,9 +48,9 @@ log = get_plugin_logger("dagdocs")
 
 
 class Prepared(Struct, frozen=True):
-    """What `dagdocs build` and `serve` pass in place of a block of settings."""
+    """What `dagdocs build` passes in place of a block of settings."""
 
-    settings: Callable[[], Settings]
+    settings: Settings
     progress_bar: Callable[[str], AbstractContextManager[Progress | None]] = lambda _: nullcontext()
     stage: Stage | None = None
 
@@ -75,9 +76,7 @@ class DagdocsPlugin(BasePlugin[LegacyConfig]):  # type: ignore[no-untyped-call]
         """Reading starts this early so that workers render pages while MkDocs collects the theme's files."""
         with self._reported():
             self._start(config)
-        if self.site.addresses.file(STYLES) not in config.extra_css:  # each language is built with the same config
-            config.extra_css.insert(0, self.site.addresses.file(STYLES))
-            config.extra_javascript.insert(0, self.site.addresses.file(SCRIPT))
+        link_assets(self.site, config)
 
     def _add_pages(self, files: Files, /, *, config: MkDocsConfig) -> None:
         if TRANSLATOR not in config.plugins:
@@ -120,11 +119,11 @@ class DagdocsPlugin(BasePlugin[LegacyConfig]):  # type: ignore[no-untyped-call]
             if isinstance(page, GeneratedPage):
                 if page.redirect:
                     return
-                page.fill(site.bodies.take(page.source), alone=self._is_alone)
+                page.fill(self._bodies.take(page.source), alone=self._is_alone)
                 if page.file.src_uri in self._linked:
                     page.note_anchors()
             elif page.file.dest_uri == f"{language_folder(config)}index.html" and site.is_preview and site.home:
-                page.content = f"{site.bodies.take(site.home)}<hr>{page.content}"
+                page.content = f"{self._bodies.take(site.home)}<hr>{page.content}"
 
     @event_priority(50)
     def _resolve_excerpts(self, output: str, /, *, page: Page, config: MkDocsConfig) -> str:
@@ -167,7 +166,8 @@ class DagdocsPlugin(BasePlugin[LegacyConfig]):  # type: ignore[no-untyped-call]
     def on_serve(self, server: "LiveReloadServer", /, *, config: MkDocsConfig, builder: Callable[..., Any]) -> None:
         if self._watcher:
             server.watch(self._watcher.start())
-            ErrorPages(server, lambda: self.site.survey.catalog.findings)
+            errors = ErrorPages(server, lambda: self.site.survey.catalog.findings)
+            server.builder = partial(errors.attempt, server.builder)
 
     def on_shutdown(self) -> None:
         self._building.close()
@@ -181,8 +181,8 @@ class DagdocsPlugin(BasePlugin[LegacyConfig]):  # type: ignore[no-untyped-call]
             published = Published.from_environment()
             defaults = {"repo_url": config.repo_url, "diff_base": os.environ.get("DAGDOCS_DIFF_BASE")}
             given = {name: value for name, value in self._block.items() if value or name not in defaults}
-            prepared = Prepared(partial(load, defaults | given, Path(config.config_file_path or "mkdocs.yml").parent))
-        settings, self._stage = prepared.settings(), prepared.stage
+            prepared = Prepared(load(defaults | given, Path(config.config_file_path or "mkdocs.yml").parent))
+        settings, self._stage = prepared.settings, prepared.stage
         remove_abandoned_stages(Path(config.site_dir))  # MkDocs does not clean hidden folders
         started = time.time()
         with prepared.progress_bar("Reading") as progress:
@@ -191,7 +191,7 @@ class DagdocsPlugin(BasePlugin[LegacyConfig]):  # type: ignore[no-untyped-call]
             raise PluginError(f"dagdocs: {refusal}")
         self.site = pipeline.site(settings, reading, directory_urls=config.use_directory_urls, published=published)
         self._building.callback(self.site.close)
-        self._embeds = Embeds(self.site)
+        self._bodies, self._embeds = self.site.bodies, Embeds(self.site)
         if self._watcher:
             self._watcher.follow(self.site.watched(), started)
         log.info(self.site.outline)
@@ -203,6 +203,6 @@ class DagdocsPlugin(BasePlugin[LegacyConfig]):  # type: ignore[no-untyped-call]
         try:
             yield
         except UserError as error:
-            if "prepared" in self._block and not self._watcher:
+            if "prepared" in self._block:
                 raise
             raise PluginError(f"dagdocs: {error}") from error

@@ -14,7 +14,7 @@ from mkdocs.structure.toc import get_toc
 
 from dagdocs.site import page as plain
 from dagdocs.site import published
-from dagdocs.site.assembly import LLMS, Site
+from dagdocs.site.assembly import LLMS, SCRIPT, STYLES, Site
 from dagdocs.site.output import Stage
 from dagdocs.site.rendering import page_url
 
@@ -62,6 +62,12 @@ def language_folder(config: MkDocsConfig) -> str:
     if translator is None or translator.is_default_language_build:
         return ""
     return f"{translator.current_language}/"
+
+
+def link_assets(site: Site, config: MkDocsConfig) -> None:
+    if site.addresses.file(STYLES) not in config.extra_css:  # each language is built with the same config
+        config.extra_css.insert(0, site.addresses.file(STYLES))
+        config.extra_javascript.insert(0, site.addresses.file(SCRIPT))
 
 
 def add_pages(site: Site, files: Files, config: MkDocsConfig, stage: Stage | None) -> None:
@@ -129,7 +135,7 @@ def list_tabs(site: Site, nav: Navigation, config: MkDocsConfig) -> None:
 
 
 def dag_pages(site: Site, files: Files) -> list[Page]:
-    found = (files.get_file_from_path(f"{page.address}.md") for page in site.dag_pages.values())
+    found = (files.get_file_from_path(f"{site.addresses.dag(dag.key)}.md") for dag in site.survey.dags)
     return [file.page for file in found if file and isinstance(file.page, GeneratedPage) and not file.page.redirect]
 
 

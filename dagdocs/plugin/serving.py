@@ -12,6 +12,7 @@ from markupsafe import Markup
 from mkdocs.exceptions import MkDocsException
 from mkdocs.utils import clean_directory
 
+from dagdocs.errors import UserError
 from dagdocs.model import Finding
 from dagdocs.redaction import mask
 
@@ -43,23 +44,27 @@ pre {{ padding: 1em; border-left: 3px solid #d33; background: #d331; white-space
 
 
 class ErrorPages:
-    """Takes over a server's rebuilds and its error pages. `findings` gives those of the latest reading."""
+    """Takes over a server's error pages, which tell of the last `attempt`. `findings` gives the latest reading's."""
 
     def __init__(self, server: "LiveReloadServer", findings: Callable[[], Sequence[Finding]]) -> None:
         self._server, self._findings = server, findings
-        self._build, self._usual_page = server.builder, server.error_handler
+        self._usual_page = server.error_handler
         self._failure: list[str] = []
-        server.builder, server.error_handler = self._rebuild, self._page
+        server.error_handler = self._page
 
-    def _rebuild(self) -> None:
+    @property
+    def has_failed(self) -> bool:
+        return bool(self._failure)
+
+    def attempt(self, build: Callable[[], None]) -> None:
         messages = BufferingHandler(capacity=10_000)
         messages.setLevel(logging.WARNING)
         log.addHandler(messages)
         try:
-            self._build()
+            build()
             self._failure = []
         except Exception as error:
-            log.error("%s", error, exc_info=not isinstance(error, MkDocsException))
+            log.error("%s", error, exc_info=not isinstance(error, MkDocsException | UserError))
             self._failure = [mask(record.getMessage()) for record in messages.buffer]
             clean_directory(self._server.root)  # so that every address shows the failure, and not an outdated page
         finally:

@@ -1,17 +1,20 @@
 """Puts a catalog's pages and files together."""
 
 from collections import Counter
-from collections.abc import Iterator
-from functools import cached_property
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, closing
+from functools import cached_property, partial
 from pathlib import Path
+from typing import cast
 from urllib.parse import quote
 
 from msgspec.structs import replace
 
 from dagdocs import graph, manifest
+from dagdocs.cache import Cache
 from dagdocs.diff import Diff
 from dagdocs.errors import UserError
-from dagdocs.model import Catalog, Run
+from dagdocs.model import Catalog, Dag, Run
 from dagdocs.phrases import capital, listing, plural, spelled_out
 from dagdocs.readers import Reading, why_empty
 from dagdocs.settings import Settings
@@ -28,21 +31,34 @@ from dagdocs.site.team_docs import TeamDocs
 from dagdocs.site.views.catalog import catalog_view
 from dagdocs.site.views.changes import ChangesView
 from dagdocs.site.views.dag import DagView, dag_view, former_page, live_url
-from dagdocs.site.views.data import data_view
+from dagdocs.site.views.data import DataView, data_view
 from dagdocs.site.views.health import health_view
-from dagdocs.site.views.indexes import IndexView, index_views
-from dagdocs.site.views.lineage import lineage_view
+from dagdocs.site.views.indexes import Indexes, IndexView
+from dagdocs.site.views.lineage import LineageView, lineage_view
 from dagdocs.site.views.schedule import schedule_view
-from dagdocs.site.views.start import start_view
+from dagdocs.site.views.start import overview, start_view
 
 STYLES = "-/dagdocs.css"
 SCRIPT = "-/dagdocs.js"
 MANIFEST = "manifest.json"
 LLMS = "llms.txt"
+HOME = "index"
+
+_TABS = {
+    "changes": "Changes",
+    "start": "Start here",
+    "catalog": "Catalog",
+    "lineage": "Lineage",
+    "data": "Data",
+    "schedule": "Schedule",
+    "health": "Health",
+}
+# Exported pages each load the script, and instant navigation would run it again.
+_ONCE = '"use strict";\nif (!window.dagdocsLoaded) {{\nwindow.dagdocsLoaded = true;\n{}}}\n'
 
 
 class Site:
-    """Making one starts the workers that render its bodies; `close` ends them."""
+    """Its pages and files are made when first asked for. Asking for `bodies` starts workers, which `close` ends."""
 
     def __init__(
         self,
@@ -57,18 +73,26 @@ class Site:
         _check(settings)
         self._settings, self._reading, self._diff = settings, reading, diff
         self._docs = TeamDocs(settings, reading)
+        self._workers = ExitStack()
+        self.is_preview = diff is not None
         self.warnings: list[str] = [] if reading.catalog.dags else [why_empty(reading.catalog, settings)]
         self.survey = Survey(reading.catalog, self._docs.owners)
-        former = [change for change in diff.dags if change.dag.key not in self.survey.cards] if diff else []
-        self.addresses = Addresses.of([*self.survey.cards, *(change.dag.key for change in former)], settings.prefix)
-        sections = self._sections()
-        self.dag_views = dict(self._dag_views())
+        self._changes = {change.dag.key: change for change in diff.dags} if diff else {}
+        self._former = [change for key, change in self._changes.items() if key not in self.survey.cards]
+        keys = [*self.survey.cards, *(change.dag.key for change in self._former)]
+        self.addresses = Addresses.of(keys, settings.prefix)
+        # Every README is read now, since the setup lists their images.
+        self._overview = overview(self.survey, self._docs)
+        for dag in self.survey.dags:
+            self._docs.beside(dag)
+        self._listings = dict(self._read_listings())
+        self._runs = self._read_runs()
+        self._indexes = Indexes(self.survey, reading)
+        self._tabs = {name: title for name, title in _TABS.items() if diff or name != "changes"}
         # The pages that a preview leaves to the published site, by address, each with its URL there.
         self.elsewhere = self._unchanged(diff, published) if diff and published else {}
-        tabs = [(name, page.title) for name, page in sections.items() if not isinstance(page.view, IndexView)]
-        indexes = [(name, page.title) for name, page in sections.items() if _is_filled_index(page.view)]
-        if indexes:
-            tabs.append((indexes[0][0], "Indexes"))
+        indexes = [(name, title) for name, title in self._indexes.titles.items() if self._indexes.is_filled(name)]
+        tabs = [*self._tabs.items(), (indexes[0][0], "Indexes")] if indexes else self._tabs.items()
         self.setup = Setup(
             self.addresses,
             self.survey.nouns,
@@ -79,19 +103,44 @@ class Site:
             read_overrides(settings.templates),
             self._docs.images(),
             ".md.txt" if exported else ".md",  # another generator would make a page of Markdown
-            {view.dag.file: key for key, view in self.dag_views.items() if view.listing and view.listing.whole},
+            {dag.file: dag.key for dag in self.survey.dags if self._shows_whole_file(dag)},
             is_excerpt=bool(self.elsewhere),
         )
-        self.dag_pages = {
-            key: Page(self.addresses.dag(key), view.dag.id, view, search.of_dag(view.dag))
-            for key, view in self.dag_views.items()
+        self._views: dict[str, DagView] = {}
+        self._sections: dict[str, Page] = {}
+
+    @cached_property
+    def page_makers(self) -> dict[str, Callable[[], Page]]:
+        """By address, for those who need only some of the `pages`."""
+        addresses = self.addresses
+        return {
+            **{addresses.dag(dag.key): partial(self._dag_page, dag) for dag in self.survey.dags},
+            **{addresses.dag(each.dag.key): partial(former_page, each, addresses) for each in self._former},
+            **{addresses.section(name): partial(self._section, name) for name in self._tabs | self._indexes.titles},
         }
-        self.pages = [*self.dag_pages.values(), *(former_page(c, self.addresses) for c in former), *sections.values()]
-        self.is_preview = diff is not None
-        front = replace(sections["changes" if diff else "start"], address="index", search="")
-        self.home = front if self.addresses.prefix else None  # for a site that has no home page of its own
+
+    @cached_property
+    def pages(self) -> list[Page]:
+        return [make() for make in self.page_makers.values()]
+
+    @cached_property
+    def home(self) -> Page | None:
+        """For a site that has no home page of its own."""
+        if not self.addresses.prefix:
+            return None
+        return replace(self._section("changes" if self._diff else "start"), address=HOME, search="")
+
+    @cached_property
+    def dag_views(self) -> dict[str, DagView]:
+        return {dag.key: self._view(dag) for dag in self.survey.dags}
+
+    @cached_property
+    def bodies(self) -> Bodies:
         own = [page for page in self.pages if page.address not in self.elsewhere]
-        self.bodies = Bodies([*own, *filter(None, [self.home])], self.setup, settings, self.warnings)
+        return self._workers.enter_context(closing(self.bodies_of([*own, *filter(None, [self.home])])))
+
+    def bodies_of(self, pages: Sequence[Page]) -> Bodies:
+        return Bodies(pages, self.setup, self._settings, self.warnings)
 
     @property
     def title(self) -> str:
@@ -120,23 +169,32 @@ class Site:
         docs = [settings.root / path for path in self._docs.asked]
         return {*self._reading.watched, *filter(None, named + trees), *inside, *docs}
 
+    @cached_property
+    def file_makers(self) -> dict[str, Callable[[], bytes]]:
+        """By path, for those who need only some of the `files`."""
+        named: dict[str, Callable[[], bytes]] = {
+            STYLES: lambda: _joined_assets(".css").encode(),
+            SCRIPT: lambda: _ONCE.format(_joined_assets(".js")).encode(),
+            MANIFEST: lambda: manifest.dumps(self._own_catalog()).encode(),
+            LLMS: lambda: self.llms_txt(self.addresses.prefix).encode(),
+            **{name: partial(bytes, content) for name, content in self._docs.image_files.items()},
+        }
+        texts = {self.setup.text_path(dag.key): partial(self._text, dag) for dag in self._own_dags}
+        return {self.addresses.file(name): make for name, make in named.items()} | texts
+
     def files(self) -> dict[str, bytes]:
         """The content of everything but the pages, by path."""
-        sources = {path.name: path.read_text("utf-8") for path in sorted(Path(__file__).with_name("assets").iterdir())}
-        parts = graph.assets() | sources
-        styles = "\n".join(text for name, text in parts.items() if name.endswith(".css"))
-        script = "\n".join(text for name, text in parts.items() if name.endswith(".js"))
-        texts = {
-            STYLES: styles,
-            # Exported pages each load the script, and instant navigation would run it again.
-            SCRIPT: f'"use strict";\nif (!window.dagdocsLoaded) {{\nwindow.dagdocsLoaded = true;\n{script}}}\n',
-            MANIFEST: manifest.dumps(self._own_catalog()),
-            LLMS: self.llms_txt(self.addresses.prefix),
+        # A DAG's text is made from the same as its page. All share one entry, which costs less than a file for each.
+        keys = {self.setup.text_path(dag.key): self.bodies.keys[self.addresses.dag(dag.key)] for dag in self._own_dags}
+        cache = Cache.open(self._settings, "pages")
+        entry = cache.key("texts", self.setup)
+        known = cache.get(entry, dict[str, str]) or {}
+        files = {
+            path: known[keys[path]].encode() if keys.get(path) in known else make()
+            for path, make in self.file_makers.items()
         }
-        named = {name: text.encode() for name, text in texts.items()} | self._docs.image_files
-        files = {self.addresses.file(name): content for name, content in named.items()}
-        for key, view in self._own_views.items():
-            files[self.setup.text_path(key)] = plain_text.of_dag(view).encode()
+        if cache.folder and known.keys() != set(keys.values()):
+            cache.put(entry, {key: files[path].decode() for path, key in keys.items()})
         return files
 
     def llms_txt(self, folder: str) -> str:
@@ -145,77 +203,93 @@ class Site:
         def url(path: str) -> str:
             return quote(path.removeprefix(f"{folder}/"))
 
-        entries = ((url(self.setup.text_path(key)), view) for key, view in self._own_views.items())
+        entries = ((url(self.setup.text_path(dag.key)), self._view(dag)) for dag in self._own_dags)
         return plain_text.llms_txt(self.title, self._counts, entries, url(self.addresses.file(MANIFEST)))
 
     def close(self) -> None:
-        self.bodies.close()
+        self._workers.close()
 
     def _unchanged(self, diff: Diff, published: Published) -> dict[str, str]:
         found = {finding.subject for finding in (*diff.new_findings, *diff.fixed_findings)}
-        views = (view for view in self.dag_views.values() if not view.change and found.isdisjoint(view.dag.subjects))
-        addresses = (self.addresses.dag(view.dag.key) for view in views)
+        dags = (dag for dag in self.survey.dags if dag.key not in self._changes and found.isdisjoint(dag.subjects))
+        addresses = (self.addresses.dag(dag.key) for dag in dags)
         return {address: url for address in addresses if (url := published.page_url(address))}
 
     @cached_property
-    def _own_views(self) -> dict[str, DagView]:
-        return {key: view for key, view in self.dag_views.items() if self.addresses.dag(key) not in self.elsewhere}
+    def _own_dags(self) -> list[Dag]:
+        return [dag for dag in self.survey.dags if self.addresses.dag(dag.key) not in self.elsewhere]
 
     def _own_catalog(self) -> Catalog:
         catalog = self._reading.catalog
         if not self.elsewhere:
             return catalog
-        dags = tuple(dag for dag in catalog.dags if dag.key in self._own_views)
+        own = {dag.key for dag in self._own_dags}
+        dags = tuple(dag for dag in catalog.dags if dag.key in own)
         subjects = {subject for dag in dags for subject in dag.subjects}
         findings = tuple(finding for finding in catalog.findings if finding.subject in subjects)
         return Catalog(dags, findings, tuple(sorted({dag.file for dag in dags})))
 
-    def _sections(self) -> dict[str, Page]:
-        survey, diff = self.survey, self._diff
-        indexes = index_views(survey, self._reading)
-        sizes = {index.name: len(index.entries) for index in indexes}
-        data, lineage = data_view(survey), lineage_view(survey)
-        sizes |= {"data": len(data.entries), "connected": sum(len(sheet.cards) for sheet in lineage.sheets)}
-        views: dict[str, tuple[str, View]] = {"changes": ("Changes", ChangesView(diff))} if diff else {}
-        views |= {
-            "start": ("Start here", start_view(survey, self._docs, sizes)),
-            "catalog": ("Catalog", catalog_view(survey, diff.kinds if diff else {})),
-            "lineage": ("Lineage", lineage),
-            "data": ("Data", data),
-            "schedule": ("Schedule", schedule_view(survey)),
-            "health": ("Health", health_view(survey)),
-        }
-        pages = {
-            name: Page(self.addresses.section(name), title, view, search.entry(title))
-            for name, (title, view) in views.items()
-        }
-        pages["data"] = replace(pages["data"], search=data.search_text())
-        for index in indexes:
-            pages[index.name] = Page(self.addresses.section(index.name), index.title, index, index.search_text())
-        return pages
+    def _section(self, name: str) -> Page:
+        if name not in self._sections:
+            title, view = (self._tabs | self._indexes.titles)[name], self._section_view(name)
+            text = view.search_text() if isinstance(view, DataView | IndexView) else search.entry(title)
+            self._sections[name] = Page(self.addresses.section(name), title, view, text)
+        return self._sections[name]
 
-    def _dag_views(self) -> Iterator[tuple[str, DagView]]:
-        changes = {change.dag.key: change for change in self._diff.dags} if self._diff else {}
-        sources = dict(self._listings())
-        for dag in self.survey.dags:
-            view = replace(
+    def _section_view(self, name: str) -> View:
+        survey, diff = self.survey, self._diff
+        match name:
+            case "changes" if diff:
+                return ChangesView(diff)
+            case "start":
+                return start_view(survey, self._overview, self._sizes())
+            case "catalog":
+                return catalog_view(survey, diff.kinds if diff else {})
+            case "lineage":
+                return lineage_view(survey)
+            case "data":
+                return data_view(survey)
+            case "schedule":
+                return schedule_view(survey)
+            case "health":
+                return health_view(survey)
+        return self._indexes.view(name)
+
+    def _sizes(self) -> dict[str, int]:
+        sizes = {}
+        for name in (*self._indexes.titles, "data"):
+            sizes[name] = len(cast(DataView | IndexView, self._section(name).view).entries)
+        sheets = cast(LineageView, self._section("lineage").view).sheets
+        return sizes | {"connected": sum(len(sheet.cards) for sheet in sheets)}
+
+    def _dag_page(self, dag: Dag) -> Page:
+        return Page(self.addresses.dag(dag.key), dag.id, self._view(dag), search.of_dag(dag))
+
+    def _text(self, dag: Dag) -> bytes:
+        return plain_text.of_dag(self._view(dag)).encode()
+
+    def _view(self, dag: Dag) -> DagView:
+        if dag.key not in self._views:
+            self._views[dag.key] = replace(
                 dag_view(dag, self.survey, self._docs),
                 runs=self._runs.get(dag.key, ()),
                 live_url=live_url(dag, self._settings.airflow_url),
-                listing=sources.get(dag.key),
-                change=changes.get(dag.key),
+                listing=self._listings.get(dag.key),
+                change=self._changes.get(dag.key),
             )
-            yield dag.key, view
+        return self._views[dag.key]
 
-    def _listings(self) -> Iterator[tuple[str, Listing]]:
+    def _shows_whole_file(self, dag: Dag) -> bool:
+        return dag.key in self._listings and self._listings[dag.key].whole
+
+    def _read_listings(self) -> Iterator[tuple[str, Listing]]:
         if not self._settings.show_source:
             return
         for file, dags in self.survey.by_file.items():
             if file not in self._reading.excluded.files and (content := self._docs.sources.read(file)):
                 yield from listings(dags, content, self._docs.masker)
 
-    @cached_property
-    def _runs(self) -> dict[str, tuple[Run, ...]]:
+    def _read_runs(self) -> dict[str, tuple[Run, ...]]:
         if not self._settings.runs:
             return {}
         from dagdocs import runs
@@ -225,8 +299,9 @@ class Site:
         return {key: tuple(map(self._docs.masker.record, each)) for key, each in found.by_dag.items()}
 
 
-def _is_filled_index(view: View) -> bool:
-    return isinstance(view, IndexView) and bool(view.entries)
+def _joined_assets(suffix: str) -> str:
+    own = {path.name: path.read_text("utf-8") for path in sorted(Path(__file__).with_name("assets").iterdir())}
+    return "\n".join(text for name, text in (graph.assets() | own).items() if name.endswith(suffix))
 
 
 def _check(settings: Settings) -> None:

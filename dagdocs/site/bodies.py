@@ -20,15 +20,15 @@ class Bodies:
         self._setup, self._warnings = setup, warnings
         self._cache = cache = Cache.open(settings, "pages")
         shared = cache.key(setup)
-        self._keys = {page.address: cache.key(shared, page) if cache.folder else "" for page in pages}
-        missing = [(page, self._keys[page.address]) for page in pages if self._keys[page.address] not in cache]
+        self.keys = {page.address: cache.key(shared, page) if cache.folder else "" for page in pages}
+        missing = [(page, self.keys[page.address]) for page in pages if self.keys[page.address] not in cache]
         self._jobs = {page.address: number for number, (page, _) in enumerate(missing)}
         workers = 1 if len(missing) < _FEW else settings.workers
         self._work = Work(partial(_render, setup, cache), missing, deadline=_DEADLINE, workers=workers)
         self._written = bool(missing)
 
     def take(self, page: Page) -> str:
-        key, job = self._keys[page.address], self._jobs.pop(page.address, None)
+        key, job = self.keys[page.address], self._jobs.pop(page.address, None)
         body = self._cache.get(key, str) if job is None else self._work.result(job)
         if body is None:  # damaged, or pruned by another build
             return _render(self._setup, self._cache, (page, key))

@@ -57,6 +57,8 @@ def one_round(large, small, python):
     times["diff, cold"] = cold(large, "dagdocs", "diff", "dags", "--base", "HEAD")
     times["scan"] = cold(large, "dagdocs", "scan", "dags")
     times["lint"] = cold(large, "dagdocs", "lint", "dags")
+    edit(large)
+    times["lint after an edit"] = run(large, "dagdocs", "lint", "dags")
     times["pytest"] = cold(large, "pytest", "-q", "-p", "no:cacheprovider", "--dagdocs", "dags")
     times["plugin"] = cold(large, "mkdocs", "build", "-q")
     times["graph of one file"] = cold(large, "dagdocs", "graph", str(first), "-o", "graph.svg")
@@ -77,7 +79,12 @@ def against_the_baseline(scratch, python, rounds):
     times = {name: median(each[name] for each in measured) for name in measured[0]}
     faster = {"build": "baseline", "plugin": "baseline", "build after an edit": "baseline"}
     faster |= {"build, 20 DAGs": "baseline, 20 DAGs"} | dict.fromkeys(("scan", "lint", "pytest"), "baseline's reading")
-    share = {"save to reload": "floor", "diff after an edit": "scan", "diff, cold": "scan"}
+    share = {
+        "save to reload": "floor",
+        "diff after an edit": "scan",
+        "diff, cold": "scan",
+        "lint after an edit": "lint",
+    }
     for name, time in times.items():
         ratio = f"{times[faster[name]] / time:.1f} times the speed of {faster[name]}" if name in faster else ""
         report(name, time, f"{time / times[share[name]]:.2f} times {share[name]}" if name in share else ratio)

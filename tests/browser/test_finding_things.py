@@ -98,7 +98,8 @@ def test_the_task_table_sorts_by_the_duration_in_the_chosen_run(page, tmp_path, 
         start, success = datetime(2026, 1, 1, tzinfo=UTC), (Count("success", "success"),)
         return Run(title, {id: TaskState(success, start, start + timedelta(0, each)) for id, each in seconds.items()})
 
-    monkeypatch.setattr(Site, "_runs", {"d": (run("new", a=50, b=125, c=0.9), run("old", a=1, b=1, c=9000))})
+    runs = {"d": (run("new", a=50, b=125, c=0.9), run("old", a=1, b=1, c=9000))}
+    monkeypatch.setattr(Site, "_read_runs", lambda _: runs)
     page.goto(serve(build_catalog(tmp_path, catalog(dag("d", "a>b", "b>c")))) + "dags/d/")
     page.get_by_role("button", name="Duration").click()
     tasks(page).to_have_text(["b", "a", "c"])

@@ -10,6 +10,6 @@ def test_a_material_without_its_search_worker_gets_a_message(tmp_path, monkeypat
     monkeypatch.setattr(material, "__file__", str(tmp_path / "__init__.py"))
     with (
         pytest.raises(UserError, match="no search worker"),
-        project(lambda: discover([tmp_path]), "Title", offline=True),
+        project(discover([tmp_path]), "Title", offline=True),
     ):
         pass

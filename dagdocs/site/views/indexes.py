@@ -56,49 +56,50 @@ _INDEXES: dict[str, tuple[Callable[[Dag], Iterable[str]], Callable[[Task], Itera
 }
 
 
-def index_views(survey: Survey, reading: Reading) -> list[IndexView]:
-    titles = {"operators": f"{survey.nouns.operator}s"}
-    views = [
-        IndexView(name, capital(titles.get(name, name)), _entries(survey, *finders))
-        for name, finders in _INDEXES.items()
-    ]
-    views.insert(2, IndexView("assets", "Assets", tuple(_assets(survey))))
-    return [*views, IndexView("files", "Files", _files(survey, reading))]
+class Indexes:
+    def __init__(self, survey: Survey, reading: Reading) -> None:
+        self._survey, self._reading = survey, reading
+        names = [*_INDEXES, "files"]
+        names.insert(2, "assets")
+        self.titles = {name: capital(f"{survey.nouns.operator}s" if name == "operators" else name) for name in names}
 
+    def is_filled(self, name: str) -> bool:
+        """It stops at the first entry, so it costs much less than the view."""
+        return any(_assets(self._survey) if name == "assets" else self._uses(name))
 
-def _files(survey: Survey, reading: Reading) -> tuple[Entry, ...]:
-    """The helpers, SQL files and scripts. A DAG's own file is one only if others use it."""
+    def view(self, name: str) -> IndexView:
+        entries = _assets(self._survey) if name == "assets" else _entries(self._uses(name))
+        return IndexView(name, self.titles[name], tuple(entries))
 
-    def imported(dag: Dag) -> Iterator[str]:
-        for file in opened(reading.answers.get(dag.file, {}), "read"):
-            if file.endswith(".py") and not _NO_HELPER.search(file) and file not in reading.excluded.files:
+    def _uses(self, index: str) -> Iterator[tuple[str, Use]]:
+        of_dag, of_task = (self._imported, _files_of) if index == "files" else _INDEXES[index]
+        for dag in self._survey.dags:
+            tasks: dict[str, list[str]] = {name: [] for name in of_dag(dag)}
+            for task in dag.tasks:
+                for name in of_task(task):
+                    tasks.setdefault(name, []).append(task.id)
+            if index == "files":  # a DAG's own file is a helper only to others
+                tasks.pop(dag.file, None)
+            yield from ((name, _use(self._survey, dag.key, "", ids)) for name, ids in tasks.items())
+
+    def _imported(self, dag: Dag) -> Iterable[str]:
+        for file in opened(self._reading.answers.get(dag.file, {}), "read"):
+            if file.endswith(".py") and not _NO_HELPER.search(file) and file not in self._reading.excluded.files:
                 yield file
 
-    def of_task(task: Task) -> set[str]:
-        places = [task.place, *(work.place for work in task.runs), *(data.place for data in task.reads + task.writes)]
-        templates = (each.template for each in task.arguments if each.template)
-        return {*task.files, *templates, *(place.file for place in places if place)}
 
-    def others(entry: Entry) -> Entry:
-        uses = tuple(use for use in entry.uses if survey.lineage.dags[use.key].file != entry.name)
-        return Entry(entry.name, len(uses), uses)
-
-    entries = map(others, _entries(survey, imported, of_task))
-    return tuple(entry for entry in entries if entry.uses)
+def _files_of(task: Task) -> Iterable[str]:
+    """Its helpers, SQL files and scripts."""
+    places = [task.place, *(work.place for work in task.runs), *(data.place for data in task.reads + task.writes)]
+    templates = (each.template for each in task.arguments if each.template)
+    return {*task.files, *templates, *(place.file for place in places if place)}
 
 
-def _entries(
-    survey: Survey, of_dag: Callable[[Dag], Iterable[str]], of_task: Callable[[Task], Iterable[str]]
-) -> tuple[Entry, ...]:
-    uses: dict[str, list[Use]] = defaultdict(list)
-    for dag in survey.dags:
-        tasks: dict[str, list[str]] = {name: [] for name in of_dag(dag)}
-        for task in dag.tasks:
-            for name in of_task(task):
-                tasks.setdefault(name, []).append(task.id)
-        for name, ids in tasks.items():
-            uses[name].append(_use(survey, dag.key, "", ids))
-    return tuple(Entry(name, len(uses[name]), tuple(uses[name])) for name in sorted(uses, key=str.casefold))
+def _entries(named: Iterable[tuple[str, Use]]) -> Iterator[Entry]:
+    uses = defaultdict(list)
+    for name, use in named:
+        uses[name].append(use)
+    return (Entry(name, len(uses[name]), tuple(uses[name])) for name in sorted(uses, key=str.casefold))
 
 
 def _assets(survey: Survey) -> Iterator[Entry]:

@@ -46,6 +46,13 @@ class Folder(Record, frozen=True):
     readme: Readme | None
 
 
+class Overview(Record, frozen=True):
+    """The part of the page that shows READMEs."""
+
+    introductions: tuple[Readme, ...]
+    folders: tuple[Folder, ...]
+
+
 class StartView(View, frozen=True):
     template: ClassVar[str] = "start.html"
 
@@ -60,7 +67,11 @@ class StartView(View, frozen=True):
     unowned: tuple[Card, ...]
 
 
-def start_view(survey: Survey, docs: TeamDocs, indexes: dict[str, int]) -> StartView:
+def overview(survey: Survey, docs: TeamDocs) -> Overview:
+    return Overview(tuple(docs.introductions()), tuple(_folders(survey, docs)))
+
+
+def start_view(survey: Survey, readmes: Overview, indexes: dict[str, int]) -> StartView:
     """`indexes` are the sizes of the index pages, the Data page and the map."""
     dags = [dag for dag in survey.dags if not dag.stand_in]
     counts = survey.downstream_counts
@@ -75,7 +86,7 @@ def start_view(survey: Survey, docs: TeamDocs, indexes: dict[str, int]) -> Start
         "errors": sum(bool(survey.health(dag).errors) for dag in survey.dags),
     }
     return StartView(
-        tuple(docs.introductions()),
+        readmes.introductions,
         figures | indexes,
         tuple(stop(key) for key in ranked[:_MOST_HUBS] if counts[key]),
         tuple(
@@ -84,7 +95,7 @@ def start_view(survey: Survey, docs: TeamDocs, indexes: dict[str, int]) -> Start
         ),
         () if survey.lineage.parts else tuple(map(stop, ranked[:_MOST_HUBS])),
         tuple(_teams(survey, ranked)),
-        tuple(_folders(survey, docs)),
+        readmes.folders,
         survey.pick(dag.key for dag in dags if not dag.doc and not dag.description),
         survey.pick(dag.key for dag in dags if is_ownerless(dag)),
     )
@@ -117,14 +128,14 @@ def _folders(survey: Survey, docs: TeamDocs) -> Iterator[Folder]:
         while name:
             counts[name, path] += 1
             name, path = posixpath.dirname(name), posixpath.dirname(path)
-    listed = _overview(set(survey.folders.values()))
+    listed = _few_enough(set(survey.folders.values()))
     for (name, path), count in sorted(counts.items()):
         readme = docs.readme(path)
         if readme or name in listed:
             yield Folder(name, count, readme)
 
 
-def _overview(folders: set[str]) -> set[str]:
+def _few_enough(folders: set[str]) -> set[str]:
     """The folders, cut to the depth at which they are few enough to take in."""
     for depth in range(max((name.count("/") for name in folders), default=0), 1, -1):
         if len(folders) > _MOST_FOLDERS:
