@@ -16,6 +16,7 @@ from dagdocs.evaluator.syntax import parse
 from dagdocs.evaluator.values import Value
 from dagdocs.model import INSTALLED
 from dagdocs.settings import Settings
+from dagdocs.sources.packages import installed_versions
 
 _NO_SOURCES = re.compile(r"[._].*|docs?|tests?|examples?|node_modules|venv|site")
 REQUIREMENTS = re.compile(r"requirements.*\.(txt|in)|pyproject\.toml|Pipfile|setup\.(py|cfg)")
@@ -79,6 +80,8 @@ class Search:
         declared = [root for entry in self.path if type(entry) is str and (root := self.files.find(entry)) is not None]
         specs = self._specs(list(dict.fromkeys(declared + self._likely_roots)), parts)
         if parts[0] in self.files.conventions.common:
+            if len(specs) < len(parts) and (extra := self._installed_extra(parts)):
+                return extra, False
             if specs and parts[0] in self.files.conventions.modelled:
                 specs[0] = Spec("", specs[0].folders)  # its `__init__.py` does not replace the model
             return specs, False
@@ -114,6 +117,18 @@ class Search:
             return specs
         modules = [name, *(f"{name}.{each}" for each in wanted)]
         return specs if speaks_of_graphs(modules, self.sources, self.files.conventions) else []
+
+    def _installed_extra(self, parts: list[str]) -> list[Spec]:
+        """A team's own package below a framework's, such as a provider. The framework's own ones stay modelled."""
+        for package, prefix in self.files.conventions.extras.items() if self._has_packages else ():
+            parents = package.split(".")
+            if parts[: len(parents)] == parents and (rest := parts[len(parents) :]):
+                official = f"{prefix}-{rest[0].replace('_', '-')}"
+                names = installed_versions(self.sources)
+                if names and not any(name.startswith(official) for name in names):
+                    specs = self._specs([posixpath.join(INSTALLED, *parents)], rest)
+                    return [*(Spec("", []) for _ in parents), *specs] if len(specs) == len(rest) else []
+        return []
 
     def _is_own_package(self, name: str) -> bool:
         """Whether the root of the repository is a package, and its project has this name."""

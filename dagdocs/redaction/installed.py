@@ -9,6 +9,7 @@ from dagdocs.model import Catalog, Publishing, is_installed, rewrite
 from dagdocs.sources import Sources, read_bytes, text_of
 
 _RUN = 4  # so many words in a row show where a text comes from
+Run = tuple[str, ...]
 
 
 def without_installed_text(catalog: Catalog, sources: Sources, opened: Iterable[str]) -> Catalog:
@@ -18,27 +19,38 @@ def without_installed_text(catalog: Catalog, sources: Sources, opened: Iterable[
     """
     if not any(map(is_installed, opened)):
         return catalog
-    foreign = [_words_of_file(read_bytes(sources, file)) for file in opened if is_installed(file)]
-    own = [_words_of_file(read_bytes(sources, file)) for file in opened if not is_installed(file)]
+    contents = {file: read_bytes(sources, file) for file in opened}
+    foreign = [_words_of_file(content) for file, content in contents.items() if is_installed(file)]
+    own = [_words_of_file(content) for file, content in contents.items() if not is_installed(file)]
+    whole_files = {text_of(content).strip() for file, content in contents.items() if is_installed(file)} - {""}
 
     @cache
-    def is_foreign(text: str, least: int) -> bool:
+    def borrowed(text: str) -> list[Run]:
         words = _words(text)
-        if len(words) < least:
-            return False
-        runs = _runs(words, min(len(words), _RUN))
-        return any(any(run in each for each in foreign) and not any(run in each for each in own) for run in runs)
+        return [run for run in _runs(words, min(len(words), _RUN)) if any(run in each for each in foreign)]
+
+    @cache
+    def is_foreign(text: str) -> bool:
+        return any(all(run not in each for each in own) for run in borrowed(text))
 
     def docs(text: str) -> str | None:
-        return "\n\n".join(part for part in text.split("\n\n") if not is_foreign(part, 1)).strip("\n") or None
+        paragraphs = text.split("\n\n")
+        if not any(map(is_foreign, paragraphs)):
+            return text
+        # The rest of a library's docs may be in words that the repository uses too, such as `:return:`.
+        return "\n\n".join(each for each in paragraphs if not borrowed(each)).strip() or None
 
+    @cache
     def value(content: Any) -> Any:
-        return None if isinstance(content, str) and is_foreign(content, _RUN) else content
+        if not isinstance(content, str):
+            return content
+        is_text = len(_words(content)) >= _RUN  # a word or two is a setting, such as the name of a queue
+        return None if content.strip() in whole_files or (is_text and is_foreign(content)) else content
 
     return rewrite(catalog, {Publishing.MARKDOWN: docs, Publishing.VALUE: value})
 
 
-def _runs(words: list[str], size: int) -> set[tuple[str, ...]]:
+def _runs(words: list[str], size: int) -> set[Run]:
     return set(zip(*(words[skip:] for skip in range(size)), strict=False))
 
 
@@ -47,7 +59,7 @@ def _words(text: str) -> list[str]:
 
 
 @lru_cache(1024)
-def _words_of_file(content: bytes) -> set[tuple[str, ...]]:
+def _words_of_file(content: bytes) -> set[Run]:
     """Every run of words up to the telling length."""
     words = _words(text_of(content))
     return {run for size in range(1, _RUN + 1) for run in _runs(words, size)}

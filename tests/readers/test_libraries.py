@@ -48,6 +48,25 @@ def test_a_factory_is_read_in_each_layout_and_named_by_its_package(tmp_path, sit
     assert tmp_path / site / "corp/tasks.py" in reading.watched
 
 
+@pytest.mark.parametrize(
+    ("name", "status"), [("corp_airflow", "complete"), ("apache_airflow_providers_corp", "partial")]
+)
+def test_a_team_s_own_provider_is_read(tmp_path, name, status):
+    installed = {"airflow/providers/corp/tasks.py": FACTORY, f"{name}-1.0.dist-info/METADATA": ""}
+    installed["airflow/__init__.py"] = installed["airflow/models.py"] = "raise SystemExit"
+    body = "EmptyOperator(task_id=corp.add_checks('load') or 'end')"
+    user = "from airflow.providers.corp import tasks as corp\n" + dag_file("sales", body)
+    assert graph(read(tmp_path, installed, {"dags/sales.py": user}))[0] == status
+
+
+def test_a_template_in_a_package_is_found(tmp_path):
+    installed = {"corp/__init__.py": "import airflow, os\nHERE = os.path.dirname(__file__)", "corp/run.sh": "true"}
+    body, settings = "BashOperator(task_id='a', bash_command='run.sh')", "template_searchpath=corp.HERE"
+    reading = read(tmp_path, installed, {"dags/sales.py": "import corp" + dag_file("sales", body, settings)})
+    assert rules(reading) == set()
+    assert "<installed>/corp/run.sh" in manifest.dumps(reading.catalog)
+
+
 def test_a_factory_is_found_by_its_dotted_name(tmp_path):
     body = "import_string('corp.tasks.add_checks')('load')"
     user = "from airflow.utils.module_loading import import_string\n" + dag_file("sales", body)
@@ -157,7 +176,10 @@ def test_no_text_of_a_package_reaches_the_site(tmp_path):
 
         @task
         def tidy():
-            """Zebra."""
+            """Zebra.
+
+            *add_checks*
+            """
 
         def add_checks(name):
             tidy()
@@ -165,7 +187,7 @@ def test_no_text_of_a_package_reaches_the_site(tmp_path):
             BashOperator(task_id=name, bash_command=command, doc_md=readme)
             BashOperator(task_id="other", bash_command="true", doc_md=f"Checks {name} as a zebra would do.")
     '''
-    installed = {"corp/tasks.py": tasks, "corp/README.md": "# Zebra notes", "corp/run.txt": "echo one zebra two"}
+    installed = {"corp/tasks.py": tasks, "corp/README.md": "# Zebra notes", "corp/run.txt": "zebra"}
     write(tmp_path / "env", LIBRARY | installed)
     user = USER + "    EmptyOperator(task_id='own', doc_md='Our own words.')"
     block = "{packages: ../env, show_values: true, show_source: true}"
@@ -176,6 +198,7 @@ def test_no_text_of_a_package_reaches_the_site(tmp_path):
     pages = [path for path in (tmp_path / "site").rglob("*") if path.suffix in (".html", ".json", ".svg")]
     text = "".join(path.read_text() for path in pages)
     assert "Our own words." in text and "&lt;installed&gt;/corp/tasks.py" in text
+    assert "<em>add_checks" not in text
     assert "zebra" not in text.lower() and "%3Cinstalled" not in text and str(tmp_path) not in text
 
 
