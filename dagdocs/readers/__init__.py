@@ -45,6 +45,7 @@ def read(
     if pins:
         jobs = [replace(job, pins=pins) for job in jobs]
     parts, by_file = static.read(jobs, tree, settings, progress)
+    parts.append(failures.submodules(finding, settings))
     answers: Answers = {}
     for each in by_file.values():
         answers |= each

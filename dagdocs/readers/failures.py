@@ -7,7 +7,9 @@ from dagdocs.frameworks import Job, stand_in
 from dagdocs.model import UNREAD_FILE, Catalog, Finding
 from dagdocs.redaction import printable
 from dagdocs.settings import Settings
+from dagdocs.sources import Sources
 from dagdocs.sources.protocol import IGNORED, OUTSIDE
+from dagdocs.sources.submodules import how_to_check_out, missing_submodules
 
 _REMEDIES = {
     IGNORED: "Commit it, or list it in the setting `read_ignored`.",
@@ -20,6 +22,17 @@ def withheld(job: Job, reason: str) -> Catalog:
     return Catalog(
         (), (Finding("unresolved", "info", printable(job.file), 1, None, message, remedy=_REMEDIES.get(reason)),)
     )
+
+
+def submodules(sources: Sources, settings: Settings) -> Catalog:
+    """Those in the DAG folders that are not checked out."""
+    message = "This path may hold DAGs, but was not read: it is a submodule."
+    findings = (
+        Finding("unresolved", "info", path, 1, None, message, remedy=how_to_check_out(path))
+        for path in missing_submodules(sources)
+        if any((settings.root / path).is_relative_to(folder) for folder in settings.dags)
+    )
+    return Catalog((), tuple(findings))
 
 
 def unread(job: Job, failure: workers.Failure, settings: Settings) -> Catalog:

@@ -313,4 +313,11 @@ def test_a_submodule_that_is_not_checked_out_is_named(tmp_path, path, line, has_
     files = {".gitmodules": f'[submodule "x"]\r\n\tpath = {path}\r\n', "dags/team/__init__.py": ""}
     files["dags/sales.py"] = USER.replace("import corp", line)
     expected = f"The submodule `{path}` is not checked out. Run `git submodule update --init -- {path}`."
-    assert remedies(tmp_path, files) == {expected}
+    findings = read(tmp_path, {}, files, packages=[]).catalog.findings
+    assert {each.remedy for each in findings if each.is_doubt and each.dag == "sales"} == {expected}
+
+
+def test_a_submodule_among_the_dags_may_hold_more(tmp_path):
+    files = {".gitmodules": "path = dags/theirs\npath = dags/full\npath = tools", "dags/full/a.txt": ""}
+    findings = read(tmp_path, files=files).catalog.findings
+    assert [finding.file for finding in findings if finding.may_hide_dags] == ["dags/theirs"]
