@@ -27,7 +27,7 @@ class Picture(graphviz.Digraph):  # type: ignore[misc]
 
     dag: Dag
     run: Run | None
-    warnings: tuple[str, ...]  # why the DAG is partial or failed, and what the run lacks
+    warnings: tuple[str, ...]  # why the DAG is partial, failed or may differ, and what the run lacks
     _graph: Graph
     _view: files.View
     _unedited: tuple[str, str] | None = None  # the source and the engine
@@ -111,17 +111,19 @@ def draw(catalog: Catalog, name: str | None, export: Path | None, view: files.Vi
         raise UserError("\n".join(found.messages))
     dag = only_dag([dag for dag in dags if dag.key in found.by_dag] or dags)
     findings = catalog.findings_of(dag)
-    doubts = _doubts(dag, findings)
+    newest = found.by_dag.get(dag.key, ())
+    graph = from_dag(dag, findings=findings, runs=newest[:1])
+    reasons = [_sentence(each) for each in findings if each.is_load_failure or each.is_doubt]
+    doubts = [graph.caveat, *reasons[:_MAX_REASONS]] if graph.caveat else []
     if dag.stand_in and not dag.tasks:
         raise UserError("\n".join([f"No DAG could be read from {dag.file}.", *doubts[1:]]))
 
-    newest, warnings = found.by_dag.get(dag.key, ()), [*doubts, *found.messages]
+    warnings = [*doubts, *found.messages]
     warnings += [note for run in newest[:1] for note in run.notes if not any(note in each for each in warnings)]
     if len(newest) > 1:
         warnings.append(f"{export} holds several runs of {dag.id}. The newest is shown: {newest[0].title}.")
     inferred = ["Inferred from the flow's source."] if dag.inferred else []
-    graph = replace(from_dag(dag, findings=findings, runs=newest[:1]), notes=(*inferred, *doubts))
-    return Picture.of(dag, graph, view, tuple(warnings))
+    return Picture.of(dag, replace(graph, notes=(*inferred, *doubts)), view, tuple(warnings))
 
 
 def dags_named(catalog: Catalog, name: str | None) -> list[Dag]:
@@ -143,15 +145,6 @@ def only_dag(dags: list[Dag]) -> Dag:
         keys = listing([dag.key for dag in dags], _MAX_LISTED, str)
         raise UserError(f"There are {len(dags)} DAGs or flows. Name one of them: {keys}.")
     return dags[0]
-
-
-def _doubts(dag: Dag, findings: list[Finding]) -> list[str]:
-    """That the graph is not certain, and the reasons."""
-    if dag.status == "complete":
-        return []
-    reasons = [_sentence(each) for each in findings if each.is_load_failure or each.is_doubt]
-    verdict = "This file would fail to load." if dag.status == "failed" else "This graph is partial."
-    return [verdict, *reasons[:_MAX_REASONS]]
 
 
 def _sentence(finding: Finding) -> str:

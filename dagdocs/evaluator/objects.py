@@ -169,9 +169,15 @@ def _call_unknown(vm: Machine, callee: Unknown, args: Args, kwargs: Keywords) ->
     if not callee.dotted:
         return callee.derive()
     name = callee.dotted.rpartition(".")[2]
+    is_class = name[:1].isupper() and not name.isupper()  # by convention
+    return unseen_result(vm, callee, args, kwargs, is_class)
+
+
+def unseen_result(vm: Machine, callee: Unknown, args: Args, kwargs: Keywords, is_class: bool) -> Unknown:
+    """What a call of something with an import path gives. A class gives an object, which is never false."""
     result = Unknown(called_here(vm, callee), callee.label, f"{callee.dotted}()")
-    result.call = UnseenCall(callee.dotted, tuple(args), kwargs, callee.call)
-    if name[:1].isupper() and not name.isupper():  # by convention a class
+    result.call = UnseenCall(str(callee.dotted), tuple(args), kwargs, callee.call)
+    if is_class:
         result.present = result.truthy = True
     return result
 

@@ -129,6 +129,13 @@ def noun(dag: Dag) -> str:
     return FRAMEWORKS[dag.framework].noun
 
 
+def failure_handlers(dag: Dag) -> list[str]:
+    """The ids of the tasks that run only after another has failed, as one that sends an alert does."""
+    waiting = [task.id for task in dag.tasks if task.trigger_rule in ("one_failed", "any_failed", "all_failed")]
+    followers = {edge.target for edge in dag.edges} if waiting else set()
+    return [id for id in waiting if id in followers]
+
+
 class Nouns(Struct, frozen=True):
     """What a catalog's members are called: `DAG` and `DAGs`, or `DAG or flow` and `DAGs and flows`."""
 

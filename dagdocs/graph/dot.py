@@ -37,8 +37,9 @@ def fill(digraph: "Digraph", graph: Graph) -> None:
     """Put the graph into an empty `Digraph`."""
     from graphviz import Digraph
 
+    label = _text(graph.title, graph.caveat) if graph.caveat else _text(graph.title)
     digraph.graph_attr.update(
-        label=_text(graph.title), labelloc="t", rankdir="LR", fontname="Helvetica", style="rounded", color="gray"
+        label=label, labelloc="t", rankdir="LR", fontname="Helvetica", style="rounded", color="gray"
     )
     digraph.node_attr.update(shape="box", style="rounded,filled", fillcolor="white", color=_GREY, fontname="Helvetica")
     digraph.edge_attr.update(color=_GREY, fontname="Helvetica", fontsize="11")

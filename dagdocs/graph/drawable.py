@@ -19,6 +19,7 @@ _CAVEATS = {
     "partial": "This graph is partial: tasks or dependencies may be missing.",
     "failed": "This file fails to load. The graph is as much of it as could be read.",
 }
+_FOLLOWS_A_GUESS = "A deployment may differ: this graph follows an assumption."
 
 
 class Mark(Record, frozen=True):
@@ -84,7 +85,7 @@ class Graph(Record, frozen=True):
 def from_dag(
     dag: Dag,
     *,
-    findings: Iterable[Finding] = (),
+    findings: Sequence[Finding] = (),
     runs: Sequence[Run] = (),
     links: Mapping[str, str] | None = None,
     changes: Mapping[str | model.Edge, Change] | None = None,
@@ -113,7 +114,7 @@ def from_dag(
         ),
         tuple(groups.values()),
         runs=tuple(runs),
-        caveat=_CAVEATS.get(dag.status, ""),
+        caveat=_CAVEATS.get(dag.status, _FOLLOWS_A_GUESS if any(each.is_doubt for each in findings) else ""),
     )
 
 

@@ -40,6 +40,8 @@ def mermaid(graph: Graph) -> str:
         else:
             lines.append(f"{indent}subgraph g{len(lines)}[{_quoted(item.label)}]")
     lines += [f"  {names[edge.source]} {_arrow(edge)} {names[edge.target]}" for edge in graph.edges]
+    if graph.caveat:
+        lines += [f"  caveat[{_quoted(graph.caveat)}]", "  style caveat fill:none,stroke:none"]
     lines += _styles(graph, names)
     return "\n".join(lines) + "\n"
 

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import NamedTuple
 
+from dagdocs.frameworks import failure_handlers
 from dagdocs.model import Argument, Dag, Parameter, Unknown, has_holes
 from dagdocs.phrases import listing, plural
 
@@ -72,6 +73,10 @@ class Launch:
         for notifiers, ids in alike.items():
             tasks = "any task" if len(ids) == len(dag.tasks) else "any of " * (len(ids) > 1) + listing(ids, 3)
             sentences.append(f"A failure of {tasks} {_means(notifiers)}.")
+        if handlers := failure_handlers(dag):
+            sentences.append(
+                f"{listing(handlers, 3)} {'run' if handlers[1:] else 'runs'} only after a task has failed."
+            )
         unnamed = [task.alerts for task in dag.tasks if not task.notifiers] + [dag.alerts] * (not dag.notifiers)
         unknown = [alerts.unknown for alerts in unnamed if isinstance(alerts, Unknown)]
         if unknown:
@@ -80,7 +85,7 @@ class Launch:
             )
         elif not sentences:
             sentences.append("No email, callback or notifier was found in its code.")
-        elif dag.alerts is False and (silent := sum(task.alerts is False for task in dag.tasks)):
+        elif dag.alerts is False and not handlers and (silent := sum(task.alerts is False for task in dag.tasks)):
             sentences.append(f"None was found for {plural(silent, 'other task')}.")
         return sentences
 

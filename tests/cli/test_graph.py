@@ -67,9 +67,19 @@ def test_a_run_names_its_dag():
 
 def test_a_partial_graph_says_so_in_the_picture_and_on_standard_error():
     result = graph("dags/stock.py")
-    assert "This graph is partial." in result.stdout
+    assert "This graph is partial:" in result.stdout
     assert "dags/stock.py:6" in result.stderr
     assert graph("dags/stock.py", "--variable", "tables=a b").stderr == ""
+
+
+@pytest.mark.parametrize("name", ["g.svg", "g.dot", "g.mmd"])
+def test_a_graph_that_follows_an_assumption_says_so_in_each_format(tmp_path, name):
+    choice = "if Variable.get('stage', 'dev') == 'prod': EmptyOperator(task_id='publish')"
+    write(tmp_path, {"dags/sales.py": SOURCE.format("sales", choice)})
+    result = graph("dags/sales.py", "-o", name)
+    assert "A deployment may differ" in Path(name).read_text()
+    assert "Declare `stage`" in result.stderr
+    assert graph("dags/sales.py", "--variable", "stage=dev").stderr == ""
 
 
 @pytest.mark.parametrize(

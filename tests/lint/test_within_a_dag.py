@@ -150,6 +150,14 @@ def test_no_failure_alert(found, arguments, count):
     assert len(found("no-failure-alert", in_dag('EmptyOperator(task_id="a")', arguments=arguments))) == count
 
 
+@pytest.mark.parametrize(
+    ("rule", "link", "count"), [("one_failed", ">>", 0), ("one_failed", ",", 1), ("all_done", ">>", 1)]
+)
+def test_a_task_that_waits_for_a_failure_may_report_it(found, rule, link, count):
+    tasks = f'EmptyOperator(task_id="a") {link} EmptyOperator(task_id="tell", trigger_rule="{rule}")'
+    assert len(found("no-failure-alert", in_dag(tasks))) == count
+
+
 SENSOR = 'FileSensor(task_id="wait", filepath="x")'
 
 

@@ -101,3 +101,21 @@ def test_there_is_no_command_for_an_id_with_a_hole():
 def test_silence_is_not_claimed_where_a_callback_is_unknown():
     [sentence] = Launch(dag("a", task("b", alerts=Unknown("it is unseen"))), is_part=False).on_failure
     assert sentence == "Whether it is reported is unknown: it is unseen."
+
+
+def test_a_providers_notifier_is_known_to_be_given(tmp_path):
+    source = """
+        from airflow.sdk import DAG
+        from airflow.providers.smtp.notifications.smtp import send_smtp_notification
+
+        mail = send_smtp_notification(to="a@example.com")
+        dag = DAG("a", on_failure_callback=[mail] if mail else None)
+    """
+    text = dagdocs("show", write(tmp_path, {"dags/a.py": source}) / "dags").stdout
+    assert "- On failure: A failed run calls `send_smtp_notification`.\n" in text
+
+
+@pytest.mark.parametrize("rule", ["one_failed", "all_failed", "any_failed"])
+def test_a_task_that_waits_for_a_failure_is_named(rule):
+    launch = Launch(dag("a", "load>tell", task("tell", trigger_rule=rule)), is_part=False)
+    assert launch.on_failure == ["`tell` runs only after a task has failed."]

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
-from dagdocs.frameworks import noun
+from dagdocs.frameworks import failure_handlers, noun
 from dagdocs.lint.definition import Problem, culprits, rule
 from dagdocs.lint.repository import Repository
 from dagdocs.model import Dag, Task, Unknown, has_holes
@@ -69,12 +69,14 @@ def invalid_email(dag: Dag, repository: Repository) -> Iterator[Problem]:
 def no_failure_alert(dag: Dag, repository: Repository) -> Iterator[Problem]:
     """Nothing tells anyone when the DAG fails.
 
-    Neither the DAG nor any of its tasks has an `email`, or a function or notifier as `on_failure_callback`. A Prefect
-    flow needs an `on_failure` hook or a state handler. If a cluster policy, an automation or outside monitoring does
-    this for all of them, ignore the rule.
+    Neither the DAG nor any of its tasks has an `email`, or a function or notifier as `on_failure_callback`, and no task
+    has a trigger rule that waits for a failure. A Prefect flow needs an `on_failure` hook or a state handler. If a
+    cluster policy, an automation or outside monitoring does this for all of them, ignore the rule.
     """
     if repository.is_called(dag) or (dag.assumptions and any(map(_ABOUT_ALERTS.search, dag.variables))):
         return  # the caller alerts, or the deployment's value of a Variable may
+    if failure_handlers(dag):
+        return
     if dag.tasks and dag.alerts is False and all(task.alerts is False for task in dag.tasks):
         yield Problem(f"Nothing in the {noun(dag)} `{dag.id}` reports a failure: it has no alert or failure callback.")
 

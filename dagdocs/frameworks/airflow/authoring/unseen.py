@@ -10,7 +10,7 @@ from dagdocs.evaluator.conventions import STANDARD
 from dagdocs.evaluator.host_classes import model_class
 from dagdocs.evaluator.machine import Library, Machine
 from dagdocs.evaluator.object_and_type import OBJECT
-from dagdocs.evaluator.objects import Keywords, call, called_here
+from dagdocs.evaluator.objects import Keywords, call, called_here, unseen_result
 from dagdocs.evaluator.unseen_changes import HARMLESS
 from dagdocs.evaluator.values import MISSING, Namespace, Unknown, Value, options
 from dagdocs.frameworks.airflow.authoring.dag import BlockCall, Dag
@@ -26,6 +26,7 @@ _NO_GRAPHS = (AIRFLOW.common | STANDARD) - {"astro", "astronomer", "cosmos", "da
 _LOADERS = {"importlib", "pickle", "pkgutil", "pydoc", "runpy"}  # but these can hand over code that does
 
 _OPERATOR_MODULE = re.compile(r"airflow\.(.*\.)?(operators|sensors|transfers)\.")
+_NOTIFIER = re.compile(r"airflow\.providers\..*\.notifications\.\w+\.send_\w+")  # another name of a notifier's class
 _NO_OPERATOR = re.compile(r".*(Builder|Config|Generator|Hook|Instance|Key|Link|Mix[iI]n|Trigger|_pull)")
 _ONLY_LOOKS = re.compile(r"(assert|log|print|validate|verify)(_|$)")
 _LOOKS_UP = re.compile(r"^(get|has|is)_|(?i:logg|client|config|env|hook|secret|setting)")
@@ -66,6 +67,8 @@ class UnseenCode(Library):
         name = _name(callee)
         if name in HARMLESS and not _was_looked_up(callee):
             return MISSING
+        if _NOTIFIER.fullmatch(callee.dotted or ""):
+            return unseen_result(vm, callee, args, kwargs, is_class=True)
         if cls := _unseen_container(vm, callee):
             return call(vm, cls, args, kwargs)
         if name == "override" and "task_id" in kwargs and _may_build(callee):
