@@ -22,7 +22,8 @@ _DAG_LIMIT = 4_000
 _MOST_ROWS = 100
 _MOST_NODES = 40
 _MOST_OPEN = 3  # blocks of details
-_MOST_OPEN_LINES = 10  # in those blocks together
+_SCREEN = 36  # lines; details that would make the comment longer are folded
+_GRAPH_LINES = 8
 _MOST_OPEN_ROWS = 5  # of a list; the others are folded, so that the comment fits on a screen
 
 
@@ -144,13 +145,20 @@ def _details(diff: Diff, room: int) -> list[str]:
     """A block for each DAG, as far as they fit. DAGs that change in the same way share one."""
     groups = [group for group in wording.alike(diff) if not group[0].renamed_to]
     are_few = len(groups) <= _MOST_OPEN
-    is_open = are_few and sum(len([*wording.details(group[0])]) for group in groups) <= _MOST_OPEN_LINES
+    is_open = are_few and _lines(diff, [group[0] for group in groups]) <= _SCREEN
     blocks = _fitting((_block(group, is_open=is_open) for group in groups), room - 200)
     rest = sum(map(len, groups[len(blocks) :]))
     ending = [f"There is no room here for the details of {rest:,} more."] if rest else []
     if not are_few:
         return [_fold("<b>Details</b>", "\n\n".join((*blocks, *ending)))]
     return ["### Details", *blocks, *ending] if groups else []
+
+
+def _lines(diff: Diff, detailed: list[DagChange]) -> int:
+    """Roughly how long the comment is with these details open. A heading takes three lines."""
+    lists = (diff.risks, diff.new_findings, diff.edits, diff.unexplained, diff.dags, diff.data, diff.downstream)
+    details = (1 + len([*wording.details(each)]) + _GRAPH_LINES * wording.reshapes(each) for each in detailed)
+    return 6 + sum(3 + min(len(each), _MOST_OPEN_ROWS) for each in lists if each) + sum(details)
 
 
 def _block(changes: list[DagChange], *, is_open: bool) -> str:

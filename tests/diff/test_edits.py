@@ -46,6 +46,11 @@ def two_dags(repo, helpers, body, **files):
             "rate",
         ),
         ("RATE = 19\ndef rate(r=RATE):\n    return r", LATE.format("rate", "rate()"), "RATE"),
+        (
+            "import functools\n@functools.singledispatch\ndef a(x): ...\n@a.register\ndef b(x: int):\n    return 19",
+            LATE.format("a", "a(1)"),
+            "b",
+        ),
         ("RATES = {}\nRATES['vat'] = 19", LATE.format("RATES", "RATES"), None),
         ("try:\n    RATE = 19\nexcept OSError:\n    RATE = 0", LATE.format("RATE", "RATE"), None),
         ("class A:\n    def b(self):\n        return 19\nclass C(A): ...", LATE.format("C", "C().b()"), "A.b"),

@@ -152,6 +152,9 @@ class Module:
     def _index(self, definition: Definition) -> None:
         if definition.kind not in ("assignment", "statement"):
             self.names[definition.name].append(definition)
+            for path in (path_of(getattr(each, "func", each)) for each in definition.decorators):
+                if path[1:] == ("register",):  # as of `functools.singledispatch`
+                    self.names[path[0]].append(definition)
             return
         statements = [definition.node, *_statements(definition.node)]
         variables = (name for node in statements for name in _changed(node) if name in self.names)
