@@ -39,6 +39,11 @@ ObservationKind = Literal[
     "signature",  # the task's function does not fit its arguments; the text is Python's message
     "import",  # an import inside its code fails; the text is the message
     "context-key",  # it reads this key of the run's context
+    "optional-context-key",  # likewise, but with a default for when it is missing
+    "context-item",  # on every path, it reads this key of a value in the context, as `params.day`
+    "database",  # it reaches Airflow's own database through this function
+    "push",  # it pushes an XCom
+    "pull-without-task",  # it pulls one, and names no task
     "variable-keyword",  # it gives this keyword to `Variable.get` of `airflow.models`
     "sdk-variable-keyword",  # likewise of `airflow.sdk`
 ]

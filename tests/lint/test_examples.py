@@ -9,9 +9,21 @@ import yaml
 
 from dagdocs import pipeline, settings
 from dagdocs.lint import RULES
+from tests.builders import write
 
 DOCS = Path(__file__).parents[2] / "docs"
 every_rule = pytest.mark.parametrize("rule", RULES.values(), ids=RULES)
+# The other files that a rule's examples speak of.
+BESIDE = {
+    "import-not-on-path": {"dags/plugins/commands.py": "LOAD = 'load'"},
+    "unawaited-future": {"requirements.txt": "prefect>=3"},
+}
+
+
+@pytest.fixture(autouse=True)
+def other_files(request, tmp_path):
+    if "rule" in request.fixturenames:
+        write(tmp_path, BESIDE.get(request.getfixturevalue("rule").id, {}))
 
 
 def policy(rule):

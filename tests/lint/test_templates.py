@@ -81,6 +81,7 @@ def test_a_sound_command(faults, command):
         ("{{ params.size }} {{ dag_run.conf.size }}", "schedule=None"),
         ("run.sh", "template_searchpath='/srv/elsewhere'"),
         ("run.sh", "template_searchpath=os.environ['SCRIPTS']"),
+        ("run.sh", "template_searchpath=os.getenv('SCRIPTS', 'dags')"),
         ("{{ dag_run.run_after }}", ON_ASSET),
     ],
 )
@@ -112,6 +113,12 @@ def test_a_fault_in_an_included_file_is_reported_at_its_line(faults):
     files = {"dags/run.sh": "{% set a = 1 %}{% include 'part.sh' %}", "dags/part.sh": "echo {{ a }}\necho {{ b }}"}
     [found] = faults(bash("run.sh"), files=files)
     assert (found.cause.file, found.cause.line) == ("dags/part.sh", 2)
+
+
+def test_a_search_path_in_the_repository(faults):
+    options, before = "template_searchpath=[Path(__file__).parent / 'bin']", "from pathlib import Path"
+    assert faults(bash("run.sh"), options, before, {"dags/bin/run.sh": "echo"}) == []
+    assert [found.rule for found in faults(bash("rnu.sh"), options, before)] == ["template-not-found"]
 
 
 def test_messages_quote_no_value(faults):

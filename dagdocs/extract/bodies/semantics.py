@@ -26,6 +26,7 @@ from dagdocs.evaluator.scopes import Scope
 from dagdocs.evaluator.strings import concatenate, to_text
 from dagdocs.evaluator.values import MISSING, Text, Undecided, Unknown, UnseenCall, Value, options
 from dagdocs.extract.bodies.calling import with_supplied
+from dagdocs.model import ObservationKind
 
 if TYPE_CHECKING:
     from dagdocs.extract.bodies.machine import BodyMachine
@@ -189,7 +190,8 @@ def _call(vm: BodyMachine, node: ast.Call, scope: Scope) -> Value:
         return _call_for_an_item(vm, node, partial(call, vm, callee, args, kwargs))
     result = call(vm, callee, [scope, *args] if type(callee) is ScopedNative else args, kwargs)
     if isinstance(node.func, ast.Attribute) and node.func.attr in ("get", "pop") and node.args:
-        _note_context_key(vm, node.args[0], result)
+        has_fallback = node.func.attr == "get" or len(node.args) > 1
+        _note_context_key(vm, node.args[0], result, "optional-context-key" if has_fallback else "context-key")
     return result
 
 
@@ -230,14 +232,35 @@ def _subscript(vm: BodyMachine, node: ast.Subscript, scope: Scope) -> Value:
     container, key = vm.evaluate(node.value, scope), vm.evaluate(node.slice, scope)
     if type(key) is tuple:  # so that `groups[a, b].append(row)` leaves an entry
         key = next((part.derive() for part in key if isinstance(part, Unknown)), key)
+    if type(key) is str and _is_context_without(vm, container, key):
+        vm.observe("context-key", key)
+    elif type(key) is str and vm.guard is vm.root and (name := _name_in_context(vm, container, key)):
+        vm.observe("context-item", f"{name}.{key}")
     result = get_item(vm, container, key)
-    _note_context_key(vm, node.slice, result)
+    _note_context_key(vm, node.slice, result, "context-key")
     return result
 
 
-def _note_context_key(vm: BodyMachine, key: ast.expr, value: Value) -> None:
+def _is_context_without(vm: BodyMachine, container: Value, key: str) -> bool:
+    """The context comes as a dict of its own, with the task's other keyword arguments."""
+    if not (isinstance(container, dict) and vm.context) or key in container:
+        return False
+    name, value = next(iter(vm.context.items()))
+    return container.get(name) is value and all(type(each) is str for each in container)
+
+
+def _name_in_context(vm: BodyMachine, container: Value, key: str) -> str | None:
+    """That of a value of the context, or of an attribute of one, unless the value is known to have the key."""
+    if type(container) is Unknown:
+        return container.label if container.label.partition(".")[0] in vm.context else None
+    if type(container) is dict and key not in container:
+        return next((name for name, value in vm.context.items() if value is container), None)
+    return None
+
+
+def _note_context_key(vm: BodyMachine, key: ast.expr, value: Value, kind: ObservationKind) -> None:
     if isinstance(key, ast.Constant) and type(key.value) is str and vm.context.get(key.value, MISSING) is value:
-        vm.observe("context-key", key.value)
+        vm.observe(kind, key.value)
 
 
 def _attribute(vm: BodyMachine, node: ast.Attribute, scope: Scope) -> Value:

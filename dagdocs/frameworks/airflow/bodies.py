@@ -17,6 +17,7 @@ from dagdocs.evaluator.functions import Function
 from dagdocs.evaluator.gate import ATOMS
 from dagdocs.evaluator.machine import Machine
 from dagdocs.evaluator.objects import Args, Keywords, Method, Native, call
+from dagdocs.evaluator.unseen_decorators import UnseenWrapper
 from dagdocs.evaluator.values import MISSING, REST, Text, Unknown, UnseenCall, Value, join
 from dagdocs.extract.bodies import Bodies
 from dagdocs.extract.bodies.calling import call_task, is_inert, names_in, run_time_value, substituted
@@ -33,13 +34,19 @@ from dagdocs.frameworks.airflow.authoring.state import state_of
 from dagdocs.frameworks.airflow.authoring.task import Task
 from dagdocs.frameworks.airflow.links import LinkingIdioms
 from dagdocs.libraries.functions import Partial, innermost
-from dagdocs.model import Place
+from dagdocs.model import ObservationKind, Place
 
 RUN_METHODS = ("execute", "poke", "choose_branch")
 MAX_INSTANCES = 64  # of a mapped task; with more, what it is mapped over is unknown
 
 _MAX_DEPTH = 5  # of the tasks before it that are evaluated only for their results
 _METHODS = ("pre_execute", *RUN_METHODS, "execute_complete")  # the last is where a deferred task usually resumes
+_USES_THE_DATABASE = re.compile(
+    r"""airflow\.(?:\w+\.)*?(?P<name> Session | create_session | DagRun\.(?:find|get_\w+) | Dag(?:Model|Tag)\.get_\w+
+        | TaskInstance\.get_task_instance | Pool\.\w+_pools? | clear_task_instances | get_last_dagrun
+        | trigger_dag | delete_dag | provide_session )""",
+    re.VERBOSE,
+)
 # Only some runs have these, and helpers often take parameters of the same names.
 _RARE_KEYS = {"exception", "loop", "reason", "try_number"}
 _HOLE = re.compile(r"\{([^{}]*)\}")
@@ -157,11 +164,13 @@ def _call_function(vm: BodyMachine, task: Task, given: Keywords) -> Value:
         offered = {name: value for name, value in (vm.context | kwargs).items() if name not in taken}
         for name in function.parameters:
             if name in facts.CONTEXT_KEYS and name not in kwargs and name not in taken:
-                vm.observe("context-key", name, Place(function.scope.module.file, function.node.lineno))
+                kind: ObservationKind = "optional-context-key" if name in function.defaults else "context-key"
+                vm.observe(kind, name, Place(function.scope.module.file, function.node.lineno))
                 offered.setdefault(name, vm.at_run_time(name))
         # `PythonOperator` drops the arguments that the function does not take.
         wanted = offered if function.node.args.kwarg else [*function.parameters, REST]
         kwargs = {name: offered[name] for name in wanted if name in offered}
+    _observe_call(vm, callee, args, kwargs)
     result = call_task(vm, callee, args, kwargs)
     if _operator(task) == "@task.bash":
         command = {"bash_command": result, "env": task.attrs.get("env")}
@@ -294,6 +303,7 @@ def _on_call(render: Render, vm: BodyMachine, callee: Value, args: Args, kwargs:
         entries = context.items() if type(context) is dict else ()
         more = {key: vm.notes.convert(each) for key, each in entries if type(key) is str and type(each) is not Unknown}
         return substituted(args[0], lambda part: _rendered(vm, part, render, more))
+    _observe_call(vm, callee, args, kwargs)
     if type(callee) is Native and callee.run is config.get_variable:
         for keyword in kwargs:
             vm.observe("sdk-variable-keyword" if callee.name == config.SDK_GET else "variable-keyword", keyword)
@@ -302,3 +312,17 @@ def _on_call(render: Render, vm: BodyMachine, callee: Value, args: Args, kwargs:
         _note_operator(vm, task, dict(task.given))
         return task
     return MISSING
+
+
+def _observe_call(vm: BodyMachine, callee: Value, args: Args, kwargs: Keywords) -> None:
+    unseen = callee.decorator if isinstance(callee, UnseenWrapper) else callee
+    if type(unseen) is not Unknown:
+        return
+    path = unseen.dotted or unseen.label
+    name = path.rpartition(".")[2]
+    if name == "xcom_pull" and not args and kwargs.keys() <= {"key", "default"}:
+        vm.observe("pull-without-task", name)
+    elif name == "xcom_push":
+        vm.observe("push", name)
+    elif found := _USES_THE_DATABASE.fullmatch(path):
+        vm.observe("database", found["name"])

@@ -52,6 +52,14 @@ DATED = frozenset(
     | {"prev_data_interval_end_success", "prev_data_interval_start_success", "ts_nodash_with_tz"}
 )
 NAMES = frozenset(ADDED.keys() | REMOVED_IN_3.keys())  # of any release
+OCCASIONAL = frozenset({"exception", "reason", "templates_dict", "try_number"})  # for some operators and callbacks
+
+
+def has(name: str, release: Release) -> bool:
+    """Whether every Airflow whose version starts with `release` knows the name."""
+    if name in REMOVED_IN_3 and not () < release < (3,):
+        return False
+    return name in NAMES and name != "loop" and ADDED.get(name, (1,)) <= max(release, (2,))
 
 
 class Lack(NamedTuple):

@@ -14,6 +14,7 @@ _KEY = r"""(?:(?:\.get\(|\[)\s*['"]([^'"{}]+)['"]\s*[,)\]]|\.(?!get\()(\w+))"""
 _VARIABLE = re.compile(rf"(?<![\w.'\"])var\.(?:value|json){_KEY}")
 _CONNECTION = re.compile(rf"(?<![\w.'\"])conn{_KEY}")
 _PULL = re.compile(r"xcom_pull\((?:[^()]|\([^()]*\)){0,2000}\)")
+_ELSEWHERE = {"**", "include_prior_dates", "run_id"}
 _OPENS_A_CONNECTION = ("Hook", ".get_connection", ".get_connection_from_secrets", ".Connection.get")
 
 
@@ -49,8 +50,8 @@ IDIOMS = AirflowIdioms()
 
 
 def _pulled(args: Sequence[T], kwargs: Mapping[str, T]) -> list[T]:
-    """The `task_ids` of a pull, unless it may be from another DAG."""
-    if argument(args, kwargs, 1, "dag_id") or "**" in kwargs:
+    """The `task_ids` of a pull, unless it may be from another DAG or run."""
+    if argument(args, kwargs, 1, "dag_id") or not _ELSEWHERE.isdisjoint(kwargs):
         return []
     return argument(args, kwargs, 0, "task_ids")
 

@@ -97,7 +97,7 @@ class AirflowConverter(Converter):
             name=task.label,
             operator="unknown" if task.is_placeholder else operator if isinstance(operator, str) else task.cls.name,
             operator_path=_operator_path(task),
-            classes=task.vm.once((_classes, task.cls), lambda: _classes(task.cls)),
+            classes=task.vm.once((classes_of, task.cls), lambda: classes_of(task.cls)),
             arguments=self.arguments(task),
             file_endings=_file_endings(task),
             group=(task.group and task.group.id) or None,
@@ -148,7 +148,7 @@ class AirflowConverter(Converter):
         )
 
 
-def _classes(cls: Class) -> tuple[str, ...]:
+def classes_of(cls: Class) -> tuple[str, ...]:
     """The table also knows the bases that are no operators, such as mixins."""
     names = (base.signature.classes if isinstance(base, TabledClass) else [base.name] for base in cls.mro)
     return tuple(dict.fromkeys(name for each in names for name in each))

@@ -3,7 +3,7 @@
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from dagdocs.evaluator.files import ancestors
 from dagdocs.frameworks import Job
@@ -59,7 +59,7 @@ class _Survey:
             return []
         deployers: dict[str, list[str]] = defaultdict(list)
         for other in sorted({*files, *self._nearby(found)}):
-            for file in dict.fromkeys(self._deployed_by(other)):
+            for file in dict.fromkeys([*self._deployed_by(other), *self._moved_from(other, found)]):
                 deployers[file] += [other] if other != file else []
         return [Job(file, self.folder, name, related=tuple(deployers[file])) for file, name in found.items()]
 
@@ -112,6 +112,13 @@ class _Survey:
             return
         for path, module in _ENTRYPOINT.findall(self.graph.text(file)):
             yield from entry_files(file, path.decode() or module.decode().replace(".", "/") + ".py")
+
+    def _moved_from(self, file: str, flow_files: Iterable[str]) -> Iterator[str]:
+        """The files with the functions that a project file looks for in files that are not there."""
+        if _PROJECT_FILE.fullmatch(posixpath.basename(file)):
+            for path, name in re.findall(rb"(?<![\w./-])([\w./-]+\.py):(\w+)", self.graph.text(file)):
+                if not any(map(self.sources.kind, entry_files(file, path.decode()))):
+                    yield from (each for each in flow_files if b"def %b(" % name in self.graph.text(each))
 
 
 def entry_files(file: str, path: str) -> list[str]:

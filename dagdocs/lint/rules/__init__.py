@@ -12,12 +12,13 @@ from dagdocs.lint.rules import (
     loading,
     parsing,
     policy,
+    running,
     scheduling,
     tasks,
     templates,
 )
 
-_TOPICS = (loading, cycles, parsing, scheduling, tasks, templates, branches, links, assets, alerts, policy)
+_TOPICS = (loading, cycles, parsing, scheduling, tasks, templates, running, branches, links, assets, alerts, policy)
 RULES: Mapping[str, Rule] = {
     rule.id: rule for topic in _TOPICS for rule in vars(topic).values() if isinstance(rule, Rule)
 }

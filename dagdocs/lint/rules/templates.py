@@ -49,7 +49,7 @@ undefined_name = reported(
     "warning",
     """A task reads a name that its run does not have.
 
-    The task then fails. The rule knows the context of each release of Airflow, and reports
+    The task then fails. The rule knows the context of each release of Airflow. In templates and functions, it reports
 
     - a name that is in no context, or not in that of your release, as `execution_date` on Airflow 3;
     - `ds`, `logical_date` and the like in a DAG that assets start, since Airflow 3 gives those runs no date;
@@ -74,8 +74,8 @@ unrendered_template = reported(
     """Jinja stands where Airflow does not render it.
 
     The task gets the braces and not the value, and may well succeed. Airflow renders only the arguments in an
-    operator's `template_fields`, and not the values of `params`. In an f-string, `{{ ds }}` becomes `{ ds }`, which is
-    no longer Jinja.
+    operator's `template_fields`, and neither the values of `params` nor the texts inside a task's function. In an
+    f-string, `{{ ds }}` becomes `{ ds }`, which is no longer Jinja.
 
     Only expressions that read Airflow's context count, so templates for dbt or Helm are left alone.
     """,

@@ -155,10 +155,12 @@ def test_results_pass_from_task_to_task(tmp_path):
         @task
         def empty(table, rows=1):
             if rows: sql(f"truncate t_{table}")
+        @task
+        def same(names): return names
         chosen = choose()
-        empty(chosen["table"], chosen["rows"]), empty.expand(table=chosen["all"]), empty(chosen["table"].map(len))
+        empty(chosen["table"], chosen["rows"]), empty.expand(table=same(chosen["all"])), empty(chosen["table"].map(len))
     """
-    assert [flow(task) for task in dag_of(tmp_path, source).tasks] == [">", "> t_a", "> t_b t_c", "> t_{table}"]
+    assert [flow(task) for task in dag_of(tmp_path, source).tasks] == [">", "> t_a", ">", "> t_b t_c", "> t_{table}"]
 
 
 def test_an_unseen_decorator_supplies_arguments(tmp_path):
@@ -327,7 +329,7 @@ def test_observations_for_lint(tmp_path):
         ("context-key", "ti", 4, False),
         ("import", "cannot import name 'gone' from 'helpers'", 5, False),
         ("context-key", "execution_date", 6, False),
-        ("context-key", "ds", 6, False),
+        ("optional-context-key", "ds", 6, False),
         ("variable-keyword", "default_var", 6, False),
         ("import", "cannot import name 'optional' from 'helpers'", 8, True),
     }

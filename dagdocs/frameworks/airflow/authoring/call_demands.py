@@ -96,6 +96,14 @@ def check_expansion(vm: Machine, mapped: Given, fixed: Collection[str], *, check
             message = f"expand() needs a list, a dict or a task's output for `{name}`"
             remedy = "Make it a list, or give it to `partial`. Call a task's function, or take an operator's `.output`."
             refuse_in(vm, ALWAYS, ValueError, message, remedy)
+        _check_whole_outputs(vm, value)
+
+
+def _check_whole_outputs(vm: Machine, value: Value) -> None:
+    items = value.values() if isinstance(value, dict) else value if isinstance(value, list | tuple) else [value]
+    if any(isinstance(item, Output) and type(item.key) is str and item.key != "return_value" for item in items):
+        message = "a task can be mapped over another task's whole result, but not over one key of it"
+        refuse_in(vm, since(2, 4), ValueError, message, "Pass the key through a task that returns it.")
 
 
 def _is_unmappable(value: Value) -> bool:
@@ -106,6 +114,7 @@ def _is_unmappable(value: Value) -> bool:
 
 def check_keyword_expansion(vm: Machine, value: Value) -> None:
     """Of `expand_kwargs`."""
+    _check_whole_outputs(vm, value)
     is_list = isinstance(value, Sequence) and not isinstance(value, str)
     if is_known(value) and not (is_list and all(isinstance(item, Mapping) for item in known_items(value))):
         message = "expand_kwargs() needs a list of dicts or a task's output"

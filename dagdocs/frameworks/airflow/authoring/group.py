@@ -9,7 +9,7 @@ from dagdocs.evaluator.branches import exclusive
 from dagdocs.evaluator.classes import Class, unwrap
 from dagdocs.evaluator.containers import sure
 from dagdocs.evaluator.host_classes import exposed
-from dagdocs.evaluator.machine import Machine
+from dagdocs.evaluator.machine import CallSite, Machine
 from dagdocs.evaluator.operators import truth
 from dagdocs.evaluator.values import REST, Text, Unknown, Value
 from dagdocs.frameworks.airflow.authoring import facts
@@ -42,6 +42,8 @@ class Group(Linkable):
         self.mapped = False
         self.loop: Group | None = None  # the enclosing `.loop()` group, which may be this one
         self.gate: Task | None = None
+        # What it was linked to before it had tasks: whether that is upstream, and where.
+        self.linked_while_empty: list[tuple[Linkable, bool, CallSite]] = []
         self._fed_by: list[Task] = []
 
     @property
@@ -115,6 +117,8 @@ class Group(Linkable):
         return [work for task in found for work in _last_work(task, inside)] if leaves else found
 
     def related(self, other: Linkable, upstream: bool, label: Label | None) -> None:
+        if not self.children and self.vm.guard is self.guard:
+            self.linked_while_empty.append((other, upstream, self.vm.site))
         if upstream and not isinstance(other, Group):
             self._fed_by += other.ends(leaves=False)
 

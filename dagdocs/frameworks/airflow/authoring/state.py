@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from dagdocs.frameworks.airflow.authoring.decorators import DagFactory
     from dagdocs.frameworks.airflow.authoring.group import Group
     from dagdocs.frameworks.airflow.authoring.setups import Block
+    from dagdocs.frameworks.airflow.authoring.task import Task
 
 
 class Version:
@@ -69,6 +70,7 @@ class State:
         self.version = version
         self.options = options  # those that the deployment sets
         self.dags: list[Dag] = []  # every one made, found or not
+        self.made_outside: list[Task] = []  # the tasks that began in no DAG
         self.open_dags: list[Dag] = []
         self.open_groups: list[Group] = []
         self.open_blocks: list[Block] = []

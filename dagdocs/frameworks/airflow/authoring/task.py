@@ -121,6 +121,8 @@ class Task(Linkable):
             dag.receive(self)
         elif group:
             group.children.append(self)  # it joins the group's DAG only if it is linked to one of its tasks
+        if dag is None:
+            self.state.made_outside.append(self)
         if self.state.open_blocks and not self.mapped:
             self.state.open_blocks[-1].members.append(self)
 

@@ -38,6 +38,7 @@ def has_jinja(text: str) -> bool:
     return "{{" in text or "{%" in text
 
 
+@lru_cache(maxsize=4096)
 def outline_of_argument(text: str) -> Outline:
     """Its lines mean nothing. Most arguments differ only around a few plain names, so only those are parsed."""
     rest = _DOTTED_NAME.sub(" ", text)

@@ -1,6 +1,5 @@
 """A DAG under examination, with what several checks ask about it."""
 
-from collections.abc import Iterator
 from functools import cached_property
 
 from msgspec.structs import replace
@@ -12,22 +11,22 @@ from dagdocs.evaluator.machine import CallSite
 from dagdocs.evaluator.values import Value
 from dagdocs.frameworks.airflow import context
 from dagdocs.frameworks.airflow.authoring.dag import Dag
-from dagdocs.frameworks.airflow.authoring.signatures import TabledClass
+from dagdocs.frameworks.airflow.authoring.signatures import signature_of
 from dagdocs.frameworks.airflow.authoring.task import Task
+from dagdocs.frameworks.airflow.table.stored import CORE
+from dagdocs.frameworks.airflow.to_records import classes_of
 from dagdocs.frameworks.unknown_tags import may_be_edited
 
+_CALLING_METHODS = {"determine_kwargs", "execute", "execute_callable", "poke", "pre_execute"}
 _STARTS_BY_ITSELF = ("cron", "interval", "continuous", "assets", "timetable")
 
 
 class Suspect:
-    def __init__(self, dag: Dag, described: model.Dag, folder: str) -> None:
+    def __init__(self, dag: Dag, described: model.Dag) -> None:
         self.dag = dag
         self.described = described
-        self.folder = folder
         self.vm = dag.vm
-        version = dag.state.version
-        # As much of Airflow's version as is certain. Only Airflow 3 has `airflow.sdk`.
-        self.release: context.Release = version.given or ((3,) if version.hint == 3 else ())
+        self.release = dag.state.version.given  # as much of Airflow's version as is certain
 
     def warning(
         self, rule: str, task: Task | None, message: str, remedy: str, place: model.Place | None = None
@@ -50,6 +49,18 @@ class Suspect:
         is_private = holder.is_assumed if isinstance(holder, Task) else holder.has_unseen_base
         return bool(self.vm.doubts or is_private or holder.has_unknown_arguments or may_be_edited(self.vm, holder))
 
+    def calls_plainly(self, task: Task, *, or_apart: bool = False) -> bool:
+        """Whether Airflow's own code calls its function with the context. `or_apart` allows another interpreter."""
+        if self.dag.state.version.may_be_1 or self.has_unseen_settings(task) or "pre_execute" in task.attrs:
+            return False
+        signature = signature_of(self.vm, task.cls)
+        if signature is None or not signature.packages <= {CORE, "standard"}:  # a provider's may add arguments
+            return False
+        names = class_names(task)
+        is_overridden = any(base.members.keys() & _CALLING_METHODS for base in task.cls.mro if not base.library)
+        is_apart = "_BasePythonVirtualenvOperator" in names or "PythonVirtualenvOperator" in names
+        return bool(names & {"PythonOperator", "PythonSensor"}) and not is_overridden and (or_apart or not is_apart)
+
     def may_be_skipped(self, task: Task) -> bool:
         """Whether a branch or a short circuit comes before it, which may let only some kinds of run through."""
         return task.id in self._after_a_choice
@@ -68,9 +79,8 @@ def _chooses(task: Task) -> bool:
     return any("Branch" in name or "ShortCircuit" in name for name in class_names(task))
 
 
-def class_names(task: Task) -> Iterator[str]:
-    for cls in task.cls.mro:
-        yield from cls.signature.classes if isinstance(cls, TabledClass) else [cls.name]
+def class_names(task: Task) -> frozenset[str]:
+    return task.vm.once((class_names, task.cls), lambda: frozenset(classes_of(task.cls)))
 
 
 def keys_of(value: Value) -> set[str] | None:

@@ -1,26 +1,33 @@
 """Templates that fail when Airflow renders them, and Jinja that it never renders."""
 
+import ast
 import posixpath
 import re
 from collections.abc import Iterable, Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache, partial
+from os import PathLike
 
 from dagdocs.evaluator.classes import unwrap
-from dagdocs.evaluator.functions import Function
+from dagdocs.evaluator.functions import Definition, Function
 from dagdocs.evaluator.values import MISSING, Maybe, OneOf, Text, Unknown, Value
 from dagdocs.extract.templates import Loader
 from dagdocs.frameworks.airflow import context
-from dagdocs.frameworks.airflow.authoring.params import Param
-from dagdocs.frameworks.airflow.authoring.signatures import declared_fields, parameters_of, tabled_base
+from dagdocs.frameworks.airflow.authoring.signatures import base_signature, declared_fields, parameters_of, tabled_base
 from dagdocs.frameworks.airflow.authoring.task import Task
+from dagdocs.frameworks.airflow.faults import params
 from dagdocs.frameworks.airflow.faults.jinja import Outline, Read, has_jinja, outline, outline_of_argument
-from dagdocs.frameworks.airflow.faults.suspect import Suspect, keys_of
+from dagdocs.frameworks.airflow.faults.suspect import Suspect, class_names, keys_of
 from dagdocs.model import Finding, Place
 from dagdocs.phrases import Spelling
 from dagdocs.sources import read_bytes
 
 INVALID, NOT_FOUND = "invalid-template", "template-not-found"
 UNDEFINED, UNRENDERED = "undefined-name", "unrendered-template"
+NOT_UPSTREAM = "xcom-not-upstream"
+PULL_WITHOUT_TASK = (
+    "calls `xcom_pull` without `task_ids`, so Airflow 3 looks only at the task's own XComs",
+    "Name the task that pushes the value.",
+)
 
 _HOLE = re.compile(r"(?<!\{)\{[^{}\s%#]+\}")
 _FILLER = "unknown_part"
@@ -29,9 +36,14 @@ _RENDERS = re.compile(rb"render_template|get_template_env|prepare_template|jinja
 _RENDERING_METHODS = ("get_template_env", "prepare_template", "render_template", "render_template_fields")
 _ABOUT_WHITESPACE = {"keep_trailing_newline", "lstrip_blocks", "newline_sequence", "trim_blocks"}
 # Airflow renders these at other times, or they only show Jinja.
-_NOT_PLAIN = ("doc", "inlets", "map_index_template", "outlets", "params", "expand_kwargs", "default_args")
-# Operators with these template fields gather their other arguments in them.
-_GATHERING_FIELDS = {"json", "cluster_config", "config", "configuration"}
+_NOT_PLAIN = ("configmaps", "doc", "inlets", "map_index_template", "outlets", "params", "expand_kwargs", "default_args")
+# A provider's operators with these template fields gather their other arguments in them.
+_GATHERING_FIELDS = {"json", "op_kwargs"}
+_WITH_A_CONTEXT_OF_THEIR_OWN = {"SnowflakeToSlackOperator", "SqlToSlackOperator", "SqlToSlackWebhookOperator"}
+_PLAIN_DECORATORS = (MISSING, "@task", "@task.branch", "@task.sensor", "@task.short_circuit", "@task.virtualenv")
+_FILLING_METHODS = {"format", "render", "replace", "sub"}
+_MAY_HOLD_TEXT = (dict, list, tuple, set, Text, OneOf)
+_GIVE_THE_PATH = "Give the path from the DAG file's folder, or from a folder in `template_searchpath`."
 _MACROS = {"datetime", "datetime_diff_for_humans", "ds_add", "ds_format", "ds_format_locale", "random", "timedelta"}
 
 
@@ -41,8 +53,13 @@ def check(suspect: Suspect) -> Iterator[Finding]:
         return  # the DAG may have other delimiters, extensions or another loader
     environment = _Environment(suspect)
     for task in suspect.dag.tasks.values():
-        if not any(isinstance(task.cls.lookup(name), Function) for name in _RENDERING_METHODS if not task.cls.library):
+        if not suspect.vm.once((_renders_by_itself, task.cls), partial(_renders_by_itself, task)):
             yield from _TaskTemplates(environment, task).check()
+
+
+def _renders_by_itself(task: Task) -> bool:
+    is_overridden = any(isinstance(task.cls.lookup(name), Function) for name in _RENDERING_METHODS)
+    return is_overridden or not _WITH_A_CONTEXT_OF_THEIR_OWN.isdisjoint(class_names(task))
 
 
 class _Environment:
@@ -63,23 +80,26 @@ class _Environment:
         return self.keys("user_defined_macros") if is_strict else None
 
     @cached_property
-    def searchpath(self) -> list[Value]:
-        given = unwrap(self.given.get("template_searchpath")) or [] if self._has_known_searchpath else [None]
-        return [str(path) if hasattr(path, "__fspath__") and not isinstance(path, Unknown) else path for path in given]
-
-    @property
-    def _has_known_searchpath(self) -> bool:
-        return isinstance(unwrap(self.given.get("template_searchpath")), list | tuple | None)
+    def searchpath(self) -> list[str | None]:
+        """With None for what is not known."""
+        given = unwrap(self.given.get("template_searchpath"))
+        paths = [] if given is None else given if isinstance(given, list | tuple) else [None]
+        return [
+            str(path) if isinstance(path, str | PathLike) and not isinstance(path, Unknown) else None for path in paths
+        ]
 
     @cached_property
     def loader(self) -> Loader:
-        vm, known = self.suspect.vm, [path for path in self.searchpath if type(path) is str]
-        return Loader(vm.files.sources, self.suspect.folder, vm.file, known, deployed_as="dags")
+        vm, known = self.suspect.vm, [path for path in self.searchpath if path is not None]
+        return Loader(vm.files.sources, vm.files.folder, vm.file, known, deployed_as="dags")
 
     def surely_lacks(self, name: str) -> bool:
         """Whether a file that the loader does not find is missing from the deployment too."""
         folders, sources = self.loader.folders, self.loader.sources
         if len(folders) <= len(self.searchpath) or self.suspect.has_unseen_settings(self.suspect.dag):
+            return False
+        guessed = (value for value in self.suspect.vm.inputs.defaulted.values() if type(value) is str and value)
+        if any(value in (text or "") for value in guessed for text in (name, *self.searchpath)):
             return False
         for folder in folders:
             path = folder
@@ -98,13 +118,13 @@ class _TaskTemplates:
 
     def check(self) -> Iterator[Finding]:
         task = self.task
+        yield from self._in_function()
         fields, may_have_others = declared_fields(task)
         for field, value in task.attrs.items():
             if field in fields:
-                if field not in task.mapped_over:
-                    for text in texts_in(value):
-                        yield from self._rendered(field, text)
-            elif not may_have_others and (type(value) is not str or "{" in value):
+                for text in texts_in(value):
+                    yield from self._rendered(field, text)
+            elif not may_have_others and ("{" in value if type(value) is str else isinstance(value, _MAY_HOLD_TEXT)):
                 yield from self._plain(field, value, fields)
 
     def _warning(self, rule: str, field: str, fault: str, remedy: str, place: Place | None = None) -> Finding:
@@ -112,18 +132,18 @@ class _TaskTemplates:
 
     def _rendered(self, field: str, text: str | Text) -> Iterator[Finding]:
         shown = text.text if isinstance(text, Text) else text
-        if ending := next((ending for ending in self._endings() if shown.endswith(ending)), None):
-            yield from self._file(field, text, ending)
+        if shown.endswith(endings := self._endings()):
+            yield from self._file(field, text, next(filter(shown.endswith, endings)))
         elif "{" in shown:
             found = outline_of_argument(_without_holes(text))
             if isinstance(text, str) or found.error_line is None:  # a hole may hold what completes it
                 yield from self._template(field, found, None, set())
             yield from self._single_braces(field, shown)
 
-    def _endings(self) -> list[str]:
+    def _endings(self) -> tuple[str, ...]:
         attrs = self.task.attrs
         declared = attrs.get("templates_exts", attrs.get("template_ext", self.task.cls.lookup("template_ext")))
-        return [each for each in declared if type(each) is str] if isinstance(declared, list | tuple) else []
+        return tuple([each for each in declared if type(each) is str]) if isinstance(declared, list | tuple) else ()
 
     def _file(self, field: str, text: str | Text, ending: str) -> Iterator[Finding]:
         name = _without_holes(text)
@@ -134,7 +154,7 @@ class _TaskTemplates:
         elif has_jinja(name) or re.search(r"\s[/~.$-]|\n|^(bash|sh|source) ", name):
             yield self._warning(NOT_FOUND, field, fault, "If it is no file's name, add a space at its end.")
         elif isinstance(text, str) and self.environment.surely_lacks(name):
-            remedy = "Give the path from the DAG file's folder, or from a folder in `template_searchpath`."
+            remedy = _GIVE_THE_PATH
             if ending in (".sh", ".bash"):
                 remedy += " To run a script without rendering it, add a space at the end."
             yield self._warning(NOT_FOUND, field, fault, remedy)
@@ -158,14 +178,15 @@ class _TaskTemplates:
         for read in found.reads:
             if read.path[0] not in bound and (lack := self._lack(read)):
                 yield warning(UNDEFINED, read.line, f"reads {lack.reason}", lack.remedy)
-            elif read.path[0] == "params" and len(read.path) > 1 and self._holds_jinja(read.path[1]):
+            elif read.path[0] == "params" and len(read.path) > 1 and self._param_holds_jinja(read.path[1]):
                 fault = f"reads `params.{read.path[1]}`, which holds Jinja, and Airflow does not render params"
                 yield warning(UNRENDERED, read.line, fault, "Write the expression in the template itself.")
+        for line in found.pulls_without_task if self.suspect.release >= (3,) else ():
+            yield warning(NOT_UPSTREAM, line, *PULL_WITHOUT_TASK)
         for name, line in found.includes:
             file = self.environment.loader.load(name)
             if file is None and self.environment.surely_lacks(name) and _FILLER not in name:
-                remedy = "Give the path from the DAG file's folder, or from a folder in `template_searchpath`."
-                yield warning(NOT_FOUND, line, "includes a file that is not there", remedy)
+                yield warning(NOT_FOUND, line, "includes a file that is not there", _GIVE_THE_PATH)
             elif file and file.path not in seen:
                 seen.add(file.path)
                 yield from self._template(field, outline(file.text), file.path, seen, bound)
@@ -190,37 +211,27 @@ class _TaskTemplates:
             case ("macros", key) if read.is_called and key not in _MACROS:
                 remedy = Spelling(_MACROS).hint(key) or "A plugin's macros are under `macros.` and the plugin's name."
                 return context.Lack(f"`macros.{key}`, which Airflow does not have", remedy)
-            case ("params", key, *_) if read.always and not hasattr(dict, key):
-                return self._lacking_param(key, always_runs)
-            case ("dag_run", "conf", key, *_) if always_runs and self.suspect.is_scheduled and not hasattr(dict, key):
-                remedy = f"Give the DAG a param `{key}` with a default, and read `params.{key}`."
-                return context.Lack(f"`{key}` from `dag_run.conf`, which is empty in a scheduled run", remedy)
-        return None
+        return params.lack(self.suspect, self.task, read.path) if read.always else None
 
-    def _params(self) -> list[Value]:
-        """Each place that declares some, the one that wins last."""
-        dag, task = self.suspect.dag, self.task
-        defaults = [holder.attrs.get("default_args") for holder in (dag, task.group) if holder]
-        shared = [each.get("params") for each in defaults if isinstance(each, dict)]
-        return [dag.attrs.get("params"), *shared, task.attrs.get("params")]
+    def _param_holds_jinja(self, key: str) -> bool:
+        return _has_airflows_jinja(params.default(self.suspect, self.task, key))
 
-    def _lacking_param(self, key: str, always_runs: bool) -> context.Lack | None:
-        """Whoever starts a run by hand can pass any param, so there only a slip of the keyboard is reported."""
-        declared: set[str] = set()
-        for keys in map(keys_of, self._params()):
-            if keys is None or key in keys or self.suspect.has_unseen_settings(self.task):
-                return None
-            declared |= keys
-        meant = Spelling(declared).mistyped(key)
-        if not (meant or (always_runs and self.suspect.is_scheduled)):
-            return None
-        remedy = f"Did you mean `{meant}`?" if meant else "Add it to `params`."
-        return context.Lack(f"`params.{key}`, which neither the task nor its DAG declares", remedy)
-
-    def _holds_jinja(self, key: str) -> bool:
-        values = [params[key] for params in map(unwrap, self._params()) if key in (keys_of(params) or ())]
-        value = values[-1] if values else None
-        return _has_airflows_jinja(value.attrs.get("value") if isinstance(value, Param) else value)
+    def _in_function(self) -> Iterator[Finding]:
+        """What a function of `@task.bash` returns is rendered, and so may be that of a provider's decorator."""
+        function = self.task.attrs.get("python_callable")
+        if type(function) is not Function or self.task.cls.lookup("custom_operator_name") not in _PLAIN_DECORATORS:
+            return
+        vm, file = self.task.vm, function.scope.module.file
+        line = vm.once(
+            (_line_with_jinja, function.node),
+            lambda: _line_with_jinja(function.node, read_bytes(vm.files.sources, file)),
+        )
+        if not line or any(task.mapped for task in self.task.get_flat_relatives()):
+            return  # what `expand_kwargs` takes from a task's result is rendered
+        if self.suspect.calls_plainly(self.task, or_apart=True):
+            message = f"The function `{function.name}` holds Jinja, which Airflow renders only in a task's arguments."
+            remedy = "Take the value from the context, or pass the template as an argument."
+            yield self.suspect.warning(UNRENDERED, self.task, message, remedy, Place(file, line))
 
     def _single_braces(self, field: str, text: str) -> Iterator[Finding]:
         """`{ds}` may be a hole, or be meant for `str.format`, so that form needs the doubled one in the source."""
@@ -239,18 +250,23 @@ class _TaskTemplates:
         return re.search(rb"(?<!\{\{)\{%b\}" % re.escape(braced.encode()), source) is not None
 
     def _plain(self, field: str, value: Value, fields: list[str]) -> Iterator[Finding]:
-        if field.startswith(_NOT_PLAIN) or not _has_airflows_jinja(value) or self._may_reach_a_template(value, fields):
+        if (
+            field.startswith(_NOT_PLAIN)
+            or not _has_airflows_jinja(value)
+            or self._may_be_rendered(field, value, fields)
+        ):
             return
         fault = f"holds Jinja, but is not a template field of `{self.task.cls.name}`, so it is not rendered"
         remedy = "Add it to `template_fields`" + (" in a subclass." if self.task.cls.library else ".")
         yield self._warning(UNRENDERED, field, fault, remedy)
 
-    def _may_reach_a_template(self, value: Value, fields: list[str]) -> bool:
+    def _may_be_rendered(self, name: str, value: Value, fields: list[str]) -> bool:
         """Whether the operator copies the value into a template field, or renders it by itself."""
         task, tabled = self.task, tabled_base(self.task.cls)
         if parameters_of(task.vm, task.cls) is None or (task.mapped and not task.cls.library):
             return True
-        if tabled and (tabled.signature.is_open or not _GATHERING_FIELDS.isdisjoint(fields)):
+        is_gathering = tabled and (tabled.signature.is_open or not _GATHERING_FIELDS.isdisjoint(fields))
+        if is_gathering and name not in base_signature(task.vm).parameters:
             return True
         if any(field not in task.attrs and task.cls.lookup(field) is not MISSING for field in fields):
             return True
@@ -260,6 +276,24 @@ class _TaskTemplates:
         rendered = [_without_holes(text) for field in fields for text in texts_in(task.attrs.get(field))]
         own = [_without_holes(text) for text in texts_in(value)]
         return not task.cls.library and all(any(text in each for each in rendered) for text in own if has_jinja(text))
+
+
+def _line_with_jinja(function: Definition, source: bytes) -> int | None:
+    """That of a text in the function which nothing is seen to fill in."""
+    if b"{{" not in b"".join(_lines(source)[function.lineno - 1 : function.end_lineno]) or _RENDERS.search(source):
+        return None
+    parts = [function.args, *(function.body if isinstance(function.body, list) else [function.body])]
+    nodes = [node for part in parts for node in ast.walk(part)]
+    if any(isinstance(node, ast.Attribute) and node.attr in _FILLING_METHODS for node in nodes):
+        return None
+    docs = {id(node.value) for node in nodes if isinstance(node, ast.Expr)}
+    texts = (node for node in nodes if isinstance(node, ast.Constant) and id(node) not in docs)
+    return next((text.lineno for text in texts if _has_airflows_jinja(text.value)), None)
+
+
+@lru_cache(maxsize=64)
+def _lines(source: bytes) -> list[bytes]:
+    return source.splitlines()
 
 
 def _methods(members: Iterable[Value]) -> Iterator[Function]:

@@ -19,6 +19,11 @@ from dagdocs.sources.archives import Archives
 _SECONDS_TO_START_PYTHON = 30
 # A loaded DAG no longer shows these, and any value that it holds looks like a literal.
 _SEEN_IN_SOURCE = {"dag-never-called", "dbt-not-found", "hardcoded-secret", "moving-start-date", "parse-time-io"}
+# Nor does loading show the faults of a run. It does show whether an import works.
+_SEEN_IN_SOURCE.update(
+    """broken-operator callable-mismatch failing-code ignored-setting invalid-template lost-dependency missing-comma
+    never-scheduled template-not-found undefined-name unrendered-template xcom-not-upstream""".split()
+)
 _FROM_BODIES = ("runs", "reads", "writes", "gaps", "files", "observations")
 _NAMES = ("connections", "variables", "pulls")
 

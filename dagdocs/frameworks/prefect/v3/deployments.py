@@ -94,17 +94,27 @@ def _load(content: bytes) -> Any:
 
 def from_project_file(file: str, content: bytes, flow_file: str) -> Iterator[tuple[str, Keywords]]:
     """The function's name and the options of each deployment whose entry point is in `flow_file`."""
-    project = _load(content)
-    entries = project.get("deployments") if isinstance(project, dict) else None
-    for entry in entries if isinstance(entries, list) else ():
-        if isinstance(entry, dict) and (name := entry_function(file, entry.get("entrypoint"), flow_file)):
+    for entry in entries(content):
+        if name := entry_function(file, entry.get("entrypoint"), flow_file):
             yield name, entry
+
+
+def entries(content: bytes) -> list[Keywords]:
+    """The deployments of a project file."""
+    project = _load(content)
+    listed = project.get("deployments") if isinstance(project, dict) else None
+    return [entry for entry in listed if isinstance(entry, dict)] if isinstance(listed, list) else []
 
 
 def entry_function(file: str, entrypoint: Value, flow_file: str) -> str | None:
     """The name in `path.py:name` or `package.module.name`, if that is in `flow_file`."""
     if not isinstance(entrypoint, str):
         return None
-    path, _, name = entrypoint.rpartition(":" if ":" in entrypoint else ".")
-    path = path if path.endswith(".py") else path.replace(".", "/") + ".py"
+    path, name = split_entrypoint(entrypoint)
     return name if flow_file in entry_files(file, path) else None
+
+
+def split_entrypoint(entrypoint: str) -> tuple[str, str]:
+    """The file's path, and the name in it."""
+    path, _, name = entrypoint.rpartition(":" if ":" in entrypoint else ".")
+    return path if path.endswith(".py") else path.replace(".", "/") + ".py", name

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 
 import yaml
+from msgspec.structs import replace
 
 from dagdocs.evaluator.interpreter import Evaluation
 from dagdocs.evaluator.machine import CallSite, Machine
@@ -13,6 +14,7 @@ from dagdocs.frameworks import Job
 from dagdocs.frameworks.prefect import importing, reports
 from dagdocs.frameworks.prefect.functions import source_of
 from dagdocs.frameworks.prefect.idioms import Prefect3Idioms
+from dagdocs.frameworks.prefect.v3 import faults
 from dagdocs.frameworks.prefect.v3.definitions import Flow
 from dagdocs.frameworks.prefect.v3.deployments import Deployment, from_project_file
 from dagdocs.frameworks.prefect.v3.machine import FlowMachine
@@ -37,7 +39,12 @@ def read(job: Job, sources: Sources, settings: Settings) -> Catalog:
     ):
         evaluation = evaluation.without(set(unset))
         flows = flows_of(evaluation)
-    return reports.catalog(evaluation, flows, flows_of, Prefect3Idioms(), job, settings)
+    catalog = reports.catalog(evaluation, flows, flows_of, Prefect3Idioms(), job, settings)
+    if evaluation.error or evaluation.vm.doubts:
+        return catalog
+    projects = (file for file in job.related if not file.endswith(".py"))
+    missed = [found for file in projects for found in faults.entry_points(evaluation.vm, evaluation.module, file)]
+    return replace(catalog, findings=(*catalog.findings, *missed))
 
 
 def _flows(job: Job, evaluation: Evaluation) -> list[reports.Recorded]:

@@ -23,7 +23,7 @@ from dagdocs.frameworks.prefect import schedules, values
 from dagdocs.frameworks.prefect.bodies import follow
 from dagdocs.frameworks.prefect.idioms import Prefect3Idioms
 from dagdocs.frameworks.prefect.reports import Recorded
-from dagdocs.frameworks.prefect.v3 import bodies
+from dagdocs.frameworks.prefect.v3 import bodies, faults
 from dagdocs.frameworks.prefect.v3.calls import Unmapped
 from dagdocs.frameworks.prefect.v3.definitions import Definition, Flow
 from dagdocs.frameworks.prefect.v3.names import Asset
@@ -78,7 +78,7 @@ def record_of(flow: Flow, convert: PrefectConverter) -> Recorded:
         has_unknown_tags=any(_has_unknown_tags(flow, deployment.options) for deployment in flow.deployments),
         body=body,
     )
-    return Recorded(record, doubts, remarks=list(_schedule_findings(flow, id)))
+    return Recorded(record, doubts, remarks=[*_schedule_findings(flow, id), *faults.of_flow(flow, run, id)])
 
 
 def _name(call: Call) -> str:

@@ -1,0 +1,297 @@
+"""Code that loads, and then fails or does not do what it says when it runs."""
+
+from collections.abc import Iterator
+from graphlib import CycleError, TopologicalSorter
+
+from dagdocs.lint.definition import Problem, reported, rule
+from dagdocs.lint.repository import Repository
+from dagdocs.model import Dag
+
+callable_mismatch = reported(
+    "callable-mismatch",
+    "warning",
+    """A task's function, or a callback, does not fit the arguments that Airflow gives it.
+
+    A task's function gets `op_args`, `op_kwargs` and the names of the context, and the task fails if a parameter is
+    left over. It also fails if a parameter that is passed by position has a name from the context, such as `params`.
+    A mistyped key of `op_kwargs` is dropped in silence. A sensor, a branch and a short circuit need a function that
+    returns something.
+
+    A callback gets the context as its only argument. If it does not take that, it raises and alerts nobody.
+    """,
+    bad="""
+    def tell_team():
+        print("failed")
+
+    with DAG("sales"):
+        EmptyOperator(task_id="load", on_failure_callback=tell_team)
+    """,
+    good="""
+    def tell_team(context):
+        print("failed")
+
+    with DAG("sales"):
+        EmptyOperator(task_id="load", on_failure_callback=tell_team)
+    """,
+)
+
+failing_code = reported(
+    "failing-code",
+    "warning",
+    """A task's code has a line that fails whenever it is reached.
+
+    Airflow does not run a task's function when it loads the file, so it cannot notice
+
+    - an import, inside the function, of a name that the module does not have;
+    - `default_var` given to the `Variable.get` of `airflow.sdk`, or `default` to that of `airflow.models`;
+    - on Airflow 3, a use of Airflow's own database, as through `DagRun.find` or `create_session`.
+    """,
+    bad="""
+    with DAG("sales"):
+
+        @task
+        def load():
+            print(Variable.get("region", default_var="eu"))
+
+        load()
+    """,
+    good="""
+    with DAG("sales"):
+
+        @task
+        def load():
+            print(Variable.get("region", default="eu"))
+
+        load()
+    """,
+)
+
+
+@rule(
+    "xcom-not-upstream",
+    bad="""
+    with DAG("sales"):
+        count = BashOperator(task_id="count", bash_command="wc -l orders.csv")
+        report = BashOperator(
+            task_id="report",
+            bash_command="echo {{ ti.xcom_pull(task_ids='count') }}",
+        )
+    """,
+    good="""
+    with DAG("sales"):
+        count = BashOperator(task_id="count", bash_command="wc -l orders.csv")
+        count >> BashOperator(
+            task_id="report",
+            bash_command="echo {{ ti.xcom_pull(task_ids='count') }}",
+        )
+    """,
+)
+def xcom_not_upstream(dag: Dag, repository: Repository) -> Iterator[Problem]:
+    """A task pulls an XCom from a task that does not run before it.
+
+    `xcom_pull` makes no dependency, and returns `None` if the value is not there yet. On Airflow 3, a pull without
+    `task_ids` looks only at the task that pulls, where Airflow 2 looked at all.
+    """
+    pulled = {id for task in dag.tasks for id in task.pulls} & {task.id for task in dag.tasks}
+    bits = {id: 1 << index for index, id in enumerate(pulled)}
+    before = _ancestors(dag, bits) if pulled else {}
+    for task in dag.tasks if before else ():
+        for id in task.pulls:
+            if id in bits and id != task.id and not before[task.id] & bits[id]:
+                message = f"`{task.id}` pulls an XCom from `{id}`, which is not upstream of it."
+                yield Problem(message, task, f"Make it wait for `{id}`.", topic=f"{id} in {(task.place or dag).file}")
+
+
+def _ancestors(dag: Dag, bits: dict[str, int]) -> dict[str, int]:
+    """For each task, the bits of those upstream of it. Empty if there is a cycle."""
+    sources: dict[str, list[str]] = {task.id: [] for task in dag.tasks}
+    for edge in dag.edges:
+        sources[edge.target].append(edge.source)
+    try:
+        order = list(TopologicalSorter(sources).static_order())
+    except CycleError:
+        return {}
+    found = dict.fromkeys(order, 0)
+    for id in order:
+        for source in sources[id]:
+            found[id] |= found[source] | bits.get(source, 0)
+    return found
+
+
+ignored_setting = reported(
+    "ignored-setting",
+    "warning",
+    """A setting has no effect where it stands.
+
+    `default_args` only go to operators, and each drops the keys that it does not take. So a DAG's own setting does
+    nothing there, such as `schedule`, `catchup` or `max_active_runs`, and neither does a mistyped key.
+    `email_on_failure` does nothing without `email`.
+    """,
+    bad="""
+    with DAG("sales", default_args={"max_active_runs": 1}):
+        EmptyOperator(task_id="load")
+    """,
+    good="""
+    with DAG("sales", max_active_runs=1):
+        EmptyOperator(task_id="load")
+    """,
+)
+
+missing_comma = reported(
+    "missing-comma",
+    "warning",
+    """Two items of a task's list are joined, because the comma between them is missing.
+
+    Python joins string literals that follow each other. The rule reports it where a command's option, or an email
+    address, runs into its neighbour.
+    """,
+    bad="""
+    with DAG("sales"):
+        PythonOperator(
+            task_id="load",
+            python_callable=print,
+            op_args=[
+                "--table=orders"
+                "--format=csv",
+            ],
+        )
+    """,
+    good="""
+    with DAG("sales"):
+        PythonOperator(
+            task_id="load",
+            python_callable=print,
+            op_args=[
+                "--table=orders",
+                "--format=csv",
+            ],
+        )
+    """,
+)
+
+lost_dependency = reported(
+    "lost-dependency",
+    "warning",
+    """The code states a dependency that Airflow does not make.
+
+    `a >> b` stands for `b`, so in `start >> [a >> b]` nothing links `start` to `a`. And linking a group links the
+    tasks that it has at that moment, so those that are added later wait for nothing.
+    """,
+    bad="""
+    with DAG("sales"):
+        start, clean, load = [
+            EmptyOperator(task_id=name) for name in ["start", "clean", "load"]
+        ]
+        start >> [clean >> load]
+    """,
+    good="""
+    with DAG("sales"):
+        start, clean, load = [
+            EmptyOperator(task_id=name) for name in ["start", "clean", "load"]
+        ]
+        start >> clean >> load
+    """,
+)
+
+broken_operator = reported(
+    "broken-operator",
+    "warning",
+    """One of the repository's operator classes makes its tasks fail.
+
+    The rule reports a class that
+
+    - lacks the method that does its work, or whose `execute` does not take `context` by that name;
+    - is a sensor whose `poke` returns nothing;
+    - lists a name in `template_fields` that is not one of its attributes, or has a plain text as `template_ext`;
+    - sets `self.task_id` again, and so loses the prefix of its group.
+    """,
+    bad="""
+    from airflow.sdk import BaseOperator
+
+    class Ship(BaseOperator):
+        template_fields = ("target_key",)
+        target = "out/{{ run_id }}"
+
+        def execute(self, context):
+            print(self.target)
+
+    with DAG("sales"):
+        Ship(task_id="ship")
+    """,
+    good="""
+    from airflow.sdk import BaseOperator
+
+    class Ship(BaseOperator):
+        template_fields = ("target",)
+        target = "out/{{ run_id }}"
+
+        def execute(self, context):
+            print(self.target)
+
+    with DAG("sales"):
+        Ship(task_id="ship")
+    """,
+)
+
+unawaited_future = reported(
+    "unawaited-future",
+    "warning",
+    """A Prefect 3 flow ends without waiting for a task that it has submitted.
+
+    `submit` and `map` return at once. When the flow ends, Prefect 3 cancels what has not started, and the flow counts
+    as completed whatever becomes of the rest. Prefect 2 waited, so the rule needs a pin of Prefect 3, or an import that
+    only it has.
+    """,
+    bad="""
+    from prefect import flow, task
+
+    @task
+    def upload(photo):
+        print(photo)
+
+    @flow
+    def album():
+        upload.map(["a.png", "b.png"])
+    """,
+    good="""
+    from prefect import flow, task
+
+    @task
+    def upload(photo):
+        print(photo)
+
+    @flow
+    def album():
+        upload.map(["a.png", "b.png"]).result()
+    """,
+)
+
+broken_deployment = reported(
+    "broken-deployment",
+    "warning",
+    """A Prefect deployment does not fit its flow.
+
+    Its entry point in `prefect.yaml` names a function that the file lacks, or a file from which the flow has moved.
+    Or it passes a parameter that the flow does not take, or has a schedule and leaves out one that the flow requires.
+    """,
+    bad="""
+    from prefect import flow
+
+    @flow
+    def sales(region):
+        print(region)
+
+    if __name__ == "__main__":
+        sales.serve("nightly", cron="0 2 * * *")
+    """,
+    good="""
+    from prefect import flow
+
+    @flow
+    def sales(region):
+        print(region)
+
+    if __name__ == "__main__":
+        sales.serve("nightly", cron="0 2 * * *", parameters={"region": "eu"})
+    """,
+)
