@@ -188,6 +188,13 @@ def test_a_file_that_is_only_named_is_unexplained(repo):
     assert entries(repo.diff(), "unexplained") == [("jobs/sum.py", [], ["a"])]
 
 
+def test_the_part_of_a_readme_that_no_dag_shows_is_no_change(repo):
+    doc = "doc_md=open(__file__.replace('a.py', 'README.md')).readline(), schedule=None"
+    repo.commit({"dags/a.py": dag_file("a", settings=doc), "dags/README.md": "Loads orders.\nAsk the depot."})
+    repo.edit("dags/README.md", "depot", "shop")
+    assert repo.run("--exit-code").exit_code == 0
+
+
 def test_dags_of_one_file_are_told_apart(repo):
     both = dag_file("orders", LATE.format("rate", "rate()")) + dag_file("stock", LATE.format("level", "level()"))
     repo.commit({"dags/both.py": both, HELPERS: "def rate():\n    return 19\ndef level():\n    return 3"})

@@ -215,7 +215,7 @@ class Touches:
 
     def _named_in(self, code: Code) -> set[str]:
         named = (file for file in self._listed if posixpath.basename(file) in code.text and _names(code.text, file))
-        return set(filter(self.matters, named))
+        return {file for file in named if not _SHOWN_IN_FULL.fullmatch(posixpath.basename(file)) and self.matters(file)}
 
     def _in_variables(self, names: Iterable[str]) -> set[Touch]:
         read, declared = set(names), self.head.settings.variables_file
