@@ -139,6 +139,12 @@ def test_only_what_may_shape_a_graph_is_walked(tmp_path):
     assert not asked & {"env/pandas/__init__.py", "env/airflow/__init__.py", "env/science/m60.py"}
 
 
+def test_a_package_that_never_names_the_framework_is_read_once_it_shapes_a_graph(tmp_path):
+    user = "from tables import ALL\n" + dag_file("sales", "for name in ALL: EmptyOperator(task_id=name)")
+    installed = {"tables.py": "from names import FIRST\nALL = [FIRST, 'b']", "names.py": "FIRST = 'a'"}
+    assert graph(read(tmp_path, installed, {"dags/sales.py": user})) == ("complete", ["a", "b"])
+
+
 @pytest.mark.parametrize(
     "line",
     [
@@ -219,6 +225,13 @@ def test_the_base_of_a_diff_has_the_packages_too(tmp_path):
     repo.edit("dags/sales.py", "'load'", "'copy'")
     changes = json.dumps(repo.diff("--packages", str(tmp_path / "env"))["dags"])
     assert "check_load" in changes and "check_copy" in changes
+
+
+@pytest.mark.parametrize(("pin", "fails"), [("", True), ("apache-airflow==2.10.5", False)])
+def test_the_installed_release_counts_where_none_is_pinned(tmp_path, pin, fails):
+    files = {"dags/sales.py": dag_file("sales", settings="schedule_interval=None"), "requirements.txt": pin}
+    reading = read(tmp_path, {"apache_airflow-3.1.0.dist-info/METADATA": ""}, files)
+    assert ("import-error" in rules(reading)) == fails
 
 
 @pytest.mark.parametrize(("folder", "message"), [("missing", "does not exist"), ("..", "holds the repository")])

@@ -157,6 +157,9 @@ class _Watcher(Library):
     def resolve(self, vm: Machine, dotted: str) -> Value:
         return _first(library.resolve(vm, dotted) for library in self.libraries)
 
+    def covers(self, package: str) -> bool:
+        return any(library.covers(package) for library in self.libraries)
+
     def base_class(self, vm: Machine, base: Unknown, name: str, members: Namespace) -> Value:
         return _first(library.base_class(vm, base, name, members) for library in self.libraries)
 

@@ -8,6 +8,7 @@ from contextlib import suppress
 
 from dagdocs.settings import Settings
 from dagdocs.sources import Sources, text_of
+from dagdocs.sources.packages import installed_versions
 
 _DOCKERFILE = re.compile(r"(^|/)(airflow\.)?(docker|container)file(\.\w+)?$").search
 _COMPOSE = re.compile(r"(^|/)(docker-)?compose[^/]*\.ya?ml$").search
@@ -49,6 +50,12 @@ _OLD_KEYWORD = re.compile(rb"schedule_interval *=")
 
 
 def pinned_version(folder: str, sources: Sources) -> str | None:
+    """The version that the repository pins, or the installed one where the pins leave room for it."""
+    pinned, installed = _version_in_files(folder, sources), installed_versions(sources).get("apache-airflow")
+    return installed if installed and (not pinned or installed.startswith(f"{pinned}.")) else pinned
+
+
+def _version_in_files(folder: str, sources: Sources) -> str | None:
     """The version that the nearest pins fix, as far as they agree: "2.10.5", "3" or None."""
     for files in _surroundings(folder, sources):
         for is_kind, read_pins in _PINS:
@@ -61,7 +68,10 @@ def pinned_version(folder: str, sources: Sources) -> str | None:
 
 
 def provider_pins(folder: str, sources: Sources) -> tuple[tuple[str, str], ...]:
-    """The nearest specifiers of each provider. One whose pins disagree counts as not pinned."""
+    """The nearest specifiers of each provider. One whose pins disagree counts as not pinned.
+
+    One that no file pins has its installed release.
+    """
     nearest: dict[str, set[str]] = {}
     for files in _surroundings(folder, sources):
         for is_kind, _ in _PINS:
@@ -72,20 +82,30 @@ def provider_pins(folder: str, sources: Sources) -> tuple[tuple[str, str], ...]:
                         found.setdefault(name.lower().replace("_", "-"), set()).add(pin.replace(" ", "").strip(".,"))
             nearest = found | nearest
     narrowest = {name: set(filter(_EXACT, pins)) or pins for name, pins in nearest.items()}
+    for package, version in installed_versions(sources).items():
+        if provider := re.fullmatch(_PROVIDER, package):
+            narrowest.setdefault(provider[1], {f"=={version}"})
     return tuple(sorted((name, min(pins)) for name, pins in narrowest.items() if len(pins) == 1))
 
 
 def package_version(package: str, folder: str, sources: Sources) -> tuple[int, ...] | None:
-    """The release of another package that the nearest pin names, or the last one that its upper bound allows."""
+    """The release of another package that the nearest pin names, else the installed one, else the last one allowed."""
     name, release = package.replace("-", "[-_]"), r"(\d+(?:\.\d+)*)"
     relation = r"""(?:\[[^\]]*\])? *(?:[=~]=+|(?:>=?[\d. ]+, *)?(<=?)|"?\s*(?:version *)?= *["'][=~^]*) *"""
+    version = installed_versions(sources).get(package)
+    installed = _as_release(version) if version else None
     pin = re.compile(rf"(?<![\w-]){name}{relation}{release}", re.IGNORECASE)
     for files in _surroundings(folder, sources):
         for file in (file for is_kind, _ in _PINS for file in files if is_kind(file.lower())):
             if match := pin.search(_text(file, sources)):
-                parts = (*map(int, match[2].split(".")), 0, 0)[:3]
-                return _last_before(parts) if match[1] == "<" else parts
-    return None
+                parts = _as_release(match[2])
+                last = _last_before(parts) if match[1] == "<" else parts
+                return min(installed, last) if installed and match[1] else last
+    return installed
+
+
+def _as_release(version: str) -> tuple[int, ...]:
+    return (*map(int, version.split(".")), 0, 0)[:3]
 
 
 def _last_before(release: tuple[int, ...]) -> tuple[int, ...]:

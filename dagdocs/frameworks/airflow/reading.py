@@ -35,7 +35,7 @@ _LAST_RESORT = "Use the live reader for this repository."
 
 
 def read(job: Job, sources: Sources, settings: Settings) -> model.Catalog:
-    files = Files(sources, settings, job.folder, AIRFLOW)
+    files = Files(sources, settings, job.folder, AIRFLOW, job.needed)
     libraries = [
         Stdlib(),
         IoWatcher(),

@@ -11,6 +11,7 @@ from dagdocs.evaluator.host_classes import exposed, model_class, new
 from dagdocs.evaluator.machine import Library, Machine
 from dagdocs.evaluator.objects import Args, Keywords, Native, Object, call
 from dagdocs.evaluator.values import MISSING, Cause, Unknown, Value
+from dagdocs.frameworks.conventions import PREFECT
 from dagdocs.frameworks.parse_time_io import note_io
 from dagdocs.frameworks.prefect import values
 from dagdocs.frameworks.prefect.functions import LibraryFunction
@@ -23,8 +24,7 @@ from dagdocs.frameworks.prefect.v3.run import state
 from dagdocs.libraries.kit import each_of, exports, itself
 from dagdocs.model import Link
 
-_INTEGRATIONS = "airbyte|aws|azure|databricks|dbt|docker|email|gcp|github|kubernetes|shell|slack|snowflake|sqlalchemy"
-_LIKE_A_TASK = re.compile(rf"^prefect_({_INTEGRATIONS})\.|(?<![a-z])(tasks?|flows?)(?![a-z])")
+_LIKE_A_TASK = re.compile(rf"^({'|'.join(sorted(PREFECT.integrations))})\.|(?<![a-z])(tasks?|flows?)(?![a-z])")
 _NETWORK = re.compile(r"prefect(_\w+)?\.[\w.]*\.(a?load|Variable\.a?get)|prefect\.variables\.get")
 
 
