@@ -1,6 +1,7 @@
 """Runs a function over items in worker processes, each item under a limit of processor time and of memory."""
 
 import gc
+import mmap
 import os
 import signal
 import sys
@@ -30,9 +31,9 @@ _BATCH_SECONDS = 0.2  # after this long a batch starts no further item, so its t
 # An item that waits uses no processor, so the clock ends it after this many deadlines. Windows has only the clock.
 _DEADLINES_BY_CLOCK = 4 if sys.platform == "win32" else 40
 _PR_SET_PDEATHSIG = 1
-# Collecting garbage is quick while it lies in the processor's cache. More waits, and the worker often ends first.
-_OBJECTS_IN_CACHE = 30_000
-_YOUNG_OBJECTS = 1_500_000  # about 200 MB
+_YOUNG_OBJECTS = 3_000_000  # about 300 MB. An item that makes fewer is not interrupted to collect garbage.
+_OBJECTS_IN_CACHE = 20_000
+_SMALL_WORKER = 300 * 2**20  # resident bytes
 
 
 class Failure(Struct, frozen=True):
@@ -203,11 +204,26 @@ def _set_limits() -> None:
     import resource
 
     limits = {resource.RLIMIT_CORE: 0, resource.RLIMIT_STACK: _STACK}
-    with suppress(OSError), open("/proc/self/statm") as sizes:  # only Linux enforces a cap on memory
-        limits[resource.RLIMIT_AS] = int(sizes.read().split()[0]) * resource.getpagesize() + MEMORY
+    if size := _memory("mapped"):  # only Linux enforces a cap on memory
+        limits[resource.RLIMIT_AS] = size + MEMORY
     for kind, limit in limits.items():
         with suppress(ValueError, OSError):  # the hard limit is lower
             resource.setrlimit(kind, (limit, resource.getrlimit(kind)[1]))
+
+
+def _memory(kind: Literal["mapped", "resident"]) -> int | None:
+    """This process's, in bytes. None except on Linux."""
+    with suppress(OSError), open("/proc/self/statm") as pages:
+        return int(pages.read().split()[0 if kind == "mapped" else 1]) * mmap.PAGESIZE
+    return None
+
+
+def _clear_garbage() -> None:
+    """Collecting is quick only in the processor's cache, so a large item's garbage stays while memory is plentiful."""
+    if gc.get_count()[0] > _OBJECTS_IN_CACHE and (size := _memory("resident")) and size < _SMALL_WORKER:
+        gc.freeze()
+    else:
+        gc.collect(0)
 
 
 def _allow(seconds: float) -> None:
@@ -226,8 +242,7 @@ def _work(batch: Sequence[int], deadline: float) -> list[Any]:
         results.append(_attempt(function, items[index]))
         _allow(0)
         running[index] = False
-        if gc.get_count()[0] < _OBJECTS_IN_CACHE:
-            gc.collect(0)  # now most young objects are garbage
+        _clear_garbage()
         if time.monotonic() > end:
             break
     return results

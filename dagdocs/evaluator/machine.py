@@ -148,7 +148,9 @@ class Machine:
         frame, depth = self.frame, len(self.arms)
         for node in body:
             frame.line = node.lineno
-            self.charge(1)
+            self.steps -= 1
+            if self.steps < 0:
+                self.charge(0)
             try:
                 if ending := self.statements[type(node)](self, node, scope):
                     return ending

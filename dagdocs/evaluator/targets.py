@@ -14,9 +14,10 @@ COMPREHENSION = ".0"  # a name that marks the scope of a comprehension
 
 
 def assign(vm: Machine, target: ast.expr, value: Value, scope: Scope) -> None:
+    if type(target) is ast.Name:  # by far the most common, and `match` is slow
+        scope.bind(vm, target.id, value)
+        return
     match target:
-        case ast.Name():
-            scope.bind(vm, target.id, value)
         case ast.Attribute():
             set_attribute(vm, vm.evaluate(target.value, scope), scope.mangled(target.attr), value)
         case ast.Subscript():

@@ -78,6 +78,8 @@ def find(text: str) -> Iterator[Secret]:
     """The secrets in the text, in no order. They may overlap."""
     lower = _lower(text)
     for needle, finder in _FINDERS:
+        if needle not in lower:  # much quicker than a call of `find`
+            continue
         at = lower.find(needle)
         while at >= 0:
             end, secret = finder(text, at)

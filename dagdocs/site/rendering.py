@@ -152,6 +152,7 @@ def _known(value: object) -> object:
     return "" if value is None else value
 
 
+@lru_cache(4096)
 def _ticks(text: str) -> Markup:
     """Plain text in which `backticks` mark code, as in messages."""
     return Markup(re.sub(r"`([^`\n]+)`", r"<code>\1</code>", str(escape(text))))

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from typing import Any
 
 from dagdocs.extract.data.patterns import chain, result_of
@@ -32,8 +33,13 @@ _NOT_OF_TABLES = re.compile(r"aws|s3|gcs|storage|google_cloud_conn|wasb|ssh|ftp|
 _OTHER_WAY = {"reads": re.compile(r"dest|target"), "writes": re.compile(r"source|src")}
 
 
+@lru_cache(4096)
+def _dialects_in(name: str) -> list[str]:
+    return [dialect for dialect, sign in _SIGNS.items() if re.search(sign, name, re.IGNORECASE)]
+
+
 def _dialects_named(names: Iterable[str]) -> list[str]:
-    return [dialect for name in names for dialect, sign in _SIGNS.items() if re.search(sign, name, re.IGNORECASE)]
+    return [dialect for name in names for dialect in _dialects_in(name)]
 
 
 def dialects(call: Call, connection: str | None, settings: Settings) -> list[str]:

@@ -42,6 +42,8 @@ class Filler:
                 columns.append([Text("")])
             else:
                 return []
+        if len(columns) == 1 and len(columns[0]) == 1:
+            return columns[0]
         is_crossed = sum(len(column) > 1 for column in columns) > 1  # which items belong together is not known
         rows = list(islice(product(*columns), MAX_TEXTS + 1))
         self.was_cut |= len(rows) > MAX_TEXTS
@@ -51,7 +53,10 @@ class Filler:
         ]
 
     def first(self, patterns: rules.Patterns, call: Call) -> list[Text]:
-        return next(filter(None, (self.fill(pattern, call) for pattern in patterns)), [])
+        for pattern in patterns:
+            if texts := self.fill(pattern, call):
+                return texts
+        return []
 
     def one(self, patterns: rules.Patterns, call: Call) -> str | None:
         texts = self.first(patterns, call)

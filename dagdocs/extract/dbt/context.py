@@ -194,9 +194,7 @@ class Context(Mapping[str, Any]):
         """The version of a macro for the target's adapter."""
         adapter = self.deployment.target.get("type", hole("target.type"))
         for package in (self.deployment.root, home):
-            prefixes = (
-                name.removesuffix(f"__{macro_name}") for name in package.macros if name.endswith(f"__{macro_name}")
-            )
+            prefixes = package.adapters_by_macro.get(macro_name, ())
             prefix = next((each for each in prefixes if each != "default" and adapter == each), "default")
             if macro := self.macro(f"{prefix}__{macro_name}", package):
                 return macro

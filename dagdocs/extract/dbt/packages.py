@@ -182,6 +182,16 @@ class Package:
         }
 
     @cached_property
+    def adapters_by_macro(self) -> dict[str, list[str]]:
+        """For `postgres__load`, `postgres` is listed under `load`."""
+        found: dict[str, list[str]] = {}
+        for name in self.macros:
+            for start in range(len(name)):
+                if name.startswith("__", start):
+                    found.setdefault(name[start + 2 :], []).append(name[:start])
+        return found
+
+    @cached_property
     def properties(self) -> dict[str, Entry]:
         """Its YAML files, by path."""
         return {file.path: self.yaml(file.path) for file in self.property_files}

@@ -319,6 +319,9 @@ _PARSED_BY_THE_DAG = ("start_date", "end_date")  # in `default_args`, where they
 _RULES_FOR_FAILING_FAST = ("all_success", "all_done_setup_success")
 
 
+_BY_MAPPED_CLASS = {BASE_OPERATOR: _OF_MAPPED}
+
+
 def check_task(task: Task, *, is_whole: bool) -> None:
     """`is_whole` says that all of its arguments are known by name."""
     vm, given = task.vm, task.given
@@ -332,10 +335,9 @@ def check_task(task: Task, *, is_whole: bool) -> None:
     for name in given:
         # An argument counts only if it surely reaches the class that checks it, as it was given.
         taker = signature.takers.get(name, "")
-        if not task.mapped:
-            _check_argument(task, _BY_CLASS.get(taker, {}), name)
-        elif taker == BASE_OPERATOR:
-            _check_argument(task, _OF_MAPPED, name)
+        demands = (_BY_MAPPED_CLASS if task.mapped else _BY_CLASS).get(taker)
+        if demands and name in demands:
+            _check_argument(task, demands, name)
     if "DecoratedOperator" in signature.classes:
         check(vm, _OF_DECORATOR, given, given.keys() - task.inherited.keys())
     elif "PythonOperator" in signature.classes and not task.mapped:
