@@ -47,6 +47,45 @@ for folder in sorted(Path(__file__).with_name("mirrors").iterdir()):
     spec["tables"] += [yaml.safe_load(path.read_text())["name"] for path in sorted(folder.glob("table_*.yaml"))]
     mirror(folder.name, **spec)
 '''
+WAREHOUSE = '''"""Helpers that the tasks' functions call."""
+
+import logging
+
+from airflow.providers.amazon.aws.hooks.s3 import S3Hook
+from airflow.providers.postgres.hooks.postgres import PostgresHook
+from airflow.sdk import Variable
+
+
+def export(table, day):
+    rows = PostgresHook("warehouse").get_records(f"SELECT * FROM {table} WHERE day = %s", [day])
+    lines = [",".join(str(cell) for cell in row) for row in rows if row]
+    if not lines:
+        logging.warning("%s has no rows", table)
+        return 0
+    S3Hook("lake").load_string("\\n".join(lines), key=f"{table}/{day}.csv", bucket_name=Variable.get("bucket"))
+    return len(lines)
+'''
+WORKING_DAG = """from airflow.providers.common.sql.operators.sql import SQLExecuteQueryOperator
+from airflow.sdk import DAG, task
+from shared import options
+from warehouse import export
+
+with DAG("{name}", schedule="0 {hour} * * *", **options("{team}")):
+"""
+WORKING_TASKS = """
+    @task
+    def export_{table}(ds=None):
+        return export("{name}.{table}", ds)
+
+    build = SQLExecuteQueryOperator(task_id="build_{table}", conn_id="warehouse", sql="sql/{name}_{table}.sql")
+    build >> export_{table}()
+"""
+QUERY = """INSERT INTO {name}.{table}
+WITH recent AS (SELECT id, amount, day FROM raw.{table} WHERE day = '{{{{ ds }}}}')
+SELECT r.day, o.kind, SUM(r.amount) AS total, COUNT(DISTINCT r.id) AS items
+FROM recent r LEFT JOIN raw.{other} o ON o.id = r.id
+GROUP BY r.day, o.kind;
+"""
 
 
 def random_graph(rng, size):
@@ -118,6 +157,48 @@ def one_generating_file(dags):
     for n in range(dags):
         files[f"mirrors/mirror_{n}/mirror.yaml"] = f"team: team_{n % 10}\ncron: '{n % 60} * * * *'\ntables: []\n"
         files |= {f"mirrors/mirror_{n}/table_{t}.yaml": f"name: {SUBJECTS[t]}_{n}\n" for t in range(4)}
+    return files
+
+
+def with_work(count, seed=7):
+    """DAGs of eight SQL tasks and eight Python tasks. No two statements are the same, so none is parsed only once."""
+    rng = random.Random(seed)
+    files = {"shared.py": SHARED, "warehouse.py": WAREHOUSE}
+    for n in range(count):
+        name, team = f"{rng.choice(SUBJECTS)}_{n}", f"team_{rng.randrange(10)}"
+        text = WORKING_DAG.format(name=name, team=team, hour=rng.randrange(24))
+        for table in rng.sample(SUBJECTS, 8):
+            names = {"name": name, "table": table, "other": rng.choice(SUBJECTS)}
+            text += WORKING_TASKS.format(**names)
+            files[f"{team}/sql/{name}_{table}.sql"] = QUERY.format(**names)
+        files[f"{team}/{name}.py"] = text
+    return files
+
+
+def sharing_assets(count):
+    """Each file imports two names from one module, which has an asset for every DAG."""
+    assets = "".join(f"TABLE_{n} = Asset('s3://lake/table_{n}')\n" for n in range(count + 1))
+    files = {"tables.py": f"from airflow.sdk import Asset\n\n{assets}"}
+    for n in range(1, count + 1):
+        files[f"load_{n}.py"] = (
+            "from airflow.providers.standard.operators.bash import BashOperator\nfrom airflow.sdk import DAG\n"
+            f"from tables import TABLE_{n // 2}, TABLE_{n}\n\nwith DAG('load_{n}', schedule=[TABLE_{n // 2}]):\n"
+            f"    BashOperator(task_id='load', bash_command='true', outlets=[TABLE_{n}])\n"
+        )
+    return files
+
+
+def linked_by_sensors(count):
+    """Each DAG waits for the one before it and for a much earlier one, so it depends on all earlier ones."""
+    files = {}
+    for n in range(count):
+        text = "from airflow.providers.standard.operators.bash import BashOperator\n"
+        text += "from airflow.providers.standard.sensors.external_task import ExternalTaskSensor\n"
+        text += f"from airflow.sdk import DAG\n\nwith DAG('step_{n}', schedule='@daily'):\n"
+        text += "    work = BashOperator(task_id='work', bash_command='true')\n"
+        for other in sorted({n - 1, n // 2} - {-1, n}):
+            text += f"    ExternalTaskSensor(task_id='after_{other}', external_dag_id='step_{other}') >> work\n"
+        files[f"step_{n}.py"] = text
     return files
 
 

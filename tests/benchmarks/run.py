@@ -100,6 +100,15 @@ def at_scale(scratch):
             times[count],
             f"{times[count] / times[1000]:.1f} times 1,000; {memory / 1e9:.2f} GB",
         )
+    kinds = {
+        "with SQL and bodies": generate.with_work,
+        "sharing assets": generate.sharing_assets,
+        "linked by sensors": generate.linked_by_sensors,
+    }
+    for name, make in kinds.items():
+        roots = (generate.write(scratch / f"{make.__name__}{count}", make(count)) for count in (100, 1000))
+        small, large = (cold(root, "dagdocs", "build", "dags") for root in roots)
+        report(f"build, 1,000 DAGs {name}", large, f"{large / small:.1f} times 100")
     shapes = {
         "one DAG of 3,000 tasks": generate.one_large_dag(3000),
         "one DAG of 1,500 models": generate.one_dag_of_models(1500),
