@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from dagdocs.evaluator.attributes import find_attribute
 from dagdocs.evaluator.containers import items_of, may_replace, sure
 from dagdocs.evaluator.conventions import STANDARD
+from dagdocs.evaluator.deferred import run_module
 from dagdocs.evaluator.files import Files
 from dagdocs.evaluator.machine import Frame, Machine, Raised, handles
 from dagdocs.evaluator.scopes import Module, Scope
@@ -117,8 +118,10 @@ class Importer:
                 _report_syntax(vm, module, problem, is_newer=error is None)
             if self.is_loading_installed:
                 _run_installed(vm, tree.body, module.scope)
-            else:
+            elif module is self.main:
                 vm.execute(tree.body, module.scope)
+            else:
+                run_module(vm, tree, module)
         finally:
             vm.frame, vm.arms, self.is_loading_installed = caller, arms, was_loading
 
@@ -217,7 +220,7 @@ def _import_all(vm: Machine, module: Value, scope: Scope) -> None:
                 vm.touch(scope.names)
                 may_replace(scope.names, [n for n in scope.names if type(n) is str and n[0] != "_"], module.cause)
         return
-    names = module.scope.names
+    names = module.all_names()
     if "__all__" in names:
         public = [sure(item) for item in items_of(vm, names["__all__"])]
     else:

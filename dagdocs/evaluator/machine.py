@@ -58,6 +58,10 @@ class Library:
         """The class that stands for an unknown base of the class `name`."""
         return MISSING
 
+    def value_maker(self, vm: Machine, callee: Value) -> Value:
+        """If a call only makes a value: a key of all else on which it depends, which changes if it reports anything."""
+        return MISSING
+
     def check_import(self, vm: Machine, module: str, names: Sequence[str]) -> None:
         """Raise if the module, or a name that is imported from it, is known not to exist."""
 

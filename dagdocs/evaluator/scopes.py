@@ -3,11 +3,27 @@
 from __future__ import annotations
 
 import ast
+from collections.abc import Callable, Collection
+from typing import NamedTuple
 
 from dagdocs.evaluator.classes import Cell
 from dagdocs.evaluator.machine import Machine
 from dagdocs.evaluator.objects import Object, call
 from dagdocs.evaluator.values import MISSING, Cause, Namespace, Unknown, Value
+
+
+class Deferred(NamedTuple):
+    """Globals that are made when they are first asked for. See `deferred.py`."""
+
+    names: Collection[str]
+    make: Callable[[str], Value]
+    position: int  # how many globals were bound before them
+    made: dict[str, Value]
+
+    def value(self, name: str) -> Value:
+        if name not in self.made:
+            self.made[name] = self.make(name)
+        return self.made[name]
 
 
 class Module(Object):
@@ -23,13 +39,34 @@ class Module(Object):
         self.sole = True  # it was found where Python would look, and only there
         self.unfinished: Cause | None = None  # why it may define more than was evaluated
         self.has_yield = False
+        self.deferred: list[Deferred] = []  # `scope` lacks these, since the module's own code does not name them
+
+    def peek(self, name: str) -> Value:
+        """A global, or MISSING."""
+        if name not in self.scope.names:
+            for each in self.deferred:
+                if name in each.names:
+                    return each.value(name)
+        return self.scope.peek(name)
+
+    def all_names(self) -> Namespace:
+        """Every global, in the order of definition."""
+        names = self.scope.names
+        for each in reversed(self.deferred):
+            if lacking := [(name, each.value(name)) for name in each.names if name not in names]:
+                bound = list(names.items())
+                names.clear()
+                names.update([*bound[: each.position], *lacking, *bound[each.position :]])
+        return names
 
     def attribute(self, vm: Machine, name: str) -> Value:
         names = self.scope.names
         if name in names:
             return names[name]
         if name == "__dict__":
-            return names
+            return self.all_names()
+        if self.deferred and (value := self.peek(name)) is not MISSING:
+            return value
         if (submodule := vm.importer.submodule(vm, self, name)) is not MISSING:
             return submodule
         if "__getattr__" in names:

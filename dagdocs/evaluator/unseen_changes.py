@@ -83,7 +83,7 @@ def _entries(value: Value) -> Value:
     if type(value) is Class and not value.library:
         return value.members
     if type(value) is Module:
-        return value.scope.names
+        return value.all_names()
     return value if type(value) in (list, dict, Set, tuple) else None
 
 

@@ -182,7 +182,7 @@ def _look_up(function: Function, name: str, member: str | None) -> Value:
     value = function.scope.peek(name)
     if member is None:
         return value
-    return value.scope.peek(member) if type(value) is Module else MISSING
+    return value.peek(member) if type(value) is Module else MISSING
 
 
 def _value_of(function: Function, node: ast.expr) -> Value:
@@ -195,7 +195,7 @@ def _value_of(function: Function, node: ast.expr) -> Value:
         case Class() as cls:
             return cls.lookup(node.attr)
         case Module() as module:
-            return module.scope.peek(node.attr)
+            return module.peek(node.attr)
         case Instance() as instance:
             return instance.attrs.get(node.attr, MISSING)
     return MISSING

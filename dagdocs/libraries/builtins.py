@@ -169,7 +169,7 @@ def _callable(vm: Machine, value: Value) -> Value:
 
 def _dir(vm: Machine, value: Value) -> Value:
     if isinstance(value, Module):
-        return sorted(value.scope.names)
+        return sorted(value.all_names())
     cls, own = (value.cls, value.attrs) if isinstance(value, Instance) else (certain(vm, value), {})
     if not isinstance(cls, Class) or any(base.library for base in cls.mro[:-1]):
         return vm.unknown("the members of a library's class are not known")

@@ -40,7 +40,7 @@ def _frame(vm: Machine, frame: Frame | None) -> Value:
     if frame is None or frame.caller is None:  # the first is the machine's own
         return _outside(vm)
     code = _CODE.new(vm, co_filename=vm.files.absolute(frame.file))
-    names = _module_of_file(vm, frame.file).scope.names
+    names = _module_of_file(vm, frame.file).all_names()
     return _FRAME.new(vm, f_code=code, f_lineno=frame.line, f_globals=names, f_back=_frame(vm, frame.caller))
 
 

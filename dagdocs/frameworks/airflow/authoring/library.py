@@ -173,6 +173,12 @@ class Airflow(Library):
                 return found
         return operator_class(vm, dotted) if is_operator(vm, dotted) else MISSING
 
+    def value_maker(self, vm: Machine, callee: Value) -> Value:
+        if isinstance(callee, Class) and callee.library and issubclass(callee.host_class, assets.Asset):
+            state = state_of(vm)
+            return callee.host_class, *vars(state.version).values(), len(state.refusals)
+        return MISSING
+
     def check_import(self, vm: Machine, module: str, names: Sequence[str]) -> None:
         if module.partition(".")[0] == "airflow":
             state = state_of(vm)
