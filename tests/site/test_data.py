@@ -5,7 +5,7 @@ from textwrap import dedent
 
 import pytest
 
-from dagdocs.model import Data, Gap, Link, Place, Work
+from dagdocs.model import Asset, Data, Gap, Link, Place, Work
 from tests.builders import catalog, dag, task
 from tests.site.sites import Document, broken_links, build_catalog, dag_file, dagdocs, mkdocs_build, search_index
 
@@ -127,3 +127,14 @@ def test_a_helper_that_is_only_imported_lists_its_users(tmp_path):
         "dags/a.py": "from team import OWNER\n" + dedent(dag_file("a", "tags=[OWNER]")),
     }
     assert "dags/team.py 1 DAG a" in page(mkdocs_build(tmp_path, files=files), "-/files").text
+
+
+def test_long_lists_are_folded_and_cut(tmp_path):
+    tables = tuple(Data("table", f"mart.t{n:03}", "dbt") for n in range(100))
+    assets = tuple(Asset(data.name) for data in tables)
+    site = build_catalog(tmp_path, catalog(dag("dbt", task("build", writes=tables, outlets=assets, gaps=()))))
+    text = page(site, "dbt").text
+    assert "96 more assets" in text
+    assert "mart.t005 written by build 94 more mart.t006" in text
+    assert "mart.t059 written by build and 40 more" in text
+    assert "mart.t099 dbt in build" in page(site, "-/data").text

@@ -7,6 +7,7 @@ const PREFER_RIGHT = 1.25; // top down must fit so much better to be chosen
 // A node has a `label`, and may have a `caption`, `kind`, `href` and task `id`. An edge is a pair of positions.
 // The picture runs the way in which most of it can be seen in so much `width`.
 function sketch(nodes, edges, title, width) {
+  nodes = nodes.map(onTwoLines);
   const room = { width, height: innerHeight * 0.7 };
   const pen = html("canvas").getContext("2d");
   const widthOf = (text, size) => Object.assign(pen, { font: `${size}px Helvetica, Arial, sans-serif` }).measureText(text).width;
@@ -29,6 +30,13 @@ function sketch(nodes, edges, title, width) {
     svg("g", { class: "dg-edges", fill: "none", stroke: "#7f8b9e" }, ...layout.lines.map(drawLine)),
     svg("g", { class: "dg-nodes" }, ...nodes.map((node, position) => drawCard(node, layout.boxes.get(position)))),
   );
+}
+
+// A long name of a table has its database and schema as a caption.
+function onTwoLines(node) {
+  const dot = node.label.lastIndexOf(".");
+  if (node.kind !== "table" || node.label.length <= LONGEST_LABEL || dot < 0 || node.label.endsWith("}")) return node;
+  return { ...node, label: node.label.slice(dot + 1), caption: node.label.slice(0, dot) };
 }
 
 // The end of a table's or an object's name says the most.
@@ -67,15 +75,17 @@ function flowView({ panel }) {
 // The tasks that touch data, between what they read and what they write.
 function flowSketch({ panel, figure }) {
   const [nodes, edges, positions] = [[], [], new Map()];
+  const keyOf = (link) => (link.hash ? link.href : link); // one without an anchor stands for the rest of a long list
   for (const [id, details] of panel.details) {
     const links = dataLinks(details);
     if (!links.length) continue;
     const task = nodes.push({ id, label: id }) - 1;
-    const written = new Set(links.filter((link) => link.dataset.writes).map((link) => link.href));
-    for (const { dataset, href, textContent } of links) {
-      if (dataset.reads && written.has(href)) continue; // a loop would only hide the flow
+    const written = new Set(links.filter((link) => link.dataset.writes).map(keyOf));
+    for (const link of links) {
+      const { dataset, href, textContent } = link;
+      if (dataset.reads && written.has(keyOf(link))) continue; // a loop would only hide the flow
       const node = { label: textContent, kind: dataset.reads ?? dataset.writes, href };
-      const data = entry(positions, href, () => nodes.push(node) - 1);
+      const data = entry(positions, keyOf(link), () => nodes.push(node) - 1);
       edges.push(dataset.reads ? [data, task] : [task, data]);
     }
   }

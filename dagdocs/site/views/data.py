@@ -25,7 +25,7 @@ _CAUSES: dict[GapKind | None, str] = {
     "unparsed": "SQL or a template that could not be parsed",
     "absent": "a file that is not in the repository",
     "unmatched": "a dbt selection that matches nothing",
-    "limit": "more than dagdocs follows",
+    "limit": "a limit of size or time",
 }
 
 
