@@ -146,7 +146,7 @@ def _side(side: Side) -> Iterator[str]:
 
 
 def _data(view: DagView) -> Iterator[str]:
-    coverage = view.coverage
+    coverage = view.data.coverage
     if not coverage.hidden:
         yield from _items("Comes in", view.data.incoming, "read", "written")
         yield from _items("Goes out", view.data.outgoing, "written", "read")

@@ -1,10 +1,28 @@
 import pytest
 
+from dagdocs import readers
 from dagdocs.lineage import Dependency, Lineage
 from dagdocs.model import Asset, AssetCondition, Link, Schedule, Unknown
-from tests.builders import catalog, dag, task
+from dagdocs.settings import Settings
+from tests.builders import catalog, dag, task, write
 
 ORDERS = Asset("orders", "s3://lake/orders")
+AIRFLOW = """
+from airflow.providers.standard.operators.trigger_dagrun import TriggerDagRunOperator
+from airflow.sdk import DAG
+with DAG("a"):
+    TriggerDagRunOperator(task_id="t", trigger_dag_id="b", {})
+"""
+PREFECT = """
+from prefect import flow, task
+from prefect.deployments import run_deployment
+@task
+def t():
+    run_deployment("b/daily", {})
+@flow
+def a():
+    t()
+"""
 
 
 def producer(id, *assets):
@@ -129,3 +147,18 @@ def test_a_long_chain_needs_no_recursion():
     assert lineage.parts == [[f"d{n}" for n in range(5000)]]
     assert lineage.all_downstream("d0", most=2) == ["d1", "d2"]
     assert len(lineage.all_upstream("d4999")) == 4999
+
+
+@pytest.mark.parametrize(
+    ("source", "awaited"),
+    [
+        (AIRFLOW.format("wait_for_completion=True"), True),
+        (AIRFLOW.format(""), False),
+        (PREFECT.format(""), True),
+        (PREFECT.format("timeout=0"), False),
+    ],
+)
+def test_which_triggers_wait(tmp_path, source, awaited):
+    write(tmp_path, {"dags/a.py": source})
+    (read,) = readers.read(Settings(dags=(tmp_path / "dags",), root=tmp_path, cache=False)).catalog.dags
+    assert [link.awaited for each in read.tasks for link in each.links] == [awaited]

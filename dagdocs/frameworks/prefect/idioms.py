@@ -38,7 +38,8 @@ class Prefect3Idioms(Idioms):
     def links_in(self, call: Call) -> Iterator[Link]:
         for name in argument(call.args, call.kwargs, 0, "name"):
             flow, slash, _ = (as_label(name) or "").partition("/")
-            yield Link("triggers", flow if slash and not has_holes(flow) else _CHOSEN_LATER)
+            target = flow if slash and not has_holes(flow) else _CHOSEN_LATER
+            yield Link("triggers", target, awaited=call.kwargs.get("timeout") is None)
 
     def in_call(self, path: str, args: Sequence[T], kwargs: Mapping[str, T]) -> Iterator[tuple[UseKind, T]]:
         if not path.startswith(("prefect.", "prefect_")):  # the second is an integration, such as `prefect_aws`

@@ -18,7 +18,7 @@ from dagdocs.site.rendering import Renderer, fragment
 from dagdocs.site.survey import Card, Health, Survey
 from dagdocs.site.team_docs import Readme, TeamDocs
 from dagdocs.site.views import data, dependencies
-from dagdocs.site.views.data import Coverage, DagData
+from dagdocs.site.views.data import DagData
 from dagdocs.site.views.dependencies import Side
 from dagdocs.site.views.tasks import References, Tasks, references
 
@@ -63,10 +63,6 @@ class DagView(View, frozen=True):
     def tasks(self) -> Tasks:
         changes = picture.marks(self.change) if self.change and not wording.is_whole(self.change) else {}
         return Tasks(self.dag, self.references, tuple(causes.separate(self.findings)), self.runs, changes)
-
-    @property
-    def coverage(self) -> Coverage:
-        return data.coverage(self.dag.tasks)
 
     @property
     def long_doc(self) -> bool:

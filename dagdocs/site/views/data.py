@@ -1,7 +1,7 @@
 """Tables and objects: the page that lists them all, and what a DAG's own page says of them."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from itertools import chain, islice
 from typing import ClassVar, NamedTuple
 
@@ -48,18 +48,8 @@ class Item(Record, frozen=True):
 
 
 class Items(Record, frozen=True):
-    listed: tuple[Item, ...] = ()
-    total: int = 0
-
-
-class DagData(Record, frozen=True):
-    incoming: Items = Items()  # what it reads, less what only it writes
-    outgoing: Items = Items()
-    labels: dict[str, str] = {}  # see `label`
-
-    def label(self, data: Data) -> str:
-        """What the Data page calls it."""
-        return self.labels.get(_spelling(data), data.name)
+    listed: tuple[Item, ...]
+    total: int
 
 
 class Coverage(NamedTuple):
@@ -81,17 +71,35 @@ class Coverage(NamedTuple):
         return f"There may be more: the work of {tasks} could not all be followed, because of {'; '.join(causes)}."
 
 
+class DagData(Record, frozen=True):
+    incoming: Items  # what it reads, less what only it writes
+    outgoing: Items
+    labels: dict[str, str]  # see `label`
+    coverage: Coverage
+
+    def label(self, data: Data) -> str:
+        """What the Data page calls it."""
+        return self.labels.get(_spelling(data), data.name)
+
+
 def coverage(tasks: Iterable[Task]) -> Coverage:
-    kinds = [{None} if task.gaps is None else {gap.kind for gap in gaps_of(task)} for task in tasks]
-    counts = Counter(kind for each in kinds for kind in _CAUSES if kind in each)
-    causes = [(_CAUSES[kind], count) for kind, count in counts.most_common()]
-    return Coverage(any("hidden" in each for each in kinds), len(kinds), sum(map(bool, kinds)), causes)
+    kinds = list(map(_gap_kinds, tasks))
+    counts = Counter(chain.from_iterable(kinds))
+    causes = [(_CAUSES[kind], count) for kind, count in counts.most_common() if kind != "hidden"]
+    return Coverage("hidden" in counts, len(kinds), sum(map(bool, kinds)), causes)
+
+
+def _gap_kinds(task: Task) -> Collection[GapKind | None]:
+    if task.kind == "placeholder":
+        return ["unseen"]
+    return (None,) if task.gaps is None else {gap.kind: None for gap in task.gaps}
 
 
 def gaps_of(task: Task) -> tuple[Gap, ...]:
+    """Without the place of the task itself, which its page gives anyway."""
     if task.kind == "placeholder":
         return (Gap("unseen", "it stands for tasks that could not be read"),)
-    return task.gaps or ()
+    return tuple(Gap(gap.kind, gap.reason) if gap.place == task.place else gap for gap in task.gaps or ())
 
 
 def of_dag(dag: Dag, survey: Survey) -> DagData:
@@ -108,16 +116,12 @@ def of_dag(dag: Dag, survey: Survey) -> DagData:
                     labels[_spelling(data)] = use.label
     incoming = _items(dag, survey, read, index.writing_dags, lambda key: survey.lineage.holds_up(key, dag.key))
     outgoing = _items(dag, survey, written, index.reading_dags, lambda key: survey.lineage.holds_up(dag.key, key))
-    from_outside = (item for use, item in incoming.items() if item.others or not _is_own(use, dag.key, survey))
-    return DagData(_first(from_outside), _first(outgoing.values()), labels)
+    from_outside = (item for use, item in incoming.items() if item.others or dag.key not in index.writing_dags(use))
+    return DagData(_first(from_outside), _first(outgoing.values()), labels, coverage(dag.tasks))
 
 
 def _spelling(data: Data) -> str:
     return f"{data.name} {data.connection}"
-
-
-def _is_own(use: DataUse, key: str, survey: Survey) -> bool:
-    return key in survey.lineage.data.writing_dags(use)
 
 
 def _items(

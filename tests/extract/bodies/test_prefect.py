@@ -42,4 +42,4 @@ def test_prefect_3(tmp_path):
     """
     extract, load = only(read(tmp_path, source)).tasks
     assert (flow(extract), extract.variables) == ("s3://{var.bucket}/in/{day} >", ("bucket",))
-    assert (flow(load), load.links) == ("> a? b?", (Link("triggers", "next"),))
+    assert (flow(load), load.links) == ("> a? b?", (Link("triggers", "next", awaited=True),))
