@@ -183,6 +183,21 @@ def test_lost_dependencies(faults, wiring, count):
 
 
 @pytest.mark.parametrize(
+    ("code", "count"),
+    [
+        ("d = DAG('d')\n@task\ndef f(): pass\nf()", 1),
+        ("d = DAG('d')\nEmptyOperator(task_id='a', dag=d) >> EmptyOperator(task_id='b')", 0),
+        ("op = EmptyOperator(task_id='b')\nd = DAG('d', on_failure_callback=op.execute)", 0),
+        ("for name in 'ab':\n  d = DAG(name)\n  EmptyOperator(task_id='a', dag=d)", 1),
+        ("for name in 'ab':\n  with DAG(name) as d:\n    EmptyOperator(task_id='a')", 0),
+        ("def make():\n  EmptyOperator(task_id='a', dag=DAG('d'))\nmake()", 1),
+    ],
+)
+def test_what_is_never_scheduled(faults, code, count):
+    assert faults(code) == ["never-scheduled"] * count
+
+
+@pytest.mark.parametrize(
     ("base", "body", "rules"),
     [
         ("BaseOperator", "pass", ["broken-operator"]),
@@ -198,6 +213,20 @@ def test_own_operators(faults, base, body, rules):
     before = f"import private\nfrom airflow.sdk import BaseOperator, BaseSensorOperator\nclass Own({base}):\n  {body}"
     arguments = "bash_command='a'" if base == "BashOperator" else ""
     assert faults(in_dag(f"Own(task_id='t', {arguments})", before)) == rules
+
+
+@pytest.mark.parametrize(
+    ("before", "files", "count"),
+    [
+        ("", {}, 1),
+        ("import os, sys\nsys.path.append(os.path.dirname(__file__))", {}, 0),
+        ("", {"Dockerfile": "ENV PYTHONPATH=/opt/airflow/dags/team"}, 0),
+    ],
+)
+def test_a_module_beside_a_file_in_a_subfolder(faults, before, files, count):
+    code = f"{before}\nfrom airflow.sdk import DAG\nfrom names import ID\nd = DAG(ID)"
+    files = {"dags/team/sales.py": code, "dags/team/names.py": "ID = 'a'", **files}
+    assert faults(files=files) == ["import-not-on-path"] * count
 
 
 def flow(body):
@@ -223,6 +252,13 @@ def test_futures(faults, body, count):
 def test_prefect_2_waits_and_has_its_names(faults, pin):
     code = "from prefect.deployments import Deployment\n" + flow("t.submit(1)")
     assert faults(files={"dags/f.py": code}, pin=pin) == []
+
+
+def test_an_import_that_prefect_3_removed(findings, tmp_path):
+    code = "from prefect.task_runners import SequentialTaskRunner\n" + flow("t(1)")
+    write(tmp_path, {"dags/f.py": code, "pyproject.toml": 'dependencies = ["prefect>=3"]'})
+    [error] = [finding for finding in findings() if finding.level == "error"]
+    assert "Prefect 3 removed `prefect.task_runners.SequentialTaskRunner`" in error.message
 
 
 @pytest.mark.parametrize(

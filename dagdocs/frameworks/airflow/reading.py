@@ -53,7 +53,7 @@ def read(job: Job, sources: Sources, settings: Settings) -> model.Catalog:
     # Describing a DAG runs its tasks' code, so every graph of the file is recorded and checked first.
     checked = [_check(dag, evaluation, convert) for dag in collected(evaluation)]
     judged = [_judge(each, job, settings) for each in checked]
-    missing = _missing(evaluation, state, bool(judged))
+    missing = [*_missing(evaluation, state, bool(judged)), *faults.of_file(evaluation, [each.dag for each in checked])]
     catalog = catalog_of(evaluation, judged, missing, _LAST_RESORT, settings.show_values)
     catalog = checks.with_refusals(catalog, refusals, evaluation)
     if evaluation.limited and not (judged or evaluation.error):
@@ -97,7 +97,7 @@ def _judge(checked: _Checked, job: Job, settings: Settings) -> Judged:
     described = describe(record, dag.state.version.major, dag.vm.files.sources, job.folder, settings)
     if uncertain_guard([dag.guard]):
         described = replace(described, uncertain=True)
-    remarks += faults.of_dag(dag, described, job.folder)
+    remarks += faults.of_dag(dag, described)
     return Judged(described, doubts, [*refusals, *checks.invalid_schedule(dag, described.schedule)], remarks)
 
 

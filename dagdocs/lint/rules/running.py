@@ -193,6 +193,27 @@ lost_dependency = reported(
     """,
 )
 
+never_scheduled = reported(
+    "never-scheduled",
+    "warning",
+    """A task is in no DAG, or a DAG is not where Airflow looks for it.
+
+    A task belongs to a DAG through `dag=`, a `with` block, or a dependency on one of its tasks. Airflow finds a DAG in
+    the file's global variables or, since 2.4, through its `with` block. A loop that assigns each DAG to the same
+    variable keeps only the last.
+    """,
+    bad="""
+    sales = DAG("sales")
+    EmptyOperator(task_id="load", dag=sales)
+    EmptyOperator(task_id="prune")
+    """,
+    good="""
+    sales = DAG("sales")
+    EmptyOperator(task_id="load", dag=sales)
+    EmptyOperator(task_id="prune", dag=sales)
+    """,
+)
+
 broken_operator = reported(
     "broken-operator",
     "warning",
@@ -230,6 +251,32 @@ broken_operator = reported(
 
     with DAG("sales"):
         Ship(task_id="ship")
+    """,
+)
+
+import_not_on_path = reported(
+    "import-not-on-path",
+    "warning",
+    """A module is imported from a folder that Airflow does not search.
+
+    Airflow searches the DAG folder, and `plugins` and `config` beside it. It does not search the folder of the file
+    that imports, nor a `plugins` folder inside the DAG folder. dagdocs finds such a module all the same, so that it
+    can draw the graph.
+
+    If your deployment does add the folder, list it under `paths`. The rule is also silent if the code adds it to
+    `sys.path`, or if a Dockerfile or the like puts it on `PYTHONPATH`.
+    """,
+    bad="""
+    from commands import LOAD  # dags/plugins/commands.py
+
+    with DAG("sales"):
+        BashOperator(task_id="load", bash_command=LOAD)
+    """,
+    good="""
+    from plugins.commands import LOAD
+
+    with DAG("sales"):
+        BashOperator(task_id="load", bash_command=LOAD)
     """,
 )
 

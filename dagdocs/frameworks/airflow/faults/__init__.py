@@ -11,7 +11,7 @@ from dagdocs.frameworks.airflow.faults.suspect import Suspect
 _CHECKS = (templates.check, calls.check, code.check, arguments.check, operators.check, wiring.check)
 
 
-def of_dag(dag: Dag, described: model.Dag, folder: str) -> Iterator[model.Finding]:
+def of_dag(dag: Dag, described: model.Dag) -> Iterator[model.Finding]:
     suspect = Suspect(dag, described)
     for check in _CHECKS:
         yield from check(suspect)

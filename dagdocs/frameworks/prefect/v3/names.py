@@ -17,7 +17,7 @@ from dagdocs.frameworks.prefect import values
 from dagdocs.frameworks.prefect.functions import LibraryFunction
 from dagdocs.frameworks.prefect.reports import is_unseen
 from dagdocs.frameworks.prefect.tags import Tags
-from dagdocs.frameworks.prefect.v3 import calls, concurrency, deployments
+from dagdocs.frameworks.prefect.v3 import calls, concurrency, deployments, faults
 from dagdocs.frameworks.prefect.v3.definitions import Definition, Flow, Task
 from dagdocs.frameworks.prefect.v3.machine import reaches_tasks
 from dagdocs.frameworks.prefect.v3.run import state
@@ -118,6 +118,10 @@ class Prefect3(Library):
         if cls.host_class is Flow:
             cls.members["from_source"] = Native(_from_source)
         return cls
+
+    def check_import(self, vm: Machine, module: str, names: Sequence[str]) -> None:
+        if module.startswith("prefect."):
+            faults.check_import(vm, module, names)
 
     def intercept(self, vm: Machine, callee: Unknown, args: Sequence[Value], kwargs: Keywords) -> Value:
         dotted, run = callee.dotted or "", state(vm).run
