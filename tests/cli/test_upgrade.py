@@ -135,6 +135,23 @@ def test_a_fault_that_both_versions_have_is_left_to_lint(causes):
     assert causes(sales=code) == []
 
 
+@pytest.mark.parametrize("schedule", ["schedule", "schedule_interval"], ids=["loads", "refused"])
+@pytest.mark.parametrize(
+    ("function", "named"),
+    [
+        ("def work(**context): print(context['execution_date'])", "execution_date"),
+        ("def work(prev_ds): print(prev_ds)", "prev_ds"),
+        ("def work(ti): print(ti.xcom_pull(key='rows'))", "task_ids"),
+        ("def work():\n    with create_session() as session: session.query(1)", "database"),
+    ],
+)
+def test_code_that_fails_only_on_the_new_version(causes, schedule, function, named):
+    before = f"from airflow.utils.session import create_session\n{function}"
+    code = dag(arguments=f"{schedule}=None", before=before) + "    PythonOperator(task_id='w', python_callable=work)"
+    [found] = [each for each in causes(sales=code) if each["kind"] == "fails"]
+    assert named in f"{found['message']} {found['remedy']}"
+
+
 def test_an_excluded_dag_is_not_named(upgrade):
     old = "schedule_interval=None"
     result = upgrade("--exclude=secret", secret=dag("secret", old), sales=dag("sales", old))
