@@ -58,6 +58,8 @@ def verdicts(root, source, **settings):
         ("2", "depends_on_past='no'", ["warning"]),
         ("2.9", "depends_on_past='no'", []),
         ("3", "depends_on_past='no'", ["error"]),
+        ("3.1", "weight_rule='highest'", ["error"]),
+        ("3.4", "weight_rule='highest'", ["warning"]),  # the file loads
         ("3.9", "depends_on_past='no'", []),
         ("3", "depends_on_past=os.environ['X']", []),
         ("3", "pool_slots=int(os.getenv('SLOTS', '0'))", []),

@@ -21,6 +21,7 @@ from dagdocs.frameworks.airflow.authoring.demands import (
     Demand,
     Demands,
     Given,
+    Releases,
     Test,
     by_argument,
     check,
@@ -136,6 +137,13 @@ _OF_MAPPED = by_argument(
         "Set `sla=None` on this task.",
     ),
 )
+_WEIGHT_RULE = Demand(
+    "weight_rule",
+    Releases(before=(3, 2)),
+    _is_no_weight_rule,
+    "is not known",
+    f"Choose one of: {', '.join(_WEIGHT_RULES)}.",
+)
 _OF_BASE_OPERATOR = by_argument(
     _DATES._replace(arguments="end_date", releases=ALWAYS),
     _DATES._replace(arguments="start_date", releases=since(3)),
@@ -146,7 +154,8 @@ _OF_BASE_OPERATOR = by_argument(
     Demand("execution_timeout", since(2, 4), is_not(timedelta), "must be a `timedelta`", WRITE_A_DURATION),
     Demand("priority_weight", since(2, 2), is_not(int), "must be an integer", WRITE_A_NUMBER),
     Demand("priority_weight", since(3), is_none, "cannot be `None`", "Leave it out.", TypeError),
-    Demand("weight_rule", ALWAYS, _is_no_weight_rule, "is not known", f"Choose one of: {', '.join(_WEIGHT_RULES)}."),
+    _WEIGHT_RULE,
+    _WEIGHT_RULE._replace(releases=Releases(is_settled=False)),  # from 3.2, it is only looked up when stored
     Demand("resources", ALWAYS, _has_other_resource, "has an unknown key", f"Use only: {', '.join(_RESOURCES)}."),
     Demand(
         "params",
