@@ -39,8 +39,10 @@ def first_few(names: Iterable[str], most: int = 5) -> str:
 
 
 def one_line(text: str) -> str:
-    """With a space for each line break and control character."""
-    return text if text.isprintable() else "".join(each if each.isprintable() else " " for each in text)
+    """With a space for each line break and control character. Joiners stay, as Persian words and emoji need them."""
+    if text.isprintable():
+        return text
+    return "".join(each if each.isprintable() or each in "\u200c\u200d" else " " for each in text)
 
 
 def spelled_out(text: str) -> str:

@@ -155,12 +155,16 @@ def _edge(edge: model.Edge, change: Change | None, critical: tuple[int, ...]) ->
 
 
 def distinct_labels(nodes: Sequence[Node], size: float, room: int) -> list[tuple[str, int]]:
-    """Labels and their widths for a picture without groups. Nodes that would share one go by their whole ids."""
+    """Labels and their widths for a picture without groups.
+
+    Nodes that would share one go by their own names, or else by their whole ids.
+    """
     labels = [fit(node.full_label, size, room) for node in nodes]
-    uses = Counter(labels)
-    return [
-        fit(node.id, size, 4 * room) if uses[label] > 1 else label for node, label in zip(nodes, labels, strict=True)
-    ]
+    for field, wider in (("label", 2 * room), ("id", 4 * room)):
+        uses = Counter(labels)
+        pairs = zip(nodes, labels, strict=True)
+        labels = [fit(getattr(node, field), size, wider) if uses[label] > 1 else label for node, label in pairs]
+    return labels
 
 
 def neighbourhood(graph: Graph, ids: Iterable[str], steps: int = 1) -> Graph:

@@ -25,6 +25,7 @@ _CLEANER = nh3.Cleaner(_TAGS, _DROPPED, _ATTRIBUTES, url_schemes={"http", "https
 _PLAIN_SENTENCE = re.compile(r"[A-Za-z](?:[A-Za-z0-9 ,.;:'()?!%=-]|(?<=[A-Za-z0-9])_(?=[A-Za-z0-9]))*")
 _TAG_START = re.compile(r"</?([A-Za-z][\w-]*)")
 _HEADING = re.compile(r"<(/?)h([1-6])>")
+_ALERT = re.compile(r"(?<=<blockquote>\n<p>)\[!(note|tip|important|warning|caution)\]", re.I)  # GitHub's and GitLab's
 _LINK_OR_IMAGE = re.compile(r"<a( [^>]*)?>(.*?)</a>|<img([^>]*)>", re.S)
 _IMAGE = re.compile(r"<img([^>]*)>")
 _ABSOLUTE = re.compile(r"[a-z]+:|//", re.I)
@@ -34,6 +35,7 @@ _MARKS = re.compile(
     r"""
     ^[ \t]*(?:```|~~~).* | ^[-=*_|: \t]{3,}$ | ^[ \t]*\[[^][]+\]:.*     # a fence, a rule, the address of a reference
     | ^[ \t]*(?:(?:\#+|>|[-*+])[ \t]+)+                                 # what starts a heading, a quotation or an item
+    | (?<=>[ ])\[![A-Za-z]+\]                                           # the kind of an alert
     | \[?!\[[^][]*\]\([^()]*\)(?:\]\([^()]*\))?                         # an image or a badge
     | \[([^][]*)\](?:\([^()]*\)|\[[^][]*\])                             # a link, whose text stays
     | </?(?:a|b|br|code|details|div|em|h\d|i|img|li|p|pre|span|strong|summary|ul)\b[^<>]*>
@@ -99,6 +101,7 @@ def plain(text: str, most: int) -> str:
 @lru_cache(256)
 def _sanitised(text: str) -> str:
     cleaned = _CLEANER.clean(_parser().render(unindented(text)))
+    cleaned = _ALERT.sub(lambda match: f"<strong>{match[1].capitalize()}:</strong>", cleaned)
     top = min((int(level) for _, level in _HEADING.findall(cleaned)), default=1)
     return _HEADING.sub(lambda match: f"<{match[1]}h{min(6, int(match[2]) - top + 3)}>", cleaned)
 

@@ -154,8 +154,8 @@ def test_a_phone_shows_all_of_health_and_has_the_tabs_in_its_menu(open_page, url
     assert page.locator(".dd-scroll").evaluate("box => box.scrollWidth <= box.clientWidth")
 
 
-# Paints each link's backgrounds and then its colour on a canvas, which does the blending.
-FAINTEST = """() => {
+# Paints each element's backgrounds and then its colour on a canvas, which does the blending.
+FAINTEST = """(elements) => {
   const pen = document.createElement("canvas").getContext("2d", { willReadFrequently: true });
   const luminance = (colour) => {
     pen.fillStyle = colour;
@@ -168,8 +168,8 @@ FAINTEST = """() => {
     if (element.parentElement) paint(element.parentElement);
     return luminance(getComputedStyle(element).backgroundColor);
   };
-  const contrast = (link) => 1 / (paint(link) / luminance(getComputedStyle(link).color));
-  return Math.min(...[...document.querySelectorAll(".dagdocs a:not(svg a)")].map(contrast));
+  const contrast = (each) => 1 / (paint(each) / luminance(getComputedStyle(each).color));
+  return Math.min(...elements.map(contrast));
 }"""
 
 
@@ -177,7 +177,13 @@ FAINTEST = """() => {
 def test_links_stand_out_in_the_dark(open_page, url, address):
     page = open_page(color_scheme="dark")
     page.goto(url + address)
-    assert 4.5 <= page.evaluate(FAINTEST) < 21
+    assert 4.5 <= page.locator(".dagdocs a:not(svg a)").evaluate_all(FAINTEST) < 21
+
+
+def test_the_counts_of_the_week_stand_out_in_the_dark(open_page, url):
+    page = open_page(color_scheme="dark")
+    page.goto(f"{url}dags/-/schedule/")
+    assert 4.5 <= page.locator(".dd-week tbody td").evaluate_all(FAINTEST) < 21
 
 
 def test_a_long_readme_opens_on_request_and_shows_its_picture(page, tmp_path, serve):

@@ -152,7 +152,7 @@ def test_the_schedule_opens_on_the_readers_season(open_page, url):
 
 def test_an_embedded_graph_opens_details(page, url):
     page.goto(f"{url}guide/")
-    page.locator('.dg-graph [data-node="eu.load_orders"]').click()
+    page.locator('.dg-live .dg-graph [data-node="eu.load_orders"]').click()
     expect(page.locator(".dg-panel")).to_contain_text("warehouse_slots")
 
 
@@ -208,7 +208,7 @@ def test_an_offline_site_works_from_its_folder(page, tmp_path):
     page.get_by_label("Filter DAGs").fill("shop")
     names(page).to_have_text(["ingest"])
     search(page, "load").filter(has_text="ingest").click()
-    page.locator('.dg-graph [data-node="wait"]').click()
+    page.locator('.dg-live .dg-graph [data-node="wait"]').click()
     expect(page.locator(".dg-panel")).to_contain_text("S3KeySensor")
 
 
@@ -222,5 +222,5 @@ def test_exported_pages_bring_their_own_script(page, tmp_path, serve):
     tab(page, "Catalog")
     page.get_by_label("Filter DAGs").fill("shop")
     page.keyboard.press("Enter")
-    page.locator('.dg-graph [data-node="wait"]').click()
+    page.locator('.dg-live .dg-graph [data-node="wait"]').click()
     expect(page.locator(".dg-panel")).to_contain_text("S3KeySensor")

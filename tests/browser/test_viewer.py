@@ -429,6 +429,7 @@ def test_the_legend_leads_to_failed_and_slow_tasks_and_find_scrolls_the_timeline
         expect(page.locator(".dg-panel .dg-outcome")).to_have_text(state)
     page.get_by_role("tab", name="Timeline").click()
     expect(page.locator('.dg-row[data-node="t99"]')).to_be_in_viewport()
+    expect(page.locator('.dg-row[data-node="t99"] text').first).to_have_css("text-decoration-line", "underline")
     page.get_by_role("searchbox").fill("t205")
     expect(page.locator('.dg-row.dg-match[data-node="t205"]')).to_be_in_viewport()
 

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from dagdocs import model
 from dagdocs.graph import Edge, Graph, Group, Node, from_dag, layout, svg
 from dagdocs.graph.diagram import Diagram
+from dagdocs.graph.drawable import distinct_labels
 from dagdocs.graph.layout import Box, engine
 from dagdocs.graph.layout.wires import Wire, bundle
 from dagdocs.graph.sankey import Sankey
@@ -149,3 +150,12 @@ def test_a_group_is_not_stretched_to_shorten_an_edge():
     diagram = Diagram(graph, 100)
     placed = boxes(diagram)
     assert placed["early"][diagram.layout.down] == placed["late"][diagram.layout.down]
+
+
+def test_long_ids_that_look_alike_give_way_to_names_that_differ():
+    group = "a_group_with_a_long_name_" * 2
+    names = [(1, "first_of_the_loads_into_the_warehouse"), (1, "other_of_the_loads_into_the_warehouse")]
+    names += [(n, "same_of_the_loads_into_the_warehouse") for n in (1, 2)]
+    nodes = [Node(f"{group}{n}.{name}", name, group=f"{group}{n}") for n, name in names]
+    labels = [label for label, _ in distinct_labels(nodes, 12, 220)]
+    assert labels == [nodes[0].label, nodes[1].label, nodes[2].id, nodes[3].id]

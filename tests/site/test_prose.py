@@ -20,6 +20,7 @@ def link(url, text):
         ("Steps:\n- one", "<p>Steps:</p>\n<ul>\n<li>one</li>\n</ul>"),
         ("First.\n\n    Second.\n    ", "<p>First.</p>\n<p>Second.</p>"),
         ("\n    ## Top\n    ### Below\n    ", "<h3>Top</h3>\n<h4>Below</h4>"),
+        ("> [!WARNING]\n> Slow.", "<blockquote>\n<p><strong>Warning:</strong>\nSlow.</p>\n</blockquote>"),
         ("Reads <table_name><br>daily", "<p>Reads &lt;table_name&gt;<br>daily</p>"),
         ('--8<-- "mkdocs.yml"', '<p>--8&lt;-- "mkdocs.yml"</p>'),
         ("See https://example.com/a?b=1&c=2.", f"<p>See {link(*['https://example.com/a?b=1&amp;c=2'] * 2)}.</p>"),
@@ -71,3 +72,7 @@ def test_a_heading_that_repeats_the_title_is_left_out():
 )
 def test_summary(text, words):
     assert summary(text) == words
+
+
+def test_a_summary_leaves_out_the_kind_of_an_alert():
+    assert summary("> [!Note]\n> Runs late.") == "Runs late."
