@@ -319,7 +319,7 @@ class Dag(Record, frozen=True, kw_only=True):
     deployments: Name[tuple[str, ...]] = ()  # the names under which a flow is deployed
     function: Name[str | None] = None  # the name that a flow has in its file, if that is the name of its function
     version: Plain[str | None] = None  # of its framework, where that is declared, pinned or told by its imports
-    env: Prose[tuple[str, ...]] = ()  # the environment variables read at import; a name may hold a hidden value
+    env: Prose[tuple[str, ...]] = ()  # environment variables read at import or by tasks; a name may hold a hidden value
     arguments: Arguments[tuple[Argument, ...]] = ()
     variables: Name[tuple[str, ...]] = ()  # read while the file is parsed
     assumptions: Prose[tuple[str, ...]] = ()  # sentences

@@ -48,6 +48,7 @@ class Body(NamedTuple):
     gaps: tuple[Gap, ...] = ()
     observations: tuple[Observation, ...] = ()
     files: tuple[str, ...] = ()
+    env: frozenset[str] = frozenset()  # the environment variables that it reads
     assumptions: tuple[str, ...] = ()
     result: Any = None  # the texts that it returns, as the evaluator's values, for the tasks that are given them
 

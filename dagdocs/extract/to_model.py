@@ -56,7 +56,7 @@ def build_dag(record: DagRecord, idioms: Idioms, surroundings: Surroundings) -> 
         deployments=record.deployments,
         function=record.function,
         version=record.version,
-        env=record.env,
+        env=tuple(sorted(set(record.env).union(*(body.env for body in bodies if body)))),
         notifiers=record.notifiers,
         arguments=arguments,
         variables=record.variables,

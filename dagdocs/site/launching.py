@@ -55,7 +55,7 @@ class Launch:
         needs = [
             Need("Connections", "connections", sorted({name for task in tasks for name in task.connections})),
             Need("Variables", "variables", sorted(variables)),
-            Need("Environment, at import", None, list(dag.env)),
+            Need("Environment", None, list(dag.env)),
             Need("Pools", "pools", sorted({task.pool for task in tasks if isinstance(task.pool, str)})),
         ]
         return [need for need in needs if need.names]

@@ -2,6 +2,7 @@
 
 import json
 import shlex
+from textwrap import dedent
 
 import pytest
 
@@ -52,7 +53,7 @@ def test_a_page_says_how_to_run_its_dag_and_hides_defaults_once(tmp_path):
     assert "day required string (date) The day to redo. mode string One of quick, north-sea, 3 only null or" in text
     assert "limit integer Defaults are hidden, since they may be secret. Read them at dags/a.py:" in text
     assert text.endswith(
-        "Environment, at import STAGE Pools slow On failure A failed run calls page_someone. "
+        "Environment STAGE Pools slow On failure A failed run calls page_someone. "
         "A failure of load sends an email and calls tell_slack."
     )
     assert "31415" not in page.html
@@ -119,3 +120,33 @@ def test_a_providers_notifier_is_known_to_be_given(tmp_path):
 def test_a_task_that_waits_for_a_failure_is_named(rule):
     launch = Launch(dag("a", "load>tell", task("tell", trigger_rule=rule)), is_part=False)
     assert launch.on_failure == ["`tell` runs only after a task has failed."]
+
+
+READS_ENV = """
+    import os
+
+    def region():
+        return os.environ.get("REGION", "eu")
+
+    def load():
+        if os.getenv("DRY_RUN"):
+            return region()
+        print(os.environ["API_KEY"])
+
+    def unused():
+        return os.environ["OTHER"]
+"""
+
+
+@pytest.mark.parametrize(
+    "graphs",
+    [
+        "from airflow.sdk import DAG, task\nwith DAG('a'): task(load)()\nwith DAG('b'): task(region)()",
+        "from prefect import flow, task\n@flow\ndef a(): task(load)()\n@flow\ndef b(): task(region)()",
+        "from prefect import Flow, task\nwith Flow('a') as a: task(load)()\nwith Flow('b') as b: task(region)()",
+    ],
+)
+def test_the_environment_includes_what_its_own_tasks_read(tmp_path, graphs):
+    folder = write(tmp_path, {"dags/a.py": dedent(READS_ENV) + graphs}) / "dags"
+    assert "- Environment: `API_KEY`, `DRY_RUN`, `REGION`\n" in dagdocs("show", folder, "a").stdout
+    assert "- Environment: `REGION`\n" in dagdocs("show", folder, "b", "--env", "REGION=us").stdout

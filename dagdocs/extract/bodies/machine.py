@@ -139,6 +139,8 @@ class _RunInputs(Inputs):
         self.vm.unknown_calls += 1
         if isinstance(name, Unknown):
             return name.derive()
+        if section == "env":
+            self.vm.notes.env.add(str(name))
         if name in self.declared[section]:
             return self.declared[section][name]
         value = self.vm.at_run_time(f"{'env' if section == 'env' else 'var'}.{name}", default)

@@ -31,6 +31,7 @@ class Notes:
         self.gaps: dict[Gap, None] = {}
         self.observations: dict[Observation, None] = {}
         self.files: set[str] = set()
+        self.env: set[str] = set()
         self.assumptions: tuple[str, ...] = ()
         self.result: Value = None
         self.met_default = False  # a value was unknown although it has a default
@@ -96,6 +97,7 @@ class Notes:
         self.links |= other.links
         self.uses |= other.uses
         self.files |= other.files
+        self.env |= other.env
         self.assumptions, self.result = other.assumptions, other.result
 
     def body(self) -> Body:
@@ -106,6 +108,7 @@ class Notes:
             gaps=tuple(self.gaps),
             observations=tuple(self.observations),
             files=tuple(sorted(self.files)),
+            env=frozenset(self.env),
             assumptions=self.assumptions,
             result=self.result,
         )

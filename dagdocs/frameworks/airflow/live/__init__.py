@@ -68,7 +68,9 @@ def merge(static: Catalog, live: Catalog, frameworks: Mapping[str, str]) -> Cata
 
 def _with_bodies(dag: Dag, static: Dag | None) -> Dag:
     """A loaded task has not run, so what its code does comes from the static reading of the same task."""
-    followed = {task.id: task for task in static.tasks if task.files} if static else {}
+    if static is None:
+        return dag
+    followed = {task.id: task for task in static.tasks if task.files}
 
     def completed(task: Task) -> Task:
         twin = followed.get(task.id)
@@ -79,7 +81,7 @@ def _with_bodies(dag: Dag, static: Dag | None) -> Dag:
         links = task.links or twin.links
         return replace(task, links=links, **names, **{field: getattr(twin, field) for field in _FROM_BODIES})
 
-    return replace(dag, tasks=tuple(map(completed, dag.tasks))) if followed else dag
+    return replace(dag, tasks=tuple(map(completed, dag.tasks)), env=static.env)
 
 
 def _run(settings: Settings, request: dict[str, Any]) -> list[Frame]:

@@ -47,7 +47,8 @@ def test_merging_keeps_other_frameworks_and_findings_about_the_source():
 
 def test_merging_takes_what_code_does_from_the_same_static_task():
     followed = {"files": ("dags/d.py",), "connections": ("dwh",), "writes": (Data("table", "t", "code"),)}
-    static = catalog(dag("d", task("a", function="f", **followed), task("b", function="f", **followed)))
+    static = catalog(dag("d", task("a", function="f", **followed), task("b", function="f", **followed), env=("STAGE",)))
     real = catalog(dag("d", task("a", function="f", connections=("s3",)), task("b", function="other")))
     [merged] = live.merge(static, replace(real, files=("dags/d.py",)), {"dags/d.py": "airflow"}).dags
     assert [(each.connections, len(each.writes)) for each in merged.tasks] == [(("dwh", "s3"), 1), ((), 0)]
+    assert merged.env == ("STAGE",)
