@@ -8,7 +8,7 @@ from collections.abc import Collection
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Generic, TypeVar
 
 import msgspec
 
@@ -20,7 +20,10 @@ Value = TypeVar("Value")
 
 MAX_BYTES = 512 * 2**20  # for each section
 _BLOCK = 4096  # the least that a file takes on disk
-_LIBRARIES = ("jinja2", "markdown_it", "msgspec", "nh3", "pendulum", "pygments", "pygraphviz", "yaml")
+_LIBRARIES = (
+    *("jinja2", "markdown_it", "msgspec", "nh3", "pendulum", "pygments", "pygraphviz", "yaml"),
+    *("jieba", "material", "mkdocs"),
+)
 _MARKERS = {".gitignore": "*\n", "CACHEDIR.TAG": "Signature: 8a477f597d28d172789f06886806bc55\n"}
 
 
@@ -111,6 +114,18 @@ class Cache:
             if total > MAX_BYTES:
                 with suppress(OSError):
                     os.remove(path)
+
+
+class Bundle(Generic[Value]):
+    """Many small values in one entry, which costs less than a file for each."""
+
+    def __init__(self, cache: Cache, key: str, type: type[Value]) -> None:
+        self._cache, self._key = cache, key
+        self.known: dict[str, Value] = cache.get(key, dict[str, type]) or {}  # type: ignore[valid-type]
+
+    def replace(self, values: dict[str, Value]) -> None:
+        if values != self.known:
+            self._cache.put(self._key, values)
 
 
 def _sealed(key: str, body: bytes) -> bytes:

@@ -1,9 +1,12 @@
+from contextlib import ExitStack, closing
+from functools import cache
 from pathlib import Path
 
 import click
 
 from dagdocs.cli.options import progress_bar
-from dagdocs.cli.standalone import fail_on_option, project, site_options, title_option
+from dagdocs.cli.standalone import fail_on_option, project, publishable, site_name, site_options, title_option
+from dagdocs.phrases import plural
 from dagdocs.settings import Settings
 from dagdocs.site.output import staged
 
@@ -20,16 +23,26 @@ def build(
     settings: Settings, output: Path, offline: bool, site_url: str | None, title: str | None, strict: bool
 ) -> None:
     """Build the catalog as a whole site, with no mkdocs.yml needed."""
-    with staged(output) as stage, project(settings, title, offline=offline) as arguments:
-        from mkdocs.commands.build import build as build_site
-        from mkdocs.config import load_config
+    from dagdocs.site import incremental
 
-        from dagdocs.plugin import Prepared
+    @cache
+    def theme() -> incremental.Theme:
+        from dagdocs.plugin.theme import Theme
 
-        arguments["plugins"]["dagdocs"] = {"prepared": Prepared(settings, progress_bar, stage)}
-        config = load_config(**arguments, site_dir=str(stage.path.resolve()), site_url=site_url, strict=strict)
-        try:
-            build_site(config)
-        finally:
-            config.plugins.on_shutdown()
+        made = Theme(stack.enter_context(project(settings, title, offline=offline, site_url=site_url)))
+        made.show(site)
+        return made
+
+    with ExitStack() as stack:
+        stage = stack.enter_context(staged(output))
+        site = stack.enter_context(closing(publishable(settings, directory_urls=not offline)))
+        click.echo(f"dagdocs: {site.outline}", err=True)
+        with progress_bar("Writing") as progress:
+            incremental.write(site, stage, theme, (title or site_name(settings.root), offline, site_url), progress)
+        for warning in site.warnings:
+            click.echo(f"dagdocs: {warning}", err=True)
+        if strict and site.warnings:
+            raise click.ClickException(
+                f"Nothing was written, because of --strict and {plural(len(site.warnings), 'warning')}."
+            )
     click.echo(f"The site is in {output}" + (f": open {output / 'index.html'}" if offline else ""), err=True)

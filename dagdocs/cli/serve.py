@@ -22,13 +22,9 @@ def serve(settings: Settings, address: str, open_in_browser: bool, title: str | 
     given = click.get_current_context().params
     current = partial(site_options(lambda settings, **_: settings), **given)  # mkdocs.yml or Variables may be edited
     configs = [given["config_file"], *(folder / name for folder in (Path.cwd(), settings.root) for name in NAMES)]
-    with project(settings, title) as arguments:
-        from mkdocs.config import load_config
-
+    with project(settings, title, dev_addr=address) as config:
         from dagdocs.plugin.on_demand import Server
 
-        site_dir = str(Path(arguments["config_file"]).with_name("site"))
-        config = load_config(**arguments, site_dir=site_dir, dev_addr=address)
         try:
             Server(config, current, list(filter(None, configs)), progress_bar).run(open_in_browser)
         except OSError as error:

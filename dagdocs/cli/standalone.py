@@ -9,15 +9,20 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, get_args
+from typing import TYPE_CHECKING, Any, get_args
 
 import click
 from msgspec.structs import replace
 
-from dagdocs.cli.options import reading_options
+from dagdocs.cli.options import progress_bar, reading_options
 from dagdocs.errors import UserError
 from dagdocs.model import Level
 from dagdocs.settings import Settings
+
+if TYPE_CHECKING:
+    from mkdocs.config.defaults import MkDocsConfig
+
+    from dagdocs.site.assembly import Site
 
 THEME = """\
 theme:
@@ -65,24 +70,40 @@ def site_name(root: Path) -> str:
     return root.name if root.name.lower().endswith("catalog") else f"{root.name} catalog".strip()
 
 
+def publishable(settings: Settings, *, directory_urls: bool = True, exported: bool = False) -> "Site":
+    """The repository's site, unless `fail_on` forbids it."""
+    from dagdocs import pipeline
+
+    with progress_bar("Reading") as progress:
+        reading = pipeline.read(settings, progress=progress)
+    if refusal := pipeline.refusal(settings, reading):
+        raise click.ClickException(refusal)
+    return pipeline.site(settings, reading, directory_urls=directory_urls, exported=exported)
+
+
 @contextmanager
-def project(settings: Settings, title: str | None, *, offline: bool = False) -> Iterator[dict[str, Any]]:
-    """The arguments with which MkDocs loads a throwaway project. Meanwhile its messages go to standard error."""
+def project(
+    settings: Settings, title: str | None, *, offline: bool = False, **options: Any
+) -> Iterator["MkDocsConfig"]:
+    """A throwaway project, with these further options of MkDocs. Meanwhile its messages go to standard error."""
     os.environ.setdefault("NO_MKDOCS_2_WARNING", "1")
+    from mkdocs.config import load_config
+
     with TemporaryDirectory(prefix="dagdocs-") as temporary, _logging():
         docs = Path(temporary, "docs")
         docs.mkdir()
         config = docs.with_name("mkdocs.yml")
         # Opened from a folder, a page with instant navigation runs none of its scripts.
         config.write_text(THEME.replace("navigation.instant, ", "") if offline else THEME)
-        yield {
-            "config_file": str(config),
-            "site_name": html.escape(title or site_name(settings.root)),
-            "copyright": "Made with dagdocs and Material for MkDocs",
-            "extra": {"generator": False, "polyfills": [_offline_search(docs)] if offline else []},
-            "exclude_docs": "*.js.map\n*.css.map\n/assets/javascripts/lunr/",
-            "plugins": {"search": {}, **({"offline": {}} if offline else {})},
-        }
+        yield load_config(
+            str(config),
+            site_name=html.escape(title or site_name(settings.root)),
+            copyright="Made with dagdocs and Material for MkDocs",
+            extra={"generator": False, "polyfills": [_offline_search(docs)] if offline else []},
+            exclude_docs="*.js.map\n*.css.map\n/assets/javascripts/lunr/",
+            plugins=["search", "offline"] if offline else ["search"],
+            **options,
+        )
 
 
 def _offline_search(docs: Path) -> str:

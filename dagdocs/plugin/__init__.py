@@ -3,7 +3,7 @@
 import os
 import time
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -17,7 +17,6 @@ from mkdocs.structure.files import Files
 from mkdocs.structure.nav import Navigation
 from mkdocs.structure.pages import Page
 from mkdocs.utils.templates import TemplateContext
-from msgspec import Struct
 
 from dagdocs import pipeline
 from dagdocs.errors import UserError
@@ -34,25 +33,16 @@ from dagdocs.plugin.pages import (
 )
 from dagdocs.plugin.serving import ErrorPages
 from dagdocs.plugin.watching import Watcher
-from dagdocs.settings import Settings, load
+from dagdocs.settings import load
 from dagdocs.site.assembly import Site
 from dagdocs.site.embeds import Embeds
-from dagdocs.site.output import Stage, adopt, remove_abandoned_stages
+from dagdocs.site.output import adopt, remove_abandoned_stages
 from dagdocs.site.published import Published
-from dagdocs.workers import Progress
 
 if TYPE_CHECKING:
     from mkdocs.livereload import LiveReloadServer
 
 log = get_plugin_logger("dagdocs")
-
-
-class Prepared(Struct, frozen=True):
-    """What `dagdocs build` passes in place of a block of settings."""
-
-    settings: Settings
-    progress_bar: Callable[[str], AbstractContextManager[Progress | None]] = lambda _: nullcontext()
-    stage: Stage | None = None
 
 
 class DagdocsPlugin(BasePlugin[LegacyConfig]):  # type: ignore[no-untyped-call]
@@ -80,13 +70,13 @@ class DagdocsPlugin(BasePlugin[LegacyConfig]):  # type: ignore[no-untyped-call]
 
     def _add_pages(self, files: Files, /, *, config: MkDocsConfig) -> None:
         if TRANSLATOR not in config.plugins:
-            add_pages(self.site, files, config, self._stage)
+            add_pages(self.site, files, config)
 
     @event_priority(-101)
     def _add_pages_after_translator(self, files: Files, /, *, config: MkDocsConfig) -> None:
         """It cannot handle generated files, and runs at priority -100."""
         if TRANSLATOR in config.plugins:
-            add_pages(self.site, files, config, self._stage)
+            add_pages(self.site, files, config)
 
     on_files = CombinedEvent(_add_pages, _add_pages_after_translator)
 
@@ -134,17 +124,12 @@ class DagdocsPlugin(BasePlugin[LegacyConfig]):  # type: ignore[no-untyped-call]
             return self._embeds.resolve(output, page.url.removeprefix(language_folder(config)), page.file.src_uri)
 
     @event_priority(-100)
-    def _finish_page(self, output: str, /, *, page: Page, config: MkDocsConfig) -> str:
-        """MkDocs does not write a page that comes out empty."""
+    def _drop_body(self, output: str, /, *, page: Page, config: MkDocsConfig) -> None:
+        """Thousands of bodies would otherwise stay in memory."""
         if isinstance(page, GeneratedPage):
-            page.content = page.source.search  # thousands of bodies would otherwise stay in memory
-            self._written += 1
-            if self._progress:
-                self._progress(self._written, len(self.site.pages))
-        kept = self._stage and self._stage.keeps(page.file.dest_uri, output.encode(errors="xmlcharrefreplace"))
-        return "" if kept else output
+            page.content = page.source.search
 
-    on_post_page = CombinedEvent(_resolve_excerpts, _finish_page)
+    on_post_page = CombinedEvent(_resolve_excerpts, _drop_body)
 
     def _finish(self, *, config: MkDocsConfig) -> None:
         self._building.close()
@@ -154,7 +139,7 @@ class DagdocsPlugin(BasePlugin[LegacyConfig]):  # type: ignore[no-untyped-call]
     @event_priority(-200)
     def _list_files(self, *, config: MkDocsConfig) -> None:
         """Runs last, when other plugins have written theirs. After a dirty build, some files may be the user's."""
-        if not (self._stage or self._watcher or self._dirty):
+        if not (self._watcher or self._dirty):
             adopt(Path(config.site_dir))
 
     on_post_build = CombinedEvent(_finish, _list_files)
@@ -175,18 +160,13 @@ class DagdocsPlugin(BasePlugin[LegacyConfig]):  # type: ignore[no-untyped-call]
             self._watcher.stop()
 
     def _start(self, config: MkDocsConfig) -> None:
-        prepared = self._block.get("prepared")
-        published = None
-        if not isinstance(prepared, Prepared):
-            published = Published.from_environment()
-            defaults = {"repo_url": config.repo_url, "diff_base": os.environ.get("DAGDOCS_DIFF_BASE")}
-            given = {name: value for name, value in self._block.items() if value or name not in defaults}
-            prepared = Prepared(load(defaults | given, Path(config.config_file_path or "mkdocs.yml").parent))
-        settings, self._stage = prepared.settings, prepared.stage
+        published = Published.from_environment()
+        defaults = {"repo_url": config.repo_url, "diff_base": os.environ.get("DAGDOCS_DIFF_BASE")}
+        given = {name: value for name, value in self._block.items() if value or name not in defaults}
+        settings = load(defaults | given, Path(config.config_file_path or "mkdocs.yml").parent)
         remove_abandoned_stages(Path(config.site_dir))  # MkDocs does not clean hidden folders
         started = time.time()
-        with prepared.progress_bar("Reading") as progress:
-            reading = pipeline.read(settings, progress=progress)
+        reading = pipeline.read(settings)
         if not self._watcher and (refusal := pipeline.refusal(settings, reading)):
             raise PluginError(f"dagdocs: {refusal}")
         self.site = pipeline.site(settings, reading, directory_urls=config.use_directory_urls, published=published)
@@ -195,14 +175,11 @@ class DagdocsPlugin(BasePlugin[LegacyConfig]):  # type: ignore[no-untyped-call]
         if self._watcher:
             self._watcher.follow(self.site.watched(), started)
         log.info(self.site.outline)
-        self._progress, self._written = self._building.enter_context(prepared.progress_bar("Writing")), 0
 
     @contextmanager
     def _reported(self) -> Iterator[None]:
-        """MkDocs shows a `PluginError` without a traceback. `dagdocs build` reports a `UserError` itself."""
+        """MkDocs shows a `PluginError` without a traceback."""
         try:
             yield
         except UserError as error:
-            if "prepared" in self._block:
-                raise
             raise PluginError(f"dagdocs: {error}") from error

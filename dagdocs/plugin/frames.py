@@ -5,7 +5,7 @@ holds for Material as it comes; a site with templates, hooks or other plugins of
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 import jinja2
 from mkdocs.config.defaults import MkDocsConfig
@@ -24,18 +24,29 @@ def is_stock(config: MkDocsConfig) -> bool:
     return config.theme.name == "material" and not config.theme.custom_dir and config.plugins.keys() <= _KNOWN_PLUGINS
 
 
+class Frame:
+    """One rendering of the theme, for pages that lie in one folder and are not in the nav."""
+
+    def __init__(self) -> None:
+        self._pieces: list[str] = []
+
+    def around(self, page: Page, render: Callable[[], str]) -> str:
+        """What `render` would give for the page. It is called for the first page only."""
+        values = {_TITLE: page.meta["title"], _URL: page.canonical_url, _CONTENT: page.content}
+        if not self._pieces:
+            _fill(page, _TITLE, page.canonical_url and _URL, _CONTENT)
+            self._pieces = re.split(f"({'|'.join(_SLOTS)})", render())
+            _fill(page, *values.values())
+        return "".join([values.get(piece, piece) for piece in self._pieces])
+
+
 def share_frame(pages: Iterable[Page], nav: Navigation, env: jinja2.Environment) -> None:
     """Have these pages, which lie in one folder, use one rendering of the theme, unless they are in the nav."""
-    pieces: list[str] = []
+    frame = Frame()
 
     @jinja2.pass_context
     def framed(context: jinja2.runtime.Context, page: Page) -> str:
-        values = {_TITLE: page.meta["title"], _URL: page.canonical_url, _CONTENT: page.content}
-        if not pieces:
-            _fill(page, _TITLE, page.canonical_url and _URL, _CONTENT)
-            pieces.extend(re.split(f"({'|'.join(_SLOTS)})", env.get_template("main.html").render(context.get_all())))
-            _fill(page, *values.values())
-        return "".join([values.get(piece, piece) for piece in pieces])
+        return frame.around(page, lambda: env.get_template("main.html").render(context.get_all()))
 
     assert env.loader
     env.loader = jinja2.ChoiceLoader([env.loader, jinja2.DictLoader({_TEMPLATE: "{{ dagdocs_framed(page) }}"})])

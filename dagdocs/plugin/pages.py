@@ -15,7 +15,6 @@ from mkdocs.structure.toc import get_toc
 from dagdocs.site import page as plain
 from dagdocs.site import published
 from dagdocs.site.assembly import LLMS, SCRIPT, STYLES, Site
-from dagdocs.site.output import Stage
 from dagdocs.site.rendering import page_url
 
 TRANSLATOR = "i18n"  # mkdocs-static-i18n, which builds the whole site once for each language
@@ -70,12 +69,11 @@ def link_assets(site: Site, config: MkDocsConfig) -> None:
         config.extra_javascript.insert(0, site.addresses.file(SCRIPT))
 
 
-def add_pages(site: Site, files: Files, config: MkDocsConfig, stage: Stage | None) -> None:
+def add_pages(site: Site, files: Files, config: MkDocsConfig) -> None:
     catalog, folder = _catalog_path(site), language_folder(config)
     titles = _join_nav(config.nav, site) if config.nav is not None else {catalog: site.title}
     taken = {file.dest_uri: file for file in files if file.inclusion.value > InclusionLevel.DRAFT.value}
-    home = [site.home] if site.home and f"{folder}index.html" not in taken else []
-    for page in [*site.pages, *home]:
+    for page in site.pages if f"{folder}index.html" in taken else site.pages_and_home:
         path = f"{page.address}.md"
         inclusion = InclusionLevel.INCLUDED if path == catalog else InclusionLevel.NOT_IN_NAV
         file = File.generated(config, path, content="", inclusion=inclusion)
@@ -98,7 +96,7 @@ def add_pages(site: Site, files: Files, config: MkDocsConfig, stage: Stage | Non
     for path, content in contents.items():
         if folder + path in taken:
             site.warnings.append(f"{path} hides the generated file of that name. Move it, or change `prefix`.")
-        elif not (stage and stage.keeps(folder + path, content)):
+        else:
             source = f"{path}.txt" if path.endswith(".md") else path  # or MkDocs would make a page of it
             file = File.generated(config, source, content=content, inclusion=InclusionLevel.INCLUDED)
             file.dest_uri = folder + path

@@ -11,7 +11,7 @@ from urllib.parse import quote
 from msgspec.structs import replace
 
 from dagdocs import graph, manifest
-from dagdocs.cache import Cache
+from dagdocs.cache import Bundle, Cache
 from dagdocs.diff import Diff
 from dagdocs.errors import UserError
 from dagdocs.model import Catalog, Dag, Run
@@ -74,6 +74,7 @@ class Site:
         self._settings, self._reading, self._diff = settings, reading, diff
         self._docs = TeamDocs(settings, reading)
         self._workers = ExitStack()
+        self.cache = Cache.open(settings, "pages")
         self.is_preview = diff is not None
         self.warnings: list[str] = [] if reading.catalog.dags else [why_empty(reading.catalog, settings)]
         self.survey = Survey(reading.catalog, self._docs.owners)
@@ -130,17 +131,21 @@ class Site:
             return None
         return replace(self._section("changes" if self._diff else "start"), address=HOME, search="")
 
+    @property
+    def pages_and_home(self) -> list[Page]:
+        return [*self.pages, self.home] if self.home else self.pages
+
     @cached_property
     def dag_views(self) -> dict[str, DagView]:
         return {dag.key: self._view(dag) for dag in self.survey.dags}
 
     @cached_property
     def bodies(self) -> Bodies:
-        own = [page for page in self.pages if page.address not in self.elsewhere]
-        return self._workers.enter_context(closing(self.bodies_of([*own, *filter(None, [self.home])])))
+        own = [page for page in self.pages_and_home if page.address not in self.elsewhere]
+        return self._workers.enter_context(closing(self.bodies_of(own)))
 
     def bodies_of(self, pages: Sequence[Page]) -> Bodies:
-        return Bodies(pages, self.setup, self._settings, self.warnings)
+        return Bodies(pages, self.setup, self.cache, self._settings.workers, self.warnings)
 
     @property
     def title(self) -> str:
@@ -184,17 +189,14 @@ class Site:
 
     def files(self) -> dict[str, bytes]:
         """The content of everything but the pages, by path."""
-        # A DAG's text is made from the same as its page. All share one entry, which costs less than a file for each.
+        # A DAG's text is made from the same as its page.
         keys = {self.setup.text_path(dag.key): self.bodies.keys[self.addresses.dag(dag.key)] for dag in self._own_dags}
-        cache = Cache.open(self._settings, "pages")
-        entry = cache.key("texts", self.setup)
-        known = cache.get(entry, dict[str, str]) or {}
+        texts = Bundle(self.cache, self.cache.key("texts", self.setup), str)
         files = {
-            path: known[keys[path]].encode() if keys.get(path) in known else make()
+            path: texts.known[keys[path]].encode() if keys.get(path) in texts.known else make()
             for path, make in self.file_makers.items()
         }
-        if cache.folder and known.keys() != set(keys.values()):
-            cache.put(entry, {key: files[path].decode() for path, key in keys.items()})
+        texts.replace({key: files[path].decode() for path, key in keys.items()})
         return files
 
     def llms_txt(self, folder: str) -> str:

@@ -6,7 +6,6 @@ from functools import partial
 from markupsafe import Markup
 
 from dagdocs.cache import Cache
-from dagdocs.settings import Settings
 from dagdocs.site.page import Page
 from dagdocs.site.rendering import Setup
 from dagdocs.workers import Failure, Work
@@ -16,14 +15,15 @@ _FEW = 50  # pages that one worker renders while the caller starts up
 
 
 class Bodies:
-    def __init__(self, pages: Sequence[Page], setup: Setup, settings: Settings, warnings: list[str]) -> None:
-        self._setup, self._warnings = setup, warnings
-        self._cache = cache = Cache.open(settings, "pages")
+    def __init__(
+        self, pages: Sequence[Page], setup: Setup, cache: Cache, workers: int | None, warnings: list[str]
+    ) -> None:
+        self._setup, self._cache, self._warnings = setup, cache, warnings
         shared = cache.key(setup)
         self.keys = {page.address: cache.key(shared, page) if cache.folder else "" for page in pages}
         missing = [(page, self.keys[page.address]) for page in pages if self.keys[page.address] not in cache]
         self._jobs = {page.address: number for number, (page, _) in enumerate(missing)}
-        workers = 1 if len(missing) < _FEW else settings.workers
+        workers = 1 if len(missing) < _FEW else workers
         self._work = Work(partial(_render, setup, cache), missing, deadline=_DEADLINE, workers=workers)
         self._written = bool(missing)
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from dagdocs.site.assembly import SCRIPT, STYLES, Site
-from dagdocs.site.output import Stage, is_users, staged
+from dagdocs.site.output import is_users, staged
 from dagdocs.site.page import Page
 from dagdocs.site.rendering import Renderer, page_url
 from dagdocs.workers import Progress
@@ -20,22 +20,14 @@ _INERT = str.maketrans({"\n": "&#10;", "\r": "&#13;", "\t": "&#9;", "{": "&#123;
 def write(site: Site, folder: Path, index: str, progress: Progress | None = None) -> None:
     """Every page is the `index` file of a folder, so its links hold whether or not a generator adapts them."""
     has_home = any(is_users(folder, name) for name in ("index.md", "_index.md", "README.md"))
-    pages = [*site.pages, site.home] if site.home and not has_home else site.pages
+    pages = site.pages if has_home else site.pages_and_home
     with staged(folder) as stage:
         for done, page in enumerate(pages, 1):
-            _save(
-                stage, f"{unquote(page_url(page.address, directory_urls=True))}{index}", _markdown(page, site).encode()
-            )
+            stage.save(f"{unquote(page_url(page.address, directory_urls=True))}{index}", _markdown(page, site).encode())
             if progress:
                 progress(done, len(pages))
         for path, content in site.files().items():
-            _save(stage, path, content)
-
-
-def _save(stage: Stage, name: str, content: bytes) -> None:
-    if not stage.keeps(name, content):
-        (stage.path / name).parent.mkdir(parents=True, exist_ok=True)
-        (stage.path / name).write_bytes(content)
+            stage.save(path, content)
 
 
 def _markdown(page: Page, site: Site) -> str:

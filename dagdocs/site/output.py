@@ -31,14 +31,24 @@ class Stage:
     def __init__(self, path: Path, folder: str) -> None:
         self.path, self._folder, self._ledger = path, folder, _ledger(folder)
         self.kept: dict[str, int] = {}
+        self.written: dict[str, int] = {}
 
-    def keeps(self, name: str, content: bytes) -> bool:
-        """Whether the last build left this very file, which then stays and need not be written."""
-        if name in self._ledger:
-            checksum = zlib.crc32(content)
-            if checksum == _checksum(f"{self._folder}/{name}"):
-                self.kept[name] = checksum
-        return name in self.kept
+    def save(self, name: str, content: bytes) -> int:
+        """Add a file, unless the stage has one of that name, and give its checksum."""
+        checksum = zlib.crc32(content)
+        if name not in self.written and name not in self.kept and not self.keeps({name: checksum}):
+            (self.path / name).parent.mkdir(parents=True, exist_ok=True)
+            (self.path / name).write_bytes(content)
+            self.written[name] = checksum
+        return checksum
+
+    def keeps(self, checksums: dict[str, int]) -> bool:
+        """Whether the last build left these very files, which then stay and need not be written."""
+        for name, checksum in checksums.items():
+            if name not in self._ledger or checksum != _checksum(f"{self._folder}/{name}"):
+                return False
+        self.kept |= checksums
+        return True
 
 
 @contextmanager
@@ -51,7 +61,7 @@ def staged(folder: Path) -> Iterator[Stage]:
         with _new_stage(folder) as path:
             stage = Stage(Path(path), os.path.realpath(folder))
             yield stage
-            _move(path, os.path.realpath(folder), stage.kept)
+            _move(path, os.path.realpath(folder), stage.kept, stage.written)
     except OSError as error:
         reason = "it is a file" if os.path.isfile(folder) else f"{error.strerror} ({error.filename})"
         raise UserError(f"Cannot write to the folder {folder}: {reason}.") from None
@@ -127,10 +137,9 @@ def is_users(folder: Path, name: str) -> bool:
     return os.path.lexists(path) and _checksum(path) not in _ledger(str(folder)).get(name, ())
 
 
-def _move(stage: str, folder: str, kept: dict[str, int]) -> None:
+def _move(stage: str, folder: str, kept: dict[str, int], written: dict[str, int]) -> None:
     """Put the staged files in place, and remove those of the last build that are neither staged nor kept."""
-    written = {name: _checksum(f"{stage}/{name}") for name in sorted(_files(stage))}
-    old, new = _ledger(folder), {name: [checksum] for name, checksum in (kept | written).items()}
+    old, new = _ledger(folder), {name: [checksum] for name, checksum in sorted((kept | written).items())}
     present = kept | {name: _checksum(f"{folder}/{name}") for name in (old | new).keys() - kept}
     ours = {name for name in old if present[name] in old[name] and _is_inside(name, folder)}
     changed = [name for name in new if [present[name]] != new[name]]

@@ -1,6 +1,7 @@
 """A page, as plain data that can travel to a worker and be hashed."""
 
 from typing import ClassVar
+from urllib.parse import unquote
 
 from markupsafe import Markup
 
@@ -15,6 +16,11 @@ class View(Record, frozen=True):
 
     def render(self, html: Renderer) -> Markup:
         return html.render(self.template, view=self)
+
+
+def html_path(address: str, directory_urls: bool) -> str:
+    """The file that holds the page."""
+    return unquote(page_url(address, directory_urls)) + "index.html" * directory_urls
 
 
 class Page(Record, frozen=True):

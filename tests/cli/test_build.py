@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from dagdocs.plugin.theme import Theme
 from dagdocs.site.output import LEDGER
 from tests.builders import write
 from tests.site.sites import Document, broken_links, dag_file, dagdocs, mkdocs_build
@@ -166,3 +167,30 @@ def test_spawned_workers_make_the_same_site():
     subprocess.run([sys.executable, "-c", script, "build", "dags", "--no-cache", "-o", "spawned"], check=True)
     dagdocs("build", "dags", "--no-cache")
     assert list(snapshot("site/dags/sales").values()) == list(snapshot("spawned/dags/sales").values()) != []
+
+
+@pytest.mark.parametrize("flags", [(), ("--offline",), ("--site-url", "https://example.org/data/")])
+def test_a_warm_build_equals_a_cold_one_whatever_changed(tmp_path, monkeypatch, flags):
+    def built(folder, *more):
+        assert dagdocs("build", "dags", "-o", folder, *flags, *more).exit_code == 0
+        return {file.relative_to(folder): file.read_bytes() for file in Path(folder).rglob("*") if file.is_file()}
+
+    monkeypatch.chdir(write(tmp_path, {f"dags/{id}.py": dag_file(id) for id in ("sales", "pay", "stock")}))
+    built("warm")
+    write(tmp_path, {"dags/sales.py": dag_file("orders"), "dags/stock.py": dag_file("stock", "tags=['new']")})
+    next(Path("warm").rglob("bundle*.js")).unlink()
+    assert built("warm") == built("cold", "--no-cache")
+    write(tmp_path, {"dags/stock.py": "from airflow import DAG\nDAG("})
+    others = "--exclude", "dags/pay.py", "--title", "Another"
+    assert built("warm", *others) == built("cold", "--no-cache", *others)
+
+
+def test_a_build_makes_only_the_pages_that_changed(tmp_path, monkeypatch):
+    made, page = [], Theme.page
+    monkeypatch.setattr(Theme, "page", lambda *given: made.append(given[1].address) or page(*given))
+    monkeypatch.chdir(write(tmp_path, {f"dags/{id}.py": dag_file(id) for id in "ab"}))
+    dagdocs("build", "dags")
+    made.clear()
+    write(tmp_path, {"dags/a.py": dag_file("a", "max_active_runs=7")})
+    dagdocs("build", "dags")
+    assert made == ["dags/a"]

@@ -13,10 +13,10 @@ from tests.builders import write
 def publish(folder, files):
     """The names of the files that had to be written."""
     with staged(folder) as stage:
-        written = {name: text for name, text in files.items() if not stage.keeps(name, text.encode())}
-        write(stage.path, written)
+        for name, text in files.items():
+            stage.save(name, text.encode())
     assert {name: (folder / name).read_text() for name in files} == files
-    return set(written)
+    return set(stage.written)
 
 
 def test_only_what_differs_is_written_and_what_is_kept_stays_ours(tmp_path):
