@@ -14,7 +14,7 @@ from dagdocs.evaluator.files import Files
 from dagdocs.evaluator.machine import Frame, Machine, Raised, handles
 from dagdocs.evaluator.scopes import Module, Scope
 from dagdocs.evaluator.search import Search, Spec
-from dagdocs.evaluator.syntax import parse, parse_once
+from dagdocs.evaluator.syntax import parse, parse_scanned
 from dagdocs.evaluator.values import MISSING, Cause, Unknown, Value
 from dagdocs.model import Place, is_installed
 from dagdocs.settings import Settings
@@ -108,7 +108,7 @@ class Importer:
         if not module.file:
             return
         source = self.sources.read(module.file) or b""
-        tree, error, newer = parse_once(source) if module is self.main else parse(source)
+        tree, error, newer = parse_scanned(source) if module is self.main else parse(source)
         names.update(__file__=self.files.absolute(module.file), __doc__=ast.get_docstring(tree, clean=False))
         module.has_yield = b"yield" in source
         caller, arms, was_loading = vm.frame, vm.arms, self.is_loading_installed

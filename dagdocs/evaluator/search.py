@@ -5,7 +5,7 @@ from __future__ import annotations
 import posixpath
 import re
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from dagdocs.evaluator.conventions import MODELLED, STANDARD
@@ -143,12 +143,9 @@ class Search:
 
     def is_required(self, package: str) -> bool:
         """Whether the project installs something of this name, which then comes before the repository's own."""
-        name = package.replace("_", "[-_]")
-        line = rf"""^\s*["']?(python-|py)?{name}([-_.][\w.-]*)?(\[.*\])?\s*([=<>~!;@"']|$)"""
-        listed = re.compile(line.encode(), re.IGNORECASE | re.MULTILINE)
         names = ((folder, name) for folder in self._around for name in self.sources.names(folder) or ())
         files = (posixpath.join(folder, name) for folder, name in names if REQUIREMENTS.fullmatch(name))
-        return any(listed.search(self.sources.read(file) or b"") for file in files)
+        return any(_lists(self.sources.read(file) or b"", package) for file in files)
 
     def is_installed(self, module: str) -> bool:
         """Whether a deployment is sure to have a module from outside the repository."""
@@ -205,6 +202,13 @@ class Search:
     def _has_submodule(self, package: Spec, name: str) -> bool:
         spec = self.spec(package.folders, name)
         return spec is not None and bool(spec.file)
+
+
+@lru_cache(1024)
+def _lists(requirements: bytes, package: str) -> bool:
+    name = package.replace("_", "[-_]")
+    line = rf"""^\s*["']?(python-|py)?{name}([-_.][\w.-]*)?(\[.*\])?\s*([=<>~!;@"']|$)"""
+    return re.search(line.encode(), requirements, re.IGNORECASE | re.MULTILINE) is not None
 
 
 def _defines(source: bytes, name: str) -> bool:

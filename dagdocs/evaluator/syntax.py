@@ -21,8 +21,13 @@ def parse(source: bytes) -> Parsed:
     return parse_once(source)
 
 
+@lru_cache(1)
+def parse_scanned(source: bytes) -> Parsed:
+    """A scanned file's tree is kept only for its trials. After those it would burden the garbage collector."""
+    return parse_once(source)
+
+
 def parse_once(source: bytes) -> Parsed:
-    """For a scanned file, whose tree would only burden the garbage collector if it were kept."""
     with warnings.catch_warnings(action="ignore"):
         with suppress(SyntaxError, ValueError, RecursionError):  # quicker than `problem`, which parses once more
             compile(tree := ast.parse(source), "", "exec", dont_inherit=True)

@@ -113,7 +113,8 @@ def texts_of(record: Struct) -> Texts:
                 texts[kind].update(values)
             elif issubclass(each, Struct):
                 fields = zip(*map(astuple, values), strict=True)
-                pending += zip(declarations(each).values(), fields, strict=True)
+                columns = zip(declarations(each).values(), fields, strict=True)
+                pending += [(kind, field) for kind, field in columns if any(field)]
             elif each is dict:
                 pending.append((kind, [*chain(*values), *chain(*map(dict.values, values))]))
             elif each is tuple and any(values):

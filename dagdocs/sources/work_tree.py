@@ -34,6 +34,7 @@ class WorkTree:
         self._prefix = os.path.join(self.root, "")
         self._ignored = ignored_paths(self.root, named, allowed) if asks_git else frozenset()
         self._entries = {"": _Entry("folder")}
+        self._listings: dict[str, tuple[str, ...] | None] = {}
         self._modules: dict[str, bytes] = {}  # discovery, the cache, the evaluator and redaction each ask for them
 
     @classmethod
@@ -59,6 +60,11 @@ class WorkTree:
         return self._entry(path).kind
 
     def names(self, path: str) -> tuple[str, ...] | None:
+        if path not in self._listings:
+            self._listings[path] = self._list(path)
+        return self._listings[path]
+
+    def _list(self, path: str) -> tuple[str, ...] | None:
         entry = self._entry(path)
         if entry.kind != "folder":
             return None

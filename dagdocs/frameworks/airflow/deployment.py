@@ -5,6 +5,7 @@ import posixpath
 import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from functools import lru_cache
 
 from dagdocs.settings import Settings
 from dagdocs.sources import Sources, text_of
@@ -90,18 +91,22 @@ def provider_pins(folder: str, sources: Sources) -> tuple[tuple[str, str], ...]:
 
 def package_version(package: str, folder: str, sources: Sources) -> tuple[int, ...] | None:
     """The release of another package that the nearest pin names, else the installed one, else the last one allowed."""
-    name, release = package.replace("-", "[-_]"), r"(\d+(?:\.\d+)*)"
-    relation = r"""(?:\[[^\]]*\])? *(?:[=~]=+|(?:>=?[\d. ]+, *)?(<=?)|"?\s*(?:version *)?= *["'][=~^]*) *"""
     version = installed_versions(sources).get(package)
     installed = _as_release(version) if version else None
-    pin = re.compile(rf"(?<![\w-]){name}{relation}{release}", re.IGNORECASE)
     for files in _surroundings(folder, sources):
         for file in (file for is_kind, _ in _PINS for file in files if is_kind(file.lower())):
-            if match := pin.search(_text(file, sources)):
+            if match := _pin_in(_text(file, sources), package):
                 parts = _as_release(match[2])
                 last = _last_before(parts) if match[1] == "<" else parts
                 return min(installed, last) if installed and match[1] else last
     return installed
+
+
+@lru_cache(256)
+def _pin_in(text: str, package: str) -> re.Match[str] | None:
+    name, release = package.replace("-", "[-_]"), r"(\d+(?:\.\d+)*)"
+    relation = r"""(?:\[[^\]]*\])? *(?:[=~]=+|(?:>=?[\d. ]+, *)?(<=?)|"?\s*(?:version *)?= *["'][=~^]*) *"""
+    return re.search(rf"(?<![\w-]){name}{relation}{release}", text, re.IGNORECASE)
 
 
 def _as_release(version: str) -> tuple[int, ...]:
@@ -186,8 +191,13 @@ def _surroundings(folder: str, sources: Sources) -> Iterator[list[str]]:
 
 
 def _text(path: str, sources: Sources) -> str:
-    """The file without its comments. Dropping NULs reads the UTF-16 that `pip freeze >` writes in PowerShell."""
-    text = (sources.read(path) or b"").decode("ascii", "ignore").replace("\0", "").replace("\r", "")
+    return _without_comments(sources.read(path) or b"")
+
+
+@lru_cache(64)
+def _without_comments(content: bytes) -> str:
+    """Dropping NULs reads the UTF-16 that `pip freeze >` writes in PowerShell."""
+    text = content.decode("ascii", "ignore").replace("\0", "").replace("\r", "")
     return _COMMENT.sub("", text)
 
 
