@@ -22,9 +22,13 @@ PROGRAMS = {"chromium": ["chromium", "chromium-browser", "google-chrome"], "fire
 def browser():
     executable = next(filter(None, map(shutil.which, PROGRAMS[BROWSER])), None)
     channel = "moz-firefox" if BROWSER == "firefox" else None  # a stock Firefox, driven through WebDriver BiDi
+    # Playwright waits in vain for a page that comes back from Firefox's history cache. It turns off Chromium's itself.
+    preferences = {"browser.sessionhistory.max_total_viewers": 0}
     with sync_playwright() as playwright:
         try:
-            launched = playwright[BROWSER].launch(executable_path=executable, channel=channel)
+            launched = playwright[BROWSER].launch(
+                executable_path=executable, channel=channel, firefox_user_prefs=preferences
+            )
         except Error as error:
             if executable or os.environ.get("CI"):
                 raise

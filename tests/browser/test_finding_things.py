@@ -148,7 +148,7 @@ def test_a_phone_shows_all_of_health_and_has_the_tabs_in_its_menu(open_page, url
     page.goto(url, wait_until="networkidle")
     page.locator('.md-header [for="__drawer"]').click()
     menu = page.locator(".md-nav--primary a.md-nav__link")
-    expect(menu).to_have_text(["Start here", "Catalog", "Lineage", "Schedule", "Health", "Indexes"])
+    expect(menu).to_have_text(["Start here", "Catalog", "Lineage", "Data", "Schedule", "Health", "Indexes"])
     menu.get_by_text("Health").click()
     expect(page.locator(".dd-rules td:visible")).to_have_count(8)
     assert page.locator(".dd-scroll").evaluate("box => box.scrollWidth <= box.clientWidth")
