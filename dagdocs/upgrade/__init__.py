@@ -9,7 +9,7 @@ from dagdocs import causes, lint, readers
 from dagdocs.errors import UserError
 from dagdocs.frameworks.airflow.authoring.facts import LATEST
 from dagdocs.frameworks.airflow.table.releases import newest_providers, number
-from dagdocs.model import PARSE_TIME_IO, UNREAD_FILE, Catalog, Dag, Finding
+from dagdocs.model import HARDCODED_SECRET, MOVING_START_DATE, PARSE_TIME_IO, UNREAD_FILE, Catalog, Dag, Finding
 from dagdocs.settings import LintSettings, Settings
 from dagdocs.sources import Sources, WorkTree
 from dagdocs.sources.archives import Archives
@@ -20,7 +20,8 @@ from dagdocs.workers import Progress
 __all__ = ["Report", "check"]
 
 _LIKELY_REFUSAL = "likely-import-error"
-_OF_THE_READING = (_LIKELY_REFUSAL, PARSE_TIME_IO, UNREAD_FILE)  # these differ with how far each reading got
+# These differ with how far each reading got.
+_OF_THE_READING = (_LIKELY_REFUSAL, HARDCODED_SECRET, MOVING_START_DATE, PARSE_TIME_IO, UNREAD_FILE)
 
 
 def check(settings: Settings, to: str, progress: Progress | None = None) -> tuple[Report, readers.Reading]:
@@ -31,9 +32,9 @@ def check(settings: Settings, to: str, progress: Progress | None = None) -> tupl
     settings = replace(settings, live=(), lint=LintSettings())
     sources = WorkTree.of(settings)
     old, new = replace(settings, airflow_version=current), replace(settings, airflow_version=version)
-    before = _of_airflow(readers.read(old, sources, progress).catalog)
+    former = readers.read(old, sources, progress)
     reading = readers.read(new, sources, progress, pins=newest_providers(number(version)))
-    after = _of_airflow(reading.catalog)
+    before, after = _of_airflow(_beside(former, reading)), _of_airflow(_beside(reading, former))
     cases = [
         *_refusals(after),
         *_new_faults(_lint(before, after, old, sources), _lint(after, before, new, sources)),
@@ -48,6 +49,12 @@ def _target(to: str) -> str:
     if parts[0] != "3" or len(parts) > 3 or not all(part.isdecimal() for part in parts):
         raise UserError(f"--to takes a release of Airflow 3, such as 3 or 3.1, and not `{to}`.")
     return ".".join(map(str, LATEST[3])) if to == "3" else to
+
+
+def _beside(reading: readers.Reading, other: readers.Reading) -> Catalog:
+    """A file that fails on one version may be excluded on that one alone. It is still loaded there."""
+    left_out = reading.excluded.homes.intersection(other.catalog.files).difference(reading.catalog.files)
+    return replace(reading.catalog, files=(*reading.catalog.files, *sorted(left_out)))
 
 
 def _of_airflow(catalog: Catalog) -> Catalog:

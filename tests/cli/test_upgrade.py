@@ -172,3 +172,11 @@ def test_names_stay_text(upgrade):
 def test_a_target_that_is_no_release_of_3(upgrade, version):
     result = upgrade("--to", version, sales=dag())
     assert (result.exit_code, "a release of Airflow 3" in result.stderr) == (2, True)
+
+
+@pytest.mark.parametrize(
+    "code", [dag(arguments="schedule_interval=None"), "from airflow.sdk import DAG\ndag = DAG('sales')"], ids=["2", "3"]
+)
+def test_a_file_that_is_excluded_where_it_fails_is_loaded_on_both_versions(causes, code):
+    config = json.dumps({"site_name": "x", "plugins": [{"dagdocs": {"exclude_tags": ["secret"]}}]})
+    assert "discovery" not in json.dumps(causes(files={"mkdocs.yml": config}, sales=code))
