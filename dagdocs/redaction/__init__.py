@@ -36,7 +36,7 @@ class Redactor:
         self._sources = sources
         self._search = Search(sources)
         self._declared = known.declared(settings)
-        self._show_values = settings.show_values
+        self._settings, self._show_values = settings, settings.show_values
         self._data_names = DataNames(settings)
 
     def redact(self, catalog: Catalog, opened: Mapping[str, str], file: str | None = None) -> Catalog:
@@ -52,7 +52,8 @@ class Redactor:
         texts = texts_of(shown)
         echoes = None
         if not self._show_values and may_echo(texts):
-            echoes = Echoes(texts_of(catalog), texts, lambda: self._search.names_in_code(opened))
+            declared = {value for _, value in known.declared_for(catalog.dags, self._settings)}
+            echoes = Echoes(texts_of(catalog), texts, declared, lambda: self._search.names_in_code(opened))
         return mask_texts(shown, texts, traced | self._declared, echoes)
 
     def is_tainted(self, content: str, opened: Mapping[str, str]) -> bool:

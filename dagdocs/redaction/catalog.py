@@ -14,9 +14,9 @@ from dagdocs.frameworks import FRAMEWORKS
 from dagdocs.model import Argument, Asset, Catalog, Dag, Publishing, declarations, rewrite
 from dagdocs.redaction import text
 from dagdocs.redaction.comments import without_comments
-from dagdocs.redaction.echoes import Echoes, Texts
+from dagdocs.redaction.echoes import Echoes, Texts, is_quoted
 from dagdocs.redaction.judging import Suspicion, key_suspicion
-from dagdocs.redaction.known import Tracer, Values
+from dagdocs.redaction.known import Tracer, Values, is_ordinary
 from dagdocs.sources import digest
 
 T = TypeVar("T")
@@ -86,13 +86,19 @@ def mask_texts(record: T, texts: Texts, known: Values, echoes: Echoes | None = N
     if is_clean:
         return record
 
+    def is_own_word(content: str, kind: Publishing, span: tuple[int, int]) -> bool:
+        """A message may use the word that is someone's weak password. Masking it would give the password away."""
+        return kind is Publishing.PROSE and content[slice(*span)].lower() in ordinary and not is_quoted(content, *span)
+
+    ordinary = set(filter(is_ordinary, known))
+
     @cache
     def masked(content: str, kind: Publishing) -> str:
         if kind is Publishing.PLAIN:
             return printable(content)
         least = Suspicion.CERTAIN if kind in _NAMES else Suspicion.POSSIBLE
         spans = [(secret.start, secret.end) for secret in text.find(content) if secret.suspicion >= least]
-        spans += tracer.spans(content, least)
+        spans += [span for span in tracer.spans(content, least) if not is_own_word(content, kind, span)]
         spans += echoes.spans(content, kind) if echoes else []
         return printable(text.cover(content, spans))
 

@@ -1,9 +1,10 @@
 """The names of a task's data and work, as far as they may be published."""
 
+import base64
 import re
 from collections.abc import Iterable, Iterator
-from functools import cache
-from urllib.parse import unquote
+from functools import cache, lru_cache
+from urllib.parse import quote, quote_plus, unquote
 
 from msgspec import Struct
 from msgspec.structs import astuple, replace
@@ -11,7 +12,7 @@ from msgspec.structs import astuple, replace
 from dagdocs.frameworks.airflow.uris import fingerprint
 from dagdocs.model import Asset, Catalog, Dag, Data, Gap, Task, Work, records_within
 from dagdocs.redaction.catalog import without_userinfo
-from dagdocs.redaction.known import leaves
+from dagdocs.redaction.known import declared_for
 from dagdocs.settings import Settings
 
 _HIDDEN = Gap("hidden", "`show_data` is off")
@@ -66,20 +67,29 @@ class DataNames:
 
     def _holes(self, dag: Dag) -> dict[str, str]:
         """The hole for each declared value that may have gone into the DAG's names, as it would be spelled there."""
-        read = {*dag.variables, *(name for task in dag.tasks for name in task.variables)}
-        variables = {name: value for name, value in self._settings.variables.items() if name in read}
         holes = {}
-        for path, value in leaves({"env": self._settings.env, "var": variables}):
+        for path, value in declared_for([dag], self._settings):
             for form in _forms(value):
                 holes[form.lower()] = f"{{{'.'.join(path)}}}"
         return holes
 
 
+@lru_cache(maxsize=16384)
 def _forms(value: str) -> Iterable[str]:
     address = _address(value).rpartition("://")[2].strip("/")
     forms = (address, address.replace(":", "."), address.replace("-", "_"), *map(str.strip, address.split(",")))
     parts = [part for part in re.split("[/.:]", address) if len(part) >= _LONG]  # code often takes a URI apart
-    return [form for form in (*forms, *parts) if any(map(str.isalnum, form))]
+    return [form for form in (*forms, *parts, *_encodings(value)) if any(map(str.isalnum, form))]
+
+
+def _encodings(value: str) -> list[str]:
+    """What code makes of a value so that it fits in a name: a slug, a part of a URL, base64 or hex."""
+    content = value.encode(errors="replace")
+    slugs = [re.sub(signs, joint, value) for signs in (r"[\W_]+", r"\W", " ") for joint in ("_", "-", "")]
+    quoted = [quote(content), quote(content, safe=""), quote_plus(content)]
+    coded = [encode(content).decode() for encode in (base64.b64encode, base64.urlsafe_b64encode)]
+    forms = [*slugs, *quoted, *coded, *(each.rstrip("=") for each in coded), content.hex()]
+    return [form for form in forms if len(form) >= _LONG]  # a short one would be met by chance
 
 
 def _address(name: str) -> str:

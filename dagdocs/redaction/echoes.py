@@ -1,7 +1,7 @@
 """Finds hidden values where dagdocs' own texts repeat them.
 
-A value that is given to a task may also be part of a missing file's path, or the key of a lookup that became a hole:
-`load_{accounts.KEY}`. Any step may write such a text, so they are all searched here.
+A value that is declared, or given to a task, may also be part of a missing file's path, or the key of a lookup that
+became a hole: `load_{accounts.KEY}`. Any step may write such a text, so they are all searched here.
 
 Words meet by chance, though. So a value is left alone if it is published anyway, as in a task's id or in docs, or if
 the code uses the same word as a name.
@@ -25,7 +25,7 @@ _REFERENCE = re.compile(r"\W*\{\{ *[a-z_.]+ *\}\}\W*")  # `{{ ts_nodash }}` name
 _KEY_OR_CASE = re.compile(r"\[[^\[\]]+\]|\([^()]+\)")  # Prefect 1 names tasks `x['key']` and `case(value)`
 _STRING = re.compile(r"""(['"])(?P<content>(?:\\.|(?!\1)[^\\\n])*+)\1(?P<is_key>:)?""")
 _BEFORE_WORDS = re.compile(r"(?<![^\s(])")
-_AFTER_WORDS = re.compile(r"[.,:;)]*(\s|\Z)")
+_AFTER_WORDS = re.compile(r"('s)?[.,:;)]*(\s|\Z)")
 
 
 def may_echo(shown: Texts) -> bool:
@@ -36,10 +36,10 @@ def may_echo(shown: Texts) -> bool:
 
 
 class Echoes:
-    def __init__(self, raw: Texts, shown: Texts, names_in_code: Callable[[], set[str]]) -> None:
+    def __init__(self, raw: Texts, shown: Texts, declared: set[str], names_in_code: Callable[[], set[str]]) -> None:
         """The texts of a catalog before and after its values were hidden."""
         reasons = raw[Publishing.PROSE]  # why a hidden value is unknown is no value itself
-        hidden = set().union(*raw.values()).difference(reasons, *shown.values())
+        hidden = declared | set().union(*raw.values()).difference(reasons, *shown.values())
         self._random = {part.lower() for part in random_parts("\n".join(hidden))}
         self._values = self._random | set(_strings(hidden))
         self._first_words = {word[0] for word in map(_WORD.match, self._values) if word}
@@ -54,7 +54,7 @@ class Echoes:
 
     def _candidates(self, content: str, kind: Publishing) -> Iterator[tuple[int, int]]:
         if kind is Publishing.PROSE:
-            yield from (span for span in _find(content, self._values, self._first_words) if _is_quoted(content, *span))
+            yield from (span for span in _find(content, self._values, self._first_words) if is_quoted(content, *span))
         for hole in _HOLE.finditer(content):
             symbol = _SYMBOL.match(content, hole.start())  # the name of a Variable is no value, and joins need it
             yield from _find(
@@ -100,7 +100,7 @@ def _find(
                     yield first.start(), last.end()
 
 
-def _is_quoted(sentence: str, start: int, end: int) -> bool:
+def is_quoted(sentence: str, start: int, end: int) -> bool:
     """Whether these words are in quotes, part of a path or no plain words at all, and so not the sentence's own."""
     is_plain = sentence[start:end].replace(" ", "").isalpha() and not random_parts(sentence[start:end])
     return not (is_plain and _BEFORE_WORDS.match(sentence, start) and _AFTER_WORDS.match(sentence, end))

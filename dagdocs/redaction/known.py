@@ -2,11 +2,12 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import Any
 from urllib.parse import quote, quote_plus
 
+from dagdocs.model import Dag
 from dagdocs.redaction import text
 from dagdocs.redaction.judging import Suspicion, can_be_traced, judge, key_suspicion, random_parts
 from dagdocs.redaction.text import Secret
@@ -28,8 +29,11 @@ def merged(one: Values, other: Values) -> Values:
 
 def _reach(value: str, suspicion: Suspicion) -> Suspicion:
     """A password such as `warehouse` stands in ids by chance. Masking it there would spoil them, and give it away."""
-    ordinary = value.isalpha() and value.islower() and len(value) < 12 and not key_suspicion(value)
-    return min(suspicion, Suspicion.LIKELY) if ordinary else suspicion
+    return min(suspicion, Suspicion.LIKELY) if is_ordinary(value) else suspicion
+
+
+def is_ordinary(value: str) -> bool:
+    return value.isalpha() and value.islower() and len(value) < 12 and not key_suspicion(value)
 
 
 def declared(settings: Settings) -> Values:
@@ -47,6 +51,13 @@ def _declared(value: str, key: str) -> Iterator[tuple[str, Suspicion]]:
     if key_suspicion(key) and can_be_traced(value):
         named = key_suspicion(key) is Suspicion.LIKELY or judge("token", value) is Suspicion.CERTAIN
         yield value, _reach(value, Suspicion.CERTAIN if named else Suspicion.LIKELY)
+
+
+def declared_for(dags: Sequence[Dag], settings: Settings) -> Iterator[tuple[tuple[str, ...], str]]:
+    """Each declared value that may have gone into these DAGs. A file that made none may have read any."""
+    read = {name for dag in dags for reader in (dag, *dag.tasks) for name in reader.variables}
+    variables = {name: value for name, value in settings.variables.items() if name in read or not dags}
+    return leaves({"env": settings.env, "var": variables})
 
 
 def leaves(value: Any, path: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], str]]:

@@ -1,5 +1,7 @@
 """What is published of the names of data."""
 
+import pytest
+
 from dagdocs import manifest
 from tests.extract.data.tasks import flow, gaps, read, task_of
 
@@ -66,3 +68,24 @@ def test_show_data_off_leaves_no_name(tmp_path):
     catalog = read(tmp_path, body, files, show_data=False)
     assert "payroll" not in manifest.dumps(catalog)
     assert gaps(catalog.dags[0].tasks[0]) == ["hidden", "unmatched"]
+
+
+@pytest.mark.parametrize(
+    "key",
+    [
+        "quote(client)",
+        "quote_plus(client)",
+        "client.lower().replace(' ', '_')",
+        "re.sub(r'\\W+', '-', client)",
+        "base64.b64encode(client.encode()).decode()",
+        "client.encode().hex()",
+    ],
+)
+def test_an_encoded_value_stays_a_hole(tmp_path, key):
+    body = f"""
+import base64, re
+from urllib.parse import quote, quote_plus
+client = os.environ['CLIENT']
+S3KeySensor(task_id='t', bucket_name='lake', bucket_key={key} + '/x')
+"""
+    assert flow(task_of(tmp_path, body, env={"CLIENT": "Acme & Sons"})) == "s3://lake/{env.CLIENT}/x >"

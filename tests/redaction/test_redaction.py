@@ -175,3 +175,18 @@ def test_nothing_is_left_of_an_excluded_dag():
     assert [finding.dag for finding in rest.findings] == ["stock"]
     assert result.files >= {"dags/shared.py", "dags/sales.py"}
     assert result.assets == ("ledger", "s3://ledger")
+
+
+@pytest.mark.parametrize("dags", [[], [dag("a", variables=("client",))]])
+@pytest.mark.parametrize("declared", [{"env": {"CLIENT": "northwind"}}, {"variables": {"client": {"id": "northwind"}}}])
+def test_a_message_does_not_repeat_a_declared_value(redact, dags, declared):
+    findings = [Finding("unresolved", "info", "dags/a.py", 1, None, "`conf/northwind.txt` is missing.")]
+    assert redact(*dags, findings=findings, **declared).findings[0].message == "`conf/***.txt` is missing."
+    assert redact(*dags, findings=findings, show_values=True, **declared).findings == tuple(findings)
+
+
+def test_a_weak_password_is_not_masked_among_the_words_of_a_message(redact):
+    findings = [Finding("unresolved", "info", "dags/a.py", 1, None, "Cosmos's option, for Cosmos, is `a/cosmos`.")]
+    result = redact(dag("a", doc="Log in with cosmos"), findings=findings, env={"DB_PASSWORD": "cosmos"})
+    assert result.findings[0].message == "Cosmos's option, for Cosmos, is `a/***`."
+    assert result.dags[0].doc == "Log in with ***"
