@@ -14,7 +14,7 @@ from dagdocs.errors import UserError
 from dagdocs.model import Catalog
 from dagdocs.phrases import listing, plural
 from dagdocs.readers import Reading
-from dagdocs.readers.exclusion import exclude, without
+from dagdocs.readers.exclusion import Exclusion, exclude, without, without_notes_of_file
 from dagdocs.redaction import Masker
 from dagdocs.redaction.data import DataNames
 from dagdocs.settings import Settings
@@ -35,11 +35,13 @@ def against_base(head: Reading, settings: Settings, scan: Scan) -> Diff:
     checkout = WorkTree.of(settings)
     try:
         base = _read_base(settings.diff_base or "HEAD", settings, checkout, scan)
-        released = [dag for dag in head.catalog.dags if dag.id in base.excluded]
+        released = [dag for dag in head.catalog.dags if dag.id in base.excluded.ids]
         new, _ = without(head.catalog, released)
         account = Edits(base.version, (head, checkout, settings), base.edited).account if base.version else None
         old = base.catalog if base.version else earlier.completed(base.catalog, new)
-        diff = compare(_without_excluded(old, head), new, checkout, account)
+        shared = head.excluded.homes | base.excluded.homes
+        old, new = _without_notes(_without_excluded(old, head), shared), _without_notes(new, shared)
+        diff = compare(old, new, checkout, account)
     finally:
         revision.close()
     notes = base.notes + diff.notes
@@ -61,10 +63,16 @@ def _without_excluded(base: Catalog, head: Reading) -> Catalog:
     return without(base, gone, head.excluded.homes - set(head.catalog.files))[0]
 
 
+def _without_notes(catalog: Catalog, files: frozenset[str]) -> Catalog:
+    """An excluded DAG that joins or leaves a file changes nothing for the others in it."""
+    dags = (without_notes_of_file(dag) if dag.file in files else dag for dag in catalog.dags)
+    return replace(catalog, dags=tuple(dags))
+
+
 class Base(NamedTuple):
     catalog: Catalog
     name: str
-    excluded: frozenset[str]  # the ids of the DAGs that it leaves out
+    excluded: Exclusion
     notes: tuple[str, ...] = ()
     version: Version | None = None  # a manifest has no files
     edited: frozenset[str] = frozenset()
@@ -81,7 +89,7 @@ def _read_base(base: str, settings: Settings, checkout: WorkTree, scan: Scan) ->
         if not settings.show_data:
             catalog = replace(catalog, dags=tuple(map(DataNames(settings).published, catalog.dags)))
         catalog, excluded = exclude(catalog, settings)
-        return Base(catalog, f"the manifest `{file.name}`", excluded.ids)
+        return Base(catalog, f"the manifest `{file.name}`", excluded)
 
     repository = GitRepository.around(settings.root, _WITHOUT_GIT)
     commit = repository.merge_base(base)
@@ -99,7 +107,7 @@ def _read_base(base: str, settings: Settings, checkout: WorkTree, scan: Scan) ->
     catalog = reading.catalog
     if former.variables != settings.variables:  # a secret may have moved from the code into the Variables
         catalog = Masker(checkout, settings).record(catalog)
-    return Base(catalog, name, reading.excluded.ids, notes, (reading, tree, former), edited - absent)
+    return Base(catalog, name, reading.excluded, notes, (reading, tree, former), edited - absent)
 
 
 def _with_former_variables(settings: Settings, tree: GitTree, checkout: WorkTree) -> Settings:

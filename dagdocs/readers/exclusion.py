@@ -1,15 +1,22 @@
 """Removes the DAGs that the settings exclude, or may exclude, and every reference to them."""
 
+import re
 from collections.abc import Sequence
+from functools import lru_cache
 from pathlib import PurePosixPath
+from urllib.parse import unquote
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from dagdocs.model import Argument, Catalog, Dag, Finding, Task
+from dagdocs.model import Argument, Catalog, Dag, Finding, Link, Task, has_holes
 from dagdocs.phrases import spelled_out
-from dagdocs.readers.patterns import Pattern, known_part
+from dagdocs.readers.patterns import Pattern, fold, known_part
 from dagdocs.settings import Settings
+
+_NOTES_LEFT_OUT = "What its file reads and assumes at import is not listed, because part of the file is excluded."
+_MESSAGE_LEFT_OUT = "The message is not shown, because part of the file is excluded."
+_TO_READ_IT = "Move the excluded DAG to a file of its own, or run `dagdocs lint` without the exclusions."
 
 
 class Exclusion(Struct, frozen=True):
@@ -23,6 +30,18 @@ class Exclusion(Struct, frozen=True):
     errors: tuple[Finding, ...] = ()  # of the DAGs that only may match: leaving these out must not make a check pass
     unmatched: tuple[str, ...] = ()  # the patterns of `exclude` that match nothing
     unmatched_tags: tuple[str, ...] = ()
+
+    def is_named_in(self, text: str) -> bool:
+        """Whether a path or some Markdown holds the id or the file of an excluded DAG."""
+        if not self.homes:
+            return False
+        return bool(_any_word(self.ids | self.homes).search(fold(unquote(text)).replace("\\_", "_")))
+
+
+@lru_cache(maxsize=2)
+def _any_word(words: frozenset[str]) -> re.Pattern[str]:
+    choices = "|".join(re.escape(fold(word)) for word in words)
+    return re.compile(rf"(?<![^\W_])(?:{choices})(?![^\W_])")
 
 
 def exclude(catalog: Catalog, settings: Settings) -> tuple[Catalog, Exclusion]:
@@ -45,13 +64,13 @@ def exclude(catalog: Catalog, settings: Settings) -> tuple[Catalog, Exclusion]:
             subject = "The file" if dag.stand_in else f"`{dag.id}`"
             warnings.append(spelled_out(f"{dag.file}:{dag.line}: {subject} is left out, because {reason}"))
     rest, exclusion = without(catalog, gone, frozenset(files), patterns)
-    dropped = set(catalog.findings) - set(rest.findings)
+    remaining = {(each.rule, each.subject, each.line) for each in rest.findings}
     errors = [each for each in catalog.findings if each.level == "error" and each.file in uncertain_files]
     all_tags = {tag for dag in catalog.dags for tag in dag.tags}
     return rest, replace(
         exclusion,
         warnings=tuple(warnings),
-        errors=tuple(each for each in errors if each in dropped),
+        errors=tuple(each for each in errors if (each.rule, each.subject, each.line) not in remaining),
         unmatched=tuple(pattern.written for pattern in patterns if not _is_used(pattern, catalog)),
         unmatched_tags=tuple(pattern.written for pattern in tags if not any(map(pattern.matches, all_tags))),
     )
@@ -67,15 +86,33 @@ def without(
     files |= homes - {dag.file for dag in kept}
     ids = frozenset(dag.id for dag in gone) - {dag.id for dag in kept}
     places = {(dag.file, dag.id) for dag in gone}
+    theirs = {replace(each, dag=None) for each in catalog.findings if each.subject in places}
+
+    def published(finding: Finding) -> Finding:
+        """A finding on the whole file, or one that each of its DAGs has, may be about the excluded DAG's code."""
+        if finding.file in homes and (finding.dag is None or replace(finding, dag=None) in theirs):
+            place = finding.file, finding.line
+            return Finding(finding.rule, finding.level, *place, finding.dag, _MESSAGE_LEFT_OUT, remedy=_TO_READ_IT)
+        return finding
+
     findings = tuple(
-        each for each in catalog.findings if each.file not in files and (each.file, each.dag) not in places
+        published(each) for each in catalog.findings if each.file not in files and each.subject not in places
     )
-    dags = tuple(replace(dag, tasks=tuple(_unlinked(task, ids, patterns) for task in dag.tasks)) for dag in kept)
+    parts = _ids_within(gone) - _ids_within(kept)
+    dags = tuple(replace(dag, tasks=tuple(_unlinked(task, ids, parts, patterns) for task in dag.tasks)) for dag in kept)
     linking = {before.file for before, after in zip(kept, dags, strict=True) if before != after}
     outlets = (asset for dag in gone for task in dag.tasks for asset in task.outlets)
     assets = {name for asset in outlets for name in (asset.name, asset.uri) if name}
+    dags = tuple(without_notes_of_file(dag) if dag.file in homes else dag for dag in dags)
     rest = Catalog(dags, findings, tuple(file for file in catalog.files if file not in files))
     return rest, Exclusion(ids, homes, homes | files | linking, tuple(sorted(assets)))
+
+
+def without_notes_of_file(dag: Dag) -> Dag:
+    """For a DAG that shares its file with an excluded one. These notes are taken for the file as a whole."""
+    if not (dag.variables or dag.env or dag.assumptions):
+        return dag
+    return replace(dag, variables=(), env=(), assumptions=(_NOTES_LEFT_OUT,))
 
 
 def _name(dag: Dag) -> str:
@@ -110,14 +147,22 @@ def _is_used(pattern: Pattern, catalog: Catalog) -> bool:
     return not pattern.is_path and any(map(pattern.may_match, telling))
 
 
-def _unlinked(task: Task, ids: frozenset[str], patterns: Sequence[Pattern]) -> Task:
-    targets = {
-        link.dag
-        for link in task.links
-        if isinstance(link.dag, str) and (link.dag in ids or any(pattern.matches(link.dag) for pattern in patterns))
-    }
-    if not targets:
+def _ids_within(dags: Sequence[Dag]) -> set[str]:
+    return {task.id for dag in dags for task in dag.tasks} | {group.id for dag in dags for group in dag.groups}
+
+
+def _unlinked(task: Task, ids: frozenset[str], parts: set[str], patterns: Sequence[Pattern]) -> Task:
+    """`parts` are the ids of the tasks and groups that only excluded DAGs have."""
+    links = tuple(link for link in task.links if not _leads_there(link, ids, parts, patterns))
+    if links == task.links:
         return task
     # The other arguments of such a task name the excluded DAG's tasks and parameters.
     arguments = tuple(Argument(argument.name) for argument in task.arguments)
-    return replace(task, links=tuple(link for link in task.links if link.dag not in targets), arguments=arguments)
+    return replace(task, links=links, arguments=arguments)
+
+
+def _leads_there(link: Link, ids: frozenset[str], parts: set[str], patterns: Sequence[Pattern]) -> bool:
+    if isinstance(link.dag, str) and (link.dag in ids or any(pattern.matches(link.dag) for pattern in patterns)):
+        return True
+    is_unknown = not isinstance(link.dag, str) or has_holes(link.dag)
+    return is_unknown and not parts.isdisjoint([link.group, *(link.tasks if isinstance(link.tasks, tuple) else ())])

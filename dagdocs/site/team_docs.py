@@ -6,11 +6,10 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
-from urllib.parse import unquote
 
 from dagdocs.model import Dag, Record
 from dagdocs.readers import Reading
-from dagdocs.readers.patterns import Pattern, fold
+from dagdocs.readers.patterns import Pattern
 from dagdocs.redaction import Masker
 from dagdocs.settings import Settings
 from dagdocs.site import prose
@@ -138,15 +137,7 @@ class TeamDocs:
             return True
         if posixpath.dirname(file) in map(posixpath.dirname, self._excluded.homes):
             return True
-        return bool(
-            self._excluded_names and self._excluded_names.search(fold(unquote(f"{file} {text}")).replace("\\_", "_"))
-        )
-
-    @cached_property
-    def _excluded_names(self) -> re.Pattern[str] | None:
-        names = {*self._excluded.ids, *self._excluded.homes}
-        choices = "|".join(re.escape(fold(name)) for name in names)
-        return re.compile(rf"(?<![^\W_])(?:{choices})(?![^\W_])") if names else None
+        return self._excluded.is_named_in(f"{file} {text}")
 
     @cached_property
     def _code_owners(self) -> CodeOwners:

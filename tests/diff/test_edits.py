@@ -253,6 +253,20 @@ def test_an_excluded_dag_and_its_file_are_not_named(repo):
         assert "payroll" not in repo.run("--exclude=payroll", f"--format={style}").stdout
 
 
+def test_a_file_that_is_named_after_an_excluded_dag_is_not_named(repo):
+    factory = """
+import json, pathlib
+from airflow import DAG
+for path in pathlib.Path(__file__).parent.glob('*.json'):
+    globals()[path.stem] = DAG(path.stem, schedule=None, **json.loads(path.read_text()))
+"""
+    repo.commit({"dags/factory.py": factory, "dags/orders.json": "{}", "dags/payroll.json": '{"max_active_runs": 1}'})
+    repo.edit("dags/payroll.json", "1", "2")
+    assert "payroll.json" in repo.run().stdout
+    for style in ("text", "markdown", "json"):
+        assert "payroll" not in repo.run("--exclude=payroll", f"--format={style}").stdout
+
+
 def test_a_sparse_checkout_is_not_a_removal(repo):
     repo.commit({f"dags/{team}/{team}.py": dag_file(team) for team in ("sales", "stock")})
     repo.git("checkout", "-b", "feature")

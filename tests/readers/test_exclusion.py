@@ -196,3 +196,39 @@ def test_a_manifest_that_is_the_base_is_filtered_too(tmp_path, run):
     (tmp_path / "dags/a.py").unlink()
     assert "payroll" in run("diff", "dags", "--base=old.json").stdout
     assert "payroll" not in run("diff", "dags", "--base=old.json", "--exclude=pay*").stdout
+
+
+SHARED_FILE = """
+import os
+from airflow import DAG
+from airflow.models import Variable
+from airflow.operators.bash import BashOperator
+public = DAG('public')
+with DAG('payroll') as hidden:
+    os.environ.get('BONUS_POOL')
+    for name in Variable.get('bonus_groups', 'a').split(','):
+        BashOperator(task_id='bonus_' + name, bash_command='x')
+"""
+
+
+@pytest.mark.parametrize(
+    "ending", ["", "    BashOperator(task_id='bonus_a', bash_command='x')", "    import bonus_kit.x"]
+)
+def test_a_dag_in_the_same_file_tells_nothing_of_the_excluded_one(tmp_path, ending):
+    root = write(tmp_path, {"dags/both.py": SHARED_FILE + ending})
+    whole = readers.read(load({}, root)).catalog
+    catalog = readers.read(load({"exclude": ["payroll"]}, root)).catalog
+    assert "bonus" not in repr(catalog).lower()
+    assert "part of the file is excluded" in catalog.dags[0].assumptions[0]
+    assert {each.rule for each in catalog.findings} == {each.rule for each in whole.findings if each.dag != "payroll"}
+
+
+def test_a_link_to_an_unknown_dag_does_not_name_an_excluded_task(tmp_path):
+    head = "from airflow import DAG\nfrom airflow.sensors.external_task import ExternalTaskSensor as Wait\n"
+    wait = "    Wait(task_id='{}', external_dag_id='{{{{ params.dag }}}}', external_task_id='{}')\n"
+    files = {
+        "dags/payroll.py": head + "with DAG('payroll'):\n" + wait.format("bonus", "x"),
+        "dags/orders.py": head + "with DAG('orders'):\n" + wait.format("a", "bonus") + wait.format("b", "stock"),
+    }
+    (orders,) = readers.read(load({"exclude": ["payroll"]}, write(tmp_path, files))).catalog.dags
+    assert [link.tasks for task in orders.tasks for link in task.links] == [("stock",)]

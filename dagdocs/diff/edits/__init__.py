@@ -158,7 +158,7 @@ class Edits:
             # A function may have the name of the excluded DAG that its file defines.
             if edit.is_named and edit.change == "changed" and file not in self._homes():
                 ordered = sorted({touch for _, touch in uses}, key=lambda touch: (touch.line or 1e9, touch.name))
-                names = dict.fromkeys(touch.name for touch in ordered)
+                names = dict.fromkeys("" if self._names_excluded(touch.name) else touch.name for touch in ordered)
                 edit = replace(edit, names=tuple(filter(None, names)), line=ordered[0].line, has_other="" in names)
             entries.append(edit)
         return tuple(sorted(entries, key=lambda edit: (-len(edit.dags), edit.file)))
@@ -171,11 +171,14 @@ class Edits:
     def _homes(self) -> frozenset[str]:
         return self._base.reading.excluded.homes | self._head.reading.excluded.homes
 
+    def _names_excluded(self, name: str) -> bool:
+        return any(side.reading.excluded.is_named_in(name) for side in (self._base, self._head))
+
     def _shown(self, file: str) -> str:
         """What to call a file."""
         is_published = file in self._head.reading.catalog.files
         is_excluded = any(Pattern(written).matches_file(file) for written in self._base.settings.exclude)
-        if is_excluded or (file in self._homes() and not is_published):
+        if is_excluded or (self._names_excluded(file) and not is_published):
             return EXCLUDED_FILE
         return DBT_FILE if file in self._hidden_dbt else file
 
