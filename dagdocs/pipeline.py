@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from dagdocs import causes, lint, readers
 from dagdocs.model import Catalog
+from dagdocs.readers.static import Memory
 from dagdocs.settings import Settings
 from dagdocs.sources import Sources, WorkTree
 from dagdocs.sources.archives import Archives
@@ -19,10 +20,12 @@ if TYPE_CHECKING:
 _MOST_LISTED = 20
 
 
-def read(settings: Settings, sources: Sources | None = None, progress: Progress | None = None) -> readers.Reading:
+def read(
+    settings: Settings, sources: Sources | None = None, progress: Progress | None = None, memory: Memory | None = None
+) -> readers.Reading:
     """The catalog with its final findings, and the paths that it was read from."""
     sources = sources or WorkTree.of(settings)
-    reading = readers.read(settings, sources, progress)
+    reading = readers.read(settings, sources, progress, memory=memory)
     # What an excluded DAG produces is not missing.
     external = (*settings.lint.external_assets, *map(glob.escape, reading.excluded.assets))
     checking = replace(settings, lint=replace(settings.lint, external_assets=external))

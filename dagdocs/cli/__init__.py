@@ -26,7 +26,7 @@ class Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         # Most objects live to the end, so collecting them often, or on the way out, finds nothing.
-        gc.set_threshold(100_000)
+        gc.set_threshold(1_000_000)
         atexit.register(gc.freeze)
         # A pipe otherwise has the locale's encoding, which on Windows lacks most characters.
         for stream in (sys.stdout, sys.stderr):

@@ -33,6 +33,7 @@ from dagdocs.plugin.pages import (
 )
 from dagdocs.plugin.serving import ErrorPages
 from dagdocs.plugin.watching import Watcher
+from dagdocs.readers.static import Memory
 from dagdocs.settings import load
 from dagdocs.site.assembly import Site
 from dagdocs.site.embeds import Embeds
@@ -52,6 +53,7 @@ class DagdocsPlugin(BasePlugin[LegacyConfig]):  # type: ignore[no-untyped-call]
         self._watcher: Watcher | None = None
         self._dirty = False
         self._building = ExitStack()
+        self._memory: Memory = {}
 
     def load_config(self, options: dict[str, Any], config_file_path: str | None = None) -> tuple[list[Any], list[Any]]:
         """dagdocs checks its settings itself, so that the plugin and the command line agree."""
@@ -166,7 +168,7 @@ class DagdocsPlugin(BasePlugin[LegacyConfig]):  # type: ignore[no-untyped-call]
         settings = load(defaults | given, Path(config.config_file_path or "mkdocs.yml").parent)
         remove_abandoned_stages(Path(config.site_dir))  # MkDocs does not clean hidden folders
         started = time.time()
-        reading = pipeline.read(settings)
+        reading = pipeline.read(settings, memory=self._memory if self._watcher else None)
         if not self._watcher and (refusal := pipeline.refusal(settings, reading)):
             raise PluginError(f"dagdocs: {refusal}")
         self.site = pipeline.site(settings, reading, directory_urls=config.use_directory_urls, published=published)

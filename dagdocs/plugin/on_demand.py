@@ -22,6 +22,7 @@ from dagdocs import pipeline
 from dagdocs.plugin.serving import ErrorPages
 from dagdocs.plugin.theme import NOT_FOUND, SEARCH_INDEX, SITEMAP, Theme
 from dagdocs.plugin.watching import Watcher
+from dagdocs.readers.static import Memory
 from dagdocs.settings import Settings
 from dagdocs.site.assembly import HOME, LLMS, Site
 from dagdocs.site.page import Page, html_path
@@ -51,6 +52,7 @@ class Server:
         self._watcher = Watcher()
         self._lock = Lock()  # held while the site is read, or a file of it is made
         self._readings = 0
+        self._memory: Memory = {}
         config.site_url = self._server.url
         Path(config.site_dir).mkdir()
         self._theme = Theme(config)
@@ -75,7 +77,7 @@ class Server:
     def _read(self) -> None:
         started, settings = time.time(), self._settings()
         with self._progress_bar("Reading") as progress:
-            site = pipeline.site(settings, pipeline.read(settings, progress=progress))
+            site = pipeline.site(settings, pipeline.read(settings, progress=progress, memory=self._memory))
         self._edition = _Edition(site, self._theme, self._config.site_dir)
         self._watcher.follow([*site.watched(), *self._config_files], started)
         log.info(site.outline)

@@ -14,6 +14,7 @@ from dagdocs.model import Catalog, Dag, SecretSpan
 from dagdocs.readers import failures, folders, static
 from dagdocs.readers.exclusion import Exclusion, exclude
 from dagdocs.readers.patterns import Pattern
+from dagdocs.readers.static import Memory
 from dagdocs.settings import Settings
 from dagdocs.settings.schema import Narrowed
 from dagdocs.sources import Sources, WorkTree
@@ -36,6 +37,7 @@ def read(
     sources: Sources | None = None,
     progress: Progress | None = None,
     pins: tuple[tuple[str, str], ...] = (),
+    memory: Memory | None = None,
 ) -> Reading:
     """Read every DAG file, from the work tree unless other sources are given. `pins` replace the repository's."""
     sources = sources or WorkTree.of(settings)
@@ -44,7 +46,7 @@ def read(
     jobs = folders.find_jobs(finding, settings)
     if pins:
         jobs = [replace(job, pins=pins) for job in jobs]
-    parts, by_file = static.read(jobs, tree, settings, progress)
+    parts, by_file = static.read(jobs, tree, settings, progress, {} if memory is None else memory)
     parts.append(failures.submodules(finding, settings))
     answers: Answers = {}
     for each in by_file.values():

@@ -29,8 +29,12 @@ class _Entry(Struct, array_like=True):
     catalog: Raw
 
 
+# A server keeps one from each reading to the next, so that it decodes only what has changed.
+Memory = dict[str, tuple[Answers, Catalog]]
+
+
 def read(
-    jobs: Sequence[Job], sources: Sources, settings: Settings, progress: workers.Progress | None
+    jobs: Sequence[Job], sources: Sources, settings: Settings, progress: workers.Progress | None, memory: Memory
 ) -> tuple[list[Catalog], dict[str, Answers]]:
     """A redacted catalog for each job, and by file, all that its reading asked of the sources."""
     cache = Cache.open(settings, "readings")
@@ -39,27 +43,34 @@ def read(
     results: dict[Job, Catalog] = {}
     answers: dict[str, Answers] = {}
     missing: list[tuple[Job, str]] = []
+    earlier = memory.copy()
+    memory.clear()
+
+    def recall(key: str) -> tuple[Answers, Catalog] | None:
+        if key in earlier and now.agrees(earlier[key][0]):
+            return earlier[key]
+        entry = next((entry for entry in cache.get(key, list[_Entry]) or () if now.agrees(entry.answers)), None)
+        return (entry.answers, msgspec.json.decode(entry.catalog, type=Catalog)) if entry else None
+
     for job in jobs:
         if reason := sources.withheld(job.file):
             results[job] = failures.withheld(job, reason)
-            continue
-        key = key_of(job)
-        entry = next((entry for entry in cache.get(key, list[_Entry]) or () if now.agrees(entry.answers)), None)
-        if entry:
-            results[job] = msgspec.json.decode(entry.catalog, type=Catalog)
-            answers[job.file] = entry.answers
+        elif known := recall(key := key_of(job)):
+            answers[job.file], results[job] = memory[key] = known
         else:
             missing.append((job, key))
     for framework in {job.framework for job, _ in missing}:
         FRAMEWORKS[framework].reader()  # imported once, for forked workers to inherit
     reader = _Reader(sources, settings, cache)
     outcomes = workers.run(reader, missing, deadline=settings.timeout, workers=settings.workers, progress=progress)
-    for (job, _), outcome in zip(missing, outcomes, strict=True):
+    for (job, key), outcome in zip(missing, outcomes, strict=True):
         if isinstance(outcome, workers.Failure):
             results[job] = failures.unread(job, outcome, settings)
         else:
             results[job] = msgspec.json.decode(outcome[0], type=Catalog)
             answers[job.file] = outcome[1]
+            if key:
+                memory[key] = outcome[1], results[job]
     if missing:
         cache.prune()
     return [results[job] for job in jobs], answers

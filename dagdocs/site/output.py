@@ -45,7 +45,7 @@ class Stage:
     def keeps(self, checksums: dict[str, int]) -> bool:
         """Whether the last build left these very files, which then stay and need not be written."""
         for name, checksum in checksums.items():
-            if name not in self._ledger or checksum != _checksum(f"{self._folder}/{name}"):
+            if checksum not in self._ledger.get(name, ()) or checksum != _checksum(f"{self._folder}/{name}"):
                 return False
         self.kept |= checksums
         return True

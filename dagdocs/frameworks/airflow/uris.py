@@ -1,10 +1,12 @@
 """The URIs of assets."""
 
+from functools import lru_cache
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
 from dagdocs.sources import digest
 
 
+@lru_cache(16_384)
 def normalised(uri: str) -> str:
     """Airflow ignores a scheme's case, trailing slashes, the order of a query, and a fragment."""
     try:
