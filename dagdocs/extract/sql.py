@@ -55,7 +55,13 @@ _NO_DATA = _pattern(
     r"\s*(?:grant|revoke|comment|show|explain|create (?:or replace )?(?:\w+ )?(?:function|procedure|index|trigger))\b"
 )
 _ROUTINE = _pattern(r"\s*(?:(?:call|exec|execute|perform) \w|select (?:\* from )?\w+\.\w+\s*\()")
-_NESTS = _pattern(r"\s*(?:do|unload|execute immediate)\b")
+_LONE_CALL = _pattern(
+    r"\s*select (?!pg_|current_|(?:now|version|getdate|cast|coalesce|count|nextval|setval|set_config|sleep)\b)"
+    r"\w+\s*\([^()]*\)\s*$"
+)
+_NESTS = _pattern(r"\s*(?:(?:do|unload|execute immediate)\b|execute ')")
+_PIECED_TOGETHER = _pattern(r"\s*execute (?:format\s*\(|[^|]*\|\|)")
+_CONTROL = _pattern(r"(?:\s*+(?:begin\b|else\b|(?:if|else?if)\b(?s:(?!\bwhen\b).)*?\bthen\b))++")
 _FROM = _pattern(r"\b(?:from|using)\b")
 _INTRICATE = _pattern(r"\s*(?:with|update|delete (?!from))\b|(?s:.*?)\bdistinct from\b|\s*select\b(?s:.*?)\binto\b")
 _CTE = _pattern(r"(?:\bwith (?:recursive )?|,\s*)(NAME)\s*(?:\([^()]*\)\s*)?\bas\s*(?:(?:not )?materialized\s*)?\(")
@@ -81,6 +87,7 @@ _KEYWORDS: tuple[tuple[Role, re.Pattern[str]], ...] = (
     ("writes", _pattern(r"\bupdate(?: only)? (NAME)(?: as)?(?: \w+)? set\b")),
     ("reads", _pattern(r"\b(?:from|join|using|clone)(?: only)? (NAME)(?!\s*\()")),
     ("reads", _pattern(r"\btable(?: if not exists)? NAME\s*\(?\s*\b(?:like|copy) (NAME)")),
+    ("reads", _pattern(r"\bas[\s(]+table (NAME)(?!\s*\()")),
 )
 _RENAME = _pattern(r"\s*alter (?:\w+ )?(?:table|view)(?: if exists)? (NAME) rename to (NAME)")
 _NOT_NAMES = frozenset(
@@ -166,14 +173,19 @@ def _in_script(text: str, dialects: tuple[str, ...], line: int, may_parse: bool)
         bare = statement.bare
         if not bare.strip() or _NO_DATA.match(bare):
             continue
+        if control := _CONTROL.match(bare):  # as in `IF EXISTS (…) THEN DELETE …`
+            end = control.end()
+            yield from _by_keywords(statement._replace(bare=bare[:end]))
+            yield from _in_script(statement.text[end:], dialects, statement.line_at(end), may_parse)
+            continue
         line = statement.line_at(len(bare) - len(bare.lstrip()))
         yield from _uris(statement)
-        if _ONLY_HOLES.fullmatch(bare):
+        if _ONLY_HOLES.fullmatch(bare) or _PIECED_TOGETHER.match(bare):
             yield Missed("unknown", "a statement of its SQL is only known at run time", line)
         elif _NESTS.match(bare) and statement.strings:
             offset, inner = statement.strings[0]
             yield from _in_script(inner, dialects, statement.line_at(offset), may_parse)
-        elif _ROUTINE.match(bare):
+        elif _ROUTINE.match(bare) or _LONE_CALL.match(bare):
             yield Missed("unseen", "its SQL calls a routine that is stored in the database", line)
             yield from _by_keywords(statement)
         elif _is_plain(bare):

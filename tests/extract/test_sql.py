@@ -84,6 +84,24 @@ def test_what_cannot_be_followed_is_said_and_loses_no_other_statement():
     assert named(text) == "a > b"
 
 
+@pytest.mark.parametrize(
+    ("text", "expected", "gaps"),
+    [
+        ("create table if not exists s.a as\ntable t.b with no data", "t.b > s.a", []),
+        ("do $$ begin if not exists (select 1 from pg_index) then alter table a add c int; end if; end $$", "> a", []),
+        ("do $$ begin if x then execute 'create view v as select 1 from a'; end if; end $$", "a > v", []),
+        ("if exists (select 1 from a) then delete from b; else update c set x = 1 from d; end if", "a d > b c", []),
+        ("execute immediate 'truncate table orders_' || day", ">", ["unknown"]),
+        ("execute format('delete from %I', name)", ">", ["unknown"]),
+        ("select add_columns('a', 'b')", ">", ["unseen"]),
+        ("select now(); select pg_backend_pid(); select max(x) from a", "a >", []),
+    ],
+)
+def test_procedural_sql(text, expected, gaps):
+    assert named(text) == expected
+    assert [kind for kind, _ in missed(text)] == gaps
+
+
 def test_prose_is_not_sql():
     assert looks_like_sql("-- daily\n (SELECT 1)")
     assert not looks_like_sql("orders from yesterday")

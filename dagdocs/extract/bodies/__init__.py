@@ -65,7 +65,9 @@ class Bodies:
         """A value with a default is first unknown, so that every branch is taken. Names then come from the defaults."""
         notes = self._run(start, follows_defaults=False)
         if notes.met_default and (notes.calls or notes.links or notes.has_unknown_use or notes.result is not None):
-            notes.prefer(self._run(start, follows_defaults=True))
+            second = self._run(start, follows_defaults=True)
+            self.steps += min(notes.steps_to_search, second.steps_to_search)  # a call of both is searched once
+            notes.prefer(second)
         return notes.body()
 
     def _run(self, start: Callable[[BodyMachine], object], follows_defaults: bool) -> Notes:

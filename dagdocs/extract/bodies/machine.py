@@ -195,7 +195,8 @@ class _Watcher(Library):
 
     def _note_package(self, callee: Unknown) -> None:
         if callee.dotted and callee.cause.kind == "unseen":
-            package = callee.dotted.partition(".")[0]
+            # The path of a result's method may start at a variable, so the cause knows the package best.
+            package = (callee.cause.setting or callee.dotted).removeprefix("stubs.").partition(".")[0]
             self.vm.notes.gap("unseen", f"it calls `{package}`, which is not in the repository", self.vm.place)
 
     def _call_back(self, vm: Machine, name: str, args: Args, kwargs: Keywords) -> None:

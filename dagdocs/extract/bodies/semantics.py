@@ -26,6 +26,7 @@ from dagdocs.evaluator.scopes import Scope
 from dagdocs.evaluator.strings import concatenate, to_text
 from dagdocs.evaluator.values import MISSING, Text, Undecided, Unknown, UnseenCall, Value, options
 from dagdocs.extract.bodies.calling import with_supplied
+from dagdocs.extract.bodies.jinja import is_jinja_template, render_with_holes
 from dagdocs.model import ObservationKind
 
 if TYPE_CHECKING:
@@ -189,6 +190,8 @@ def _call(vm: BodyMachine, node: ast.Call, scope: Scope) -> Value:
     if vm.patience is None and type(function) is Function and _is_for_an_item(vm):
         return _call_for_an_item(vm, node, partial(call, vm, callee, args, kwargs))
     result = call(vm, callee, [scope, *args] if type(callee) is ScopedNative else args, kwargs)
+    if type(callee) is Method and isinstance(result, Unknown) and is_jinja_template(callee.receiver):
+        return render_with_holes(vm, callee.receiver, args, kwargs, result)
     if isinstance(node.func, ast.Attribute) and node.func.attr in ("get", "pop") and node.args:
         has_fallback = node.func.attr == "get" or len(node.args) > 1
         _note_context_key(vm, node.args[0], result, "optional-context-key" if has_fallback else "context-key")

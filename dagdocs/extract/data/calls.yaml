@@ -131,6 +131,9 @@ HiveCliHook(\(\))?$:
   run_cli: {sql: <hql|0>, schema: <schema|1>}
   load_df load_file: {writes: <table|1>}
 
+(Slack\w*|SSH)Hook(\(\))?$:
+  send send_text send_dict call get_tunnel: {}
+
 Hook(\(\))?$:
   run get_records get_first get_pandas_df get_df get_df_by_chunks get_pandas_df_by_chunks get_results run_query:
     {sql: <sql|hql|query|0>}
@@ -138,6 +141,7 @@ Hook(\(\))?$:
   bulk_dump: {reads: <table|0>}
 
 psycopg:
+  connect cursor commit rollback close: {}
   SQL: {text: <obj|string|0>}
   Identifier: {text: [<0>.<1>.<2>, <0>.<1>, <0>]}
   AsIs: {text: <0>}
@@ -145,7 +149,8 @@ psycopg:
   execute_values execute_batch: {sql: <sql|1>}
   copy: {sql: <statement|0>}
 
-sqlalchemy|get_sqlalchemy_engine|sqlmodel:
+sqlalchemy|sqlmodel|create_session\(\)|settings\.Session\(\):
+  create_all drop_all: {unseen: dagdocs does not list the tables of SQLAlchemy's metadata}
   text DDL: {text: <text|0>}
   bindparams execution_options columns filter filter_by: {text: <@>}
   Table: {text: [<schema>.<name|0>, <name|0>]}

@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import Any
 
 from dagdocs.extract.data.patterns import chain, result_of
-from dagdocs.extract.values import Call, TextWithHoles
+from dagdocs.extract.values import Call, TextWithHoles, Undetermined, parts
 from dagdocs.settings import Settings
 
 # By sqlglot's name, what gives the dialect away in the name of a class, a package, an argument or a connection.
@@ -30,6 +30,7 @@ _SIGNS = {
 }
 _STORES = {"s3": r"aws|s3|minio", "gs": r"gcp|gcs|google", "wasbs": r"wasb|azure"}  # in the argument's name
 _NOT_OF_TABLES = re.compile(r"aws|s3|gcs|storage|google_cloud_conn|wasb|ssh|ftp|slack|http|kubernetes|docker")
+_SETTING = re.compile(r"\{(?:var|env)\.[^{}]+\}")
 _OTHER_WAY = {"reads": re.compile(r"dest|target"), "writes": re.compile(r"source|src")}
 
 
@@ -69,9 +70,19 @@ def _given(call: Call) -> Iterator[tuple[str, str]]:
     makers = filter(None, map(result_of, (*call.args, *call.kwargs.values())))
     for each in (link for start in (call, *makers) for link in chain(start)):
         named: list[tuple[str, Any]] = [(key, value) for key, value in each.kwargs.items() if key.endswith("conn_id")]
-        if each.name.endswith("Hook") and each.args:
+        if each.name.endswith(("Hook", "get_hook")) and each.args:
             named.append((each.name, each.args[0]))
+        elif each.name in ("create_engine", "connect") and each.args:
+            named.append((each.name, _setting_behind(each.args[0])))
         for key, value in named:
             text = value.text if isinstance(value, TextWithHoles) else value
             if isinstance(text, str) and text and "{{" not in text:
                 yield key, text
+
+
+def _setting_behind(address: Any) -> str | None:
+    """The one Variable or environment value that a database's URL comes from. It stands for a connection's id."""
+    texts = {part.text for part in parts(address) if isinstance(part, TextWithHoles)}
+    texts |= {f"{{{part.label}}}" for part in parts(address) if isinstance(part, Undetermined)}
+    settings = [text for text in texts if _SETTING.fullmatch(text)]
+    return settings[0] if len(settings) == 1 else None

@@ -34,8 +34,8 @@ def is_template(text: str) -> bool:
     return "{{" in text or "{%" in text
 
 
-def render(template: str, known: Mapping[str, Any], loader: Loader) -> Rendered:
-    """`known` has the values that templates can name, such as `params`."""
+def render(template: str, known: Mapping[str, Any], loader: Loader | None) -> Rendered:
+    """`known` has the values that templates can name, such as `params`. Without a loader, an include is a hole."""
     template = _COMMENT.sub(_line_breaks, _with_includes(template, loader))
     bound = {name for binding in _BINDING.findall(template) for name in re.findall(r"\w+", binding)}
 
@@ -98,12 +98,12 @@ class _Names(_Keys):
         return True
 
 
-def _with_includes(template: str, loader: Loader) -> str:
+def _with_includes(template: str, loader: Loader | None) -> str:
     for _ in range(MAX_INCLUDES):
         include = _INCLUDE.search(template)
         if not include:
             break
-        file = loader.load(include[1])
+        file = loader.load(include[1]) if loader else None
         template = template[: include.start()] + (file.text if file else "{{ include }}") + template[include.end() :]
     return template
 

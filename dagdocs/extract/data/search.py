@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from dagdocs.extract import shell, sql
 from dagdocs.extract.data import commands, connections, names, rules
-from dagdocs.extract.data.patterns import MAX_TEXTS, Filler, Text, argument
+from dagdocs.extract.data.patterns import MAX_TEXTS, Filler, Text, argument, chain, result_of
 from dagdocs.extract.data.rendering import Rendered, is_template, render
 from dagdocs.extract.data.rules import Rule
 from dagdocs.extract.data.surroundings import Surroundings
@@ -109,7 +109,7 @@ class Search:
                     self._add_by(rule, way, text.text, origin.of(text))
                 elif text.text.startswith("{"):
                     self.gap("unknown", "the start of a path is only known at run time", origin.place)
-        for pattern in rule.sql:
+        for pattern in () if _is_given_a_built_statement(call) else rule.sql:
             applied |= self._queries(rule, filler.fill(pattern, call), origin)
         if rule.script or rule.words or rule.dbt:
             applied |= self._commands(rule, origin)
@@ -345,6 +345,12 @@ class Search:
             self.gaps = {key: gap for key, gap in self.gaps.items() if gap.kind not in ("container", "unseen")}
         self.data = before | self.data
         return any(applied)
+
+
+def _is_given_a_built_statement(call: Call) -> bool:
+    """As in `execute(insert(Order).values(…))`. The calls that built it have named its tables."""
+    builders = chain(result_of(call.args[0])) if call.args else ()
+    return any(argument(each, "0.__tablename__") and rules.of_call(each.path) for each in builders)
 
 
 def _line_in(file: File, rendered: str, found: sql.Mention | sql.Missed) -> int:

@@ -334,3 +334,51 @@ def test_observations_for_lint(tmp_path):
         ("import", "cannot import name 'optional' from 'helpers'", 8, True),
     }
     assert flow(task) == "> t_{table}"
+
+
+@pytest.mark.parametrize(
+    ("template", "expected"),
+    [
+        ("insert into {{ schema }}.a ({{ columns }}) select * from b_{{ ds }}", "b_{ds} > mart.a"),
+        ("{% if columns %}drop view {{ schema }}.old;{% endif %} truncate {{ schema }}.a", "> mart.a mart.old?"),
+    ],
+)
+def test_a_template_that_the_code_renders_keeps_its_known_names(tmp_path, template, expected):
+    code = f"""
+        from jinja2 import Template
+        columns = context['ti'].xcom_pull('columns')
+        sql(Template({template!r}).render(context, schema='mart', columns=columns))
+    """
+    task = running(tmp_path, code)
+    assert (flow(task), gaps(task)) == (expected, [])
+
+
+def test_a_database_is_known_by_the_variable_that_holds_its_url(tmp_path):
+    code = """
+        import pandas
+        from airflow.models import Variable
+        from sqlalchemy import create_engine
+        with create_engine(Variable.get('SHOP_URL')).connect() as shop:
+            orders = pandas.read_sql_query('select * from sales.orders', shop)
+        orders.to_sql('orders', BaseHook.get_hook('mirror').get_sqlalchemy_engine(), schema='sales')
+    """
+    task = running(tmp_path, code)
+    assert [each.connection for each in (*task.reads, *task.writes)] == ["{var.SHOP_URL}", "mirror"]
+
+
+@pytest.mark.parametrize(
+    ("code", "expected"),
+    [
+        ("from sqlalchemy.orm import declarative_base; declarative_base().metadata.create_all(1)", ["unseen"]),
+        ("from airflow.providers.ssh.hooks.ssh import SSHHook; SSHHook('jump').get_tunnel(5432)", []),
+        ("from airflow.utils.session import create_session\nwith create_session() as s: s.query(DagRun).count()", []),
+        ("import psycopg; psycopg.connect('').cursor().execute('truncate a')", []),
+    ],
+)
+def test_only_a_call_that_may_touch_more_data_leaves_a_gap(tmp_path, code, expected):
+    assert gaps(running(tmp_path, code)) == expected
+
+
+def test_a_gap_names_the_package_and_not_a_variable_that_holds_its_result(tmp_path):
+    task = running(tmp_path, "import packer\nfor n in packer.names(): n.lower().endswith('x')")
+    assert [gap.reason for gap in task.gaps] == ["it calls `packer`, which is not in the repository"]

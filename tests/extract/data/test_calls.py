@@ -99,5 +99,10 @@ def test_unknown_sql_is_a_gap(tmp_path):
     assert gaps(found(tmp_path, "cursor.execute(query)")) == ["unknown"]
 
 
+def test_a_statement_that_is_built_from_a_model_is_no_gap(tmp_path):
+    task = found(tmp_path, "session.execute(sqlalchemy.insert(Order).values(rows))")
+    assert (flow(task), gaps(task)) == ("> orders", [])
+
+
 def test_every_row_of_the_tables_is_a_rule():
     assert rules.operators() and rules.calls() and rules.programs()
