@@ -28,10 +28,14 @@ class _Header(Record, frozen=True):
 
 
 def dumps(catalog: Catalog, indent: int = 0) -> str:
+    return encode(catalog, indent).decode()
+
+
+def encode(catalog: Catalog, indent: int = 0) -> bytes:
     """The manifest, without the fields that are private."""
     public = rewrite(catalog, dict.fromkeys(_LEFT_OUT))
     encoded = msgspec.json.encode(Manifest(1, public.dags, _merged(public), public.files))
-    return (msgspec.json.format(encoded, indent=indent) if indent else encoded).decode() + "\n"
+    return (msgspec.json.format(encoded, indent=indent) if indent else encoded) + b"\n"
 
 
 def _merged(catalog: Catalog) -> tuple[Finding, ...]:

@@ -52,13 +52,8 @@ def run(
     progress: Progress | None = None,
 ) -> list[Result | Failure]:
     """`function(item)` for each item, in order."""
-    results = []
     with closing(Work(function, items, deadline=deadline, workers=workers)) as work:
-        for index in range(len(items)):
-            results.append(work.result(index))
-            if progress:
-                progress(work.done, len(items))
-    return results
+        return work.results(progress)
 
 
 class Work(Generic[Item, Result]):
@@ -100,6 +95,15 @@ class Work(Generic[Item, Result]):
                 ) from self._broken
             self.close()  # pebble gives up when a worker dies before its acknowledgement of the batch was seen
             self._open()
+
+    def results(self, progress: Progress | None = None) -> list[Result | Failure]:
+        """Wait for all of them."""
+        results = []
+        for index in range(len(self._items)):
+            results.append(self.result(index))
+            if progress:
+                progress(self.done, len(self._items))
+        return results
 
     def close(self) -> None:
         if self._items:

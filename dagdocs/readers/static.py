@@ -1,6 +1,7 @@
 """Reads each file in a worker, unless the cache holds its reading and no file that it looked at has changed."""
 
 from collections.abc import Callable, Sequence
+from contextlib import closing
 
 import msgspec
 from msgspec import Raw, Struct
@@ -43,34 +44,38 @@ def read(
     results: dict[Job, Catalog] = {}
     answers: dict[str, Answers] = {}
     missing: list[tuple[Job, str]] = []
+    stored: list[tuple[Job, str, _Entry]] = []
     earlier = memory.copy()
     memory.clear()
 
-    def recall(key: str) -> tuple[Answers, Catalog] | None:
-        if key in earlier and now.agrees(earlier[key][0]):
-            return earlier[key]
-        entry = next((entry for entry in cache.get(key, list[_Entry]) or () if now.agrees(entry.answers)), None)
-        return (entry.answers, msgspec.json.decode(entry.catalog, type=Catalog)) if entry else None
+    def keep(job: Job, key: str, asked: Answers, catalog: Catalog) -> None:
+        answers[job.file], results[job] = asked, catalog
+        if key:
+            memory[key] = asked, catalog
 
     for job in jobs:
         if reason := sources.withheld(job.file):
             results[job] = failures.withheld(job, reason)
-        elif known := recall(key := key_of(job)):
-            answers[job.file], results[job] = memory[key] = known
+            continue
+        key = key_of(job)
+        if key in earlier and now.agrees(earlier[key][0]):
+            keep(job, key, *earlier[key])
+        elif entry := next((each for each in cache.get(key, list[_Entry]) or () if now.agrees(each.answers)), None):
+            stored.append((job, key, entry))
         else:
             missing.append((job, key))
     for framework in {job.framework for job, _ in missing}:
         FRAMEWORKS[framework].reader()  # imported once, for forked workers to inherit
     reader = _Reader(sources, settings, cache)
-    outcomes = workers.run(reader, missing, deadline=settings.timeout, workers=settings.workers, progress=progress)
+    with closing(workers.Work(reader, missing, deadline=settings.timeout, workers=settings.workers)) as work:
+        for job, key, entry in stored:  # decoded while the workers read
+            keep(job, key, entry.answers, msgspec.json.decode(entry.catalog, type=Catalog))
+        outcomes = work.results(progress)
     for (job, key), outcome in zip(missing, outcomes, strict=True):
         if isinstance(outcome, workers.Failure):
             results[job] = failures.unread(job, outcome, settings)
         else:
-            results[job] = msgspec.json.decode(outcome[0], type=Catalog)
-            answers[job.file] = outcome[1]
-            if key:
-                memory[key] = outcome[1], results[job]
+            keep(job, key, outcome[1], msgspec.json.decode(outcome[0], type=Catalog))
     if missing:
         cache.prune()
     return [results[job] for job in jobs], answers

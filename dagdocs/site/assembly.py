@@ -180,7 +180,7 @@ class Site:
         named: dict[str, Callable[[], bytes]] = {
             STYLES: lambda: _joined_assets(".css").encode(),
             SCRIPT: lambda: _ONCE.format(_joined_assets(".js")).encode(),
-            MANIFEST: lambda: manifest.dumps(self._own_catalog()).encode(),
+            MANIFEST: lambda: manifest.encode(self._own_catalog()),
             LLMS: lambda: self.llms_txt(self.addresses.prefix).encode(),
             **{name: partial(bytes, content) for name, content in self._docs.image_files.items()},
         }

@@ -5,8 +5,9 @@ import re
 import shutil
 import sys
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import cache
 from itertools import accumulate
 from pathlib import Path
 from tempfile import mkdtemp
@@ -141,7 +142,8 @@ def _move(stage: str, folder: str, kept: dict[str, int], written: dict[str, int]
     """Put the staged files in place, and remove those of the last build that are neither staged nor kept."""
     old, new = _ledger(folder), {name: [checksum] for name, checksum in sorted((kept | written).items())}
     present = kept | {name: _checksum(f"{folder}/{name}") for name in (old | new).keys() - kept}
-    ours = {name for name in old if present[name] in old[name] and _is_inside(name, folder)}
+    is_link = cache(os.path.islink)  # thousands of files share their first folders
+    ours = {name for name in old if present[name] in old[name] and _is_inside(name, folder, is_link)}
     changed = [name for name in new if [present[name]] != new[name]]
     # Where a file system ignores case, `Sales` is in the way of `sales`; it is removed first.
     stale = {name.casefold() for name in ours - new.keys()}
@@ -191,11 +193,11 @@ def _checksum(path: str) -> int:
         return zlib.crc32(file.readall())
 
 
-def _is_inside(name: str, folder: str) -> bool:
+def _is_inside(name: str, folder: str, is_link: Callable[[str], bool] = os.path.islink) -> bool:
     """Whether a path stays in the folder, and passes no link on its way."""
     if os.path.splitdrive(name)[0] or "\\" in name or {"", ".", ".."}.intersection(name.split("/")):
         return False
-    return not any(os.path.islink(f"{folder}/{parent}") for parent in _parents(name))
+    return not any(is_link(f"{folder}/{parent}") for parent in _parents(name))
 
 
 def _is_blocked(name: str, folder: str, ours: set[str]) -> bool:

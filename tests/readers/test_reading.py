@@ -40,13 +40,13 @@ def read(root, **block):
 @pytest.fixture
 def worked(monkeypatch):
     """The files that the latest reading sent to workers."""
-    files, run = [], workers.run
+    files, start = [], workers.Work
 
     def noting(function, items, **options):
         files[:] = [job.file for job, _ in items]
-        return run(function, items, **options)
+        return start(function, items, **options)
 
-    monkeypatch.setattr(workers, "run", noting)
+    monkeypatch.setattr(workers, "Work", noting)
     return files
 
 

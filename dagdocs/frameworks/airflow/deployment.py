@@ -77,7 +77,7 @@ def provider_pins(folder: str, sources: Sources) -> tuple[tuple[str, str], ...]:
     for files in _surroundings(folder, sources):
         for is_kind, _ in _PINS:
             found: dict[str, set[str]] = {}
-            for text in (_text(file, sources) for file in files if is_kind(file.lower())):
+            for text in (_on_providers(_text(file, sources)) for file in files if is_kind(file.lower())):
                 for name, pin in (match for pattern in _PROVIDER_PINS for match in pattern.findall(text)):
                     if any(map(str.isdigit, pin)):
                         found.setdefault(name.lower().replace("_", "-"), set()).add(pin.replace(" ", "").strip(".,"))
@@ -87,6 +87,11 @@ def provider_pins(folder: str, sources: Sources) -> tuple[tuple[str, str], ...]:
         if provider := re.fullmatch(_PROVIDER, package):
             narrowest.setdefault(provider[1], {f"=={version}"})
     return tuple(sorted((name, min(pins)) for name, pins in narrowest.items() if len(pins) == 1))
+
+
+def _on_providers(text: str) -> str:
+    """The paragraphs that mention one. A lock file has thousands of others, which would be slow to search."""
+    return "\n\n".join(paragraph for paragraph in text.split("\n\n") if "providers" in paragraph.lower())
 
 
 def package_version(package: str, folder: str, sources: Sources) -> tuple[int, ...] | None:
