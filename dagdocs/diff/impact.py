@@ -98,8 +98,10 @@ def _steps_within(lineage: Lineage, source: _Step) -> Iterator[_Step]:
     tasks = None if source.tasks is None else set(walks.reachable(successors, source.tasks))
     for use in dict.fromkeys(flow.use for flow in lineage.flows_from(key, tasks) if isinstance(flow.use, DataUse)):
         reading = defaultdict(set)
+        keepers = use.log_keepers()
         for access in (access for target in use.feeds for access in target.readers if access.dag != key):
-            reading[access.dag].add(access.task)
+            if (access.dag, access.task) not in keepers:
+                reading[access.dag].add(access.task)
         yield from (_Step(lineage.dags[reader], frozenset(ids), reads=use.label) for reader, ids in reading.items())
 
 

@@ -57,6 +57,8 @@ def users(edit: Edit, called: Nouns) -> str:
     dags = listing([*edit.dags.values()]) if is_one else called.count(len(edit.dags))
     if edit.relation == "defined":
         return f"it {'defined' if edit.change == 'removed' else 'defines'} {dags}"
+    if edit.change == "removed":
+        return f"{dags} {'ran' if edit.relation == 'run' else 'used'} it"
     return f"{dags} {'run' if edit.relation == 'run' else 'use'}{'s' * is_one} it"
 
 

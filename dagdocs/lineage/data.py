@@ -9,6 +9,8 @@ from msgspec import Struct
 from dagdocs.lineage.names import ObjectName, Parts, TableName, object_name, table_name
 from dagdocs.model import Dag, Data, DataKind, has_holes
 
+_DAGS_OF_A_LOG = 3
+
 
 class Access(NamedTuple):
     """A task's mention of a table or object."""
@@ -30,6 +32,11 @@ class DataUse(Struct, eq=False):
     # Objects overlap: a folder's readers read what is written inside it. This does not carry on to a third object.
     feeds: list["DataUse"] = []  # whose readers read what is written here; itself too, unless it is vague
     fed_by: list["DataUse"] = []
+
+    def log_keepers(self) -> set[tuple[str, str]]:
+        """The DAGs and tasks that both read and write it, if so many do that each must be keeping its own records."""
+        keepers = {(each.dag, each.task) for each in self.writers} & {(each.dag, each.task) for each in self.readers}
+        return keepers if len({dag for dag, _ in keepers}) >= _DAGS_OF_A_LOG else set()
 
 
 class DataIndex:

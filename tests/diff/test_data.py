@@ -128,6 +128,16 @@ def test_readers_are_affected_only_by_the_tasks_that_changed_and_those_after_the
     assert between([sales(), *others], [sales(doc="Words."), *others]).downstream == ()
 
 
+@pytest.mark.parametrize(("keepers", "affected"), [("b", ["audit", "b"]), ("bc", ["audit"])])
+def test_a_change_does_not_spread_among_the_dags_that_keep_one_log(keepers, affected):
+    def keeper(id, **fields):
+        return dag(id, job(reads="meta.loads", writes="meta.loads", **fields))
+
+    others = [*map(keeper, keepers), dag("audit", job(reads="meta.loads"))]
+    diff = between([keeper("a"), *others], [keeper("a", retries=3), *others])
+    assert sorted({each.dag.id for each in diff.downstream} - {"a"}) == affected
+
+
 def test_a_subflows_edit_affects_its_callers_and_not_their_other_subflows():
     def calling(id, *others):
         return dag(id, *(task(other, links=(Link("calls", other),)) for other in others))

@@ -369,3 +369,15 @@ def test_any_mutation_of_what_a_dag_depends_on_is_named(repo, seed):
         repo.write(files | {file: mutated})
         diff = repo.diff()
         assert file in [each["file"] for each in diff["edits"] + diff["unexplained"]], mutated
+
+
+def test_a_renamed_dag_counts_once_for_its_file(repo):
+    repo.commit({"dags/orders.py": dag_file("orders")})
+    repo.write({"dags/orders.py": dag_file("orders_daily")})
+    assert "it defines `orders_daily`" in repo.run("--format=text").output
+
+
+def test_a_removed_file_is_not_said_to_be_in_use(repo):
+    two_dags(repo, "def rate():\n    return 19", LATE.format("rate", "rate()"))
+    repo.write({HELPERS: None})
+    assert "2 DAGs ran it" in repo.run("--format=text").output

@@ -69,6 +69,8 @@ class Edits:
                     open_[key] = left
         tied = {}
         for key in changes.keys() & pairs.keys():
+            if changes[key].renamed_to:  # the DAG with the new id stands for both
+                continue
             exports = {touch for touch in touched[key] if touch.use == "named" and touch.name}  # which no side read
             tied[key] = touched[key] - exports or self._any_edit(pairs[key])
             open_[key] = exports if all(pairs[key]) else set()

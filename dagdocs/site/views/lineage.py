@@ -81,7 +81,8 @@ def lineage_view(survey: Survey) -> LineageView:
 def _is_common(use: DataUse, survey: Survey) -> bool:
     """Whether so many DAGs both write and read it, as with a log, that its edges would hide the rest."""
     writers, readers = {each.dag for each in use.writers}, survey.lineage.data.reading_dags(use)
-    return len(writers) * len(readers) > _MOST_EDGES_PER_USER * (len(writers) + len(readers))
+    is_crowded = len(writers) * len(readers) > _MOST_EDGES_PER_USER * (len(writers) + len(readers))
+    return is_crowded or bool(use.log_keepers())
 
 
 def _outside_edges(dag: Dag, survey: Survey) -> Iterator[graph.Edge]:
