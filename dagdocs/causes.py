@@ -51,6 +51,8 @@ def merged(
 
     def merge(group: list[Finding]) -> Finding:
         subjects = dict.fromkeys(each.subject for each in group)
+        if not group[0].is_doubt and ids.keys() & subjects:
+            subjects = dict.fromkeys(filter(ids.__contains__, subjects))  # the other files are helpers
         # As a stand-in does, a file whose DAGs are not shown goes by its path.
         touched = dict.fromkeys(id for file, dag in subjects for id in ids.get((file, dag), [dag or file]) if ids)
         return replace(group[0], also=tuple(group[1:]), dags=tuple(touched))

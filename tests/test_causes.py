@@ -184,3 +184,9 @@ def test_pytest_fails_once_for_a_helper(pytester):
     result = pytester.runpytest_subprocess("--dagdocs=dags", "--dagdocs-fail-on=warning")
     result.assert_outcomes(passed=3, failed=1)
     result.stdout.fnmatch_lines(["*It touches 3 DAGs*", "FAILED dags/config.py::dagdocs*"])
+
+
+def test_a_helper_that_airflow_also_parses_is_not_counted_as_a_dag(run):
+    helper = {"dags/helper.py": "# for Airflow DAGs\nimport config"}
+    [found] = findings(run("lint", "--format=json", files=helper))
+    assert found["dags"] == ["north", "south", "west"]

@@ -15,6 +15,7 @@ from dagdocs.evaluator.functions import Function
 from dagdocs.evaluator.machine import Library, Machine, Raised
 from dagdocs.evaluator.objects import Method, call, called_here
 from dagdocs.evaluator.scopes import Module
+from dagdocs.evaluator.unseen_decorators import Decorated
 from dagdocs.evaluator.values import MISSING, Cause, Set, Unknown, UnseenCall, Value
 
 _LOGGING = "critical debug error exception info log pprint print warn warning"
@@ -38,7 +39,8 @@ class UnseenChanges(Library):
         changeable = list(_changeable(arguments)) if is_private_function else []
         if changeable and (_CHANGES.match(name) or not _trusts(vm, cause, name)):
             _change(vm, changeable, cause)
-        if callee.dotted.partition(".")[0] in STANDARD:  # such as a pool of threads
+        is_standard = callee.dotted.partition(".")[0] in STANDARD  # such as a pool of threads
+        if (is_standard or is_private_function) and type(args) is not Decorated:
             _may_call(vm, arguments, cause, name)
         return MISSING
 

@@ -7,7 +7,7 @@ from dagdocs.evaluator.objects import Args, Keywords, Method, Object, call
 from dagdocs.evaluator.values import MISSING, Unknown, Value
 
 # Libraries whose decorators add retries, caching or checks, and leave a function's work as it is.
-_TRANSPARENT = {
+TRANSPARENT = {
     "backoff",
     "beartype",
     "cachetools",
@@ -20,11 +20,15 @@ _TRANSPARENT = {
 }
 
 
+class Decorated(list[Value]):
+    """The arguments of an unknown decorator, which wraps a function and does not call it yet."""
+
+
 def decorate(vm: Machine, decorator: Value, value: Value) -> Value:
-    result = call(vm, decorator, [value])
+    result = call(vm, decorator, Decorated([value]) if isinstance(decorator, Unknown) else [value])
     if type(decorator) is not Unknown or not isinstance(result, Unknown) or not isinstance(value, Object):
         return result
-    if (decorator.dotted or "").partition(".")[0] in _TRANSPARENT:
+    if (decorator.dotted or "").partition(".")[0] in TRANSPARENT:
         return value
     if isinstance(value, Class):
         value.unseen = decorator  # it may have gained members

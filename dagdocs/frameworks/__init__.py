@@ -73,9 +73,10 @@ class Framework(Struct, frozen=True):
 
 
 _AIRFLOW_PUBLIC = """
-    dagrun_timeout deferrable depends_on_past execution_delta execution_timeout is_paused_upon_creation
-    max_active_runs max_active_tasks max_active_tis_per_dag mode poke_interval pool_slots priority_weight queue
-    retry_delay retry_exponential_backoff sla soft_fail timeout wait_for_completion wait_for_downstream
+    dagrun_timeout deferrable depends_on_past email_on_failure email_on_retry execution_delta execution_timeout
+    is_paused_upon_creation max_active_runs max_active_tasks max_active_tis_per_dag mode poke_interval pool_slots
+    priority_weight queue retry_delay retry_exponential_backoff sla soft_fail timeout wait_for_completion
+    wait_for_downstream
 """
 _PREFECT1_PUBLIC = "cache_for checkpoint flow_name project_name retry_delay skip_on_upstream_skip tags task_run_name"
 _PREFECT3_PUBLIC = """

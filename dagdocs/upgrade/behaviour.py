@@ -75,6 +75,12 @@ def _limits_tasks_across_runs(old: Dag, new: Dag) -> bool:
     return _is_set(old.arguments, "max_active_tasks", "concurrency") and not runs_alone
 
 
+def _sends_mail(task: Task) -> bool:
+    turned_off = {each.name for each in task.arguments if each.value == "False"}
+    on_retry = task.retries != 0 and "email_on_retry" not in turned_off
+    return bool(task.emails) and (on_retry or "email_on_failure" not in turned_off)
+
+
 def _reports_a_skip_as_success(task: Task) -> bool:
     return _is_set(task.arguments, "on_success_callback") and _is_set(task.arguments, "soft_fail", "skip_on_exit_code")
 
@@ -111,7 +117,7 @@ _CHANGES = (
     ),
     _Change(
         "email",
-        _of_tasks(lambda task: bool(task.emails) and task.alerts is not False),
+        _of_tasks(_sends_mail),
         "Alert emails are now sent by the SMTP provider, and are lost unless its connection is set up.",
         "Create the connection `smtp_default`, unless the deployment has an `email_backend` of its own.",
     ),

@@ -84,6 +84,8 @@ def test_lint_settings_and_comments_hide_no_blocker(upgrade):
         ("schedule=None, max_active_tasks=4", "", {"max-active-tasks"}),
         ("schedule=None, max_active_tasks=4, max_active_runs=1", "", set()),
         ("schedule=None", "email='data@example.com'", {"email"}),
+        ("schedule=None", "email='data@example.com', email_on_failure=False, retries=1", {"email"}),
+        ("schedule=None", "email='data@example.com', email_on_failure=False, on_failure_callback=print", set()),
         ("schedule=None", "on_success_callback=print, skip_on_exit_code=3", {"success-callback"}),
     ],
 )

@@ -3,6 +3,7 @@ from textwrap import dedent, indent
 import pytest
 
 from tests.builders import write
+from tests.frameworks.airflow.reading import read_body
 
 RULES = ("invalid-template", "template-not-found", "undefined-name", "unrendered-template")
 DAILY = "schedule='@daily', start_date=datetime(2025, 1, 1)"
@@ -163,3 +164,17 @@ def test_jinja_in_plain_arguments(faults):
     assert len(faults(bash("a", "pool='{{ params.pool }}'"))) == 1
     assert len(faults(bash("{{ params.day }}", "params={'day': '{{ ds }}'}"))) == 1
     assert faults(bash("a", "doc_md='{{ ds }}', map_index_template='{{ task.cwd }}', queue='{{ ref(1) }}'")) == []
+
+
+def test_a_misspelled_file_or_argument_gets_its_nearest_spelling(tmp_path):
+    body = """
+        from airflow.operators.bash import BashOperator
+        from airflow.operators.python import PythonOperator
+        BashOperator(task_id="a", bash_command="scripts/laod.sh")
+        PythonOperator(task_id="b", python_callable=lambda bucket: 1, op_kwargs={"buckt": 1})
+    """
+    _, findings = read_body(tmp_path, body, {"dags/scripts/load.sh": "date"})
+    assert {finding.rule: finding.remedy for finding in findings} == {
+        "template-not-found": "Did you mean `load.sh`?",
+        "callable-mismatch": "It is given `buckt`. Did you mean `bucket`?",
+    }

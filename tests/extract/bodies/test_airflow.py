@@ -296,6 +296,11 @@ def test_what_was_not_followed_is_a_gap(tmp_path, code, kind):
     assert (flow(task), gaps(task)) == ("> a", [kind])
 
 
+def test_a_gap_names_the_package_and_not_a_variable(tmp_path):
+    task = running(tmp_path, "import acme\nfor elem in acme.rows():\n    elem.strip().send()")
+    assert {gap.reason for gap in task.gaps} == {"it calls `acme`, which is not in the repository"}
+
+
 def test_a_mistake_is_stepped_over(tmp_path):
     task = running(tmp_path, "x = undefined\nsql('truncate a')")
     assert (flow(task), [gap.place.line for gap in task.gaps]) == ("> a", [5])

@@ -103,3 +103,10 @@ def test_a_class_may_give_an_argument_its_own_meaning(tmp_path, task):
             {task}
     """
     assert verdicts(tmp_path, source, airflow_version="3.1") == []
+
+
+@pytest.mark.parametrize(("default", "levels"), [(None, ["warning"]), ("1", []), ("16", ["error"])])
+def test_an_error_does_not_rest_on_the_stock_limit_of_runs(tmp_path, default, levels):
+    env = {"AIRFLOW__CORE__MAX_ACTIVE_RUNS_PER_DAG": default} if default else {}
+    found = verdicts(tmp_path, "this = DAG('a', schedule='@continuous')", airflow_version="3.1", env=env)
+    assert [each.level for each in found] == levels

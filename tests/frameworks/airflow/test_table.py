@@ -45,7 +45,11 @@ def test_the_table_holds_the_named_releases_and_is_small():
         ("from airflow.providers.http.operators.http import HtpOperator", "Did you mean `HttpOperator`?"),
         ("import airflow.providers.http.operator.http", "Did you mean `airflow.providers.http.operators.http`?"),
         (POSTGRES, "Use `SQLExecuteQueryOperator`, from `airflow.providers.common.sql.operators.sql`."),
-        ("from airflow.utils import dates; dates.days_ago(1)", "It was removed after Airflow 2.11.2."),
+        ("from airflow.utils import dates; dates.days_ago(1)", "It was removed after Airflow 2.11.2. Write a fixed"),
+        (
+            "from airflow.api.common.experimental.trigger_dag import trigger_dag",
+            "Import it from `airflow.api.common.trigger_dag`.",
+        ),
     ],
 )
 def test_a_missing_import_fails_with_a_remedy(read, head, remedy):

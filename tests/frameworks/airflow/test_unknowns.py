@@ -32,6 +32,8 @@ PARTIAL = {
     "a library's task function": ('from corp import spark\nspark(task_id="a")', "a"),
     "a library's group": ('from corp import ModelTaskGroup\nwith ModelTaskGroup(group_id="g"):\n    op("a")', "g.a"),
     "a library's decorator": ('import corp\n@corp.step\ndef f():\n    pass\nf(); op("a")', "a"),
+    "a subset": ('op("a") >> op("b"); this = this.partial_subset("a")', "a>b"),
+    "a function that a library may call": ('import corp\nop("a"); done = corp.each_tenant(lambda name: op(name))', "a"),
     "a file that is not committed": (
         'import json\nfor n in json.load(open("/opt/airflow/dags/x.json")):\n    op(n)',
         "{n}?",
@@ -47,6 +49,7 @@ COMPLETE = {
     "an unknown argument": ('op("a", retries=int(Variable.get("n")), pool=os.environ["P"])', "a"),
     "a sentinel": ('key = Variable.get("key", "")\nif not key:\n    raise ValueError\nop("a")', "a"),
     "logging": ('import structlog\nstructlog.get_logger().info("made", task=op("a"))', "a"),
+    "a function that builds nothing": ('import corp\nop("a", on_failure_callback=corp.alert(lambda c: c))', "a"),
     "a library that may be missing": ('try:\n    import corp\nexcept ImportError:\n    raise\nop("a")', "a"),
     "a library's operator": ('from corp import Spark\nSpark(task_id="a") >> op("b")', "a>b"),
     "a provider's helper with a task id": (
@@ -118,6 +121,46 @@ def test_an_unknown_that_may_hide_a_dag_is_reported(tmp_path, source):
     catalog = read(tmp_path, source)
     assert "unresolved" in {finding.rule for finding in catalog.findings}
     assert not any(dag.status == "complete" for dag in catalog.dags)
+
+
+BUILD = 'import corp\n{}def build(name):\n    with DAG(name, schedule=None):\n        op("a")\nbuild("one")\n'
+
+
+def test_a_library_that_is_given_a_factory_may_make_more_dags(tmp_path):
+    catalog = read(tmp_path, BUILD.format("") + "results = corp.each_tenant(build)")
+    assert [finding.may_hide_dags for finding in catalog.findings] == [True]
+
+
+def test_a_decorator_is_not_taken_to_call_a_factory_by_itself(tmp_path):
+    catalog = read(tmp_path, BUILD.format("@corp.timed\n"))
+    assert ([(dag.id, dag.status) for dag in catalog.dags], catalog.findings) == ([("one", "complete")], ())
+
+
+def test_a_loop_of_unknown_length_shows_each_of_its_dags_once(tmp_path):
+    source = """
+        names = []
+        for key in ("OLD", "NEW"):
+            names += [each for each in os.environ[key].split(",")]
+        for team in ("north", "south"):
+            for name in names:
+                with DAG(f"{team}_{name}", schedule=None):
+                    op("a")
+    """
+    assert [dag.id.partition("_")[0] for dag in read(tmp_path, source).dags] == ["north", "south"]
+
+
+@pytest.mark.parametrize(
+    "source",
+    ["from tqdm import tqdm\ntqdm.pandas()", "import tenacity\nagain = tenacity.retry(reraise=True)"],
+)
+def test_a_well_known_utility_hides_no_dag(tmp_path, source):
+    assert read(tmp_path, source).findings == ()
+
+
+def test_a_failed_file_does_not_take_on_the_dag_of_a_file_that_it_imports(tmp_path):
+    other = {"dags/other.py": "from airflow import DAG\nNAME = 'other'\nmade = DAG(NAME, schedule=None)"}
+    catalog = read(tmp_path, "from other import NAME\nthis = DAG('main', schedule=None)\n1 / 0", other)
+    assert [(dag.id, dag.status) for dag in catalog.dags] == [("main", "failed"), ("other", "complete")]
 
 
 def test_an_output_given_to_a_providers_operator_is_a_listed_assumption(tmp_path):

@@ -397,6 +397,13 @@ class Dag(AirflowObject):
     def folder(self) -> str:
         return self.fileloc().rpartition("/")[0]
 
+    @exposed("partial_subset", "sub_dag")
+    def subset(self, /, *args: Value, **kwargs: Value) -> Unknown:
+        """Airflow may load the subset in place of the DAG."""
+        unknown = self.vm.unknown("dagdocs does not model a subset of a DAG")
+        self.vm.add_doubt(unknown.cause)
+        return unknown
+
     @exposed("test", "cli", "clear", "run", "validate", "add_result", "set_edge_info", "resolve_template_files")
     def ignored(self, /, *args: Value, **kwargs: Value) -> None:
         pass

@@ -22,6 +22,7 @@ from dagdocs.frameworks.airflow.authoring.demands import (
     WRITE_A_NUMBER,
     Demand,
     Given,
+    Releases,
     by_argument,
     check,
     is_known,
@@ -327,7 +328,8 @@ def check_schedule_needs(vm: Machine, attrs: Given) -> None:
         runs = attrs.get("max_active_runs", state_of(vm).options.get("max_active_runs_per_dag"))
         if runs is None or (isinstance(runs, int | str) and runs not in (0, 1, "0", "1")):
             message = "a `@continuous` DAG may have only one active run"
-            refuse_in(vm, since(2, 6), ValueError, message, "Set `max_active_runs=1`.")
+            releases = Releases((2, 6), is_settled=runs is not None)  # a deployment may have lowered the default
+            refuse_in(vm, releases, ValueError, message, "Set `max_active_runs=1`.")
     if is_whole and "params" not in defaults:
         check_schemas(vm, attrs.get("params"))
 

@@ -32,7 +32,7 @@ _ENDLESS = 999
 class Releases(NamedTuple):
     first: tuple[int, ...] = ()
     before: tuple[int, ...] = (_ENDLESS,)
-    is_settled: bool = True  # False gives a warning: the file still loads
+    is_settled: bool = True  # False gives a warning: the file may still load
 
 
 def since(*first: int, before: tuple[int, ...] = (_ENDLESS,)) -> Releases:
@@ -132,8 +132,7 @@ def refuse_in(vm: Machine, releases: Releases, error: type[Exception], message: 
     if not (releases.first <= likeliest and newest < releases.before) or (version.may_be_1 and releases.first):
         return False
     is_certain = max(oldest, vm.once(_Floor, _Floor).release) >= releases.first and not version.is_newer_than_known
-    is_certain &= releases.is_settled
     if releases.first and not is_certain:
         message = f"since Airflow {'.'.join(map(str, releases.first))}, {message}"
-    refuse(vm, error, message, lambda: remedy, is_certain=is_certain)
+    refuse(vm, error, message, lambda: remedy, is_certain=is_certain and releases.is_settled)
     return True

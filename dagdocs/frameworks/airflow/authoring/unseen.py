@@ -12,6 +12,7 @@ from dagdocs.evaluator.machine import Library, Machine
 from dagdocs.evaluator.object_and_type import OBJECT
 from dagdocs.evaluator.objects import Keywords, call, called_here, unseen_result
 from dagdocs.evaluator.unseen_changes import HARMLESS
+from dagdocs.evaluator.unseen_decorators import TRANSPARENT
 from dagdocs.evaluator.values import MISSING, Namespace, Unknown, Value, options
 from dagdocs.frameworks.airflow.authoring.dag import BlockCall, Dag
 from dagdocs.frameworks.airflow.authoring.group import Group
@@ -22,7 +23,12 @@ from dagdocs.frameworks.airflow.authoring.state import state_of
 from dagdocs.frameworks.conventions import AIRFLOW
 
 # The packages that build no graphs.
-_NO_GRAPHS = (AIRFLOW.common | STANDARD) - {"astro", "astronomer", "cosmos", "dagfactory", "gusty"}
+_UTILITIES = """
+    aiohttp arrow bs4 cryptography fsspec geojson geopandas httpx loguru lxml matplotlib minio nltk openpyxl PIL pyarrow
+    pyproj rich s3fs scipy shapely sklearn spacy structlog torch tqdm urllib3
+"""
+_BUILDERS = {"astro", "astronomer", "cosmos", "dagfactory", "gusty"}
+_NO_GRAPHS = (AIRFLOW.common | STANDARD | TRANSPARENT | set(_UTILITIES.split())) - _BUILDERS
 _LOADERS = {"importlib", "pickle", "pkgutil", "pydoc", "runpy"}  # but these can hand over code that does
 
 _OPERATOR_MODULE = re.compile(r"airflow\.(.*\.)?(operators|sensors|transfers)\.")

@@ -85,6 +85,17 @@ def _arguments(suspect: Suspect, task: Task, function: Function) -> Iterator[Fin
             yield suspect.warning(RULE, task, message, f"Did you mean `{meant}`?")
 
 
+def remedy_for_arguments(task: Task) -> str:
+    """For a task whose function refuses what it is given."""
+    function, keys = task.attrs.get("python_callable"), keys_of(task.attrs.get("op_kwargs")) or set()
+    if type(function) is Function:
+        lacking = Spelling(set(function.parameters) - keys)
+        for name in sorted(keys.difference(function.parameters)):
+            if meant := lacking.mistyped(name):
+                return f"It is given `{name}`. Did you mean `{meant}`?"
+    return "Make its arguments and its function agree."
+
+
 def returns_nothing(function: Function) -> bool:
     """One that ends by raising is taken to be unfinished, or to do so on purpose."""
     if isinstance(function.node, ast.Lambda) or isinstance(function.node.body[-1], ast.Raise):

@@ -32,7 +32,7 @@ def _fault(
     is_on_3 = suspect.release >= (3,)
     match seen.kind:
         case "signature" if suspect.calls_plainly(task):
-            return calls.RULE, f"fails when it starts: {seen.text}", "Make its arguments and its function agree."
+            return calls.RULE, f"fails when it starts: {seen.text}", calls.remedy_for_arguments(task)
         case "context-key" | "optional-context-key" if lack := _lacking_key(suspect, task, seen, others):
             return templates.UNDEFINED, f"reads `{seen.text}`, {lack.reason}", lack.remedy
         case "context-item" if suspect.calls_plainly(task, or_apart=True) and not seen.in_try:

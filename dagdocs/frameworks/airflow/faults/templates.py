@@ -93,6 +93,16 @@ class _Environment:
         vm, known = self.suspect.vm, [path for path in self.searchpath if path is not None]
         return Loader(vm.files.sources, vm.files.folder, vm.file, known, deployed_as="dags")
 
+    def near_miss(self, name: str) -> str | None:
+        """A remedy, if the name differs by one slip from that of a file that is there."""
+        parent, file = posixpath.split(name)
+        for folder in self.loader.folders:
+            path = posixpath.normpath(posixpath.join(folder, parent.lstrip("/")))
+            names = self.loader.sources.names("" if path == "." else path) or ()
+            if meant := Spelling(each for each in names if each != file).mistyped(file):
+                return f"Did you mean `{meant}`?"
+        return None
+
     def surely_lacks(self, name: str) -> bool:
         """Whether a file that the loader does not find is missing from the deployment too."""
         folders, sources = self.loader.folders, self.loader.sources
@@ -157,7 +167,7 @@ class _TaskTemplates:
             remedy = _GIVE_THE_PATH
             if ending in (".sh", ".bash"):
                 remedy += " To run a script without rendering it, add a space at the end."
-            yield self._warning(NOT_FOUND, field, fault, remedy)
+            yield self._warning(NOT_FOUND, field, fault, self.environment.near_miss(name) or remedy)
 
     def _template(
         self, field: str, found: Outline, path: str | None, seen: set[str], outer: frozenset[str] = frozenset()
@@ -186,7 +196,8 @@ class _TaskTemplates:
         for name, line in found.includes:
             file = self.environment.loader.load(name)
             if file is None and self.environment.surely_lacks(name) and _FILLER not in name:
-                yield warning(NOT_FOUND, line, "includes a file that is not there", _GIVE_THE_PATH)
+                remedy = self.environment.near_miss(name) or _GIVE_THE_PATH
+                yield warning(NOT_FOUND, line, "includes a file that is not there", remedy)
             elif file and file.path not in seen:
                 seen.add(file.path)
                 yield from self._template(field, outline(file.text), file.path, seen, bound)

@@ -11,6 +11,11 @@ from dagdocs.frameworks.airflow.table.stored import CORE, Definition
 
 _PUBLIC_HOMES = ("airflow.sdk", "airflow")
 _NO_HOMES = ("._", ".example_dags.", ".common.compat.", ".api_fastapi.", ".serialization.")
+# Much used names that were removed with no successor that the table could find.
+_INSTEAD = {
+    "airflow.utils.dates.days_ago": 'Write a fixed `start_date`; elsewhere, `pendulum.today("UTC").subtract(days=1)`.',
+    "airflow.utils.decorators.apply_defaults": "Remove the decorator: every operator has it built in.",
+}
 
 
 def nearest(word: str, known: Iterable[str], cutoff: float = 0.75) -> str | None:
@@ -23,7 +28,8 @@ def for_import(table: Installation, module: str, name: str | None) -> str | None
         home, _, new_name = path.rpartition(".")
         return f"Import it from `{home}`." if new_name == name else f"Use `{new_name}`, from `{home}`."
     if last := _last_release_with(f"{module}.{name}" if name else module, table):
-        return f"It was removed after {last}. See that package's changelog."
+        instead = _INSTEAD.get(f"{module}.{name}", "See that package's changelog.")
+        return f"It was removed after {last}. {instead}"
     if name and choice.module(module):
         meant = nearest(name, choice.names(module))
     else:
@@ -41,6 +47,10 @@ def moved(table: Installation, path: str) -> str | None:
         for found in filter(None, map(choice.find, successors)):
             if found.definition and not found.path.rpartition(".")[2].startswith(("Base", "_")):
                 return _public_path(choice, found.path)
+    targets = (target for each in _earlier_definitions(module, "*") for target in each.redirects)
+    for found in filter(None, (choice.find(f"{target}.{name}") for target in targets)):
+        if found.definition:
+            return _public_path(choice, found.path)
     homes = sorted(_homes(choice, name), key=lambda home: (package_of(home) != package_of(path), len(home), home))
     return _public_path(choice, f"{homes[0]}.{name}") if homes else None
 
@@ -73,6 +83,8 @@ def _last_release_with(path: str, table: Installation) -> str | None:
     parent = stored.module(package, module)
     held = stored.module(package, path).releases | parent.plain.get(name, 0)
     held |= sum(releases for releases, _ in parent.defined.get(name, ()))
+    if held and not table.choice().module(module):
+        held |= sum(releases for releases, _ in parent.defined.get("*", ()))  # it passed on another module's names
     if not held or held.bit_length() > min(table.fitting(package).indexes):
         return None
     return f"{stored.title(package)} {stored.packages()[package].releases[held.bit_length() - 1]}"
