@@ -15,7 +15,6 @@ from dagdocs.evaluator.functions import Function
 from dagdocs.evaluator.machine import Library, Machine, Raised
 from dagdocs.evaluator.objects import Method, call, called_here
 from dagdocs.evaluator.scopes import Module
-from dagdocs.evaluator.unseen_decorators import Decorated
 from dagdocs.evaluator.values import MISSING, Cause, Set, Unknown, UnseenCall, Value
 
 _LOGGING = "critical debug error exception info log pprint print warn warning"
@@ -39,9 +38,8 @@ class UnseenChanges(Library):
         changeable = list(_changeable(arguments)) if is_private_function else []
         if changeable and (_CHANGES.match(name) or not _trusts(vm, cause, name)):
             _change(vm, changeable, cause)
-        is_standard = callee.dotted.partition(".")[0] in STANDARD  # such as a pool of threads
-        if (is_standard or is_private_function) and type(args) is not Decorated:
-            _may_call(vm, arguments, cause, name)
+        if callee.dotted.partition(".")[0] in STANDARD:  # such as a pool of threads
+            may_call(vm, arguments, cause, name)
         return MISSING
 
     def discarded(self, vm: Machine, result: Unknown) -> None:
@@ -52,7 +50,7 @@ class UnseenChanges(Library):
         if name in HARMLESS and (name in _LOGGING.split() or result.call.receiver or _is_constant(result.call.path)):
             return
         arguments = list(_given(result.call))
-        _may_call(vm, arguments, result.cause, name)
+        may_call(vm, arguments, result.cause, name)
         changeable = list(_changeable(arguments))
         if changeable and (result.cause.kind == "unseen" or not _trusts(vm, result.cause, name)):
             _change(vm, changeable, result.cause)
@@ -124,7 +122,7 @@ def _change(vm: Machine, changeable: Sequence[Value], cause: Cause) -> None:
         (container.append if isinstance(container, list) else container.add)(any_items(vm, anything))
 
 
-def _may_call(vm: Machine, arguments: Sequence[Value], cause: Cause, name: str) -> None:
+def may_call(vm: Machine, arguments: Sequence[Value], cause: Cause, name: str) -> None:
     """Unless it is guessed not to, call each function among the arguments. Only what that changes counts."""
     functions = [each for each in arguments if _may_have_effects(each)]
     if not functions or _trusts(vm, cause, name):

@@ -33,7 +33,6 @@ PARTIAL = {
     "a library's group": ('from corp import ModelTaskGroup\nwith ModelTaskGroup(group_id="g"):\n    op("a")', "g.a"),
     "a library's decorator": ('import corp\n@corp.step\ndef f():\n    pass\nf(); op("a")', "a"),
     "a subset": ('op("a") >> op("b"); this = this.partial_subset("a")', "a>b"),
-    "a function that a library may call": ('import corp\nop("a"); done = corp.each_tenant(lambda name: op(name))', "a"),
     "a file that is not committed": (
         'import json\nfor n in json.load(open("/opt/airflow/dags/x.json")):\n    op(n)',
         "{n}?",
@@ -49,7 +48,6 @@ COMPLETE = {
     "an unknown argument": ('op("a", retries=int(Variable.get("n")), pool=os.environ["P"])', "a"),
     "a sentinel": ('key = Variable.get("key", "")\nif not key:\n    raise ValueError\nop("a")', "a"),
     "logging": ('import structlog\nstructlog.get_logger().info("made", task=op("a"))', "a"),
-    "a function that builds nothing": ('import corp\nop("a", on_failure_callback=corp.alert(lambda c: c))', "a"),
     "a library that may be missing": ('try:\n    import corp\nexcept ImportError:\n    raise\nop("a")', "a"),
     "a library's operator": ('from corp import Spark\nSpark(task_id="a") >> op("b")', "a>b"),
     "a provider's helper with a task id": (
@@ -131,8 +129,9 @@ def test_a_library_that_is_given_a_factory_may_make_more_dags(tmp_path):
     assert [finding.may_hide_dags for finding in catalog.findings] == [True]
 
 
-def test_a_decorator_is_not_taken_to_call_a_factory_by_itself(tmp_path):
-    catalog = read(tmp_path, BUILD.format("@corp.timed\n"))
+@pytest.mark.parametrize("before", ["@corp.timed\n", "alert = corp.wrap(lambda context: corp.page(context.log()))\n"])
+def test_a_decorator_or_a_wrapped_callback_makes_no_more_dags(tmp_path, before):
+    catalog = read(tmp_path, BUILD.format(before))
     assert ([(dag.id, dag.status) for dag in catalog.dags], catalog.findings) == ([("one", "complete")], ())
 
 

@@ -11,8 +11,8 @@ from dagdocs.evaluator.host_classes import model_class
 from dagdocs.evaluator.machine import Library, Machine
 from dagdocs.evaluator.object_and_type import OBJECT
 from dagdocs.evaluator.objects import Keywords, call, called_here, unseen_result
-from dagdocs.evaluator.unseen_changes import HARMLESS
-from dagdocs.evaluator.unseen_decorators import TRANSPARENT
+from dagdocs.evaluator.unseen_changes import HARMLESS, may_call
+from dagdocs.evaluator.unseen_decorators import TRANSPARENT, Decorated
 from dagdocs.evaluator.values import MISSING, Namespace, Unknown, Value, options
 from dagdocs.frameworks.airflow.authoring.dag import BlockCall, Dag
 from dagdocs.frameworks.airflow.authoring.group import Group
@@ -88,6 +88,9 @@ class UnseenCode(Library):
             dag.add_doubt(called_here(vm, callee), f"`{name}` is given part of the DAG, and may add to it")
         if not touched and (_may_build(callee) or _was_looked_up(callee)):
             _judge_by_name(vm, callee, not _DAG_KEYWORDS.isdisjoint(kwargs) or Namespace in map(type, arguments))
+        is_private = callee.dotted and callee.cause.kind == "unseen" and _may_build(callee)
+        if is_private and state_of(vm).dag is None and type(args) is not Decorated and not _ONLY_LOOKS.match(name):
+            may_call(vm, arguments, called_here(vm, callee), name)  # it may be given a factory of DAGs
         return MISSING
 
     def combine(self, vm: Machine, operator: str, left: Value, right: Value, unknown: Unknown) -> Value:
