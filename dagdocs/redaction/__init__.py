@@ -5,7 +5,7 @@ A `Redactor` takes what either reader made of some files. A `Masker` takes what 
 
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cache, cached_property, partial
 from itertools import chain
 from typing import TypeVar
 
@@ -46,7 +46,10 @@ class Redactor:
         traced = known.traceable(found)
         if file and found:
             catalog = replace(catalog, findings=(*catalog.findings, *self._search.findings(file, catalog, secrets)))
-        dags = tuple(hide_values(self._data_names.published(dag), self._show_values) for dag in catalog.dags)
+        is_written = cache(partial(self._search.spells, opened))
+        dags = tuple(
+            hide_values(self._data_names.published(dag, is_written), self._show_values) for dag in catalog.dags
+        )
         shown = drop_comments(replace(catalog, dags=dags, secrets=self._search.spans(traced, secrets)))
         shown = without_installed_text(shown, self._sources, opened)
         texts = texts_of(shown)

@@ -2,7 +2,7 @@
 
 import base64
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache, lru_cache
 from urllib.parse import quote, quote_plus, unquote
 
@@ -20,26 +20,34 @@ _FROM_ARGUMENTS = ("dbt", "image")  # the kinds of work whose names are no names
 _HOST = re.compile(r"(?<=://)[^/{][^/]*")  # with its port
 _NAMELESS = "{table}"
 _LONG = 8  # a shorter value is only recognised as a word of its own
+_PIECE = re.compile(rf"[^\W_]{{{_LONG},}}")
 
 
 class DataNames:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
 
-    def published(self, dag: Dag) -> Dag:
+    def published(self, dag: Dag, is_written: Callable[[str], bool] = lambda _: False) -> Dag:
+        """`is_written` tells whether the DAG's files spell out a word, which is given in lower case."""
         if not self._settings.show_data:
             return replace(dag, tasks=tuple(map(_without_data, dag.tasks)))
         if not any(task.reads or task.writes or task.runs or task.outlets for task in dag.tasks):
             return dag
         holes = {} if self._settings.show_values else self._holes(dag)
-        values = sorted(holes, key=len, reverse=True)
+        pieces = {piece: hole for form, hole in holes.items() for piece in _PIECE.findall(form) if piece not in holes}
+        values = sorted(holes | pieces, key=len, reverse=True)
         words = [re.escape(v) if len(v) >= _LONG else rf"(?<![^\W_]){re.escape(v)}(?![^\W_])" for v in values]
         declared = re.compile("|".join([r"\{[^{}]*\}", *words]), re.IGNORECASE)
+
+        def hole(found: re.Match[str]) -> str:
+            """A word of a value may have been cut from it, or may be a common one that the code has too."""
+            form = found[0].lower()
+            return pieces[form] if form in pieces and not is_written(form) else holes.get(form, found[0])
 
         @cache
         def holed(name: str) -> str:
             start = name.find("://") + 3 if "://" in name else 0
-            return name[:start] + declared.sub(lambda found: holes.get(found[0].lower(), found[0]), name[start:])
+            return name[:start] + declared.sub(hole, name[start:])
 
         def data(listed: tuple[Data, ...]) -> tuple[Data, ...]:
             return tuple(dict.fromkeys(replace(each, name=holed(_address(each.name))) for each in listed))

@@ -61,6 +61,10 @@ class Search:
                 self._names[file] = python.names(self._text(file[0])) if file[0].lower().endswith(".py") else set()
         return set().union(*(self._names[file] for file in files.items()))
 
+    def spells(self, files: Iterable[str], word: str) -> bool:
+        """Whether one of the files has the word, which is in lower case, in its path or its text."""
+        return any(word in path.lower() or word in self._text(path).lower() for path in files)
+
     def findings(self, file: str, catalog: Catalog, secrets: dict[str, list[Secret]]) -> list[Finding]:
         """One for each line of the DAG file that holds a secret, and for each other secret that reaches an argument."""
         only = catalog.dags[0].id if len(catalog.dags) == 1 else None

@@ -89,3 +89,8 @@ client = os.environ['CLIENT']
 S3KeySensor(task_id='t', bucket_name='lake', bucket_key={key} + '/x')
 """
     assert flow(task_of(tmp_path, body, env={"CLIENT": "Acme & Sons"})) == "s3://lake/{env.CLIENT}/x >"
+
+
+def test_a_word_that_is_cut_from_a_value_stays_a_hole_unless_the_code_has_it_too(tmp_path):
+    body = "S3KeySensor(task_id='t', bucket_name=os.environ['PROJECT'].split('-')[0], bucket_key='analytics/x')"
+    assert flow(task_of(tmp_path, body, env={"PROJECT": "northwind-analytics"})) == "s3://{env.PROJECT}/analytics/x >"
