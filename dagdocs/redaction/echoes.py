@@ -20,6 +20,7 @@ Texts = dict[Publishing, set[str]]
 _WORD = re.compile(r"[^\W_]+")
 _MOST_WORDS = 12  # of a longer value, only the random parts are recognised
 _HOLE = re.compile(r"""\{[^{}\s'"]+\}""")
+_OWN_WORDING = re.compile(rf"{_HOLE.pattern}|<(?=[^<>]{{0,300}}`)[^<>]{{1,300}}>")  # a hole, or why an item is unknown
 _SYMBOL = re.compile(r"\{(?:var|env)\.\w+")
 _REFERENCE = re.compile(r"\W*\{\{ *[a-z_.]+ *\}\}\W*")  # `{{ ts_nodash }}` names a value, and is none
 _KEY_OR_CASE = re.compile(r"\[[^\[\]]+\]|\([^()]+\)")  # Prefect 1 names tasks `x['key']` and `case(value)`
@@ -80,8 +81,8 @@ def _strings(values: Iterable[str]) -> Iterator[str]:
     """Each value, and each string inside one, in lower case and from its first word to its last."""
     for value in values:
         inside = [match["content"] for match in _STRING.finditer(value) if not match["is_key"]]
-        # A hole in a value is dagdocs' own wording, which messages rightly repeat.
-        for string in chain(*map(_HOLE.split, (value, *inside))):
+        # Messages rightly repeat dagdocs' own wording.
+        for string in chain(*map(_OWN_WORDING.split, (value, *inside))):
             if len(string) < 300 and not _REFERENCE.fullmatch(string) and (words := list(_WORD.finditer(string))):
                 trimmed = string[words[0].start() : words[-1].end()]
                 if can_be_traced(trimmed):

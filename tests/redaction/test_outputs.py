@@ -86,9 +86,10 @@ def test_an_id_with_a_hole_stays_in_messages_when_it_is_an_argument_too(tmp_path
     assert "***" not in text
 
 
-def test_a_reason_stays_in_messages_when_an_argument_is_unknown_for_it_too(tmp_path):
+@pytest.mark.parametrize("argument", ["bash_command=name", "bash_command='x', env=[name]"])
+def test_a_reason_stays_in_messages_when_an_argument_is_unknown_for_it_too(tmp_path, argument):
     body = "from airflow.models import Variable\nname = Variable.get('partner')\n"
-    text = manifest.dumps(scan(tmp_path, body + a_dag("f'load_{name}'", "bash_command=name")))
+    text = manifest.dumps(scan(tmp_path, body + a_dag("f'load_{name}'", argument)))
     assert "the Variable `partner` is not declared" in text
     assert "***" not in text
 
