@@ -39,6 +39,7 @@ class Bodies:
         self._done: dict[object, Body] = {}
         self._spent: Counter[object] = Counter()  # by function
         self._long: Counter[object] = Counter()  # by definition, which closures and methods share
+        self._searched: set[str] = set()
         self._common: dict[object, Value] = {}  # what the arguments of a function's tasks share, in each graph
 
     def follow(self, callee: Value, arguments: Value, start: Start, graph: object = None) -> Body:
@@ -65,12 +66,16 @@ class Bodies:
         """A value with a default is first unknown, so that every branch is taken. Names then come from the defaults."""
         notes = self._run(start, follows_defaults=False)
         if notes.met_default and (notes.calls or notes.links or notes.has_unknown_use or notes.result is not None):
-            second = self._run(start, follows_defaults=True)
-            self.steps += min(notes.steps_to_search, second.steps_to_search)  # a call of both is searched once
-            notes.prefer(second)
+            notes.prefer(self._run(start, follows_defaults=True))
         return notes.body()
 
     def _run(self, start: Callable[[BodyMachine], object], follows_defaults: bool) -> Notes:
         machine = BodyMachine(self.vm, Notes(self.idioms), follows_defaults)
-        self.steps -= machine.run(start, STEPS_OF_A_BODY) + machine.notes.steps_to_search
+        self.steps -= machine.run(start, STEPS_OF_A_BODY) + self._steps_to_search(machine.notes)
         return machine.notes
+
+    def _steps_to_search(self, notes: Notes) -> int:
+        """About what it will take to find the data in the calls. SQL that tasks share is parsed once."""
+        fresh = notes.texts - self._searched
+        self._searched |= fresh
+        return 20 * notes.kept_calls + sum(len(text) // 4 for text in fresh)

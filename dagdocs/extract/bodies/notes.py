@@ -36,8 +36,8 @@ class Notes:
         self.result: Value = None
         self.met_default = False  # a value was unknown although it has a default
         self.has_unknown_use = False
-        self.steps_to_search = 0  # about what it will take to find the data in its calls
-        self._count = 0
+        self.texts: set[str] = set()  # the arguments in which data will be searched for
+        self.kept_calls = 0
         self._used: dict[int, UnseenCall] = {}
 
     @property
@@ -78,13 +78,13 @@ class Notes:
             self.gap("unseen", f"dagdocs does not know which data `{owner.rpartition('.')[2]}.{name}` touches", place)
 
     def _keep(self, made: UnseenCall, name: str, place: Place) -> None:
-        if self._count >= MAX_CALLS:
+        if self.kept_calls >= MAX_CALLS:
             self.gap("limit", f"its code makes more than {MAX_CALLS:,} calls that name data", None)
             return
         converted = self.convert(made)
         self.calls.setdefault((place, name), {})[content_digest(converted)] = converted
-        self.steps_to_search += 20 + sum(len(part) // 4 for part in map(as_label, converted.args) if part)
-        self._count += 1
+        self.texts.update(filter(None, map(as_label, converted.args)))
+        self.kept_calls += 1
 
     def convert(self, value: Value) -> Any:
         return _WithoutCode()(value)

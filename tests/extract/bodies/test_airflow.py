@@ -387,3 +387,14 @@ def test_only_a_call_that_may_touch_more_data_leaves_a_gap(tmp_path, code, expec
 def test_a_gap_names_the_package_and_not_a_variable_that_holds_its_result(tmp_path):
     task = running(tmp_path, "import packer\nfor n in packer.names(): n.lower().endswith('x')")
     assert [gap.reason for gap in task.gaps] == ["it calls `packer`, which is not in the repository"]
+
+
+def test_sql_that_tasks_share_is_charged_once(tmp_path, monkeypatch):
+    monkeypatch.setattr(bodies, "STEPS_OF_A_FILE", 2000)
+    source = """
+        def work(table):
+            sql('select 1 from settings' + ' ' * 4000)
+            sql(f'truncate {table}')
+        for table in 'abcd': PythonOperator(task_id=table, python_callable=work, op_args=[table])
+    """
+    assert flow(tasks_of(tmp_path, source)["d"]) == "settings > d"
