@@ -235,6 +235,20 @@ def test_a_dbt_edit_changes_the_dags_that_select_it(repo, file):
     assert (entries(diff), diff["unexplained"]) == ([(f"dbt/{file}", [], ["orders"])] * ("spare" not in file), [])
 
 
+@pytest.mark.parametrize(
+    ("old", "new", "dags"),
+    [("Gross.", ">\n      Net.", []), ("    description: Gross.\n", "", []), ("not_null", "unique", ["orders"])],
+)
+def test_a_description_of_a_dbt_model_is_harmless(repo, old, new, dags):
+    column = "    columns: [{name: description, tests: [not_null]}]\n"
+    properties = f"models:\n  - name: revenue\n    description: Gross.\n{column}"
+    building = DBT["dags/orders.py"].replace("dbt run", "dbt build")
+    repo.commit({**DBT, "dbt/models/properties.yml": properties, "dags/orders.py": building})
+    repo.edit("dbt/models/properties.yml", old, new)
+    diff = repo.diff()
+    assert (changed(diff), diff["unexplained"]) == (dags, [])
+
+
 def test_a_model_is_not_named_where_data_is_hidden(repo):
     repo.commit({**DBT, "mkdocs.yml": "plugins:\n  - dagdocs:\n      show_data: false\n"})
     repo.edit("dbt/models/revenue.sql", "1", "2")

@@ -4,6 +4,7 @@ import json
 import re
 import tomllib
 from contextlib import suppress
+from itertools import pairwise
 from pathlib import PurePosixPath
 
 from dagdocs.sources import text_of
@@ -26,11 +27,12 @@ _QUERY = re.compile(
     re.IGNORECASE | re.DOTALL,
 )
 _SQL_ENDINGS = {".sql", ".hql", ".bql", ".ddl"}
+_DBT_PROPERTIES = re.compile(r"^(models|sources|seeds|snapshots):", re.MULTILINE)
 _SHELL_COMMENT = re.compile(r"^[ \t]*(#(?!!).*)?(\n|\Z)", re.MULTILINE)
 _MAY_SPAN_LINES = re.compile(r"""<<|\\$|\{[{%].*\n?#|#.*\{[{%]|^[^#\n'"]*('[^'\n]*|"[^"\n]*)$""", re.MULTILINE)
 
 
-def of_file(path: str, content: bytes | None) -> object:
+def of_file(path: str, content: bytes | None, is_of_dbt: bool = False) -> object:
     if content is None:
         return None
     endings = PurePosixPath(path.lower()).suffixes
@@ -46,7 +48,7 @@ def of_file(path: str, content: bytes | None) -> object:
             case [".toml"]:
                 return repr(tomllib.loads(text))
             case [".yml" | ".yaml"]:
-                return _of_yaml(text)
+                return _of_yaml(text, is_of_dbt and _DBT_PROPERTIES.search(text) is not None)
             case [".sh" | ".bash"] if not _MAY_SPAN_LINES.search(text):
                 return _SHELL_COMMENT.sub("", text)
     return text
@@ -61,7 +63,7 @@ def _of_sql(text: str) -> str:
     return " ".join(token[0] for token in _SQL_TOKEN.finditer(text) if not token["comment"])
 
 
-def _of_yaml(text: str) -> object:
+def _of_yaml(text: str, drops_descriptions: bool) -> object:
     """Events, so that no tag is resolved and no alias is expanded."""
     import yaml
 
@@ -73,6 +75,17 @@ def _of_yaml(text: str) -> object:
 
     resolver = yaml.resolver.Resolver()
     try:
-        return [meaning(event) for event in yaml.parse(text, yaml.SafeLoader)]
+        events = list(yaml.parse(text, yaml.SafeLoader))
     except yaml.YAMLError:
         return text
+    dropped = set()
+    for key, value in pairwise(events if drops_descriptions else ()):
+        is_key = key.end_mark is not None and text.startswith(":", key.end_mark.index)
+        if (
+            is_key
+            and getattr(key, "value", None) == "description"
+            and isinstance(value, yaml.ScalarEvent)
+            and not value.anchor
+        ):
+            dropped |= {key, value}
+    return [meaning(event) for event in events if event not in dropped]

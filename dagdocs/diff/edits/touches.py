@@ -167,7 +167,8 @@ class Touches:
         if old and new and not (old.is_broken or new.is_broken):
             return [each.key for each in old.definitions] != [each.key for each in new.definitions]
         before, after = self._contents(file)
-        return essence.of_file(file, before) != essence.of_file(file, after)
+        is_of_dbt = file.endswith((".yml", ".yaml")) and self._in_dbt(file)
+        return essence.of_file(file, before, is_of_dbt) != essence.of_file(file, after, is_of_dbt)
 
     def _in_definitions(self, old: Code, new: Code) -> set[Touch]:
         touches = set()
