@@ -74,7 +74,9 @@ class Address {
     }
     if (steps && task !== null) viewer.showNear(steps);
     if (run < 0 && options.has("run")) viewer.toolbar.say(`The run “${options.get("run")}” is no longer on this page.`);
-    requestAnimationFrame(() => (viewer.figure.scrollIntoView({ block: "center" }), viewer.scrollToSelected()));
+    // After the browser's own jump to the anchor, which Firefox may make later than the next frame.
+    const show = () => (viewer.figure.scrollIntoView({ block: "center" }), viewer.scrollToSelected());
+    setTimeout(() => requestAnimationFrame(show));
     return true;
   }
 }
