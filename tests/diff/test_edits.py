@@ -395,3 +395,10 @@ def test_a_removed_file_is_not_said_to_be_in_use(repo):
     two_dags(repo, "def rate():\n    return 19", LATE.format("rate", "rate()"))
     repo.write({HELPERS: None})
     assert "2 DAGs ran it" in repo.run("--format=text").output
+
+
+def test_a_file_that_stops_loading_is_not_also_unexplained(repo):
+    repo.commit({"dags/orders.py": dag_file("orders")})
+    repo.write({"dags/orders.py": "import airflow\nDAG("})
+    diff = repo.diff()
+    assert (changed(diff), diff["unexplained"]) == (["orders"], [])

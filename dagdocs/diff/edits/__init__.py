@@ -5,7 +5,7 @@ The readings say what differs in the DAGs. The two versions of each edited file 
 
 import posixpath
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterator
 from functools import cache
 
 from msgspec.structs import replace
@@ -185,7 +185,7 @@ class Edits:
         return DBT_FILE if file in self._hidden_dbt else file
 
 
-def _pairs(base: Catalog, head: Catalog, changes: Iterable[DagChange]) -> Iterator[tuple[str, Pair]]:
+def _pairs(base: Catalog, head: Catalog, changes: list[DagChange]) -> Iterator[tuple[str, Pair]]:
     """By the key that the DAG has in the diff. A file that may hide DAGs stands for them."""
     pairing = pair_dags(base, head)
     yield from ((after.key, Pair(before, after)) for before, after in pairing.pairs)
@@ -196,6 +196,7 @@ def _pairs(base: Catalog, head: Catalog, changes: Iterable[DagChange]) -> Iterat
         elif change.change == "removed" or change.unread:
             yield change.dag.key, Pair(change.dag, None)
     shown = {dag.file for dag in head.dags if not dag.stand_in}
+    shown |= {change.dag.file for change in changes if change.unread}  # its former DAGs report the edit
     for file, status in unread_files(head).items():
         if file not in shown:
             dag = replace(stand_in(file, _framework(head, file), status), key=file)

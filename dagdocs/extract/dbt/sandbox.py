@@ -12,9 +12,9 @@ from typing import Any
 
 import jinja2
 from jinja2 import nodes
-from jinja2.compiler import CodeGenerator, Frame
 from jinja2.runtime import Context
 from jinja2.sandbox import SandboxedEnvironment
+from jinja2.visitor import NodeTransformer
 
 from dagdocs.extract.dbt.holes import Hole, hole, label_in, marked
 
@@ -32,17 +32,16 @@ class _Undefined(jinja2.ChainableUndefined):
         return self
 
 
-class _Code(CodeGenerator):
-    def visit_Concat(self, node: nodes.Concat, frame: Frame) -> None:
-        self.write("environment.marked(")
-        super().visit_Concat(node, frame)
-        self.write(")")
+class _MarkJoins(NodeTransformer):
+    """The sandbox has no hook for `~`, so each use is passed through a filter that finds the holes in its result."""
+
+    def visit_Concat(self, node: nodes.Concat) -> nodes.Filter:
+        joined = self.generic_visit(node)
+        return nodes.Filter(joined, "_marked", [], [], None, None, lineno=node.lineno, environment=node.environment)
 
 
 class _Sandbox(SandboxedEnvironment):
-    code_generator_class = _Code
     intercepted_binops = frozenset(SandboxedEnvironment.default_binop_table)
-    marked = staticmethod(marked)
 
     def getattr(self, obj: Any, attribute: str) -> Any:
         return obj.derived(attribute) if isinstance(obj, Hole) else super().getattr(obj, attribute)
@@ -103,6 +102,7 @@ def _environment() -> _Sandbox:
     for table in (sandbox.filters, sandbox.tests):
         sure = ("default", "d", "defined", "undefined")
         table.update({name: _carrying(name, function) for name, function in table.items() if name not in sure})  # type: ignore[arg-type]
+    sandbox.filters["_marked"] = marked
     return sandbox
 
 
@@ -112,7 +112,7 @@ GLOBALS: Names = _SANDBOX.globals
 
 @lru_cache(8192)
 def _compiled(text: str) -> jinja2.Template:
-    return _SANDBOX.from_string(text)
+    return _SANDBOX.from_string(_MarkJoins().visit(_SANDBOX.parse(text)) if "~" in text else text)
 
 
 def is_valid(text: str) -> bool:

@@ -142,6 +142,8 @@ def test_dag_factory_leaves_the_arguments_of_an_own_operator_alone(tmp_path):
         class Remote(BaseOperator):
             def __init__(self, python_callable, **kwargs):
                 super().__init__(**kwargs)
+            def execute(self, context):
+                pass
     """
     files = etl("a: {operator: own.Remote, python_callable: main}") | {"plugins/own.py": dedent(own)}
     catalog = read(tmp_path, FACTORY, files)
