@@ -71,7 +71,7 @@ def read(
         static.forget_earlier({*excluded.ids, *excluded.homes}, jobs, tree, settings)
     if secrets:  # one file's secret may stand in the docs of another's DAG
         catalog = redaction.Masker(tree, settings, secrets).record(catalog)
-    catalog = redaction.number_queries(replace(catalog, dags=_with_keys(catalog.dags)))
+    catalog = redaction.match_assets(replace(catalog, dags=_with_keys(catalog.dags)))
     return Reading(catalog, _watched(finding.answers | answers, settings), excluded, tuple(secrets), by_file)
 
 

@@ -26,7 +26,7 @@ from dagdocs.redaction.text import Secret, mask
 from dagdocs.settings import Settings
 from dagdocs.sources import Sources, text_of
 
-__all__ = ["Masker", "Redactor", "mask", "masked_errors", "number_queries", "printable", "unindented"]
+__all__ = ["Masker", "Redactor", "mask", "masked_errors", "match_assets", "printable", "unindented"]
 
 AnyRecord = TypeVar("AnyRecord", bound=Struct)
 
@@ -103,7 +103,7 @@ class Masker:
         return known.merged(Search(self._sources).values(self._met), known.declared(self._settings))
 
 
-def number_queries(catalog: Catalog) -> Catalog:
+def match_assets(catalog: Catalog) -> Catalog:
     """Files are redacted one by one. This last step keeps assets equal, or distinct, across them."""
     return with_numbered_queries(match_derived_assets(catalog))
 

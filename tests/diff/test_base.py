@@ -136,3 +136,11 @@ def test_a_missing_or_damaged_manifest(project, tmp_path):
     assert "does not exist" in refusal(project, base=tmp_path / "saved.json")
     (tmp_path / "saved.json").write_text("{")
     assert "saved.json" in refusal(project, base=tmp_path / "saved.json")
+
+
+def test_a_local_file_that_git_ignores_is_the_same_on_both_sides(repo):
+    body = "for name in open(__file__.replace('sales.py', 'local.txt')):\n    EmptyOperator(task_id=name.strip())"
+    repo.commit({".gitignore": "local.txt\n", "dags/sales.py": dag_file("sales", body)})
+    repo.write({"dags/local.txt": "load\n"})
+    diff = repo.diff()
+    assert (diff["dags"], diff["findings"], diff["unexplained"]) == ([], {"new": [], "fixed": []}, [])

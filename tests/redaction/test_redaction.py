@@ -3,7 +3,7 @@ import pytest
 
 from dagdocs.model import CODE, Argument, Asset, Catalog, Edge, Finding, Link, Place, Unknown
 from dagdocs.readers.exclusion import exclude
-from dagdocs.redaction import Redactor, number_queries
+from dagdocs.redaction import Redactor, match_assets
 from dagdocs.settings import Settings
 from dagdocs.sources import WorkTree
 from tests.builders import catalog, dag, task, write
@@ -16,7 +16,7 @@ def redact(tmp_path):
     def run(*dags, files=None, findings=(), **settings):
         files = {"dags/a.py": "", **(files or {})}
         redactor = Redactor(WorkTree(write(tmp_path, files)), Settings(dags=(), root=tmp_path, **settings))
-        return number_queries(redactor.redact(catalog(*dags, findings=findings), files, "dags/a.py"))
+        return match_assets(redactor.redact(catalog(*dags, findings=findings), files, "dags/a.py"))
 
     return run
 

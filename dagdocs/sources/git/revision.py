@@ -156,7 +156,10 @@ class GitTree:
     def _node(self, path: str) -> _Node:
         if path not in self._nodes:
             outside = path.startswith("/") or ".." in path.split("/")
-            self._nodes[path] = _Node(withheld=OUTSIDE) if outside else self._checked(self._walk(self._prefix + path))
+            node = _Node(withheld=OUTSIDE) if outside else self._checked(self._walk(self._prefix + path))
+            if node.entry is None and self._checkout.withheld(path) == IGNORED:  # a local file is in no change
+                node = _Node(withheld=IGNORED)
+            self._nodes[path] = node
         return self._nodes[path]
 
     def _checked(self, node: _Node) -> _Node:
