@@ -33,7 +33,9 @@ def may_echo(shown: Texts) -> bool:
     """Whether there is any text to search. Most DAGs have none."""
     everything = "\n".join(chain(*shown.values()))
     names = "\n".join(shown[Publishing.NAME])
-    return bool(shown[Publishing.PROSE] or _HOLE.search(everything) or _KEY_OR_CASE.search(names))
+    # If a whole sentence is plain words, so is every part of it.
+    quotes = any(is_quoted(sentence, 0, len(sentence)) for sentence in shown[Publishing.PROSE])
+    return bool(quotes or _HOLE.search(everything) or _KEY_OR_CASE.search(names))
 
 
 class Echoes:
