@@ -8,6 +8,7 @@ from typing import Protocol
 
 from dagdocs.cache import Bundle
 from dagdocs.site.assembly import LLMS, Site
+from dagdocs.site.bodies import is_quick
 from dagdocs.site.output import Stage
 from dagdocs.site.page import Page, html_path
 from dagdocs.workers import Progress
@@ -50,7 +51,7 @@ def write(site: Site, stage: Stage, theme: Callable[[], Theme], looks: object, p
     provide(lambda: theme().assets, "assets")
     provide(lambda: theme().sitemaps(), "sitemaps", day, [page.address for page in pages])
     provide(lambda: theme().search_files(), "search", [(page.address, page.title, page.search) for page in pages])
-    for done, page in enumerate(pages, 1):
+    for done, page in enumerate(sorted(pages, key=is_quick), 1):
         provide(partial(themed, page), "page", bodies.keys[page.address])
         if progress:
             progress(done, len(pages))
