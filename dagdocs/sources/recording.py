@@ -1,8 +1,12 @@
 """Notes every question asked of a tree, failed lookups too: a result stays valid while the answers stay the same."""
 
+from functools import lru_cache
+
 from dagdocs.sources.protocol import Kind, Sources, digest
 
 Answers = dict[str, str]  # "read dags/a.py" -> a digest of its content
+
+_digest_of_file = lru_cache(8)(digest)  # checks may read a file again for each of its tasks
 
 
 class Recorder:
@@ -15,7 +19,7 @@ class Recorder:
 
     def read(self, path: str) -> bytes | None:
         content = self._sources.read(path)
-        self._note(f"read {path}", "" if content is None else digest(content))
+        self._note(f"read {path}", "" if content is None else _digest_of_file(content))
         return content
 
     def kind(self, path: str) -> Kind | None:
