@@ -149,6 +149,11 @@ def test_settings(faults, options, count):
     assert faults(in_dag(ABC, options=options)) == ["ignored-setting"] * count
 
 
+def test_a_misplaced_setting_for_undefined_names_is_advice(found):
+    code = in_dag(ABC, "import jinja2", "default_args={'template_undefined': jinja2.Undefined}")
+    assert [finding.level for finding in found("ignored-setting", code)] == ["info"]
+
+
 @pytest.mark.parametrize(
     ("first", "second", "count"),
     [

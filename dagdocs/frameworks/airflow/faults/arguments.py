@@ -48,7 +48,9 @@ def _default_args(suspect: Suspect) -> Iterator[Finding]:
         if key in facts.DAG_PARAMETERS:
             if not (_is_as_set(suspect, key, defaults[key]) or (key in _ALSO_OF_OPERATORS and None in taken)):
                 message = f"`{key}` in `default_args` has no effect, since it is a setting of the DAG and not of tasks."
-                yield replace(suspect.warning(IGNORED, None, message, f"Pass `{key}` to the DAG itself."), topic=key)
+                found = suspect.warning(IGNORED, None, message, f"Pass `{key}` to the DAG itself.")
+                # Losing this one only matters for a name that a template lacks, which has a warning of its own.
+                yield replace(found, topic=key, level="info" if key == "template_undefined" else found.level)
         elif None not in taken and (meant := _spelling(common).mistyped(key)) and meant not in defaults:
             message = f"`{key}` in `default_args` has no effect, since no task takes it."
             yield replace(suspect.warning(IGNORED, None, message, f"Did you mean `{meant}`?"), topic=key)
