@@ -30,6 +30,7 @@ from dagdocs.plugin.pages import (
     link_assets,
     list_tabs,
     name_section,
+    nest_tabs,
 )
 from dagdocs.plugin.serving import ErrorPages
 from dagdocs.plugin.watching import Watcher
@@ -87,6 +88,8 @@ class DagdocsPlugin(BasePlugin[LegacyConfig]):  # type: ignore[no-untyped-call]
         self._nav, self._is_alone = nav, len(nav.items) == 1
         if self._is_alone and isinstance(nav.items[0], GeneratedPage):
             list_tabs(self.site, nav, config)
+        else:
+            nest_tabs(self.site, nav, files)
 
     def on_env(self, env: Environment, /, *, config: MkDocsConfig, files: Files) -> None:
         pages = (file.page for file in files if file.page)

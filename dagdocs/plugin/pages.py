@@ -1,4 +1,4 @@
-"""The site's pages as MkDocs files. Only the catalog joins the nav, since every entry there slows every page."""
+"""The site's pages as MkDocs files. Only its tabs join the nav, since every entry there slows every page."""
 
 import html
 import re
@@ -130,6 +130,28 @@ def list_tabs(site: Site, nav: Navigation, config: MkDocsConfig) -> None:
     for name, title in site.setup.sections:
         url = language_folder(config) + page_url(site.addresses.section(name), config.use_directory_urls)
         nav.items.append(Link(title, url or "."))
+
+
+def nest_tabs(site: Site, nav: Navigation, files: Files) -> None:
+    """Turn the catalog's entry among other pages into a section of the tabs, unless the nav names some itself."""
+    generated = {file.src_uri: file.page for file in files if isinstance(file.page, GeneratedPage)}
+    paths = {f"{site.addresses.section(name)}.md": title for name, title in site.setup.sections}
+    tabs = {title: generated[path] for path, title in paths.items() if path in generated}
+    listed = {page.file.src_uri for page in nav.pages}
+    catalog = generated.get(_catalog_path(site))
+    if catalog is None or listed & paths.keys() != {catalog.file.src_uri}:
+        return
+    siblings = catalog.parent.children if catalog.parent else nav.items
+    if catalog not in siblings:  # another plugin has moved it
+        return
+    section = Section(str(catalog.title), list(tabs.values()))
+    section.parent = catalog.parent
+    siblings[siblings.index(catalog)] = section
+    for title, page in tabs.items():
+        page.title, page.parent = title, section
+    for page in generated.values():  # so that the menu opens at the section
+        if page.file.src_uri not in listed and page.source is not site.home:
+            page.parent = section
 
 
 def dag_pages(site: Site, files: Files) -> list[Page]:

@@ -38,6 +38,9 @@ class Addresses(Record, frozen=True):
     def section(self, name: str) -> str:
         return self.file("index" if name == "catalog" else f"-/{name}")
 
+    def helper(self, file: str) -> str:
+        return self.file(f"-/source/{_hashed(file)}")
+
     def file(self, name: str) -> str:
         return f"{self.prefix}/{name}" if self.prefix else name
 

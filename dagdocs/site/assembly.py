@@ -22,7 +22,7 @@ from dagdocs.site import plain_text, search
 from dagdocs.site.addresses import Addresses, slug
 from dagdocs.site.bodies import Bodies
 from dagdocs.site.forge import find_forge
-from dagdocs.site.listings import Listing, listings
+from dagdocs.site.listings import Listing, helper_code, helper_files, listings
 from dagdocs.site.page import Page, View
 from dagdocs.site.published import Published
 from dagdocs.site.rendering import Setup, read_overrides
@@ -33,10 +33,12 @@ from dagdocs.site.views.changes import ChangesView
 from dagdocs.site.views.dag import DagView, dag_view, former_page, live_url
 from dagdocs.site.views.data import DataView, data_view
 from dagdocs.site.views.health import health_view
+from dagdocs.site.views.helper import HelperView
 from dagdocs.site.views.indexes import Indexes, IndexView
 from dagdocs.site.views.lineage import LineageView, lineage_view
 from dagdocs.site.views.schedule import schedule_view
 from dagdocs.site.views.start import overview, start_view
+from dagdocs.sources import text_of
 
 STYLES = "-/dagdocs.css"
 SCRIPT = "-/dagdocs.js"
@@ -87,6 +89,9 @@ class Site:
         for dag in self.survey.dags:
             self._docs.beside(dag)
         self._listings = dict(self._read_listings())
+        forge = find_forge(settings)
+        self._helpers = dict(self._read_helpers()) if settings.show_source and not forge else {}
+        listed = {dag.file: self.addresses.dag(dag.key) for dag in self.survey.dags if self._shows_whole_file(dag)}
         self._runs = self._read_runs()
         self._indexes = Indexes(self.survey, reading)
         self._tabs = {name: title for name, title in _TABS.items() if diff or name != "changes"}
@@ -100,11 +105,11 @@ class Site:
             tuple(tabs),
             tuple(indexes),
             directory_urls,
-            find_forge(settings),
+            forge,
             read_overrides(settings.templates),
             self._docs.images(),
             ".md.txt" if exported else ".md",  # another generator would make a page of Markdown
-            {dag.file: dag.key for dag in self.survey.dags if self._shows_whole_file(dag)},
+            listed | {file: self.addresses.helper(file) for file in self._helpers},
             is_excerpt=bool(self.elsewhere),
         )
         self._views: dict[str, DagView] = {}
@@ -118,6 +123,7 @@ class Site:
             **{addresses.dag(dag.key): partial(self._dag_page, dag) for dag in self.survey.dags},
             **{addresses.dag(each.dag.key): partial(former_page, each, addresses) for each in self._former},
             **{addresses.section(name): partial(self._section, name) for name in self._tabs | self._indexes.titles},
+            **{addresses.helper(file): partial(self._helper_page, file) for file in self._helpers},
         }
 
     @cached_property
@@ -267,6 +273,9 @@ class Site:
     def _dag_page(self, dag: Dag) -> Page:
         return Page(self.addresses.dag(dag.key), dag.id, self._view(dag), search.of_dag(dag))
 
+    def _helper_page(self, file: str) -> Page:
+        return Page(self.addresses.helper(file), file, HelperView(file, self._helpers[file]))
+
     def _text(self, dag: Dag) -> bytes:
         return plain_text.of_dag(self._view(dag)).encode()
 
@@ -290,6 +299,13 @@ class Site:
         for file, dags in self.survey.by_file.items():
             if file not in self._reading.excluded.files and (content := self._docs.sources.read(file)):
                 yield from listings(dags, content, self._docs.masker)
+
+    def _read_helpers(self) -> Iterator[tuple[str, str]]:
+        docs = self._docs
+        for file in sorted(helper_files(self.survey.dags) - {*self.survey.by_file, *self._reading.excluded.files}):
+            content = docs.sources.read(file)
+            if content and not docs.is_excluded(file, text_of(content)) and (code := helper_code(content, docs.masker)):
+                yield file, code
 
     def _read_runs(self) -> dict[str, tuple[Run, ...]]:
         if not self._settings.runs:

@@ -21,6 +21,9 @@ from dagdocs.site.forge import Forge
 from dagdocs.site.highlight import highlight, highlight_value
 from dagdocs.templating import Environment
 
+_SHORT_NAME = 16  # characters, which fit the narrowest column
+_BETWEEN_WORDS = re.compile(r"(?<=[._/])(?=[^\W_])|(?<=[a-z])(?=[A-Z])")
+
 
 class Setup(Record, frozen=True):
     """What all of a site's pages have in common. A change to it renders every page again."""
@@ -34,7 +37,7 @@ class Setup(Record, frozen=True):
     overrides: tuple[tuple[str, str], ...] = ()  # the name and text of each of the user's templates
     images: dict[str, str] = {}  # by path in the repository: the name of a file of the site, or a `data:` address
     text_suffix: str = ".md"
-    listed: dict[str, str] = {}  # by file, the key of a DAG whose page shows all of its source
+    listed: dict[str, str] = {}  # by file, the address of a page that shows all of its source
     is_excerpt: bool = False  # a preview that leaves unchanged pages to the published site
 
     def text_path(self, key: str) -> str:
@@ -78,8 +81,8 @@ class Renderer:
         """The line in the remote repository or, without one, on a page that shows the file."""
         if self.setup.forge and not is_installed(file):
             return self.setup.forge.url(file, line)
-        key = self.setup.listed.get(file)
-        return None if key is None else self.dag_url(key) + (f"#line-{line}" if line else "#source")
+        address = self.setup.listed.get(file)
+        return None if address is None else self._url(address) + (f"#line-{line}" if line else "#source")
 
     def text_url(self, key: str) -> str:
         return self._root + quote(self.setup.text_path(key))
@@ -140,6 +143,7 @@ def _environment(overrides: tuple[tuple[str, str], ...]) -> jinja2.Environment:
         known=_known,
         duration=schedules.duration,
         ticks=_ticks,
+        breakable=_breakable,
     )
     environment.tests["unknown"] = lambda value: isinstance(value, Unknown)
     environment.globals.update(anchor=anchor, fragment=fragment, causes=causes)
@@ -156,6 +160,12 @@ def _known(value: object) -> object:
 def _ticks(text: str) -> Markup:
     """Plain text in which `backticks` mark code, as in messages."""
     return Markup(re.sub(r"`([^`\n]+)`", r"<code>\1</code>", str(escape(text))))
+
+
+@lru_cache(4096)
+def _breakable(name: str) -> Markup:
+    """A name that may wrap between its words, if it is long."""
+    return Markup("<wbr>").join(_BETWEEN_WORDS.split(name)) if len(name) > _SHORT_NAME else escape(name)
 
 
 def _template_problem(template: str, error: Exception) -> str:

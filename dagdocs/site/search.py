@@ -10,9 +10,11 @@ from html import escape
 
 from dagdocs.model import Dag
 from dagdocs.site import prose
-from dagdocs.site.addresses import unaccented
+from dagdocs.site.addresses import anchor, unaccented
 
 _TASKS_IN_A_PARAGRAPH = 8  # an excerpt is a whole paragraph
+_MOST_HEADINGS = 50  # of one DAG; its other tasks are still in the paragraphs
+_REPEATS = 4  # the fewest that outweigh the theme's preference for a page's own title
 _WORD = re.compile(r"[^\W_]{2,}")
 _HUMP = re.compile(r"[A-Z][^\WA-Z]+")
 _STEP = re.compile(r"[\w-]{2,}")  # a part of an id between dots or slashes
@@ -33,7 +35,8 @@ def of_dag(dag: Dag) -> str:
     labels = {"Tags": dag.tags, "Owned by": dag.owners}
     facts = [f"{label}: {', '.join(names)}." for label, names in labels.items() if names]
     text = " ".join(filter(None, about + facts))
-    return entry(dag.id) + _paragraph(text, " ".join([dag.id, *dag.tags, *dag.owners])) + _tasks(dag)
+    names = " ".join([dag.id, *dag.tags, *dag.owners])
+    return entry(dag.id) + _paragraph(text, names) + _tasks(dag) + _hyphenated(dag)
 
 
 def _tasks(dag: Dag) -> str:
@@ -48,6 +51,15 @@ def _tasks(dag: Dag) -> str:
         lists = (", ".join(names) + (f" (in {group})" if group else "") for group, names in by_group.items())
         paragraphs.append(_paragraph("; ".join(lists), " ".join(some)))
     return f'<h2 id="tasks">Tasks</h2>{"".join(paragraphs)}' if ids else ""
+
+
+def _hyphenated(dag: Dag) -> str:
+    """Search splits a query at hyphens and favours titles, so such an id needs a heading to beat partial matches."""
+    ids = {name: task.id for task in dag.tasks if "-" in (name := task.id.rpartition(".")[2])}
+    return "".join(
+        f'<h2 id="{anchor("task", id)}">{escape(name)} <sub><sup>{escape(f"{name} " * _REPEATS)}</sup></sub></h2>'
+        for name, id in list(ids.items())[:_MOST_HEADINGS]
+    )
 
 
 def _paragraph(text: str, names: str) -> str:

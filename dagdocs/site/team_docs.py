@@ -105,7 +105,7 @@ class TeamDocs:
         content = self.sources.read(file)
         if not content or not content.strip():
             return None
-        if self._is_excluded(file, text_of(content)):
+        if self.is_excluded(file, text_of(content)):
             self.left_out.append(file)
             return None
         if len(content) > _LARGEST_README:
@@ -114,7 +114,7 @@ class TeamDocs:
 
     def _publish(self, path: str) -> str | None:
         content = self.sources.read(path)
-        if not content or len(content) > _LARGEST_IMAGE or self._is_excluded(path, ""):
+        if not content or len(content) > _LARGEST_IMAGE or self.is_excluded(path, ""):
             return None
         if path.lower().endswith(".svg"):
             return self._inline_svg(path, content)
@@ -127,11 +127,11 @@ class TeamDocs:
 
     def _inline_svg(self, path: str, content: bytes) -> str | None:
         """As a file of the site, an SVG could be opened by itself, and would then run its scripts."""
-        if len(content) > _LARGEST_SVG or b"<svg" not in content or self._is_excluded(path, text_of(content)):
+        if len(content) > _LARGEST_SVG or b"<svg" not in content or self.is_excluded(path, text_of(content)):
             return None
         return f"data:image/svg+xml;base64,{base64.b64encode(self.masker.readme(content).encode()).decode()}"
 
-    def _is_excluded(self, file: str, text: str) -> bool:
+    def is_excluded(self, file: str, text: str) -> bool:
         """Whether the file is excluded itself, lies beside an excluded DAG, or names one."""
         if any(Pattern(written).matches_file(file) for written in self._settings.exclude):
             return True

@@ -55,9 +55,10 @@ def test_real_files_become_pages(tmp_path):
 
 
 @pytest.mark.parametrize("nav", [None, ["index.md"], ["index.md", {"Data": [{"Pipelines": "dags/"}]}]])
-def test_only_the_catalog_joins_the_nav(tmp_path, nav):
+def test_only_the_catalogs_tabs_join_the_nav(tmp_path, nav):
     menu = nav_of(build_catalog(tmp_path, PLATFORM, files=HOME, nav=nav) / "index.html")
-    assert menu.count('href="dags/') == 1
+    assert menu.count('href="dags/') == 7
+    assert all(f'href="dags/{address}"' in menu for address in ("", "-/start/", "-/health/"))
     assert ("Pipelines" if nav and nav[1:] else "DAGs") in menu
 
 
@@ -65,7 +66,8 @@ def test_a_written_nav_may_name_any_page(tmp_path):
     nav = ["index.md", {"The loader": "dags/ingest.md"}, "dags/-/health.md"]
     menu = nav_of(build_catalog(tmp_path, PLATFORM, files=HOME, nav=nav) / "index.html")
     assert "The loader" in menu
-    assert "Health" in menu
+    assert menu.count("Health") == 1
+    assert "Lineage" not in menu
 
 
 def test_the_home_page_is_the_users_if_there_is_one(tmp_path):

@@ -1,5 +1,7 @@
 import json
 import re
+import subprocess
+from urllib.parse import unquote
 
 import pytest
 from msgspec.structs import replace
@@ -7,7 +9,7 @@ from msgspec.structs import replace
 from dagdocs.model import Argument, Asset, AssetCondition, Finding, Link, Place, Schedule
 from tests.builders import catalog, dag, task
 from tests.site.sample import INGEST, PLATFORM
-from tests.site.sites import Document, broken_links, build_catalog, search_index
+from tests.site.sites import Document, broken_links, build_catalog, dag_file, mkdocs_build, search_index
 
 
 @pytest.fixture(scope="module")
@@ -170,6 +172,56 @@ def test_without_a_remote_every_place_leads_to_its_line_in_the_source(tmp_path):
     assert {"#line-1", "#line-7"} <= set(page(site, "d0").values("href"))
     assert any(link.endswith("/#line-7") for link in page(site, "-/health").values("href"))
     assert broken_links(site) == []
+
+
+FACTORY = """
+    from airflow.providers.standard.operators.python import PythonOperator
+    from lib.work import load
+
+    def make():  # factory_remark
+        return PythonOperator(task_id="load", python_callable=load)
+"""
+WITH_HELPERS = {
+    "dags/lib/factory.py": FACTORY,
+    "dags/lib/work.py": 'import lib.config\nPASSWORD = "hunter2hunter2"\n\ndef load():  # work_remark\n    pass\n',
+    "dags/lib/config.py": "SIZE = 1  # config_remark\n",
+    **{f"dags/{id}.py": dag_file(id, body="from lib.factory import make; make()") for id in ("a", "b")},
+}
+
+
+def pages_with(site, text):
+    return [path for path in site.rglob("*.html") if text in path.read_text("utf-8")]
+
+
+def test_without_a_remote_a_helper_has_one_masked_page_and_places_lead_to_its_lines(tmp_path):
+    site = mkdocs_build(tmp_path, {"show_source": True}, WITH_HELPERS)
+    (factory,), (work,) = pages_with(site, "factory_remark"), pages_with(site, "work_remark")
+    for id in "ab":
+        links = {unquote(link) for link in page(site, id).values("href")}
+        assert f"../../dags/-/source/{work.parent.name}/#line-4" in links
+        assert any(f"{factory.parent.name}/#line-" in link for link in links)
+    assert pages_with(site, "hunter2") == pages_with(site, "config_remark") == []
+    assert broken_links(site) == []
+
+
+@pytest.mark.parametrize(
+    ("block", "files"),
+    [
+        ({"show_source": False}, {}),
+        ({"repo_url": "https://git.example.com/acme/dags"}, {}),
+        ({"exclude": ["dags/lib/"]}, {"dags/lib/hr/pay.py": dag_file("payroll")}),
+        ({}, {".gitignore": "work.py\n"}),
+        (
+            {"exclude": ["payroll"]},
+            {"dags/hr/pay.py": dag_file("payroll"), "dags/lib/work.py": "def load(): ...  # work_remark on payroll"},
+        ),
+    ],
+)
+def test_a_helper_that_is_not_to_be_published_has_no_page(tmp_path, block, files):
+    subprocess.run(["git", "init", "-q", tmp_path], check=True)
+    site = mkdocs_build(tmp_path, {"show_source": True, **block}, WITH_HELPERS | files, strict=False)
+    assert "task-load" in page(site, "a").ids or ".gitignore" in files
+    assert pages_with(site, "work_remark") == []
 
 
 def test_a_file_of_many_dags_shows_each_its_own_part(tmp_path):
