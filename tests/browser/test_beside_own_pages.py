@@ -66,6 +66,7 @@ def test_long_ids_wrap_between_words_and_leave_room_for_every_column(page, url):
     page.goto(f"{url}dags/long/")
     expect(page.locator(".dd-tasks th").last).to_have_text("Duration")
     assert page.locator(".dd-task-list .dd-scroll").evaluate("box => box.scrollWidth <= box.clientWidth")
+    assert page.locator(".dg-cell").first.evaluate("cell => cell.scrollWidth <= cell.clientWidth")
     for link in (".dd-name", "td:nth-child(3) a"):
         *wrapped, _ = page.locator(f".dd-tasks {link}").last.evaluate(LINES)
         assert wrapped
