@@ -1,7 +1,6 @@
 """A graph made ready for the template: its cards, frames and lines, each with its text and its place."""
 
 from collections.abc import Sequence
-from functools import lru_cache
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -36,7 +35,7 @@ class Card(NamedTuple):
     classes: str
     tooltip: str
     level: Level | None  # of its worst finding
-    states: tuple[StateLine, ...]
+    states: list[StateLine]
     width: int
     height: int
 
@@ -56,12 +55,7 @@ def card(node: Node, runs: Sequence[Run], captions: bool) -> Card:
     level = min((mark.level for mark in node.marks), key=_LEVELS.index) if node.marks else None
     height = (42 if captions else 30) + (18 if runs else 0)
     width = max(64, width + width % 2)
-    return Card(node, label, caption, icon, _classes(node), _tooltip(node), level, tuple(states), width, height)
-
-
-@lru_cache(maxsize=4096)
-def _card_without_runs(node: Node, captions: bool) -> Card:
-    return card(node, (), captions)
+    return Card(node, label, caption, icon, _classes(node), _tooltip(node), level, states, width, height)
 
 
 def _classes(node: Node) -> str:
@@ -105,7 +99,7 @@ class Diagram:
         nodes = [*graph.nodes, *map(self.tree.summary, self.tree.groups)]
         runs = [self.tree.summarise(run) for run in graph.runs]
         captions = any(node.caption for node in nodes)
-        cards = {node.id: card(node, runs, captions) if runs else _card_without_runs(node, captions) for node in nodes}
+        cards = {node.id: card(node, runs, captions) for node in nodes}
         self.numbers = {id: number for number, id in enumerate(cards)}
 
         self.wiring = bundle(wires_of(shown.edges, {node.id: number for number, node in enumerate(shown.nodes)}))

@@ -4,13 +4,12 @@ import json
 import re
 from functools import cache, lru_cache
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 from jinja2 import FunctionLoader
 from markupsafe import Markup
 
 from dagdocs.graph import layout
-from dagdocs.graph.diagram import Card
 from dagdocs.graph.legend import BADGES, ICONS
 from dagdocs.templating import Environment
 
@@ -66,16 +65,9 @@ def _icon(name: str, x: int, y: int) -> Markup:
     )
 
 
-@lru_cache(maxsize=4096)
-def _face(card: Card, width: int, state_height: int) -> Markup:
-    """DAGs that come from one factory have most of their cards in common."""
-    macros: Any = _TEMPLATES.get_template("card.svg").module
-    return cast(Markup, macros.face(card, width, state_height))
-
-
 _TEMPLATES = Environment("graph", FunctionLoader(_source))
 _TEMPLATES.globals.update(ICONS=ICONS, BADGES=BADGES, INKS=_INKS, PLAIN=_PLAIN, DASHES=_DASHES)
-_TEMPLATES.filters.update(card_size=_card_size, icon=_icon, face=_face)
+_TEMPLATES.filters.update(card_size=_card_size, icon=_icon)
 
 
 def render(template: str, **values: Any) -> Markup:
