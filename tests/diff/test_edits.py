@@ -188,6 +188,30 @@ def test_a_file_that_is_only_named_is_unexplained(repo):
     assert entries(repo.diff(), "unexplained") == [("jobs/sum.py", [], ["a"])]
 
 
+@pytest.mark.parametrize(
+    ("name", "listed"),
+    [("f'{TABLE}_schema.json'", "orders_schema.json"), ("'{}.json'.format('orders')", "orders.json")],
+)
+def test_a_file_whose_name_is_put_together_is_unexplained(repo, name, listed):
+    body = f"from vendor import TABLE, FOLDER\n@task\ndef t():\n    open(FOLDER + {name})\nt()"
+    files = [f"schemas/{each}" for each in ("orders_schema.json", "orders.json", "stock.json")]
+    repo.commit({"dags/a.py": dag_file("a", body), **dict.fromkeys(files, "[]")})
+    repo.write(dict.fromkeys(files, "[1]"))
+    assert entries(repo.diff(), "unexplained") == [(f"schemas/{listed}", [], ["a"])]
+
+
+@pytest.mark.parametrize("command", ["'psql -c \"SELECT * FROM shop.Top_Orders (5)\"'", "'call.sh'"])
+def test_a_stored_routine_that_a_task_calls_is_unexplained(repo, command):
+    def routines(number):
+        text = "CREATE OR REPLACE FUNCTION shop.{}(n int) RETURNS int AS $$ SELECT {} $$;"
+        return {f"sql/{name}.sql": text.format(name, number) for name in ("top_orders", "other")}
+
+    dag = dag_file("a", f"BashOperator(task_id='run', bash_command={command})")
+    repo.commit({"dags/a.py": dag, "dags/call.sh": "psql -c 'SELECT shop.top_orders(1)'", **routines(1)})
+    repo.write(routines(2))
+    assert entries(repo.diff(), "unexplained") == [("sql/top_orders.sql", [], ["a"])]
+
+
 def test_the_part_of_a_readme_that_no_dag_shows_is_no_change(repo):
     doc = "doc_md=open(__file__.replace('a.py', 'README.md')).readline(), schedule=None"
     repo.commit({"dags/a.py": dag_file("a", settings=doc), "dags/README.md": "Loads orders.\nAsk the depot."})
@@ -369,6 +393,7 @@ def mutations(source):
 
 
 @pytest.mark.parametrize("seed", range(3))
+@pytest.mark.slow
 def test_any_mutation_of_what_a_dag_depends_on_is_named(repo, seed):
     chance = random.Random(seed)
     parts = [[text.format(n=n) for text in part] for n, part in enumerate(chance.sample(PARTS, 4))]

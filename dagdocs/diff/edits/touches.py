@@ -16,12 +16,13 @@ from dagdocs.evaluator.search import REQUIREMENTS
 from dagdocs.extract.dbt import PROJECT_FILE
 from dagdocs.model import Dag, Task, Unknown
 from dagdocs.settings.loading import exported_variables
+from dagdocs.sources import read_text
 
 # How a DAG uses what was edited:
 # - definition: its code reaches it by name
 # - decorated: its code does not, but a decorator of the repository may have stored it
 # - file: its reading opened the file
-# - named: a string of its code looks like the file's path, or the file looks like an export of a Variable that it reads
+# - named: its code seems to name the file, or a stored routine or a Variable that the file defines
 # - variable: it reads the Variable
 Use = Literal["definition", "decorated", "file", "named", "variable"]
 # An edit of nothing but literals: they were replaced or, outside functions, some came or went, as with an argument.
@@ -31,6 +32,9 @@ Literals = Literal["replaced", "extended"] | None
 _SHOWN_IN_FULL = re.compile(rf"{REQUIREMENTS.pattern}|constraints.*\.txt|.*\.lock|.*\.(md|rst)", re.IGNORECASE)
 _DBT_SETTINGS = {PROJECT_FILE, "dependencies.yml", "packages.yml", "profiles.yml"}
 _EXPORT = re.compile(r"(variables|\bvars\b).*\.json$", re.IGNORECASE)  # such as another deployment's Variables
+_ROUTINE = re.compile(r'\bcreate\s+(?:or\s+\w+\s+)?(?:function|procedure)\s+(?:[\w"`]+\.)*["`]?(\w+)', re.IGNORECASE)
+# The end of a file's name after a part that is filled in, as in `f"{table}_schema.json"`.
+_NAME_ENDING = re.compile(r"(?:^|\}|%s)((?:[_-][\w.-]+)?\.\w+)$", re.MULTILINE)
 # Syntax with which the same names and literals can give another result.
 _COMPUTING = {
     *(ast.BoolOp, ast.Compare, ast.If, ast.IfExp, ast.Lambda, ast.Match, ast.Try, ast.UnaryOp, ast.While),
@@ -66,6 +70,7 @@ class Touches:
         self.matters = cache(self._matters)
         self._in_code = cache(self._in_definitions)
         self._named = cache(self._named_in)
+        self._routines = cache(self._edited_routines)
         self._in_dbt = cache(self._is_dbt_node)
         self.differing = cache(self._differing)
         old, new = base.settings.variables, head.settings.variables
@@ -94,6 +99,7 @@ class Touches:
             *self._decorated(pair, old, new),
             *(Touch(file, "", "file") for file in files),
             *(Touch(file, "", "named") for code in (old, new) for file in self._named(code) - files - known),
+            *(Touch(file, "", "named") for file in self._called_routines(new, used) - files),
             *self._in_variables(name for dag in dags for name in dag.variables),
             *self._in_variables(name for task in tasks for name in task.variables),
         }
@@ -215,8 +221,24 @@ class Touches:
                         yield Touch(module.file, each.name, "decorated")
 
     def _named_in(self, code: Code) -> set[str]:
-        named = (file for file in self._listed if posixpath.basename(file) in code.text and _names(code.text, file))
+        named = [file for file in self._listed if posixpath.basename(file) in code.text and _names(code.text, file)]
+        if endings := set(_NAME_ENDING.findall(code.text)):
+            strings = set(code.text.splitlines())
+            named += [file for file in self._listed if _is_put_together(posixpath.basename(file), endings, strings)]
         return {file for file in named if not _SHOWN_IN_FULL.fullmatch(posixpath.basename(file)) and self.matters(file)}
+
+    def _called_routines(self, code: Code, used: set[str]) -> set[str]:
+        """The edited files that define a stored routine which its strings or its SQL files call."""
+        if not self._routines():
+            return set()
+        scripts = (read_text(self.head.sources, file) for file in used if not file.endswith(".py"))
+        called = set(re.findall(r'(\w+)["`]?\s*\(', "\n".join([code.text, *scripts]).lower()))
+        return {file for file, names in self._routines().items() if names & called}
+
+    def _edited_routines(self) -> dict[str, set[str]]:
+        scripts = (file for file in self._listed if file.lower().endswith(".sql") and self.matters(file))
+        texts = {file: read_text(self.base.sources, file) + read_text(self.head.sources, file) for file in scripts}
+        return {file: names for file, text in texts.items() if (names := set(_ROUTINE.findall(text.lower())))}
 
     def _in_variables(self, names: Iterable[str]) -> set[Touch]:
         read, declared = set(names), self.head.settings.variables_file
@@ -295,3 +317,9 @@ def _names(text: str, file: str) -> bool:
     folder, _, name = file.rpartition("/")
     paths = re.finditer(rf"(?:([\w.-]*)/|(?<![\w./-])){re.escape(name)}(?![\w/-]|\.\w)", text)
     return "." in name and any(not folder or path[1] in (None, "", ".", posixpath.basename(folder)) for path in paths)
+
+
+def _is_put_together(name: str, endings: set[str], strings: set[str]) -> bool:
+    """Whether code may build a file's name. A bare extension fits too many, so then the rest must be a string too."""
+    fitting = (ending for ending in endings if name.endswith(ending))
+    return any(not ending.startswith(".") or name.removesuffix(ending) in strings for ending in fitting)
