@@ -49,7 +49,7 @@ def _listing(found: list[Difference], static: Catalog) -> list[str]:
         lines.append(f"{file}: {dag}" if dag else file)
         lines += [f"  {each.subject}: {each.static} (static), {each.live} (live)" for each in group]
         if why := unresolved.get(file):
-            lines.append(f"  The static reading is partial from line {why.line}: {why.message} {why.remedy or ''}")
+            lines.append(f"  The static reading has a doubt at line {why.line}: {why.message} {why.remedy or ''}")
         lines.append("")
     return [spelled_out(line).rstrip() for line in lines]
 

@@ -216,7 +216,9 @@ def test_verify_lists_what_the_static_reader_cannot_know(repo, monkeypatch):
     write(repo, {"dags/load.py": dag_file("load", "import os", task_id="os.getenv('TABLE', 'none')")})
     differing = run("verify", repo, python, "--airflow-version", "3")
     assert differing.exit_code == 1
-    assert differing.stdout.splitlines() == [
+    lines = differing.stdout.splitlines()
+    assert "Declare `TABLE` under `env`" in lines.pop(3)
+    assert lines == [
         "dags/load.py: load",
         "  task none: present (static), absent (live)",
         "  task orders: absent (static), present (live)",
