@@ -10,6 +10,8 @@ from dagdocs import manifest
 from dagdocs.cli import main
 from tests.builders import write
 
+pytestmark = pytest.mark.slow
+
 CONFIG = "from airflow.sdk import Variable\nA = Variable.get('a', 1)\nB = Variable.get('b', 2)\n"
 DAG = """\
 from airflow.sdk import DAG
@@ -178,7 +180,6 @@ def test_a_mended_import_error_is_fixed(repo):
     assert found == {"new": [], "fixed": [("import-error", ["north", "south", "west"])]}
 
 
-@pytest.mark.slow
 def test_pytest_fails_once_for_a_helper(pytester):
     write(pytester.path, FILES)
     result = pytester.runpytest_subprocess("--dagdocs=dags", "--dagdocs-fail-on=warning")

@@ -8,6 +8,8 @@ from click.testing import CliRunner
 from dagdocs.cli import main
 from tests.repositories import dag_file
 
+pytestmark = pytest.mark.slow
+
 SALES = """
     @task
     def check(limit):

@@ -14,6 +14,8 @@ from dagdocs.errors import UserError
 from tests.builders import write
 from tests.runs.exports import cli_row
 
+pytestmark = pytest.mark.slow
+
 EXAMPLES = Path(__file__).parents[2] / "docs" / "examples"
 SOURCE = """
     from airflow.sdk import DAG, Variable

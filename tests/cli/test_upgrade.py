@@ -6,6 +6,8 @@ from click.testing import CliRunner
 from dagdocs.cli import main
 from tests.builders import write
 
+pytestmark = pytest.mark.slow
+
 HEAD = """\
 from datetime import datetime, timedelta
 from airflow import DAG

@@ -11,6 +11,8 @@ import pytest
 
 from tests.repositories import dag_file
 
+pytestmark = pytest.mark.slow
+
 HELPERS = "dags/helpers.py"
 LATE = "@task\ndef load():\n    from helpers import {0}\n    return {1}\nload()"
 SQL = "BashOperator(task_id='run', bash_command='true', env={'QUERY': QUERY})"
@@ -393,7 +395,6 @@ def mutations(source):
 
 
 @pytest.mark.parametrize("seed", range(3))
-@pytest.mark.slow
 def test_any_mutation_of_what_a_dag_depends_on_is_named(repo, seed):
     chance = random.Random(seed)
     parts = [[text.format(n=n) for text in part] for n, part in enumerate(chance.sample(PARTS, 4))]

@@ -11,6 +11,8 @@ from dagdocs import pipeline, settings
 from dagdocs.lint import RULES
 from tests.builders import write
 
+pytestmark = pytest.mark.slow
+
 DOCS = Path(__file__).parents[2] / "docs"
 every_rule = pytest.mark.parametrize("rule", RULES.values(), ids=RULES)
 # The other files that a rule's examples speak of.

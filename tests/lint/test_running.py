@@ -6,6 +6,8 @@ from dagdocs.lint import RULES
 from dagdocs.lint.rules import running
 from tests.builders import write
 
+pytestmark = pytest.mark.slow
+
 OWN_RULES = {rule.id for rule in RULES.values() if rule in vars(running).values()}
 OWN_RULES |= {"undefined-name", "unrendered-template"}
 DAILY = "schedule='@daily', start_date=datetime(2025, 1, 1)"

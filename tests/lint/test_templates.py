@@ -5,6 +5,8 @@ import pytest
 from tests.builders import write
 from tests.frameworks.airflow.reading import read_body
 
+pytestmark = pytest.mark.slow
+
 RULES = ("invalid-template", "template-not-found", "undefined-name", "unrendered-template")
 DAILY = "schedule='@daily', start_date=datetime(2025, 1, 1)"
 ON_ASSET = "schedule=[Asset('s3://a/b')]"

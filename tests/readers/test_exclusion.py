@@ -10,6 +10,8 @@ from dagdocs.settings import load
 from tests.builders import write
 from tests.repositories import Repo
 
+pytestmark = pytest.mark.slow
+
 HEAD = "import os\nfrom airflow import DAG\nfrom house import TAG, House, edit, options\n"
 FLOW = "from prefect import flow\nfrom house import TAG, edit, options\n@flow\ndef pay(): pass\n"
 ORDERS = {"dags/orders.py": HEAD + "dag = DAG('orders', tags=['open'])"}

@@ -10,6 +10,8 @@ from dagdocs.settings import load
 from tests.builders import write
 from tests.repositories import Repo, dag_file
 
+pytestmark = pytest.mark.slow
+
 FACTORY = """
 from airflow.operators.bash import BashOperator
 from airflow.operators.empty import EmptyOperator

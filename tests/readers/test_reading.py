@@ -11,6 +11,8 @@ from dagdocs.frameworks.airflow import reading
 from dagdocs.settings import load
 from tests.builders import write
 
+pytestmark = pytest.mark.slow
+
 HEAD = "from airflow.sdk import DAG, Asset\nfrom airflow.providers.standard.operators.empty import EmptyOperator\n"
 FILES = {
     "dags/plain.py": HEAD + "with DAG('plain'):\n    EmptyOperator(task_id='a', queue='big', do_xcom_push=False)",

@@ -11,6 +11,8 @@ from click.testing import CliRunner
 from dagdocs.cli import main
 from tests.builders import write
 
+pytestmark = pytest.mark.slow
+
 MARKER = re.compile(rb"mk7q[a-z_]*9z", re.IGNORECASE)
 HEAD = """
 import json, os, yaml

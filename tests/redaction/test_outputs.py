@@ -10,6 +10,8 @@ from dagdocs.cli import main
 from dagdocs.settings import Settings
 from tests.builders import write
 
+pytestmark = pytest.mark.slow
+
 S = "Zq8mK2vX91"
 HEAD = """\
 import json, os
