@@ -127,7 +127,7 @@ def in_the_browser(scratch):
         def filter_catalog():
             page.goto(f"{address}/dags/")
             page.locator("article input[type=search]").fill(first.stem)
-            page.wait_for_function("document.querySelectorAll('article tbody tr:not([hidden])').length < 10")
+            page.locator("article tbody tr:first-child", has_text=first.stem).wait_for()
 
         def search():
             page.locator("input[name=query]").press_sequentially(first.stem)
