@@ -137,6 +137,8 @@ def test_back_returns_to_the_same_rows_and_place(home):
     place = link.bounding_box()["y"]
     link.click()
     expect(home.locator("h1")).to_have_text("z115")
+    # Instant navigation notes the new page's place a moment later, in whichever entry is current by then.
+    home.wait_for_function("history.scrollRestoration === 'auto' || history.state?.y === 0")
     home.go_back()
     names(home).to_have_count(138)
     expect(link).to_be_in_viewport()
