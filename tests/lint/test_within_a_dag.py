@@ -4,6 +4,8 @@ from datetime import UTC, datetime
 
 import pytest
 
+pytestmark = pytest.mark.slow
+
 
 def in_dag(*lines, arguments=""):
     return f'with DAG("sales", {arguments}):\n' + "".join(f"    {line}\n" for line in lines)

@@ -11,6 +11,8 @@ from dagdocs.settings import Settings
 from tests.extract.data.tasks import flow, gaps
 from tests.frameworks.airflow.reading import read
 
+pytestmark = pytest.mark.slow
+
 IMPORTS = (
     "from airflow.operators.python import PythonOperator, get_current_context; "
     "from airflow.providers.postgres.hooks.postgres import PostgresHook; from airflow.hooks.base import BaseHook; "

@@ -4,6 +4,8 @@ import pytest
 
 from tests.frameworks.airflow.reading import graph, read, read_body
 
+pytestmark = pytest.mark.slow
+
 LISTED = {"dags/sql/a.sql": "", "dags/sql/b.sql": ""}
 SQL = "os.path.join(os.path.dirname(__file__), 'sql')"
 
