@@ -9,6 +9,8 @@ from textwrap import dedent
 
 import pytest
 
+from dagdocs.diff.edits import definitions
+from dagdocs.evaluator.syntax import parse_once
 from tests.repositories import dag_file
 
 pytestmark = pytest.mark.slow
@@ -174,6 +176,42 @@ def test_a_branch_that_was_not_taken_is_unexplained(repo):
         text = repo.run(f"--format={style}").stdout
         assert "1 unexplained edit." in text
         assert "No DAG changes" not in text
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "import os, team.rates as rates",
+        "import os; from team import rates",
+        "if os: from team import (  # (why)\n        spare,\n        rates,\n    )",
+        "from team \\\n        import spare, \\\n        rates",
+        "from .team import rates",
+        "from.import team as t; from.team import rates",
+    ],
+)
+def test_an_import_that_no_reading_runs_is_followed_however_it_is_written(repo, statement):
+    helpers = f"def tell(context):\n    {statement}\n    rates.vat()"
+    body = "import helpers\nEmptyOperator(task_id='t', on_failure_callback=helpers.tell)"
+    two_dags(repo, helpers, body, **{"dags/team/rates.py": "def vat():\n    return 19"})
+    repo.edit("dags/team/rates.py", "19", "7")
+    assert entries(repo.diff()) == [("dags/team/rates.py", ["vat"], ["orders"])]
+
+
+def test_teams_with_helpers_of_one_name_are_told_apart(repo):
+    for team in ("sales", "stock"):
+        dag = dag_file(team, LATE.format("rate", "rate()"))
+        repo.commit({f"dags/{team}/daily/dag.py": dag, f"dags/{team}/helpers.py": f"def rate():\n    return '{team}'"})
+    repo.edit("dags/stock/helpers.py", "stock", "depot")
+    assert entries(repo.diff()) == [("dags/stock/helpers.py", ["rate"], ["stock"])]
+
+
+def test_only_the_code_near_an_edit_is_parsed(repo, monkeypatch):
+    repo.commit({f"dags/{id}.py": dag_file(id) for id in ("orders", "stock")})
+    repo.edit("dags/orders.py", "true", "false")
+    parsed = []
+    monkeypatch.setattr(definitions, "parse_once", lambda source: parsed.append(source) or parse_once(source))
+    assert changed(repo.diff()) == ["orders"]
+    assert [b"'orders'" in source for source in parsed] == [True, True]
 
 
 def test_a_function_that_a_decorator_stores_is_not_passed_over(repo):

@@ -123,6 +123,8 @@ def test_a_missing_object_is_not_taken_for_a_missing_file(repo):
     repo.commit({"dags/a.py": "a = 1"})
     oid = repo.git("rev-parse", "HEAD:dags/a.py")
     Path(repo.path, ".git/objects", oid[:2], oid[2:]).unlink()
+    assert tree_of(repo.path).read("dags/a.py") == b"a = 1"
+    repo.write({"dags/a.py": "a = 2"})
     with pytest.raises(UserError, match=r"dags/a\.py.*git fetch"):
         tree_of(repo.path).read("dags/a.py")
 

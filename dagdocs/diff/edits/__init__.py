@@ -6,16 +6,14 @@ The readings say what differs in the DAGs. The two versions of each edited file 
 import posixpath
 from collections import defaultdict
 from collections.abc import Collection, Iterator
-from functools import cache
 
 from msgspec.structs import replace
 
 from dagdocs.diff.changes import Accounts, DagChange, Difference, Edit, TaskChange
 from dagdocs.diff.dags import pair_dags
 from dagdocs.diff.edits import essence
-from dagdocs.diff.edits.definitions import Module
 from dagdocs.diff.edits.touches import Pair, Touch, Touches
-from dagdocs.diff.edits.usage import Side, dbt_files
+from dagdocs.diff.edits.usage import Parser, Side, dbt_files
 from dagdocs.diff.unread import unread_files
 from dagdocs.frameworks import stand_in
 from dagdocs.model import Catalog, Change, Task
@@ -33,8 +31,8 @@ DBT_FILE = "a dbt model"  # its name is that of a table
 class Edits:
     def __init__(self, base: Version, head: Version, listed: Collection[str]) -> None:
         """`listed` are the files that git takes for edited."""
-        parse = cache(Module)  # the sides share what was not edited
-        self._base, self._head = Side(*base, parse), Side(*head, parse)
+        parser = Parser()
+        self._base, self._head = Side(*base, parser), Side(*head, parser)
         self._touches = Touches(self._base, self._head, listed)
         self._is_clean = not listed and base[0].answers == head[0].answers
         self._doubted = {each.file for side in (base, head) for each in side[0].catalog.findings if each.is_doubt}

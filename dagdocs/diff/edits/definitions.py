@@ -3,22 +3,26 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, Literal
 
 from dagdocs.diff.edits import essence
 from dagdocs.evaluator.syntax import parse_once
+from dagdocs.sources import text_of
 
 Kind = Literal["function", "class", "assignment", "statement", "import"]
 Path = tuple[str, ...]  # a name with its attributes
+Target = tuple[int, Path, str | None]  # of an import: leading dots, module and member
 
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 _NAMED = (*_FUNCTIONS, ast.ClassDef)
 _IMPORTS = (ast.Import, ast.ImportFrom)
 _LAYOUT = {"ctx", "kind", "type_comment"}
+_IMPORT = re.compile(r"from[ \t]*(\.*)([\w.]*)[ \t]*import\b[ \t]*(\((?:[^)#]|#.*)*+\)|[^\n;]*)|import[ \t]([^\n;]*)")
 
 
 @dataclass
@@ -45,7 +49,7 @@ class Definition:
     node: Any
     parent: Definition | None = None
     conditions: tuple[ast.expr, ...] = ()  # of the `if` statements around it
-    target: tuple[int, Path, str | None] = (0, (), None)  # of an import: leading dots, module and member
+    target: Target = (0, (), None)
 
     @property
     def file(self) -> str:
@@ -166,6 +170,23 @@ class Module:
             self.effects.append(definition)
 
 
+def possible_imports(source: bytes) -> set[Target]:
+    """Every import of a file, found without parsing it. Words in comments and strings may add some."""
+    found = _IMPORT.findall(text_of(source).replace("\\\n", " "))
+    return {target for parts in found for target in _possible_targets(*parts)}
+
+
+@lru_cache(4096)
+def _possible_targets(dots: str, module: str, members: str, modules: str) -> list[Target]:
+    if modules:
+        return [(0, _parts(name), None) for name in re.findall(r"\w+(?:\.\w+)*", modules)]
+    return [(len(dots), _parts(module), name) for name in re.findall(r"\w+|\*", members) if dots or module]
+
+
+def _parts(module: str | None) -> Path:
+    return tuple(module.split(".")) if module else ()
+
+
 def path_of(node: ast.AST) -> Path:
     """`("a", "b")` for `a.b`. Empty unless it starts with a name."""
     attributes = []
@@ -224,11 +245,9 @@ def _changed(node: ast.AST) -> Iterator[str]:
 
 def _imports(module: Module, node: ast.Import | ast.ImportFrom) -> Iterator[Definition]:
     for alias in node.names:
-        target: tuple[int, Path, str | None]
+        target: Target = 0, _parts(alias.name), None
         if isinstance(node, ast.ImportFrom):
-            target = node.level, tuple(node.module.split(".")) if node.module else (), alias.name
-        else:
-            target = 0, tuple(alias.name.split(".")), None
+            target = node.level, _parts(node.module), alias.name
         yield Definition(module, "import", alias.asname or alias.name.partition(".")[0], node, target=target)
 
 

@@ -13,7 +13,8 @@ from functools import cache
 from types import SimpleNamespace
 from typing import cast
 
-from dagdocs.diff.edits.definitions import Definition, Module, Path, path_of
+from dagdocs.diff.edits.definitions import Definition, Module, Path, Target, path_of
+from dagdocs.evaluator.files import ancestors
 from dagdocs.evaluator.machine import Machine
 from dagdocs.evaluator.search import Search, Spec
 
@@ -41,7 +42,8 @@ class Program:
         self._search = search
         self._opened = opened
         self.uses = cache(self._uses)
-        self.imported = cache(self._imported)
+        self.files_of_import = cache(self._files_of_import)
+        self._specs = cache(self._specs_of_import)
         self._imports = cache(self._imported_by)
         self._find = cache(self._find_absolute)
 
@@ -90,9 +92,12 @@ class Program:
         return {module for each in imports for module in self.modules_of(each)}
 
     def modules_of(self, imported: Definition) -> Iterator[Module]:
-        specs, member = self.imported(imported), imported.target[2]
+        return filter(None, map(self.module, self.files_of_import(posixpath.dirname(imported.file), imported.target)))
+
+    def _files_of_import(self, folder: str, target: Target) -> list[str]:
+        specs, member = self._specs(folder, target), target[2]
         submodule = self._search.spec(specs[-1].folders, member) if specs and member else None
-        return filter(None, (self.module(spec.file) for spec in (*specs, submodule) if spec and spec.file))
+        return [spec.file for spec in (*specs, submodule) if spec and spec.file]
 
     def meanings(self, imported: Definition, rest: Path = ()) -> list[Definition]:
         """What an imported name, with these attributes, stands for in the repository."""
@@ -162,7 +167,7 @@ class Program:
             yield from self._in_star(star, path, seen)
 
     def _in_star(self, star: Definition, path: Path, seen: set[object]) -> Iterator[Definition]:
-        for spec in self.imported(star)[-1:]:
+        for spec in self._imported(star)[-1:]:
             if module := self.module(spec.file):
                 yield from self._in_module(module, path, seen)
 
@@ -170,7 +175,7 @@ class Program:
         yield definition
         if definition.kind == "class" and not rest:  # whoever gets it may go through its attributes, as of an enum
             yield from (each for same in definition.inner.values() for each in same if each.kind == "assignment")
-        if definition.kind == "import" and (specs := self.imported(definition)):
+        if definition.kind == "import" and (specs := self._imported(definition)):
             _, parts, member = definition.target
             if member:
                 yield from self._in_package(specs[-1], (member, *rest), seen)
@@ -188,11 +193,18 @@ class Program:
             yield from self._in_package(submodule, path[1:], seen)
 
     def _imported(self, definition: Definition) -> list[Spec]:
+        return self._specs(posixpath.dirname(definition.file), definition.target)
+
+    def _specs_of_import(self, folder: str, target: Target) -> list[Spec]:
         """One for each part of the module's name. Empty for a library."""
-        dots, parts, member = definition.target
-        if not dots:
-            return self._find(parts, member) or self._below(posixpath.dirname(definition.file), parts)[1:]
-        return self._below("/".join(definition.file.split("/")[:-dots]), parts)
+        dots, parts, member = target
+        if dots:
+            return self._below("/".join(f"{folder}/".split("/")[:-dots]), parts)
+        specs, is_on_the_path = self._find(parts, member)
+        if is_on_the_path:
+            return specs
+        nearby = (self._below(each, parts)[1:] for each in ancestors(folder))
+        return next(filter(None, nearby), specs)
 
     def _below(self, folder: str, parts: Path) -> list[Spec]:
         specs = [Spec(posixpath.join(folder, "__init__.py"), [folder])]
@@ -202,14 +214,14 @@ class Program:
             specs.append(spec)
         return specs
 
-    def _find_absolute(self, parts: Path, member: str | None) -> list[Spec]:
-        specs, _ = self._search.find(_NO_MACHINE, list(parts), [member] if member else [])
+    def _find_absolute(self, parts: Path, member: str | None) -> tuple[list[Spec], bool]:
+        specs, is_on_the_path = self._search.find(_NO_MACHINE, list(parts), [member] if member else [])
         if len(specs) == len(parts):
-            return specs
+            return specs, is_on_the_path
         # The code may have added a folder to `sys.path`. Then the reading has opened the module.
-        endings = tuple(f"/{'/'.join(parts)}{ending}" for ending in (".py", "/__init__.py"))
-        file = next((file for file in self._opened if file.endswith(endings)), None)
-        return self._below(file[: file.rindex(f"/{'/'.join(parts)}")], parts)[1:] if file else []
+        path = f"/{'/'.join(parts)}"
+        file = next((file for file in self._opened if file.endswith((f"{path}.py", f"{path}/__init__.py"))), None)
+        return self._below(file[: file.rindex(path)], parts)[1:] if file else [], False
 
 
 @cache

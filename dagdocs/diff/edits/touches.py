@@ -4,7 +4,7 @@ import ast
 import posixpath
 import re
 from collections.abc import Collection, Iterable, Iterator
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -68,6 +68,7 @@ class Touches:
         self._listed = listed
         self._contents = cache(lambda file: (base.sources.read(file), head.sources.read(file)))
         self.matters = cache(self._matters)
+        self._near_edit = cache(self._is_near_edit)
         self._in_code = cache(self._in_definitions)
         self._named = cache(self._named_in)
         self._routines = cache(self._edited_routines)
@@ -159,8 +160,26 @@ class Touches:
         return {side.function_at(*place) for place in places} - {f for task in dag.tasks for f in side.functions(task)}
 
     def _codes(self, pair: Pair) -> tuple[Code, Code]:
-        old, new = (side.code(dag) if dag else _NO_CODE for side, dag in zip((self.base, self.head), pair, strict=True))
+        """None is parsed unless one of its files was edited, or may name a file that was."""
+        sides = (self.base, pair.before), (self.head, pair.after)
+        is_near = any(self._near_edit(file) for side, dag in sides if dag for file in side.possible_modules(dag))
+        old, new = (side.code(dag) if dag and is_near else _NO_CODE for side, dag in sides)
         return old, new
+
+    def _is_near_edit(self, file: str) -> bool:
+        source = (self._contents(file)[1] or b"").lower()
+        return self.is_edited(file) or any(clue in source for clue in self._clues)
+
+    @cached_property
+    def _clues(self) -> set[bytes]:
+        """Source without any of these names no edited file or routine: see `_named_in` and `_called_routines`."""
+        clues = {name for names in self._routines().values() for name in names}
+        for name in map(posixpath.basename, self._listed):
+            stem, dot, _ = name.rpartition(".")
+            if dot and not _SHOWN_IN_FULL.fullmatch(name):
+                last_ending = re.split(r"(?=[_-][^.])", stem)[-1] + name.removeprefix(stem)
+                clues |= {last_ending, f'"{stem}"', f"'{stem}'"}
+        return {clue.encode(errors="replace").lower() for clue in clues}
 
     def _differing(self, before: str, after: str) -> set[str]:
         return {question for question, _ in self.base.answers(before).items() ^ self.head.answers(after).items()}

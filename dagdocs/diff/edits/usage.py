@@ -1,11 +1,11 @@
 """What each DAG uses on one side of a comparison: definitions, other files and Variables."""
 
+import posixpath
 from collections import defaultdict
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, cached_property
 
-from dagdocs.diff.edits.definitions import Definition, Module
+from dagdocs.diff.edits.definitions import Definition, Module, possible_imports
 from dagdocs.diff.edits.reach import Program
 from dagdocs.evaluator.files import Files
 from dagdocs.evaluator.search import Search
@@ -13,11 +13,17 @@ from dagdocs.frameworks.conventions import AIRFLOW, PREFECT
 from dagdocs.model import DBT, Dag, Task
 from dagdocs.readers import Reading
 from dagdocs.settings import Settings
-from dagdocs.sources import Sources
+from dagdocs.sources import Sources, read_bytes
 from dagdocs.sources.archives import Archives
 from dagdocs.sources.recording import Answers, opened
 
-Parse = Callable[[str, bytes], Module]
+
+class Parser:
+    """Both sides share one, so that a file that was not edited is parsed once."""
+
+    def __init__(self) -> None:
+        self.module = cache(Module)
+        self.imports = cache(possible_imports)
 
 
 @dataclass(eq=False)
@@ -49,9 +55,11 @@ class Code:
 
 
 class Side:
-    def __init__(self, reading: Reading, sources: Sources, settings: Settings, parse: Parse) -> None:
+    def __init__(self, reading: Reading, sources: Sources, settings: Settings, parser: Parser) -> None:
         self.reading, self.sources, self.settings = reading, Archives(sources), settings
-        self._parse = parse
+        self._parser = parser
+        self._folders = [settings.relative(folder) for folder in settings.dags]
+        self._imports = cache(self._imported_files)
         self.module = cache(self._module)
         self.opened = cache(lambda file: opened(self.answers(file), "read"))
         self._programs = cache(self._program)
@@ -64,10 +72,21 @@ class Side:
         return self.reading.answers.get(file, {})
 
     def program(self, dag: Dag) -> Program:
-        folders = map(self.settings.relative, self.settings.dags)
-        around = [folder for folder in folders if not folder or dag.file.startswith(f"{folder}/")]
-        beside = dag.file.rpartition("/")[0]
-        return self._programs(max(around, key=len, default=beside), beside, dag.framework == "airflow")
+        around = [folder for folder in self._folders if not folder or dag.file.startswith(f"{folder}/")]
+        folder = max(around, key=len, default=posixpath.dirname(dag.file))
+        return self._programs(folder, dag.framework == "airflow")
+
+    def possible_modules(self, dag: Dag) -> set[str]:
+        """The files that `code` may come from. This parses none, and so costs far less."""
+        program = self.program(dag)
+        run = (work.place.file for task in dag.tasks for work in task.runs if work.kind == "function" and work.place)
+        pending = [*{dag.file, *run}]
+        found = set(pending)
+        for file in pending:
+            fresh = self._imports(program, file) - found
+            found |= fresh
+            pending += fresh
+        return found
 
     def code(self, dag: Dag) -> Code:
         """All that its file runs, but not the statements that make the file's other DAGs."""
@@ -98,11 +117,15 @@ class Side:
 
     def _module(self, file: str) -> Module | None:
         source = self.sources.read(file) if file.endswith(".py") else None
-        return None if source is None else self._parse(file, source)
+        return None if source is None else self._parser.module(file, source)
 
-    def _program(self, folder: str, beside: str, is_airflow: bool) -> Program:
+    def _imported_files(self, program: Program, file: str) -> set[str]:
+        folder, targets = posixpath.dirname(file), self._parser.imports(read_bytes(self.sources, file))
+        return {each for target in targets for each in program.files_of_import(folder, target)}
+
+    def _program(self, folder: str, is_airflow: bool) -> Program:
         files = Files(self.sources, self.settings, folder, AIRFLOW if is_airflow else PREFECT)
-        return Program(self.module, Search(files, self.settings, f"{beside}/"), self._opened_modules)
+        return Program(self.module, Search(files, self.settings, f"{folder}/"), self._opened_modules)
 
     @cached_property
     def _opened_modules(self) -> list[str]:

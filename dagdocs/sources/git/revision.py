@@ -3,6 +3,7 @@
 Objects are read through one long-lived `git cat-file --batch` for each repository and process.
 """
 
+import hashlib
 import os
 import posixpath
 from collections.abc import Iterable
@@ -96,6 +97,10 @@ def _parse_tree(repository: GitRepository, data: bytes, oid_size: int) -> dict[s
     return entries
 
 
+def _is_blob(content: bytes, oid: str) -> bool:
+    return hashlib.sha1(b"blob %d\0%b" % (len(content), content), usedforsecurity=False).hexdigest() == oid
+
+
 class _Node(NamedTuple):
     entry: Entry | None = None
     real: str = ""  # its path from the top of the repository, once symbolic links are followed
@@ -119,8 +124,13 @@ class GitTree:
         node = self._node(path)
         if node.entry is None or self.kind(path) != "file":
             return None
+        local = self._checkout.read(path)
+        if local is not None and _is_blob(local, node.entry.oid):  # quicker than asking git
+            return local
         stored = content(node.entry, node.real)
-        return None if size_refusal(len(stored)) else self._as_checked_out(stored, node.entry, path)
+        if size_refusal(len(stored)):
+            return None
+        return local if local is not None and self._is_checked_out(stored, local, node.entry, path) else stored
 
     def kind(self, path: str) -> Kind | None:
         entry = self._node(path).entry
@@ -142,16 +152,11 @@ class GitTree:
         target, way = self._node(posixpath.join(folder, name)), folder.split("/")
         return target in (self._node("/".join(way[:depth])) for depth in range(len(way) + 1))
 
-    def _as_checked_out(self, content: bytes, entry: Entry, path: str) -> bytes:
-        """The file on disk, if it differs only by what git does on checkout: line ends, LFS or encryption."""
-        local = self._checkout.read(path)
-        if local is None or local == content:
-            return content
-        if content.startswith(_FILTERED):
-            same = entry.repository.ask("hash-object", "--", str(self._checkout.root / path)) == entry.oid
-        else:
-            same = local.replace(b"\r\n", b"\n") == content.replace(b"\r\n", b"\n")
-        return local if same else content
+    def _is_checked_out(self, stored: bytes, local: bytes, entry: Entry, path: str) -> bool:
+        """Whether the file on disk differs only by what git does on checkout: line ends, LFS or encryption."""
+        if stored.startswith(_FILTERED):
+            return entry.repository.ask("hash-object", "--", str(self._checkout.root / path)) == entry.oid
+        return local.replace(b"\r\n", b"\n") == stored.replace(b"\r\n", b"\n")
 
     def _node(self, path: str) -> _Node:
         if path not in self._nodes:
