@@ -54,6 +54,8 @@ def _widened(before: tuple[T, ...], after: tuple[T, ...]) -> tuple[T, ...]:
 
 
 def _published(before: tuple[Argument, ...], after: tuple[Argument, ...]) -> tuple[Argument, ...]:
-    """Only the arguments with values are compared."""
+    """Only the arguments with values are compared. Some that it listed without a value are published now."""
     known = {each.name: each for each in before if each.value is not None}
-    return tuple(({each.name: each for each in after if each.value is None} | known).values())
+    hidden = {each.name for each in before if each.value is None}
+    incomparable = {each.name: each for each in after if each.value is None or each.name in hidden}
+    return tuple((incomparable | known).values())
