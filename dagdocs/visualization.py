@@ -106,7 +106,7 @@ def visualize(
 
 def draw(catalog: Catalog, name: str | None, export: Path | None, view: files.View) -> Picture:
     dags = dags_named(catalog, name)
-    found = runs.load([export], dags, told=len(dags) == 1) if export else runs.Runs({}, ())
+    found = runs.load([export], dags, told=len(dags) == 1) if export else runs.Runs({}, (), ())
     if export and not found.by_dag:
         raise UserError("\n".join(found.messages))
     dag = only_dag([dag for dag in dags if dag.key in found.by_dag] or dags)

@@ -3,6 +3,7 @@
 import html
 import re
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 import jinja2
@@ -70,6 +71,7 @@ def link_assets(site: Site, config: MkDocsConfig) -> None:
 
 
 def add_pages(site: Site, files: Files, config: MkDocsConfig) -> None:
+    _withhold_run_exports(site, files)
     catalog, folder = _catalog_path(site), language_folder(config)
     titles = _join_nav(config.nav, site) if config.nav is not None else {catalog: site.title}
     taken = {file.dest_uri: file for file in files if file.inclusion.value > InclusionLevel.DRAFT.value}
@@ -101,6 +103,14 @@ def add_pages(site: Site, files: Files, config: MkDocsConfig) -> None:
             file = File.generated(config, source, content=content, inclusion=InclusionLevel.INCLUDED)
             file.dest_uri = folder + path
             files.append(file)
+
+
+def _withhold_run_exports(site: Site, files: Files) -> None:
+    """An export holds host names and rendered arguments, and MkDocs would copy one that lies in `docs_dir`."""
+    if site.run_exports:
+        for file in files:
+            if file.abs_src_path and Path(file.abs_src_path).resolve() in site.run_exports:
+                file.inclusion = InclusionLevel.EXCLUDED
 
 
 def _drop_unused_assets(files: Files, config: MkDocsConfig) -> None:

@@ -22,6 +22,7 @@ _REMEDY = "Put the file in a folder that has the name of its flow, or name the f
 
 class Runs(Record, frozen=True):
     by_dag: dict[str, tuple[Run, ...]]  # by the DAG's key, newest first
+    files: tuple[Path, ...]  # all that were read
     messages: tuple[str, ...]  # each names a file, what is wrong with it, and the remedy
 
 
@@ -29,7 +30,8 @@ def load(paths: Iterable[Path], dags: Sequence[Dag], told: bool = False) -> Runs
     """The runs in these files and folders. `told` says that the user gave them for the one DAG in `dags`."""
     messages: list[str] = []
     exports: list[Export] = []
-    for file in dict.fromkeys(file for path in paths for file in _files(path, messages)):
+    files = tuple(dict.fromkeys(file for path in paths for file in _files(path, messages)))
+    for file in files:
         try:
             exports += formats.read(file)
         except UserError as error:
@@ -45,7 +47,7 @@ def load(paths: Iterable[Path], dags: Sequence[Dag], told: bool = False) -> Runs
         run, problems = lay_over(export, dag)
         found.setdefault(dag.key, []).append((run, export.file))
         messages += [f"{export.file}: {problem}" for problem in problems]
-    return Runs({key: _newest(runs) for key, runs in found.items()}, tuple(dict.fromkeys(messages)))
+    return Runs({key: _newest(runs) for key, runs in found.items()}, files, tuple(dict.fromkeys(messages)))
 
 
 def _files(path: Path, messages: list[str]) -> list[Path]:

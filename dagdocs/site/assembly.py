@@ -74,6 +74,7 @@ class Site:
     ) -> None:
         _check(settings)
         self._settings, self._reading, self._diff = settings, reading, diff
+        self.run_exports: set[Path] = set()
         self._docs = TeamDocs(settings, reading)
         self._workers = ExitStack()
         self.cache = Cache.open(settings, "pages")
@@ -314,6 +315,7 @@ class Site:
 
         found = runs.load(self._settings.runs, self._reading.catalog.dags)
         self.warnings += found.messages
+        self.run_exports.update(file.resolve() for file in found.files)
         return {key: tuple(map(self._docs.masker.record, each)) for key, each in found.by_dag.items()}
 
 

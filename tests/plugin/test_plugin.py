@@ -249,3 +249,12 @@ def test_a_blogs_excerpt_links_and_embeds(tmp_path):
     assert "dg-viewer" in blog.values("class")
     assert '="dag:' not in blog.html
     assert broken_links(site) == []
+
+
+def test_the_export_of_a_run_is_not_copied_into_the_site(tmp_path):
+    export = '[{"dag_id": "sales", "task_id": "start", "state": "failed", "hostname": "worker-7"}]'
+    files = {"dags/sales.py": dag_file("sales"), "docs/runs/monday.json": export, "docs/prices.json": "[]"}
+    site = mkdocs_build(tmp_path, {"runs": "docs/runs"}, files)
+    assert "failed (1)" in Document(site / "dags/sales/index.html").text
+    assert not (site / "runs/monday.json").exists()
+    assert (site / "prices.json").exists()
