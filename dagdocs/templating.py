@@ -1,11 +1,18 @@
 """What every user of Jinja shares."""
 
-from collections.abc import MutableMapping
+import re
+from collections.abc import Callable, Hashable, Iterable, MutableMapping, Sequence
+from functools import lru_cache, partial
 from typing import Any
 
 import jinja2
+from markupsafe import Markup, escape
+from msgspec import Struct
+from msgspec.structs import astuple
 
 from dagdocs import __version__
+
+_BLANK = re.compile(r"<(\d+)>")  # escaping keeps any text from looking like one
 
 
 def bytecode_cache(name: str) -> jinja2.BytecodeCache | None:
@@ -29,7 +36,57 @@ class Environment(jinja2.Environment):
             auto_reload=False,
             bytecode_cache=bytecode_cache(name),
         )
+        self.globals["repeat"] = repeat
 
     def make_globals(self, d: MutableMapping[str, Any] | None) -> MutableMapping[str, Any]:
         """Jinja's own is a `ChainMap`, which it copies slowly for every rendering, import and include."""
         return {**self.globals, **(d or {})}
+
+
+def repeat(macro: Callable[[Any], str], items: Sequence[Struct]) -> Markup:
+    """What the macro makes of each item, in a fraction of the time that calling it for each would take.
+
+    An item's first field is its look: all that the macro decides by, which many items share. The macro runs once for
+    each look, with blanks in the other fields, and those are then filled with each item's escaped values.
+    """
+    return Markup("".join(repeated(macro, items)))
+
+
+def repeated(macro: Callable[[Any], str], items: Sequence[Struct]) -> Iterable[str]:
+    """The pieces of `repeat`."""
+    if not items:
+        return ()
+    looks, *columns = zip(*map(astuple, items), strict=True)
+    forms = map(partial(_form, macro, type(items[0])), looks)
+    return map(str.format, forms, *map(_escaped, columns))
+
+
+class _Blank:
+    def __init__(self, number: int) -> None:
+        self._number = number
+
+    def __html__(self) -> str:
+        return f"<{self._number}>"
+
+    def _refuse(self, *_: object) -> Any:
+        raise TypeError("A repeated macro can only print this field. What it decides by belongs in the look.")
+
+    __bool__ = __str__ = __eq__ = _refuse
+
+
+@lru_cache(4096)
+def _form(macro: Callable[[Any], str], kind: type[Struct], look: Hashable) -> str:
+    """The macro's markup for a look, ready for `str.format`."""
+    blanks = map(_Blank, range(len(kind.__struct_fields__) - 1))
+    markup = str(macro(kind(look, *blanks)))
+    return _BLANK.sub(r"{\1}", markup.replace("{", "{{").replace("}", "}}"))
+
+
+def _escaped(values: Sequence[Any]) -> Sequence[object]:
+    """Most names and all numbers need no escaping, which one look at all of them shows."""
+    kinds = set(map(type, values))
+    if kinds <= {int, Markup}:
+        return values
+    if kinds == {str} and escape(text := "".join(values)) == text:
+        return values
+    return list(map(escape, values))

@@ -52,11 +52,6 @@ def _source(name: str) -> str:
     return re.sub(r"\n\s*", "", (_HERE / "templates" / name).read_text(encoding="utf-8"))
 
 
-@cache
-def _card_size(width: int, height: int) -> Markup:
-    return Markup('width="{}" height="{}" rx="7"').format(width, height)
-
-
 @lru_cache(maxsize=4096)
 def _icon(name: str, x: int, y: int) -> Markup:
     shape = Markup('class="dg-icon dg-{}" transform="translate({} {})" d="{}"').format(name, x, y, ICONS[name])
@@ -67,7 +62,7 @@ def _icon(name: str, x: int, y: int) -> Markup:
 
 _TEMPLATES = Environment("graph", FunctionLoader(_source))
 _TEMPLATES.globals.update(ICONS=ICONS, BADGES=BADGES, INKS=_INKS, PLAIN=_PLAIN, DASHES=_DASHES)
-_TEMPLATES.filters.update(card_size=_card_size, icon=_icon)
+_TEMPLATES.filters.update(icon=_icon)
 
 
 def render(template: str, **values: Any) -> Markup:

@@ -1,10 +1,11 @@
 """The geometry of a Sankey view: a bar for each node, in dependency order, and a band of one width for each edge."""
 
+from collections.abc import Sequence
 from itertools import accumulate, pairwise
-from typing import NamedTuple
 
 from dagdocs.graph.drawable import Graph, Node, distinct_labels
 from dagdocs.graph.layout.ranking import ranks, sweep
+from dagdocs.model import Outcome, Record, Run
 
 BAR = 10
 _MARGIN = 16
@@ -13,21 +14,36 @@ _HUES = 6
 _MAX_LANES = 20_000
 
 
-class Bar(NamedTuple):
-    node: Node
-    label: str
+class BarLook(Record, frozen=True):
     hue: int
+    doubted: bool
+    shortened: bool  # its label is not its id
+    note: str
+    states: tuple[tuple[int, Outcome, str, int], ...]  # the run's number, the outcome, its words, and its icon's y
+
+
+class Bar(Record, frozen=True):
+    look: BarLook
+    id: str
+    label: str
     x: int
     y: int
     height: int
 
 
-class Band(NamedTuple):
+class Band(Record, frozen=True):
+    look: tuple[int, bool]  # its hue, and whether it is uncertain
     source: int
     target: int
-    hue: int
-    uncertain: bool
     path: str
+
+
+def _look(node: Node, label: str, hue: int, height: int, runs: Sequence[Run]) -> BarLook:
+    states = []
+    for number, run in enumerate(runs):
+        if state := run.tasks.get(node.id):
+            states.append((number, state.outcome, state.words, height + 8))
+    return BarLook(hue, node.uncertain or node.kind == "placeholder", label != node.id, node.note, tuple(states))
 
 
 class Sankey:
@@ -54,11 +70,18 @@ class Sankey:
         ends = self._ports(arriving, [route[-2] for route in routes])
         hues = [0 if graph.runs else layer % _HUES for layer in self._layers]
         self.bands = [
-            Band(source, target, hues[source], edge.uncertain, self._path(route, starts[number], ends[number]))
+            Band((hues[source], edge.uncertain), source, target, self._path(route, starts[number], ends[number]))
             for number, (edge, (source, target), route) in enumerate(zip(graph.edges, pairs, routes, strict=True))
         ]
         self.bars = [
-            Bar(node, label, hue, self._columns[layer], y - height // 2, height)
+            Bar(
+                _look(node, label, hue, height, graph.runs),
+                node.id,
+                label,
+                self._columns[layer],
+                y - height // 2,
+                height,
+            )
             for node, (label, _), hue, layer, y, height in zip(
                 graph.nodes, labels, hues, self._layers, self._rows, heights, strict=False
             )

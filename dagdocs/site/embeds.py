@@ -30,7 +30,7 @@ class Embeds:
 
     def resolve(self, content: str, page_url: str, page_name: str) -> str:
         """A page's HTML with its mentions of DAGs filled in. Each wrong id adds one of the site's warnings."""
-        renderer = Renderer(self._site.setup, page_url)
+        renderer = Renderer.of(self._site.setup, page_url)
 
         def fill(match: re.Match[str]) -> str:
             written = html.unescape(match["shown"] or match["linked"] or "")

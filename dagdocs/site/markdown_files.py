@@ -31,7 +31,7 @@ def write(site: Site, folder: Path, index: str, progress: Progress | None = None
 
 
 def _markdown(page: Page, site: Site) -> str:
-    links = Renderer(site.setup, page_url(page.address, directory_urls=True))
+    links = Renderer.of(site.setup, page_url(page.address, directory_urls=True))
     styles = f'<link rel="stylesheet" href="{links.file_url(STYLES)}">'
     script = f'<script defer src="{links.file_url(SCRIPT)}"></script>'
     body = _TAG_OR_TEXT.sub(lambda match: _inert(match[0]), site.bodies.take(page).strip())

@@ -30,4 +30,4 @@ class Page(Record, frozen=True):
     search: str = ""  # short HTML that search indexes in place of the body; empty to stay out of search
 
     def body(self, setup: Setup) -> str:
-        return str(self.view.render(Renderer(setup, page_url(self.address, setup.directory_urls))))
+        return str(self.view.render(Renderer.of(setup, page_url(self.address, setup.directory_urls))))

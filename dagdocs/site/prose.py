@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from urllib.parse import unquote
 
 import nh3
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from dagdocs.redaction import unindented
 from dagdocs.site.forge import Forge
@@ -57,7 +57,7 @@ def to_html(
     `image_url` gives the address of a file of the repository, if it is an image that the site has.
     """
     if _PLAIN_SENTENCE.fullmatch(text):
-        return Markup("<p>{}</p>").format(text)
+        return Markup(f"<p>{escape(text)}</p>")
 
     def address(written: str) -> str | None:
         if _ABSOLUTE.match(written):

@@ -2,7 +2,7 @@
 
 import re
 import traceback
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -46,27 +46,41 @@ class Setup(Record, frozen=True):
 
 
 class Renderer:
-    """Renders the HTML of one page. Its links are relative, so a site works under any path and from a folder."""
+    """Renders the pages that lie at one depth. Its links are relative, so a site works under any path or from a folder.
 
-    def __init__(self, setup: Setup, page_url: str) -> None:
+    The links are global names of its templates, so a template of macros is evaluated once for all of those pages.
+    """
+
+    def __init__(self, setup: Setup, depth: int) -> None:
         self.setup = setup
-        self._root = "../" * page_url.count("/")
+        self._root = "../" * depth
+
+    @staticmethod
+    def of(setup: Setup, page_url: str) -> "Renderer":
+        depth = page_url.count("/")
+        if depth not in _renderers or _renderers[depth].setup != setup:
+            _renderers[depth] = Renderer(setup, depth)
+        return _renderers[depth]
 
     def render(self, template: str, /, **context: Any) -> Markup:
-        links = {"dag_url": self.dag_url, "section_url": self.section_url, "file_url": self.file_url}
-        shared = {
-            "site": self.setup,
-            "nouns": self.setup.nouns,
-            "source_url": self.source_url,
-            "renderer": self,
-            **links,
-        }
         try:
-            return Markup(_environment(self.setup.overrides).get_template(template).render(shared, **context))
+            return Markup(self._environment.get_template(template).render(context))
         except Exception as error:
             if not self.setup.overrides:
                 raise
             raise UserError(_template_problem(template, error)) from None
+
+    def macros(self, template: str) -> Any:
+        return self._environment.get_template(template).module
+
+    @cached_property
+    def _environment(self) -> jinja2.Environment:
+        environment = _environment(self.setup.overrides)
+        environment.globals.update(site=self.setup, nouns=self.setup.nouns, renderer=self)
+        environment.globals.update(
+            dag_url=self.dag_url, section_url=self.section_url, file_url=self.file_url, source_url=self.source_url
+        )
+        return environment
 
     def dag_url(self, key: str, task: str | None = None) -> str:
         return self._url(self.setup.addresses.dag(key)) + (fragment("task", task) if task else "")
@@ -99,6 +113,9 @@ class Renderer:
         return self._root + page_url(address, self.setup.directory_urls) or "./"
 
 
+_renderers: dict[int, Renderer] = {}  # the latest for each depth
+
+
 @lru_cache(4096)
 def page_url(address: str, directory_urls: bool) -> str:
     """The URL that MkDocs gives to `address`.md, from the site's root."""
@@ -124,7 +141,6 @@ def read_overrides(folder: Path | None) -> tuple[tuple[str, str], ...]:
         raise UserError(f"A template in {folder} is not UTF-8: {error}") from None
 
 
-@lru_cache(1)
 def _environment(overrides: tuple[tuple[str, str], ...]) -> jinja2.Environment:
     own = jinja2.FileSystemLoader(Path(__file__).with_name("templates"))
     users = dict(overrides)
@@ -143,7 +159,7 @@ def _environment(overrides: tuple[tuple[str, str], ...]) -> jinja2.Environment:
         known=_known,
         duration=schedules.duration,
         ticks=_ticks,
-        breakable=_breakable,
+        breakable=breakable,
     )
     environment.tests["unknown"] = lambda value: isinstance(value, Unknown)
     environment.globals.update(anchor=anchor, fragment=fragment, causes=causes)
@@ -163,7 +179,7 @@ def _ticks(text: str) -> Markup:
 
 
 @lru_cache(4096)
-def _breakable(name: str) -> Markup:
+def breakable(name: str) -> Markup:
     """A name that may wrap between its words, if it is long."""
     return Markup("<wbr>").join(_BETWEEN_WORDS.split(name)) if len(name) > _SHORT_NAME else escape(name)
 

@@ -39,7 +39,7 @@ def within(a, b):
 
 
 def boxes(diagram):
-    return {card.node.id: box for card, box in diagram.cards if box}
+    return {each.id: Box(each.x, each.y, each.width, each.look.height) for each in diagram.cards if each.look.shown}
 
 
 @pytest.mark.parametrize("largest", [600, 0], ids=["by Graphviz", "as if large"])
@@ -54,13 +54,13 @@ def test_nothing_overlaps_and_groups_hold_exactly_their_members(largest, page, g
     assert placed.keys() == {node.id for node in graph.nodes}
     assert not any(overlap(a, b) for a, b in combinations(placed.values(), 2))
     whole = Box(0, 0, diagram.layout.width, diagram.layout.height)
-    assert all(within(box, whole) for box in [*placed.values(), *(frame.box for frame in diagram.frames)])
+    assert all(within(box, whole) for box in [*placed.values(), *diagram.frames])
     for frame, node in product(diagram.frames, graph.nodes):
-        member = frame.group.id in paths[node.group]
-        assert within(placed[node.id], frame.box) if member else not overlap(placed[node.id], frame.box)
+        member = frame.id in paths[node.group]
+        assert within(placed[node.id], frame) if member else not overlap(placed[node.id], frame)
     for outer, inner in combinations(diagram.frames, 2):
-        nested = outer.group.id in paths[inner.group.id]
-        assert within(inner.box, outer.box) if nested else not overlap(inner.box, outer.box)
+        nested = outer.id in paths[inner.id]
+        assert within(inner, outer) if nested else not overlap(inner, outer)
 
 
 @given(graphs(acyclic=True))
@@ -68,7 +68,7 @@ def test_nothing_overlaps_and_groups_hold_exactly_their_members(largest, page, g
 def test_both_views_put_tasks_in_dependency_order(graph):
     diagram, sankey = Diagram(graph, 100), Sankey(graph)
     along = {id: box.y if diagram.layout.down else box.x for id, box in boxes(diagram).items()}
-    columns = {bar.node.id: bar.x for bar in sankey.bars}
+    columns = {bar.id: bar.x for bar in sankey.bars}
     assert all(along[e.source] < along[e.target] and columns[e.source] < columns[e.target] for e in graph.edges)
     assert len(sankey.bands) == len(graph.edges)
     assert not any(
@@ -87,7 +87,7 @@ def test_junctions_neither_lose_nor_invent_a_dependency(pairs):
 def test_all_to_all_goes_through_one_junction():
     edges = [f"a{i}>b{j}" for i in range(20) for j in range(30)]
     diagram = Diagram(from_dag(dag("d", *edges, "extra>b0")), 100)
-    assert (len(diagram.junctions), len(diagram.layout.lines)) == (1, 20 + 30 + 1)
+    assert (len(diagram.junctions), len(diagram.lines)) == (1, 20 + 30 + 1)
 
 
 def test_a_fork_is_centred_on_its_branches():
@@ -105,7 +105,7 @@ def test_the_direction_is_the_one_that_fits_a_page(edges, down):
 
 def test_parallel_edges_keep_their_labels_apart():
     graph = Graph("g", (Node("a", "a"), Node("b", "b")), (Edge("a", "b", "x"), Edge("a", "b", "y"), Edge("a", "b")))
-    assert len({line.path for line in Diagram(graph, 100).layout.lines}) == 3
+    assert len({line.path for line in Diagram(graph, 100).lines}) == 3
 
 
 def test_many_tasks_without_edges_form_a_block():
@@ -123,7 +123,7 @@ def test_the_deepest_groups_are_collapsed_first():
     )
     diagram = Diagram(graph, 10)
     assert [(node.label, node.caption) for node in diagram.shown.nodes] == [(f"g{n}", "10 tasks") for n in range(4)]
-    assert len(diagram.layout.lines) == 1
+    assert len(diagram.lines) == 1
     assert diagram.notes == ["With 40 tasks, groups start collapsed."]
 
 
@@ -139,7 +139,7 @@ def test_with_too_many_lanes_the_picture_is_simpler_and_says_so(monkeypatch):
     graph = from_dag(dag("d", *(f"t{i // 2}>t{i}" for i in range(1, 400)), "t0>t399"))
     diagram = Diagram(graph, 100)
     assert diagram.layout.simple
-    assert len(diagram.layout.lines) == 400
+    assert len(diagram.lines) == 400
     assert not any(overlap(a, b) for a, b in combinations(boxes(diagram).values(), 2))
     assert "edges may pass behind nodes" in svg(graph)
 
@@ -149,7 +149,8 @@ def test_a_group_is_not_stretched_to_shorten_an_edge():
     graph = from_dag(dag("d", "early>a", "a>b", "late>b", *tasks, groups=(model.Group("g", "g"),)))
     diagram = Diagram(graph, 100)
     placed = boxes(diagram)
-    assert placed["early"][diagram.layout.down] == placed["late"][diagram.layout.down]
+    along = "y" if diagram.layout.down else "x"
+    assert getattr(placed["early"], along) == getattr(placed["late"], along)
 
 
 def test_long_ids_that_look_alike_give_way_to_names_that_differ():

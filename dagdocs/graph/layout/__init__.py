@@ -1,13 +1,14 @@
 """Where everything goes. "Along" is the direction in which the layers follow each other, and "across" the other."""
 
+from collections.abc import Sequence
 from itertools import pairwise
-from typing import NamedTuple
 
 from dagdocs.graph.layout import engine, spacing
 from dagdocs.graph.layout.balance import Balance
 from dagdocs.graph.layout.grid import TOP, Grid
 from dagdocs.graph.layout.wires import SMALLEST_BUNDLE, Wire
 from dagdocs.graph.text_width import fit
+from dagdocs.model import Record
 
 MARGIN = 16
 PADDING = 12  # inside a group
@@ -50,19 +51,27 @@ def _along_and_across(size: Size, down: bool) -> Size:
     return (height, width) if down else (width, height)
 
 
-class Box(NamedTuple):
+class Box(Record, frozen=True):
     x: int
     y: int
     width: int
     height: int
 
 
-class Line(NamedTuple):
-    wire: Wire
+class LineLook(Record, frozen=True):
+    classes: str
+    pointed: bool
+    labelled: bool
+
+
+class Line(Record, frozen=True):
+    look: LineLook
+    source: int
+    target: int
     path: str
     tip: str  # the arrowhead's path
     label: str
-    x: int  # the middle of the label
+    x: int  # the middle of the label's baseline
     y: int
 
 
@@ -93,7 +102,6 @@ class Layout:
         self._shift_into_view()
         self.nodes = [self._box(slot) for slot in range(len(homes))]
         self.groups = self._group_boxes()
-        self.lines = [self._line(number, route) for number, route in enumerate(grid.routes)]
 
     def _extents(self, down: bool) -> tuple[list[int], list[int]]:
         """Each layer's size along, and across."""
@@ -240,18 +248,25 @@ class Layout:
             members.setdefault(self._parents[group], []).append(boxes[-1])
         return boxes[::-1]
 
-    def _line(self, number: int, route: list[int]) -> Line:
-        wire = self._grid.wires[number]
-        label, label_width = self._labels.get(number, ("", 0))
-        if len(route) == 1:
-            x, y, width, _ = self.nodes[wire.source]
-            loop = f"M{x + width - 38} {y}c0-16 20-16 20 0"
-            return Line(
-                wire, loop, f"M{x + width - 22} {y - 5}l4 5 3-6", label, x + width - 44 - label_width // 2, y - 7
-            )
-        middle = self._box(self._grid.bends[number]) if label else Box(0, 0, 0, 0)
-        x, y = middle.x + middle.width // 2, middle.y + middle.height // 2
-        return Line(wire, self._path(route), self._tip(wire.target, route[0] == wire.source), label, x, y)
+    def lines(self, names: Sequence[int]) -> list[Line]:
+        """One for each wire. `names` has what the markup calls each node and junction."""
+        lines = []
+        for number, (wire, route) in enumerate(zip(self._grid.wires, self._grid.routes, strict=True)):
+            label, label_width = self._labels.get(number, ("", 0))
+            x = y = 0
+            if len(route) == 1:
+                box = self.nodes[wire.source]
+                right = box.x + box.width
+                path, tip = f"M{right - 38} {box.y}c0-16 20-16 20 0", f"M{right - 22} {box.y - 5}l4 5 3-6"
+                x, y = right - 44 - label_width // 2, box.y - 3
+            else:
+                path, tip = self._path(route), self._tip(wire.target, route[0] == wire.source)
+                if label:
+                    box = self._box(self._grid.bends[number])
+                    x, y = box.x + box.width // 2, box.y + box.height // 2 + 4
+            look = LineLook(wire.look, bool(tip), bool(label))
+            lines.append(Line(look, names[wire.source], names[wire.target], path, tip, label, x, y))
+        return lines
 
     def _port(self, slot: int, leaving: bool) -> int:
         """How far along a line meets a node or junction: at its far side if it leaves, else at its near side."""

@@ -20,6 +20,7 @@ from dagdocs.site.team_docs import Readme, TeamDocs
 from dagdocs.site.views import data, dependencies
 from dagdocs.site.views.data import DagData
 from dagdocs.site.views.dependencies import Side
+from dagdocs.site.views.task_table import TaskTable
 from dagdocs.site.views.tasks import References, Tasks, references
 
 _MOST_FILE_FINDINGS = 20  # of those that a file's DAGs share; the health page has them all
@@ -63,6 +64,14 @@ class DagView(View, frozen=True):
     def tasks(self) -> Tasks:
         changes = picture.marks(self.change) if self.change and not wording.is_whole(self.change) else {}
         return Tasks(self.dag, self.references, tuple(causes.separate(self.findings)), self.runs, changes)
+
+    @property
+    def task_ids(self) -> set[str]:
+        return {task.id for task in self.dag.tasks}
+
+    def table(self, html: Renderer, page: str = "") -> TaskTable:
+        """`page` is the address of the DAG's page, for a table that stands elsewhere."""
+        return TaskTable(self, html, page)
 
     @property
     def long_doc(self) -> bool:

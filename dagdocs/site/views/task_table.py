@@ -1,0 +1,204 @@
+"""The rows of a DAG's task table, which also hold the details that the graph opens."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from functools import cache, partial
+from itertools import islice
+from typing import TYPE_CHECKING
+
+from markupsafe import Markup
+
+from dagdocs import causes, graph
+from dagdocs.lineage.walks import post_order
+from dagdocs.model import Level, Place, Record, Task, TaskKind, Unknown
+from dagdocs.site.addresses import anchor
+from dagdocs.site.rendering import Renderer, breakable, fragment
+from dagdocs.site.views.data import gaps_of
+from dagdocs.templating import repeated
+
+if TYPE_CHECKING:
+    from dagdocs.site.views.dag import DagView
+
+_MOST_AFTER = 4  # tasks that a row names before it folds the rest
+_NOTHING = Markup()
+
+
+class Columns(Record, frozen=True):
+    """What all rows of a table have in common. A column that no task fills is left out."""
+
+    page: str  # empty on the DAG's own page, and its address elsewhere
+    operator_noun: str
+    rule_noun: str
+    inferred: bool
+    data: bool
+    rules: bool
+    retries: bool
+    states: bool
+
+
+class Look(Record, frozen=True):
+    """What a row has in common with many others, also of other DAGs."""
+
+    columns: Columns
+    kind: TaskKind
+    mapped: bool
+    condition: str | None
+    operator: str
+    operator_path: str | None
+    trigger_rule: str | Unknown | None
+    retries: int | Unknown | None
+    timeout: float | Unknown | None
+    owner: str | Unknown | None
+    pool: str | Unknown | None
+    connections: tuple[str, ...]
+    variables: tuple[str, ...]
+    findings: tuple[tuple[Level, str], ...]  # the level and rule of each
+    function: str | None  # unless the row says what the task runs
+    name: str | None  # unless its id holds it
+    prefixed: bool
+    documented: bool
+    placed: bool
+    linked: bool
+
+    @property
+    def docs_url(self) -> str | None:
+        if not self.operator_path or not self.operator_path.startswith("airflow."):
+            return None
+        from dagdocs.frameworks.airflow.table.installation import docs_url
+
+        return docs_url(self.operator_path)
+
+
+class Row(Record, frozen=True):
+    look: Look
+    id: str
+    anchor: str
+    address: str
+    prefix: Markup  # the part of its id that names its group
+    rest: Markup
+    after: Markup
+    doc: Markup
+    runs: Markup
+    data: Markup
+    brief: Markup
+    references: Markup
+    arguments: Markup
+    states: Markup
+    place: str
+    url: str
+
+
+class Link(Record, frozen=True):
+    look: None
+    address: str
+    name: Markup
+
+
+class TaskTable:
+    """Its rows are in the order of the source, except that a task comes after those that it follows."""
+
+    def __init__(self, view: "DagView", html: Renderer, page: str) -> None:
+        self._view, self._html, self._page = view, html, page
+        dag, framework = view.dag, view.framework
+        self.columns = Columns(
+            page,
+            framework.operator_noun,
+            framework.rule_noun,
+            dag.inferred,
+            data=any(task.reads or task.writes for task in dag.tasks),
+            rules=any(task.trigger_rule is not None for task in dag.tasks),
+            retries=any(task.retries is not None for task in dag.tasks),
+            states=bool(view.runs),
+        )
+        self._findings: dict[str | None, list[tuple[Level, str]]] = defaultdict(list)
+        for finding in causes.separate(view.findings):
+            self._findings[finding.task].append((finding.level, finding.rule))
+        # Most tasks of a DAG give these macros the same values.
+        self._macros, data_macros = html.macros("tasks.html"), html.macros("data-parts.html")
+        self._runs: Callable[..., Markup] = cache(partial(data_macros.runs, view, page))
+        self._data: Callable[..., Markup] = cache(partial(data_macros.data, view, page))
+        self._brief: Callable[..., Markup] = cache(partial(data_macros.brief, view))
+        self._arguments: Callable[..., Markup] = cache(self._macros.arguments)
+
+        tasks = {task.id: task for task in dag.tasks}
+        self._addresses = {id: page + fragment("task", id) for id in tasks}
+        self._prefixes = {id: _prefix(task) for id, task in tasks.items()}
+        follows: dict[str, dict[str, None]] = {id: {} for id in tasks}
+        for edge in dag.edges:
+            if edge.source in tasks and edge.target in tasks:
+                follows[edge.target][edge.source] = None
+        after = self._after(follows)
+        seen: set[str] = set()
+        self.rows = [self._row(tasks[id], after[id]) for start in tasks for id in post_order(follows, start, seen)]
+
+    def _after(self, follows: dict[str, dict[str, None]]) -> dict[str, Markup]:
+        """By task, links to those that it follows. Within a group they go by their short names."""
+        cells = {}
+        links = []
+        for id, others in follows.items():
+            prefix = self._prefixes[id]
+            if len(others) > _MOST_AFTER:
+                pairs = [(other.removeprefix(prefix), self._addresses[other]) for other in others]
+                cells[id] = self._html.macros("parts.html").some_links(pairs, _MOST_AFTER)
+            else:
+                for other in others:
+                    links.append(Link(None, self._addresses[other], breakable(other.removeprefix(prefix))))
+        written = iter(repeated(self._macros.link, links))
+        for id, others in follows.items():
+            if id not in cells:
+                cells[id] = Markup(", ".join(islice(written, len(others))))
+        return cells
+
+    def _row(self, task: Task, after: Markup) -> Row:
+        view, id, place = self._view, task.id, task.place
+        prefix, gaps, references = self._prefixes[id], gaps_of(task), view.references.get(id)
+        url = self._source_url(place) if place else None
+        look = Look(
+            self.columns,
+            task.kind,
+            task.mapped,
+            task.condition,
+            task.operator,
+            task.operator_path,
+            task.trigger_rule,
+            task.retries,
+            task.timeout,
+            task.owner,
+            task.pool,
+            task.connections,
+            task.variables,
+            tuple(self._findings.get(id, ())),
+            function=None if task.runs else task.function,
+            name=None if task.name in id else task.name,
+            prefixed=bool(prefix),
+            documented=bool(task.doc),
+            placed=bool(place),
+            linked=bool(url),
+        )
+        return Row(
+            look,
+            id,
+            anchor("task", id),
+            self._addresses[id],
+            breakable(prefix),
+            breakable(id.removeprefix(prefix)),
+            after,
+            doc=self._html.prose(task.doc, view.dag.file) if task.doc else _NOTHING,
+            runs=self._runs(task.runs) if task.runs else _NOTHING,
+            data=self._data(task.reads, task.writes, gaps) if task.reads or task.writes or gaps else _NOTHING,
+            brief=self._brief(task.reads, task.writes, gaps) if self.columns.data else _NOTHING,
+            references=self._macros.references(references) if references else _NOTHING,
+            arguments=self._arguments(task.arguments) if task.arguments else _NOTHING,
+            states=graph.state_cells(view.runs, id) if view.runs else _NOTHING,
+            place=f"{place.file}:{place.line}" if place else "",
+            url=url or "",
+        )
+
+    def _source_url(self, place: Place) -> str | None:
+        if self._view.listing and self._view.lists(place.file, place.line):
+            return f"{self._page}#line-{place.line}"
+        return self._html.source_url(place.file, place.line)
+
+
+def _prefix(task: Task) -> str:
+    return f"{task.group}." if task.group and task.id.startswith(f"{task.group}.") else ""
