@@ -50,12 +50,13 @@ def merged(
             ids[subject].append(dag.id)
 
     def merge(group: list[Finding]) -> Finding:
-        subjects = dict.fromkeys(each.subject for each in group)
-        if not group[0].is_doubt and ids.keys() & subjects:
-            subjects = dict.fromkeys(filter(ids.__contains__, subjects))  # the other files are helpers
+        subjects = list(dict.fromkeys(each.subject for each in group))
+        with_dags = [subject for subject in subjects if subject in ids]
+        if with_dags and not group[0].is_doubt:
+            subjects = with_dags  # the other files are helpers
         # As a stand-in does, a file whose DAGs are not shown goes by its path.
-        touched = dict.fromkeys(id for file, dag in subjects for id in ids.get((file, dag), [dag or file]) if ids)
-        return replace(group[0], also=tuple(group[1:]), dags=tuple(touched))
+        touched = [id for file, dag in subjects for id in ids.get((file, dag), [dag or file])] if ids else []
+        return replace(group[0], also=tuple(group[1:]), dags=tuple(dict.fromkeys(touched)))
 
     return tuple(merge(group) if len(group) > 1 else group[0] for group in groups.values())
 
@@ -74,9 +75,9 @@ def origins(finding: Finding) -> list[Place]:
 
 def place(finding: Finding) -> Place:
     """Where to show a finding: at its cause if that touches several places, else in the DAG's file."""
-    return (
-        finding.origin if finding.also and not is_installed(finding.origin.file) else Place(finding.file, finding.line)
-    )
+    if finding.also and not is_installed(finding.origin.file):
+        return finding.origin
+    return Place(finding.file, finding.line)
 
 
 def reach(finding: Finding) -> str:

@@ -40,6 +40,8 @@ def scan(settings: Settings, sources: Sources | None = None, progress: Progress 
 def refusal(settings: Settings, reading: readers.Reading) -> str | None:
     """Why `fail_on` forbids publishing the catalog, if it does."""
     level = settings.fail_on
+    if level is None:
+        return None
     findings = causes.merged((*reading.catalog.findings, *reading.excluded.errors), reading.catalog.dags)
     grave = [finding for finding in findings if lint.fails([finding], level)]
     if not grave:

@@ -2,9 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator
-from functools import cached_property, reduce
+from functools import cached_property
 from itertools import chain, islice
-from operator import or_
 from typing import Literal, NamedTuple
 
 from dagdocs.lineage import walks
@@ -108,9 +107,10 @@ class Lineage:
     @cached_property
     def upstream_counts(self) -> dict[str, int]:
         """The length of `all_upstream` for every DAG, found in one walk."""
-        reached = self._reach(self.predecessors)
+        reached = self._reach(self.predecessors, self._components)
         for key, rests in self._resumed.items():
-            reached[key] = reduce(or_, (reached[rest] for rest in rests), reached[key])
+            for rest in rests:
+                reached[key] |= reached[rest]
         return {key: reached[key].bit_count() - 1 for key in self.dags}
 
     @cached_property
@@ -123,19 +123,30 @@ class Lineage:
 
     @cached_property
     def _held_up(self) -> dict[_Node, int]:
-        return self._reach(self.successors)
+        return self._reach(self.successors, reversed(self._components))
 
     @cached_property
     def _bits(self) -> dict[str, int]:
         return {key: 1 << number for number, key in enumerate(self.dags)}
 
-    def _reach(self, neighbours: dict[_Node, list[_Node]]) -> dict[_Node, int]:
-        """The DAGs that each node is or leads to. A set of DAGs is an integer with a bit for each."""
+    @cached_property
+    def _components(self) -> list[list[_Node]]:
+        return walks.components(self.successors)
+
+    def _reach(self, neighbours: dict[_Node, list[_Node]], components: Iterable[list[_Node]]) -> dict[_Node, int]:
+        """The DAGs that each node is or leads to, as an integer with a bit for each DAG.
+
+        Each of the `components` must come after those that it leads to.
+        """
         reached: dict[_Node, int] = {}
-        for component in reversed(walks.components(neighbours)):
-            own = (self._bits[key] for key in _keys(component))
-            further = (reached.get(other, 0) for node in component for other in neighbours[node])
-            reached.update(dict.fromkeys(component, reduce(or_, chain(own, further), 0)))
+        for component in components:
+            bits = 0
+            for key in _keys(component):
+                bits |= self._bits[key]
+            for node in component:
+                for other in neighbours[node]:
+                    bits |= reached.get(other, 0)
+            reached.update(dict.fromkeys(component, bits))
         return reached
 
     @cached_property
@@ -154,15 +165,11 @@ class Lineage:
             yield from (Flow(key, reader, asset) for reader in asset.readers if reader not in asset.producers)
 
     @cached_property
-    def dependencies(self) -> list[Dependency]:
-        return [dependency for key in self.dags for dependency in self.downstream(key)]
-
-    @cached_property
     def reading_order(self) -> list[str]:
         """Every DAG, after all that it depends on (except within a cycle): sources first, then by depth and key."""
         next_depths: dict[_Node, int] = {}  # of what follows each node: only a DAG adds a step, an asset does not
         depths: dict[_Node, int] = {}
-        for component in walks.components(self.successors):
+        for component in self._components:
             before = [other for node in component for other in self.predecessors[node] if other in depths]
             depth = max((next_depths[other] for other in before), default=0)
             for node in component:
@@ -173,7 +180,7 @@ class Lineage:
     @cached_property
     def mutually_dependent(self) -> list[str]:
         """The DAGs that depend on a DAG that depends on them."""
-        components = ([key for key in nodes if isinstance(key, str)] for nodes in walks.components(self.successors))
+        components = ([key for key in nodes if isinstance(key, str)] for nodes in self._components)
         return sorted(key for keys in components if len(keys) > 1 for key in keys)
 
     @cached_property

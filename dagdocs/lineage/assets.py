@@ -33,7 +33,8 @@ class AssetIndex:
     def __init__(self, dags: Iterable[Dag]) -> None:
         mentions = [(dag.key, *mention) for dag in dags for mention in _mentions(dag)]
         self._referents: dict[Identity, Identity] = {}
-        for kind, name, uri in sorted({_identity(asset) for *_, asset in mentions}):
+        self._identities = {asset: _identity(asset) for asset in {asset for *_, asset in mentions}}
+        for kind, name, uri in sorted(self._identities.values()):
             if kind == "asset" and name and uri:
                 self._referents.setdefault((kind, name, ""), (kind, name, uri))
                 self._referents.setdefault((kind, "", uri), (kind, name, uri))
@@ -46,7 +47,7 @@ class AssetIndex:
         return self._uses[self._resolve(asset)]
 
     def _resolve(self, asset: Asset) -> Identity:
-        identity = _identity(asset)
+        identity = self._identities.get(asset) or _identity(asset)
         return self._referents.get(identity, identity)
 
     def _add(self, key: str, role: str, task: str, asset: Asset) -> None:
@@ -65,12 +66,12 @@ class AssetIndex:
 
 def scheduled_assets(schedule: Schedule) -> list[Asset]:
     """Every asset that the schedule, or one of its alternatives, waits for."""
-    own = condition_assets(schedule.assets) if schedule.assets else []
+    own = _condition_assets(schedule.assets) if schedule.assets else []
     return own + [asset for alternative in schedule.alternatives for asset in scheduled_assets(alternative)]
 
 
-def condition_assets(condition: AssetCondition) -> list[Asset]:
-    return [*condition.assets, *(asset for inner in condition.conditions for asset in condition_assets(inner))]
+def _condition_assets(condition: AssetCondition) -> list[Asset]:
+    return [*condition.assets, *(asset for inner in condition.conditions for asset in _condition_assets(inner))]
 
 
 def _mentions(dag: Dag) -> Iterator[tuple[str, str, Asset]]:

@@ -37,9 +37,14 @@ def components(successors: Mapping[Node, Collection[Node]]) -> list[list[Node]]:
     """The strongly connected components, each before those that it leads to (Kosaraju's algorithm)."""
     predecessors = reverse(successors)
     seen: set[Node] = set()
-    finished = [node for start in successors for node in post_order(successors, start, seen)]
-    seen.clear()
-    return [found for start in reversed(finished) if (found := list(post_order(predecessors, start, seen)))]
+    found = (list(post_order(predecessors, start, seen)) for start in reversed(in_order(successors)))
+    return [component for component in found if component]
+
+
+def in_order(needs: Mapping[Node, Collection[Node]]) -> list[Node]:
+    """All nodes, each after those that it needs, except within a cycle."""
+    seen: set[Node] = set()
+    return [node for start in needs if start not in seen for node in post_order(needs, start, seen)]
 
 
 def post_order(successors: Mapping[Node, Collection[Node]], start: Node, seen: set[Node]) -> Iterator[Node]:
@@ -59,6 +64,7 @@ def post_order(successors: Mapping[Node, Collection[Node]], start: Node, seen: s
 
 
 def children(dag: Dag) -> dict[str, list[str]]:
+    """The ids of the tasks that directly follow each task."""
     found: dict[str, list[str]] = {task.id: [] for task in dag.tasks}
     for edge in dag.edges:
         found[edge.source].append(edge.target)

@@ -35,23 +35,21 @@ def check(catalog: Catalog, settings: Settings, sources: Sources | None = None) 
     selection, suppressions = Selection(settings.lint, rules), Suppressions(sources)
     repository = Repository(catalog, settings, sources)
     found = _from_readers(catalog)
-    for rule in rules.values():
-        if selection.needs(rule.id):
-            found += _apply(rule, repository)
+    found += _apply([rule for rule in rules.values() if selection.needs(rule.id)], repository)
     findings = []
     for finding in sorted(set(found), key=_order):
         level = selection.level(finding)
-        is_the_librarys = finding.rule in _ABOUT_A_LINE and is_installed(finding.origin.file)
-        if level and not is_the_librarys and not suppressions.cover(finding):
+        is_in_a_package = finding.rule in _ABOUT_A_LINE and is_installed(finding.origin.file)
+        if level and not is_in_a_package and not suppressions.cover(finding):
             findings.append(replace(finding, level=level))
     if settings.lint.baseline:
         findings = baseline.new_findings(findings, settings.lint.baseline)
     return replace(catalog, findings=tuple(findings))
 
 
-def fails(findings: Iterable[Finding], level: Level | None) -> bool:
+def fails(findings: Iterable[Finding], level: Level) -> bool:
     """Whether any finding is at this level or above."""
-    return level is not None and any(finding.rank <= LEVELS.index(level) for finding in findings)
+    return any(finding.rank <= LEVELS.index(level) for finding in findings)
 
 
 def _from_readers(catalog: Catalog) -> list[Finding]:
@@ -60,21 +58,24 @@ def _from_readers(catalog: Catalog) -> list[Finding]:
     return [each for each in catalog.findings if not (each.rule == DAG_NEVER_CALLED and each.dag in ids)]
 
 
-def _apply(rule: Rule, repository: Repository) -> Iterator[Finding]:
-    if rule.check is None:
-        return
+def _apply(rules: list[Rule], repository: Repository) -> Iterator[Finding]:
     for dag in repository.catalog.dags:
-        readable = dag.status == "complete" or rule.partial
-        if readable and not dag.stand_in and rule.id not in FRAMEWORKS[dag.framework].skipped_rules:
-            yield from (_finding(rule, dag, problem) for problem in rule.check(dag, repository))
+        if dag.stand_in:
+            continue
+        skipped = FRAMEWORKS[dag.framework].skipped_rules
+        for rule in rules:
+            if rule.check and (rule.partial or dag.status == "complete") and rule.id not in skipped:
+                for problem in rule.check(dag, repository):
+                    yield _finding(rule, dag, problem)
 
 
 def _finding(rule: Rule, dag: Dag, problem: Problem) -> Finding:
-    place = problem.place or (problem.task and problem.task.place) or Place(dag.file, dag.line)
+    made_at = (problem.task and problem.task.place) or Place(dag.file, dag.line)
+    place = problem.place or made_at
     line, cause = place.line, None
     if place.file != dag.file:  # a helper, or a template
-        made_at = problem.task and problem.task.place
-        line, cause = made_at.line if made_at and made_at.file == dag.file else dag.line, place
+        line = made_at.line if made_at.file == dag.file else dag.line
+        cause = place
     task = problem.task.id if problem.task else None
     level = "info" if problem.advice else rule.level
     message, remedy = problem.message, problem.remedy

@@ -3,12 +3,13 @@
 from collections.abc import Callable, Iterable
 from inspect import cleandoc
 from textwrap import dedent
+from typing import TypedDict
 
 from msgspec import Struct
 
 from dagdocs.frameworks import noun
 from dagdocs.lint.repository import Repository
-from dagdocs.model import Dag, Level, Place, Task
+from dagdocs.model import Argument, Dag, Level, Place, Task
 
 
 class Problem(Struct, frozen=True):
@@ -64,11 +65,29 @@ def reported(id: str, level: Level, text: str, *, bad: str, good: str) -> Rule:
     return Rule(id, level, *_split(text), _code(bad), _code(good))
 
 
+class Examples(TypedDict):
+    bad: str
+    good: str
+
+
+def examples(diff: str) -> Examples:
+    """A rule's two examples, written as a diff: a line with `-` is only in the bad one, with `+` only in the good."""
+    lines = dedent(diff).splitlines()
+    bad = "\n".join(line[2:] for line in lines if not line.startswith("+"))
+    good = "\n".join(line[2:] for line in lines if not line.startswith("-"))
+    return Examples(bad=bad, good=good)
+
+
 def culprits(dag: Dag, tasks: list[Task]) -> list[tuple[str, Task | None]]:
     """What to name and where to report, for tasks that share a fault. If all do, it lies in the DAG's defaults."""
     if tasks and len(tasks) == len(dag.tasks):
         return [(f"the {noun(dag)} `{dag.id}`", None)]
     return [(f"`{task.id}`", task) for task in tasks]
+
+
+def is_set(arguments: Iterable[Argument], *names: str) -> bool:
+    """Whether one of these arguments is given, and is not switched off."""
+    return any(each.name in names and each.value not in ("None", "False") for each in arguments)
 
 
 def _code(text: str) -> str:

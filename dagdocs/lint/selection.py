@@ -14,9 +14,8 @@ from dagdocs.phrases import Spelling
 from dagdocs.settings import LintSettings
 from dagdocs.sources import Sources
 
-ALL = "*"  # under a path, every rule that is on
+ALL = "*"  # every rule; under a path, every rule that is on
 _COMMENT = re.compile(r"#\s*dagdocs:\s*ignore(?P<file>-file)?(?:\s*\[(?P<rules>[^\]]*)\]|\s*$|\s+(?=#|--))", re.I)
-_EVERY_RULE = "*"
 _WHOLE_FILE = 0
 _LAYOUT = (tokenize.ENCODING, tokenize.NL, tokenize.INDENT, tokenize.DEDENT)
 
@@ -74,20 +73,19 @@ class Suppressions:
         self._by_line = cache(lambda file: _rules_by_line(sources.read(file) or b""))
 
     def cover(self, finding: Finding) -> bool:
-        places = filter(None, (Place(finding.file, finding.line), finding.cause))
-        return any(
-            not self._by_line(place.file).get(line, set()).isdisjoint((finding.rule, _EVERY_RULE))
-            for place in places
-            for line in (place.line, _WHOLE_FILE)
-        )
+        for place in (Place(finding.file, finding.line), finding.origin):
+            comments = self._by_line(place.file)
+            if comments and not {finding.rule, ALL}.isdisjoint(comments[place.line] | comments[_WHOLE_FILE]):
+                return True
+        return False
 
 
-def _rules_by_line(source: bytes) -> dict[int, set[str]]:
-    rules: dict[int, set[str]] = defaultdict(set)
+def _rules_by_line(source: bytes) -> defaultdict[int, set[str]]:
+    rules: defaultdict[int, set[str]] = defaultdict(set)
     if b"dagdocs:" in source.lower():
         for lines, comments in _statements(source):
             for match in filter(None, map(_COMMENT.search, comments)):
-                named = [_EVERY_RULE] if match["rules"] is None else re.findall(r"[^\s,]+", match["rules"])
+                named = [ALL] if match["rules"] is None else re.findall(r"[^\s,]+", match["rules"])
                 for line in [_WHOLE_FILE] if match["file"] else lines:
                     rules[line].update(named, map(str.lower, named))
     return rules

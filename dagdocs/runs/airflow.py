@@ -38,7 +38,6 @@ class _Row(Struct):
     start_date: object = None
     end_date: object = None
     map_index: int | str | None = None
-    region_index: int | str | None = None
     in_loop: bool = False
 
 

@@ -134,6 +134,7 @@ _COMMON = {
 }
 
 
+@cache
 def _croniter(expression: str) -> Any:
     from croniter import croniter
 

@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from functools import cache
 from itertools import groupby, pairwise
 
+from dagdocs import phrases
 from dagdocs.model import AssetCondition, Schedule
 from dagdocs.phrases import joined
 from dagdocs.schedules.cron import LAST, Cron, Days, parse, problem
@@ -25,8 +26,7 @@ _RELATIVE_DELTA = re.compile(r"relativedelta\((year|month|week|day|hour|minute)s
 
 def describe(schedule: Schedule, *, capital: bool = True) -> str:
     """The schedule as a phrase of plain text, such as "Every day at 06:00 (Europe/Paris)"."""
-    phrase = _phrase(schedule)
-    return phrase[0].upper() + phrase[1:] if capital else phrase
+    return phrases.capital(_phrase(schedule)) if capital else _phrase(schedule)
 
 
 def duration(seconds: float) -> str:

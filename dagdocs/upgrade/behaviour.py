@@ -3,7 +3,8 @@
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
-from dagdocs.model import Argument, Catalog, Dag, ObservationKind, Place, Schedule, Task
+from dagdocs.lint.definition import is_set
+from dagdocs.model import Argument, Catalog, Dag, Place, Schedule, Task
 from dagdocs.upgrade.report import Case, Kind
 
 Finder = Callable[[Dag, Dag], Iterable[Place]]  # from a DAG on the old version and on the new one
@@ -45,14 +46,6 @@ def _of_tasks(applies: Callable[[Task], bool]) -> Finder:
     return find
 
 
-def _observed(kind: ObservationKind) -> Finder:
-    return lambda old, new: [each.place for task in old.tasks for each in task.observations if each.kind == kind]
-
-
-def _is_set(arguments: tuple[Argument, ...], *names: str) -> bool:
-    return any(each.name in names and each.value not in ("None", "False") for each in arguments)
-
-
 def _intervals(schedule: Schedule) -> int:
     return sum(each.data_interval for each in (schedule, *schedule.alternatives))
 
@@ -72,7 +65,7 @@ def _loses_catchup(old: Dag, new: Dag) -> bool:
 
 def _limits_tasks_across_runs(old: Dag, new: Dag) -> bool:
     runs_alone = Argument("max_active_runs", "1") in old.arguments
-    return _is_set(old.arguments, "max_active_tasks", "concurrency") and not runs_alone
+    return is_set(old.arguments, "max_active_tasks", "concurrency") and not runs_alone
 
 
 def _sends_mail(task: Task) -> bool:
@@ -82,7 +75,7 @@ def _sends_mail(task: Task) -> bool:
 
 
 def _reports_a_skip_as_success(task: Task) -> bool:
-    return _is_set(task.arguments, "on_success_callback") and _is_set(task.arguments, "soft_fail", "skip_on_exit_code")
+    return is_set(task.arguments, "on_success_callback") and is_set(task.arguments, "soft_fail", "skip_on_exit_code")
 
 
 _SLA = "SLAs are ignored, so a late task alerts nobody.", "Give the DAG a `deadline`, which came with Airflow 3.1."
@@ -107,8 +100,8 @@ _CHANGES = (
         "Catchup is now off by default, so the runs that a pause or an outage misses are not made.",
         "To keep it, set `catchup=True`, or `AIRFLOW__SCHEDULER__CATCHUP_BY_DEFAULT=True`.",
     ),
-    _Change("sla", _of_tasks(lambda task: _is_set(task.arguments, "sla")), *_SLA),
-    _Change("sla", _of_dag(lambda old, new: _is_set(old.arguments, "sla_miss_callback")), *_SLA),
+    _Change("sla", _of_tasks(lambda task: is_set(task.arguments, "sla")), *_SLA),
+    _Change("sla", _of_dag(lambda old, new: is_set(old.arguments, "sla_miss_callback")), *_SLA),
     _Change(
         "max-active-tasks",
         _of_dag(_limits_tasks_across_runs),

@@ -110,12 +110,12 @@ def test_different_assets_of_one_name_get_different_labels():
     ],
 )
 def test_direction_of_links(kind, expected):
-    assert Lineage(catalog(linking("a", kind, "b", "t"), dag("b"))).dependencies == [expected]
+    assert Lineage(catalog(linking("a", kind, "b", "t"), dag("b"))).downstream(expected.upstream) == [expected]
 
 
 @pytest.mark.parametrize("target", ["a", "elsewhere", Unknown("a template")])
 def test_links_that_lead_to_no_other_dag(target):
-    assert Lineage(catalog(linking("a", "triggers", target), dag("b"))).dependencies == []
+    assert Lineage(catalog(linking("a", "triggers", target), dag("b"))).downstream("a") == []
 
 
 def test_a_repeated_id_means_the_one_in_the_same_file_or_else_all():

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from dagdocs.frameworks import failure_handlers, noun
-from dagdocs.lint.definition import Problem, culprits, rule
+from dagdocs.lint.definition import Problem, culprits, examples, rule
 from dagdocs.lint.repository import Repository
 from dagdocs.model import Dag, Task, Unknown, has_holes
 
@@ -20,19 +20,14 @@ _DOMAIN = re.compile(r"((?!-)[\w-]+(?<!-)\.)+(?!\d+$)[\w-]{2,}|localhost")
     "invalid-email",
     "error",
     partial=True,
-    bad="""
-    with DAG(
-        "sales", default_args={"email": "data@example.com on-call@example.com"}
-    ):
-        EmptyOperator(task_id="load")
-    """,
-    good="""
-    with DAG(
-        "sales",
-        default_args={"email": ["data@example.com", "on-call@example.com"]},
-    ):
-        EmptyOperator(task_id="load")
-    """,
+    **examples("""
+      with DAG(
+    -     "sales", default_args={"email": "data@example.com on-call@example.com"}
+    +     "sales",
+    +     default_args={"email": ["data@example.com", "on-call@example.com"]},
+      ):
+          EmptyOperator(task_id="load")
+    """),
 )
 def invalid_email(dag: Dag, repository: Repository) -> Iterator[Problem]:
     """An alert address is not a valid email address.
@@ -42,29 +37,26 @@ def invalid_email(dag: Dag, repository: Repository) -> Iterator[Problem]:
 
     Findings are published with the site, so they give the address's position and fault, not the address.
     """
-    faulty: dict[str, list[Task]] = {}
-    for task in dag.tasks:
+    faulty: dict[tuple[str, str], list[Task]] = {}
+    for task in [task for task in dag.tasks if task.emails]:
         found = addresses(task.emails)
         for position, address in enumerate(found, 1):
             if not has_holes(address) and (fault := _fault(address)):
                 subject = f"Alert address {position}" if len(found) > 1 else "The alert address"
-                faulty.setdefault(f"{subject} of {{}} {fault}.", []).append(task)
-    for message, tasks in faulty.items():
+                faulty.setdefault((subject, fault), []).append(task)
+    for (subject, fault), tasks in faulty.items():
         for name, task_at_fault in culprits(dag, tasks):
-            yield Problem(message.format(name), task_at_fault)
+            yield Problem(f"{subject} of {name} {fault}.", task_at_fault)
 
 
 @rule(
     "no-failure-alert",
     "info",
-    bad="""
-    with DAG("sales"):
-        BashOperator(task_id="load", bash_command="load")
-    """,
-    good="""
-    with DAG("sales", default_args={"email": "data@example.com"}):
-        BashOperator(task_id="load", bash_command="load")
-    """,
+    **examples("""
+    - with DAG("sales"):
+    + with DAG("sales", default_args={"email": "data@example.com"}):
+          BashOperator(task_id="load", bash_command="load")
+    """),
 )
 def no_failure_alert(dag: Dag, repository: Repository) -> Iterator[Problem]:
     """Nothing tells anyone when the DAG fails.
@@ -73,11 +65,10 @@ def no_failure_alert(dag: Dag, repository: Repository) -> Iterator[Problem]:
     has a trigger rule that waits for a failure. A Prefect flow needs an `on_failure` hook or a state handler. If a
     cluster policy, an automation or outside monitoring does this for all of them, ignore the rule.
     """
-    if repository.is_called(dag) or (dag.assumptions and any(map(_ABOUT_ALERTS.search, dag.variables))):
-        return  # the caller alerts, or the deployment's value of a Variable may
-    if failure_handlers(dag):
+    if not dag.tasks or dag.alerts is not False or any(task.alerts is not False for task in dag.tasks):
         return
-    if dag.tasks and dag.alerts is False and all(task.alerts is False for task in dag.tasks):
+    may_be_configured = dag.assumptions and any(map(_ABOUT_ALERTS.search, dag.variables))
+    if not (may_be_configured or failure_handlers(dag) or repository.is_called(dag)):
         yield Problem(f"Nothing in the {noun(dag)} `{dag.id}` reports a failure: it has no alert or failure callback.")
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from dagdocs.lineage import scheduled_assets
-from dagdocs.lint.definition import Problem, rule
+from dagdocs.lint.definition import Problem, examples, rule
 from dagdocs.lint.repository import Repository
 from dagdocs.model import Dag
 
@@ -11,22 +11,17 @@ from dagdocs.model import Dag
 @rule(
     "asset-without-producer",
     partial=True,
-    bad="""
-    with DAG("sales"):
-        EmptyOperator(task_id="load", outlets=[Asset("s3://lake/orders")])
+    **examples("""
+    + orders = Asset("s3://lake/orders")
+    +
+      with DAG("sales"):
+    -     EmptyOperator(task_id="load", outlets=[Asset("s3://lake/orders")])
+    +     EmptyOperator(task_id="load", outlets=[orders])
 
-    with DAG("report", schedule=[Asset("s3://lake/order")]):
-        EmptyOperator(task_id="send")
-    """,
-    good="""
-    orders = Asset("s3://lake/orders")
-
-    with DAG("sales"):
-        EmptyOperator(task_id="load", outlets=[orders])
-
-    with DAG("report", schedule=[orders]):
-        EmptyOperator(task_id="send")
-    """,
+    - with DAG("report", schedule=[Asset("s3://lake/order")]):
+    + with DAG("report", schedule=[orders]):
+          EmptyOperator(task_id="send")
+    """),
 )
 def asset_without_producer(dag: Dag, repository: Repository) -> Iterator[Problem]:
     """A DAG is scheduled on an asset that no task updates.

@@ -5,8 +5,7 @@ from functools import cached_property, reduce
 from operator import and_, or_
 
 from dagdocs.lineage import walks
-from dagdocs.lineage.walks import children, members
-from dagdocs.lint.definition import Problem, rule
+from dagdocs.lint.definition import Problem, examples, rule
 from dagdocs.lint.repository import Repository
 from dagdocs.model import Dag, Task, has_holes
 from dagdocs.phrases import Spelling
@@ -17,26 +16,17 @@ _SKIPPED_IF_ALL_ARE = ("one_success", "none_failed_min_one_success", "none_faile
 
 @rule(
     "unknown-branch-target",
-    bad="""
-    with DAG("sales"):
-        choose = BranchPythonOperator(
-            task_id="choose", python_callable=lambda: "full"
-        )
-        choose >> [
-            EmptyOperator(task_id="full_load"),
-            EmptyOperator(task_id="quick_load"),
-        ]
-    """,
-    good="""
-    with DAG("sales"):
-        choose = BranchPythonOperator(
-            task_id="choose", python_callable=lambda: "full_load"
-        )
-        choose >> [
-            EmptyOperator(task_id="full_load"),
-            EmptyOperator(task_id="quick_load"),
-        ]
-    """,
+    **examples("""
+      with DAG("sales"):
+          choose = BranchPythonOperator(
+    -         task_id="choose", python_callable=lambda: "full"
+    +         task_id="choose", python_callable=lambda: "full_load"
+          )
+          choose >> [
+              EmptyOperator(task_id="full_load"),
+              EmptyOperator(task_id="quick_load"),
+          ]
+    """),
 )
 def unknown_branch_target(dag: Dag, repository: Repository) -> Iterator[Problem]:
     """A branch chooses a task that does not exist, or that does not follow it.
@@ -45,7 +35,7 @@ def unknown_branch_target(dag: Dag, repository: Repository) -> Iterator[Problem]
     downstream makes the branch skip everything that is. Inside a task group, an id includes the group's.
     """
     graph = _Graph(dag)
-    for branch in (task for task in dag.tasks if task.branch_targets):
+    for branch in [task for task in dag.tasks if task.branch_targets]:
         following = set(graph.children[branch.id])
         for target in branch.branch_targets:
             if not target or has_holes(target) or target in following:
@@ -61,31 +51,18 @@ def unknown_branch_target(dag: Dag, repository: Repository) -> Iterator[Problem]
 
 @rule(
     "skipped-join",
-    bad="""
-    with DAG("sales"):
-        @task.branch
-        def choose(logical_date=None):
-            return "full" if logical_date.day == 1 else "quick"
+    **examples("""
+      with DAG("sales"):
+          @task.branch
+          def choose(logical_date=None):
+              return "full" if logical_date.day == 1 else "quick"
 
-        loads = [EmptyOperator(task_id="full"), EmptyOperator(task_id="quick")]
-        choose() >> loads >> EmptyOperator(task_id="report")
-    """,
-    good="""
-    with DAG("sales"):
-
-        @task.branch
-        def choose(logical_date=None):
-            return "full" if logical_date.day == 1 else "quick"
-
-        loads = [EmptyOperator(task_id="full"), EmptyOperator(task_id="quick")]
-        (
-            choose()
-            >> loads
-            >> EmptyOperator(
-                task_id="report", trigger_rule="none_failed_min_one_success"
-            )
-        )
-    """,
+          loads = [EmptyOperator(task_id="full"), EmptyOperator(task_id="quick")]
+          choose() >> loads >> EmptyOperator(
+              task_id="report",
+    +         trigger_rule="none_failed_min_one_success",
+          )
+    """),
 )
 def skipped_join(dag: Dag, repository: Repository) -> Iterator[Problem]:
     """A task that joins the paths of a branch is skipped along with the paths not taken.
@@ -94,7 +71,7 @@ def skipped_join(dag: Dag, repository: Repository) -> Iterator[Problem]:
     The run still succeeds, so nobody is told. The rule is silent if the branch may choose several paths at once.
     """
     graph = _Graph(dag)
-    for branch in (task for task in dag.tasks if task.branch_exclusive):
+    for branch in [task for task in dag.tasks if task.branch_exclusive]:
         for join, when in _skipped_joins(graph, branch):
             remedy = 'Give it `trigger_rule="none_failed_min_one_success"`.'
             yield Problem(f"`{join.id}` is skipped {when}.", join, remedy)
@@ -112,7 +89,7 @@ class _Graph:
 
     @cached_property
     def children(self) -> dict[str, list[str]]:
-        return children(self._dag)
+        return walks.children(self._dag)
 
     @cached_property
     def parents(self) -> dict[str, list[str]]:
@@ -120,16 +97,14 @@ class _Graph:
 
     @cached_property
     def position(self) -> dict[str, int]:
-        seen: set[str] = set()
-        ordered = (id for start in self.tasks for id in walks.post_order(self.parents, start, seen))
-        return {id: index for index, id in enumerate(ordered)}
+        return {id: index for index, id in enumerate(walks.in_order(self.parents))}
 
     @cached_property
     def spelling(self) -> Spelling:
         return Spelling(self.tasks)
 
     def members(self, name: str) -> list[str]:
-        return [name] if name in self.tasks else members(self._dag, name)
+        return [name] if name in self.tasks else walks.members(self._dag, name)
 
     def below(self, task: Task) -> list[str]:
         """What follows the task, in dependency order."""

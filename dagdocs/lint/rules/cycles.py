@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from dagdocs.frameworks import noun
-from dagdocs.lint.definition import Problem, reported, rule
+from dagdocs.lint.definition import Problem, examples, reported, rule
 from dagdocs.lint.repository import Repository
 from dagdocs.model import Dag
 from dagdocs.phrases import first_few
@@ -15,43 +15,31 @@ cycle = reported(
 
     None of them could ever start, so Airflow refuses the DAG.
     """,
-    bad="""
-    with DAG("sales"):
-        extract, load = (
-            EmptyOperator(task_id="extract"),
-            EmptyOperator(task_id="load"),
-        )
-        extract >> load >> extract
-    """,
-    good="""
-    with DAG("sales"):
-        extract, load = (
-            EmptyOperator(task_id="extract"),
-            EmptyOperator(task_id="load"),
-        )
-        extract >> load
-    """,
+    **examples("""
+      with DAG("sales"):
+          extract, load = (
+              EmptyOperator(task_id="extract"),
+              EmptyOperator(task_id="load"),
+          )
+    -     extract >> load >> extract
+    +     extract >> load
+    """),
 )
 
 
 @rule(
     "cross-dag-cycle",
-    bad="""
-    with DAG("sales", schedule=[Asset("forecast")]):
-        EmptyOperator(task_id="load", outlets=[Asset("orders")])
+    **examples("""
+    - with DAG("sales", schedule=[Asset("forecast")]):
+    -     EmptyOperator(task_id="load", outlets=[Asset("orders")])
+    + with DAG("sales", schedule="@daily", start_date=datetime(2025, 1, 1)):
+    +     EmptyOperator(
+    +         task_id="load", inlets=[Asset("forecast")], outlets=[Asset("orders")]
+    +     )
 
-    with DAG("planning", schedule=[Asset("orders")]):
-        EmptyOperator(task_id="predict", outlets=[Asset("forecast")])
-    """,
-    good="""
-    with DAG("sales", schedule="@daily", start_date=datetime(2025, 1, 1)):
-        EmptyOperator(
-            task_id="load", inlets=[Asset("forecast")], outlets=[Asset("orders")]
-        )
-
-    with DAG("planning", schedule=[Asset("orders")]):
-        EmptyOperator(task_id="predict", outlets=[Asset("forecast")])
-    """,
+      with DAG("planning", schedule=[Asset("orders")]):
+          EmptyOperator(task_id="predict", outlets=[Asset("forecast")])
+    """),
 )
 def cross_dag_cycle(dag: Dag, repository: Repository) -> Iterator[Problem]:
     """DAGs depend on each other in a circle.

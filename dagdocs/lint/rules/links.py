@@ -6,10 +6,9 @@ from collections.abc import Iterator
 from dagdocs import schedules
 from dagdocs.frameworks import noun
 from dagdocs.lineage import walks
-from dagdocs.lineage.walks import children
-from dagdocs.lint.definition import Problem, rule
+from dagdocs.lint.definition import Problem, examples, is_set, rule
 from dagdocs.lint.repository import Repository
-from dagdocs.model import Argument, Dag, Link, Task, Unknown, has_holes
+from dagdocs.model import Dag, Link, Task, Unknown, has_holes
 from dagdocs.phrases import Spelling
 
 _VERBS = {"waits": "waits for", "triggers": "triggers", "clears": "clears"}
@@ -20,20 +19,14 @@ _SKIPS_WHAT_FOLLOWS = re.compile(r"short_?circuit|latestonly", re.IGNORECASE)
 @rule(
     "unknown-dag",
     partial=True,
-    bad="""
-    with DAG("sales_report"):
-        EmptyOperator(task_id="send")
+    **examples("""
+      with DAG("sales_report"):
+          EmptyOperator(task_id="send")
 
-    with DAG("sales"):
-        TriggerDagRunOperator(task_id="report", trigger_dag_id="sales_reports")
-    """,
-    good="""
-    with DAG("sales_report"):
-        EmptyOperator(task_id="send")
-
-    with DAG("sales"):
-        TriggerDagRunOperator(task_id="report", trigger_dag_id="sales_report")
-    """,
+      with DAG("sales"):
+    -     TriggerDagRunOperator(task_id="report", trigger_dag_id="sales_reports")
+    +     TriggerDagRunOperator(task_id="report", trigger_dag_id="sales_report")
+    """),
 )
 def unknown_dag(dag: Dag, repository: Repository) -> Iterator[Problem]:
     """A sensor, trigger or marker points at a DAG that is not in the repository.
@@ -53,30 +46,19 @@ def unknown_dag(dag: Dag, repository: Repository) -> Iterator[Problem]:
 @rule(
     "unknown-task",
     partial=True,
-    bad="""
-    with DAG("sales"):
-        EmptyOperator(task_id="load_orders")
+    **examples("""
+      with DAG("sales"):
+          EmptyOperator(task_id="load_orders")
 
-    with DAG("report"):
-        ExternalTaskSensor(
-            task_id="wait",
-            external_dag_id="sales",
-            external_task_id="load",
-            timeout=3600,
-        )
-    """,
-    good="""
-    with DAG("sales"):
-        EmptyOperator(task_id="load_orders")
-
-    with DAG("report"):
-        ExternalTaskSensor(
-            task_id="wait",
-            external_dag_id="sales",
-            external_task_id="load_orders",
-            timeout=3600,
-        )
-    """,
+      with DAG("report"):
+          ExternalTaskSensor(
+              task_id="wait",
+              external_dag_id="sales",
+    -         external_task_id="load",
+    +         external_task_id="load_orders",
+              timeout=3600,
+          )
+    """),
 )
 def unknown_task(dag: Dag, repository: Repository) -> Iterator[Problem]:
     """A sensor or marker points at a task or group that the other DAG does not have.
@@ -99,25 +81,19 @@ def unknown_task(dag: Dag, repository: Repository) -> Iterator[Problem]:
 @rule(
     "sensor-schedule-mismatch",
     partial=True,
-    bad="""
-    with DAG("sales", schedule="0 4 * * *", start_date=datetime(2025, 1, 1)):
-        EmptyOperator(task_id="load")
+    **examples("""
+      with DAG("sales", schedule="0 4 * * *", start_date=datetime(2025, 1, 1)):
+          EmptyOperator(task_id="load")
 
-    with DAG("report", schedule="0 6 * * *", start_date=datetime(2025, 1, 1)):
-        ExternalTaskSensor(task_id="wait", external_dag_id="sales", timeout=3600)
-    """,
-    good="""
-    with DAG("sales", schedule="0 4 * * *", start_date=datetime(2025, 1, 1)):
-        EmptyOperator(task_id="load")
-
-    with DAG("report", schedule="0 6 * * *", start_date=datetime(2025, 1, 1)):
-        ExternalTaskSensor(
-            task_id="wait",
-            external_dag_id="sales",
-            timeout=3600,
-            execution_delta=timedelta(hours=2),
-        )
-    """,
+      with DAG("report", schedule="0 6 * * *", start_date=datetime(2025, 1, 1)):
+    -     ExternalTaskSensor(task_id="wait", external_dag_id="sales", timeout=3600)
+    +     ExternalTaskSensor(
+    +         task_id="wait",
+    +         external_dag_id="sales",
+    +         timeout=3600,
+    +         execution_delta=timedelta(hours=2),
+    +     )
+    """),
 )
 def sensor_schedule_mismatch(dag: Dag, repository: Repository) -> Iterator[Problem]:
     """A sensor waits for a run that the other DAG's schedule never makes.
@@ -140,8 +116,8 @@ def sensor_schedule_mismatch(dag: Dag, repository: Repository) -> Iterator[Probl
         if repository.is_called(dag) or repository.is_called(targets[0]):
             continue
         verdict = schedules.mismatch(dag.schedule, targets[0].schedule, link.offset)
-        if _has_arbitrary_dates(dag, targets[0]) or _has_arbitrary_dates(targets[0], dag):
-            verdict = verdict if isinstance(link.offset, Unknown) or dag is targets[0] else "always"
+        if _drift_apart(dag, targets[0]) and dag is not targets[0] and not isinstance(link.offset, Unknown):
+            verdict = "always"
         if verdict == "always" or (verdict == "sometimes" and not _may_be_skipped(dag, task)):
             absence = "never exists" if verdict == "always" else "does not always exist"
             yield Problem(
@@ -155,14 +131,11 @@ def sensor_schedule_mismatch(dag: Dag, repository: Repository) -> Iterator[Probl
     "sensor-without-timeout",
     "info",
     partial=True,
-    bad="""
-    with DAG("sales"):
-        FileSensor(task_id="wait", filepath="orders.csv")
-    """,
-    good="""
-    with DAG("sales"):
-        FileSensor(task_id="wait", filepath="orders.csv", timeout=2 * 3600)
-    """,
+    **examples("""
+      with DAG("sales"):
+    -     FileSensor(task_id="wait", filepath="orders.csv")
+    +     FileSensor(task_id="wait", filepath="orders.csv", timeout=2 * 3600)
+    """),
 )
 def sensor_without_timeout(dag: Dag, repository: Repository) -> Iterator[Problem]:
     """A sensor has no timeout.
@@ -172,7 +145,7 @@ def sensor_without_timeout(dag: Dag, repository: Repository) -> Iterator[Problem
     clock need none.
     """
     for task in dag.tasks:
-        unbounded = task.kind == "sensor" and task.timeout is None and not _is_set(dag.arguments, "dagrun_timeout")
+        unbounded = task.kind == "sensor" and task.timeout is None and not is_set(dag.arguments, "dagrun_timeout")
         if unbounded and not _WAITS_FOR_THE_CLOCK.fullmatch(task.operator):
             yield Problem(f"The sensor `{task.id}` has no timeout.", task, "Set `timeout`, in seconds.")
 
@@ -185,20 +158,17 @@ def _links(dag: Dag) -> Iterator[tuple[Task, Link, str]]:
                 yield task, link, link.dag
 
 
-def _has_arbitrary_dates(dag: Dag, other: Dag) -> bool:
-    """Whether its runs count from when it was switched on, while those of the other follow a clock of their own."""
-    drifts = dag.schedule.kind == "interval" and not dag.schedule.data_interval and dag.catchup is False
-    return drifts and other.schedule.kind in ("cron", "interval")
+def _drift_apart(*dags: Dag) -> bool:
+    """Whether all follow the clock, and one counts its intervals from the moment that it was switched on."""
+    return all(dag.schedule.kind in ("cron", "interval") for dag in dags) and any(
+        dag.schedule.kind == "interval" and not dag.schedule.data_interval and dag.catchup is False for dag in dags
+    )
 
 
 def _may_be_skipped(dag: Dag, sensor: Task) -> bool:
     gates = [task.id for task in dag.tasks if task.kind == "branch" or _SKIPS_WHAT_FOLLOWS.search(task.operator)]
-    gated = bool(gates) and sensor.id in walks.reachable(children(dag), gates)
-    return gated or _is_set(sensor.arguments, "soft_fail")
-
-
-def _is_set(arguments: tuple[Argument, ...], name: str) -> bool:
-    return any(argument.name == name and argument.value not in ("None", "False") for argument in arguments)
+    gated = bool(gates) and sensor.id in walks.reachable(walks.children(dag), gates)
+    return gated or is_set(sensor.arguments, "soft_fail")
 
 
 def _compare(dag: Dag, target: Dag, link: Link) -> str:
@@ -209,6 +179,6 @@ def _compare(dag: Dag, target: Dag, link: Link) -> str:
     for each in (dag, target):
         if each.schedule.lag:
             text += f"; `{each.id}` dates its runs {schedules.duration(abs(each.schedule.lag))} from their start"
-    if _has_arbitrary_dates(dag, target) or _has_arbitrary_dates(target, dag):
+    if _drift_apart(dag, target):
         text += "; without catchup, an interval counts from the moment that its DAG is switched on"
     return text

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from dagdocs.frameworks import FRAMEWORKS
-from dagdocs.lint.definition import Problem, reported, rule
+from dagdocs.lint.definition import Problem, examples, reported, rule
 from dagdocs.lint.repository import Repository
 from dagdocs.model import Dag, has_holes
 from dagdocs.phrases import first_few
@@ -20,16 +20,12 @@ import_error = reported(
 
     The static reader cannot know which third-party packages a deployment has. The live reader finds those errors too.
     """,
-    bad="""
-    with DAG("sales"):
-        extract = EmptyOperator(task_id="extract")
-        extrct >> EmptyOperator(task_id="load")
-    """,
-    good="""
-    with DAG("sales"):
-        extract = EmptyOperator(task_id="extract")
-        extract >> EmptyOperator(task_id="load")
-    """,
+    **examples("""
+      with DAG("sales"):
+          extract = EmptyOperator(task_id="extract")
+    -     extrct >> EmptyOperator(task_id="load")
+    +     extract >> EmptyOperator(task_id="load")
+    """),
 )
 
 likely_import_error = reported(
@@ -40,18 +36,13 @@ likely_import_error = reported(
     It is not certain, most often because the repository does not pin the package, so an old or a future release may
     accept it. Pin the package to settle this: the finding then becomes an `import-error`, or goes away.
     """,
-    bad="""
-    from airflow.providers.http.operators.http import HttpOperator
+    **examples("""
+      from airflow.providers.http.operators.http import HttpOperator
 
-    with DAG("sales"):
-        HttpOperator(task_id="fetch", end_point="orders")
-    """,
-    good="""
-    from airflow.providers.http.operators.http import HttpOperator
-
-    with DAG("sales"):
-        HttpOperator(task_id="fetch", endpoint="orders")
-    """,
+      with DAG("sales"):
+    -     HttpOperator(task_id="fetch", end_point="orders")
+    +     HttpOperator(task_id="fetch", endpoint="orders")
+    """),
 )
 
 mapped_argument_missing = reported(
@@ -61,14 +52,11 @@ mapped_argument_missing = reported(
 
     Airflow makes a mapped operator only when its task runs, so the file imports and the task then fails.
     """,
-    bad="""
-    with DAG("sales"):
-        BashOperator.partial(task_id="load").expand(cwd=["eu", "us"])
-    """,
-    good="""
-    with DAG("sales"):
-        BashOperator.partial(task_id="load", bash_command="make").expand(cwd=["eu", "us"])
-    """,
+    **examples("""
+      with DAG("sales"):
+    -     BashOperator.partial(task_id="load").expand(cwd=["eu", "us"])
+    +     BashOperator.partial(task_id="load", bash_command="make").expand(cwd=["eu", "us"])
+    """),
 )
 
 duplicate_task_id = reported(
@@ -79,16 +67,12 @@ duplicate_task_id = reported(
     Airflow raises an exception at the second one, so the file fails to import. The usual cause is a loop whose ids do
     not vary, or a list that names something twice. Calling a `@task` function again is fine: it gets a suffix.
     """,
-    bad="""
-    with DAG("sales"):
-        for table in ["orders", "refunds"]:
-            EmptyOperator(task_id="load")
-    """,
-    good="""
-    with DAG("sales"):
-        for table in ["orders", "refunds"]:
-            EmptyOperator(task_id=f"load_{table}")
-    """,
+    **examples("""
+      with DAG("sales"):
+          for table in ["orders", "refunds"]:
+    -         EmptyOperator(task_id="load")
+    +         EmptyOperator(task_id=f"load_{table}")
+    """),
 )
 
 
@@ -96,16 +80,12 @@ duplicate_task_id = reported(
     "duplicate-dag-id",
     "error",
     partial=True,
-    bad="""
-    for region in ["eu", "us"]:
-        with DAG("sales"):
-            EmptyOperator(task_id=f"load_{region}")
-    """,
-    good="""
-    for region in ["eu", "us"]:
-        with DAG(f"sales_{region}"):
-            EmptyOperator(task_id=f"load_{region}")
-    """,
+    **examples("""
+      for region in ["eu", "us"]:
+    -     with DAG("sales"):
+    +     with DAG(f"sales_{region}"):
+              EmptyOperator(task_id=f"load_{region}")
+    """),
 )
 def duplicate_dag_id(dag: Dag, repository: Repository) -> Iterator[Problem]:
     """Two DAGs have the same id.
@@ -131,14 +111,11 @@ invalid_trigger_rule = reported(
     The operator refuses it, so the file fails to import. The members of `TriggerRule` are safer than strings, because
     an editor can check them.
     """,
-    bad="""
-    with DAG("sales"):
-        EmptyOperator(task_id="report", trigger_rule="all_sucess")
-    """,
-    good="""
-    with DAG("sales"):
-        EmptyOperator(task_id="report", trigger_rule="all_success")
-    """,
+    **examples("""
+      with DAG("sales"):
+    -     EmptyOperator(task_id="report", trigger_rule="all_sucess")
+    +     EmptyOperator(task_id="report", trigger_rule="all_success")
+    """),
 )
 
 dag_never_called = reported(
@@ -148,36 +125,26 @@ dag_never_called = reported(
 
     The decorator makes a factory, and only calling it makes a DAG. Airflow reports nothing: the DAG is just absent.
     """,
-    bad="""
-    @dag
-    def sales():
-        EmptyOperator(task_id="load")
-    """,
-    good="""
-    @dag
-    def sales():
-        EmptyOperator(task_id="load")
-
-    sales()
-    """,
+    **examples("""
+      @dag
+      def sales():
+          EmptyOperator(task_id="load")
+    +
+    + sales()
+    """),
 )
 
 
 @rule(
     "dbt-not-found",
     partial=True,
-    bad="""
-    from cosmos import DbtDag, ProjectConfig
+    **examples("""
+      from cosmos import DbtDag, ProjectConfig
 
-    here = os.path.dirname(__file__)
-    sales = DbtDag("sales", project_config=ProjectConfig(here))
-    """,
-    good="""
-    from cosmos import DbtDag, ProjectConfig
-
-    here = os.path.dirname(__file__)
-    sales = DbtDag("sales", project_config=ProjectConfig(f"{here}/dbt/shop"))
-    """,
+      here = os.path.dirname(__file__)
+    - sales = DbtDag("sales", project_config=ProjectConfig(here))
+    + sales = DbtDag("sales", project_config=ProjectConfig(f"{here}/dbt/shop"))
+    """),
 )
 def dbt_not_found(dag: Dag, repository: Repository) -> Iterator[Problem]:
     """A DAG names a dbt project or selection that is not there.

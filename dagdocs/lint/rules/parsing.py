@@ -1,6 +1,6 @@
 """What a file holds and does while it is parsed."""
 
-from dagdocs.lint.definition import reported
+from dagdocs.lint.definition import examples, reported
 
 hardcoded_secret = reported(
     "hardcoded-secret",
@@ -12,19 +12,14 @@ hardcoded_secret = reported(
 
     The rule goes by sensitive names, credentials in URLs and the shapes of well-known tokens. It never prints a value.
     """,
-    bad="""
-    with DAG("sales"):
-        BashOperator(
-            task_id="load",
-            bash_command="psql postgresql://etl:k7Rw2xQp9z@db.example.com/sales",
-        )
-    """,
-    good="""
-    with DAG("sales"):
-        BashOperator(
-            task_id="load", bash_command="psql {{ conn.sales.get_uri() }}"
-        )
-    """,
+    **examples("""
+      with DAG("sales"):
+          BashOperator(
+    -         task_id="load",
+    -         bash_command="psql postgresql://etl:k7Rw2xQp9z@db.example.com/sales",
+    +         task_id="load", bash_command="psql {{ conn.sales.get_uri() }}"
+          )
+    """),
 )
 
 parse_time_io = reported(
@@ -36,16 +31,13 @@ parse_time_io = reported(
     Each parse repeats the call, and when the call fails or hangs, the file's DAGs disappear. Calls made through
     helper functions and imported modules count too. Move the call into a task, or use a template.
     """,
-    bad="""
-    bucket = Variable.get("bucket")
-
-    with DAG("sales"):
-        BashOperator(task_id="load", bash_command=f"load {bucket}")
-    """,
-    good="""
-    with DAG("sales"):
-        BashOperator(task_id="load", bash_command="load {{ var.value.bucket }}")
-    """,
+    **examples("""
+    - bucket = Variable.get("bucket")
+    -
+      with DAG("sales"):
+    -     BashOperator(task_id="load", bash_command=f"load {bucket}")
+    +     BashOperator(task_id="load", bash_command="load {{ var.value.bucket }}")
+    """),
 )
 
 unresolved = reported(
@@ -57,16 +49,12 @@ unresolved = reported(
     stays complete. Otherwise it is partial, and the rules that need a whole graph pass over it. The finding says what
     was unknown and which setting would supply it, such as `variables`, `env` or `paths`.
     """,
-    bad="""
-    with DAG("sales"):
-        for region in os.environ["REGIONS"].split(","):
-            EmptyOperator(task_id=f"load_{region}")
-    """,
-    good="""
-    with DAG("sales"):
-        for region in ["eu", "us"]:
-            EmptyOperator(task_id=f"load_{region}")
-    """,
+    **examples("""
+      with DAG("sales"):
+    -     for region in os.environ["REGIONS"].split(","):
+    +     for region in ["eu", "us"]:
+              EmptyOperator(task_id=f"load_{region}")
+    """),
 )
 
 unread_file = reported(
@@ -77,14 +65,10 @@ unread_file = reported(
     It passed a limit of time, steps, memory or size, or dagdocs itself failed. The file may be sound, but any fault in
     it would go unreported, so it does not pass. The `unresolved` finding beside this one names the cause.
     """,
-    bad="""
-    ids = list(range(10**9))
-
-    with DAG("sales"):
-        EmptyOperator(task_id="load")
-    """,
-    good="""
-    with DAG("sales"):
-        EmptyOperator(task_id="load")
-    """,
+    **examples("""
+    - ids = list(range(10**9))
+    -
+      with DAG("sales"):
+          EmptyOperator(task_id="load")
+    """),
 )

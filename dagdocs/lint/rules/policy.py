@@ -15,7 +15,8 @@ _NO_OWNER = (None, "", "airflow", "Airflow")
 
 
 def _example(arguments: str = "", id: str = "sales", task: str = "load") -> str:
-    return f'with DAG("{id}"{arguments and ", "}{arguments}):\n    EmptyOperator(task_id="{task}")'
+    more = f", {arguments}" if arguments else ""
+    return f'with DAG("{id}"{more}):\n    EmptyOperator(task_id="{task}")'
 
 
 @rule(
@@ -79,10 +80,13 @@ def required_tags(dag: Dag, repository: Repository) -> Iterator[Problem]:
 
     Tags are how people find DAGs among hundreds. Set `tags` to `true` for any tag, or to a list for one of those.
     """
-    required = not _is_unknown(dag, "tags") and repository.settings.lint.policy.tags
-    if required is True and not dag.tags:
-        yield Problem(f"The {noun(dag)} `{dag.id}` has no tags.")
-    elif isinstance(required, tuple) and required and not any(tag in required or has_holes(tag) for tag in dag.tags):
+    required = repository.settings.lint.policy.tags
+    if not required or _is_unknown(dag, "tags"):
+        return
+    if required is True:
+        if not dag.tags:
+            yield Problem(f"The {noun(dag)} `{dag.id}` has no tags.")
+    elif not any(tag in required or has_holes(tag) for tag in dag.tags):
         yield Problem(f"The {noun(dag)} `{dag.id}` has none of the tags {first_few(required)}.")
 
 
@@ -99,8 +103,9 @@ def required_docs(dag: Dag, repository: Repository) -> Iterator[Problem]:
 
     The graph shows what runs, but not what for. `doc_md`, `description` and the docstring of a `@dag` function count.
     """
-    unread = _is_unknown(dag, "doc_md") or _is_unknown(dag, "description")
-    if repository.settings.lint.policy.docs and not (unread or f"{dag.doc or ''}{dag.description or ''}".strip()):
+    if not repository.settings.lint.policy.docs or _is_unknown(dag, "doc_md") or _is_unknown(dag, "description"):
+        return
+    if not (dag.doc or "").strip() and not (dag.description or "").strip():
         yield Problem(f"The {noun(dag)} `{dag.id}` has no documentation.")
 
 

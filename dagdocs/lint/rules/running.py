@@ -1,9 +1,9 @@
 """Code that loads, and then fails or does not do what it says when it runs."""
 
 from collections.abc import Iterator
-from graphlib import CycleError, TopologicalSorter
 
-from dagdocs.lint.definition import Problem, reported, rule
+from dagdocs.lineage import walks
+from dagdocs.lint.definition import Problem, examples, reported, rule
 from dagdocs.lint.repository import Repository
 from dagdocs.model import Dag
 
@@ -19,20 +19,14 @@ callable_mismatch = reported(
 
     A callback gets the context as its only argument. If it does not take that, it raises and alerts nobody.
     """,
-    bad="""
-    def tell_team():
-        print("failed")
+    **examples("""
+    - def tell_team():
+    + def tell_team(context):
+          print("failed")
 
-    with DAG("sales"):
-        EmptyOperator(task_id="load", on_failure_callback=tell_team)
-    """,
-    good="""
-    def tell_team(context):
-        print("failed")
-
-    with DAG("sales"):
-        EmptyOperator(task_id="load", on_failure_callback=tell_team)
-    """,
+      with DAG("sales"):
+          EmptyOperator(task_id="load", on_failure_callback=tell_team)
+    """),
 )
 
 failing_code = reported(
@@ -46,45 +40,30 @@ failing_code = reported(
     - `default_var` given to the `Variable.get` of `airflow.sdk`, or `default` to that of `airflow.models`;
     - on Airflow 3, a use of Airflow's own database, as through `DagRun.find` or `create_session`.
     """,
-    bad="""
-    with DAG("sales"):
+    **examples("""
+      with DAG("sales"):
 
-        @task
-        def load():
-            print(Variable.get("region", default_var="eu"))
+          @task
+          def load():
+    -         print(Variable.get("region", default_var="eu"))
+    +         print(Variable.get("region", default="eu"))
 
-        load()
-    """,
-    good="""
-    with DAG("sales"):
-
-        @task
-        def load():
-            print(Variable.get("region", default="eu"))
-
-        load()
-    """,
+          load()
+    """),
 )
 
 
 @rule(
     "xcom-not-upstream",
-    bad="""
-    with DAG("sales"):
-        count = BashOperator(task_id="count", bash_command="wc -l orders.csv")
-        report = BashOperator(
-            task_id="report",
-            bash_command="echo {{ ti.xcom_pull(task_ids='count') }}",
-        )
-    """,
-    good="""
-    with DAG("sales"):
-        count = BashOperator(task_id="count", bash_command="wc -l orders.csv")
-        count >> BashOperator(
-            task_id="report",
-            bash_command="echo {{ ti.xcom_pull(task_ids='count') }}",
-        )
-    """,
+    **examples("""
+      with DAG("sales"):
+          count = BashOperator(task_id="count", bash_command="wc -l orders.csv")
+    -     report = BashOperator(
+    +     count >> BashOperator(
+              task_id="report",
+              bash_command="echo {{ ti.xcom_pull(task_ids='count') }}",
+          )
+    """),
 )
 def xcom_not_upstream(dag: Dag, repository: Repository) -> Iterator[Problem]:
     """A task pulls an XCom from a task that does not run before it.
@@ -92,10 +71,12 @@ def xcom_not_upstream(dag: Dag, repository: Repository) -> Iterator[Problem]:
     `xcom_pull` makes no dependency, and returns `None` if the value is not there yet. On Airflow 3, a pull without
     `task_ids` looks only at the task that pulls, where Airflow 2 looked at all.
     """
-    pulled = {id for task in dag.tasks for id in task.pulls} & {task.id for task in dag.tasks}
-    bits = {id: 1 << index for index, id in enumerate(pulled)}
-    before = _ancestors(dag, bits) if pulled else {}
-    for task in dag.tasks if before else ():
+    pulled = {id for task in dag.tasks for id in task.pulls}
+    if not pulled:
+        return
+    bits = {task.id: 1 << index for index, task in enumerate(dag.tasks) if task.id in pulled}
+    before = _ancestors(dag, bits)
+    for task in dag.tasks:
         for id in task.pulls:
             if id in bits and id != task.id and not before[task.id] & bits[id]:
                 message = f"`{task.id}` pulls an XCom from `{id}`, which is not upstream of it."
@@ -103,18 +84,12 @@ def xcom_not_upstream(dag: Dag, repository: Repository) -> Iterator[Problem]:
 
 
 def _ancestors(dag: Dag, bits: dict[str, int]) -> dict[str, int]:
-    """For each task, the bits of those upstream of it. Empty if there is a cycle."""
-    sources: dict[str, list[str]] = {task.id: [] for task in dag.tasks}
-    for edge in dag.edges:
-        sources[edge.target].append(edge.source)
-    try:
-        order = list(TopologicalSorter(sources).static_order())
-    except CycleError:
-        return {}
-    found = dict.fromkeys(order, 0)
-    for id in order:
-        for source in sources[id]:
-            found[id] |= found[source] | bits.get(source, 0)
+    """For each task, the set of those upstream of it, as the sum of their `bits`."""
+    parents = walks.reverse(walks.children(dag))
+    found = dict.fromkeys(parents, 0)
+    for id in walks.in_order(parents):
+        for parent in parents[id]:
+            found[id] |= found[parent] | bits.get(parent, 0)
     return found
 
 
@@ -127,14 +102,11 @@ ignored_setting = reported(
     nothing there, such as `schedule`, `catchup` or `max_active_runs`, and neither does a mistyped key.
     `email_on_failure` does nothing without `email`.
     """,
-    bad="""
-    with DAG("sales", default_args={"max_active_runs": 1}):
-        EmptyOperator(task_id="load")
-    """,
-    good="""
-    with DAG("sales", max_active_runs=1):
-        EmptyOperator(task_id="load")
-    """,
+    **examples("""
+    - with DAG("sales", default_args={"max_active_runs": 1}):
+    + with DAG("sales", max_active_runs=1):
+          EmptyOperator(task_id="load")
+    """),
 )
 
 missing_comma = reported(
@@ -145,28 +117,18 @@ missing_comma = reported(
     Python joins string literals that follow each other. The rule reports it where a command's option, or an email
     address, runs into its neighbour.
     """,
-    bad="""
-    with DAG("sales"):
-        PythonOperator(
-            task_id="load",
-            python_callable=print,
-            op_args=[
-                "--table=orders"
-                "--format=csv",
-            ],
-        )
-    """,
-    good="""
-    with DAG("sales"):
-        PythonOperator(
-            task_id="load",
-            python_callable=print,
-            op_args=[
-                "--table=orders",
-                "--format=csv",
-            ],
-        )
-    """,
+    **examples("""
+      with DAG("sales"):
+          PythonOperator(
+              task_id="load",
+              python_callable=print,
+              op_args=[
+    -             "--table=orders"
+    +             "--table=orders",
+                  "--format=csv",
+              ],
+          )
+    """),
 )
 
 lost_dependency = reported(
@@ -177,20 +139,14 @@ lost_dependency = reported(
     `a >> b` stands for `b`, so in `start >> [a >> b]` nothing links `start` to `a`. And linking a group links the
     tasks that it has at that moment, so those that are added later wait for nothing.
     """,
-    bad="""
-    with DAG("sales"):
-        start, clean, load = [
-            EmptyOperator(task_id=name) for name in ["start", "clean", "load"]
-        ]
-        start >> [clean >> load]
-    """,
-    good="""
-    with DAG("sales"):
-        start, clean, load = [
-            EmptyOperator(task_id=name) for name in ["start", "clean", "load"]
-        ]
-        start >> clean >> load
-    """,
+    **examples("""
+      with DAG("sales"):
+          start, clean, load = [
+              EmptyOperator(task_id=name) for name in ["start", "clean", "load"]
+          ]
+    -     start >> [clean >> load]
+    +     start >> clean >> load
+    """),
 )
 
 never_scheduled = reported(
@@ -202,16 +158,12 @@ never_scheduled = reported(
     the file's global variables or, since 2.4, through its `with` block. A loop that assigns each DAG to the same
     variable keeps only the last.
     """,
-    bad="""
-    sales = DAG("sales")
-    EmptyOperator(task_id="load", dag=sales)
-    EmptyOperator(task_id="prune")
-    """,
-    good="""
-    sales = DAG("sales")
-    EmptyOperator(task_id="load", dag=sales)
-    EmptyOperator(task_id="prune", dag=sales)
-    """,
+    **examples("""
+      sales = DAG("sales")
+      EmptyOperator(task_id="load", dag=sales)
+    - EmptyOperator(task_id="prune")
+    + EmptyOperator(task_id="prune", dag=sales)
+    """),
 )
 
 broken_operator = reported(
@@ -226,32 +178,20 @@ broken_operator = reported(
     - lists a name in `template_fields` that is not one of its attributes, or has a plain text as `template_ext`;
     - sets `self.task_id` again, and so loses the prefix of its group.
     """,
-    bad="""
-    from airflow.sdk import BaseOperator
+    **examples("""
+      from airflow.sdk import BaseOperator
 
-    class Ship(BaseOperator):
-        template_fields = ("target_key",)
-        target = "out/{{ run_id }}"
+      class Ship(BaseOperator):
+    -     template_fields = ("target_key",)
+    +     template_fields = ("target",)
+          target = "out/{{ run_id }}"
 
-        def execute(self, context):
-            print(self.target)
+          def execute(self, context):
+              print(self.target)
 
-    with DAG("sales"):
-        Ship(task_id="ship")
-    """,
-    good="""
-    from airflow.sdk import BaseOperator
-
-    class Ship(BaseOperator):
-        template_fields = ("target",)
-        target = "out/{{ run_id }}"
-
-        def execute(self, context):
-            print(self.target)
-
-    with DAG("sales"):
-        Ship(task_id="ship")
-    """,
+      with DAG("sales"):
+          Ship(task_id="ship")
+    """),
 )
 
 import_not_on_path = reported(
@@ -266,18 +206,13 @@ import_not_on_path = reported(
     If your deployment does add the folder, list it under `paths`. The rule is also silent if the code adds it to
     `sys.path`, or if a Dockerfile or the like puts it on `PYTHONPATH`.
     """,
-    bad="""
-    from commands import LOAD  # dags/plugins/commands.py
+    **examples("""
+    - from commands import LOAD  # dags/plugins/commands.py
+    + from plugins.commands import LOAD
 
-    with DAG("sales"):
-        BashOperator(task_id="load", bash_command=LOAD)
-    """,
-    good="""
-    from plugins.commands import LOAD
-
-    with DAG("sales"):
-        BashOperator(task_id="load", bash_command=LOAD)
-    """,
+      with DAG("sales"):
+          BashOperator(task_id="load", bash_command=LOAD)
+    """),
 )
 
 unawaited_future = reported(
@@ -289,28 +224,18 @@ unawaited_future = reported(
     as completed whatever becomes of the rest. Prefect 2 waited, so the rule needs a pin of Prefect 3, or an import that
     only it has.
     """,
-    bad="""
-    from prefect import flow, task
+    **examples("""
+      from prefect import flow, task
 
-    @task
-    def upload(photo):
-        print(photo)
+      @task
+      def upload(photo):
+          print(photo)
 
-    @flow
-    def album():
-        upload.map(["a.png", "b.png"])
-    """,
-    good="""
-    from prefect import flow, task
-
-    @task
-    def upload(photo):
-        print(photo)
-
-    @flow
-    def album():
-        upload.map(["a.png", "b.png"]).result()
-    """,
+      @flow
+      def album():
+    -     upload.map(["a.png", "b.png"])
+    +     upload.map(["a.png", "b.png"]).result()
+    """),
 )
 
 broken_deployment = reported(
@@ -321,24 +246,15 @@ broken_deployment = reported(
     Its entry point in `prefect.yaml` names a function that the file lacks, or a file from which the flow has moved.
     Or it passes a parameter that the flow does not take, or has a schedule and leaves out one that the flow requires.
     """,
-    bad="""
-    from prefect import flow
+    **examples("""
+      from prefect import flow
 
-    @flow
-    def sales(region):
-        print(region)
+      @flow
+      def sales(region):
+          print(region)
 
-    if __name__ == "__main__":
-        sales.serve("nightly", cron="0 2 * * *")
-    """,
-    good="""
-    from prefect import flow
-
-    @flow
-    def sales(region):
-        print(region)
-
-    if __name__ == "__main__":
-        sales.serve("nightly", cron="0 2 * * *", parameters={"region": "eu"})
-    """,
+      if __name__ == "__main__":
+    -     sales.serve("nightly", cron="0 2 * * *")
+    +     sales.serve("nightly", cron="0 2 * * *", parameters={"region": "eu"})
+    """),
 )

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from datetime import date
 
 from dagdocs import schedules
-from dagdocs.lint.definition import Problem, reported, rule
+from dagdocs.lint.definition import Problem, examples, reported, rule
 from dagdocs.lint.repository import Repository
 from dagdocs.model import Dag
 
@@ -19,14 +19,11 @@ invalid_schedule = reported(
     Airflow refuses the DAG. The fields are minute, hour, day of the month, month and day of the week. dagdocs judges
     them with croniter, as Airflow does.
     """,
-    bad="""
-    with DAG("sales", schedule="6 30 * * *", start_date=datetime(2025, 1, 1)):
-        EmptyOperator(task_id="load")
-    """,
-    good="""
-    with DAG("sales", schedule="30 6 * * *", start_date=datetime(2025, 1, 1)):
-        EmptyOperator(task_id="load")
-    """,
+    **examples("""
+    - with DAG("sales", schedule="6 30 * * *", start_date=datetime(2025, 1, 1)):
+    + with DAG("sales", schedule="30 6 * * *", start_date=datetime(2025, 1, 1)):
+          EmptyOperator(task_id="load")
+    """),
 )
 
 moving_start_date = reported(
@@ -37,28 +34,22 @@ moving_start_date = reported(
     It changes with every parse. A run is due once an interval has passed since the start date, so with `now()` that
     may never happen, and with `days_ago()` the runs that were missed during an outage are never made.
     """,
-    bad="""
-    with DAG("sales", schedule="@daily", start_date=datetime.now()):
-        EmptyOperator(task_id="load")
-    """,
-    good="""
-    with DAG("sales", schedule="@daily", start_date=datetime(2025, 1, 1)):
-        EmptyOperator(task_id="load")
-    """,
+    **examples("""
+    - with DAG("sales", schedule="@daily", start_date=datetime.now()):
+    + with DAG("sales", schedule="@daily", start_date=datetime(2025, 1, 1)):
+          EmptyOperator(task_id="load")
+    """),
 )
 
 
 @rule(
     "schedule-never-fires",
     partial=True,
-    bad="""
-    with DAG("sales", schedule="0 0 31 4,6 *", start_date=datetime(2025, 1, 1)):
-        EmptyOperator(task_id="load")
-    """,
-    good="""
-    with DAG("sales", schedule="0 0 L 4,6 *", start_date=datetime(2025, 1, 1)):
-        EmptyOperator(task_id="load")
-    """,
+    **examples("""
+    - with DAG("sales", schedule="0 0 31 4,6 *", start_date=datetime(2025, 1, 1)):
+    + with DAG("sales", schedule="0 0 L 4,6 *", start_date=datetime(2025, 1, 1)):
+          EmptyOperator(task_id="load")
+    """),
 )
 def schedule_never_fires(dag: Dag, repository: Repository) -> Iterator[Problem]:
     """A cron expression names only dates that do not exist, such as 30 February.
@@ -75,21 +66,16 @@ def schedule_never_fires(dag: Dag, repository: Repository) -> Iterator[Problem]:
 @rule(
     "catchup-backlog",
     partial=True,
-    bad="""
-    with DAG(
-        "sales", schedule="@hourly", start_date=datetime(2020, 1, 1), catchup=True
-    ):
-        EmptyOperator(task_id="load")
-    """,
-    good="""
-    with DAG(
-        "sales",
-        schedule="@hourly",
-        start_date=datetime(2020, 1, 1),
-        catchup=False,
-    ):
-        EmptyOperator(task_id="load")
-    """,
+    **examples("""
+      with DAG(
+    -     "sales", schedule="@hourly", start_date=datetime(2020, 1, 1), catchup=True
+    +     "sales",
+    +     schedule="@hourly",
+    +     start_date=datetime(2020, 1, 1),
+    +     catchup=False,
+      ):
+          EmptyOperator(task_id="load")
+    """),
 )
 def catchup_backlog(dag: Dag, repository: Repository) -> Iterator[Problem]:
     """Catchup is on and the start date is long past.

@@ -1,6 +1,6 @@
 """Templates that fail, or are not rendered, when a task runs."""
 
-from dagdocs.lint.definition import reported
+from dagdocs.lint.definition import examples, reported
 
 invalid_template = reported(
     "invalid-template",
@@ -13,14 +13,11 @@ invalid_template = reported(
     Template files and the files that they include are checked as well. A DAG that changes Jinja's syntax through
     `jinja_environment_kwargs` is not.
     """,
-    bad="""
-    with DAG("sales"):
-        BashOperator(task_id="load", bash_command="load {{ ds }")
-    """,
-    good="""
-    with DAG("sales"):
-        BashOperator(task_id="load", bash_command="load {{ ds }}")
-    """,
+    **examples("""
+      with DAG("sales"):
+    -     BashOperator(task_id="load", bash_command="load {{ ds }")
+    +     BashOperator(task_id="load", bash_command="load {{ ds }}")
+    """),
 )
 
 template_not_found = reported(
@@ -34,14 +31,11 @@ template_not_found = reported(
 
     The rule is silent about a path if part of the search path is unknown or lies outside the repository.
     """,
-    bad="""
-    with DAG("sales"):
-        BashOperator(task_id="load", bash_command="bash /srv/jobs/load.sh")
-    """,
-    good="""
-    with DAG("sales"):
-        BashOperator(task_id="load", bash_command="bash /srv/jobs/load.sh ")
-    """,
+    **examples("""
+      with DAG("sales"):
+    -     BashOperator(task_id="load", bash_command="bash /srv/jobs/load.sh")
+    +     BashOperator(task_id="load", bash_command="bash /srv/jobs/load.sh ")
+    """),
 )
 
 undefined_name = reported(
@@ -58,14 +52,11 @@ undefined_name = reported(
     It is silent where the template is ready for the gap, with `default`, `is defined` or `get`, and where the DAG sets
     `template_undefined`.
     """,
-    bad="""
-    with DAG("sales"):
-        BashOperator(task_id="load", bash_command="load {{ execution_date }}")
-    """,
-    good="""
-    with DAG("sales"):
-        BashOperator(task_id="load", bash_command="load {{ logical_date }}")
-    """,
+    **examples("""
+      with DAG("sales"):
+    -     BashOperator(task_id="load", bash_command="load {{ execution_date }}")
+    +     BashOperator(task_id="load", bash_command="load {{ logical_date }}")
+    """),
 )
 
 unrendered_template = reported(
@@ -79,16 +70,11 @@ unrendered_template = reported(
 
     Only expressions that read Airflow's context count, so templates for dbt or Helm are left alone.
     """,
-    bad="""
-    table = "orders"
+    **examples("""
+      table = "orders"
 
-    with DAG("sales"):
-        BashOperator(task_id="load", bash_command=f"load {table} {{ ds }}")
-    """,
-    good="""
-    table = "orders"
-
-    with DAG("sales"):
-        BashOperator(task_id="load", bash_command=f"load {table} {{{{ ds }}}}")
-    """,
+      with DAG("sales"):
+    -     BashOperator(task_id="load", bash_command=f"load {table} {{ ds }}")
+    +     BashOperator(task_id="load", bash_command=f"load {table} {{{{ ds }}}}")
+    """),
 )
