@@ -8,10 +8,12 @@ import msgspec
 
 from dagdocs import causes
 from dagdocs.errors import UserError
-from dagdocs.model import Catalog, Dag, Finding, Publishing, Record, declarations, has_holes, records_within, rewrite
+from dagdocs.model import Catalog, Dag, Finding, Publishing, Record, has_holes
+from dagdocs.publishing import Rewriter, declarations, records_within
 
 VERSION = 1
 _LEFT_OUT = (Publishing.PRIVATE, Publishing.UNDECLARED)
+_public = Rewriter(dict.fromkeys(_LEFT_OUT))
 
 
 class Manifest(Record, frozen=True):
@@ -33,7 +35,7 @@ def dumps(catalog: Catalog, indent: int = 0) -> str:
 
 def encode(catalog: Catalog, indent: int = 0) -> bytes:
     """The manifest, without the fields that are private."""
-    public = rewrite(catalog, dict.fromkeys(_LEFT_OUT))
+    public = _public(catalog)
     encoded = msgspec.json.encode(Manifest(1, public.dags, _merged(public), public.files))
     return (msgspec.json.format(encoded, indent=indent) if indent else encoded) + b"\n"
 

@@ -6,14 +6,11 @@ Records inside a field follow their own declarations.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
 from datetime import datetime
-from enum import Enum, auto
-from functools import cache
-from typing import Annotated, Any, Literal, TypeVar, cast, get_args, get_type_hints
+from enum import IntEnum, auto
+from typing import Annotated, Literal, TypeVar, get_args
 
 from msgspec import Struct, field
-from msgspec.structs import fields, replace
 
 Status = Literal["complete", "partial", "failed"]
 Level = Literal["error", "warning", "info"]
@@ -79,7 +76,7 @@ Subject = tuple[str, str | None]
 T = TypeVar("T")
 
 
-class Publishing(Enum):
+class Publishing(IntEnum):
     PLAIN = auto()
     NAME = auto()
     PROSE = auto()
@@ -502,93 +499,3 @@ def rough_duration(seconds: float) -> str:
     large, small, unit = ("min", "s", 1) if seconds < 3599.5 else ("h", "min", 60)
     whole, rest = divmod(round(seconds / unit), 60)
     return f"{whole} {large} {rest} {small}" if rest else f"{whole} {large}"
-
-
-# What to make of a field's content. None puts the field's default in its place.
-Changes = Mapping[Publishing, Callable[[Any], Any] | None]
-
-
-@cache
-def declarations(record_type: type[Struct]) -> dict[str, Publishing]:
-    """How each of the record's fields is published, by field name."""
-    declared = {}
-    for name in record_type.__struct_fields__:
-        marks = getattr(_hints(record_type)[name], "__metadata__", ())
-        declared[name] = next((mark for mark in marks if isinstance(mark, Publishing)), Publishing.UNDECLARED)
-    return declared
-
-
-def rewrite(record: T, changes: Changes) -> T:
-    """The record with the changes made to the fields that they concern, at any depth. None and () stay."""
-    kinds = frozenset(changes)
-
-    @cache
-    def steps(record_type: type[Struct]) -> list[tuple[str, Callable[[Any], Any]]]:
-        found = []
-        for name, kind in _concerned(record_type, kinds).items():
-            if kind in kinds:
-                found.append((name, changes[kind] or _emptying(record_type, name)))
-            else:
-                found.append((name, rewritten))
-        return found
-
-    def rewritten(value: Any) -> Any:
-        if isinstance(value, Struct):
-            changed = {}
-            for name, step in steps(type(value)):
-                content = getattr(value, name)
-                if content is not None and content != ():
-                    changed[name] = step(content)
-            return replace(value, **changed) if changed else value
-        if isinstance(value, tuple):
-            return tuple(map(rewritten, value))
-        if isinstance(value, dict):
-            return {key: rewritten(item) for key, item in value.items()}
-        return value
-
-    return cast(T, rewritten(record))
-
-
-@cache
-def records_within(hint: Any) -> frozenset[type[Struct]]:
-    """Every type of record that a value of this type can be or hold."""
-    found: set[type[Struct]] = set()
-    pending = list(_records_named(hint))
-    while pending:
-        record_type = pending.pop()
-        if record_type not in found:
-            found.add(record_type)
-            pending += [inner for each in _hints(record_type).values() for inner in _records_named(each)]
-    return frozenset(found)
-
-
-@cache
-def _concerned(record_type: type[Struct], kinds: frozenset[Publishing]) -> dict[str, Publishing]:
-    """The fields that are of one of these kinds, or lead to one. Skipping the others makes a rewrite cheap."""
-    concerned = {}
-    for name, kind in declarations(record_type).items():
-        inner = records_within(_hints(record_type)[name])
-        if kind in kinds or any(kinds.intersection(declarations(each).values()) for each in inner):
-            concerned[name] = kind
-    return concerned
-
-
-@cache
-def _emptying(record_type: type[Struct], name: str) -> Callable[[Any], Any]:
-    field = next(each for each in fields(record_type) if each.name == name)
-    if field.required:
-        raise TypeError(f"{record_type.__name__}.{name} is not published, so it needs a default.")
-    default = field.default_factory() if callable(field.default_factory) else field.default
-    return lambda _: default
-
-
-def _records_named(hint: Any) -> Iterator[type[Struct]]:
-    if isinstance(hint, type) and issubclass(hint, Struct):
-        yield hint
-    for argument in get_args(hint):
-        yield from _records_named(argument)
-
-
-@cache
-def _hints(record_type: type[Struct]) -> dict[str, Any]:
-    return get_type_hints(record_type, include_extras=True)

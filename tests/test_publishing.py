@@ -16,9 +16,8 @@ from dagdocs.model import (
     Record,
     Task,
     Value,
-    declarations,
-    records_within,
 )
+from dagdocs.publishing import declarations, records_within
 from dagdocs.redaction import Redactor
 from dagdocs.settings import Settings
 from dagdocs.sources import WorkTree

@@ -7,15 +7,21 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache, cached_property, partial
 from itertools import chain
-from typing import TypeVar
 
-from msgspec import Struct
 from msgspec.structs import replace
 
 from dagdocs.errors import UserError
-from dagdocs.model import Catalog, SecretSpan
+from dagdocs.model import Catalog, SecretSpan, is_installed
+from dagdocs.publishing import texts_of
 from dagdocs.redaction import known, python, text
-from dagdocs.redaction.catalog import drop_comments, hide_values, mask_texts, printable, texts_of, with_numbered_queries
+from dagdocs.redaction.catalog import (
+    AnyRecord,
+    drop_comments,
+    hide_values,
+    mask_texts,
+    printable,
+    with_numbered_queries,
+)
 from dagdocs.redaction.comments import unindented, without_comments
 from dagdocs.redaction.data import DataNames, match_derived_assets
 from dagdocs.redaction.echoes import Echoes, may_echo
@@ -27,8 +33,6 @@ from dagdocs.settings import Settings
 from dagdocs.sources import Sources, text_of
 
 __all__ = ["Masker", "Redactor", "mask", "masked_errors", "match_assets", "printable", "unindented"]
-
-AnyRecord = TypeVar("AnyRecord", bound=Struct)
 
 
 class Redactor:
@@ -50,9 +54,10 @@ class Redactor:
         dags = tuple(
             hide_values(self._data_names.published(dag, is_written), self._show_values) for dag in catalog.dags
         )
-        shown = drop_comments(replace(catalog, dags=dags, secrets=self._search.spans(traced, secrets)))
-        shown = without_installed_text(shown, self._sources, opened)
-        texts = texts_of(shown)
+        shown, texts = drop_comments(replace(catalog, dags=dags, secrets=self._search.spans(traced, secrets)))
+        if any(map(is_installed, opened)):
+            shown = without_installed_text(shown, self._sources, opened)
+            texts = texts_of(shown)
         echoes = None
         if not self._show_values and may_echo(texts):
             declared = {value for _, value in known.declared_for(catalog.dags, self._settings)}
@@ -89,9 +94,9 @@ class Masker:
 
     def record(self, record: AnyRecord) -> AnyRecord:
         """For a record that no `Redactor` saw together with these secrets. Its names stay as they were matched."""
-        record = drop_comments(record)
+        record, texts = drop_comments(record)
         certain = [value for value, rank in self._known.items() if rank is Suspicion.CERTAIN]
-        return mask_texts(record, texts_of(record), dict.fromkeys(certain, Suspicion.LIKELY))
+        return mask_texts(record, texts, dict.fromkeys(certain, Suspicion.LIKELY))
 
     def _cover(self, content: str, secrets: list[Secret], traced: known.Values, least: Suspicion) -> str:
         values = known.merged(self._known, traced)

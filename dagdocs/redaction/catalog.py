@@ -1,28 +1,32 @@
 """Makes a catalog fit to publish: argument values go by allow-list, and every other text is masked."""
 
 import re
-from collections.abc import Callable, Sequence
-from functools import cache
+from collections.abc import Callable
+from functools import cache, lru_cache
 from itertools import chain
 from typing import Any, TypeVar, cast
 
 import msgspec
 from msgspec import Struct
-from msgspec.structs import astuple, replace
+from msgspec.structs import replace
 
 from dagdocs.frameworks import FRAMEWORKS
-from dagdocs.model import Argument, Asset, Catalog, Dag, Publishing, declarations, rewrite
+from dagdocs.model import Argument, Asset, Catalog, Dag, Publishing
+from dagdocs.publishing import Rewriter, Texts, declarations, records_in, texts_of
 from dagdocs.redaction import text
 from dagdocs.redaction.comments import without_comments
-from dagdocs.redaction.echoes import Echoes, Texts, is_quoted
+from dagdocs.redaction.echoes import Echoes, is_quoted
 from dagdocs.redaction.judging import Suspicion, key_suspicion
 from dagdocs.redaction.known import Tracer, Values, is_ordinary
 from dagdocs.sources import digest
 
 T = TypeVar("T")
+AnyRecord = TypeVar("AnyRecord", bound=Struct)
+_Arguments = tuple[Argument, ...]
 _Masking = Callable[[str, Publishing], str]
 
-_NO_TEXT = (type(None), bool, int, float)
+_SHARED_ARGUMENTS = 1024  # remembered, since the tasks of a DAG mostly have the same ones
+_without_comments = Rewriter({Publishing.MARKDOWN: without_comments})
 _MASKED_QUERY = re.compile(r"\?\*\*\*[0-9a-f]*\Z")
 _NAMES = (Publishing.NAME, Publishing.PRIVATE)
 # In `abfss://container@account`, what stands before the @ is part of the address.
@@ -34,42 +38,53 @@ _USERINFO = re.compile(
 
 def hide_values(dag: Dag, show_values: bool) -> Dag:
     """The DAG without the values that may not be published, and with digests of its arguments."""
-    public = FRAMEWORKS[dag.framework].public_arguments if dag.framework in FRAMEWORKS else frozenset()
-    withheld: dict[Publishing, Callable[[Any], Any] | None] = {Publishing.UNDECLARED: None}
-    if not show_values:
-        withheld[Publishing.VALUE] = None
+    hide, published = _hiding(dag.framework, show_values)
+    hidden = hide(_with_digests(dag))
+    # Users name their own parameters, so one called `mode` or `queue` is not what the allow-list means.
+    return replace(hidden, parameters=published(dag.parameters)) if show_values else hidden
 
-    @cache
+
+@cache
+def _hiding(framework: str, show_values: bool) -> tuple[Rewriter, Callable[[_Arguments], _Arguments]]:
+    """What hides the values of a whole record, and what hides those of its arguments."""
+    public = FRAMEWORKS[framework].public_arguments if framework in FRAMEWORKS else frozenset()
+    withheld = dict.fromkeys([Publishing.UNDECLARED] if show_values else [Publishing.UNDECLARED, Publishing.VALUE])
+    withhold = Rewriter(withheld)
+
+    @lru_cache(_SHARED_ARGUMENTS)
     def published(argument: Argument) -> Argument:
-        hidden = rewrite(argument, withheld)
+        hidden = withhold(argument)
         if argument.value is None or not (show_values or argument.name in public):
-            return replace(hidden, value=None)
+            return hidden
         return replace(hidden, value=text.MASK if key_suspicion(argument.name) else argument.value)
 
-    changes = withheld | {Publishing.ARGUMENTS: lambda arguments: tuple(map(published, arguments))}
-    hidden = rewrite(_with_digests(dag), changes)
-    # Users name their own parameters, so one called `mode` or `queue` is not what the allow-list means.
-    return replace(hidden, parameters=tuple(map(published, dag.parameters))) if show_values else hidden
+    def all_published(arguments: _Arguments) -> _Arguments:
+        return tuple(map(published, arguments))
+
+    return Rewriter(withheld | {Publishing.ARGUMENTS: all_published}), all_published
 
 
 def _with_digests(dag: Dag) -> Dag:
-    @cache
-    def digested(argument: Argument) -> str:
-        # Why a value is unknown may name a line, and moving code is no change.
-        return digest(argument.value.encode(errors="surrogatepass") if isinstance(argument.value, str) else b"\0")
-
-    def digests(arguments: tuple[Argument, ...], prefix: str = "") -> dict[str, str]:
-        return {prefix + argument.name: digested(argument) for argument in arguments}
-
-    return replace(
-        dag,
-        tasks=tuple(replace(task, digests=digests(task.arguments) | (task.digests or {})) for task in dag.tasks),
-        digests=digests(dag.arguments) | digests(dag.parameters, "params.") | (dag.digests or {}),
-    )
+    tasks = [replace(task, digests=dict(map(_digested, task.arguments)) | (task.digests or {})) for task in dag.tasks]
+    of_parameters = {f"params.{name}": each for name, each in map(_digested, dag.parameters)}
+    digests = dict(map(_digested, dag.arguments)) | of_parameters | (dag.digests or {})
+    return replace(dag, tasks=tuple(tasks), digests=digests)
 
 
-def drop_comments(record: T) -> T:
-    return rewrite(record, {Publishing.MARKDOWN: without_comments})
+@lru_cache(_SHARED_ARGUMENTS)
+def _digested(argument: Argument) -> tuple[str, str]:
+    # Why a value is unknown may name a line, and moving code is no change.
+    content = argument.value.encode(errors="surrogatepass") if isinstance(argument.value, str) else b"\0"
+    return argument.name, digest(content)
+
+
+def drop_comments(record: AnyRecord) -> tuple[AnyRecord, Texts]:
+    """The record without comments in its docs, and the texts that it then has."""
+    texts = texts_of(record)
+    if any(without_comments(doc) != doc for doc in texts[Publishing.MARKDOWN]):
+        record = _without_comments(record)
+        texts = texts_of(record)
+    return record, texts
 
 
 def mask_texts(record: T, texts: Texts, known: Values, echoes: Echoes | None = None) -> T:
@@ -103,29 +118,6 @@ def mask_texts(record: T, texts: Texts, known: Values, echoes: Echoes | None = N
         return printable(text.cover(content, spans))
 
     return _mapped(record, masked)
-
-
-def texts_of(record: Struct) -> Texts:
-    """Each distinct text in the record, by how it is published."""
-    texts: Texts = {kind: set() for kind in Publishing}
-    # One field of many records is taken at a time, which is several times quicker than one record at a time.
-    pending: list[tuple[Publishing, Sequence[Any]]] = [(Publishing.PLAIN, [record])]
-    while pending:
-        kind, column = pending.pop()
-        types = set(map(type, column))
-        for each in types.difference(_NO_TEXT):
-            values: Sequence[Any] = column if len(types) == 1 else [value for value in column if type(value) is each]
-            if issubclass(each, str):
-                texts[kind].update(values)
-            elif issubclass(each, Struct):
-                fields = zip(*map(astuple, values), strict=True)
-                columns = zip(declarations(each).values(), fields, strict=True)
-                pending += [(kind, field) for kind, field in columns if any(field)]
-            elif each is dict:
-                pending.append((kind, [*chain(*values), *chain(*map(dict.values, values))]))
-            elif each is tuple and any(values):
-                pending.append((kind, [*chain(*values)]))
-    return texts
 
 
 def printable(content: str) -> str:
@@ -172,10 +164,9 @@ def _bare(uri: str | None) -> str | None:
 
 def with_numbered_queries(catalog: Catalog) -> Catalog:
     """Tell apart the assets that differ only in a masked query, without publishing a digest of it."""
-    marked = re.compile(rb'"([^"]{0,4096}\?\*\*\*)([0-9a-f]{24})"')
-    encoded = msgspec.json.encode(catalog)
-    if b"?***" not in encoded:
+    if not any("?***" in f"{asset.name} {asset.uri}" for asset in records_in(catalog, Asset)):
         return catalog
+    marked = re.compile(rb'"([^"]{0,4096}\?\*\*\*)([0-9a-f]{24})"')
     numbers: dict[bytes, dict[bytes, int]] = {}
 
     def numbered(match: re.Match[bytes]) -> bytes:
@@ -183,7 +174,7 @@ def with_numbered_queries(catalog: Catalog) -> Catalog:
         number = seen.setdefault(match[2], len(seen) + 1)
         return b'"%b%b"' % (match[1], b"%d" % number if number > 1 else b"")
 
-    return msgspec.json.decode(marked.sub(numbered, encoded), type=Catalog)
+    return msgspec.json.decode(marked.sub(numbered, msgspec.json.encode(catalog)), type=Catalog)
 
 
 def _keeping_apart(dag: Dag, masked: _Masking) -> _Masking:

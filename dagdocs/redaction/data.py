@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cache, lru_cache
 from urllib.parse import quote, quote_plus, unquote
 
-from msgspec import Struct
-from msgspec.structs import astuple, replace
+from msgspec.structs import replace
 
 from dagdocs.frameworks.airflow.uris import fingerprint
-from dagdocs.model import Asset, Catalog, Dag, Data, Gap, Task, Work, records_within
+from dagdocs.model import Asset, Catalog, Dag, Data, Gap, Task, Work
+from dagdocs.publishing import records_in
 from dagdocs.redaction.catalog import without_userinfo
 from dagdocs.redaction.known import declared_for
 from dagdocs.settings import Settings
@@ -31,7 +31,7 @@ class DataNames:
         """`is_written` tells whether the DAG's files spell out a word, which is given in lower case."""
         if not self._settings.show_data:
             return replace(dag, tasks=tuple(map(_without_data, dag.tasks)))
-        if not any(task.reads or task.writes or task.runs or task.outlets for task in dag.tasks):
+        if not any(map(_names_data, dag.tasks)):
             return dag
         holes = {} if self._settings.show_values else self._holes(dag)
         pieces = {piece: hole for form, hole in holes.items() for piece in _PIECE.findall(form) if piece not in holes}
@@ -71,7 +71,7 @@ class DataNames:
             runs, gaps = tuple(map(work, each.runs)), each.gaps and tuple(map(gap, each.gaps))
             return replace(each, runs=runs, reads=data(each.reads), writes=data(each.writes), gaps=gaps)
 
-        return replace(dag, tasks=tuple(map(task, dag.tasks)))
+        return replace(dag, tasks=tuple(task(each) if _names_data(each) else each for each in dag.tasks))
 
     def _holes(self, dag: Dag) -> dict[str, str]:
         """The hole for each declared value that may have gone into the DAG's names, as it would be spelled there."""
@@ -80,6 +80,15 @@ class DataNames:
             for form in _forms(value):
                 holes[form.lower()] = f"{{{'.'.join(path)}}}"
         return holes
+
+
+def _names_data(task: Task) -> bool:
+    """Whether it has a name that was made from its arguments."""
+    if task.reads or task.writes or task.outlets:
+        return True
+    return any(each.kind in _FROM_ARGUMENTS for each in task.runs) or any(
+        each.kind == "unmatched" for each in task.gaps or ()
+    )
 
 
 @lru_cache(maxsize=16384)
@@ -119,7 +128,9 @@ def match_derived_assets(catalog: Catalog) -> Catalog:
     """
     if not any(each.derived for dag in catalog.dags for task in dag.tasks for each in task.outlets):
         return catalog
-    written = (text for each in _assets_in(catalog) if not each.derived for text in (each.uri, each.name) if text)
+    written = (
+        text for each in records_in(catalog, Asset) if not each.derived for text in (each.uri, each.name) if text
+    )
     spelled = {fingerprint(text): text for text in written}
 
     def outlets(task: Task) -> Iterator[Asset]:
@@ -133,12 +144,3 @@ def match_derived_assets(catalog: Catalog) -> Catalog:
         return replace(dag, tasks=tuple(replace(task, outlets=tuple(outlets(task))) for task in dag.tasks))
 
     return replace(catalog, dags=tuple(map(matched, catalog.dags)))
-
-
-def _assets_in(value: object) -> Iterator[Asset]:
-    if isinstance(value, Asset):
-        yield value
-    elif isinstance(value, Struct) and Asset in records_within(type(value)):
-        yield from _assets_in(astuple(value))
-    elif isinstance(value, tuple):
-        yield from (asset for item in value for asset in _assets_in(item))

@@ -13,9 +13,8 @@ from functools import cache
 from itertools import chain
 
 from dagdocs.model import Publishing
+from dagdocs.publishing import Texts
 from dagdocs.redaction.judging import can_be_traced, random_parts
-
-Texts = dict[Publishing, set[str]]
 
 _WORD = re.compile(r"[^\W_]+")
 _MOST_WORDS = 12  # of a longer value, only the random parts are recognised

@@ -5,7 +5,8 @@ from collections.abc import Iterable
 from functools import cache, lru_cache
 from typing import Any
 
-from dagdocs.model import Catalog, Publishing, is_installed, rewrite
+from dagdocs.model import Catalog, Publishing, is_installed
+from dagdocs.publishing import Rewriter
 from dagdocs.sources import Sources, read_bytes, text_of
 
 _RUN = 4  # so many words in a row show where a text comes from
@@ -17,8 +18,6 @@ def without_installed_text(catalog: Catalog, sources: Sources, opened: Iterable[
 
     Going by the text covers every way in which it may arrive: a docstring, a literal, a template or a README.
     """
-    if not any(map(is_installed, opened)):
-        return catalog
     contents = {file: read_bytes(sources, file) for file in opened}
     foreign = [_words_of_file(content) for file, content in contents.items() if is_installed(file)]
     own = [_words_of_file(content) for file, content in contents.items() if not is_installed(file)]
@@ -47,7 +46,7 @@ def without_installed_text(catalog: Catalog, sources: Sources, opened: Iterable[
         is_text = len(_words(content)) >= _RUN  # a word or two is a setting, such as the name of a queue
         return None if content.strip() in whole_files or (is_text and is_foreign(content)) else content
 
-    return rewrite(catalog, {Publishing.MARKDOWN: docs, Publishing.VALUE: value})
+    return Rewriter({Publishing.MARKDOWN: docs, Publishing.VALUE: value})(catalog)
 
 
 def _runs(words: list[str], size: int) -> set[Run]:

@@ -38,6 +38,7 @@ _KEY_NEEDLES = (
     "sig",
 )
 
+_LETTERS_ONLY = bytes(byte if bytes([byte]).islower() else ord(" ") for byte in range(256))
 _SQL_KEYS = ("password", "secret_access_key", "session_token", "master_symmetric_key")  # as in `PASSWORD 'x'`
 
 _WORD = re.compile(r"[\w.-]{0,64}")
@@ -77,8 +78,9 @@ _Finder = Callable[[str, int], tuple[int, Secret | None]]  # at a needle: where 
 def find(text: str) -> Iterator[Secret]:
     """The secrets in the text, in no order. They may overlap."""
     lower = _lower(text)
-    for needle, finder in _FINDERS:
-        if needle not in lower:  # much quicker than a call of `find`
+    words = _vocabulary(lower)
+    for word, needle, finder in _FINDERS_BY_WORD:
+        if word not in words:
             continue
         at = lower.find(needle)
         while at >= 0:
@@ -119,6 +121,11 @@ def cover(text: str, spans: Iterable[tuple[int, int]]) -> str:
 def _lower(text: str) -> str:
     """In lower case, with every character in its place, which `str.lower` alone does not promise."""
     return (text if text.isascii() else text.encode("ascii", "replace").decode()).lower()
+
+
+def _vocabulary(lower: str) -> str:
+    """Each word of the text once. Most needles are absent, and this much shorter text is quicker to show it."""
+    return b" ".join(set(lower.encode().translate(_LETTERS_ONLY).split())).decode()
 
 
 def _word_around(text: str, at: int) -> tuple[int, int]:
@@ -248,3 +255,5 @@ _FINDERS: list[tuple[str, _Finder]] = [
         for needle in needles
     ),
 ]
+# With the longest run of letters in each needle, which may be empty.
+_FINDERS_BY_WORD = [(max(re.split("[^a-z]", needle), key=len), needle, finder) for needle, finder in _FINDERS]

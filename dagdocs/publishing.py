@@ -1,0 +1,150 @@
+"""Walks records by how their fields are published. Fields that cannot lead to what is wanted are skipped."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import cache
+from itertools import chain
+from operator import attrgetter
+from typing import Any, TypeVar, cast, get_args, get_type_hints
+
+from msgspec import Struct
+from msgspec.structs import fields, replace
+
+from dagdocs.model import Publishing
+
+T = TypeVar("T")
+Change = Callable[[Any], Any]
+_Step = tuple[str, Change | None, Any]  # a field, with its change or else its default
+Texts = dict[Publishing, set[str]]
+
+
+@cache
+def declarations(record_type: type[Struct]) -> dict[str, Publishing]:
+    """How each of the record's fields is published, by field name."""
+    declared = {}
+    for name in record_type.__struct_fields__:
+        marks = getattr(_hints(record_type)[name], "__metadata__", ())
+        declared[name] = next((mark for mark in marks if isinstance(mark, Publishing)), Publishing.UNDECLARED)
+    return declared
+
+
+class Rewriter:
+    """Changes the fields of some kinds in a record, at any depth. A field that holds None or () stays."""
+
+    def __init__(self, changes: Mapping[Publishing, Change | None]) -> None:
+        """A change of None puts the field's default in its place."""
+        self._changes = changes
+        self._steps: Callable[[type], list[_Step]] = cache(self._steps_for)
+
+    def __call__(self, value: T) -> T:
+        if isinstance(value, tuple):
+            return cast(T, self._each(value))
+        if isinstance(value, dict):
+            return cast(T, dict(zip(value, self._each(value.values()), strict=True)))
+        return cast(T, self._each([value])[0])
+
+    def _each(self, values: Iterable[Any]) -> tuple[Any, ...]:
+        rewritten = []
+        for value in values:
+            for name, change, default in self._steps(type(value)):
+                content = getattr(value, name)
+                if content is not None and content != default and content != ():
+                    value = replace(value, **{name: change(content) if change else default})
+            rewritten.append(self(value) if type(value) in (tuple, dict) else value)
+        return tuple(rewritten)
+
+    def _steps_for(self, value_type: type) -> list[_Step]:
+        steps: list[_Step] = []
+        for name, kind in declarations(value_type).items() if issubclass(value_type, Struct) else ():
+            if kind in self._changes:
+                change = self._changes[kind]
+                steps.append((name, change, None if change else _default(value_type, name)))
+            elif not _kinds_within(_hints(value_type)[name]).isdisjoint(self._changes):
+                steps.append((name, self, None))
+        return steps
+
+
+def texts_of(record: Struct) -> Texts:
+    """Each distinct text in the record, by how it is published."""
+    texts: Texts = {kind: set() for kind in Publishing}
+    pending: dict[type, list[Any]] = defaultdict(list, {type(record): [record]})
+    while pending:
+        record_type, records = pending.popitem()
+        for kind, names in _names_by_kind(record_type).items():
+            found, values = texts[kind], _filled(records, names)
+            for value in values:  # grows with the items of each container
+                if isinstance(value, str):
+                    found.add(value)
+                elif type(value) is tuple:
+                    values += value
+                elif type(value) is dict:
+                    values += (*value, *value.values())
+                elif isinstance(value, Struct):
+                    pending[type(value)].append(value)
+    return texts
+
+
+def records_in(record: Struct, wanted: type[T]) -> Iterator[T]:
+    """The records of one type that the record holds in its fields and their tuples, in no order."""
+    pending: dict[type, list[Any]] = defaultdict(list, {type(record): [record]})
+    while pending:
+        record_type, records = pending.popitem()
+        if record_type is wanted:
+            yield from records
+        elif issubclass(record_type, Struct):
+            leading = [name for name, hint in _hints(record_type).items() if wanted in records_within(hint)]
+            for value in _filled(records, leading):
+                for item in value if type(value) is tuple else [value]:
+                    pending[type(item)].append(item)
+
+
+@cache
+def records_within(hint: Any) -> frozenset[type[Struct]]:
+    """Every type of record that a value of this type can be or hold."""
+    found: set[type[Struct]] = set()
+    pending = list(_records_named(hint))
+    while pending:
+        record_type = pending.pop()
+        if record_type not in found:
+            found.add(record_type)
+            pending += [inner for each in _hints(record_type).values() for inner in _records_named(each)]
+    return frozenset(found)
+
+
+def _filled(records: list[Any], names: list[str]) -> list[Any]:
+    """What these fields of the records hold, apart from what is empty. No loop here runs in Python."""
+    if not names:
+        return []
+    rows = map(attrgetter(*names), records)
+    return list(filter(None, chain.from_iterable(rows) if len(names) > 1 else rows))
+
+
+@cache
+def _names_by_kind(record_type: type[Struct]) -> dict[Publishing, list[str]]:
+    names: dict[Publishing, list[str]] = {}
+    for name, kind in declarations(record_type).items():
+        names.setdefault(kind, []).append(name)
+    return names
+
+
+def _kinds_within(hint: Any) -> set[Publishing]:
+    return {kind for record_type in records_within(hint) for kind in declarations(record_type).values()}
+
+
+def _default(record_type: type[Struct], name: str) -> Any:
+    field = next(each for each in fields(record_type) if each.name == name)
+    if field.required:
+        raise TypeError(f"{record_type.__name__}.{name} is not published, so it needs a default.")
+    return field.default_factory() if callable(field.default_factory) else field.default
+
+
+def _records_named(hint: Any) -> Iterator[type[Struct]]:
+    if isinstance(hint, type) and issubclass(hint, Struct):
+        yield hint
+    for argument in get_args(hint):
+        yield from _records_named(argument)
+
+
+@cache
+def _hints(record_type: type[Struct]) -> dict[str, Any]:
+    return get_type_hints(record_type, include_extras=True)
