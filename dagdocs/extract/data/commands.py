@@ -12,12 +12,13 @@ from dagdocs.extract.shell import Simple
 from dagdocs.extract.values import Call
 
 _ANY_FLAG = r"--?\w.*"
+_PLURAL = re.compile(r"(destination|input|output|source|target|table([-_]?(id|name))?)s$", re.IGNORECASE)
 _WAYS: dict[Literal["reads", "writes"], set[str]] = {
     "reads": set("from in input inputs read source sources src".split()),
-    "writes": set("dest destination dst out output sink target to write".split()),
+    "writes": set("dest destination destinations dst out output outputs sink target targets to write".split()),
 }
 _NOT_DATA = set("cache config exclude ignore jar jars key log logs no skip staging temp template tmp".split())
-_TABLE_NAME = re.compile(r"(.*?)(?<![a-z])tables?(?:[-_]?(?:id|name))?")
+_TABLE_NAME = re.compile(r"(.*?)(?<![a-z])table(?:[-_]?(?:id|name))?s?")
 _BUCKET_NAME = re.compile(r"(.*(?<![a-z])(?:gcs|gs|s3)[-_])bucket(?:[-_]name)?")
 _CODE = (".jar", ".py", ".sh", ".sql", ".whl", ".yaml", ".yml")
 _DBT = re.compile(r"(^|/)dbt(-ol)?$|^\{[^{}]*dbt[^{}]*\}$", re.IGNORECASE)
@@ -30,8 +31,11 @@ class Named(NamedTuple):
     is_sure: bool  # false where the flag's name does not tell the way
 
 
-def as_call(words: list[str], options: str = _ANY_FLAG) -> Call:
-    """`options` matches the flags that take a value. Each flag has the list of its values."""
+def as_call(words: list[str], options: str = _ANY_FLAG, *, takes_lists: bool = False) -> Call:
+    """`options` matches the flags that take a value. Each flag has the list of its values.
+
+    With `takes_lists`, a flag such as `--tables` takes every word up to the next flag.
+    """
     positional: list[str] = []
     flags: dict[str, Any] = {}
     waiting = None
@@ -43,7 +47,7 @@ def as_call(words: list[str], options: str = _ANY_FLAG) -> Call:
                 flags.setdefault(flag, []).append(value)
         elif waiting:
             flags.setdefault(waiting, []).append(word)
-            waiting = None
+            waiting = waiting if takes_lists and _PLURAL.search(waiting) else None
         else:
             positional.append(word)
     return Call("", tuple(positional), flags)
@@ -76,7 +80,7 @@ def named_by(words: list[str], environment: Mapping[str, str]) -> Iterator[Named
     """The tables and objects among the flags and environment values of a program that has no rule."""
     if not environment and not _HINT.search(" ".join(words)):
         return
-    call = as_call(words)
+    call = as_call(words, takes_lists=True)
     flags = [(_lower(flag), value) for flag, values in call.kwargs.items() for value in values]
     # A bare bucket in the environment is often given to every task alike.
     settings = [(_lower(name), value) for name, value in environment.items() if not _is_bare_bucket(name, value)]

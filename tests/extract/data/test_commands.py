@@ -39,6 +39,8 @@ def bash(command, more=""):
         ("etl --source-table a --dest_table=b --dest_dataset=d --temp-table c", "a > d.b"),
         ("etl --project p --table-id d.t --input gs://a/x --jar gs://a/x.jar", "gs://a/x > p.d.t?"),
         ("etl --target-gcs-bucket b --target-gcs-path k --s3-bucket c", "> gs://b/k"),
+        ("etl --source-tables d.a d.b,d.c --dest-table-names d.x d.y", "d.a d.b d.c > d.x d.y"),
+        ("etl --outputs gs://a/x gs://a/y --source-table d.a now", "d.a > gs://a/x gs://a/y"),
         ("etl --timetable weekly --create-table true", ">"),
     ],
 )
