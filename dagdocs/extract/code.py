@@ -33,6 +33,7 @@ class Fingerprint(Struct, frozen=True):
     digest: str
     names: tuple[str, ...]  # the free names that it reads, builtins among them, sorted
     members: tuple[tuple[str, str], ...]  # (free name, attribute), as in `helpers.load`, sorted
+    whole: frozenset[str]  # the free names that it reads other than to take a member
     bindings: dict[str, list[ast.expr | None]]  # what is assigned to each local name; None for any other binding
     only_computes: bool  # it imports nothing, reads no attribute, and calls only free names
     returns: list[ast.expr | None]  # its own, not those of nested functions
@@ -51,6 +52,7 @@ def fingerprint(function: FunctionNode) -> Fingerprint:
         digest("\0".join(walk.tokens).encode()),
         tuple(sorted(free)),
         tuple(sorted(member for member in walk.members if member[0] in free)),
+        frozenset(free & walk.whole),
         walk.bindings,
         not walk.reaches_out and walk.called <= free,
         _returns(function, walk),
@@ -61,6 +63,8 @@ class _Walk:
     def __init__(self) -> None:
         self.tokens: list[str] = []
         self.read: set[str] = set()
+        self.whole: set[str] = set()
+        self._owners: set[ast.AST] = set()
         self.members: set[tuple[str, str]] = set()
         self.bindings: dict[str, list[ast.expr | None]] = {}
         self.called: set[str | None] = set()  # None for what is no plain name
@@ -78,6 +82,8 @@ class _Walk:
                 emit(node.id)
                 if type(node.ctx) is ast.Load:
                     self.read.add(node.id)
+                    if node not in self._owners:
+                        self.whole.add(node.id)
                 else:
                     self._bind(node.id, self._assigned.get(node))
             elif kind is ast.Constant:
@@ -101,6 +107,7 @@ class _Walk:
         elif kind is ast.Attribute:
             self.reaches_out = True
             if type(node.value) is ast.Name:
+                self._owners.add(node.value)
                 self.members.add((node.value.id, node.attr))
         elif kind is ast.Return:
             self.returns.append(node)

@@ -8,7 +8,7 @@ import zlib
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
-from dagdocs.extract.code import FunctionNode, fingerprint
+from dagdocs.extract.code import Fingerprint, FunctionNode, fingerprint
 from dagdocs.extract.values import ATOMS, Attributes, Call, content_digest
 from dagdocs.sources import digest
 
@@ -42,6 +42,7 @@ class CodeDigests:
     def __init__(self, meaning_of: Callable[[Any], Meaning]) -> None:
         self._meaning_of = meaning_of
         self._done: dict[int, tuple[Any, str]] = {}  # holds each value, so that its id is not used again
+        self._constants: dict[int, tuple[Any, dict[str, Any]]] = {}
 
     def of(self, value: Any) -> str:
         """Empty for a value that does not count."""
@@ -54,7 +55,7 @@ class CodeDigests:
         match meaning:
             case Source(node, look_up, defaults):
                 seen = fingerprint(node)
-                reached = [(name, look_up(name, None)) for name in seen.names]
+                reached = [each for name in seen.names for each in self._taken(name, look_up(name, None), seen)]
                 reached += [(f"{name}.{member}", look_up(name, member)) for name, member in seen.members]
                 reached += [(f"{name}=", value) for name, value in defaults.items()]
                 return self._combined(seen.digest, reached)
@@ -63,6 +64,24 @@ class CodeDigests:
             case Constant(value):
                 return content_digest(value)
         return ""
+
+    def _taken(self, name: str, value: Any, seen: Fingerprint) -> list[tuple[str, Any]]:
+        """Of a class of constants, such as an enum, only those count that the function names."""
+        if name not in seen.whole and (constants := self._constants_of(value)):
+            named = [member for owner, member in seen.members if owner == name]
+            if all(member in constants for member in named):
+                return [(f"{name}.{member}", constants[member]) for member in named]
+        return [(name, value)]
+
+    def _constants_of(self, value: Any) -> dict[str, Any]:
+        """Empty unless it is a class without methods: a method may read any of them."""
+        if id(value) not in self._constants:
+            meaning = self._meaning_of(value)
+            members = dict(reversed(meaning.members)) if isinstance(meaning, Members) else {}
+            kinds = {name: type(self._meaning_of(member)) for name, member in members.items()}
+            constants = {name: members[name] for name in members if kinds[name] is Constant}
+            self._constants[id(value)] = value, {} if Source in kinds.values() else constants
+        return self._constants[id(value)][1]
 
     def _combined(self, own: str, reached: list[tuple[str, Any]]) -> str:
         digests = [(name, self.of(value)) for name, value in sorted(reached, key=lambda pair: pair[0])]

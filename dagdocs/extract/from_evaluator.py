@@ -139,7 +139,7 @@ class Converter:
     def _meaning(self, value: Value) -> Meaning:
         if value is MISSING or isinstance(value, Unknown):
             return None
-        if not isinstance(value, Object):
+        if not isinstance(value, Object) or (isinstance(value, Instance) and "_value_" in value.attrs):  # or an enum's
             return Constant(self(value))
         if isinstance(value, Class) and not value.library:
             return Members([member for base in value.mro if not base.library for member in behaviour(base.members)])

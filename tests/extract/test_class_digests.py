@@ -35,6 +35,25 @@ def test_a_tasks_code_includes_the_classes_that_it_uses(tmp_path, old, new, chan
     assert (before != after) is changes
 
 
+@pytest.mark.parametrize("base", ["", "enum.Enum"])
+@pytest.mark.parametrize(
+    ("use", "method", "edited", "changes"),
+    [
+        ("Limits.LOW", "", "LOW", True),
+        ("Limits.LOW", "", "HIGH", False),
+        ("Limits.LOW, vars(Limits)", "", "HIGH", True),
+        ("Limits.LOW, Limits.__dict__", "", "HIGH", True),
+        ("Limits.top()", "@classmethod\n    def top(cls): return cls.HIGH", "HIGH", True),
+    ],
+)
+def test_of_a_class_of_constants_only_those_that_a_task_names_count(tmp_path, base, use, method, edited, changes):
+    body = f"from hooks import Limits\n@task\ndef load():\n    return {use}\nload()"
+    old = f"import enum\nclass Limits({base}):\n    LOW = 1\n    HIGH = 2\n    {method}\n"
+    versions = {"a": old, "b": old.replace(f"{edited} = ", f"{edited} = 9")}
+    a, b = (read_body(tmp_path / n, body, {"dags/hooks.py": h})[0].tasks[0].digests[CODE] for n, h in versions.items())
+    assert (a != b) is changes
+
+
 def test_an_operators_code_includes_the_methods_that_execute_calls(tmp_path):
     body = """
     from airflow.models import BaseOperator
