@@ -29,6 +29,7 @@ def page(rule: Rule) -> str:
     skipping = sorted({framework.title for framework in FRAMEWORKS.values() if rule.id in framework.skipped_rules})
     facts = f"Default level: **{rule.level}**." + (f" Not applied to {' or '.join(skipping)}." if skipping else "")
     setting = ["It is off until it is set:", _code("yaml", f"lint:\n  policy:\n    {rule.policy}")]
+    changed = _changed_lines(rule)
     return "\n\n".join(
         [
             f"# {rule.id}",
@@ -37,7 +38,7 @@ def page(rule: Rule) -> str:
             *(setting if rule.policy else []),
             *("## Why it matters", rule.why),
             *("## Reported", _code("python", rule.bad)),
-            *("## Accepted", _code(f'python hl_lines="{_changed_lines(rule)}"', rule.good)),
+            *("## Accepted", _code(f'python hl_lines="{changed}"' if changed else "python", rule.good)),
             f"The examples leave out their imports. To silence one finding, add `# dagdocs: ignore[{rule.id}]`.",
             "[All rules](index.md)",
         ]

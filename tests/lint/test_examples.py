@@ -4,6 +4,7 @@ import runpy
 from collections import Counter
 from pathlib import Path
 
+import markdown
 import pytest
 import yaml
 
@@ -53,6 +54,7 @@ def test_the_reference_has_every_rule():
     for rule in RULES.values():
         assert f"]({rule.id}.md)" in hook["index"]()
         assert all(part and part in hook["page"](rule) for part in (rule.summary, rule.why, rule.bad, rule.good))
+        assert markdown.markdown(hook["page"](rule), extensions=["pymdownx.superfences"]).count("<pre") >= 2, rule.id
 
 
 def test_the_example_platform_has_only_its_intended_findings():
