@@ -4,11 +4,11 @@ import os
 import sys
 import time
 import zlib
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, Self, TypeVar
 
 import msgspec
 
@@ -22,7 +22,7 @@ MAX_BYTES = 512 * 2**20  # for each section
 _BLOCK = 4096  # the least that a file takes on disk
 _LIBRARIES = (
     *("jinja2", "markdown_it", "msgspec", "nh3", "pendulum", "pygments", "pygraphviz", "yaml"),
-    *("jieba", "material", "mkdocs"),
+    *("material", "mkdocs"),
 )
 _MARKERS = {".gitignore": "*\n", "CACHEDIR.TAG": "Signature: 8a477f597d28d172789f06886806bc55\n"}
 
@@ -117,15 +117,24 @@ class Cache:
 
 
 class Bundle(Generic[Value]):
-    """Many small values in one entry, which costs less than a file for each."""
+    """Many small values in one entry, which costs less than a file for each. On exit it keeps those that were used."""
 
     def __init__(self, cache: Cache, key: str, type: type[Value]) -> None:
         self._cache, self._key = cache, key
         self.known: dict[str, Value] = cache.get(key, dict[str, type]) or {}  # type: ignore[valid-type]
+        self.used: dict[str, Value] = {}
 
-    def replace(self, values: dict[str, Value]) -> None:
-        if values != self.known:
-            self._cache.put(self._key, values)
+    def get(self, key: str, make: Callable[[], Value]) -> Value:
+        if key not in self.used:
+            self.used[key] = self.known[key] if key in self.known else make()
+        return self.used[key]
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, error: object, *_: object) -> None:
+        if not error and self.used != self.known:
+            self._cache.put(self._key, self.used)
 
 
 def _sealed(key: str, body: bytes) -> bytes:

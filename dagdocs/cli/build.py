@@ -23,10 +23,10 @@ def build(
     settings: Settings, output: Path, offline: bool, site_url: str | None, title: str | None, strict: bool
 ) -> None:
     """Build the catalog as a whole site, with no mkdocs.yml needed."""
-    from dagdocs.site import incremental
+    from dagdocs.site import frames, incremental
 
     @cache
-    def theme() -> incremental.Theme:
+    def theme() -> frames.Theme:
         from dagdocs.plugin.theme import Theme
 
         made = Theme(stack.enter_context(project(settings, title, offline=offline, site_url=site_url)))

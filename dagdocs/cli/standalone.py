@@ -40,6 +40,8 @@ theme:
       toggle: {icon: material/weather-sunny, name: Switch to light mode}
 """
 
+# Material's own values, which it would compile three templates to look up.
+_SEARCH = {"lang": ["en"], "separator": r"[\s\-]+", "pipeline": ["stopWordFilter"]}
 _EXISTING = click.Path(exists=True, resolve_path=True, path_type=Path)
 _OPTIONS = (
     click.option("--base", "diff_base", metavar="REV", help="Show what changed since this revision or manifest."),
@@ -100,8 +102,7 @@ def project(
             site_name=html.escape(title or site_name(settings.root)),
             copyright="Made with dagdocs and Material for MkDocs",
             extra={"generator": False, "polyfills": [_offline_search(docs)] if offline else []},
-            exclude_docs="*.js.map\n*.css.map\n/assets/javascripts/lunr/",
-            plugins=["search", "offline"] if offline else ["search"],
+            plugins=[{"search": _SEARCH}, *["offline"] * offline],
             **options,
         )
 

@@ -132,7 +132,7 @@ class DagdocsPlugin(BasePlugin[LegacyConfig]):  # type: ignore[no-untyped-call]
     def _drop_body(self, output: str, /, *, page: Page, config: MkDocsConfig) -> None:
         """Thousands of bodies would otherwise stay in memory."""
         if isinstance(page, GeneratedPage):
-            page.content = page.source.search
+            page.content = page.search_text
 
     on_post_page = CombinedEvent(_resolve_excerpts, _drop_body)
 

@@ -19,11 +19,13 @@ from mkdocs.plugins import get_plugin_logger
 from mkdocs.utils import clean_directory, write_file
 
 from dagdocs import pipeline
+from dagdocs.model import Dag
 from dagdocs.plugin.serving import ErrorPages
-from dagdocs.plugin.theme import NOT_FOUND, SEARCH_INDEX, SITEMAP, Theme
+from dagdocs.plugin.theme import NOT_FOUND, SITEMAP, Theme
 from dagdocs.plugin.watching import Watcher
 from dagdocs.readers.static import Memory
 from dagdocs.settings import Settings
+from dagdocs.site import frames
 from dagdocs.site.assembly import HOME, LLMS, Site
 from dagdocs.site.page import Page, html_path
 from dagdocs.workers import Progress
@@ -128,13 +130,22 @@ class _Edition:
             **{name: partial(bytes, content) for name, content in theme.assets.items()},
             **{html_path(address, True): partial(self._page, make) for address, make in pages.items()},
             **site.file_makers,
+            **{path: partial(self._text, dag) for path, dag in site.texts.items()},
             LLMS: lambda: site.llms_txt("").encode(),
             NOT_FOUND: theme.not_found,
             SITEMAP: lambda: theme.sitemaps()[SITEMAP],
-            SEARCH_INDEX: lambda: theme.search_files()[SEARCH_INDEX],
+            frames.SEARCH_INDEX: self._search_index,
         }
 
     def _page(self, make: Callable[[], Page]) -> bytes:
         page = make()
-        with closing(self.site.bodies_of([page])) as bodies:
-            return self._theme.page(page, bodies.take(page))
+        with closing(self.site.new_bodies()) as bodies:
+            bodies.expect([page])
+            return frames.page_file(self._theme.frame(page.address), page, bodies.take(page), directory_urls=True)
+
+    def _text(self, dag: Dag) -> bytes:
+        return self.site.text(dag).encode()
+
+    def _search_index(self) -> bytes:
+        entries = (frames.search_entries(page, directory_urls=True) for page in self.site.pages)
+        return frames.search_file(self._theme.empty_search()[frames.SEARCH_INDEX], entries)

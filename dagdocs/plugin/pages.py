@@ -34,9 +34,9 @@ class GeneratedPage(Page):
         super().__init__(title or self._safe_title, file, config)
 
     def render(self, config: MkDocsConfig, files: Files) -> None:
-        self.content = self.source.search
+        self.content = self.search_text = self.source.search
         self.toc = get_toc([{"level": 1, "id": "top", "name": self._safe_title, "children": []}])
-        self.meta.update(title=self._safe_title, hide=["toc"], search={"exclude": not self.source.search})
+        self.meta.update(title=self._safe_title, hide=["toc"], search={"exclude": not self.source.is_searched})
         if self.redirect:
             self.meta["template"] = _WITHOUT_THEME
 
@@ -113,14 +113,16 @@ def _withhold_run_exports(site: Site, files: Files) -> None:
                 file.inclusion = InclusionLevel.EXCLUDED
 
 
-def _drop_unused_assets(files: Files, config: MkDocsConfig) -> None:
+def is_unused_asset(path: str, is_english: bool) -> bool:
     """Source maps and the search's other languages are most of the theme's size."""
+    return path.endswith((".js.map", ".css.map")) or (is_english and path.startswith("assets/javascripts/lunr/"))
+
+
+def _drop_unused_assets(files: Files, config: MkDocsConfig) -> None:
     searches = (plugin for name, plugin in config.plugins.items() if name.rpartition("/")[2] == "search")
     is_english = all(search.config.get("lang") == ["en"] for search in searches)
     for file in list(files):
-        is_language = file.src_uri.startswith("assets/javascripts/lunr/")
-        is_unused = file.src_uri.endswith((".js.map", ".css.map")) or (is_language and is_english)
-        if is_unused and file.src_dir in config.theme.dirs:
+        if is_unused_asset(file.src_uri, is_english) and file.src_dir in config.theme.dirs:
             files.remove(file)
 
 

@@ -1,7 +1,7 @@
 """Puts a catalog's pages and files together."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing
 from functools import cached_property, partial
 from pathlib import Path
@@ -18,7 +18,7 @@ from dagdocs.model import Catalog, Dag, Run
 from dagdocs.phrases import capital, listing, plural, spelled_out
 from dagdocs.readers import Reading, why_empty
 from dagdocs.settings import Settings
-from dagdocs.site import plain_text, search
+from dagdocs.site import plain_text
 from dagdocs.site.addresses import Addresses, slug
 from dagdocs.site.bodies import Bodies
 from dagdocs.site.forge import find_forge
@@ -136,7 +136,7 @@ class Site:
         """For a site that has no home page of its own."""
         if not self.addresses.prefix:
             return None
-        return replace(self._section("changes" if self._diff else "start"), address=HOME, search="")
+        return replace(self._section("changes" if self._diff else "start"), address=HOME, is_searched=False)
 
     @property
     def pages_and_home(self) -> list[Page]:
@@ -148,11 +148,14 @@ class Site:
 
     @cached_property
     def bodies(self) -> Bodies:
-        own = [page for page in self.pages_and_home if page.address not in self.elsewhere]
-        return self._workers.enter_context(closing(self.bodies_of(own)))
+        """The workers start on the DAGs' pages before the other pages' views are worked out."""
+        bodies = self._workers.enter_context(closing(self.new_bodies()))
+        bodies.expect(map(self._dag_page, self._own_dags), is_last=False)
+        bodies.expect(page for page in self.pages_and_home if not isinstance(page.view, DagView))
+        return bodies
 
-    def bodies_of(self, pages: Sequence[Page]) -> Bodies:
-        return Bodies(pages, self.setup, self.cache, self._settings.workers, self.warnings)
+    def new_bodies(self) -> Bodies:
+        return Bodies(self.setup, self.cache, self._settings.workers, self.warnings)
 
     @property
     def title(self) -> str:
@@ -183,7 +186,7 @@ class Site:
 
     @cached_property
     def file_makers(self) -> dict[str, Callable[[], bytes]]:
-        """By path, for those who need only some of the `files`."""
+        """By path, each file that is neither a page nor a DAG's text."""
         named: dict[str, Callable[[], bytes]] = {
             STYLES: lambda: _joined_assets(".css").encode(),
             SCRIPT: lambda: _ONCE.format(_joined_assets(".js")).encode(),
@@ -191,19 +194,23 @@ class Site:
             LLMS: lambda: self.llms_txt(self.addresses.prefix).encode(),
             **{name: partial(bytes, content) for name, content in self._docs.image_files.items()},
         }
-        texts = {self.setup.text_path(dag.key): partial(self._text, dag) for dag in self._own_dags}
-        return {self.addresses.file(name): make for name, make in named.items()} | texts
+        return {self.addresses.file(name): make for name, make in named.items()}
+
+    @cached_property
+    def texts(self) -> dict[str, Dag]:
+        """By path, the DAG that each text is about."""
+        return {self.setup.text_path(dag.key): dag for dag in self._own_dags}
+
+    def text(self, dag: Dag) -> str:
+        return plain_text.of_dag(self._view(dag))
 
     def files(self) -> dict[str, bytes]:
         """The content of everything but the pages, by path."""
-        # A DAG's text is made from the same as its page.
-        keys = {self.setup.text_path(dag.key): self.bodies.keys[self.addresses.dag(dag.key)] for dag in self._own_dags}
-        texts = Bundle(self.cache, self.cache.key("texts", self.setup), str)
-        files = {
-            path: texts.known[keys[path]].encode() if keys.get(path) in texts.known else make()
-            for path, make in self.file_makers.items()
-        }
-        texts.replace({key: files[path].decode() for path, key in keys.items()})
+        files = {path: make() for path, make in self.file_makers.items()}
+        with Bundle(self.cache, self.cache.key("texts", self.setup), str) as texts:
+            for path, dag in self.texts.items():
+                key = self.bodies.keys[self.addresses.dag(dag.key)]  # a DAG's text is made from the same as its page
+                files[path] = texts.get(key, partial(self.text, dag)).encode()
         return files
 
     def llms_txt(self, folder: str) -> str:
@@ -240,9 +247,8 @@ class Site:
 
     def _section(self, name: str) -> Page:
         if name not in self._sections:
-            title, view = (self._tabs | self._indexes.titles)[name], self._section_view(name)
-            text = view.search_text() if isinstance(view, DataView | IndexView) else search.entry(title)
-            self._sections[name] = Page(self.addresses.section(name), title, view, text)
+            title = (self._tabs | self._indexes.titles)[name]
+            self._sections[name] = Page(self.addresses.section(name), title, self._section_view(name))
         return self._sections[name]
 
     def _section_view(self, name: str) -> View:
@@ -272,13 +278,10 @@ class Site:
         return sizes | {"connected": sum(len(sheet.cards) for sheet in sheets)}
 
     def _dag_page(self, dag: Dag) -> Page:
-        return Page(self.addresses.dag(dag.key), dag.id, self._view(dag), search.of_dag(dag))
+        return Page(self.addresses.dag(dag.key), dag.id, self._view(dag))
 
     def _helper_page(self, file: str) -> Page:
-        return Page(self.addresses.helper(file), file, HelperView(file, self._helpers[file]))
-
-    def _text(self, dag: Dag) -> bytes:
-        return plain_text.of_dag(self._view(dag)).encode()
+        return Page(self.addresses.helper(file), file, HelperView(file, self._helpers[file]), is_searched=False)
 
     def _view(self, dag: Dag) -> DagView:
         if dag.key not in self._views:

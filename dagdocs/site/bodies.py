@@ -1,6 +1,6 @@
 """Page bodies: from the cache, or else from workers that run while the caller writes the site."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from functools import partial
 
 from markupsafe import Markup
@@ -12,26 +12,40 @@ from dagdocs.site.views.dag import DagView
 from dagdocs.workers import Failure, Work
 
 _DEADLINE = 120  # seconds for one page; layouts give up long before
-_FEW = 50  # pages that one worker renders while the caller starts up
+_LITTLE = 2500  # tasks, whose pages one worker renders while the caller sets up the theme
+_PAGE = 15  # tasks that cost as much as the rest of a page
+
+_Job = tuple[Page, str]  # with its key
 
 
 class Bodies:
-    def __init__(
-        self, pages: Sequence[Page], setup: Setup, cache: Cache, workers: int | None, warnings: list[str]
-    ) -> None:
-        self._setup, self._cache, self._warnings = setup, cache, warnings
-        shared = cache.key(setup)
-        self.keys = {page.address: cache.key(shared, page) if cache.folder else "" for page in pages}
-        missing = [(page, self.keys[page.address]) for page in pages if self.keys[page.address] not in cache]
-        missing.sort(key=lambda job: is_quick(job[0]))
-        self._jobs = {page.address: number for number, (page, _) in enumerate(missing)}
-        workers = 1 if len(missing) < _FEW else workers
-        self._work = Work(partial(_deliver, setup, cache), missing, deadline=_DEADLINE, workers=workers)
-        self._written = bool(missing)
+    def __init__(self, setup: Setup, cache: Cache, workers: int | None, warnings: list[str]) -> None:
+        self._setup, self._cache, self._workers, self._warnings = setup, cache, workers, warnings
+        self._shared = cache.key(setup)
+        self.keys: dict[str, str] = {}  # by address
+        self._waiting: list[_Job] = []
+        self._works: list[Work[_Job, str | None]] = []
+        self._started: dict[str, tuple[Work[_Job, str | None], int]] = {}  # by address
+
+    def expect(self, pages: Iterable[Page], *, is_last: bool = True) -> None:
+        """Start on those that the cache lacks. If they are little work, they wait for the last to share a worker."""
+        for page in pages:
+            key = self._cache.key(self._shared, page) if self._cache.folder else page.address
+            self.keys[page.address] = key
+            if key not in self._cache:
+                self._waiting.append((page, key))
+        is_much = sum(_weight(page) for page, _ in self._waiting) > _LITTLE
+        if self._waiting and (is_much or is_last):
+            jobs, self._waiting = self._waiting, []
+            deliver = partial(_deliver, self._setup, self._cache)
+            self._works.append(Work(deliver, jobs, deadline=_DEADLINE, workers=self._workers if is_much else 1))
+            self._started |= {page.address: (self._works[-1], number) for number, (page, _) in enumerate(jobs)}
 
     def take(self, page: Page) -> str:
-        key, job = self.keys[page.address], self._jobs.pop(page.address, None)
-        body = None if job is None else self._work.result(job)
+        key, body = self.keys[page.address], None
+        if page.address in self._started:
+            work, number = self._started.pop(page.address)
+            body = work.result(number)
         if body is None:
             body = self._cache.get(key, str)
         if body is None:  # damaged, or pruned by another build
@@ -43,23 +57,23 @@ class Bodies:
         return body
 
     def close(self) -> None:
-        self._work.close()
-        if self._written:
+        for work in self._works:
+            work.close()
+        if self._works:
             self._cache.prune()
 
 
-def is_quick(page: Page) -> bool:
-    """The other pages list the whole catalog. They go first, or one process would be left with them at the end."""
-    return isinstance(page.view, DagView)
+def _weight(page: Page) -> int:
+    return _PAGE + len(page.view.dag.tasks) if isinstance(page.view, DagView) else _PAGE
 
 
-def _deliver(setup: Setup, cache: Cache, job: tuple[Page, str]) -> str | None:
+def _deliver(setup: Setup, cache: Cache, job: _Job) -> str | None:
     """None if the body is in the cache now. Sending it costs more, and holds up the worker while the caller is busy."""
     body = _render(setup, cache, job)
     return None if job[1] in cache else body
 
 
-def _render(setup: Setup, cache: Cache, job: tuple[Page, str]) -> str:
+def _render(setup: Setup, cache: Cache, job: _Job) -> str:
     page, key = job
     body = page.body(setup)
     cache.put(key, body)

@@ -36,7 +36,7 @@ def _markdown(page: Page, site: Site) -> str:
     script = f'<script defer src="{links.file_url(SCRIPT)}"></script>'
     body = _TAG_OR_TEXT.sub(lambda match: _inert(match[0]), site.bodies.take(page).strip())
     title = json.dumps(html.escape(page.title).translate(_INERT), ensure_ascii=False)  # themes write titles unescaped
-    search = "" if page.search else "search:\n  exclude: true\n"
+    search = "" if page.is_searched else "search:\n  exclude: true\n"
     return f"---\ntitle: {title}\nhide: [toc]\n{search}---\n\n<div>{styles}{script}\n{body}\n</div>\n"
 
 

@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import stat
 import sys
 import zlib
 from collections.abc import Callable, Iterator
@@ -29,8 +30,9 @@ Ledger = dict[str, list[int]]
 class Stage:
     """Where a build writes before anything is published. `path` starts as an empty folder."""
 
-    def __init__(self, path: Path, folder: str) -> None:
-        self.path, self._folder, self._ledger = path, folder, _ledger(folder)
+    def __init__(self, path: str, folder: str) -> None:
+        self._path, self._folder, self._ledger = path, folder, _ledger(folder)
+        self._parents: set[str] = set()
         self.kept: dict[str, int] = {}
         self.written: dict[str, int] = {}
 
@@ -38,8 +40,12 @@ class Stage:
         """Add a file, unless the stage has one of that name, and give its checksum."""
         checksum = zlib.crc32(content)
         if name not in self.written and name not in self.kept and not self.keeps({name: checksum}):
-            (self.path / name).parent.mkdir(parents=True, exist_ok=True)
-            (self.path / name).write_bytes(content)
+            path = f"{self._path}/{name}"
+            if (parent := os.path.dirname(path)) not in self._parents:
+                os.makedirs(parent, exist_ok=True)
+                self._parents.add(parent)
+            with open(path, "wb") as file:
+                file.write(content)
             self.written[name] = checksum
         return checksum
 
@@ -60,7 +66,7 @@ def staged(folder: Path) -> Iterator[Stage]:
         folder.mkdir(parents=True, exist_ok=True)
         remove_abandoned_stages(folder)
         with _new_stage(folder) as path:
-            stage = Stage(Path(path), os.path.realpath(folder))
+            stage = Stage(path, os.path.realpath(folder))
             yield stage
             _move(path, os.path.realpath(folder), stage.kept, stage.written)
     except OSError as error:
@@ -187,7 +193,10 @@ def _files(folder: str) -> Iterator[str]:
 
 def _checksum(path: str) -> int:
     """The checksum of a regular file, and -1 for a link, a folder or a missing path."""
-    if os.path.islink(path) or not os.path.isfile(path):
+    try:
+        if not stat.S_ISREG(os.lstat(path).st_mode):
+            return -1
+    except (OSError, ValueError):
         return -1
     with open(path, "rb", buffering=0) as file:
         return zlib.crc32(file.readall())

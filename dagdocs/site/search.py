@@ -1,4 +1,4 @@
-"""The short HTML that the theme's search indexes in place of a page's body.
+"""What the theme's search indexes in place of a page's body.
 
 That search finds a word only by its start, and splits at little but spaces. So each paragraph is followed by the other
 words by which it should be found, in markup that the style sheet hides from the excerpts.
@@ -6,9 +6,10 @@ words by which it should be found, in markup that the style sheet hides from the
 
 import re
 from collections import defaultdict
+from collections.abc import Iterator
 from html import escape
 
-from dagdocs.model import Dag
+from dagdocs.model import Dag, Record
 from dagdocs.site import prose
 from dagdocs.site.addresses import anchor, unaccented
 
@@ -20,15 +21,23 @@ _HUMP = re.compile(r"[A-Z][^\WA-Z]+")
 _STEP = re.compile(r"[\w-]{2,}")  # a part of an id between dots or slashes
 
 
-def entry(title: str) -> str:
-    return f'<h1 id="top">{escape(title)}</h1>'
+class Section(Record, frozen=True):
+    """One result of a search. A page's first is the page itself."""
+
+    id: str
+    title: str  # HTML, like the text
+    text: str = ""
 
 
-def section(id: str, name: str) -> str:
-    return f'<h2 id="{id}">{escape(name)}</h2>{_paragraph("", name)}'
+def top(title: str, text: str = "") -> Section:
+    return Section("top", _escaped(title), text)
 
 
-def of_dag(dag: Dag) -> str:
+def entry(id: str, name: str) -> Section:
+    return Section(id, _escaped(name), _paragraph("", name))
+
+
+def of_dag(dag: Dag) -> list[Section]:
     description, doc = prose.plain(dag.description or "", 300), prose.plain(dag.doc or "", 1000)
     doc = doc.removeprefix(f"{dag.id} ")  # a heading that repeats the title
     about = [dag.title if dag.title != dag.id else "", description if description not in doc else "", doc]
@@ -36,10 +45,10 @@ def of_dag(dag: Dag) -> str:
     facts = [f"{label}: {', '.join(names)}." for label, names in labels.items() if names]
     text = " ".join(filter(None, about + facts))
     names = " ".join([dag.id, *dag.tags, *dag.owners])
-    return entry(dag.id) + _paragraph(text, names) + _tasks(dag) + _hyphenated(dag)
+    return [top(dag.id, _paragraph(text, names)), *_tasks(dag), *_hyphenated(dag)]
 
 
-def _tasks(dag: Dag) -> str:
+def _tasks(dag: Dag) -> Iterator[Section]:
     ids = [task.id for task in dag.tasks]
     paragraphs = []
     for start in range(0, len(ids), _TASKS_IN_A_PARAGRAPH):
@@ -50,16 +59,15 @@ def _tasks(dag: Dag) -> str:
             by_group[group.rpartition(".")[2]].append(name)
         lists = (", ".join(names) + (f" (in {group})" if group else "") for group, names in by_group.items())
         paragraphs.append(_paragraph("; ".join(lists), " ".join(some)))
-    return f'<h2 id="tasks">Tasks</h2>{"".join(paragraphs)}' if ids else ""
+    if ids:
+        yield Section("tasks", "Tasks", "".join(paragraphs))
 
 
-def _hyphenated(dag: Dag) -> str:
+def _hyphenated(dag: Dag) -> Iterator[Section]:
     """Search splits a query at hyphens and favours titles, so such an id needs a heading to beat partial matches."""
     ids = {name: task.id for task in dag.tasks if "-" in (name := task.id.rpartition(".")[2])}
-    return "".join(
-        f'<h2 id="{anchor("task", id)}">{escape(name)} <sub><sup>{escape(f"{name} " * _REPEATS)}</sup></sub></h2>'
-        for name, id in list(ids.items())[:_MOST_HEADINGS]
-    )
+    for name, id in list(ids.items())[:_MOST_HEADINGS]:
+        yield Section(anchor("task", id), _with_hidden(name, f"{name} " * _REPEATS))
 
 
 def _paragraph(text: str, names: str) -> str:
@@ -70,4 +78,12 @@ def _paragraph(text: str, names: str) -> str:
         terms += [unaccented(word) for word in (*terms, *_WORD.findall(text)) if not word.isascii()]
     shown = set(text.replace(",", " ").split())
     hidden = " ".join(term for term in dict.fromkeys(terms) if term not in shown)
-    return f"<p>{escape(text)} <sub><sup>{escape(hidden)}</sup></sub></p>" if hidden else f"<p>{escape(text)}</p>"
+    return f"<p>{_with_hidden(text, hidden)}</p>" if text or hidden else ""
+
+
+def _with_hidden(text: str, hidden: str) -> str:
+    return f"{_escaped(text)} <sub><sup>{_escaped(hidden)}</sup></sub>" if hidden else _escaped(text)
+
+
+def _escaped(text: str) -> str:
+    return escape(" ".join(text.split()), quote=False)

@@ -1,4 +1,6 @@
+import json
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -6,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from dagdocs.plugin.theme import Theme
+from dagdocs.site.bodies import Bodies
 from dagdocs.site.output import LEDGER
 from tests.builders import write
 from tests.site.sites import Document, broken_links, dag_file, dagdocs, mkdocs_build
@@ -186,11 +189,25 @@ def test_a_warm_build_equals_a_cold_one_whatever_changed(tmp_path, monkeypatch, 
 
 
 def test_a_build_makes_only_the_pages_that_changed(tmp_path, monkeypatch):
-    made, page = [], Theme.page
-    monkeypatch.setattr(Theme, "page", lambda *given: made.append(given[1].address) or page(*given))
+    made, take = [], Bodies.take
+    monkeypatch.setattr(Bodies, "take", lambda bodies, page: made.append(page.address) or take(bodies, page))
     monkeypatch.chdir(write(tmp_path, {f"dags/{id}.py": dag_file(id) for id in "ab"}))
     dagdocs("build", "dags")
     made.clear()
+    monkeypatch.delattr(Theme, "show")  # the cache has all that the theme gives
     write(tmp_path, {"dags/a.py": dag_file("a", "max_active_runs=7")})
     dagdocs("build", "dags")
     assert made == ["dags/a"]
+
+
+def test_the_search_index_is_the_one_that_material_makes_for_the_plugin(repository):
+    odd = dag_file("café", """description='A < & "c"\\n\\t d', tags=["it's", "数据"]""")
+    shutil.copytree(Path(__file__).parents[2] / "docs/examples/dags", "dags", dirs_exist_ok=True)
+    write(repository, {"dags/odd.py": odd})
+    assert dagdocs("init", "dags").exit_code == 0
+    subprocess.run([sys.executable, "-m", "mkdocs", "build", "-q", "-d", "plugin"], check=True)
+    dagdocs("build", "dags")
+    ours, theirs = (json.loads(Path(each, "search/search_index.json").read_bytes()) for each in ("site", "plugin"))
+    assert ours["config"] == theirs["config"]
+    assert sorted(map(str, ours["docs"])) == sorted(str(each) for each in theirs["docs"] if each["location"])
+    assert any('A &lt; &amp; "c" d' in each["text"] for each in ours["docs"])

@@ -22,6 +22,7 @@ class Greeting(View, frozen=True):
 def test_a_body_arrives_whether_or_not_the_cache_can_hold_it(tmp_path, folder):
     pages = [Page(name, name, Greeting(name)) for name in ("a", "b")]
     setup, warnings = Setup(Addresses.of([], ""), Nouns("DAG", "DAGs", "operator")), []
-    with closing(Bodies(pages, setup, Cache(folder and tmp_path / folder), 1, warnings)) as bodies:
+    with closing(Bodies(setup, Cache(folder and tmp_path / folder), 1, warnings)) as bodies:
+        bodies.expect(pages)
         assert [bodies.take(page) for page in pages] == ["<p>a</p>", "<p>b</p>"]
     assert not warnings

@@ -97,6 +97,9 @@ class DagView(View, frozen=True):
         listing = self.listing
         return listing is not None and file == self.dag.file and listing.first <= (line or 0) <= listing.last
 
+    def sections(self, title: str) -> list[search.Section]:
+        return search.of_dag(self.dag)
+
     def render(self, html: Renderer) -> Markup:
         dag = self.dag
         doc = html.prose(dag.doc, dag.file, dag.id) if dag.doc else ""
@@ -133,7 +136,7 @@ def dag_view(dag: Dag, survey: Survey, docs: TeamDocs) -> DagView:
 
 
 def former_page(change: DagChange, addresses: Addresses) -> Page:
-    return Page(addresses.dag(change.dag.key), change.dag.id, FormerView(change), search.entry(change.dag.id))
+    return Page(addresses.dag(change.dag.key), change.dag.id, FormerView(change))
 
 
 def _changes(change: DagChange | None, html: Renderer) -> Markup:

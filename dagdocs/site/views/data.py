@@ -178,9 +178,8 @@ class DataView(View, frozen=True):
     entries: tuple[Entry, ...]
     coverage: Coverage
 
-    def search_text(self) -> str:
-        entries = (search.section(anchor("data", each.label), each.label) for each in self.entries)
-        return search.entry("Data") + "".join(entries)
+    def sections(self, title: str) -> list[search.Section]:
+        return [search.top(title), *(search.entry(anchor("data", each.label), each.label) for each in self.entries)]
 
 
 def data_view(survey: Survey) -> DataView:

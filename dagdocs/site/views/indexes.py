@@ -40,9 +40,8 @@ class IndexView(View, frozen=True):
     title: str
     entries: tuple[Entry, ...]
 
-    def search_text(self) -> str:
-        entries = (search.section(anchor(self.name, each.name), each.name) for each in self.entries)
-        return search.entry(self.title) + "".join(entries)
+    def sections(self, title: str) -> list[search.Section]:
+        return [search.top(title), *(search.entry(anchor(self.name, each.name), each.name) for each in self.entries)]
 
 
 # By index: the names that a DAG itself uses, and those that a task does.
