@@ -112,6 +112,42 @@ def test_a_gusty_task_with_an_unknown_operator_keeps_its_dependencies(tmp_path):
     assert [(f.setting, f.cause) for f in catalog.findings] == [("env.KIND", Place("dags/etl/a.yml", 1))]
 
 
+@pytest.mark.parametrize(
+    ("operator", "is_assumed"),
+    [("corp.operators.SqlOperator", True), (EMPTY, False), ("airflow.providers.ydb.operators.ydb.YDBOperator", False)],
+)
+def test_an_unseen_gusty_operator_is_assumed_to_name_no_dependencies(tmp_path, operator, is_assumed):
+    (dag,) = read(tmp_path, GUSTY, {"dags/etl/a.yml": f"operator: {operator}"}).dags
+    assert dag.status == "complete"
+    assert any("`dependencies`" in sentence for sentence in dag.assumptions) == is_assumed
+
+
+def factory_with(method):
+    return f"""
+        import dagfactory
+        class Own(dagfactory.DagFactory):
+            def {method}(self, *args, **kwargs):
+                made = super().{method}(*args, **kwargs)
+                op("extra", dag=made["etl"])
+                return made
+        Own("/opt/airflow/dags/etl.yml").generate_dags(globals())
+    """
+
+
+@pytest.mark.parametrize(
+    ("method", "status", "tasks"),
+    [
+        ("build_dags", "complete", ["a", "extra"]),
+        ("_own_helper", "complete", ["a"]),
+        ("_load_dag_config", "partial", ["a"]),
+        ("get_dag_configs", "partial", ["a"]),
+    ],
+)
+def test_a_method_that_a_factory_overrides_is_followed_or_marked(tmp_path, method, status, tasks):
+    (dag,) = read(tmp_path, factory_with(method), etl(f"a: {{operator: {EMPTY}}}")).dags
+    assert (dag.status, [task.id for task in dag.tasks]) == (status, tasks)
+
+
 @pytest.mark.parametrize("source", [GUSTY, FACTORY])
 def test_a_configuration_that_cannot_be_read_is_unresolved(tmp_path, source):
     assert {finding.rule for finding in read(tmp_path, source, {}).findings} == {"unresolved"}

@@ -5,12 +5,13 @@ from __future__ import annotations
 import posixpath
 from collections.abc import Iterator
 
+from dagdocs.evaluator.attributes import get_attribute
 from dagdocs.evaluator.classes import Instance
 from dagdocs.evaluator.containers import set_item
 from dagdocs.evaluator.exceptions import instance_of
 from dagdocs.evaluator.host_classes import exposed, model_class
 from dagdocs.evaluator.machine import Machine, Raised
-from dagdocs.evaluator.objects import Native
+from dagdocs.evaluator.objects import Native, call
 from dagdocs.evaluator.values import MISSING, REST, Cause, Undecided, Value
 from dagdocs.frameworks.airflow.authoring.state import state_of
 from dagdocs.frameworks.airflow.declarative.building import (
@@ -26,6 +27,11 @@ from dagdocs.frameworks.airflow.declarative.dagfactory.dags import MARK, build_d
 from dagdocs.frameworks.airflow.declarative.documents import read_text
 from dagdocs.frameworks.airflow.ignore import IgnoreFiles
 from dagdocs.libraries.system import disk
+
+# The methods through which the real class gets its configuration. The model reads it without them.
+_CONFIGURING = frozenset(
+    "_global_default_args _load_config _load_dag_config _load_yaml_config get_dag_configs get_default_config".split()
+)
 
 
 def _register(vm: Machine, dags: Config, namespace: Value) -> None:
@@ -58,7 +64,16 @@ class Factory(Instance):
     def build_dags(self) -> Config:
         if "config" in self.attrs:
             self.source.config = self.attrs["config"]
-        return build_dags(self.source)
+        dags = build_dags(self.source)
+        if overridden := [
+            name for cls in self.cls.mro if not cls.library for name in _CONFIGURING & cls.members.keys()
+        ]:
+            reason = f"dagdocs does not follow an override of `DagFactory.{min(overridden)}`"
+            cause = self.vm.cause(reason, "Edit the factory's `config` instead, or use the live reader.")
+            state_of(self.vm).likely_dag_calls.append((self.vm.site, cause))
+            for dag in dags.values():
+                dag.add_doubt(cause, "The DAG may differ from its configuration file")
+        return dags
 
     @exposed()
     def register_dags(self, dags: Value, globals: Value) -> None:
@@ -67,7 +82,9 @@ class Factory(Instance):
     @exposed("generate_dags", "_generate_dags")
     def generate_dags(self, globals: Value) -> None:
         with step(self.vm, self.vm.place, noting_missing_dags(self.vm)):
-            _register(self.vm, self.build_dags(), globals)
+            # A subclass may override either method.
+            dags = call(self.vm, get_attribute(self.vm, self, "build_dags"))
+            call(self.vm, get_attribute(self.vm, self, "register_dags"), [dags, globals])
 
     @exposed()
     def clean_dags(self, globals: Value) -> None:

@@ -91,6 +91,8 @@ class Wiring:
         names += [level.qualified(name) for name in names]
         if "dependencies" in made.node.attrs or made.node.cls.lookup("dependencies") is not MISSING:
             names += self._names({"dependencies": get_attribute(self.vm, made.node, "dependencies")}, "dependencies")
+        elif made.node.has_unseen_base and not made.node.cls.unseen.dotted.startswith("airflow."):
+            self.vm.assume(f"`{made.node.cls.name}`, whose source is unseen, names no `dependencies` of its own.")
         for name in dict.fromkeys(names):
             if name in level.children or name in self.tasks:
                 self._link(level.children[name].group if name in level.children else self.tasks[name], made.node)
