@@ -39,9 +39,8 @@ def with_defaults(record: DagRecord, options: Mapping[str, str], major: int) -> 
             if (value := default.parse(options[default.option])) != default.built_in:
                 chosen[default] = value
     return replace(
-        record,
+        _with_zone(record, options.get("default_timezone", "utc")),
         tasks=[_filled(task, chosen) for task in record.tasks] if chosen else record.tasks,
-        timezone=record.timezone or _default_zone(record, options.get("default_timezone", "utc")),
         arguments=record.arguments | _timetable(record, options.get("create_cron_data_intervals"), major),
     )
 
@@ -55,13 +54,17 @@ def _filled(task: TaskRecord, chosen: Mapping[_Default, Any]) -> TaskRecord:
     return replace(task, arguments=task.arguments | added)
 
 
-def _default_zone(record: DagRecord, zone: str) -> str | None:
-    """It applies unless a start date that is not known may have a zone of its own."""
+def _with_zone(record: DagRecord, zone: str) -> DagRecord:
+    """The default zone applies unless a start date that is not known may have a zone of its own."""
+    if record.timezone or zone.lower() in ("utc", "system"):
+        return record
     defaults = record.arguments.get("default_args", {})
-    if zone.lower() in ("utc", "system") or not isinstance(defaults, dict):
-        return None
-    starts = (record.arguments.get("start_date"), defaults.get("start_date"))
-    return zone if all(isinstance(start, datetime | str | None) for start in starts) else None
+    if isinstance(defaults, dict):
+        starts = (record.arguments.get("start_date"), defaults.get("start_date"))
+        if all(isinstance(start, datetime | str | None) for start in starts):
+            return replace(record, timezone=zone)
+    assumption = "Times are taken to be in UTC. The start date is not known, so `default_timezone` may apply instead."
+    return replace(record, assumptions=(*record.assumptions, assumption))
 
 
 def _timetable(record: DagRecord, data_intervals: str | None, major: int) -> dict[str, Timetable]:

@@ -48,7 +48,9 @@ def test_airflow_cfg_fills_what_a_file_leaves_unsaid(tmp_path, text):
     [("pendulum.datetime(2025, 1, 1)", "UTC"), ("pendulum.today('Asia/Tokyo')", None)],
 )
 def test_a_start_date_may_have_its_own_zone(tmp_path, start, zone):
-    assert only_dag(tmp_path, {"airflow.cfg": CONFIGURATION}, start).schedule.timezone == zone
+    dag = only_dag(tmp_path, {"airflow.cfg": CONFIGURATION}, start)
+    assert dag.schedule.timezone == zone
+    assert any("default_timezone" in sentence for sentence in dag.assumptions) == (zone is None)
 
 
 @pytest.mark.parametrize(
