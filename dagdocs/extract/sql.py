@@ -42,6 +42,9 @@ def _pattern(text: str) -> re.Pattern[str]:
 
 _HOLE = re.compile(r"\$?\{([\w.]*)\}|%\((\w+)\)s|%s\b")
 _STAND_IN = re.compile(r"_hole(\d+)_", re.IGNORECASE)
+# No keyword has an underscore before a digit, except MySQL's character sets, as in `_utf8'text'`.
+_SURELY_A_NAME = re.compile(r"\b(?=_hole|_name|[^\W_]++_)[^\W\d]++\d\w*")
+_NUMBERED = re.compile(r"\b_name\d+_\b")
 _ONLY_HOLES = re.compile(r"(?:\s*_hole\d+_)+\s*")
 _PSQL_LINE = re.compile(r"^[ \t]*\\(?:(copy\b.*)|.*)", re.IGNORECASE | re.MULTILINE)
 _BATCH_END = re.compile(r"^GO[ \t]*$", re.MULTILINE)
@@ -239,6 +242,31 @@ def _unquoted(name: str) -> str:
 
 
 def _by_parsing(statement: _Statement, dialects: tuple[str, ...]) -> list[Mention] | None:
+    """Generated statements often differ only in names such as `part_17`, so they share one parse."""
+    text, words = _with_numbered_names(statement.text)
+    tables = _parsed_tables(text, dialects)
+    if tables is None:
+        return None
+    found = []
+    for role, numbered, line in tables:
+        name = _NUMBERED.sub(lambda number: words.get(number[0], number[0]), numbered)
+        if name.lower() not in _NOT_NAMES and not _OF_THE_SYSTEM.search(name):
+            found.append(Mention(role, name, statement.first_line + line - 1))
+    return found
+
+
+def _with_numbered_names(text: str) -> tuple[str, dict[str, str]]:
+    """The text with `_name0_`, `_name1_` and so on, and the word that each stands for."""
+    numbers: dict[str, str] = {}
+    numbered = _SURELY_A_NAME.sub(lambda word: numbers.setdefault(word[0], f"_name{len(numbers)}_"), text)
+    if len({word.lower() for word in numbers}) < len(numbers):  # `Part_1` and `part_1` must stay one name
+        return text, {}
+    return numbered, {number: word for word, number in numbers.items()}
+
+
+@lru_cache(maxsize=4096)
+def _parsed_tables(text: str, dialects: tuple[str, ...]) -> list[Mention] | None:
+    """None if no dialect takes the statement."""
     import sqlglot
     from sqlglot import exp
 
@@ -246,15 +274,15 @@ def _by_parsing(statement: _Statement, dialects: tuple[str, ...]) -> list[Mentio
     known = (exp.Query, exp.Insert, exp.Update, exp.Delete, exp.Merge, exp.Create, exp.Export)
     for dialect in dialects:
         try:
-            tree = sqlglot.parse_one(statement.text, dialect=dialect)
+            tree = sqlglot.parse_one(text, dialect=dialect)
         except Exception:  # on odd input it raises Python's own errors too
             continue
         if isinstance(tree, known):
-            return list(_in_tree(tree, statement))
+            return list(_in_tree(tree))
     return None
 
 
-def _in_tree(tree: exp.Expr, statement: _Statement) -> Iterator[Mention]:
+def _in_tree(tree: exp.Expr) -> Iterator[Mention]:
     from sqlglot import exp
 
     tables = [table for table in tree.find_all(exp.Table) if isinstance(table.this, exp.Identifier | exp.Dot)]
@@ -269,10 +297,9 @@ def _in_tree(tree: exp.Expr, statement: _Statement) -> Iterator[Mention]:
         is_alias = name.lower() in aliases and not table.alias and _role_of_target(table) is not None
         if is_alias or (id(table) not in roles and _is_cte(table)):
             continue
-        is_local = table.this.args.get("temporary") or table.this.args.get("global_") or name.lower() in _NOT_NAMES
-        if not (is_local or _OF_THE_SYSTEM.search(name) or table.find_ancestor(exp.Reference, exp.Lock)):
-            line = statement.first_line + table.parts[-1].meta.get("line", 1) - 1
-            yield Mention(roles.get(id(table), "reads"), name, line)
+        is_local = table.this.args.get("temporary") or table.this.args.get("global_")
+        if not (is_local or table.find_ancestor(exp.Reference, exp.Lock)):
+            yield Mention(roles.get(id(table), "reads"), name, table.parts[-1].meta.get("line", 1))
 
 
 def _role_of_target(table: exp.Table) -> Role | None:

@@ -110,3 +110,25 @@ def test_prose_is_not_sql():
 def test_plain_statements_do_not_import_the_parser():
     code = "import sys, dagdocs.extract.sql as s; s.mentions('insert into a select count(*) from b'); "
     subprocess.run([sys.executable, "-c", code + "sys.exit('sqlglot' in sys.modules)"], check=True)
+
+
+def test_statements_that_differ_only_in_numbered_names_keep_their_own_tables():
+    for part in ("part_1", "part_22", "_name0_", "pg_1"):
+        text = f"with recent_1 as (select * from raw.{part})\ninsert into {part}_copy select * from recent_1, log_7"
+        found = [each for each in mentions(text) if each.name != "log_7"]
+        expected = {("reads", f"raw.{part}", 1), ("writes", f"{part}_copy", 2)}
+        assert set(found) == (set() if part == "pg_1" else expected)
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("with Part_1 as (select * from a) select * from part_1, b", "a b >"),
+        ("with part_1 (x) as (select * from a) select * from part_1, b", "a b >"),
+        ("update o_1 set x = 1 from dbo.orders_1 o_1, c", "c > dbo.orders_1"),
+        ("select _utf8mb4'x' as y from `a_1`, b", "a_1 b >"),
+    ],
+)
+def test_numbered_names_are_matched_as_others_are(text, expected):
+    assert named(text) == expected
+    assert not missed(text)

@@ -181,7 +181,7 @@ class Context(Mapping[str, Any]):
     def _call(self, text: str, /, *args: Any, **kwargs: Any) -> Any:
         self.macros[text] = None
         try:
-            return sandbox.exported(text, "macro", self)(*args, **kwargs)
+            return sandbox.macro(text, self)(*args, **kwargs)
         except _Return as returned:
             return returned.args[0]
 

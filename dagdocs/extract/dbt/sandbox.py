@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import re
+from collections import ChainMap
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import lru_cache, wraps
@@ -115,20 +116,49 @@ def _compiled(text: str) -> jinja2.Template:
     return _SANDBOX.from_string(_MarkJoins().visit(_SANDBOX.parse(text)) if "~" in text else text)
 
 
+@lru_cache(8192)
+def _without_literals(text: str) -> tuple[str, dict[str, Any]]:
+    """The template with a variable for each literal and each piece of plain text, and the values of those variables.
+
+    Compiling is slow, and many templates differ only in these.
+    """
+    if "autoescape" in text:  # it escapes variables, but not plain text
+        return text, {}
+    parts: list[str] = []
+    literals: dict[str, Any] = {}
+    name = previous = ""
+    for _, kind, value in _SANDBOX.lexer.tokenize(text):
+        if kind == previous == "string":  # adjacent strings are one
+            literals[name] += value
+        elif kind in ("data", "string", "integer", "float") and previous != "dot":  # `row.0` is an index
+            name = f"_literal{len(literals)}"
+            literals[name] = value
+            parts.append(f"{{{{ {name} }}}}" if kind == "data" else f"{name} ")
+        else:
+            parts.append(value if kind.endswith("_end") else f"{value} ")
+        previous = kind
+    return "".join(parts), literals
+
+
+def _run(text: str, names: Names) -> Any:
+    general, literals = _without_literals(text)
+    return _compiled(general).make_module(ChainMap(literals, names), shared=True)  # type: ignore[arg-type]
+
+
 def is_valid(text: str) -> bool:
     try:
-        return bool(_compiled(text))
+        return bool(_compiled(_without_literals(text)[0]))
     except jinja2.TemplateSyntaxError:
         return False
 
 
-def exported(text: str, name: str, names: Names) -> Any:
-    """What a template defines under a name. It looks `names` up as it runs."""
-    return getattr(_compiled(text).make_module(names, shared=True), name)  # type: ignore[arg-type]
+def macro(text: str, names: Names) -> Any:
+    """What a template defines under the name `macro`. It looks `names` up as it runs."""
+    return _compiled(text).make_module(names, shared=True).macro  # type: ignore[arg-type, attr-defined]
 
 
 def render(text: str, names: Names) -> Any:
-    return marked(str(_compiled(text).make_module(names, shared=True)))  # type: ignore[arg-type]
+    return marked(str(_run(text, names)))
 
 
 def evaluate(value: Any, names: Names) -> Any:
@@ -141,5 +171,5 @@ def evaluate(value: Any, names: Names) -> Any:
         return value
     if expression := _ONE_EXPRESSION.fullmatch(value.strip()):
         with suppress(jinja2.TemplateSyntaxError):
-            return exported(f"{{% set value = {expression[1]} %}}", "value", names)
+            return _run(f"{{% set value = {expression[1]} %}}", names).value
     return render(value, names)
