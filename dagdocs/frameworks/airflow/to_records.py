@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from dagdocs import model
 from dagdocs.evaluator.branches import Guard, uncertain_guard
-from dagdocs.evaluator.classes import Class, Instance, unwrap
+from dagdocs.evaluator.classes import Instance, unwrap
 from dagdocs.evaluator.objects import Object
 from dagdocs.evaluator.values import MISSING, Unknown, Value
 from dagdocs.extract import records, values
@@ -24,7 +24,7 @@ from dagdocs.frameworks.airflow.authoring.group import Group
 from dagdocs.frameworks.airflow.authoring.operators import import_path
 from dagdocs.frameworks.airflow.authoring.outputs import Output
 from dagdocs.frameworks.airflow.authoring.params import Param
-from dagdocs.frameworks.airflow.authoring.signatures import TabledClass, templated_fields
+from dagdocs.frameworks.airflow.authoring.signatures import templated_fields
 from dagdocs.frameworks.airflow.authoring.task import Task
 from dagdocs.frameworks.airflow.bodies import RUN_METHODS, follow
 from dagdocs.frameworks.airflow.idioms import DOCUMENTS
@@ -97,7 +97,7 @@ class AirflowConverter(Converter):
             name=task.label,
             operator="unknown" if task.is_placeholder else operator if isinstance(operator, str) else task.cls.name,
             operator_path=_operator_path(task),
-            classes=task.vm.once((classes_of, task.cls), lambda: classes_of(task.cls)),
+            classes=task.traits.classes,
             arguments=self.arguments(task),
             file_endings=_file_endings(task),
             group=(task.group and task.group.id) or None,
@@ -146,12 +146,6 @@ class AirflowConverter(Converter):
             assumptions=assumptions,
             unchecked=tuple(sorted(dag.state.unchecked)),
         )
-
-
-def classes_of(cls: Class) -> tuple[str, ...]:
-    """The table also knows the bases that are no operators, such as mixins."""
-    names = (base.signature.classes if isinstance(base, TabledClass) else [base.name] for base in cls.mro)
-    return tuple(dict.fromkeys(name for each in names for name in each))
 
 
 def _file_endings(task: Task) -> dict[str, tuple[str, ...]]:

@@ -31,7 +31,7 @@ from dagdocs.frameworks.airflow.authoring.outputs import Output, for_sources
 from dagdocs.frameworks.airflow.authoring.params import check_params
 from dagdocs.frameworks.airflow.authoring.placement import Placement, merged, place, stem
 from dagdocs.frameworks.airflow.authoring.refusals import refuse
-from dagdocs.frameworks.airflow.authoring.signatures import check_arguments, keyword_remedy, tabled_base
+from dagdocs.frameworks.airflow.authoring.signatures import check_arguments, keyword_remedy
 from dagdocs.frameworks.airflow.authoring.state import state_of
 from dagdocs.frameworks.airflow.authoring.task import Task
 
@@ -130,7 +130,7 @@ class TaskFunction(DecoratedFunction):
         task = Task(vm, self.operator)
         options |= {"op_args": list(args), "op_kwargs": kwargs}
         if self.variant != "custom":
-            task.reached = tabled_base(self.operator)
+            task.reached = task.traits.tabled
             check_arguments(task, {name: options[name] for name in options if name not in _MARKS}, placement)
         task.settle(placement, options)
         task.initialised()

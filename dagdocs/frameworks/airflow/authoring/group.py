@@ -59,8 +59,9 @@ class Group(Linkable):
         vm = self.vm
         kwargs = {name: sure(value) for name, value in (dict(zip(_POSITIONAL, args, strict=False)) | kwargs).items()}
         own_defaults = kwargs.get("default_args")
-        self.dag, self.parent, _ = place(vm, kwargs, "parent_group")
-        self.dag = self.dag or (self.parent.dag if self.parent else None)
+        placement = place(vm, kwargs, "parent_group")
+        self.parent = placement.group
+        self.dag = placement.dag or (self.parent.dag if self.parent else None)
         if self.dag is None or self.parent is None:
             self.state.lacks_dag(vm, "a TaskGroup can only be used inside a DAG")
             return

@@ -13,7 +13,7 @@ from dagdocs.evaluator.machine import Machine
 from dagdocs.evaluator.strings import concatenate, to_text
 from dagdocs.evaluator.values import Maybe, OneOf, Text, Unknown, Value
 from dagdocs.frameworks.airflow.authoring.linking import Linkable, for_linkable
-from dagdocs.frameworks.airflow.authoring.signatures import declared_fields, templated_fields
+from dagdocs.frameworks.airflow.authoring.signatures import declared_fields, nested_fields, templated_fields
 
 if TYPE_CHECKING:
     from dagdocs.frameworks.airflow.authoring.chains import Label
@@ -128,14 +128,9 @@ def for_sources(vm: Machine, value: Value, use: Callable[[Task], None], seen: se
     elif type(value) is OneOf and holds_output(value.options):
         each(vm, value, lambda option: for_sources(vm, option, use))
     elif isinstance(value, Instance):
-        for name in _nested_fields(value):
+        is_task = isinstance(value, Linkable) and value.is_task
+        for name in templated_fields(cast("Task", value)) if is_task else nested_fields(value):
             for_sources(vm, value.attrs.get(name), use, seen)
-
-
-def _nested_fields(value: Value) -> list[str]:
-    if isinstance(value, Linkable) and value.is_task:
-        return list(templated_fields(cast("Task", value)))
-    return declared_fields(value)[0] if any("template_fields" in base.members for base in value.cls.mro) else []
 
 
 def holds_output(value: Value, depth: int = 0) -> bool:

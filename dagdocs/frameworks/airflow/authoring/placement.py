@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import re
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
+
+from msgspec import Struct
 
 from dagdocs.evaluator.classes import unwrap
 from dagdocs.evaluator.containers import entries_of, make_dict, sure
@@ -42,7 +44,7 @@ def stem(name: str) -> str:
     return match[1] if match else name
 
 
-class Placement(NamedTuple):
+class Placement(Struct, frozen=True):
     dag: Dag | None
     group: Group | None
     defaults: dict[Value, Value]
@@ -50,7 +52,10 @@ class Placement(NamedTuple):
     @property
     def unknown_defaults(self) -> Unknown | None:
         """Set if the defaults may hold anything."""
-        return next((key for key in self.defaults if type(key) is not str and isinstance(key, Unknown)), None)
+        for key in self.defaults:
+            if isinstance(key, Unknown):
+                return key
+        return None
 
 
 def place(vm: Machine, kwargs: dict[str, Value], group_keyword: str = "task_group") -> Placement:
@@ -73,7 +78,11 @@ def place(vm: Machine, kwargs: dict[str, Value], group_keyword: str = "task_grou
 
 
 def merged(vm: Machine, layers: list[Value]) -> dict[Value, Value]:
-    return make_dict(vm, [entry for layer in layers if layer is not None for entry in entries_of(vm, sure(layer))])
+    entries: list[tuple[Value, Value]] = []
+    for layer in layers:
+        if layer is not None:
+            entries += entries_of(vm, sure(layer))
+    return make_dict(vm, entries)
 
 
 def _container(vm: Machine, value: Value, kind: str) -> Value:

@@ -65,6 +65,7 @@ class State:
     def __init__(self, version: Version, options: Mapping[str, str], pins: tuple[tuple[str, str], ...] = ()) -> None:
         self.pins = pins  # of providers
         self.refusals: dict[tuple[object, str], Refusal] = {}
+        self.refused_defaults: set[tuple[int | None, str]] = set()  # keys of `default_args`, by the DAG's serial
         self.unchecked: set[str] = set()  # the providers and releases in use that the table lacks
         self.imported: set[str] = set()  # the paths of Airflow's names that `import` statements asked for
         self.version = version
@@ -107,7 +108,11 @@ class State:
 
 
 def state_of(vm: Machine) -> State:
-    return vm.once(State, lambda: State(Version(None), {}))
+    return vm.once(State, _default_state)
+
+
+def _default_state() -> State:
+    return State(Version(None), {})
 
 
 class AirflowObject(Instance):

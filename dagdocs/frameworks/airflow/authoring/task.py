@@ -18,7 +18,12 @@ from dagdocs.frameworks.airflow.authoring.linking import Linkable, for_linkable
 from dagdocs.frameworks.airflow.authoring.outputs import Output, link_outputs
 from dagdocs.frameworks.airflow.authoring.placement import Placement, checked_id, place
 from dagdocs.frameworks.airflow.authoring.setups import Block
-from dagdocs.frameworks.airflow.authoring.signatures import applied_defaults, check_arguments, templated_fields
+from dagdocs.frameworks.airflow.authoring.signatures import (
+    applied_defaults,
+    check_arguments,
+    templated_fields,
+    traits_of,
+)
 from dagdocs.frameworks.airflow.authoring.task_demands import check_task
 
 if TYPE_CHECKING:
@@ -45,6 +50,7 @@ class Task(Linkable):
 
     def __init__(self, vm: Machine, cls: Class) -> None:
         super().__init__(vm, cls)
+        self.traits = traits_of(vm, cls)
         self.id = ""
         self.label = ""  # the id without its group's prefix
         self.hole: Unknown | None = None  # what its id depends on
@@ -90,7 +96,7 @@ class Task(Linkable):
 
     def settle(self, placement: Placement, kwargs: dict[str, Value]) -> None:
         """Take the arguments, and join the DAG."""
-        self.inherited = {k: v for k, v in applied_defaults(self, placement.defaults).items() if k not in kwargs}
+        self.inherited = applied_defaults(self, placement.defaults, kwargs)
         unknown_rest = kwargs.pop(REST, placement.unknown_defaults)
         self.given = self.inherited | kwargs
         for name, value in self.given.items():

@@ -37,7 +37,7 @@ from dagdocs.frameworks.airflow.authoring.demands import (
 )
 from dagdocs.frameworks.airflow.authoring.facts import InvalidTriggerRule
 from dagdocs.frameworks.airflow.authoring.params import check_params
-from dagdocs.frameworks.airflow.authoring.signatures import is_reached_plainly, signature_of
+from dagdocs.frameworks.airflow.authoring.signatures import is_reached_plainly
 from dagdocs.frameworks.airflow.table.signature import BASE_OPERATOR
 
 if TYPE_CHECKING:
@@ -324,11 +324,9 @@ _BY_CLASS: dict[str, Demands] = {
     "ExternalTaskSensor": _OF_EXTERNAL_SENSOR,
     "TriggerDagRunOperator": _OF_TRIGGER,
 }
+_BY_MAPPED_CLASS = {BASE_OPERATOR: _OF_MAPPED}
 _PARSED_BY_THE_DAG = ("start_date", "end_date")  # in `default_args`, where they may be strings
 _RULES_FOR_FAILING_FAST = ("all_success", "all_done_setup_success")
-
-
-_BY_MAPPED_CLASS = {BASE_OPERATOR: _OF_MAPPED}
 
 
 def check_task(task: Task, *, is_whole: bool) -> None:
@@ -338,21 +336,21 @@ def check_task(task: Task, *, is_whole: bool) -> None:
         if not (task.mapped or task.state.version.is_newer_than_known):
             _check_argument(task, _OF_TRIGGER_RULE, "trigger_rule")
         _check_failing_fast(task)
-    signature = signature_of(vm, task.cls)
+    signature = task.traits.signature
     if signature is None or not (task.mapped or is_reached_plainly(task)):
         return
+    by_class = _BY_MAPPED_CLASS if task.mapped else _BY_CLASS
     for name in given:
         # An argument counts only if it surely reaches the class that checks it, as it was given.
-        taker = signature.takers.get(name, "")
-        demands = (_BY_MAPPED_CLASS if task.mapped else _BY_CLASS).get(taker)
+        demands = by_class.get(signature.takers.get(name, ""))
         if demands and name in demands:
             _check_argument(task, demands, name)
     if "DecoratedOperator" in signature.classes:
         check(vm, _OF_DECORATOR, given, given.keys() - task.inherited.keys())
     elif "PythonOperator" in signature.classes and not task.mapped:
         check(vm, _OF_PYTHON, given, given)
-    if signature.takers.get("params") == BASE_OPERATOR and "params" not in task.inherited:
-        check_params(vm, given.get("params"))
+    if "params" in given and "params" not in task.inherited and signature.takers.get("params") == BASE_OPERATOR:
+        check_params(vm, given["params"])
     if is_whole and task.dag and task.state.version.surely_before(2, 8):
         _check_start_date(task, task.dag)
 
@@ -362,8 +360,7 @@ def _check_argument(task: Task, demands: Demands, name: str) -> None:
     if name not in task.inherited:
         check(task.vm, demands, task.given, [name])
     elif name in demands and name not in _PARSED_BY_THE_DAG:
-        reported: set[object] = task.vm.once(_check_argument, set)
-        key = (task.dag, name)
+        reported, key = task.state.refused_defaults, (task.dag and task.dag.serial, name)
         if key not in reported and check(task.vm, demands, task.given, [name], " in `default_args`"):
             reported.add(key)
 

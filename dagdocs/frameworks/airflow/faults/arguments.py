@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from dagdocs.evaluator.values import Text, Value
 from dagdocs.frameworks.airflow.authoring import facts
-from dagdocs.frameworks.airflow.authoring.signatures import base_signature, parameters_of
+from dagdocs.frameworks.airflow.authoring.signatures import base_signature
 from dagdocs.frameworks.airflow.faults.suspect import Suspect
 from dagdocs.model import Finding, Place
 from dagdocs.phrases import Spelling
@@ -40,7 +40,7 @@ def _default_args(suspect: Suspect) -> Iterator[Finding]:
     keys = [key for key in defaults if type(key) is str and key not in common]
     if not keys or not dag.tasks:
         return
-    taken = [parameters_of(suspect.vm, cls) for cls in {task.cls for task in dag.tasks.values()}]
+    taken = [traits.parameters for traits in {task.traits for task in dag.tasks.values()}]
     passed = [given for task in dag.tasks.values() if isinstance(given := task.attrs.get("op_kwargs"), dict)]
     for key in keys:
         if any(key in each for each in (*filter(None, taken), *passed)):

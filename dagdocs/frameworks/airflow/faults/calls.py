@@ -10,7 +10,7 @@ from dagdocs.evaluator.values import Value
 from dagdocs.frameworks.airflow import context
 from dagdocs.frameworks.airflow.authoring.dag import Dag
 from dagdocs.frameworks.airflow.authoring.task import Task
-from dagdocs.frameworks.airflow.faults.suspect import Suspect, class_names, keys_of
+from dagdocs.frameworks.airflow.faults.suspect import Suspect, keys_of
 from dagdocs.libraries.functions import Partial
 from dagdocs.model import Finding, Place
 from dagdocs.phrases import Spelling
@@ -23,6 +23,7 @@ _CONTEXT = ("context",)
 _CALLBACKS = {f"on_{event}_callback": _CONTEXT for event in ("execute", "failure", "retry", "skipped", "success")} | {
     "sla_miss_callback": ("dag", "task_list", "blocking_task_list", "slas", "blocking_tis")
 }
+_CALLBACK_NAMES = frozenset(_CALLBACKS)
 
 
 def check(suspect: Suspect) -> Iterator[Finding]:
@@ -30,7 +31,7 @@ def check(suspect: Suspect) -> Iterator[Finding]:
     holders: list[Dag | Task] = [suspect.dag, *suspect.dag.tasks.values()]
     for holder in holders:
         task = holder if isinstance(holder, Task) else None
-        for name in sorted(_CALLBACKS.keys() & holder.attrs.keys()):
+        for name in sorted(_CALLBACK_NAMES.intersection(holder.attrs)):
             given = holder.attrs[name]
             for callback in given if isinstance(given, list | tuple) else [given]:
                 if (name, id(callback)) not in seen:
@@ -69,7 +70,7 @@ def _arguments(suspect: Suspect, task: Task, function: Function) -> Iterator[Fin
     """What binding them does not show. The pass over the task's code does the binding."""
     if "__wrapped__" in function.attrs:
         return
-    if _DECIDE_BY_RESULT.intersection(class_names(task)) and returns_nothing(function):
+    if _DECIDE_BY_RESULT.intersection(task.traits.classes) and returns_nothing(function):
         message = f"Task `{task.id}` goes by what `{function.name}` returns, and that is always `None`."
         yield suspect.warning(RULE, task, message, "Return the result.", _place(function))
     args, keys = task.attrs.get("op_args"), keys_of(task.attrs.get("op_kwargs")) or set()

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dagdocs.evaluator.classes import Class
 from dagdocs.evaluator.functions import Function
 from dagdocs.evaluator.values import MISSING
-from dagdocs.frameworks.airflow.authoring.signatures import declared_fields, parameters_of, signature_of
+from dagdocs.frameworks.airflow.authoring.signatures import declared_fields
 from dagdocs.frameworks.airflow.authoring.task import Task
 from dagdocs.frameworks.airflow.faults.calls import misfit, returns_nothing
 from dagdocs.frameworks.airflow.faults.suspect import Suspect
@@ -32,7 +32,7 @@ def check(suspect: Suspect) -> Iterator[Finding]:
 
 
 def _faults(task: Task) -> Iterator[tuple[str, str]]:
-    cls, signature = task.cls, signature_of(task.vm, task.cls)
+    cls, signature = task.cls, task.traits.signature
     if type(own_id := task.attrs.get("task_id")) is str and own_id == task.label != task.id:
         yield "sets `task_id` again, which drops its group's prefix", "Leave `self.task_id` to the base class."
     if found := misfit(task.vm, cls.lookup("execute"), [task], {"context": None}):
@@ -53,7 +53,7 @@ def _faults(task: Task) -> Iterator[tuple[str, str]]:
     for field in declared_fields(task)[0]:
         is_set = field in task.attrs or cls.lookup(field) is not MISSING
         is_inherited = field in signature.parameters or field in signature.template_fields
-        is_own = methods or field in (parameters_of(task.vm, cls) or ())  # any other base may set it
+        is_own = methods or field in (task.traits.parameters or ())  # any other base may set it
         if is_own and not (is_set or is_inherited):
             fault = f"lists `{field}` in `template_fields`, but has no such attribute, so its tasks fail"
             yield fault, f"Set `self.{field}` in `__init__`, or list the attribute's own name."

@@ -11,10 +11,8 @@ from dagdocs.evaluator.machine import CallSite
 from dagdocs.evaluator.values import Value
 from dagdocs.frameworks.airflow import context
 from dagdocs.frameworks.airflow.authoring.dag import Dag
-from dagdocs.frameworks.airflow.authoring.signatures import signature_of
 from dagdocs.frameworks.airflow.authoring.task import Task
 from dagdocs.frameworks.airflow.table.stored import CORE
-from dagdocs.frameworks.airflow.to_records import classes_of
 from dagdocs.frameworks.unknown_tags import may_be_edited
 
 _CALLING_METHODS = {"determine_kwargs", "execute", "execute_callable", "poke", "pre_execute"}
@@ -53,13 +51,15 @@ class Suspect:
         """Whether Airflow's own code calls its function with the context. `or_apart` allows another interpreter."""
         if self.dag.state.version.may_be_1 or self.has_unseen_settings(task) or "pre_execute" in task.attrs:
             return False
-        signature = signature_of(self.vm, task.cls)
+        signature = task.traits.signature
         if signature is None or not signature.packages <= {CORE, "standard"}:  # a provider's may add arguments
             return False
-        names = class_names(task)
+        names = task.traits.classes
         is_overridden = any(base.members.keys() & _CALLING_METHODS for base in task.cls.mro if not base.library)
         is_apart = "_BasePythonVirtualenvOperator" in names or "PythonVirtualenvOperator" in names
-        return bool(names & {"PythonOperator", "PythonSensor"}) and not is_overridden and (or_apart or not is_apart)
+        return (
+            ("PythonOperator" in names or "PythonSensor" in names) and not is_overridden and (or_apart or not is_apart)
+        )
 
     def may_be_skipped(self, task: Task) -> bool:
         """Whether a branch or a short circuit comes before it, which may let only some kinds of run through."""
@@ -76,11 +76,7 @@ class Suspect:
 
 
 def _chooses(task: Task) -> bool:
-    return any("Branch" in name or "ShortCircuit" in name for name in class_names(task))
-
-
-def class_names(task: Task) -> frozenset[str]:
-    return task.vm.once((class_names, task.cls), lambda: frozenset(classes_of(task.cls)))
+    return any("Branch" in name or "ShortCircuit" in name for name in task.traits.classes)
 
 
 def keys_of(value: Value) -> set[str] | None:

@@ -4,7 +4,7 @@ import ast
 import posixpath
 import re
 from collections.abc import Iterable, Iterator
-from functools import cached_property, lru_cache, partial
+from functools import cached_property, lru_cache
 from os import PathLike
 
 from dagdocs.evaluator.classes import unwrap
@@ -12,11 +12,11 @@ from dagdocs.evaluator.functions import Definition, Function
 from dagdocs.evaluator.values import MISSING, Maybe, OneOf, Text, Unknown, Value
 from dagdocs.extract.templates import Loader
 from dagdocs.frameworks.airflow import context
-from dagdocs.frameworks.airflow.authoring.signatures import base_signature, declared_fields, parameters_of, tabled_base
+from dagdocs.frameworks.airflow.authoring.signatures import base_signature, declared_fields
 from dagdocs.frameworks.airflow.authoring.task import Task
 from dagdocs.frameworks.airflow.faults import params
 from dagdocs.frameworks.airflow.faults.jinja import Outline, Read, has_jinja, outline, outline_of_argument
-from dagdocs.frameworks.airflow.faults.suspect import Suspect, class_names, keys_of
+from dagdocs.frameworks.airflow.faults.suspect import Suspect, keys_of
 from dagdocs.model import Finding, Place
 from dagdocs.phrases import Spelling
 from dagdocs.sources import read_bytes
@@ -52,14 +52,16 @@ def check(suspect: Suspect) -> Iterator[Finding]:
     if options is None or options - _ABOUT_WHITESPACE or suspect.dag.has_unseen_base:
         return  # the DAG may have other delimiters, extensions or another loader
     environment = _Environment(suspect)
+    one_of_each = {task.cls: task for task in suspect.dag.tasks.values()}
+    exempt = {cls for cls, task in one_of_each.items() if _renders_by_itself(task)}
     for task in suspect.dag.tasks.values():
-        if not suspect.vm.once((_renders_by_itself, task.cls), partial(_renders_by_itself, task)):
+        if task.cls not in exempt:
             yield from _TaskTemplates(environment, task).check()
 
 
 def _renders_by_itself(task: Task) -> bool:
     is_overridden = any(isinstance(task.cls.lookup(name), Function) for name in _RENDERING_METHODS)
-    return is_overridden or not _WITH_A_CONTEXT_OF_THEIR_OWN.isdisjoint(class_names(task))
+    return is_overridden or not _WITH_A_CONTEXT_OF_THEIR_OWN.isdisjoint(task.traits.classes)
 
 
 class _Environment:
@@ -92,6 +94,13 @@ class _Environment:
     def loader(self) -> Loader:
         vm, known = self.suspect.vm, [path for path in self.searchpath if path is not None]
         return Loader(vm.files.sources, vm.files.folder, vm.file, known, deployed_as="dags")
+
+    def line_with_jinja(self, function: Function) -> int | None:
+        vm, file = self.suspect.vm, function.scope.module.file
+        source = vm.once((_Environment, file), lambda: read_bytes(vm.files.sources, file))
+        if b"{{" not in source:
+            return None
+        return vm.once((_line_with_jinja, function.node), lambda: _line_with_jinja(function.node, source))
 
     def near_miss(self, name: str) -> str | None:
         """A remedy, if the name differs by one slip from that of a file that is there."""
@@ -128,7 +137,8 @@ class _TaskTemplates:
 
     def check(self) -> Iterator[Finding]:
         task = self.task
-        yield from self._in_function()
+        if type(function := task.attrs.get("python_callable")) is Function:
+            yield from self._in_function(function)
         fields, may_have_others = declared_fields(task)
         for field, value in task.attrs.items():
             if field in fields:
@@ -227,16 +237,11 @@ class _TaskTemplates:
     def _param_holds_jinja(self, key: str) -> bool:
         return _has_airflows_jinja(params.default(self.suspect, self.task, key))
 
-    def _in_function(self) -> Iterator[Finding]:
+    def _in_function(self, function: Function) -> Iterator[Finding]:
         """What a function of `@task.bash` returns is rendered, and so may be that of a provider's decorator."""
-        function = self.task.attrs.get("python_callable")
-        if type(function) is not Function or self.task.cls.lookup("custom_operator_name") not in _PLAIN_DECORATORS:
+        if self.task.cls.lookup("custom_operator_name") not in _PLAIN_DECORATORS:
             return
-        vm, file = self.task.vm, function.scope.module.file
-        line = vm.once(
-            (_line_with_jinja, function.node),
-            lambda: _line_with_jinja(function.node, read_bytes(vm.files.sources, file)),
-        )
+        file, line = function.scope.module.file, self.environment.line_with_jinja(function)
         if not line or any(task.mapped for task in self.task.get_flat_relatives()):
             return  # what `expand_kwargs` takes from a task's result is rendered
         if self.suspect.calls_plainly(self.task, or_apart=True):
@@ -260,7 +265,7 @@ class _TaskTemplates:
         source = read_bytes(self.suspect.vm.files.sources, self.task.site.place.file)
         return re.search(rb"(?<!\{\{)\{%b\}" % re.escape(braced.encode()), source) is not None
 
-    def _plain(self, field: str, value: Value, fields: list[str]) -> Iterator[Finding]:
+    def _plain(self, field: str, value: Value, fields: tuple[str, ...]) -> Iterator[Finding]:
         if (
             field.startswith(_NOT_PLAIN)
             or not _has_airflows_jinja(value)
@@ -271,10 +276,10 @@ class _TaskTemplates:
         remedy = "Add it to `template_fields`" + (" in a subclass." if self.task.cls.library else ".")
         yield self._warning(UNRENDERED, field, fault, remedy)
 
-    def _may_be_rendered(self, name: str, value: Value, fields: list[str]) -> bool:
+    def _may_be_rendered(self, name: str, value: Value, fields: tuple[str, ...]) -> bool:
         """Whether the operator copies the value into a template field, or renders it by itself."""
-        task, tabled = self.task, tabled_base(self.task.cls)
-        if parameters_of(task.vm, task.cls) is None or (task.mapped and not task.cls.library):
+        task, tabled = self.task, self.task.traits.tabled
+        if task.traits.parameters is None or (task.mapped and not task.cls.library):
             return True
         is_gathering = tabled and (tabled.signature.is_open or not _GATHERING_FIELDS.isdisjoint(fields))
         if is_gathering and name not in base_signature(task.vm).parameters:

@@ -16,7 +16,7 @@ from dagdocs.evaluator.values import Undecided, Unknown, Value
 from dagdocs.frameworks.airflow.authoring import facts
 from dagdocs.frameworks.airflow.authoring.dag import Dag
 from dagdocs.frameworks.airflow.authoring.group import Group
-from dagdocs.frameworks.airflow.authoring.signatures import base_signature, signature_of
+from dagdocs.frameworks.airflow.authoring.signatures import base_signature, traits_of
 from dagdocs.frameworks.airflow.declarative.building import (
     Config,
     adding_doubt,
@@ -65,7 +65,7 @@ def _by_name(vm: Machine, value: Value, what: str, key: str) -> Config:
 
 def _takes_functions(vm: Machine, operator: Value) -> bool:
     """dag-factory loads them for Python operators and a few sensors, from which an unseen class may derive."""
-    if not isinstance(operator, Class) or signature_of(vm, operator) is None:
+    if not isinstance(operator, Class) or traits_of(vm, operator).signature is None:
         return True
     return any(base.library and (base.name in _WITH_FUNCTIONS or "Python" in base.name) for base in operator.mro)
 

@@ -19,7 +19,7 @@ from dagdocs.frameworks.airflow.authoring.dag import Dag
 from dagdocs.frameworks.airflow.authoring.dag_demands import dag_keywords
 from dagdocs.frameworks.airflow.authoring.group import Group
 from dagdocs.frameworks.airflow.authoring.operators import DefaultsApplied
-from dagdocs.frameworks.airflow.authoring.signatures import base_signature, signature_of
+from dagdocs.frameworks.airflow.authoring.signatures import base_signature, traits_of
 from dagdocs.frameworks.airflow.authoring.state import state_of
 from dagdocs.frameworks.airflow.declarative.building import (
     Config,
@@ -189,7 +189,7 @@ def _arguments(vm: Machine, operator: Value, spec: Config) -> Config:
         elif (parameters := _own_parameters(cls)) is not None:
             fields = cls.lookup("template_fields")
             names.update(parameters, fields if isinstance(fields, list | tuple) else ())
-        elif signature := signature_of(vm, cls):
+        elif signature := traits_of(vm, cls).signature:
             names.update(signature.parameters)
         elif cls.unseen is not None and cls.unseen.dotted:
             names.update(spec.keys() - _GUSTY_KEYS)
