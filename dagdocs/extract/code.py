@@ -2,8 +2,9 @@
 
 import ast
 from collections.abc import Callable, Iterable
-from functools import lru_cache
+from functools import cache
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from msgspec import Struct
 
@@ -39,9 +40,17 @@ class Fingerprint(Struct, frozen=True):
     returns: list[ast.expr | None]  # its own, not those of nested functions
 
 
-@lru_cache(maxsize=256)
+_fingerprints: WeakKeyDictionary[FunctionNode, Fingerprint] = WeakKeyDictionary()
+
+
 def fingerprint(function: FunctionNode) -> Fingerprint:
-    """Remembered by node, so a factory that makes 500 tasks of one function walks it once."""
+    """Remembered as long as the node lives, so a factory that makes 500 tasks of one function walks it once."""
+    if (known := _fingerprints.get(function)) is None:
+        known = _fingerprints[function] = _fingerprint(function)
+    return known
+
+
+def _fingerprint(function: FunctionNode) -> Fingerprint:
     walk = _Walk()
     given = function.args
     walk.over([given.defaults, given.kw_defaults])
@@ -94,8 +103,10 @@ class _Walk:
                 emit(f"[{len(node)}")
                 pending += node
             elif isinstance(node, ast.AST):
-                emit(f"<{kind.__name__}")
-                pending += [getattr(node, field) for field in node._fields if field not in _IGNORED_FIELDS]
+                token, fields = _layout(kind.__name__, node._fields)
+                emit(token)
+                for field in fields:
+                    pending.append(getattr(node, field))
                 self._index(node)
             else:
                 emit(repr(node))
@@ -125,6 +136,12 @@ class _Walk:
 
     def _bind(self, name: str, value: ast.expr | None) -> None:
         self.bindings.setdefault(name, []).append(value)
+
+
+@cache
+def _layout(name: str, fields: tuple[str, ...]) -> tuple[str, list[str]]:
+    """A node's token, and the fields that count."""
+    return f"<{name}", [field for field in fields if field not in _IGNORED_FIELDS]
 
 
 def _returns(function: FunctionNode, walk: _Walk) -> list[ast.expr | None]:

@@ -4,7 +4,8 @@ import posixpath
 import re
 import shlex
 from collections.abc import Iterator, Mapping
-from typing import NamedTuple
+
+from msgspec import Struct
 
 MAX_CHARACTERS = 200_000
 
@@ -19,7 +20,7 @@ _ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=(.*)", re.DOTALL)
 _LEADING = frozenset("! do elif else env exec export if nohup sudo then time until while {".split())
 
 
-class Simple(NamedTuple):
+class Simple(Struct, frozen=True):
     words: list[str]
     stdin: str | None = None  # the text that it is fed, or the name of the file
     folder: str = ""  # where earlier `cd` commands led

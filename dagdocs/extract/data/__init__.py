@@ -1,6 +1,6 @@
 """The tables and objects that a task reads and writes, from what it was given and from the calls that it makes."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from typing import Any
 
 from dagdocs.extract.data import rules
@@ -40,28 +40,30 @@ def find_data(
     if surroundings.settings.data_rules:
         is_known |= search.apply_own_rules((task.operator, *task.classes), Call(task.operator, (), task.arguments))
     if task.code and calls is None:
-        search.gap("unseen", _NOT_FOLLOWED)
+        search.gaps.add("unseen", _NOT_FOLLOWED)
     elif not task.code and not is_known and task.kind != "parameter":
         search.by_names(Origin(Call(task.operator, (), task.arguments), task.place, "argument"))
-        search.gap("unseen", f"dagdocs does not know which data `{task.operator}` touches")
+        search.gaps.add("unseen", f"dagdocs does not know which data `{task.operator}` touches")
     for gap in gaps:
-        search.gap(gap.kind, gap.reason, gap.place)
+        search.gaps.add(gap.kind, gap.reason, gap.place)
     return search.found()
 
 
 def _in_operator(
-    search: Search, classes: tuple[str, ...], arguments: Mapping[str, Any], place: Place | None, is_own: bool = False
+    search: Search, classes: tuple[str, ...], arguments: dict[str, Any], place: Place | None, is_own: bool = False
 ) -> bool:
     """Whether its class has a rule."""
     rule = rules.of_operator(classes, is_own)
-    origin = Origin(Call(".".join(classes), (), dict(arguments)), place, "argument")
+    if rule == rules.NO_DATA:
+        return True
+    origin = Origin(Call(".".join(classes), (), arguments), place, "argument")
     if rule is None:
         if not rules.arguments_of(general := rules.operators()["any"]).isdisjoint(arguments):
             search.apply(general, origin)
         if "image" in arguments and ("cmds" in arguments or "arguments" in arguments):
             search.apply(rules.operators()["container"], origin)
-    elif rule != rules.NO_DATA and not search.apply(rule, origin):
-        search.gap("unknown", "the arguments that name its data are not known", place)
+    elif not search.apply(rule, origin):
+        search.gaps.add("unknown", "the arguments that name its data are not known", place)
     return rule is not None
 
 

@@ -3,15 +3,19 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Mapping
 from functools import cache
 from itertools import count, islice, product
 from typing import Any, NamedTuple
 
+from msgspec import Struct
+
 from dagdocs.extract.data import rules
-from dagdocs.extract.data.rendering import Rendered, is_template
+from dagdocs.extract.data.gaps import Gaps
+from dagdocs.extract.data.rendering import is_template, render
+from dagdocs.extract.templates import Loader
 from dagdocs.extract.values import Alternatives, Attributes, Call, TextWithHoles, Undetermined
-from dagdocs.model import Asset
+from dagdocs.model import Asset, Place
 from dagdocs.settings import FIELD
 
 MAX_TEXTS = 2000  # from one pattern
@@ -20,15 +24,25 @@ _TABLE_REFERENCE = (("projectId", "project_id"), ("datasetId", "dataset_id"), ("
 _PLACEHOLDER = re.compile(r"\{(\w*)\}")
 
 
-class Text(NamedTuple):
+class Text(Struct, frozen=True, gc=False):
     text: str
     is_sure: bool = True  # false for one of several, among which something unknown chooses
 
 
 class Filler:
-    def __init__(self, render: Callable[[str], Rendered]) -> None:
-        self.render = render
+    def __init__(self, known: Mapping[str, Any], loader: Loader, gaps: Gaps) -> None:
+        """`known` has the values that the task's templates can name."""
+        self._known, self._loader, self._gaps = known, loader, gaps
         self.was_cut = False
+
+    def rendered(self, text: str, place: Place | None = None) -> list[Text]:
+        """One for each way in which the text can fall, if it is a template."""
+        if not is_template(text):
+            return [Text(text)]
+        rendered = render(text, self._known, self._loader)
+        if not rendered.is_whole:
+            self._gaps.add("unparsed", "a template could not be rendered in full", place)
+        return [Text(way, len(rendered.texts) == 1) for way in rendered.texts]
 
     def fill(self, pattern: str, call: Call) -> list[Text]:
         """Nothing if an argument that the pattern needs is absent."""
@@ -75,12 +89,12 @@ class Filler:
     def texts(self, value: Any, label: str) -> list[Text]:
         """`label` names the hole of an unknown value that has no name of its own."""
         match value:
-            case None | bool() | "":
+            case str():
+                return self.rendered(value) if value else []
+            case None | bool():
                 return []
-            case str() | TextWithHoles():
-                text = value if isinstance(value, str) else value.text
-                ways = self.render(text).texts if is_template(text) else [text]
-                return [Text(way, len(ways) == 1) for way in ways]
+            case TextWithHoles():
+                return self.rendered(value.text)
             case int() | float():
                 return [Text(str(value))]
             case list():
@@ -101,7 +115,7 @@ class Filler:
 
     def _of_call(self, call: Call) -> list[Text]:
         if call.name == "format" and call.receiver:  # as in psycopg's `SQL("…").format(table=Identifier("t"))`
-            return [each._replace(text=self._formatted(each.text, call)) for each in self._of_call(call.receiver)]
+            return [Text(self._formatted(each.text, call), each.is_sure) for each in self._of_call(call.receiver)]
         rule = rules.of_call(call.path)
         return self.first(rule.text, call) if rule else []
 
@@ -127,10 +141,12 @@ def argument(value: Any, path: str) -> Any:
     if not path or value is None:
         return value
     key, _, rest = path.partition(".")
-    match result_of(value) or value:
-        case Call(args=args) if key.isdecimal():
-            return argument(args[int(key)], rest) if int(key) < len(args) else None
-        case Call(kwargs=named) | Attributes(values=named) | (dict() as named):
+    if call := result_of(value):
+        if key.isdecimal():
+            return argument(call.args[int(key)], rest) if int(key) < len(call.args) else None
+        return argument(call.kwargs.get(key), rest)
+    match value:
+        case (dict() as named) | Attributes(values=named):
             return argument(named.get(key), rest)
         case list():
             return [found for item in value if (found := argument(item, path)) is not None] or None

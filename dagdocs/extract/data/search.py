@@ -6,20 +6,21 @@ import posixpath
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from fnmatch import fnmatchcase
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from dagdocs.extract import shell, sql
 from dagdocs.extract.data import commands, connections, names, rules
+from dagdocs.extract.data.gaps import Gaps
 from dagdocs.extract.data.patterns import MAX_TEXTS, Filler, Text, argument, chain, result_of
-from dagdocs.extract.data.rendering import Rendered, is_template, render
 from dagdocs.extract.data.rules import Rule
 from dagdocs.extract.data.surroundings import Surroundings
 from dagdocs.extract.records import Found
 from dagdocs.extract.templates import File
 from dagdocs.extract.values import Alternatives, Call, TextWithHoles, parts
-from dagdocs.model import Data, Gap, GapKind, Place, Via, Work
+from dagdocs.model import Data, Place, Via, Work
 
 Way = Literal["reads", "writes"]
 MAX_NESTING = 20  # of scripts and shells that start each other
@@ -27,7 +28,10 @@ MAX_NESTING = 20  # of scripts and shells that start each other
 _HOLE = re.compile(r"\{([^{}]*)\}")
 _START_OF_HOLE = re.compile(r"(?<=\{)(?!(?:var|env)\.)[\w-]+")
 _SHELLS = ("bash", "sh", "zsh", "source", ".")
-_ENVIRONMENTS = ("env", "env_vars", "environment", "environment_variables", "overrides.containerOverrides.environment")
+_ENVIRONMENTS = {  # by the argument that each path starts with
+    path.partition(".")[0]: path
+    for path in ("env", "env_vars", "environment", "environment_variables", "overrides.containerOverrides.environment")
+}
 _DBT_FLAGS = {
     "--select": "<select|models>",
     "--exclude": "<exclude>",
@@ -38,7 +42,7 @@ _DBT_FLAGS = {
 }
 
 
-class Origin(NamedTuple):
+class Origin(Struct, frozen=True, gc=False):
     """Where something was met."""
 
     call: Call
@@ -53,12 +57,12 @@ class Origin(NamedTuple):
 class Search:
     def __init__(self, surroundings: Surroundings, known: Mapping[str, Any], place: Place | None) -> None:
         """`known` has the values that the task's templates can name."""
-        self.surroundings, self.known, self.place = surroundings, known, place
+        self.surroundings, self.place = surroundings, place
         self.loader = surroundings.loader
-        self.filler = Filler(self._render)
+        self.gaps = Gaps(place)
+        self.filler = Filler(known, self.loader, self.gaps)
         self.runs: dict[Work, None] = {}
         self.dbt_files: tuple[tuple[str, str], ...] = ()
-        self.gaps: dict[tuple[GapKind, str], Gap] = {}
         self.data: dict[tuple[Way, str, str | None], Data] = {}
         self.temporary: set[str] = set()
         self.environment: dict[str, str] = {}
@@ -68,20 +72,19 @@ class Search:
 
     def found(self) -> Found:
         if self.filler.was_cut:
-            self.gap("limit", f"an argument gives more than {MAX_TEXTS:,} names")
-        kept = [(key[0], data) for key, data in self.data.items() if data.name.lower() not in self.temporary]
-        reads = tuple([data for way, data in kept if way == "reads"])
-        writes = tuple([data for way, data in kept if way == "writes"])
-        return Found(tuple(self.runs), reads, writes, tuple(self.gaps.values()), self.dbt_files)
-
-    def gap(self, kind: GapKind, reason: str, place: Place | None = None) -> None:
-        if (kind, reason) not in self.gaps:
-            self.gaps[kind, reason] = Gap(kind, reason, place or self.place)
+            self.gaps.add("limit", f"an argument gives more than {MAX_TEXTS:,} names")
+        sides: dict[Way, list[Data]] = {"reads": [], "writes": []}
+        for (way, _, _), data in self.data.items():
+            if data.name.lower() not in self.temporary:
+                sides[way].append(data)
+        return Found(
+            tuple(self.runs), tuple(sides["reads"]), tuple(sides["writes"]), self.gaps.listed(), self.dbt_files
+        )
 
     def add(self, way: Way, text: str, origin: Origin, connection: str | None = None) -> None:
         kind, name = names.spelled(self._with_symbols(text))
         if not names.tells_something(name):
-            self.gap("unknown", "the name of a table or object is only known at run time", origin.place)
+            self.gaps.add("unknown", "the name of a table or object is only known at run time", origin.place)
             return
         key = way, name, connection
         earlier = self.data.get(key)
@@ -91,12 +94,6 @@ class Search:
     def _with_symbols(self, text: str) -> str:
         symbols = self.surroundings.symbols() if "{" in text else None
         return _START_OF_HOLE.sub(lambda label: symbols.get(label[0], label[0]), text) if symbols else text
-
-    def _render(self, template: str, place: Place | None = None) -> Rendered:
-        rendered = render(template, self.known, self.loader)
-        if not rendered.is_whole:
-            self.gap("unparsed", "a template could not be rendered in full", place)
-        return rendered
 
     def apply(self, rule: Rule, origin: Origin) -> bool:
         """Whether any of the rule's patterns found its arguments."""
@@ -108,13 +105,14 @@ class Search:
                 if names.is_object(text.text) or (takes_tables and names.is_table(text.text)):
                     self._add_by(rule, way, text.text, origin.of(text))
                 elif text.text.startswith("{"):
-                    self.gap("unknown", "the start of a path is only known at run time", origin.place)
-        for pattern in () if _is_given_a_built_statement(call) else rule.sql:
-            applied |= self._queries(rule, filler.fill(pattern, call), origin)
+                    self.gaps.add("unknown", "the start of a path is only known at run time", origin.place)
+        if rule.sql and not _is_given_a_built_statement(call):
+            for pattern in rule.sql:
+                applied |= self._queries(rule, filler.fill(pattern, call), origin)
         if rule.script or rule.words or rule.dbt:
             applied |= self._commands(rule, origin)
         for reason in rule.unseen:
-            self.gap("unseen", reason, origin.place)
+            self.gaps.add("unseen", reason, origin.place)
         return applied or bool(rule.unseen)
 
     def _sides(self, rule: Rule, call: Call) -> Iterator[tuple[Way, rules.Patterns, bool]]:
@@ -144,12 +142,11 @@ class Search:
         for text in texts:
             if text.text.endswith((".sql", ".hql")) and "\n" not in text.text:
                 if file := self._file("sql", text.text, origin):
-                    ways = self._render(file.text, Place(file.path, 1)).texts if is_template(file.text) else [file.text]
-                    self._sql(rule, [Text(way, len(ways) == 1) for way in ways], origin.of(text), file)
+                    self._sql(rule, self.filler.rendered(file.text, Place(file.path, 1)), origin.of(text), file)
             elif sql.looks_like_sql(text.text):
                 inline.append(text)
             elif text.text.lstrip().startswith("{"):
-                self.gap("unknown", "its SQL is only known at run time", origin.place)
+                self.gaps.add("unknown", "its SQL is only known at run time", origin.place)
         if inline:
             self._sql(rule, inline, origin, None)
         return bool(texts)
@@ -165,7 +162,7 @@ class Search:
                 place = Place(file.path, _line_in(file, text.text, each)) if file else origin.place
                 is_sure = origin.is_sure and (text.is_sure or each[:2] in in_all)
                 if isinstance(each, sql.Missed):
-                    self.gap(each.kind, each.reason, place)
+                    self.gaps.add(each.kind, each.reason, place)
                 elif each.role == "temporary":
                     self.temporary.add(each.name.lower())
                 elif each.name.lower() not in self.temporary and ("://" not in each.name or names.is_object(each.name)):
@@ -175,23 +172,23 @@ class Search:
         """An unknown start of its path is taken for a folder of the deployment."""
         path = re.sub(r"^.*\}/", "/", written.strip())
         if "{" in path:
-            self.gap("unknown", "the name of a file that it runs is only known at run time", origin.place)
+            self.gaps.add("unknown", "the name of a file that it runs is only known at run time", origin.place)
         elif file := self.loader.load_path(path):
             self.runs[Work(kind, file.path, Place(file.path, 1))] = None
             return file
         else:
-            self.gap("absent", "a file that it runs is not in the repository", origin.place)
+            self.gaps.add("absent", "a file that it runs is not in the repository", origin.place)
         return None
 
     # Commands
 
     def _commands(self, rule: Rule, origin: Origin) -> bool:
         call = origin.call
-        self.environment = dict(self._environment(call))
+        self.environment = self._environment(call)
         image = self.filler.one(rule.image, call)
         if image:
             self.runs[Work("image", self._with_symbols(image))] = None
-            self.gap("container", "the work happens inside a container", origin.place)
+            self.gaps.add("container", "the work happens inside a container", origin.place)
         if rule.dbt:
             flags = [(flag, each.text) for flag, name in _DBT_FLAGS.items() for each in self.filler.fill(name, call)]
             self._dbt([*rule.dbt, *(word for pair in flags for word in pair)], "", origin)
@@ -202,27 +199,24 @@ class Search:
             scripts += self.filler.texts(given.pop(), "command")
         for script in scripts:
             self.script(script.text, origin.of(script, "command"))
-        if words := list(self._words(given)):
+        if words := given and list(self._words(given)):
             is_sure = origin.is_sure and all(word.is_sure for word in words)
             line = [word.text for word in words]
             starts_dbt = image and "dbt" in image and commands.start_of_dbt(line) is None and line[0].isalpha()
             command = shell.Simple(["dbt", *line] if starts_dbt and line[0] not in _SHELLS else line)
             self._command(command, Origin(call, origin.place, "command", is_sure))
         elif image and not scripts:
-            self._by_flags([], origin._replace(via="command"))
+            self._by_flags([], replace(origin, via="command"))
         return bool(image or scripts or words)
 
-    def _environment(self, call: Call) -> Iterator[tuple[str, str]]:
-        for path in _ENVIRONMENTS:
-            given = argument(call, path) if path.partition(".")[0] in call.kwargs else None
-            if isinstance(given, list):
-                items = [item for each in given for item in (each if isinstance(each, list) else [each])]
-                pairs = [(argument(item, "name"), argument(item, "value")) for item in items]
-            else:
-                pairs = list(given.items()) if isinstance(given, dict) else []
-            for name, value in pairs:
-                if isinstance(name, str) and len(texts := self.filler.texts(value, name)) == 1:
-                    yield name, texts[0].text
+    def _environment(self, call: Call) -> dict[str, str]:
+        environment = {}
+        for key, path in _ENVIRONMENTS.items():
+            if key in call.kwargs:
+                for name, value in _variables(argument(call, path)):
+                    if isinstance(name, str) and len(texts := self.filler.texts(value, name)) == 1:
+                        environment[name] = texts[0].text
+        return environment
 
     def _words(self, given: Iterable[Any]) -> Iterator[Text]:
         """Of alternatives, the first is followed."""
@@ -239,13 +233,13 @@ class Search:
         if text in self.scripts:
             return
         if self.nesting >= MAX_NESTING:
-            self.gap("limit", f"its scripts are nested more than {MAX_NESTING} deep", origin.place)
+            self.gaps.add("limit", f"its scripts are nested more than {MAX_NESTING} deep", origin.place)
             return
         self.scripts.add(text)
         try:
             found = shell.simple_commands(text, self.environment)
         except ValueError:
-            self.gap("unparsed", "its shell command could not be split into words", origin.place)
+            self.gaps.add("unparsed", "its shell command could not be split into words", origin.place)
             return
         self.nesting += 1
         for command in found:
@@ -255,12 +249,12 @@ class Search:
     def _command(self, command: shell.Simple, origin: Origin) -> None:
         words = command.words
         self.command_lines.append(words)
-        name = posixpath.basename(words[0])
+        name = words[0].rpartition("/")[2]
         if program := rules.programs().get(name):
             if not program.commands:
                 return
             if applicable := commands.of_program(program, command):
-                self.apply(applicable[0], origin._replace(call=applicable[1]))
+                self.apply(applicable[0], replace(origin, call=applicable[1]))
                 return
         if name in _SHELLS and (flag := next((word for word in words if re.fullmatch(r"-\w*c\w*", word)), None)):
             for inner in words[words.index(flag) + 1 :][:1]:
@@ -271,17 +265,17 @@ class Search:
             if self._dbt(words[start:], self.environment.get("DBT_PROJECT_DIR", folder), origin):
                 return
         self._by_flags(words, origin)
-        if any(work.kind == "image" for work in self.runs):
+        if self.runs and any(work.kind == "image" for work in self.runs):
             return  # its files are the image's, and a gap says so already
         path = next((word for word in words[:3] if word.endswith((".sh", ".bash", ".py"))), None)
         file = self._file("script", posixpath.join(command.folder, path), origin) if path else None
         if file and not file.path.endswith(".py"):
             for text in self.filler.texts(file.text, "script"):
-                self.script(text.text, origin.of(text)._replace(place=Place(file.path, 1)))
+                self.script(text.text, replace(origin.of(text), place=Place(file.path, 1)))
         elif name.startswith("{"):
-            self.gap("unknown", "its command is only known at run time", origin.place)
+            self.gaps.add("unknown", "its command is only known at run time", origin.place)
         else:
-            self.gap("unseen", "its command starts a program that dagdocs does not follow", origin.place)
+            self.gaps.add("unseen", "its command starts a program that dagdocs does not follow", origin.place)
 
     def by_names(self, origin: Origin) -> None:
         """For an operator that has no rule: arguments such as `output_path` and `--input`, at any depth."""
@@ -317,7 +311,7 @@ class Search:
         self.runs |= dict.fromkeys(found.runs)
         self.dbt_files += found.dbt_files
         for gap in found.gaps:
-            self.gap(gap.kind, gap.reason, gap.place)
+            self.gaps.add(gap.kind, gap.reason, gap.place)
         sides: dict[Way, tuple[Data, ...]] = {"reads": found.reads, "writes": found.writes}
         for way, listed in sides.items():
             for data in listed:
@@ -329,7 +323,7 @@ class Search:
     def apply_own_rules(self, classes: Sequence[str], call: Call) -> bool:
         """Whether any applied. What they name replaces what was guessed from the task's flags."""
         flags = {flag: values for line in self.command_lines for flag, values in commands.as_call(line).kwargs.items()}
-        environment = {f"${name}": value for name, value in self._environment(call)}
+        environment = {f"${name}": value for name, value in self._environment(call).items()}
         call = replace(call, kwargs=call.kwargs | flags | environment)
         image = self.filler.one(("<image>",), call) or ""
         own = [
@@ -342,9 +336,17 @@ class Search:
         applied = [self.apply(rule, Origin(call, self.place, "setting")) for rule in own]
         if any(applied):
             before = {key: data for key, data in before.items() if not (data.via == "command" and data.uncertain)}
-            self.gaps = {key: gap for key, gap in self.gaps.items() if gap.kind not in ("container", "unseen")}
+            self.gaps.drop("container", "unseen")
         self.data = before | self.data
         return any(applied)
+
+
+def _variables(given: Any) -> Iterable[tuple[Any, Any]]:
+    """The names and values in a mapping, or in a list as Kubernetes has it."""
+    if isinstance(given, list):
+        items = [item for each in given for item in (each if isinstance(each, list) else [each])]
+        return [(argument(item, "name"), argument(item, "value")) for item in items]
+    return given.items() if isinstance(given, dict) else ()
 
 
 def _is_given_a_built_statement(call: Call) -> bool:

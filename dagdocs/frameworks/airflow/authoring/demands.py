@@ -66,7 +66,7 @@ def by_argument(*demands: Demand) -> Demands:
 
 def is_known(value: Value) -> bool:
     """Whether its type is plain to see. An instance of a class may stand for anything."""
-    return not isinstance(value, (Unknown, Object)) or isinstance(value, (Function, Class))
+    return not isinstance(value, Unknown | Object) or isinstance(value, Function | Class)
 
 
 def known_items(values: Value) -> list[Value]:

@@ -360,7 +360,7 @@ def _check_argument(task: Task, demands: Demands, name: str) -> None:
     if name not in task.inherited:
         check(task.vm, demands, task.given, [name])
     elif name in demands and name not in _PARSED_BY_THE_DAG:
-        reported, key = task.state.refused_defaults, (task.dag and task.dag.serial, name)
+        reported, key = task.state.refused_defaults, (task.dag.serial if task.dag else None, name)
         if key not in reported and check(task.vm, demands, task.given, [name], " in `default_args`"):
             reported.add(key)
 
