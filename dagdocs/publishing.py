@@ -1,9 +1,9 @@
 """Walks records by how their fields are published. Fields that cannot lead to what is wanted are skipped."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from functools import cache
-from itertools import chain
+from collections.abc import Callable, Iterator, Mapping
+from functools import cache, partial
+from itertools import chain, islice
 from operator import attrgetter
 from typing import Any, TypeVar, cast, get_args, get_type_hints
 
@@ -14,7 +14,7 @@ from dagdocs.model import Publishing
 
 T = TypeVar("T")
 Change = Callable[[Any], Any]
-_Step = tuple[str, Change | None, Any]  # a field, with its change or else its default
+_Step = tuple[str, Callable[[list[Any]], list[Any]]]  # a field, and what changes its contents in several records
 Texts = dict[Publishing, set[str]]
 
 
@@ -37,31 +37,55 @@ class Rewriter:
         self._steps: Callable[[type], list[_Step]] = cache(self._steps_for)
 
     def __call__(self, value: T) -> T:
-        if isinstance(value, tuple):
-            return cast(T, self._each(value))
-        if isinstance(value, dict):
-            return cast(T, dict(zip(value, self._each(value.values()), strict=True)))
-        return cast(T, self._each([value])[0])
+        return cast(T, self._all([value])[0])
 
-    def _each(self, values: Iterable[Any]) -> tuple[Any, ...]:
-        rewritten = []
-        for value in values:
-            for name, change, default in self._steps(type(value)):
-                content = getattr(value, name)
-                if content is not None and content != default and content != ():
-                    value = replace(value, **{name: change(content) if change else default})
-            rewritten.append(self(value) if type(value) in (tuple, dict) else value)
-        return tuple(rewritten)
+    def _all(self, values: list[Any]) -> list[Any]:
+        """The same list if nothing changes. Values of a type are taken together, so that few loops run in Python."""
+        types = set(map(type, values))
+        if len(types) != 1:
+            rewritten = {each: iter(self._all([value for value in values if type(value) is each])) for each in types}
+            return [next(rewritten[type(value)]) for value in values] or values
+        if types == {dict}:
+            rows = self._all([tuple(value.values()) for value in values])
+            return [dict(zip(value, row, strict=True)) for value, row in zip(values, rows, strict=True)]
+        return self._tuples(values) if types == {tuple} else self._records(values)
+
+    def _tuples(self, tuples: list[tuple[Any, ...]]) -> list[tuple[Any, ...]]:
+        items = list(chain.from_iterable(tuples))
+        if (rewritten := self._all(items)) is items:
+            return tuples
+        remaining = iter(rewritten)
+        return [tuple(islice(remaining, len(each))) for each in tuples]
+
+    def _records(self, records: list[Any]) -> list[Any]:
+        for name, change in self._steps(type(records[0])):
+            old = list(map(attrgetter(name), records))
+            if (new := change(old)) is not old:
+                rows = zip(records, old, new, strict=True)
+                records = [record if now is before else replace(record, **{name: now}) for record, before, now in rows]
+        return records
 
     def _steps_for(self, value_type: type) -> list[_Step]:
         steps: list[_Step] = []
         for name, kind in declarations(value_type).items() if issubclass(value_type, Struct) else ():
             if kind in self._changes:
                 change = self._changes[kind]
-                steps.append((name, change, None if change else _default(value_type, name)))
+                steps.append(
+                    (name, partial(_changed, change) if change else partial(_reset, _default(value_type, name)))
+                )
             elif not _kinds_within(_hints(value_type)[name]).isdisjoint(self._changes):
-                steps.append((name, self, None))
+                steps.append((name, self._all))
         return steps
+
+
+def _changed(change: Change, contents: list[Any]) -> list[Any]:
+    return [content if content is None or content == () else change(content) for content in contents]
+
+
+def _reset(default: Any, contents: list[Any]) -> list[Any]:
+    if contents.count(default) == len(contents):
+        return contents
+    return [content if content is None or content == () else default for content in contents]
 
 
 def texts_of(record: Struct) -> Texts:

@@ -6,6 +6,7 @@ consumes what it scans, so time is linear.
 
 import re
 from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from dagdocs.redaction import forms
@@ -78,10 +79,7 @@ _Finder = Callable[[str, int], tuple[int, Secret | None]]  # at a needle: where 
 def find(text: str) -> Iterator[Secret]:
     """The secrets in the text, in no order. They may overlap."""
     lower = _lower(text)
-    words = _vocabulary(lower)
-    for word, needle, finder in _FINDERS_BY_WORD:
-        if word not in words:
-            continue
+    for needle, finder in _finders_for(lower):
         at = lower.find(needle)
         while at >= 0:
             end, secret = finder(text, at)
@@ -123,9 +121,15 @@ def _lower(text: str) -> str:
     return (text if text.isascii() else text.encode("ascii", "replace").decode()).lower()
 
 
-def _vocabulary(lower: str) -> str:
-    """Each word of the text once. Most needles are absent, and this much shorter text is quicker to show it."""
-    return b" ".join(set(lower.encode().translate(_LETTERS_ONLY).split())).decode()
+def _finders_for(lower: str) -> list[tuple[str, _Finder]]:
+    """Those whose needles the text's words leave room for. Most are absent, and texts share most of their words."""
+    words = set(lower.encode().translate(_LETTERS_ONLY).split())
+    return [_FINDERS[index] for index in sorted(set(_ALWAYS_TRIED).union(*filter(None, map(_finders_in, words))))]
+
+
+@lru_cache(2**15)
+def _finders_in(word: bytes) -> list[int]:
+    return [index for letters, index in _BY_LETTERS if letters in word] if _ANY_LETTERS.search(word) else []
 
 
 def _word_around(text: str, at: int) -> tuple[int, int]:
@@ -255,5 +259,8 @@ _FINDERS: list[tuple[str, _Finder]] = [
         for needle in needles
     ),
 ]
-# With the longest run of letters in each needle, which may be empty.
-_FINDERS_BY_WORD = [(max(re.split("[^a-z]", needle), key=len), needle, finder) for needle, finder in _FINDERS]
+# The longest run of letters in each needle. One letter, or none, rules nothing out.
+_LETTERS = [max(re.split(b"[^a-z]", needle.encode()), key=len) for needle, _ in _FINDERS]
+_ALWAYS_TRIED = [index for index, letters in enumerate(_LETTERS) if len(letters) < 2]
+_BY_LETTERS = [(letters, index) for index, letters in enumerate(_LETTERS) if len(letters) >= 2]
+_ANY_LETTERS = re.compile(b"|".join(letters for letters, _ in _BY_LETTERS))
