@@ -46,7 +46,7 @@ def read(
     jobs = folders.find_jobs(finding, settings)
     if pins:
         jobs = [replace(job, pins=pins) for job in jobs]
-    parts, by_file = static.read(jobs, tree, settings, progress, {} if memory is None else memory)
+    parts, by_file = static.read(jobs, finding, settings, progress, {} if memory is None else memory)
     parts.append(failures.submodules(finding, settings))
     answers: Answers = {}
     for each in by_file.values():
@@ -66,9 +66,9 @@ def read(
     catalog = failures.with_stand_ins(catalog, defaultdict(lambda: next(iter(FRAMEWORKS)), frameworks))
     catalog, excluded = exclude(catalog, settings)
     if excluded.files:  # only the whole catalog tells which files name an excluded DAG
-        static.forget([job for job in jobs if redaction.printable(job.file) in excluded.files], tree, settings)
+        static.forget([job for job in jobs if redaction.printable(job.file) in excluded.files], finding, settings)
     if isinstance(sources, WorkTree):
-        static.forget_earlier({*excluded.ids, *excluded.homes}, jobs, tree, settings)
+        static.forget_earlier({*excluded.ids, *excluded.homes}, jobs, finding, settings)
     if secrets:  # one file's secret may stand in the docs of another's DAG
         catalog = redaction.Masker(tree, settings, secrets).record(catalog)
     catalog = redaction.match_assets(replace(catalog, dags=_with_keys(catalog.dags)))

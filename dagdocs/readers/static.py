@@ -17,6 +17,7 @@ from dagdocs.settings import Settings
 from dagdocs.sources import Sources
 from dagdocs.sources.recording import Answers, Recorder, opened
 
+_DECODER = msgspec.json.Decoder(Catalog)
 _VERSIONS = 3  # kept for each content of a file, so that a branch and its base do not evict each other
 _AFTER_READING = {  # the settings that no file's reading depends on
     *("cache", "dags", "live", "other_dags", "timeout", "variables_file", "workers"),
@@ -35,12 +36,12 @@ Memory = dict[str, tuple[Answers, Catalog]]
 
 
 def read(
-    jobs: Sequence[Job], sources: Sources, settings: Settings, progress: workers.Progress | None, memory: Memory
+    jobs: Sequence[Job], now: Recorder, settings: Settings, progress: workers.Progress | None, memory: Memory
 ) -> tuple[list[Catalog], dict[str, Answers]]:
     """A redacted catalog for each job, and by file, all that its reading asked of the sources."""
     cache = Cache.open(settings, "readings")
-    now = Recorder(sources)
-    key_of = _keys(cache, sources, settings)
+    sources = now.sources
+    key_of = _keys(cache, now, settings)
     results: dict[Job, Catalog] = {}
     answers: dict[str, Answers] = {}
     missing: list[tuple[Job, str]] = []
@@ -52,6 +53,12 @@ def read(
         answers[job.file], results[job] = asked, catalog
         if key:
             memory[key] = asked, catalog
+
+    def decode(job: Job, key: str, asked: Answers, encoded: bytes | Raw) -> None:
+        try:
+            keep(job, key, asked, _DECODER.decode(encoded))
+        except msgspec.ValidationError:  # a value of the wrong type must fail this file, not the build
+            results[job] = failures.unread(job, workers.Failure("error", "a value of the wrong type"), settings)
 
     for job in jobs:
         if reason := sources.withheld(job.file):
@@ -69,26 +76,27 @@ def read(
     reader = _Reader(sources, settings, cache)
     with closing(workers.Work(reader, missing, deadline=settings.timeout, workers=settings.workers)) as work:
         for job, key, entry in stored:  # decoded while the workers read
-            keep(job, key, entry.answers, msgspec.json.decode(entry.catalog, type=Catalog))
-        outcomes = work.results(progress)
-    for (job, key), outcome in zip(missing, outcomes, strict=True):
-        if isinstance(outcome, workers.Failure):
-            results[job] = failures.unread(job, outcome, settings)
-        else:
-            keep(job, key, outcome[1], msgspec.json.decode(outcome[0], type=Catalog))
+            decode(job, key, entry.answers, entry.catalog)
+        for index, (job, key) in enumerate(missing):
+            if isinstance(outcome := work.result(index), workers.Failure):
+                results[job] = failures.unread(job, outcome, settings)
+            else:
+                decode(job, key, *outcome)
+            if progress:
+                progress(work.done, len(missing))
     if missing:
         cache.prune()
     return [results[job] for job in jobs], answers
 
 
-def forget(jobs: Sequence[Job], sources: Sources, settings: Settings) -> None:
+def forget(jobs: Sequence[Job], now: Recorder, settings: Settings) -> None:
     """Take these files' readings out of the cache."""
     cache = Cache.open(settings, "readings")
-    for key in map(_keys(cache, sources, settings), jobs):
+    for key in map(_keys(cache, now, settings), jobs):
         cache.remove(key)
 
 
-def forget_earlier(excluded: set[str], jobs: Sequence[Job], sources: Sources, settings: Settings) -> None:
+def forget_earlier(excluded: set[str], jobs: Sequence[Job], now: Recorder, settings: Settings) -> None:
     """Once a further DAG is excluded, drop the cached pages, and all readings but the present ones of these jobs.
 
     Nothing tells which entries came from an earlier version of that DAG's file.
@@ -101,14 +109,14 @@ def forget_earlier(excluded: set[str], jobs: Sequence[Job], sources: Sources, se
     digests = {cache.key(name) for name in excluded}
     if not digests <= (cache.get(record, set[str]) or set()):
         Cache.open(settings, "pages").clear()
-        cache.clear(keep=set(map(_keys(cache, sources, settings), jobs)))
+        cache.clear(keep=set(map(_keys(cache, now, settings), jobs)))
     cache.put(record, digests)
 
 
-def _keys(cache: Cache, sources: Sources, settings: Settings) -> Callable[[Job], str]:
+def _keys(cache: Cache, now: Recorder, settings: Settings) -> Callable[[Job], str]:
     relevant = {name: value for name, value in asdict(settings).items() if name not in _AFTER_READING}
-    context = cache.key(sources.name, repr(relevant))
-    return lambda job: cache.key(context, repr(job), sources.read(job.file)) if cache.folder else ""
+    context = cache.key(now.name, repr(relevant))
+    return lambda job: cache.key(context, repr(job), now.answer(f"read {job.file}")) if cache.folder else ""
 
 
 class _Reader:
@@ -118,16 +126,15 @@ class _Reader:
         self._sources, self._settings, self._cache = sources, settings, cache
         self._redactor = Redactor(sources, settings)
 
-    def __call__(self, item: tuple[Job, str]) -> tuple[bytes, Answers]:
+    def __call__(self, item: tuple[Job, str]) -> tuple[Answers, bytes]:
         job, key = item
         recorder = Recorder(self._sources)
         recorder.read(job.file)
         raw = libraries.read(job, recorder, self._settings)
         files = opened(recorder.answers, "read")
         encoded = msgspec.json.encode(self._redactor.redact(raw, files, job.file))
-        msgspec.json.decode(encoded, type=Catalog)  # a value of the wrong type must fail this file, not the build
         failed_lookups = "\n".join(asked for asked, answer in recorder.answers.items() if not answer)
         if key and not self._redactor.is_tainted(failed_lookups, files):  # a path may be made from a secret
             older = self._cache.get(key, list[_Entry]) or []
             self._cache.put(key, [_Entry(recorder.answers, Raw(encoded)), *older][:_VERSIONS])
-        return encoded, recorder.answers
+        return recorder.answers, encoded

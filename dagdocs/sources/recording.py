@@ -15,34 +15,39 @@ class Recorder:
     def __init__(self, sources: Sources) -> None:
         self.name = sources.name
         self.answers: Answers = {}
-        self._sources = sources
+        self.sources = sources
 
     def read(self, path: str) -> bytes | None:
-        content = self._sources.read(path)
+        content = self.sources.read(path)
         self._note(f"read {path}", "" if content is None else _digest_of_file(content))
         return content
 
     def kind(self, path: str) -> Kind | None:
-        kind = self._sources.kind(path)
+        kind = self.sources.kind(path)
         self.answers[f"kind {path}"] = kind or ""
         return kind
 
     def names(self, path: str) -> tuple[str, ...] | None:
-        names = self._sources.names(path)
+        names = self.sources.names(path)
         self._note(f"names {path}", "" if names is None else digest(ascii(names).encode()))
         return names
 
     def withheld(self, path: str) -> str | None:
-        reason = self._sources.withheld(path)
+        reason = self.sources.withheld(path)
         self.answers[f"withheld {path}"] = reason or ""
         return reason
 
+    def answer(self, question: str) -> str | None:
+        """The tree is asked only if it has not been yet."""
+        verb, _, path = question.partition(" ")
+        if question not in self.answers and verb in ("read", "kind", "names", "withheld"):
+            getattr(self, verb)(path)
+        return self.answers.get(question)
+
     def agrees(self, answers: Answers) -> bool:
-        """Whether this tree gives the same answers. No question is asked of it twice."""
+        """Whether this tree gives the same answers."""
         for question in answers.keys() - self.answers.keys():
-            verb, _, path = question.partition(" ")
-            if verb in ("read", "kind", "names", "withheld"):
-                getattr(self, verb)(path)
+            self.answer(question)
         return answers.items() <= self.answers.items()
 
     def _note(self, question: str, answer: str) -> None:
