@@ -1,4 +1,4 @@
-"""A disposable store of JSON values, named by digests of what they were made from. No failure of it is an error."""
+"""A disposable store of values, named by digests of what they were made from. No failure of it is an error."""
 
 import os
 import sys
@@ -20,6 +20,7 @@ Value = TypeVar("Value")
 
 MAX_BYTES = 512 * 2**20  # for each section
 _BLOCK = 4096  # the least that a file takes on disk
+_SEAL_BYTES = 8
 _LIBRARIES = (
     *("jinja2", "markdown_it", "msgspec", "nh3", "pendulum", "pygments", "pygraphviz", "yaml"),
     *("material", "mkdocs"),
@@ -54,39 +55,45 @@ class Cache:
 
     def __contains__(self, key: str) -> bool:
         """Whether there is an entry, which `get` may still find damaged."""
-        return bool(self.folder) and os.path.exists(f"{self.folder}/{key}.json")
+        return bool(self.folder) and os.path.exists(f"{self.folder}/{key}")
 
     def get(self, key: str, type: type[Value]) -> Value | None:
+        if content := self.read(key):
+            with suppress(msgspec.DecodeError):
+                return msgspec.json.decode(content, type=type)
+        return None
+
+    def put(self, key: str, value: Any) -> None:
+        if self.folder:
+            with suppress(UnicodeEncodeError):
+                self.write(key, msgspec.json.encode(value))
+
+    def read(self, key: str) -> bytes | None:
         if not self.folder:
             return None
-        path = f"{self.folder}/{key}.json"
+        path = f"{self.folder}/{key}"
         try:
             with open(path, "rb", buffering=0) as file:
-                content = file.readall()
-            body = content[_BODY]
-            if content != _sealed(key, body):
-                return None
-            value = msgspec.json.decode(body, type=type)
-        except (OSError, msgspec.DecodeError):
+                seal, content = file.read(_SEAL_BYTES), file.readall()
+        except OSError:
             return None
         with suppress(OSError):
             os.utime(path)  # `prune` goes by this
-        return value
+        return content if seal == _seal(key, content) else None
 
-    def put(self, key: str, value: Any) -> None:
+    def write(self, key: str, content: bytes) -> None:
         if not self.folder:
             return
         draft = f"{self.folder}/{key}.{os.getpid()}.{time.monotonic_ns()}.tmp"
-        with suppress(OSError, UnicodeEncodeError):
-            content = _sealed(key, msgspec.json.encode(value))
+        with suppress(OSError):
             with open(draft, "xb") as file:
-                file.write(content)
-            os.replace(draft, f"{self.folder}/{key}.json")
+                file.write(_seal(key, content) + content)
+            os.replace(draft, f"{self.folder}/{key}")
 
     def remove(self, key: str) -> None:
         if self.folder:
             with suppress(OSError):
-                os.remove(f"{self.folder}/{key}.json")
+                os.remove(f"{self.folder}/{key}")
 
     def clear(self, keep: Collection[str] = ()) -> None:
         """Remove every entry but those with these keys."""
@@ -94,7 +101,7 @@ class Cache:
             return
         with suppress(OSError):
             for name in os.listdir(self.folder):
-                if name.removesuffix(".json") not in keep:
+                if name not in keep:
                     with suppress(OSError):
                         os.remove(self.folder / name)
 
@@ -137,12 +144,9 @@ class Bundle(Generic[Value]):
             self._cache.put(self._key, self.used)
 
 
-def _sealed(key: str, body: bytes) -> bytes:
-    """The entry with a checksum, so that damage which leaves it valid JSON is noticed too."""
-    return b'["%08x",%b]' % (zlib.crc32(body, zlib.crc32(key.encode())), body)
-
-
-_BODY = slice(len(b'["00000000",'), -len(b"]"))  # where the body lies in a sealed entry
+def _seal(key: str, content: bytes) -> bytes:
+    """The checksum that an entry begins with, by which damage is noticed."""
+    return b"%0*x" % (_SEAL_BYTES, zlib.crc32(content, zlib.crc32(key.encode())))
 
 
 def _trusted(home: Path, section: str) -> bool:

@@ -50,7 +50,7 @@ def test_the_code_version_follows_the_package_s_files(tmp_path, monkeypatch):
     "damage", [lambda b: b"", lambda b: b[:-3], lambda b: b.replace(b"[1,", b"[7,"), lambda b: b"{}"]
 )
 def test_a_damaged_entry_is_a_miss(store, damage):
-    entry = store.folder / "a.json"
+    entry = store.folder / "a"
     entry.write_bytes(damage(entry.read_bytes()))
     assert store.get("a", list) is None
 
@@ -82,10 +82,10 @@ def test_the_entries_used_longest_ago_go_first(store, monkeypatch):
     monkeypatch.setattr(cache, "MAX_BYTES", 2 * 4096)
     for age, key in enumerate("abc"):
         store.put(key, 1)
-        os.utime(store.folder / f"{key}.json", (age, age))
+        os.utime(store.folder / key, (age, age))
     store.get("a", int)
     store.prune()
-    assert sorted(os.listdir(store.folder)) == ["a.json", "c.json"]
+    assert sorted(os.listdir(store.folder)) == ["a", "c"]
 
 
 def test_git_ignores_it_and_a_committed_one_is_not_believed(store, settings, tmp_path):

@@ -1,30 +1,29 @@
 """The width of text, estimated without fonts so that a picture is the same on every machine."""
 
 import unicodedata
+from bisect import bisect
 from functools import lru_cache
 
-_EMS = {
-    **dict.fromkeys("ijl'|", 0.25),
-    **dict.fromkeys(' !"(),-./:;I[]frt{}', 0.34),
-    **dict.fromkeys("%@MWmw…", 0.9),
-}
+
+class _Ems(dict[str, float]):
+    def __missing__(self, character: str) -> float:
+        if unicodedata.combining(character):
+            ems = 0.0
+        elif unicodedata.east_asian_width(character) in "WF":
+            ems = 1.05
+        elif character.isupper():
+            ems = 0.71
+        else:
+            ems = 0.56 if character.isascii() else 0.64
+        self[character] = ems
+        return ems
 
 
-@lru_cache(maxsize=4096)
-def _ems(character: str) -> float:
-    if character in _EMS:
-        return _EMS[character]
-    if unicodedata.combining(character):
-        return 0
-    if unicodedata.east_asian_width(character) in "WF":
-        return 1.05
-    if character.isupper():
-        return 0.71
-    return 0.56 if character.isascii() else 0.64
+_EMS = _Ems(dict.fromkeys("ijl'|", 0.25) | dict.fromkeys(' !"(),-./:;I[]frt{}', 0.34) | dict.fromkeys("%@MWmw…", 0.9))
 
 
 def width(text: str, size: float) -> int:
-    return round(sum(map(_ems, text)) * size)
+    return round(sum(map(_EMS.__getitem__, text)) * size)
 
 
 @lru_cache(maxsize=4096)
@@ -34,9 +33,10 @@ def fit(text: str, size: float, room: int) -> tuple[str, int]:
     whole = width(text, size)
     if whole <= room:
         return text, whole
-    keep = min(len(text) // 2, int(room / size * 2))
-    while True:
-        short = f"{text[:keep]}…{text[len(text) - keep :]}"
-        if keep == 0 or width(short, size) <= room:
-            return short, width(short, size)
-        keep -= 1
+
+    def shortened(keep: int) -> str:
+        return f"{text[:keep]}…{text[len(text) - keep :]}"
+
+    most = min(len(text) // 2, int(room / size * 2))
+    short = shortened(bisect(range(1, most + 1), room, key=lambda keep: width(shortened(keep), size)))
+    return short, width(short, size)

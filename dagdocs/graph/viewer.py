@@ -1,8 +1,8 @@
 """The HTML that a page embeds: the viewer, and the cells that show a task's state."""
 
-import json
 from collections.abc import Sequence
 
+import msgspec
 from markupsafe import Markup
 from msgspec.structs import replace
 
@@ -62,7 +62,7 @@ def _structure(diagram: Diagram) -> str:
         "edges": [*map(_edge, wires), *bundles],
         "measures": layout.measures(diagram.layout.down),
     }
-    return json.dumps(structure, separators=(",", ":"), ensure_ascii=False)
+    return msgspec.json.encode(structure).decode()
 
 
 def _edge(wire: Wire) -> tuple[int | str, ...]:

@@ -114,11 +114,11 @@ class DagdocsPlugin(BasePlugin[LegacyConfig]):  # type: ignore[no-untyped-call]
             if isinstance(page, GeneratedPage):
                 if page.redirect:
                     return
-                page.fill(self._bodies.take(page.source), alone=self._is_alone)
+                page.fill(self._bodies.take(page.source).decode(), alone=self._is_alone)
                 if page.file.src_uri in self._linked:
                     page.note_anchors()
             elif page.file.dest_uri == f"{language_folder(config)}index.html" and site.is_preview and site.home:
-                page.content = f"{self._bodies.take(site.home)}<hr>{page.content}"
+                page.content = f"{self._bodies.take(site.home).decode()}<hr>{page.content}"
 
     @event_priority(50)
     def _resolve_excerpts(self, output: str, /, *, page: Page, config: MkDocsConfig) -> str:

@@ -21,7 +21,7 @@ from dagdocs.plugin.frames import slotted
 from dagdocs.plugin.pages import GeneratedPage, is_unused_asset, link_assets, list_tabs
 from dagdocs.site.assembly import Site
 from dagdocs.site.frames import CONTENT, SEARCH_INDEX
-from dagdocs.site.page import Page, View
+from dagdocs.site.page import Page, View, encoded
 from dagdocs.templating import bytecode_cache
 
 NOT_FOUND = "404.html"
@@ -58,13 +58,13 @@ class Theme:
             return self._render("main.html", page=page)
 
     def not_found(self) -> bytes:
-        return _encoded(self._render(NOT_FOUND, base_url=urlsplit(self._config.site_url or "/").path))
+        return encoded(self._render(NOT_FOUND, base_url=urlsplit(self._config.site_url or "/").path))
 
     def sitemaps(self) -> dict[str, bytes]:
         """Without the site's address they list no page."""
         addresses = [page.address for page in self._site.pages_and_home]
         pages = list(map(self._generated, addresses if self._config.site_url else addresses[:1]))
-        sitemap, packed = _encoded(self._render(SITEMAP, [page.file for page in pages])), io.BytesIO()
+        sitemap, packed = encoded(self._render(SITEMAP, [page.file for page in pages])), io.BytesIO()
         with gzip.GzipFile(SITEMAP, "wb", fileobj=packed, mtime=get_build_timestamp(pages=pages)) as file:
             file.write(sitemap)
         return {SITEMAP: sitemap, f"{SITEMAP}.gz": packed.getvalue()}
@@ -83,7 +83,3 @@ class Theme:
 
     def _render(self, template: str, files: Sequence[File] = (), **about: Any) -> str:
         return self._env.get_template(template).render(get_context(self._nav, files, self._config, **about))
-
-
-def _encoded(text: str) -> bytes:
-    return text.encode(errors="xmlcharrefreplace")

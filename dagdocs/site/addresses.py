@@ -50,13 +50,15 @@ def slug(name: str) -> str:
     return name if _PLAIN.fullmatch(name) and len(name.encode()) <= _MOST_BYTES else _hashed(name)
 
 
-@lru_cache(4096)
+@lru_cache(65536)
 def anchor(kind: str, name: str) -> str:
     """The HTML id of a task, or of an entry in an index."""
     return f"{kind}-{slug(name)}"
 
 
 def unaccented(text: str) -> str:
+    if text.isascii():
+        return text
     return "".join(each for each in unicodedata.normalize("NFD", text) if not unicodedata.combining(each))
 
 

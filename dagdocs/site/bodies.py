@@ -6,7 +6,7 @@ from functools import partial
 from markupsafe import Markup
 
 from dagdocs.cache import Cache
-from dagdocs.site.page import Page
+from dagdocs.site.page import Page, encoded
 from dagdocs.site.rendering import Setup
 from dagdocs.site.views.dag import DagView
 from dagdocs.workers import Failure, Work
@@ -24,8 +24,8 @@ class Bodies:
         self._shared = cache.key(setup)
         self.keys: dict[str, str] = {}  # by address
         self._waiting: list[_Job] = []
-        self._works: list[Work[_Job, str | None]] = []
-        self._started: dict[str, tuple[Work[_Job, str | None], int]] = {}  # by address
+        self._works: list[Work[_Job, bytes | None]] = []
+        self._started: dict[str, tuple[Work[_Job, bytes | None], int]] = {}  # by address
 
     def expect(self, pages: Iterable[Page], *, is_last: bool = True) -> None:
         """Start on those that the cache lacks. If they are little work, they wait for the last to share a worker."""
@@ -41,19 +41,19 @@ class Bodies:
             self._works.append(Work(deliver, jobs, deadline=_DEADLINE, workers=self._workers if is_much else 1))
             self._started |= {page.address: (self._works[-1], number) for number, (page, _) in enumerate(jobs)}
 
-    def take(self, page: Page) -> str:
+    def take(self, page: Page) -> bytes:
         key, body = self.keys[page.address], None
         if page.address in self._started:
             work, number = self._started.pop(page.address)
             body = work.result(number)
         if body is None:
-            body = self._cache.get(key, str)
+            body = self._cache.read(key)
         if body is None:  # damaged, or pruned by another build
             return _render(self._setup, self._cache, (page, key))
         if isinstance(body, Failure):
             cause = body.detail or body.kind
             self._warnings.append(f"The page of {page.title!r} could not be made ({cause}), and is left empty.")
-            return str(Markup("<h1>{}</h1><p>This page could not be made ({}).</p>").format(page.title, cause))
+            return encoded(Markup("<h1>{}</h1><p>This page could not be made ({}).</p>").format(page.title, cause))
         return body
 
     def close(self) -> None:
@@ -67,14 +67,14 @@ def _weight(page: Page) -> int:
     return _PAGE + len(page.view.dag.tasks) if isinstance(page.view, DagView) else _PAGE
 
 
-def _deliver(setup: Setup, cache: Cache, job: _Job) -> str | None:
+def _deliver(setup: Setup, cache: Cache, job: _Job) -> bytes | None:
     """None if the body is in the cache now. Sending it costs more, and holds up the worker while the caller is busy."""
     body = _render(setup, cache, job)
     return None if job[1] in cache else body
 
 
-def _render(setup: Setup, cache: Cache, job: _Job) -> str:
+def _render(setup: Setup, cache: Cache, job: _Job) -> bytes:
     page, key = job
-    body = page.body(setup)
-    cache.put(key, body)
+    body = encoded(page.body(setup))
+    cache.write(key, body)
     return body

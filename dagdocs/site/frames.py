@@ -8,7 +8,7 @@ from typing import Protocol
 
 import msgspec
 
-from dagdocs.site.page import Page
+from dagdocs.site.page import Page, encoded
 from dagdocs.site.rendering import page_url
 
 # The theme adds a heading to content that has none.
@@ -33,9 +33,9 @@ def filled(frame: str, title: str, url: str, content: str) -> str:
     return "".join([values.get(piece, piece) for piece in _pieces(frame)])
 
 
-def page_file(frame: str, page: Page, body: str, directory_urls: bool) -> bytes:
-    text = filled(frame, html.escape(page.title), page_url(page.address, directory_urls), body)
-    return text.encode(errors="xmlcharrefreplace")
+def page_file(frame: str, page: Page, body: bytes, directory_urls: bool) -> bytes:
+    around = filled(frame, html.escape(page.title), page_url(page.address, directory_urls), CONTENT)
+    return encoded(around).replace(CONTENT.encode(), body)
 
 
 def search_entries(page: Page, directory_urls: bool) -> str:

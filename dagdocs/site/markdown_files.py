@@ -34,7 +34,7 @@ def _markdown(page: Page, site: Site) -> str:
     links = Renderer.of(site.setup, page_url(page.address, directory_urls=True))
     styles = f'<link rel="stylesheet" href="{links.file_url(STYLES)}">'
     script = f'<script defer src="{links.file_url(SCRIPT)}"></script>'
-    body = _TAG_OR_TEXT.sub(lambda match: _inert(match[0]), site.bodies.take(page).strip())
+    body = _TAG_OR_TEXT.sub(lambda match: _inert(match[0]), site.bodies.take(page).decode().strip())
     title = json.dumps(html.escape(page.title).translate(_INERT), ensure_ascii=False)  # themes write titles unescaped
     search = "" if page.is_searched else "search:\n  exclude: true\n"
     return f"---\ntitle: {title}\nhide: [toc]\n{search}---\n\n<div>{styles}{script}\n{body}\n</div>\n"

@@ -23,6 +23,10 @@ class View(Record, frozen=True):
         return [top(title)]
 
 
+def encoded(markup: str) -> bytes:
+    return markup.encode(errors="xmlcharrefreplace")
+
+
 def html_path(address: str, directory_urls: bool) -> str:
     """The file that holds the page."""
     return unquote(page_url(address, directory_urls)) + "index.html" * directory_urls

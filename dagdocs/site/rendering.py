@@ -2,7 +2,8 @@
 
 import re
 import traceback
-from functools import cached_property, lru_cache
+from collections.abc import Iterable, Sequence
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -13,7 +14,7 @@ from markupsafe import Markup, escape
 from dagdocs import causes, schedules
 from dagdocs.errors import UserError
 from dagdocs.frameworks import Nouns
-from dagdocs.model import Record, Unknown, is_installed
+from dagdocs.model import Argument, Record, Unknown, is_installed
 from dagdocs.phrases import capital, plural
 from dagdocs.site import prose
 from dagdocs.site.addresses import Addresses, anchor
@@ -54,6 +55,8 @@ class Renderer:
     def __init__(self, setup: Setup, depth: int) -> None:
         self.setup = setup
         self._root = "../" * depth
+        self._dag_url = cache(lambda key: self._url(setup.addresses.dag(key)))
+        self._section_url = cache(lambda name: self._url(setup.addresses.section(name)))
 
     @staticmethod
     def of(setup: Setup, page_url: str) -> "Renderer":
@@ -83,10 +86,10 @@ class Renderer:
         return environment
 
     def dag_url(self, key: str, task: str | None = None) -> str:
-        return self._url(self.setup.addresses.dag(key)) + (fragment("task", task) if task else "")
+        return self._dag_url(key) + (fragment("task", task) if task else "")
 
     def section_url(self, name: str, entry: str | None = None) -> str:
-        return self._url(self.setup.addresses.section(name)) + (fragment(name, entry) if entry else "")
+        return self._section_url(name) + (fragment(name, entry) if entry else "")
 
     def file_url(self, name: str) -> str:
         return self._root + quote(self.setup.addresses.file(name))
@@ -124,7 +127,7 @@ def page_url(address: str, directory_urls: bool) -> str:
     return quote(address.removesuffix("index") if f"/{address}".endswith("/index") else f"{address}/")
 
 
-@lru_cache(4096)
+@lru_cache(65536)
 def fragment(kind: str, name: str) -> str:
     return f"#{quote(anchor(kind, name))}"
 
@@ -158,7 +161,9 @@ def _environment(overrides: tuple[tuple[str, str], ...]) -> jinja2.Environment:
         highlight_value=highlight_value,
         known=_known,
         duration=schedules.duration,
-        ticks=_ticks,
+        ticks=ticks,
+        codes=_codes,
+        by_visibility=_by_visibility,
         breakable=breakable,
     )
     environment.tests["unknown"] = lambda value: isinstance(value, Unknown)
@@ -173,15 +178,26 @@ def _known(value: object) -> object:
 
 
 @lru_cache(4096)
-def _ticks(text: str) -> Markup:
+def ticks(text: str) -> Markup:
     """Plain text in which `backticks` mark code, as in messages."""
     return Markup(re.sub(r"`([^`\n]+)`", r"<code>\1</code>", str(escape(text))))
+
+
+def _by_visibility(arguments: Sequence[Argument]) -> tuple[list[Argument], list[str]]:
+    """Those that have something to show, and the names of the others."""
+    shown = [each for each in arguments if each.value is not None or each.template]
+    return shown, [each.name for each in arguments if each.value is None and not each.template]
+
+
+def _codes(names: Iterable[str]) -> Markup:
+    return Markup(", ".join([f"<code>{escape(name)}</code>" for name in names]))
 
 
 @lru_cache(4096)
 def breakable(name: str) -> Markup:
     """A name that may wrap between its words, if it is long."""
-    return Markup("<wbr>").join(_BETWEEN_WORDS.split(name)) if len(name) > _SHORT_NAME else escape(name)
+    escaped = escape(name)
+    return Markup(_BETWEEN_WORDS.sub("<wbr>", str(escaped))) if len(name) > _SHORT_NAME else escaped
 
 
 def _template_problem(template: str, error: Exception) -> str:

@@ -9,9 +9,9 @@ from dagdocs import model
 from dagdocs.graph import Edge, Graph, Group, Node, from_dag, layout, svg
 from dagdocs.graph.diagram import Diagram
 from dagdocs.graph.drawable import distinct_labels
-from dagdocs.graph.layout import Box, engine
+from dagdocs.graph.layout import Box, engine, grid
 from dagdocs.graph.layout.wires import Wire, bundle
-from dagdocs.graph.sankey import Sankey
+from dagdocs.graph.sankey import Sankey, _flow
 from tests.builders import dag, task
 
 
@@ -47,6 +47,7 @@ def boxes(diagram):
 @given(graphs())
 @settings(max_examples=100, derandomize=True, deadline=None, database=None)
 def test_nothing_overlaps_and_groups_hold_exactly_their_members(largest, page, graph):
+    layout._grid.cache_clear()
     with patch.object(engine, "_LARGEST", largest), patch.object(layout, "_PAGE", page):
         diagram = Diagram(graph, 100)
     placed, paths = boxes(diagram), diagram.tree.paths
@@ -135,7 +136,8 @@ def test_a_long_chain_is_straight():
 
 
 def test_with_too_many_lanes_the_picture_is_simpler_and_says_so(monkeypatch):
-    monkeypatch.setattr(layout, "_MAX_SLOTS", 400)
+    layout._grid.cache_clear()
+    monkeypatch.setattr(grid, "_MAX_SLOTS", 400)
     graph = from_dag(dag("d", *(f"t{i // 2}>t{i}" for i in range(1, 400)), "t0>t399"))
     diagram = Diagram(graph, 100)
     assert diagram.layout.simple
@@ -160,3 +162,18 @@ def test_long_ids_that_look_alike_give_way_to_names_that_differ():
     nodes = [Node(f"{group}{n}.{name}", name, group=f"{group}{n}") for n, name in names]
     labels = [label for label, _ in distinct_labels(nodes, 12, 220)]
     assert labels == [nodes[0].label, nodes[1].label, nodes[2].id, nodes[3].id]
+
+
+def test_a_shape_that_was_seen_before_is_drawn_as_if_it_were_new():
+    def named(prefix):
+        nodes = tuple(Node(prefix + id, prefix + id) for id in "abcd")
+        return Graph("g", nodes, tuple(Edge(prefix + a, prefix + b) for a, b in ("ab", "bc", "ac", "ad")))
+
+    def pictures(graph):
+        return svg(graph), [band.path for band in Sankey(graph).bands]
+
+    first = pictures(named("a much longer name "))
+    layout._grid.cache_clear()
+    _flow.cache_clear()
+    assert pictures(named("x")) != first
+    assert pictures(named("a much longer name ")) == first

@@ -100,7 +100,7 @@ def test_two_versions_of_a_helper_do_not_evict_each_other(root, worked):
 
 def test_a_damaged_cache_changes_nothing(root):
     cold = read(root)
-    entries = list((root / ".dagdocs_cache").rglob("*.json"))
+    entries = list((root / ".dagdocs_cache").glob("*/*"))
     for entry in entries:
         entry.write_bytes(entry.read_bytes().replace(b"plain", b"wrong")[: -("orders" in entry.read_text()) or None])
     assert len(entries) == 2
@@ -195,5 +195,5 @@ def test_an_excluded_dag_is_not_missed_by_lint(tmp_path):
     catalog = pipeline.scan(load({"exclude_tags": "hr", "show_values": True}, write(tmp_path, files)))
     assert [dag.id for dag in catalog.dags] == ["b"]
     assert "payroll" not in repr(catalog)
-    assert not any(b"payroll" in path.read_bytes() for path in (tmp_path / ".dagdocs_cache").rglob("*.json"))
+    assert not any(b"payroll" in path.read_bytes() for path in (tmp_path / ".dagdocs_cache").glob("*/*"))
     assert not {finding.rule for finding in catalog.findings} & {"unknown-dag", "asset-without-producer"}

@@ -24,5 +24,5 @@ def test_a_body_arrives_whether_or_not_the_cache_can_hold_it(tmp_path, folder):
     setup, warnings = Setup(Addresses.of([], ""), Nouns("DAG", "DAGs", "operator")), []
     with closing(Bodies(setup, Cache(folder and tmp_path / folder), 1, warnings)) as bodies:
         bodies.expect(pages)
-        assert [bodies.take(page) for page in pages] == ["<p>a</p>", "<p>b</p>"]
+        assert [bodies.take(page) for page in pages] == [b"<p>a</p>", b"<p>b</p>"]
     assert not warnings

@@ -1,12 +1,13 @@
 """Where everything goes. "Along" is the direction in which the layers follow each other, and "across" the other."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import pairwise
 
 from dagdocs.graph.layout import engine, spacing
 from dagdocs.graph.layout.balance import Balance
 from dagdocs.graph.layout.grid import TOP, Grid
-from dagdocs.graph.layout.wires import SMALLEST_BUNDLE, Wire
+from dagdocs.graph.layout.wires import SHAPES_KEPT, SMALLEST_BUNDLE, Wire
 from dagdocs.graph.text_width import fit
 from dagdocs.model import Record
 
@@ -16,8 +17,6 @@ HEADER = 30  # above a group's members
 LAYER_GAP = 28  # between two layers of nodes
 MAX_TURN = 120  # the most room that steep lines add to that
 _PAGE = (860, 760)  # the width and height in which a picture should be legible
-_MAX_CROSSINGS = 200_000
-_MAX_SLOTS = 30_000
 
 Size = tuple[int, int]  # width and height
 
@@ -49,6 +48,16 @@ def measures(down: bool) -> dict[str, int]:
 def _along_and_across(size: Size, down: bool) -> Size:
     width, height = size
     return (height, width) if down else (width, height)
+
+
+# The DAGs that one factory makes differ in their names, but have few shapes.
+_grid = lru_cache(SHAPES_KEPT)(Grid)
+
+
+@lru_cache(SHAPES_KEPT)
+def _centres(problem: engine.Problem, grid: Grid) -> Sequence[float]:
+    centres = engine.place(problem) if grid.has_lanes else None
+    return Balance(problem, grid.layers, centres or spacing.place(problem, grid.layers)).centres
 
 
 class Box(Record, frozen=True):
@@ -85,16 +94,17 @@ class Layout:
     def __init__(
         self, sizes: list[Size], homes: list[int], parents: list[int], wires: list[Wire], titles: list[int]
     ) -> None:
-        self._grid = grid = Grid(homes, parents, wires, len(sizes))
+        self._grid = grid = _grid(tuple(homes), tuple(parents), tuple(wires), len(sizes))
         self._first_junction = len(sizes)
         self._labels = {number: edge_label(wire.label) for number, wire in enumerate(wires) if wire.label}
-        self._sizes = sizes + [(0, 0)] * (len(grid.layers) - len(sizes))
+        self._sizes = sizes + [(0, 0)] * (grid.first_lane - len(sizes))
         for number, slot in grid.bends.items():
             if number in self._labels:
                 self._sizes[slot] = self._labels[number][1] + 6, 12
         self.down = self._scale(down=True) > self._scale(down=False) * 1.2
         self._parents = parents
-        self.simple = not self._route()
+        self._sizes += [(0, 0)] * (len(grid.layers) - grid.first_lane)
+        self.simple = not grid.has_lanes
         self._titles = self._titles_in_the_way(titles) if self.down and parents else {}
         self._across = self._place()
         self._headers = self._borders(1, HEADER if self.down else PADDING)
@@ -125,17 +135,6 @@ class Layout:
         width, height = self._sizes[slot]
         return width if self.down else height
 
-    def _route(self) -> bool:
-        """Give the wires lanes through the layers that they cross, unless that takes too many."""
-        grid, slots = self._grid, len(self._sizes)
-        if grid.crossings <= _MAX_CROSSINGS:
-            grid.route(lanes=True)
-            if len(grid.layers) <= _MAX_SLOTS:
-                self._sizes += [(0, 0)] * (len(grid.layers) - slots)
-                return True
-        grid.route(lanes=False)
-        return False
-
     def _titles_in_the_way(self, widths: list[int]) -> spacing.Titles:
         """Top down, a line reaches a group's first layer through its header, so the title must end before it."""
         grid = self._grid
@@ -158,8 +157,7 @@ class Layout:
         problem = engine.Problem(
             sizes, tuple(grid.links), tuple(grid.homes), tuple(grid.parents), self._first_junction, margin
         )
-        centres = None if self.simple else engine.place(problem)
-        centres = Balance(problem, grid.layers, centres or spacing.place(problem, grid.layers)).centres
+        centres = _centres(problem, grid)
         if self._titles:
             centres = spacing.Spacing(problem, grid.layers, centres).push(centres, -1, self._titles)
         return [round(centre) for centre in centres]

@@ -1,6 +1,6 @@
 """Graphviz orders each layer and spaces it out. It is given numbers only, so no text or font can affect the result."""
 
-from functools import cache, lru_cache
+from functools import cache
 from typing import Any, NamedTuple
 
 GAP = 14  # between neighbours in a layer
@@ -33,7 +33,6 @@ def _graphviz() -> tuple[Any, Any]:
     return graphviz, graphviz.gvContextWithBuiltins()
 
 
-@lru_cache(maxsize=512)
 def _solve(problem: Problem) -> list[float] | None:
     gv, context = _graphviz()
     graph = gv.agraphnew(b"g", False, True)

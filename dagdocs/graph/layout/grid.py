@@ -9,6 +9,8 @@ from dagdocs.graph.layout.ranking import ranks
 from dagdocs.graph.layout.wires import Wire
 
 TOP = -1  # the home of what lies in no group
+_MAX_CROSSINGS = 200_000
+_MAX_SLOTS = 30_000
 
 
 def common_home(first: int, second: int, parents: Sequence[int]) -> int:
@@ -19,9 +21,14 @@ def common_home(first: int, second: int, parents: Sequence[int]) -> int:
 
 
 class Grid:
-    """The first slots are the nodes; those from `first_junction` on are junctions."""
+    """The first slots are the nodes; those from `first_junction` on are junctions, and from `first_lane` on lanes.
 
-    def __init__(self, homes: list[int], parents: list[int], wires: list[Wire], first_junction: int) -> None:
+    The wires get no lanes if that takes too many.
+    """
+
+    def __init__(
+        self, homes: Sequence[int], parents: Sequence[int], wires: Sequence[Wire], first_junction: int
+    ) -> None:
         self.homes, self.parents, self.wires = list(homes), parents, wires
         rows = _rows_of_loners(homes, wires)
         # Nodes take the even ranks, which leaves the odd ones to junctions and labels.
@@ -40,18 +47,19 @@ class Grid:
         self.routes: list[list[int]] = []  # each wire's slots, earliest first
         self._rows = rows
         self._lanes: dict[Hashable, int] = {}
-        self._first_lane = len(self.layers)
+        self.first_lane = len(self.layers)
+        crossings = sum([abs(self.layers[wire.source] - self.layers[wire.target]) for wire in wires])
+        self.has_lanes = crossings <= _MAX_CROSSINGS
+        self._route(self.has_lanes)
+        if self.has_lanes and len(self.layers) > _MAX_SLOTS:
+            self.has_lanes = False
+            self._route(lanes=False)
 
-    @property
-    def crossings(self) -> int:
-        """How many times a wire crosses a layer, which is the cost of giving them lanes."""
-        return sum(abs(self.layers[wire.source] - self.layers[wire.target]) for wire in self.wires)
-
-    def route(self, lanes: bool) -> None:
+    def _route(self, lanes: bool) -> None:
         leaving = Counter(wire.source for wire in self.wires)
         arriving = Counter(wire.target for wire in self.wires)
         self.links, self.routes, self._lanes = {}, [], {}
-        del self.layers[self._first_lane :], self.homes[self._first_lane :]
+        del self.layers[self.first_lane :], self.homes[self.first_lane :]
         for number, (source, target, look, _) in enumerate(self.wires):
             first, last = (source, target) if self.layers[source] <= self.layers[target] else (target, source)
             rest = [self.bends[number], last] if number in self.bends else [last]
@@ -93,7 +101,7 @@ class Grid:
         return len(self.layers) - 1
 
 
-def _rows_of_loners(homes: list[int], wires: list[Wire]) -> list[tuple[int, int]]:
+def _rows_of_loners(homes: Sequence[int], wires: Sequence[Wire]) -> list[tuple[int, int]]:
     """Invisible links that set many nodes without edges in a block, instead of one long line."""
     joined = {end for wire in wires for end in wire[:2]}
     loners: dict[int, list[int]] = {}

@@ -8,6 +8,7 @@ from dagdocs.graph.drawable import Edge
 from dagdocs.graph.legend import CHANGE_SIGNS
 
 SMALLEST_BUNDLE = 9  # edges
+SHAPES_KEPT = 64
 
 
 class Wire(NamedTuple):

@@ -29,7 +29,6 @@ _SHORT_DOC = 500  # characters; longer docs go below the graph
 
 class DagView(View, frozen=True):
     template: ClassVar[str] = "dag.html"
-    most_data: ClassVar[int] = data.MOST_LISTED
 
     dag: Dag
     summary: str

@@ -1,19 +1,19 @@
 """The rows of a DAG's task table, which also hold the details that the graph opens."""
 
 from collections import defaultdict
-from collections.abc import Callable
-from functools import cache, partial
-from itertools import islice
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from functools import lru_cache
+from itertools import chain, islice
+from typing import TYPE_CHECKING, Any, Literal, get_args
 
 from markupsafe import Markup
 
 from dagdocs import causes, graph
 from dagdocs.lineage.walks import post_order
-from dagdocs.model import Level, Place, Record, Task, TaskKind, Unknown
+from dagdocs.model import Data, Gap, Level, Place, Record, Task, TaskKind, Unknown, Work
 from dagdocs.site.addresses import anchor
-from dagdocs.site.rendering import Renderer, breakable, fragment
-from dagdocs.site.views.data import gaps_of
+from dagdocs.site.rendering import Renderer, breakable, fragment, ticks
+from dagdocs.site.views.data import MOST_LISTED, gaps_of
 from dagdocs.templating import repeated
 
 if TYPE_CHECKING:
@@ -21,6 +21,10 @@ if TYPE_CHECKING:
 
 _MOST_AFTER = 4  # tasks that a row names before it folds the rest
 _NOTHING = Markup()
+
+Role = Literal["runs", "reads", "writes", "gaps"]
+_ROLES: tuple[Role, ...] = get_args(Role)
+_MOST_MENTIONS = {"reads": MOST_LISTED, "writes": MOST_LISTED}
 
 
 class Columns(Record, frozen=True):
@@ -57,6 +61,11 @@ class Look(Record, frozen=True):
     name: str | None  # unless its id holds it
     prefixed: bool
     documented: bool
+    runs: bool
+    reads: bool
+    writes: bool
+    gaps: bool
+    hidden: bool  # its data
     placed: bool
     linked: bool
 
@@ -79,7 +88,9 @@ class Row(Record, frozen=True):
     after: Markup
     doc: Markup
     runs: Markup
-    data: Markup
+    reads: Markup
+    writes: Markup
+    gaps: Markup
     brief: Markup
     references: Markup
     arguments: Markup
@@ -92,6 +103,23 @@ class Link(Record, frozen=True):
     look: None
     address: str
     name: Markup
+
+
+class MentionLook(Record, frozen=True):
+    role: Role
+    kind: str
+    uncertain: bool
+    placed: bool
+    linked: bool
+
+
+class Mention(Record, frozen=True):
+    look: MentionLook
+    text: str
+    href: str
+    file: str
+    place: str
+    url: str
 
 
 class TaskTable:
@@ -113,12 +141,7 @@ class TaskTable:
         self._findings: dict[str | None, list[tuple[Level, str]]] = defaultdict(list)
         for finding in causes.separate(view.findings):
             self._findings[finding.task].append((finding.level, finding.rule))
-        # Most tasks of a DAG give these macros the same values.
-        self._macros, data_macros = html.macros("tasks.html"), html.macros("data-parts.html")
-        self._runs: Callable[..., Markup] = cache(partial(data_macros.runs, view, page))
-        self._data: Callable[..., Markup] = cache(partial(data_macros.data, view, page))
-        self._brief: Callable[..., Markup] = cache(partial(data_macros.brief, view))
-        self._arguments: Callable[..., Markup] = cache(self._macros.arguments)
+        self._macros, self._data_macros = html.macros("tasks.html"), html.macros("data-parts.html")
 
         tasks = {task.id: task for task in dag.tasks}
         self._addresses = {id: page + fragment("task", id) for id in tasks}
@@ -129,7 +152,10 @@ class TaskTable:
                 follows[edge.target][edge.source] = None
         after = self._after(follows)
         seen: set[str] = set()
-        self.rows = [self._row(tasks[id], after[id]) for start in tasks for id in post_order(follows, start, seen)]
+        mentions = self._mentions(tasks.values())
+        self.rows = [
+            self._row(tasks[id], after[id], *mentions[id]) for start in tasks for id in post_order(follows, start, seen)
+        ]
 
     def _after(self, follows: dict[str, dict[str, None]]) -> dict[str, Markup]:
         """By task, links to those that it follows. Within a group they go by their short names."""
@@ -149,9 +175,47 @@ class TaskTable:
                 cells[id] = Markup(", ".join(islice(written, len(others))))
         return cells
 
-    def _row(self, task: Task, after: Markup) -> Row:
+    def _mentions(self, tasks: Iterable[Task]) -> dict[str, Sequence[Markup]]:
+        """By task, what it runs, reads and writes, and its gaps. Many tasks have the same."""
+        works = {task.id: (task.runs, task.reads, task.writes, gaps_of(task)) for task in tasks}
+        lists: list[tuple[Role, Any]] = [
+            (role, each) for work in set(works.values()) for role, each in zip(_ROLES, work, strict=True) if each
+        ]
+        shown = [[self._mention(role, each) for each in all[: _MOST_MENTIONS.get(role)]] for role, all in lists]
+        written = iter(repeated(self._data_macros.mention, list(chain.from_iterable(shown))))
+        cells = {}
+        for (role, every), some in zip(lists, shown, strict=True):
+            cell = Markup("".join(islice(written, len(some))))
+            if more := len(every) - len(some):
+                cell += Markup("<div>{}</div>").format(self._data_macros.rest(self._view, more, role))
+            cells[role, every] = cell
+        return {
+            id: [cells[key] if key[1] else _NOTHING for key in zip(_ROLES, work, strict=True)]
+            for id, work in works.items()
+        }
+
+    def _mention(self, role: Role, item: Work | Data | Gap) -> Mention:
+        place, href, uncertain = item.place, "", False
+        text = ticks(item.reason) if isinstance(item, Gap) else item.name
+        if isinstance(item, Data):
+            href, uncertain = self._html.section_url("data", self._view.data.label(item)), item.uncertain
+        if place is None or (role == "runs" and text == place.file):  # a whole file has no line to give
+            url = place and self._html.source_url(place.file)
+            return Mention(MentionLook(role, item.kind, uncertain, False, bool(url)), text, href, "", "", url or "")
+        url = self._html.source_url(place.file, place.line) or self._source_url(place)
+        look = MentionLook(role, item.kind, uncertain, True, bool(url))
+        return Mention(look, text, href, place.file, f"{place.file.rpartition('/')[2]}:{place.line}", url or "")
+
+    def _brief(self, task: Task) -> Markup:
+        reasons = tuple(gap.reason for gap in gaps_of(task)[:1])
+        reads, writes = (
+            tuple((each.name, self._view.data.label(each)) for each in all[:2]) for all in (task.reads, task.writes)
+        )
+        return _called(self._data_macros.brief, reads, len(task.reads), writes, len(task.writes), reasons)
+
+    def _row(self, task: Task, after: Markup, runs: Markup, reads: Markup, writes: Markup, gaps: Markup) -> Row:
         view, id, place = self._view, task.id, task.place
-        prefix, gaps, references = self._prefixes[id], gaps_of(task), view.references.get(id)
+        prefix, references = self._prefixes[id], view.references.get(id)
         url = self._source_url(place) if place else None
         look = Look(
             self.columns,
@@ -172,6 +236,11 @@ class TaskTable:
             name=None if task.name in id else task.name,
             prefixed=bool(prefix),
             documented=bool(task.doc),
+            runs=bool(runs),
+            reads=bool(reads),
+            writes=bool(writes),
+            gaps=bool(gaps),
+            hidden=bool(task.gaps and task.gaps[0].kind == "hidden"),
             placed=bool(place),
             linked=bool(url),
         )
@@ -184,11 +253,13 @@ class TaskTable:
             breakable(id.removeprefix(prefix)),
             after,
             doc=self._html.prose(task.doc, view.dag.file) if task.doc else _NOTHING,
-            runs=self._runs(task.runs) if task.runs else _NOTHING,
-            data=self._data(task.reads, task.writes, gaps) if task.reads or task.writes or gaps else _NOTHING,
-            brief=self._brief(task.reads, task.writes, gaps) if self.columns.data else _NOTHING,
+            runs=runs,
+            reads=reads,
+            writes=writes,
+            gaps=gaps,
+            brief=self._brief(task) if self.columns.data and (reads or writes or gaps) else _NOTHING,
             references=self._macros.references(references) if references else _NOTHING,
-            arguments=self._arguments(task.arguments) if task.arguments else _NOTHING,
+            arguments=_called(self._macros.arguments, task.arguments) if task.arguments else _NOTHING,
             states=graph.state_cells(view.runs, id) if view.runs else _NOTHING,
             place=f"{place.file}:{place.line}" if place else "",
             url=url or "",
@@ -198,6 +269,12 @@ class TaskTable:
         if self._view.listing and self._view.lists(place.file, place.line):
             return f"{self._page}#line-{place.line}"
         return self._html.source_url(place.file, place.line)
+
+
+@lru_cache(4096)
+def _called(macro: Callable[..., Markup], *values: Hashable) -> Markup:
+    """Many tasks give a macro the same values."""
+    return macro(*values)
 
 
 def _prefix(task: Task) -> str:
