@@ -57,6 +57,11 @@ class Cache:
         """Whether there is an entry, which `get` may still find damaged."""
         return bool(self.folder) and os.path.exists(f"{self.folder}/{key}")
 
+    def is_empty(self) -> bool:
+        with suppress(OSError):
+            return not (self.folder and os.listdir(self.folder))
+        return True
+
     def get(self, key: str, type: type[Value]) -> Value | None:
         if content := self.read(key):
             with suppress(msgspec.DecodeError):

@@ -1,6 +1,7 @@
 """The steps from sources to a checked catalog, and from there to a site."""
 
 import glob
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
@@ -21,11 +22,15 @@ _MOST_LISTED = 20
 
 
 def read(
-    settings: Settings, sources: Sources | None = None, progress: Progress | None = None, memory: Memory | None = None
+    settings: Settings,
+    sources: Sources | None = None,
+    progress: Progress | None = None,
+    memory: Memory | None = None,
+    meanwhile: Callable[[], object] = lambda: None,
 ) -> readers.Reading:
-    """The catalog with its final findings, and the paths that it was read from."""
+    """The catalog with its final findings, and the paths that it was read from. `meanwhile` runs beside the workers."""
     sources = sources or WorkTree.of(settings)
-    reading = readers.read(settings, sources, progress, memory=memory)
+    reading = readers.read(settings, sources, progress, memory=memory, meanwhile=meanwhile)
     # What an excluded DAG produces is not missing.
     external = (*settings.lint.external_assets, *map(glob.escape, reading.excluded.assets))
     checking = replace(settings, lint=replace(settings.lint, external_assets=external))

@@ -1,14 +1,20 @@
 from contextlib import ExitStack, closing
 from functools import cache
+from importlib import import_module
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
+from dagdocs.cache import Cache
 from dagdocs.cli.options import progress_bar
 from dagdocs.cli.standalone import fail_on_option, project, publishable, site_name, site_options, title_option
 from dagdocs.phrases import plural
 from dagdocs.settings import Settings
 from dagdocs.site.output import staged
+
+if TYPE_CHECKING:
+    from dagdocs.plugin.theme import Theme
 
 
 @click.command()
@@ -23,19 +29,32 @@ def build(
     settings: Settings, output: Path, offline: bool, site_url: str | None, title: str | None, strict: bool
 ) -> None:
     """Build the catalog as a whole site, with no mkdocs.yml needed."""
-    from dagdocs.site import frames, incremental
 
     @cache
-    def theme() -> frames.Theme:
+    def load_theme() -> "Theme":
         from dagdocs.plugin.theme import Theme
 
-        made = Theme(stack.enter_context(project(settings, title, offline=offline, site_url=site_url)))
-        made.show(site)
-        return made
+        return Theme(stack.enter_context(project(settings, title, offline=offline, site_url=site_url)))
+
+    @cache
+    def theme() -> "Theme":
+        load_theme().show(site)
+        return load_theme()
+
+    def get_ready() -> None:
+        """Load what writing will need, which takes as long as reading a small repository."""
+        import_module("dagdocs.site.incremental")
+
+        if Cache.open(settings, "pages").is_empty():
+            for library in ("markdown_it", "pygraphviz"):  # for the workers to inherit
+                import_module(library)
+            load_theme()
 
     with ExitStack() as stack:
         stage = stack.enter_context(staged(output))
-        site = stack.enter_context(closing(publishable(settings, directory_urls=not offline)))
+        site = stack.enter_context(closing(publishable(settings, directory_urls=not offline, meanwhile=get_ready)))
+        from dagdocs.site import incremental
+
         click.echo(f"dagdocs: {site.outline}", err=True)
         with progress_bar("Writing") as progress:
             incremental.write(site, stage, theme, (title or site_name(settings.root), offline, site_url), progress)

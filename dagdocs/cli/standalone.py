@@ -72,12 +72,18 @@ def site_name(root: Path) -> str:
     return root.name if root.name.lower().endswith("catalog") else f"{root.name} catalog".strip()
 
 
-def publishable(settings: Settings, *, directory_urls: bool = True, exported: bool = False) -> "Site":
+def publishable(
+    settings: Settings,
+    *,
+    directory_urls: bool = True,
+    exported: bool = False,
+    meanwhile: Callable[[], object] = lambda: None,
+) -> "Site":
     """The repository's site, unless `fail_on` forbids it."""
     from dagdocs import pipeline
 
     with progress_bar("Reading") as progress:
-        reading = pipeline.read(settings, progress=progress)
+        reading = pipeline.read(settings, progress=progress, meanwhile=meanwhile)
     if refusal := pipeline.refusal(settings, reading):
         raise click.ClickException(refusal)
     return pipeline.site(settings, reading, directory_urls=directory_urls, exported=exported)

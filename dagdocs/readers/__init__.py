@@ -1,7 +1,7 @@
 """From settings to a catalog that is fit to publish."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from msgspec import Struct
@@ -38,6 +38,7 @@ def read(
     progress: Progress | None = None,
     pins: tuple[tuple[str, str], ...] = (),
     memory: Memory | None = None,
+    meanwhile: Callable[[], object] = lambda: None,
 ) -> Reading:
     """Read every DAG file, from the work tree unless other sources are given. `pins` replace the repository's."""
     sources = sources or WorkTree.of(settings)
@@ -46,7 +47,7 @@ def read(
     jobs = folders.find_jobs(finding, settings)
     if pins:
         jobs = [replace(job, pins=pins) for job in jobs]
-    parts, by_file = static.read(jobs, finding, settings, progress, {} if memory is None else memory)
+    parts, by_file = static.read(jobs, finding, settings, progress, {} if memory is None else memory, meanwhile)
     parts.append(failures.submodules(finding, settings))
     answers: Answers = {}
     for each in by_file.values():

@@ -36,7 +36,12 @@ Memory = dict[str, tuple[Answers, Catalog]]
 
 
 def read(
-    jobs: Sequence[Job], now: Recorder, settings: Settings, progress: workers.Progress | None, memory: Memory
+    jobs: Sequence[Job],
+    now: Recorder,
+    settings: Settings,
+    progress: workers.Progress | None,
+    memory: Memory,
+    meanwhile: Callable[[], object],
 ) -> tuple[list[Catalog], dict[str, Answers]]:
     """A redacted catalog for each job, and by file, all that its reading asked of the sources."""
     cache = Cache.open(settings, "readings")
@@ -75,6 +80,7 @@ def read(
         FRAMEWORKS[framework].reader()  # imported once, for forked workers to inherit
     reader = _Reader(sources, settings, cache)
     with closing(workers.Work(reader, missing, deadline=settings.timeout, workers=settings.workers)) as work:
+        meanwhile()
         for job, key, entry in stored:  # decoded while the workers read
             decode(job, key, entry.answers, entry.catalog)
         for index, (job, key) in enumerate(missing):

@@ -6,7 +6,7 @@ import shutil
 import stat
 import sys
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
 from itertools import accumulate
@@ -148,12 +148,12 @@ def _move(stage: str, folder: str, kept: dict[str, int], written: dict[str, int]
     """Put the staged files in place, and remove those of the last build that are neither staged nor kept."""
     old, new = _ledger(folder), {name: [checksum] for name, checksum in sorted((kept | written).items())}
     present = kept | {name: _checksum(f"{folder}/{name}") for name in (old | new).keys() - kept}
-    is_link = cache(os.path.islink)  # thousands of files share their first folders
-    ours = {name for name in old if present[name] in old[name] and _is_inside(name, folder, is_link)}
+    places = _Places(folder)
+    ours = {name for name in old if present[name] in old[name] and places.is_inside(name)}
     changed = [name for name in new if [present[name]] != new[name]]
     # Where a file system ignores case, `Sales` is in the way of `sales`; it is removed first.
     stale = {name.casefold() for name in ours - new.keys()}
-    blocked = [name for name in changed if name.casefold() not in stale and _is_blocked(name, folder, ours)]
+    blocked = [name for name in changed if name.casefold() not in stale and places.is_blocked(name, ours)]
     if blocked:
         raise UserError(
             f"{folder} holds {', '.join(blocked[:3])}{' and more' if blocked[3:] else ''}, which dagdocs did not write "
@@ -163,21 +163,23 @@ def _move(stage: str, folder: str, kept: dict[str, int], written: dict[str, int]
     _save({name: old.get(name, []) + new.get(name, []) for name in old | new}, stage, folder)
     for name in ours - new.keys():
         _remove(name, folder)
+    moved: set[str] = set()
     for name in written:
-        if [present[name]] != new[name] or name.casefold() in stale:
-            _put(name, stage, folder)
+        if ([present[name]] != new[name] or name.casefold() in stale) and moved.isdisjoint(_parents(name)):
+            moved.add(_put(name, stage, folder))
     # A file that was there already, and happens to be the same, stays the user's.
     _save({name: new[name] for name in (ours & new.keys()).union(changed)}, stage, folder)
 
 
-def _put(name: str, stage: str, folder: str) -> None:
-    """A folder that is new moves whole, since removing thousands of emptied ones can take seconds."""
+def _put(name: str, stage: str, folder: str) -> str:
+    """Give what was moved. A new folder moves whole, since removing thousands of emptied ones can take seconds."""
     for parent in _parents(name):
         if not os.path.lexists(f"{folder}/{parent}"):
             with suppress(OSError):  # another build has made it meanwhile
                 os.rename(f"{stage}/{parent}", f"{folder}/{parent}")
-    if os.path.lexists(f"{stage}/{name}"):
-        os.replace(f"{stage}/{name}", f"{folder}/{name}")
+                return parent
+    os.replace(f"{stage}/{name}", f"{folder}/{name}")
+    return name
 
 
 def _parents(name: str) -> Iterator[str]:
@@ -191,29 +193,44 @@ def _files(folder: str) -> Iterator[str]:
         yield from (f"{inside}/{name}"[1:] for name in names)
 
 
+def _mode(path: str) -> int:
+    """0 for a missing path."""
+    try:
+        return os.lstat(path).st_mode
+    except (OSError, ValueError):
+        return 0
+
+
 def _checksum(path: str) -> int:
     """The checksum of a regular file, and -1 for a link, a folder or a missing path."""
-    try:
-        if not stat.S_ISREG(os.lstat(path).st_mode):
-            return -1
-    except (OSError, ValueError):
+    if not stat.S_ISREG(_mode(path)):
         return -1
     with open(path, "rb", buffering=0) as file:
         return zlib.crc32(file.readall())
 
 
-def _is_inside(name: str, folder: str, is_link: Callable[[str], bool] = os.path.islink) -> bool:
-    """Whether a path stays in the folder, and passes no link on its way."""
-    if os.path.splitdrive(name)[0] or "\\" in name or {"", ".", ".."}.intersection(name.split("/")):
-        return False
-    return not any(is_link(f"{folder}/{parent}") for parent in _parents(name))
+class _Places:
+    """Where in a folder a file may be put. Thousands of files share their parents, which are looked at once."""
 
+    def __init__(self, folder: str) -> None:
+        self._folder = folder
+        self._mode = cache(self._mode_of)
 
-def _is_blocked(name: str, folder: str, ours: set[str]) -> bool:
-    if name in ours:
-        return False
-    in_the_way = any(os.path.isfile(f"{folder}/{parent}") and parent not in ours for parent in _parents(name))
-    return in_the_way or os.path.lexists(f"{folder}/{name}") or not _is_inside(name, folder)
+    def is_inside(self, name: str) -> bool:
+        """Whether a path stays in the folder, and passes no link on its way."""
+        if os.path.splitdrive(name)[0] or "\\" in name or {"", ".", ".."}.intersection(name.split("/")):
+            return False
+        return not any(stat.S_ISLNK(self._mode(parent)) for parent in _parents(name))
+
+    def is_blocked(self, name: str, ours: set[str]) -> bool:
+        if name in ours:
+            return False
+        in_the_way = any(stat.S_ISREG(self._mode(parent)) and parent not in ours for parent in _parents(name))
+        return in_the_way or bool(self._mode(name)) or not self.is_inside(name)
+
+    def _mode_of(self, name: str) -> int:
+        parent = name.rpartition("/")[0]
+        return 0 if parent and not self._mode(parent) else _mode(f"{self._folder}/{name}")
 
 
 def _remove(name: str, folder: str) -> None:

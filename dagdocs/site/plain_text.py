@@ -171,15 +171,19 @@ def _work(task: Task) -> Iterator[str]:
     elif task.function:
         yield f"Function: {_code(task.function)}"
     gaps = [gap for gap in gaps_of(task) if gap.kind != "hidden"]
+    if not (gaps or task.reads or task.writes):
+        return
     for title, listed in ("Reads", task.reads), ("Writes", task.writes):
         names = [_code(data.name) + " (uncertain)" * data.uncertain + _at(data.place) for data in listed[:MOST_LISTED]]
         if len(listed) > MOST_LISTED:
             names.append(f"and {len(listed) - MOST_LISTED:,} more")
         if names or gaps:
             yield f"{title}: {', '.join(names) or 'none found'}"
-    yield from (f"Not followed: {_sentence(gap.reason)}{_at(gap.place)}" for gap in gaps)
+    for gap in gaps:
+        yield f"Not followed: {_sentence(gap.reason)}{_at(gap.place)}"
 
 
+@lru_cache(4096)
 def _at(place: Place | None) -> str:
     return f" ({_code(f'{place.file}:{place.line}')})" if place else ""
 
@@ -198,7 +202,9 @@ def _tasks(view: DagView) -> Iterator[str]:
         if task.id in after:
             line += f", after {', '.join(after[task.id])}"
         yield line + _at(task.place)
-        yield from (f"  - {detail}" for detail in own if detail not in shared)
+        for detail in own:
+            if detail not in shared:
+                yield f"  - {detail}"
 
 
 def _details(task: Task, view: DagView) -> Iterator[str]:
@@ -221,9 +227,12 @@ def _details(task: Task, view: DagView) -> Iterator[str]:
         for title, labels in (("Reads the assets", references.inlets), ("Updates the assets", references.outlets)):
             if labels:
                 yield f"{title}: {_codes(labels)}"
-    yield from (_argument(each) for each in task.arguments if each.value is not None or each.template)
+    for each in task.arguments:
+        if each.value is not None or each.template:
+            yield _argument(each)
 
 
+@lru_cache(4096)
 def _argument(argument: Argument) -> str:
     value = f"the file {_code(argument.template)}" if argument.template else _known(argument.value)
     return f"{_code(argument.name)}: {value}"

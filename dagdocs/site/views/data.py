@@ -99,7 +99,9 @@ def gaps_of(task: Task) -> tuple[Gap, ...]:
     """Without the place of the task itself, which its page gives anyway."""
     if task.kind == "placeholder":
         return (Gap("unseen", "it stands for tasks that could not be read"),)
-    return tuple(Gap(gap.kind, gap.reason) if gap.place == task.place else gap for gap in task.gaps or ())
+    if not task.gaps:
+        return ()
+    return tuple([Gap(gap.kind, gap.reason) if gap.place == task.place else gap for gap in task.gaps])
 
 
 def of_dag(dag: Dag, survey: Survey) -> DagData:
