@@ -4,7 +4,7 @@ from msgspec.structs import replace
 
 from dagdocs.diff import fields
 from dagdocs.diff.changes import DagChange, Difference, EdgeChange, TaskChange
-from dagdocs.diff.pairing import Pairing, renamed_dags, renamed_tasks, shape
+from dagdocs.diff.pairing import Pairing, contents, free_name, renamed_dags, renamed_tasks, shape, with_ids_of
 from dagdocs.diff.unread import UnreadFiles, is_certain
 from dagdocs.frameworks import noun
 from dagdocs.model import Catalog, Dag, Edge, has_holes
@@ -19,7 +19,7 @@ def compare_dags(base: Catalog, head: Catalog, unread: UnreadFiles) -> list[DagC
 
     taken = {dag.key for dag in head.dags}
     gone = []
-    for dag in (_with_free_key(dag, taken) for dag in pairing.old):
+    for dag in (replace(dag, key=free_name(dag.key, "-old", taken)) for dag in pairing.old):
         if file := unread.may_still_define(dag):
             changes.append(_unread(dag, file, unread))
         elif not (has_holes(dag.id) and dag.file in head.files):  # else its real ids have become known
@@ -38,22 +38,18 @@ def compare_dags(base: Catalog, head: Catalog, unread: UnreadFiles) -> list[DagC
 
 
 def pair_dags(base: Catalog, head: Catalog) -> Pairing[Dag]:
-    """Ids may repeat, so the file and the graph choose among namesakes."""
+    """Ids may repeat, above all those with an unknown part, so the file and the contents choose among namesakes."""
     pairing = Pairing(*([dag for dag in catalog.dags if not dag.stand_in] for catalog in (base, head)))
     pairing.guess(lambda dag: (dag.framework, dag.id))
-    pairing.match(lambda dag: (dag.id, dag.file, shape(dag)))
-    pairing.match(lambda dag: (dag.framework, dag.id, dag.file))
-    pairing.match(lambda dag: (dag.id, shape(dag)))
-    pairing.match(lambda dag: (dag.framework, dag.id))
+    pairing.match(lambda dag: (dag.id, dag.file, contents(dag), dag.schedule, dag.tags, dag.owners))
+    pairing.match(lambda dag: (dag.id, dag.file, contents(dag)))
+    pairing.match_whole(lambda dag: (dag.id, dag.file, dag.schedule, dag.tags, dag.owners))
+    pairing.match_whole(lambda dag: (dag.id, dag.file, shape(dag)))
+    pairing.match_whole(lambda dag: (dag.framework, dag.id, dag.file))
+    pairing.match_whole(lambda dag: (dag.id, shape(dag)))
+    pairing.match_whole(lambda dag: (dag.framework, dag.id))
+    pairing.match(lambda dag: id(dag) if has_holes(dag.id) else (dag.framework, dag.id))
     return pairing
-
-
-def _with_free_key(dag: Dag, taken: set[str]) -> Dag:
-    key = dag.key
-    while key in taken:
-        key += "-old"
-    taken.add(key)
-    return replace(dag, key=key)
 
 
 def _unread(dag: Dag, file: str, unread: UnreadFiles) -> DagChange:
@@ -85,6 +81,7 @@ def _renamed(before: Dag, after: Dag) -> DagChange:
 def compare_versions(before: Dag, after: Dag) -> DagChange | None:
     if before == after:
         return None
+    before = with_ids_of(after, before)
     tasks, unseen_tasks = _compare_tasks(before, after)
     edges, unseen_edges = _compare_edges(before, after, {each.renamed_from: each.task.id for each in tasks})
     differences = _hedged(fields.dag_differences(before, after, tasks_differ=bool(tasks)), after)

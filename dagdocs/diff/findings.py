@@ -11,6 +11,7 @@ from dagdocs.diff.unread import UnreadFiles
 from dagdocs.model import Catalog, Finding
 
 _PLACE = re.compile(r"(?<![\w./-])[\w./-]+\.(?:py|ya?ml)\b(?::\d+)?|\b(?:lines?|column) \d+")
+_NAMESAKE = re.compile(r"\++(?=`|$)")  # marks the later ones of tasks with the same unknown id
 
 
 def compare_findings(
@@ -25,7 +26,8 @@ def compare_findings(
     def identity(finding: Finding) -> tuple[str | None, ...]:
         dag = _dag(finding)
         dag = dags.get(dag, dag)
-        return finding.rule, finding.level, dag, tasks.get((dag, finding.task), finding.task), _gist(finding)
+        task = tasks.get((dag, finding.task), finding.task)
+        return finding.rule, finding.level, dag, _NAMESAKE.sub("", task or ""), _gist(finding)
 
     pairing = Pairing(base.findings, head.findings)
     pairing.match(lambda f: (f.rule, f.level, f.file, f.dag, f.task, f.message))
@@ -77,7 +79,7 @@ def _dag(finding: Finding) -> str | None:
 
 def _gist(finding: Finding) -> str:
     """The message without places, and without the names that a rename changes."""
-    return _PLACE.sub("", causes.gist(finding))
+    return _NAMESAKE.sub("", _PLACE.sub("", causes.gist(finding)))
 
 
 def _ranked(findings: Iterable[Finding]) -> tuple[Finding, ...]:

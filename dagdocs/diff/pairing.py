@@ -5,7 +5,9 @@ from collections.abc import Callable, Hashable, Iterable
 from difflib import SequenceMatcher
 from typing import Generic, TypeVar
 
-from dagdocs.model import Dag, Task
+from msgspec.structs import replace
+
+from dagdocs.model import Dag, Task, has_holes
 
 T = TypeVar("T")
 
@@ -21,6 +23,11 @@ class Pairing(Generic[T]):
     def match(self, signature: Callable[[T], Hashable]) -> None:
         """Pair things with the same signature, in order."""
         self._take([pair for old, new in self._alike(signature, signature) for pair in zip(old, new, strict=False)])
+
+    def match_whole(self, signature: Callable[[T], Hashable]) -> None:
+        """Pair things with the same signature, in order, where both sides have as many of them."""
+        alike = self._alike(signature, signature)
+        self._take([pair for old, new in alike if len(old) == len(new) for pair in zip(old, new, strict=True)])
 
     def guess(
         self,
@@ -61,7 +68,7 @@ def renamed_dags(removed: Iterable[Dag], added: Iterable[Dag]) -> list[tuple[Dag
     pairing = Pairing(removed, added)
     pairing.guess(lambda dag: (dag.file, shape(dag)))
     pairing.guess(lambda dag: dag.file, check=_share_most_tasks)
-    pairing.guess(lambda dag: (shape(dag), frozenset(map(_work, dag.tasks))), check=lambda old, _: bool(old.tasks))
+    pairing.guess(contents, check=lambda old, _: bool(old.tasks))
     pairing.guess(shape, check=lambda old, new: similar(old.id, new.id))
     return pairing.pairs
 
@@ -84,6 +91,40 @@ def renamed_tasks(before: Dag, after: Dag, removed: list[Task], added: list[Task
         lambda t: (t.operator, was(t)), lambda t: (t.operator, now(t)), check=lambda a, b: similar(a.id, b.id)
     )
     return pairing.pairs
+
+
+def with_ids_of(after: Dag, before: Dag) -> Dag:
+    """`before`, with the ids that its tasks have in `after`.
+
+    Tasks whose ids have the same unknown part are told apart by a `+` for each earlier one, which says nothing of who
+    is who.
+    """
+    pairing = Pairing(*([task for task in dag.tasks if has_holes(task.id)] for dag in (before, after)))
+    if not any("+" in task.id for task in (*pairing.old, *pairing.new)):
+        return before
+    pairing.match(lambda task: (task.id.rstrip("+"), _work(task), task.condition))
+    pairing.match(lambda task: (task.id.rstrip("+"), _work(task)))
+    pairing.guess(lambda task: (task.id.rstrip("+"), task.condition))
+    pairing.match_whole(lambda task: task.id.rstrip("+"))
+    ids = {old.id: new.id for old, new in pairing.pairs}
+    taken = {task.id for task in after.tasks}
+    for task in pairing.old:
+        ids[task.id] = free_name(task.id, "+", taken)
+    edges = (replace(e, source=ids.get(e.source, e.source), target=ids.get(e.target, e.target)) for e in before.edges)
+    tasks = (replace(task, id=ids.get(task.id, task.id)) for task in before.tasks)
+    return replace(before, tasks=tuple(tasks), edges=tuple(edges))
+
+
+def free_name(name: str, ending: str, taken: set[str]) -> str:
+    """The name, with as many endings as make it new. It is then taken too."""
+    while name in taken:
+        name += ending
+    taken.add(name)
+    return name
+
+
+def contents(dag: Dag) -> Hashable:
+    return shape(dag), frozenset(map(_work, dag.tasks))
 
 
 def shape(dag: Dag) -> Hashable:

@@ -5,7 +5,7 @@ import json
 import random
 import subprocess
 import sys
-from textwrap import dedent
+from textwrap import dedent, indent
 
 import pytest
 
@@ -466,3 +466,79 @@ def test_a_file_that_stops_loading_is_not_also_unexplained(repo):
     repo.write({"dags/orders.py": "import airflow\nDAG("})
     diff = repo.diff()
     assert (changed(diff), diff["unexplained"]) == (["orders"], [])
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "is_same"),
+    [
+        ("total = n + 1\nreturn total.real", "more = n + 1\nreturn more.real", True),
+        ("return [r for r in n]", "return [row for row in n]", True),
+        ("a, b = n\nreturn a - b", "b, a = n\nreturn a - b", False),
+        ("a = n\nreturn a", "b = n\nreturn a", False),
+        ("n = n or 1\nreturn n", "m = m or 1\nreturn m", False),
+        ("global a, b\na = n", "global a, b\nb = n", False),
+        ("return [a for a in n], a", "return [b for b in n], b", False),
+        ("a = n\nreturn T.format(**locals())", "b = n\nreturn T.format(**locals())", False),
+        ("a = n\nreturn n.query('x > @a')", "b = n\nreturn n.query('x > @a')", False),
+        ("a = n\ndef g(): return a", "b = n\ndef g(): return a", False),
+        ("a = 1\ntry: n()\nexcept E as a: return a", "b = 1\ntry: n()\nexcept E as a: return b", False),
+    ],
+)
+def test_the_name_of_a_local_variable_counts_only_where_it_can_be_seen(before, after, is_same):
+    old, new = (definitions.Module("a.py", f"def f(n):\n{indent(body, ' ')}".encode()) for body in (before, after))
+    assert (old.keys == new.keys) is is_same
+
+
+def test_renaming_a_local_variable_of_a_task_is_no_change(repo):
+    repo.commit({"dags/a.py": dag_file("a", "@task\ndef count():\n    total = 1\n    return total\ncount()")})
+    repo.write({"dags/a.py": dag_file("a", "@task\ndef count():\n    rows = 1\n    return rows\ncount()")})
+    assert repo.run("--exit-code").exit_code == 0
+
+
+NAMESAKES = """import lib
+from airflow import DAG
+from airflow.operators.bash import BashOperator
+
+JOBS = [(lib.a(), "one"), (lib.b(), "two"), (lib.c(), "three")]
+for name, command in JOBS:
+    with DAG(f"load_{name}", schedule=None):
+        BashOperator(task_id="run", bash_command=command)
+with DAG("all", schedule=None):
+    last = BashOperator(task_id="last", bash_command="true")
+    for name, command in JOBS:
+        BashOperator(task_id=f"run_{name}", bash_command=command) >> last
+"""
+
+
+def task_changes(diff):
+    return sorted((dag["id"], task["id"], task["change"]) for dag in diff["dags"] for task in dag["tasks"])
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "expected"),
+    [
+        ('(lib.a(), "one"), ', "", []),
+        ("[(", '[(lib.z(), "zero"), (', [("all", "run_{name}", "added"), ("load_{name}", "run", "added")]),
+        ('"two"', '"2"', [("all", "run_{name}+", "changed"), ("load_{name}", "run", "changed")]),
+    ],
+)
+def test_namesakes_with_unknown_ids_are_paired_by_their_work(repo, old, new, expected):
+    repo.commit({"dags/a.py": NAMESAKES})
+    repo.edit("dags/a.py", old, new)
+    diff = repo.diff()
+    assert task_changes(diff) == expected
+    assert all("lib.z" in each["message"] for each in diff["findings"]["new"])
+
+
+def test_a_version_on_which_a_dag_fails_changes_none_of_its_arguments(repo):
+    source = """from airflow import DAG
+from airflow.operators.dummy import DummyOperator
+from airflow.utils.dates import days_ago
+
+with DAG("a", schedule=None, default_args={"start_date": days_ago(1), "retries": 1}):
+    DummyOperator(task_id="begin")
+"""
+    repo.commit({"dags/a.py": source, "dags/b.py": dag_file("b"), "requirements.txt": "apache-airflow==2.10.5"})
+    repo.edit("requirements.txt", "2.10.5", "3.1.0")
+    (change,) = (dag for dag in repo.diff()["dags"] if dag["id"] == "a")
+    assert ([each["name"] for each in change["differences"]], change["tasks"]) == (["status", "catchup"], [])

@@ -14,6 +14,7 @@ from dagdocs.diff.dags import pair_dags
 from dagdocs.diff.edits import essence
 from dagdocs.diff.edits.touches import Pair, Touch, Touches
 from dagdocs.diff.edits.usage import Parser, Side, dbt_files
+from dagdocs.diff.pairing import with_ids_of
 from dagdocs.diff.unread import unread_files
 from dagdocs.frameworks import stand_in
 from dagdocs.model import Catalog, Change, Task
@@ -82,8 +83,10 @@ class Edits:
         assert before and after
         if not touches and change and self._touches.is_same_reading(before, after) and _is_digests_only(change):
             return None, set()
+        if not touches and change and "failed" in (before.status, after.status):
+            change = _without_lost_values(change)
         change = change or DagChange("changed", after)
-        was = {task.id: task for task in before.tasks}
+        was = {task.id: task for task in with_ids_of(after, before).tasks}
         tasks = {each.task.id: each for each in change.tasks}
         running: set[Touch] = set()
         for task in (task for task in after.tasks if task.id in was):
@@ -222,6 +225,17 @@ def _explained(touches: set[Touch]) -> Iterator[Touch]:
 
 def _is_empty(change: DagChange) -> bool:
     return change.change == "changed" and not (change.differences or change.tasks or change.edges or change.unseen)
+
+
+def _without_lost_values(change: DagChange) -> DagChange:
+    """Of a DAG whose code is the same, and fails on one side, as with another version of Airflow.
+
+    What comes from a failed import is unknown there, which is no change of its arguments or tasks.
+    """
+    settings = (each for each in change.differences if each.aspect == "setting")
+    differences = tuple(each for each in settings if each.name not in ("alerts", "variables"))
+    tasks = tuple(each for each in change.tasks if each.change != "changed" or each.renamed_from)
+    return replace(change, differences=differences, tasks=tasks)
 
 
 def _is_digests_only(change: DagChange) -> bool:

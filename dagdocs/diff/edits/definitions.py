@@ -11,6 +11,7 @@ from functools import cached_property, lru_cache
 from typing import Any, Literal
 
 from dagdocs.diff.edits import essence
+from dagdocs.diff.edits.local_names import renamable
 from dagdocs.evaluator.syntax import parse_once
 from dagdocs.sources import text_of
 
@@ -27,7 +28,7 @@ _IMPORT = re.compile(r"from[ \t]*(\.*)([\w.]*)[ \t]*import\b[ \t]*(\((?:[^)#]|#.
 
 @dataclass
 class Syntax:
-    """A definition's own code, without comments, docstrings, layout and the definitions inside it."""
+    """A definition's own code, without comments, docstrings, layout, local names and the definitions inside it."""
 
     shape: list[str] = field(default_factory=list)
     values: list[str] = field(default_factory=list)  # its literals
@@ -78,7 +79,8 @@ class Definition:
 
     @cached_property
     def syntax(self) -> Syntax:
-        return _syntax([*self.conditions, self.node], self.node)
+        unnamed = renamable(self.node, self.conditions) if self.kind == "function" else set()
+        return _syntax([*self.conditions, self.node], self.node, unnamed)
 
     @cached_property
     def key(self) -> tuple[str, str]:
@@ -251,9 +253,10 @@ def _imports(module: Module, node: ast.Import | ast.ImportFrom) -> Iterator[Defi
         yield Definition(module, "import", alias.asname or alias.name.partition(".")[0], node, target=target)
 
 
-def _syntax(pending: list[Any], own: ast.AST) -> Syntax:
-    """Breadth first: the loop also visits what it appends, so deep trees need no recursion."""
+def _syntax(pending: list[Any], own: ast.AST, unnamed: set[str]) -> Syntax:
+    """The variables in `unnamed` are numbered. The loop also visits what it appends, so it needs no recursion."""
     syntax = Syntax()
+    numbers: dict[str, str] = {}
     # Hints change nothing unless a decorator reads them, as those of Airflow and Prefect do, or a class does.
     has_hints = isinstance(own, ast.ClassDef) or bool(getattr(own, "decorator_list", None))
     ignored = _LAYOUT if has_hints else _LAYOUT | {"annotation", "returns"}
@@ -271,7 +274,8 @@ def _syntax(pending: list[Any], own: ast.AST) -> Syntax:
             if isinstance(node.value, str):
                 syntax.strings.append(node.value)
         elif isinstance(node, ast.AST) and (path := path_of(node)):
-            syntax.shape.append(".".join(path))
+            variable = numbers.setdefault(path[0], f"#{len(numbers)}") if path[0] in unnamed else path[0]
+            syntax.shape.append(".".join((variable, *path[1:])))
             syntax.words.update(path[1:])
             if len(path) == 1 and not isinstance(node.ctx, ast.Load):  # type: ignore[attr-defined]
                 syntax.binds.add(path[0])
