@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from dagdocs.extract.records import DagRecord, TaskRecord
 from dagdocs.extract.values import Attributes, Code
+from dagdocs.frameworks.airflow.defaults import with_defaults
 from dagdocs.frameworks.airflow.live.decoding import Decoder, Functions
 from dagdocs.frameworks.airflow.live.places import Places
 from dagdocs.frameworks.airflow.to_model import describe
@@ -55,7 +56,7 @@ def catalog_of(
             findings.append(Finding("unresolved", "info", file, 1, None, message))
             continue
         decoder = Decoder(places, functions, dict(report.get("definitions", ())))
-        records = [replace(_record(dag, report, file, decoder), version=version) for dag in report["dags"]]
+        records = [replace(_record(dag, report, file, decoder, major), version=version) for dag in report["dags"]]
         found = [describe(record, major, sources, folder, settings) for record in records]
         dags += sorted(found, key=lambda dag: (dag.line, dag.id))
         findings += [
@@ -75,11 +76,11 @@ def _by_member(report: dict[str, Any]) -> Iterable[dict[str, Any]]:
     return parts.values() or [report]
 
 
-def _record(dag: dict[str, Any], report: dict[str, Any], file: str, decoder: Decoder) -> DagRecord:
+def _record(dag: dict[str, Any], report: dict[str, Any], file: str, decoder: Decoder, major: int) -> DagRecord:
     arguments = decoder.decode(dag["arguments"])
     if params := decoder.decode(dag.get("params")):
         arguments["params"] = {name: Attributes(PARAM, fields) for name, fields in params.items()}
-    return DagRecord(
+    record = DagRecord(
         id=dag["id"],
         file=file,
         line=decoder.places.line_in(report["file"], dag["stack"]) or 1,
@@ -91,6 +92,8 @@ def _record(dag: dict[str, Any], report: dict[str, Any], file: str, decoder: Dec
         timezone=dag["timezone"],
         variables=tuple(report["variables"]),
     )
+    # The other options show in the loaded objects. This one decides what the schedule, as written, means.
+    return with_defaults(record, {"create_cron_data_intervals": str(dag["data_intervals"])}, major)
 
 
 def _task(task: dict[str, Any], decoder: Decoder) -> TaskRecord:

@@ -313,3 +313,18 @@ def test_params_keep_what_they_accept(major, tmp_path):
         {"name": "most", "type": "integer"},
     ]
     assert dag["version"].startswith(f"{major}.")
+
+
+@pytest.mark.parametrize("major", [2, 3])
+@pytest.mark.parametrize("is_on", [True, False])
+def test_the_deployment_decides_whether_a_schedule_has_data_intervals(major, is_on, tmp_path, monkeypatch):
+    source = """
+        from datetime import datetime, timedelta
+        from airflow import DAG
+
+        cron = DAG("cron", schedule="0 6 * * *", start_date=datetime(2026, 1, 1))
+        delta = DAG("delta", schedule=timedelta(hours=2), start_date=datetime(2026, 1, 1))
+    """
+    monkeypatch.setenv("AIRFLOW__SCHEDULER__CREATE_CRON_DATA_INTERVALS", str(is_on))
+    dags = scan(write(tmp_path, {"dags/both.py": source}), python_with_airflow(major))["dags"]
+    assert [dag["schedule"].get("data_interval", False) for dag in dags] == [is_on, is_on or major == 2]

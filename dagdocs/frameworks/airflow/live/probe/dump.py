@@ -24,6 +24,7 @@ def export_dag(dag: Any, watch: Watch) -> dict[str, Any]:
         "id": dag.dag_id,
         "stack": watch.stacks.get(id(dag), []),
         "timezone": timezone_name(dag.timezone),
+        "data_intervals": "Trigger" not in type(getattr(dag, "timetable", None)).__name__,
         "arguments": plain(_dag_arguments(dag, watch.given.get(id(dag), {}))),
         "params": plain(_params(dag.params)),
         "tasks": [_task(task, watch) for task in dag.task_dict.values()],
