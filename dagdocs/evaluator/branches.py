@@ -29,7 +29,8 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from operator import is_
+from itertools import compress, repeat
+from operator import countOf, is_, is_not
 from typing import Any
 
 from dagdocs.evaluator.machine import NEXT, Machine, Raised
@@ -41,16 +42,24 @@ Changes = dict[int, tuple[Value, Value]]  # by identity: a container and its con
 class Choice:
     """An unknown condition, loop or value, with a description of each arm."""
 
+    __slots__ = ("cause", "conditions", "loop", "raised", "subject")
+
     def __init__(self, cause: Cause, conditions: Sequence[str | None], subject: Value = None, loop: bool = False):
         self.cause = cause
         self.conditions = conditions
         self.subject = subject  # the unknown that is true in the first arm and false in the second
         self.loop = loop  # the first arm may run any number of times
-        self.live = set(range(len(conditions)))  # the arms that have not raised
+        self.raised: tuple[int, ...] = ()  # the arms that are ruled out
+
+    @property
+    def live(self) -> set[int]:
+        return set(range(len(self.conditions))).difference(self.raised)
 
 
 class Guard:
     """Being in one arm of a choice."""
+
+    __slots__ = ("choice", "index", "outer")
 
     def __init__(self, choice: Choice, index: int, outer: Guard | None) -> None:
         self.choice = choice
@@ -101,13 +110,15 @@ def _cover(paths: list[list[Guard]]) -> bool:
 class Arm:
     """A stretch of guarded code, with the earlier content of each container that it changed."""
 
+    __slots__ = ("before", "guard", "reach")
+
     def __init__(self, guard: Guard, reach: int) -> None:
         self.guard = guard
         self.reach = reach  # of a lingering arm: the exit that the other paths took. Otherwise NEXT.
         self.before: Changes = {}
 
     def remember(self, container: Value) -> None:
-        if id(container) not in self.before:
+        if id(container) not in self.before and getattr(container, "arm", None) is not self:
             self.before[id(container)] = (container, _content(container))
 
     def undo(self) -> Changes:
@@ -139,31 +150,29 @@ def _fill(container: Value, content: Value) -> None:
         container.extend(content)
 
 
-def _enter(vm: Machine, guard: Guard, reach: int = NEXT) -> None:
-    vm.arms.append(Arm(guard, reach))
-    vm.guard = guard
-
-
 def _leave(vm: Machine) -> Changes:
     arm = vm.arms.pop()
     vm.guard = arm.guard.outer
-    return arm.undo()
+    return arm.before and arm.undo()
 
 
 def _linger(vm: Machine, cause: Cause, condition: str | None, reach: int) -> None:
     """Open an arm for the code that some paths skip, because they left by the exit `reach`."""
-    _enter(vm, Guard(Choice(cause, [condition, None]), 0, vm.guard), reach)
+    vm.guard = Guard(Choice(cause, [condition, None]), 0, vm.guard)
+    vm.arms.append(Arm(vm.guard, reach))
 
 
 def _close(vm: Machine, depth: int) -> Arm | None:
     """End the lingering arms above `depth`, and return the one that reaches farthest."""
-    arms = vm.arms[depth:]
-    if not arms:
-        return None
-    for arm in reversed(arms):
-        skipped = Guard(arm.guard.choice, 1, arm.guard.outer)
-        _merge(vm, [(arm.guard, _leave(vm)), (skipped, {})])
-    return max(arms, key=lambda arm: arm.reach)
+    farthest = None
+    while len(vm.arms) > depth:
+        arm = vm.arms[-1]
+        if changes := _leave(vm):
+            skipped = Guard(arm.guard.choice, 1, arm.guard.outer)
+            _merge(vm, [(arm.guard, changes), (skipped, {})])
+        if farthest is None or arm.reach >= farthest.reach:
+            farthest = arm
+    return farthest
 
 
 def settle(vm: Machine, depth: int, reached: int, onward: int = NEXT) -> None:
@@ -191,10 +200,11 @@ def on_every_path(vm: Machine, depth: int, run: Callable[[], int]) -> int:
 def _explore(vm: Machine, choice: Choice, arms: Sequence[Callable[[], Any]]) -> list[tuple[int, Any, int]]:
     """For each arm that does not raise: its index, its result, and the farthest exit that part of it took."""
     outcomes, changes, errors = [], [], []
+    has_changes = False
     for index, run in enumerate(arms):
         vm.charge(5)
-        guard = Guard(choice, index, vm.guard)
-        _enter(vm, guard)
+        guard = vm.guard = Guard(choice, index, vm.guard)
+        vm.arms.append(Arm(guard, NEXT))
         depth = len(vm.arms)
         try:
             result = run()
@@ -202,16 +212,18 @@ def _explore(vm: Machine, choice: Choice, arms: Sequence[Callable[[], Any]]) -> 
             errors.append(error)
             result = MISSING
         finally:
-            lingering = _close(vm, depth)
+            lingering = _close(vm, depth) if len(vm.arms) > depth else None
             changed = _leave(vm)
         if result is MISSING:
             _drop(vm, guard, errors[-1], lingering)
         else:
             outcomes.append((index, result, lingering.reach if lingering else NEXT))
             changes.append((guard, changed))
+            has_changes = has_changes or bool(changed)
     if not outcomes:
         raise errors[0]
-    _merge(vm, changes)
+    if has_changes:
+        _merge(vm, changes)
     return outcomes
 
 
@@ -220,14 +232,14 @@ def _drop(vm: Machine, guard: Guard, error: Raised, lingering: Arm | None) -> No
     if error.uncertainty or lingering or guard.choice.loop:
         vm.add_doubt(error.uncertainty or guard.choice.cause)  # the arm may well get further in a deployment
     else:
-        guard.choice.live.discard(guard.index)
+        guard.choice.raised += (guard.index,)
     if vm.catching:
         vm.possible_errors.append((error, guard.choice.cause))
 
 
 def choose(vm: Machine, choice: Choice, arms: Sequence[Callable[[], Value]]) -> Value:
     """The value of an expression with several arms."""
-    return join((result for _, result, _ in _explore(vm, choice, arms)), choice.cause)
+    return join([result for _, result, _ in _explore(vm, choice, arms)], choice.cause)
 
 
 def each(vm: Machine, value: OneOf, apply: Callable[[Value], Value]) -> Value:
@@ -238,8 +250,12 @@ def each(vm: Machine, value: OneOf, apply: Callable[[Value], Value]) -> Value:
 def fork(vm: Machine, choice: Choice, arms: Sequence[Callable[[], int]]) -> int:
     """Run a statement with several arms. It ends by the nearest of their exits; farther ones guard what follows."""
     outcomes = _explore(vm, choice, arms)
-    index, nearest, inner = min(outcomes, key=lambda outcome: outcome[1])
-    farthest = max(max(ending, reach) for _, ending, reach in outcomes)
+    index, nearest, inner = outcomes[0]
+    farthest = NEXT
+    for other, ending, reach in outcomes:
+        if ending < nearest:
+            index, nearest, inner = other, ending, reach
+        farthest = max(farthest, ending, reach)
     if farthest > nearest:
         _linger(vm, choice.cause, None if inner else choice.conditions[index], farthest)
     return int(nearest)
@@ -263,23 +279,26 @@ def if_present(vm: Machine, item: Maybe, act: Callable[[], object], name: str = 
 
 def _merge(vm: Machine, arms: list[tuple[Guard, Changes]]) -> None:
     """Give each container that some arm changed a content that stands for those of all arms."""
-    containers = {key: container for _, changes in arms for key, (container, _) in changes.items()}
-    for key, container in containers.items():
+    touched: Changes = {}
+    for _, changes in arms:
+        touched |= changes
+    for key, (container, _) in touched.items():
         vm.charge(len(container) // 50)
-        before = _content(container)
-        versions = [(guard, changes[key][1] if key in changes else before) for guard, changes in arms]
-        vm.touch(container)
+        versions = [(guard, changes[key][1] if key in changes else container) for guard, changes in arms]
         if len(versions) == 1:
-            _fill(container, versions[0][1])
+            merged = versions[0][1]
         elif isinstance(container, dict):
-            _fill(container, _merge_entries(vm, versions, container))
+            merged = _merge_entries(vm, versions, container)
         else:
-            shrinks = any(guard.choice.loop and _count_sure(items) < _count_sure(before) for guard, items in versions)
-            _fill(container, _merge_items(vm, versions, none_sure=shrinks))  # later turns may remove the rest
+            lists = [(guard, list(items)) for guard, items in versions]
+            shrinks = any(guard.choice.loop and _count_sure(items) < _count_sure(container) for guard, items in lists)
+            merged = _merge_items(vm, lists, none_sure=shrinks)  # later turns may remove the rest
+        vm.touch(container)
+        _fill(container, merged)
 
 
 def _count_sure(items: list[Value]) -> int:
-    return sum(type(item) is not Maybe for item in items)
+    return len(items) - countOf(map(type, items), Maybe)
 
 
 def _only_under(vm: Machine, guard: Guard, value: Value) -> Maybe:
@@ -290,9 +309,10 @@ def _merge_entries(vm: Machine, versions: list[tuple[Guard, dict[Any, Value]]], 
     merged: dict[Any, Value] = {}
     for _, entries in versions:
         merged |= entries
-    differing = {
-        key: None for _, entries in versions for key, value in merged.items() if entries.get(key, MISSING) is not value
-    }
+    differing = {}
+    for _, entries in versions:
+        for key in compress(merged, map(is_not, merged.values(), map(entries.get, merged, repeat(MISSING)))):
+            differing[key] = None
     variables = isinstance(table, Namespace)
     for key in differing:
         guards, found = [], []
@@ -304,7 +324,11 @@ def _merge_entries(vm: Machine, versions: list[tuple[Guard, dict[Any, Value]]], 
             inherited = table.inherited(key)  # what the arms that did not set it would read
             if inherited is not MISSING and not _is_object(inherited):
                 found.append(inherited)
-        value = found[0] if len(set(map(id, found))) == 1 else _join_entry(vm, guards[0].choice, found)
+        value = found[0]
+        for other in found:
+            if other is not value:
+                value = _join_entry(vm, guards[0].choice, found)
+                break
         merged[key] = value if variables or len(found) == len(versions) else _only_under(vm, guards[0], value)
     return merged
 
@@ -315,10 +339,11 @@ def _is_object(value: Value) -> bool:
 
 
 def _join_entry(vm: Machine, choice: Choice, found: list[Value]) -> Value:
-    value = join((v.value if type(v) is Maybe else v for v in found), choice.cause)
+    may_lack = Maybe in map(type, found)
+    value = join([v.value if type(v) is Maybe else v for v in found] if may_lack else found, choice.cause)
     if choice.loop and type(value) is OneOf and not any(map(_is_object, value.options)):
         value = Unknown(choice.cause)  # a counter has more values than one turn shows
-    return vm.maybe(value, choice.cause) if Maybe in map(type, found) else value
+    return vm.maybe(value, choice.cause) if may_lack else value
 
 
 def _merge_items(vm: Machine, versions: list[tuple[Guard, list[Value]]], none_sure: bool) -> list[Value]:

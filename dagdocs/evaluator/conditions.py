@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Callable, Sequence
 from copy import deepcopy
-from functools import lru_cache
+from functools import lru_cache, partial
 
 from dagdocs.evaluator.branches import Choice, choose, fork
 from dagdocs.evaluator.machine import Machine, handles
@@ -27,6 +27,11 @@ def outline(node: ast.expr) -> str:
     return text if len(text) <= 80 else text[:79] + "…"
 
 
+@lru_cache(4096)
+def _conditions(test: ast.expr) -> tuple[str, str]:
+    return f"if {outline(test)}", f"unless {outline(test)}"
+
+
 def _test(vm: Machine, test: ast.expr, scope: Scope) -> tuple[bool | Choice, bool]:
     """Evaluate a test without its leading `not`s: its truth, or a choice if that is unknown, and if it is negated."""
     negated = False
@@ -34,13 +39,13 @@ def _test(vm: Machine, test: ast.expr, scope: Scope) -> tuple[bool | Choice, boo
         test, negated = test.operand, not negated
     answer = truth(vm, vm.evaluate(test, scope))
     if isinstance(answer, Unknown):
-        return Choice(answer.cause, [f"if {outline(test)}", f"unless {outline(test)}"], answer), negated
+        return Choice(answer.cause, _conditions(test), answer), negated
     return answer, negated
 
 
 def decide(vm: Machine, test: ast.expr, scope: Scope, then: Callable[[], int], otherwise: Callable[[], int]) -> int:
     outcome, negated = _test(vm, test, scope)
-    arms = [otherwise, then] if negated else [then, otherwise]
+    arms = (otherwise, then) if negated else (then, otherwise)
     if not isinstance(outcome, Choice):
         return arms[0]() if outcome else arms[1]()
     unguarded = vm.guard is None and not vm.catching
@@ -53,7 +58,7 @@ def decide(vm: Machine, test: ast.expr, scope: Scope, then: Callable[[], int], o
 
 @handles(ast.If)
 def _if(vm: Machine, node: ast.If, scope: Scope) -> int:
-    return decide(vm, node.test, scope, lambda: vm.execute(node.body, scope), lambda: vm.execute(node.orelse, scope))
+    return decide(vm, node.test, scope, partial(vm.execute, node.body, scope), partial(vm.execute, node.orelse, scope))
 
 
 @handles(ast.IfExp)
@@ -84,8 +89,7 @@ def _short_circuit(vm: Machine, operands: Sequence[ast.expr], stops_on: bool, sc
     if stops_on and isinstance(operands[0], ast.Call) and vm.inputs.falls_back(vm, value):
         return rest()  # `os.getenv("NAME") or default`
     arms = [lambda: _narrowed(vm, answer, value, stops_on), rest]
-    text = outline(operands[0])
-    return choose(vm, Choice(answer.cause, [f"if {text}", f"unless {text}"], answer), arms if stops_on else arms[::-1])
+    return choose(vm, Choice(answer.cause, _conditions(operands[0]), answer), arms if stops_on else arms[::-1])
 
 
 def _narrowed(vm: Machine, answer: Unknown, value: Value, truthy: bool) -> Value:
@@ -104,8 +108,8 @@ def _narrowed(vm: Machine, answer: Unknown, value: Value, truthy: bool) -> Value
 @handles(ast.Compare)
 def _compare(vm: Machine, node: ast.Compare, scope: Scope) -> Value:
     left = vm.evaluate(node.left, scope)
-    for index, (operator, operand) in enumerate(zip(node.ops, node.comparators, strict=True), 1):
-        right = vm.evaluate(operand, scope)
+    for index, operator in enumerate(node.ops, 1):
+        right = vm.evaluate(node.comparators[index - 1], scope)
         result = compare(vm, type(operator), left, right)
         if index == len(node.ops) or truth(vm, result) is not True:
             break

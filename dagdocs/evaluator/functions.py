@@ -9,7 +9,7 @@ from functools import lru_cache
 from dagdocs.evaluator.branches import Guard, settle
 from dagdocs.evaluator.builtin_types import keywords
 from dagdocs.evaluator.classes import CELL, Cell
-from dagdocs.evaluator.containers import certain, first_maybe, sure
+from dagdocs.evaluator.containers import certain, sure
 from dagdocs.evaluator.expressions import evaluate_items, evaluate_keywords
 from dagdocs.evaluator.generators import Generator
 from dagdocs.evaluator.limits import MAX_DEPTH, Limit
@@ -30,21 +30,13 @@ class Function(Object):
         self.scope = scope
         self.name = getattr(node, "name", "<lambda>")
         self.attrs = Namespace()
-        self.positional = [arg.arg for arg in node.args.posonlyargs + node.args.args]
+        self.positional, self.keyword_only, self.parameters, self._named = _parameters(node.args)
         self.defaults: dict[str, Value] = {}
         if node.args.defaults or node.args.kwonlyargs:
             named = self.positional[len(self.positional) - len(node.args.defaults) :] + self.keyword_only
             pairs = zip(named, [*node.args.defaults, *node.args.kw_defaults], strict=True)
             self.defaults = {name: vm.evaluate(default, scope) for name, default in pairs if default}
         self._guards: list[Guard | None] = []  # of the calls that are running
-
-    @property
-    def keyword_only(self) -> list[str]:
-        return [arg.arg for arg in self.node.args.kwonlyargs]
-
-    @property
-    def parameters(self) -> list[str]:
-        return self.positional + self.keyword_only
 
     def attribute(self, vm: Machine, name: str) -> Value:
         if name in self.attrs:
@@ -71,25 +63,21 @@ class Function(Object):
         if self.scope.is_class and args:
             scope.receiver = args[0]
         if scope.module.has_yield and _is_generator(self.node):
-            return Generator(vm, lambda: self._enter(vm, scope))
-        return self._enter(vm, scope)
-
-    def _enter(self, vm: Machine, scope: Scope) -> Value:
-        # A function that calls itself under one new guard after another has a recursion that only an unknown ends.
-        if vm.guard and len(set(self._guards)) > 1 and vm.guard not in self._guards:
-            return Unknown(vm.guard.choice.cause)
-        self._guards.append(vm.guard)
-        try:
-            return self._run(vm, scope)
-        finally:
-            self._guards.pop()
+            return Generator(vm, lambda: self._run(vm, scope))
+        if vm.arms:
+            scope.names.arm = vm.arms[-1]
+        return self._run(vm, scope)
 
     def _run(self, vm: Machine, scope: Scope) -> Value:
-        caller, depth = vm.frame, len(vm.arms)
+        caller, guards = vm.frame, self._guards
+        # A function that calls itself under one new guard after another has a recursion that only an unknown ends.
+        if guards and vm.guard and len(set(guards)) > 1 and vm.guard not in guards:
+            return Unknown(vm.guard.choice.cause)
         if caller.depth > MAX_DEPTH:
             raise Limit(f"its calls nest more than {MAX_DEPTH} deep")
         frame = vm.frame = Frame(scope.module.file, self.node.lineno, caller)
-        frame.arms = depth
+        frame.arms = len(vm.arms)
+        guards.append(vm.guard)
         try:
             if isinstance(self.node, ast.Lambda):
                 vm.charge(1)
@@ -97,16 +85,22 @@ class Function(Object):
             if vm.execute(self.node.body, scope) != RETURN:
                 frame.returns.append(None)
         finally:
-            settle(vm, frame.arms, RETURN)
+            guards.pop()
+            if len(vm.arms) > frame.arms:
+                settle(vm, frame.arms, RETURN)
             vm.frame = frame.caller or caller
         return join(frame.returns, frame.cause) if frame.cause else frame.returns[-1]
 
     def bind_arguments(self, vm: Machine, args: Args, kwargs: Keywords) -> Namespace:
         signature, positional = self.node.args, self.positional
         unknown_rest = kwargs.get(REST)  # stands for arguments whose number or names are not known
-        if (uncertain := first_maybe(vm, args[: len(positional)])) is not None:
-            unknown_rest, args = uncertain, args[: [type(arg) for arg in args].index(Maybe)]
-        names = Namespace(zip(positional, args, strict=False))
+        names, uncertain = Namespace(), None
+        for index, name in enumerate(positional[: len(args)]):
+            if type(args[index]) is Maybe:
+                unknown_rest = uncertain = args[index]
+                args = args[:index]
+                break
+            names[name] = args[index]
         if signature.vararg:
             names[signature.vararg.arg] = tuple(args[len(positional) :]) if uncertain is None else (uncertain,)
         elif len(args) > len(positional) and type(args[len(positional)]) is not Maybe:
@@ -114,7 +108,7 @@ class Function(Object):
         extra = self._bind_keywords(vm, names, kwargs) if kwargs else {}
         if signature.kwarg:
             names[signature.kwarg.arg] = keywords(vm, extra)
-        elif unexpected := [name for name, value in extra.items() if type(value) is not Maybe]:
+        elif extra and (unexpected := [name for name, value in extra.items() if type(value) is not Maybe]):
             raise self._refusal(vm, f"got an unexpected keyword argument '{unexpected[0]}'")
         for name in self.parameters:
             if name not in names:
@@ -122,10 +116,9 @@ class Function(Object):
         return names
 
     def _bind_keywords(self, vm: Machine, names: Namespace, kwargs: Keywords) -> Keywords:
-        accepted = self.parameters[len(self.node.args.posonlyargs) :]
         extra = {}
         for name, value in kwargs.items():
-            if name not in accepted:
+            if name not in self._named:
                 extra[name] = value
             elif name in names and type(value) is not Maybe:
                 raise self._refusal(vm, f"got multiple values for argument '{name}'")
@@ -144,6 +137,15 @@ class Function(Object):
 
     def _refusal(self, vm: Machine, text: str) -> BaseException:
         return vm.error(TypeError, f"{self.name}() {text}")
+
+
+@lru_cache(4096)
+def _parameters(signature: ast.arguments) -> tuple[list[str], list[str], list[str], frozenset[str]]:
+    """The positional ones, those that are keyword-only, both, and those that a keyword can give."""
+    positional = [arg.arg for arg in signature.posonlyargs + signature.args]
+    keyword_only = [arg.arg for arg in signature.kwonlyargs]
+    both = positional + keyword_only
+    return positional, keyword_only, both, frozenset(both[len(signature.posonlyargs) :])
 
 
 @lru_cache(4096)

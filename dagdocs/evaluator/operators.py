@@ -59,10 +59,11 @@ def truth(vm: Machine, value: Value) -> bool | Unknown:
 def _truth_of_unknown(vm: Machine, value: Unknown) -> bool | Unknown:
     if value.truthy is not None:
         return value.truthy
-    if vm.guard:
-        for guard in vm.guard.chain():
-            if guard.choice.subject is value:  # an enclosing test has decided it
-                return guard.index == 0
+    guard = vm.guard
+    while guard:
+        if guard.choice.subject is value:  # an enclosing test has decided it
+            return guard.index == 0
+        guard = guard.outer
     if type(value) is OneOf:
         answers = [truth(vm, option) for option in value.options]
         if type(answers[0]) is bool and all(answer is answers[0] for answer in answers):

@@ -116,7 +116,7 @@ class Scope:
     def look_up(self, vm: Machine, name: str) -> Value:
         if holder := self.holder(name):
             return holder.names[name]
-        if (value := vm.modelled(f"builtins.{name}")) is not MISSING:
+        if (value := vm.modelled("builtins." + name)) is not MISSING:
             return value
         if name == "__class__" and self.cell:
             return self.cell.cls
@@ -129,7 +129,7 @@ class Scope:
         if isinstance(value, Unknown) and not value.named:
             value.label, value.named = name, True
         names = (self.redirects.get(name, self) if self.redirects else self).names
-        if vm.arms:
+        if vm.arms and vm.arms[-1] is not names.arm:
             vm.touch(names)
         names[name] = value
 
@@ -137,8 +137,9 @@ class Scope:
         self.redirects = {**(self.redirects or {}), name: target}
 
     def mangled(self, name: str) -> str:
-        private = self.cell and name.startswith("__") and not name.endswith("__")
-        return f"_{self.cell.name.lstrip('_')}{name}" if self.cell and private else name
+        if self.cell and name[:2] == "__" and name[-2:] != "__":
+            return f"_{self.cell.name.lstrip('_')}{name}"
+        return name
 
     def abandon(self, vm: Machine, statement: ast.stmt, cause: Cause) -> None:
         """A statement was cut short: whatever it binds is unknown."""

@@ -28,9 +28,12 @@ def concatenate(vm: Machine, parts: Sequence[Value]) -> Value:
     first = holes[0]
     if type(first) is OneOf and len(holes) < MAX_OPTIONS and all(hole is first for hole in holes):
         return each(vm, first, lambda option: concatenate(vm, [option if p is first else p for p in parts]))
-    text = Text("".join(part if type(part) is str else part.shown for part in parts), first)
+    text = Text("".join([part if type(part) is str else part.shown for part in parts]), first)
     check_size(len(text.text), MAX_TEXT, "characters")
-    text.truthy = any(part if type(part) is str else part.truthy for part in parts) or None
+    for part in parts:
+        if part if type(part) is str else part.truthy:
+            text.truthy = True
+            break
     return text
 
 
@@ -43,16 +46,20 @@ def to_text(vm: Machine, value: Value, conversion: str | None = None, spec: Valu
         if isinstance(text, Unknown):
             text.label = value.label
         return text
+    if isinstance(value, Unknown):
+        return _as_hole(value)
     try:
-        if isinstance(value, Unknown):
-            raise Undecided(value)
-        _check_widths(plain(vm, spec))
+        if widths := plain(vm, spec):
+            _check_widths(widths)
         _check_printable(vm, value)
         value = call_host(vm, _CONVERSIONS[conversion], [value]) if conversion else value
         return call_host(vm, format, [value, spec])
     except Undecided as signal:
-        unknown = signal.unknown
-        return unknown if type(unknown) is Text else Text(unknown.shown, unknown)
+        return _as_hole(signal.unknown)
+
+
+def _as_hole(unknown: Unknown) -> Text:
+    return unknown if type(unknown) is Text else Text(unknown.shown, unknown)
 
 
 def _check_widths(spec: str) -> None:

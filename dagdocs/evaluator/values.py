@@ -60,7 +60,7 @@ class Unknown:
 
     __slots__ = ("call", "cause", "dotted", "label", "named", "present", "truthy")
 
-    def __init__(self, cause: Cause, label: str = "value", dotted: str | None = None, *, present: bool = False) -> None:
+    def __init__(self, cause: Cause, label: str = "value", dotted: str | None = None, present: bool = False) -> None:
         self.cause = cause
         self.label = label  # what a hole shows
         self.named = False  # the label is a variable's name
@@ -91,7 +91,7 @@ class Text(Unknown):
     __slots__ = ("text",)
 
     def __init__(self, text: str, hole: Unknown) -> None:
-        super().__init__(hole.cause, hole.label, present=True)
+        Unknown.__init__(self, hole.cause, hole.label, None, True)
         self.text = text
 
     @property
@@ -105,7 +105,7 @@ class OneOf(Unknown):
     __slots__ = ("options",)
 
     def __init__(self, options: list[Value], cause: Cause) -> None:
-        super().__init__(cause)
+        Unknown.__init__(self, cause)
         self.options = options
 
 
@@ -115,7 +115,7 @@ class Maybe(Unknown):
     __slots__ = ("condition", "repeated", "value")
 
     def __init__(self, value: Value, cause: Cause, condition: str | None, repeated: bool) -> None:
-        super().__init__(cause)
+        Unknown.__init__(self, cause)
         self.value = value
         self.condition = condition
         self.repeated = repeated
@@ -125,6 +125,7 @@ class Namespace(dict[str, Value]):
     """Variables or attributes. Unlike in a dict, a name that only some paths set counts as set."""
 
     inherited: Callable[[str], Value] | None = None  # what a name gives where it is not set, or MISSING
+    arm: object = None  # the one in which it was made. No other path has it, so that arm need not undo its changes.
 
 
 def _order(value: Value) -> tuple[Any, ...]:
@@ -174,9 +175,9 @@ def join(values: Iterable[Value], cause: Cause) -> Value:
     """The value that is any of `values`."""
     options: list[Value] = []
     for value in values:
-        for option in value.options if type(value) is OneOf else [value]:
+        for option in value.options if type(value) is OneOf else (value,):
             for seen in options:
-                if same(option, seen):
+                if type(option) is type(seen) and same(option, seen):
                     break
             else:
                 options.append(option)
