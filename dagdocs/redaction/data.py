@@ -21,6 +21,7 @@ _HOST = re.compile(r"(?<=://)[^/{][^/]*")  # with its port
 _NAMELESS = "{table}"
 _LONG = 8  # a shorter value is only recognised as a word of its own
 _PIECE = re.compile(rf"[^\W_]{{{_LONG},}}")
+_WORD = re.compile(r"\{[^{}]*\}|([^\W_]{3,})")  # outside holes
 
 
 class DataNames:
@@ -38,16 +39,24 @@ class DataNames:
         values = sorted(holes | pieces, key=len, reverse=True)
         words = [re.escape(v) if len(v) >= _LONG else rf"(?<![^\W_]){re.escape(v)}(?![^\W_])" for v in values]
         declared = re.compile("|".join([r"\{[^{}]*\}", *words]), re.IGNORECASE)
+        every_form = "\n".join(holes)
 
         def hole(found: re.Match[str]) -> str:
             """A word of a value may have been cut from it, or may be a common one that the code has too."""
             form = found[0].lower()
             return pieces[form] if form in pieces and not is_written(form) else holes.get(form, found[0])
 
+        def cut(found: re.Match[str]) -> str:
+            """A word that a value holds and no file does can only have come from that value."""
+            word = (found[1] or "").lower()
+            if not word or word not in every_form or is_written(word):
+                return found[0]
+            return next(hole for form, hole in holes.items() if word in form)
+
         @cache
         def holed(name: str) -> str:
             start = name.find("://") + 3 if "://" in name else 0
-            return name[:start] + declared.sub(hole, name[start:])
+            return name[:start] + _WORD.sub(cut, declared.sub(hole, name[start:])) if holes else name
 
         def data(listed: tuple[Data, ...]) -> tuple[Data, ...]:
             return tuple(dict.fromkeys(replace(each, name=holed(_address(each.name))) for each in listed))

@@ -91,6 +91,12 @@ S3KeySensor(task_id='t', bucket_name='lake', bucket_key={key} + '/x')
     assert flow(task_of(tmp_path, body, env={"CLIENT": "Acme & Sons"})) == "s3://lake/{env.CLIENT}/x >"
 
 
+@pytest.mark.parametrize("cut", [".split('-')[0]", "[1:6]", ".split('-')[0].upper()"])
+def test_a_short_piece_of_a_value_stays_a_hole(tmp_path, cut):
+    body = f"S3KeySensor(task_id='t', bucket_name=os.environ['ACCOUNT']{cut}, bucket_key='prod/x')"
+    assert flow(task_of(tmp_path, body, env={"ACCOUNT": "zebra7-prod-lake"})) == "s3://{env.ACCOUNT}/prod/x >"
+
+
 def test_a_word_that_is_cut_from_a_value_stays_a_hole_unless_the_code_has_it_too(tmp_path):
     body = "S3KeySensor(task_id='t', bucket_name=os.environ['PROJECT'].split('-')[0], bucket_key='analytics/x')"
     assert flow(task_of(tmp_path, body, env={"PROJECT": "northwind-analytics"})) == "s3://{env.PROJECT}/analytics/x >"
