@@ -13,6 +13,7 @@ from dagdocs.lineage.circles import Circle, circles
 from dagdocs.model import Asset, Catalog, Dag, has_holes
 from dagdocs.phrases import Spelling
 from dagdocs.settings import Settings
+from dagdocs.settings.schema import Narrowed
 from dagdocs.sources import Sources
 
 _HOLE = re.compile(r"\{+[^{}]*\}+")
@@ -81,7 +82,8 @@ class Repository:
         files = {found.file for found in self.catalog.findings if found.may_hide_dags}
         unread = (dag for dag in self.catalog.dags if dag.file in files or (dag.stand_in and dag.status != "failed"))
         without_dags = files - {dag.file for dag in self.catalog.dags}
-        return set(FRAMEWORKS) if without_dags else {dag.framework for dag in unread}
+        is_part = isinstance(self.settings, Narrowed)
+        return set(FRAMEWORKS) if without_dags or is_part else {dag.framework for dag in unread}
 
     @cached_property
     def _frameworks_with_unread_tasks(self) -> set[str]:

@@ -49,7 +49,8 @@ def load(block: Mapping[str, Any], base: Path, **overrides: Any) -> Settings:
         values["paths"] = (*values.get("paths", ()), *editable)
     settings = Settings(**values)
     _check(settings)
-    others = tuple(path for path in configured if _is_passed_over(path, settings))
+    beside = [path.parent for path in settings.dags if path not in configured and os.path.isfile(path)]
+    others = tuple(path for path in dict.fromkeys((*configured, *beside)) if _is_passed_over(path, settings))
     return Narrowed(**values, other_dags=others) if others else settings
 
 

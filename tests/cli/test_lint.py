@@ -56,6 +56,15 @@ def test_an_empty_folder_passes_with_a_warning_and_empties_no_baseline(tmp_path,
     assert not (tmp_path / "dagdocs-baseline.json").exists()
 
 
+@pytest.mark.parametrize("folder", ["dags", "elsewhere"])
+def test_a_dag_is_not_missing_because_only_another_file_was_read(tmp_path, write_dags, lint, folder):
+    write_dags(a=WARNING)
+    (tmp_path / "dags").rename(tmp_path / folder)
+    (tmp_path / ".git").mkdir()
+    assert "unknown-dag" in lint(folder=folder).output
+    assert "unknown-dag" not in lint(folder=f"{folder}/a.py").output
+
+
 def test_json(write_dags, lint):
     write_dags(b=ERROR)
     [finding] = json.loads(lint("--format", "json").stdout)["findings"]
