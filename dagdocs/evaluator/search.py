@@ -145,7 +145,7 @@ class Search:
         """Whether the project installs something of this name, which then comes before the repository's own."""
         names = ((folder, name) for folder in self._around for name in self.sources.names(folder) or ())
         files = (posixpath.join(folder, name) for folder, name in names if REQUIREMENTS.fullmatch(name))
-        return any(_lists(self.sources.read(file) or b"", package) for file in files)
+        return any(lists(self.sources.read(file) or b"", package) for file in files)
 
     def is_installed(self, module: str) -> bool:
         """Whether a deployment is sure to have a module from outside the repository."""
@@ -205,7 +205,8 @@ class Search:
 
 
 @lru_cache(1024)
-def _lists(requirements: bytes, package: str) -> bool:
+def lists(requirements: bytes, package: str) -> bool:
+    """Whether a line of the requirements seems to install the top-level module."""
     name = package.replace("_", "[-_]")
     line = rf"""^\s*["']?(python-|py)?{name}([-_.][\w.-]*)?(\[.*\])?\s*([=<>~!;@"']|$)"""
     return re.search(line.encode(), requirements, re.IGNORECASE | re.MULTILINE) is not None

@@ -252,6 +252,16 @@ def test_a_stored_routine_that_a_task_calls_is_unexplained(repo, command):
     assert entries(repo.diff(), "unexplained") == [("sql/top_orders.sql", [], ["a"])]
 
 
+def test_another_pin_of_a_library_is_unexplained_for_the_dags_that_import_it(repo):
+    body = "@task\ndef t():\n    import corp_tools.mail\nt()"
+    pins = "corp-tools==1.0\npytest==8.0\n"
+    repo.commit({"dags/a.py": dag_file("a", body), "dags/b.py": dag_file("b"), "requirements.txt": pins})
+    repo.write({"requirements.txt": "pytest==8.1\r\nCorp-Tools == 1.0  # for mail\r\n"})
+    assert "No DAG changes" in repo.run().stdout
+    repo.write({"requirements.txt": pins.replace("1.0", "2.0")})
+    assert entries(repo.diff(), "unexplained") == [("requirements.txt", ["corp_tools"], ["a"])]
+
+
 def test_the_part_of_a_readme_that_no_dag_shows_is_no_change(repo):
     doc = "doc_md=open(__file__.replace('a.py', 'README.md')).readline(), schedule=None"
     repo.commit({"dags/a.py": dag_file("a", settings=doc), "dags/README.md": "Loads orders.\nAsk the depot."})

@@ -3,6 +3,7 @@
 import ast
 import posixpath
 import re
+import sys
 from collections.abc import Collection, Iterable, Iterator
 from functools import cache, cached_property
 from pathlib import Path
@@ -12,8 +13,9 @@ from dagdocs.diff.edits import essence
 from dagdocs.diff.edits.definitions import Definition
 from dagdocs.diff.edits.usage import Code, Side, dbt_files, files_of
 from dagdocs.errors import UserError
-from dagdocs.evaluator.search import REQUIREMENTS
+from dagdocs.evaluator.search import REQUIREMENTS, lists
 from dagdocs.extract.dbt import PROJECT_FILE
+from dagdocs.frameworks.conventions import AIRFLOW, PREFECT
 from dagdocs.model import Dag, Task, Unknown
 from dagdocs.settings.loading import exported_variables
 from dagdocs.sources import read_text
@@ -22,14 +24,15 @@ from dagdocs.sources import read_text
 # - definition: its code reaches it by name
 # - decorated: its code does not, but a decorator of the repository may have stored it
 # - file: its reading opened the file
-# - named: its code seems to name the file, or a stored routine or a Variable that the file defines
+# - named: its code seems to name the file, or a stored routine, a Variable or a library's pin that it holds
 # - variable: it reads the Variable
 Use = Literal["definition", "decorated", "file", "named", "variable"]
 # An edit of nothing but literals: they were replaced or, outside functions, some came or went, as with an argument.
 Literals = Literal["replaced", "extended"] | None
 
+_PINS = re.compile(rf"{REQUIREMENTS.pattern}|constraints.*\.txt", re.IGNORECASE)
 # Pins and docs. Whatever a reading takes from them is compared.
-_SHOWN_IN_FULL = re.compile(rf"{REQUIREMENTS.pattern}|constraints.*\.txt|.*\.lock|.*\.(md|rst)", re.IGNORECASE)
+_SHOWN_IN_FULL = re.compile(rf"{_PINS.pattern}|.*\.lock|.*\.(md|rst)", re.IGNORECASE)
 _DBT_SETTINGS = {PROJECT_FILE, "dependencies.yml", "packages.yml", "profiles.yml"}
 _EXPORT = re.compile(r"(variables|\bvars\b).*\.json$", re.IGNORECASE)  # such as another deployment's Variables
 _ROUTINE = re.compile(r'\bcreate\s+(?:or\s+\w+\s+)?(?:function|procedure)\s+(?:[\w"`]+\.)*["`]?(\w+)', re.IGNORECASE)
@@ -101,6 +104,7 @@ class Touches:
             *(Touch(file, "", "file") for file in files),
             *(Touch(file, "", "named") for code in (old, new) for file in self._named(code) - files - known),
             *(Touch(file, "", "named") for file in self._called_routines(new, used) - files),
+            *self._in_pins(pair),
             *self._in_variables(name for dag in dags for name in dag.variables),
             *self._in_variables(name for task in tasks for name in task.variables),
         }
@@ -258,6 +262,29 @@ class Touches:
         scripts = (file for file in self._listed if file.lower().endswith(".sql") and self.matters(file))
         texts = {file: read_text(self.base.sources, file) + read_text(self.head.sources, file) for file in scripts}
         return {file: names for file, text in texts.items() if (names := set(_ROUTINE.findall(text.lower())))}
+
+    def _in_pins(self, pair: Pair) -> set[Touch]:
+        """The libraries that it imports, and that now have another version. The reading follows a framework's."""
+        if not (self._edited_pins and pair.before and pair.after):
+            return set()
+        packages = self.base.imported_packages(pair.before) & self.head.imported_packages(pair.after)
+        packages -= {*sys.stdlib_module_names, *AIRFLOW.installed.values(), *PREFECT.installed.values()}
+        return {
+            Touch(file, package, "named")
+            for file, lines in self._edited_pins.items()
+            for package in packages
+            if lists(lines, package)
+        }
+
+    @cached_property
+    def _edited_pins(self) -> dict[str, bytes]:
+        """By file, the lines that only one side has, without comments and spaces."""
+        edited = {}
+        for file in (file for file in self._listed if _PINS.fullmatch(posixpath.basename(file))):
+            texts = (read_text(side.sources, file) for side in (self.base, self.head))
+            old, new = ({re.sub(r"(^|\s)#.*|\s|,$", "", line) for line in text.lower().splitlines()} for text in texts)
+            edited[file] = "\n".join(old ^ new).encode()
+        return edited
 
     def _in_variables(self, names: Iterable[str]) -> set[Touch]:
         read, declared = set(names), self.head.settings.variables_file

@@ -60,6 +60,7 @@ class Side:
         self._parser = parser
         self._folders = [settings.relative(folder) for folder in settings.dags]
         self._imports = cache(self._imported_files)
+        self._packages = cache(self._top_imports)
         self.module = cache(self._module)
         self.opened = cache(lambda file: opened(self.answers(file), "read"))
         self._programs = cache(self._program)
@@ -87,6 +88,10 @@ class Side:
             found |= fresh
             pending += fresh
         return found
+
+    def imported_packages(self, dag: Dag) -> set[str]:
+        """The top-level names that its files may import."""
+        return set().union(*map(self._packages, self.possible_modules(dag)))
 
     def code(self, dag: Dag) -> Code:
         """All that its file runs, but not the statements that make the file's other DAGs."""
@@ -122,6 +127,10 @@ class Side:
     def _imported_files(self, program: Program, file: str) -> set[str]:
         folder, targets = posixpath.dirname(file), self._parser.imports(read_bytes(self.sources, file))
         return {each for target in targets for each in program.files_of_import(folder, target)}
+
+    def _top_imports(self, file: str) -> set[str]:
+        targets = self._parser.imports(read_bytes(self.sources, file))
+        return {path[0] for level, path, _ in targets if path and not level}
 
     def _program(self, folder: str, is_airflow: bool) -> Program:
         files = Files(self.sources, self.settings, folder, AIRFLOW if is_airflow else PREFECT)
