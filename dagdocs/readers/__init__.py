@@ -47,8 +47,10 @@ def read(
     jobs = folders.find_jobs(finding, settings)
     if pins:
         jobs = [replace(job, pins=pins) for job in jobs]
+    submodules = failures.submodules(finding, settings)
+    discovery = finding.answers.copy()  # checking the cache adds the questions of stale readings
     parts, by_file = static.read(jobs, finding, settings, progress, {} if memory is None else memory, meanwhile)
-    parts.append(failures.submodules(finding, settings))
+    parts.append(submodules)
     answers: Answers = {}
     for each in by_file.values():
         answers |= each
@@ -73,7 +75,7 @@ def read(
     if secrets:  # one file's secret may stand in the docs of another's DAG
         catalog = redaction.Masker(tree, settings, secrets).record(catalog)
     catalog = redaction.match_assets(replace(catalog, dags=_with_keys(catalog.dags)))
-    return Reading(catalog, _watched(finding.answers | answers, settings), excluded, tuple(secrets), by_file)
+    return Reading(catalog, _watched(discovery | answers, settings), excluded, tuple(secrets), by_file)
 
 
 def check_exclusions(reading: Reading, settings: Settings, *, publishing: bool = True) -> list[str]:

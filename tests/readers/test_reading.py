@@ -5,6 +5,7 @@ import time
 import zipfile
 
 import pytest
+from msgspec.structs import replace
 
 from dagdocs import cache, pipeline, readers, workers
 from dagdocs.frameworks.airflow import reading
@@ -113,6 +114,20 @@ def test_all_that_was_asked_about_is_watched(root):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only forked workers inherit the fault")
+def test_a_value_of_the_wrong_type_fails_its_file_alone_and_again_from_the_cache(root, monkeypatch):
+    real = reading.read
+
+    def mistyped(job, *rest):
+        catalog = real(job, *rest)
+        return replace(catalog, dags=(replace(catalog.dags[0], line="1"),)) if "made" in job.file else catalog
+
+    monkeypatch.setattr(reading, "read", mistyped)
+    for _ in range(2):
+        catalog = read(root).catalog
+        assert [(dag.id, dag.stand_in) for dag in catalog.dags] == [("dags/made.py", True), ("plain", False)]
+        assert "internal error (a value of the wrong type)" in catalog.findings[0].message
+
+
 @pytest.mark.parametrize(
     ("fault", "words"),
     [
