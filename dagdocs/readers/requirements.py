@@ -11,9 +11,9 @@ from urllib.parse import parse_qsl, urlsplit
 
 from packaging.requirements import InvalidRequirement, Requirement
 
-from dagdocs.evaluator.files import ancestors
+from dagdocs.frameworks.project_files import as_text, levels
 from dagdocs.model import INSTALLED
-from dagdocs.sources import Sources, read_text
+from dagdocs.sources import Sources, read_bytes, read_text
 
 _URL = re.compile(r"(?:([\w.-]+)(?:\[[^\]]*\])? *@ *)?((?:git\+)?(?:https?|ssh|git)://[^\s\"'`]+)")
 _PINNED = re.compile(r"(?<![\w./$-])[\w.-]+(?:\[[\w, -]*\])? *(?:[=~]=|[<>]=?) *\d[\w.*,<>=!]*")
@@ -41,16 +41,12 @@ def _words(name: str) -> frozenset[str]:
 
 def _requirements(folder: str, sources: Sources) -> Iterator[Named]:
     """From the nearest folder outwards, and in each from the most exact kind of file to the least."""
-    for around in ancestors(folder):
-        places = [around, posixpath.join(around, "requirements"), posixpath.join(around, "docker")]
-        files = [posixpath.join(place, name) for place in places for name in sources.names(place) or ()]
+    for level in levels(folder, sources):
         for kind, read in _KINDS:
-            for file in files:
+            for file in (*level.own, *level.below):
                 if re.search(rf"(^|/)({kind})$", file):
-                    # Without NULs, the UTF-16 that `pip freeze >` writes in PowerShell is plain text.
-                    text = re.sub("[\0\ufffd]", "", read_text(sources, file))
                     with suppress(ValueError, AttributeError, KeyError, TypeError):  # a file of another shape
-                        yield from read(text)
+                        yield from read(as_text(read_bytes(sources, file)))
 
 
 def _of_libraries(packages: Set[str], sources: Sources) -> Iterator[Named]:

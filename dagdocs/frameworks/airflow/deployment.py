@@ -6,10 +6,14 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import lru_cache
+from itertools import chain
 
+from dagdocs.frameworks.project_files import levels, uncommented
 from dagdocs.settings import Settings
 from dagdocs.sources import Sources, text_of
 from dagdocs.sources.packages import installed_versions
+
+_PinReader = Callable[[str], Iterable[str]]
 
 _DOCKERFILE = re.compile(r"(^|/)(airflow\.)?(docker|container)file(\.\w+)?$").search
 _COMPOSE = re.compile(r"(^|/)(docker-)?compose[^/]*\.ya?ml$").search
@@ -27,7 +31,6 @@ _ARGUMENT = re.compile(r"""^(?:ARG|ENV) +(\w+)=["']?([^\s"']+)""", re.MULTILINE)
 _SUBSTITUTION = re.compile(r"\$\{(\w+)(?::?-([^{}]*))?\}|\$(\w+)")
 _OPTION_NAME = re.compile(r"AIRFLOW__([A-Z_]+?)__(\w+)")
 _OPTION_VARIABLE = re.compile(rf"""{_OPTION_NAME.pattern}["']?[ :=]+("[^"\n]*"|'[^'\n]*'|[^\s,\]]+)""")
-_COMMENT = re.compile(r"(?<!\S)#.*")
 
 _PROVIDER = r"(?<![\w-])apache[-_]airflow[-_]providers[-_]([\w-]+)"
 _PROVIDER_PINS = [
@@ -58,13 +61,11 @@ def pinned_version(folder: str, sources: Sources) -> str | None:
 
 def _version_in_files(folder: str, sources: Sources) -> str | None:
     """The version that the nearest pins fix, as far as they agree: "2.10.5", "3" or None."""
-    for files in _surroundings(folder, sources):
-        for is_kind, read_pins in _PINS:
-            texts = (_text(file, sources) for file in files if is_kind(file.lower()))
-            if pins := [pin.split(".") for text in texts for pin in read_pins(text)]:
-                longest = max(pins, key=len)
-                agreed = posixpath.commonprefix([pin + longest[len(pin) :] for pin in pins])
-                return ".".join(agreed) or None
+    for files, read_pins in _pinning_files(folder, sources):
+        if pins := [pin.split(".") for file in files for pin in read_pins(uncommented(file, sources))]:
+            longest = max(pins, key=len)
+            agreed = posixpath.commonprefix([pin + longest[len(pin) :] for pin in pins])
+            return ".".join(agreed) or None
     return None
 
 
@@ -74,14 +75,13 @@ def provider_pins(folder: str, sources: Sources) -> tuple[tuple[str, str], ...]:
     One that no file pins has its installed release.
     """
     nearest: dict[str, set[str]] = {}
-    for files in _surroundings(folder, sources):
-        for is_kind, _ in _PINS:
-            found: dict[str, set[str]] = {}
-            for text in (_on_providers(_text(file, sources)) for file in files if is_kind(file.lower())):
-                for name, pin in (match for pattern in _PROVIDER_PINS for match in pattern.findall(text)):
-                    if any(map(str.isdigit, pin)):
-                        found.setdefault(name.lower().replace("_", "-"), set()).add(pin.replace(" ", "").strip(".,"))
-            nearest = found | nearest
+    for files, _ in _pinning_files(folder, sources):
+        found: dict[str, set[str]] = {}
+        for text in (_on_providers(uncommented(file, sources)) for file in files):
+            for name, pin in (match for pattern in _PROVIDER_PINS for match in pattern.findall(text)):
+                if any(map(str.isdigit, pin)):
+                    found.setdefault(name.lower().replace("_", "-"), set()).add(pin.replace(" ", "").strip(".,"))
+        nearest = found | nearest
     narrowest = {name: set(filter(_EXACT, pins)) or pins for name, pins in nearest.items()}
     for package, version in installed_versions(sources).items():
         if provider := re.fullmatch(_PROVIDER, package):
@@ -98,9 +98,9 @@ def package_version(package: str, folder: str, sources: Sources) -> tuple[int, .
     """The release of another package that the nearest pin names, else the installed one, else the last one allowed."""
     version = installed_versions(sources).get(package)
     installed = _as_release(version) if version else None
-    for files in _surroundings(folder, sources):
-        for file in (file for is_kind, _ in _PINS for file in files if is_kind(file.lower())):
-            if match := _pin_in(_text(file, sources), package):
+    for files, _ in _pinning_files(folder, sources):
+        for file in files:
+            if match := _pin_in(uncommented(file, sources), package):
                 parts = _as_release(match[2])
                 last = _last_before(parts) if match[1] == "<" else parts
                 return min(installed, last) if installed and match[1] else last
@@ -156,12 +156,12 @@ def options(folder: str, sources: Sources, settings: Settings) -> dict[tuple[str
     The declared environment comes first, then the nearest files. Among those, a variable beats `airflow.cfg`.
     """
     found: dict[tuple[str, str], str] = {}
-    for files in _surroundings(folder, sources):
+    for files in chain.from_iterable(levels(folder, sources)):
         own: dict[tuple[str, str], str] = {}
         for file in (file for file in files if posixpath.basename(file) == "airflow.cfg"):
             own |= _configured(text_of(sources.read(file) or b""))
         for file in (file for file in files if _DOCKERFILE(file.lower()) or _COMPOSE(file.lower())):
-            own |= _from_variables(_text(file, sources))
+            own |= _from_variables(uncommented(file, sources))
         found = own | found
     declared = ((_OPTION_NAME.fullmatch(name), value) for name, value in settings.env.items())
     return found | {(match[1].lower(), match[2].lower()): value for match, value in declared if match and value}
@@ -185,25 +185,15 @@ def _is_literal(value: object) -> bool:
     return isinstance(value, str) and bool(value) and not re.search(r"[${]", value)
 
 
-def _surroundings(folder: str, sources: Sources) -> Iterator[list[str]]:
-    """For the folder and each one above it: its files, then those that it keeps in a folder for deployment."""
-    while True:
-        for places in ([folder], [posixpath.join(folder, name) for name in ("docker", "requirements")]):
-            yield [posixpath.join(place, name) for place in places for name in sources.names(place) or ()]
-        if not folder:
-            return
-        folder = posixpath.dirname(folder)
-
-
-def _text(path: str, sources: Sources) -> str:
-    return _without_comments(sources.read(path) or b"")
+def _pinning_files(folder: str, sources: Sources) -> Iterator[tuple[list[str], _PinReader]]:
+    """In groups of one place and kind, the most believable first."""
+    for files in chain.from_iterable(levels(folder, sources)):
+        yield from _by_kind(files)
 
 
 @lru_cache(64)
-def _without_comments(content: bytes) -> str:
-    """Dropping NULs reads the UTF-16 that `pip freeze >` writes in PowerShell."""
-    text = content.decode("ascii", "ignore").replace("\0", "").replace("\r", "")
-    return _COMMENT.sub("", text)
+def _by_kind(files: tuple[str, ...]) -> list[tuple[list[str], _PinReader]]:
+    return [([file for file in files if is_kind(file.lower())], read_pins) for is_kind, read_pins in _PINS]
 
 
 def _image_pins(text: str) -> Iterator[str]:
@@ -237,7 +227,7 @@ def _fixed_by(specifiers: str) -> str | None:
 
 
 # In the order in which they are believed. An image is what runs; requirements may be for tests alone.
-_PINS: list[tuple[Callable[[str], object], Callable[[str], Iterable[str]]]] = [
+_PINS: list[tuple[Callable[[str], object], _PinReader]] = [
     (_DOCKERFILE, _image_pins),
     (re.compile(r"(^|/)((uv|poetry|pdm)\.lock|pylock\.toml)$").search, _LOCKED.findall),
     (re.compile(r"(requirements/?|constraints)[^/]*\.(txt|in)$").search, _requirement_pins),

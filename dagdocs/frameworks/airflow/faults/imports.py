@@ -48,7 +48,8 @@ def _may_be_on_path(vm: Machine, root: str) -> bool:
     if any(type(entry) is not str or vm.files.find(entry) in (root, None) for entry in entries):
         return True
     setting = rf"(PYTHONPATH|plugins_folder|dags_folder).*\b{re.escape(posixpath.basename(root))}\b"
-    return any(re.search(setting, text, re.IGNORECASE) for text in texts_around(vm.files, _CONFIGURATION))
+    texts = texts_around(folder, vm.files.sources, _CONFIGURATION)
+    return any(re.search(setting, text, re.IGNORECASE) for text in texts)
 
 
 def _imports_of(vm: Machine, name: str, files: list[str]) -> Iterator[CallSite]:

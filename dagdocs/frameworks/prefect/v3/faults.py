@@ -54,7 +54,8 @@ _ONLY_IN_3 = re.compile(rb"^from prefect\.(assets|cache_policies|transactions) |
 
 
 def is_pinned_to_3(vm: Machine) -> bool:
-    pins = (match for text in texts_around(vm.files, _PIN_FILE) for match in _LOWEST_MAJOR.findall(text))
+    texts = texts_around(vm.files.folder, vm.files.sources, _PIN_FILE)
+    pins = (match for text in texts for match in _LOWEST_MAJOR.findall(text))
     return vm.once(is_pinned_to_3, lambda: int(next(pins, 0)) >= 3)
 
 
