@@ -11,7 +11,9 @@ if TYPE_CHECKING:
 
 MAX_LENGTH = 1_000_000  # a longer template is not checked
 
-_DOTTED_NAME = re.compile(r"\{\{ *[A-Za-z_][\w.]* *\}\}")
+_STRING = r"""'[^'\\{}]*+'|"[^"\\{}]*+\""""
+_EXPRESSION = re.compile(rf"""\{{\{{(?:[^{{}}'"]|{_STRING})*+\}}\}}""")  # one with no braces and no escapes
+_LITERAL = re.compile(rf"(?P<passed>[=,] *+)(?:{_STRING}|-?[1-9]\d{{0,8}}(?= *+[,)]))|{_STRING}")
 _PROVIDED = {"caller", "cycler", "dict", "joiner", "kwargs", "lipsum", "namespace", "range", "self", "super", "varargs"}
 _AIRFLOWS_FILTERS = {"ds", "ds_nodash", "ts", "ts_nodash", "ts_nodash_with_tz"}
 
@@ -40,10 +42,20 @@ def has_jinja(text: str) -> bool:
 
 @lru_cache(maxsize=4096)
 def outline_of_argument(text: str) -> Outline:
-    """Its lines mean nothing. Most arguments differ only around a few plain names, so only those are parsed."""
-    rest = _DOTTED_NAME.sub(" ", text)
-    is_plain = not has_jinja(rest) and "{#" not in rest and "{{{" not in text
-    return outline("".join(_DOTTED_NAME.findall(text)) if is_plain else text)
+    """Its lines mean nothing. Most arguments differ only around their expressions and in the literals that those pass.
+
+    Neither shows in an outline, so such arguments are parsed as one.
+    """
+    rest = _EXPRESSION.sub(" ", text)
+    if has_jinja(rest) or "{#" in rest or "{{{" in text:
+        return outline(text)
+    return outline(_LITERAL.sub(_blanked, "".join(_EXPRESSION.findall(text))))
+
+
+def _blanked(literal: re.Match[str]) -> str:
+    if not literal["passed"]:
+        return literal[0]
+    return literal["passed"] + ("1" if literal[0][-1].isdigit() else "''")
 
 
 @lru_cache(maxsize=4096)
