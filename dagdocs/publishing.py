@@ -13,8 +13,8 @@ from msgspec.structs import fields, replace
 from dagdocs.model import Publishing
 
 T = TypeVar("T")
-Change = Callable[[Any], Any]
-_Step = tuple[str, Callable[[list[Any]], list[Any]]]  # a field, and what changes its contents in several records
+Change = Callable[[list[Any]], list[Any]]
+_Step = tuple[str, Change]  # by field
 Texts = dict[Publishing, set[str]]
 
 
@@ -29,10 +29,10 @@ def declarations(record_type: type[Struct]) -> dict[str, Publishing]:
 
 
 class Rewriter:
-    """Changes the fields of some kinds in a record, at any depth. A field that holds None or () stays."""
+    """Changes the fields of some kinds in a record, at any depth."""
 
     def __init__(self, changes: Mapping[Publishing, Change | None]) -> None:
-        """A change of None puts the field's default in its place."""
+        """A change gets the field's content in several records at once. None puts the default in its place."""
         self._changes = changes
         self._steps: Callable[[type], list[_Step]] = cache(self._steps_for)
 
@@ -43,7 +43,7 @@ class Rewriter:
         """The same list if nothing changes. Values of a type are taken together, so that few loops run in Python."""
         types = set(map(type, values))
         if len(types) != 1:
-            rewritten = {each: iter(self._all([value for value in values if type(value) is each])) for each in types}
+            rewritten = {kind: iter(self._all([value for value in values if type(value) is kind])) for kind in types}
             return [next(rewritten[type(value)]) for value in values] or values
         if types == {dict}:
             rows = self._all([tuple(value.values()) for value in values])
@@ -55,7 +55,7 @@ class Rewriter:
         if (rewritten := self._all(items)) is items:
             return tuples
         remaining = iter(rewritten)
-        return [tuple(islice(remaining, len(each))) for each in tuples]
+        return [tuple(islice(remaining, len(old))) for old in tuples]
 
     def _records(self, records: list[Any]) -> list[Any]:
         for name, change in self._steps(type(records[0])):
@@ -69,17 +69,15 @@ class Rewriter:
         steps: list[_Step] = []
         for name, kind in declarations(value_type).items() if issubclass(value_type, Struct) else ():
             if kind in self._changes:
-                change = self._changes[kind]
-                steps.append(
-                    (name, partial(_changed, change) if change else partial(_reset, _default(value_type, name)))
-                )
+                steps.append((name, self._changes[kind] or partial(_reset, _default(value_type, name))))
             elif not _kinds_within(_hints(value_type)[name]).isdisjoint(self._changes):
                 steps.append((name, self._all))
         return steps
 
 
-def _changed(change: Change, contents: list[Any]) -> list[Any]:
-    return [content if content is None or content == () else change(content) for content in contents]
+def each(change: Callable[[Any], Any]) -> Change:
+    """Changes contents one by one. None and () stay."""
+    return lambda contents: [content if content is None or content == () else change(content) for content in contents]
 
 
 def _reset(default: Any, contents: list[Any]) -> list[Any]:
@@ -131,7 +129,7 @@ def records_within(hint: Any) -> frozenset[type[Struct]]:
         record_type = pending.pop()
         if record_type not in found:
             found.add(record_type)
-            pending += [inner for each in _hints(record_type).values() for inner in _records_named(each)]
+            pending += [inner for held in _hints(record_type).values() for inner in _records_named(held)]
     return frozenset(found)
 
 
@@ -156,7 +154,7 @@ def _kinds_within(hint: Any) -> set[Publishing]:
 
 
 def _default(record_type: type[Struct], name: str) -> Any:
-    field = next(each for each in fields(record_type) if each.name == name)
+    field = next(field for field in fields(record_type) if field.name == name)
     if field.required:
         raise TypeError(f"{record_type.__name__}.{name} is not published, so it needs a default.")
     return field.default_factory() if callable(field.default_factory) else field.default

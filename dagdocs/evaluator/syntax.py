@@ -6,6 +6,7 @@ from contextlib import suppress
 from functools import lru_cache
 from importlib.util import decode_source
 from typing import NamedTuple
+from weakref import WeakValueDictionary
 
 from dagdocs.evaluator.syntax_repairs import problem, repaired
 
@@ -14,6 +15,10 @@ class Parsed(NamedTuple):
     tree: ast.Module  # of as much as can be read
     error: SyntaxError | None = None
     newer: SyntaxError | None = None  # what this Python says of syntax that a later one accepts
+
+
+# By source, the trees without repairs that are still in use. They spare other steps a second parsing.
+sound_trees: WeakValueDictionary[bytes, ast.Module] = WeakValueDictionary()
 
 
 @lru_cache(1024)
@@ -31,6 +36,7 @@ def parse_once(source: bytes) -> Parsed:
     with warnings.catch_warnings(action="ignore"):
         with suppress(SyntaxError, ValueError, RecursionError):  # quicker than `problem`, which parses once more
             compile(tree := ast.parse(source), "", "exec", dont_inherit=True)
+            sound_trees[source] = tree
             return Parsed(tree)
         if (error := problem(source)) is None:
             return Parsed(ast.parse(source))

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from dagdocs.frameworks import FRAMEWORKS
 from dagdocs.model import Argument, Asset, Catalog, Dag, Publishing
-from dagdocs.publishing import Rewriter, Texts, declarations, records_in, texts_of
+from dagdocs.publishing import Change, Rewriter, Texts, declarations, each, records_in, texts_of
 from dagdocs.redaction import text
 from dagdocs.redaction.comments import without_comments
 from dagdocs.redaction.echoes import Echoes, is_quoted
@@ -26,7 +26,7 @@ _Arguments = tuple[Argument, ...]
 _Masking = Callable[[str, Publishing], str]
 
 _SHARED_ARGUMENTS = 1024  # remembered, since the tasks of a DAG mostly have the same ones
-_without_comments = Rewriter({Publishing.MARKDOWN: without_comments})
+_without_comments = Rewriter({Publishing.MARKDOWN: each(without_comments)})
 _MASKED_QUERY = re.compile(r"\?\*\*\*[0-9a-f]*\Z")
 _NAMES = (Publishing.NAME, Publishing.PRIVATE)
 # In `abfss://container@account`, what stands before the @ is part of the address.
@@ -41,32 +41,32 @@ def hide_values(dag: Dag, show_values: bool) -> Dag:
     hide, published = _hiding(dag.framework, show_values)
     hidden = hide(_with_digests(dag))
     # Users name their own parameters, so one called `mode` or `queue` is not what the allow-list means.
-    return replace(hidden, parameters=published(dag.parameters)) if show_values else hidden
+    return replace(hidden, parameters=published([dag.parameters])[0]) if show_values else hidden
 
 
 @cache
-def _hiding(framework: str, show_values: bool) -> tuple[Rewriter, Callable[[_Arguments], _Arguments]]:
+def _hiding(framework: str, show_values: bool) -> tuple[Rewriter, Change]:
     """What hides the values of a whole record, and what hides those of its arguments."""
     public = FRAMEWORKS[framework].public_arguments if framework in FRAMEWORKS else frozenset()
     withheld = dict.fromkeys([Publishing.UNDECLARED] if show_values else [Publishing.UNDECLARED, Publishing.VALUE])
     withhold = Rewriter(withheld)
 
-    @lru_cache(_SHARED_ARGUMENTS)
-    def published(argument: Argument) -> Argument:
-        hidden = withhold(argument)
+    def published(argument: Argument, hidden: Argument) -> Argument:
         if argument.value is None or not (show_values or argument.name in public):
             return hidden
         return replace(hidden, value=text.MASK if key_suspicion(argument.name) else argument.value)
 
-    def all_published(arguments: _Arguments) -> _Arguments:
-        return tuple(map(published, arguments))
+    def all_published(listings: list[_Arguments]) -> list[_Arguments]:
+        distinct = tuple(set().union(*listings))
+        shown = dict(zip(distinct, map(published, distinct, withhold(distinct)), strict=True))
+        return [tuple(map(shown.__getitem__, arguments)) for arguments in listings]
 
     return Rewriter(withheld | {Publishing.ARGUMENTS: all_published}), all_published
 
 
 def _with_digests(dag: Dag) -> Dag:
     tasks = [replace(task, digests=dict(map(_digested, task.arguments)) | (task.digests or {})) for task in dag.tasks]
-    of_parameters = {f"params.{name}": each for name, each in map(_digested, dag.parameters)}
+    of_parameters = {f"params.{name}": value for name, value in map(_digested, dag.parameters)}
     digests = dict(map(_digested, dag.arguments)) | of_parameters | (dag.digests or {})
     return replace(dag, tasks=tuple(tasks), digests=digests)
 

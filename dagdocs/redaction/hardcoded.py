@@ -1,5 +1,6 @@
 """Searches the files that were read for secrets. A `hardcoded-secret` finding says where one stands, never what."""
 
+import ast
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import cache
@@ -28,8 +29,11 @@ class Search:
         """The secrets in each of the files, which are given with the digests of their content."""
         for file in files.items():
             if file not in self._found:
-                finder = python.find if file[0].lower().endswith(".py") else text.find
-                self._found[file] = sorted(finder(self._text(file[0])))
+                path = file[0]
+                found = (
+                    python.find(self._text(path), self._tree(path)) if _is_python(path) else text.find(self._text(path))
+                )
+                self._found[file] = sorted(found)
         return {file[0]: self._found[file] for file in files.items()}
 
     def spans(self, traced: Values, secrets: dict[str, list[Secret]]) -> tuple[SecretSpan, ...]:
@@ -58,7 +62,8 @@ class Search:
         """The names that the Python files among these use, in lower case."""
         for file in files.items():
             if file not in self._names:
-                self._names[file] = python.names(self._text(file[0])) if file[0].lower().endswith(".py") else set()
+                path = file[0]
+                self._names[file] = python.names(self._text(path), self._tree(path)) if _is_python(path) else set()
         return set().union(*(self._names[file] for file in files.items()))
 
     def spells(self, files: Iterable[str], word: str) -> bool:
@@ -101,13 +106,23 @@ class Search:
                 line = task.place.line if task and task.place and task.place.file == file else dag.line
                 yield _finding(file, line, dag.id, message, task_id, cause)
 
+    def _tree(self, path: str) -> ast.Module | None:
+        """The evaluator's, if it still has one."""
+        from dagdocs.evaluator.syntax import sound_trees  # a run that reads nothing need not import it
+
+        return sound_trees.get(self._sources.read(path) or b"")
+
     def _text(self, path: str) -> str:
         """The file, decoded as the evaluator does. Otherwise a secret with an accent would not match its copies."""
         content = self._sources.read(path) or b""
-        if path.lower().endswith(".py"):
+        if _is_python(path):
             with suppress(SyntaxError, UnicodeError, LookupError):
                 return decode_source(content)
         return text_of(content)
+
+
+def _is_python(path: str) -> bool:
+    return path.lower().endswith(".py")
 
 
 def _finding(

@@ -6,7 +6,7 @@ from functools import cache, lru_cache
 from typing import Any
 
 from dagdocs.model import Catalog, Publishing, is_installed
-from dagdocs.publishing import Rewriter
+from dagdocs.publishing import Rewriter, each
 from dagdocs.sources import Sources, read_bytes, text_of
 
 _RUN = 4  # so many words in a row show where a text comes from
@@ -46,7 +46,7 @@ def without_installed_text(catalog: Catalog, sources: Sources, opened: Iterable[
         is_text = len(_words(content)) >= _RUN  # a word or two is a setting, such as the name of a queue
         return None if content.strip() in whole_files or (is_text and is_foreign(content)) else content
 
-    return Rewriter({Publishing.MARKDOWN: docs, Publishing.VALUE: value})(catalog)
+    return Rewriter({Publishing.MARKDOWN: each(docs), Publishing.VALUE: each(value)})(catalog)
 
 
 def _runs(words: list[str], size: int) -> set[Run]:

@@ -1,11 +1,13 @@
 import re
+from importlib.util import decode_source
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from dagdocs.evaluator import syntax
 from dagdocs.model import Catalog
-from dagdocs.redaction import Masker, Redactor, mask
+from dagdocs.redaction import Masker, Redactor, mask, python
 from dagdocs.settings import Settings
 from dagdocs.sources import WorkTree
 from tests.builders import catalog, dag, write
@@ -268,3 +270,17 @@ def test_a_secret_is_traced_in_the_encoding_that_its_file_declares(tmp_path):
     redactor = Redactor(WorkTree(tmp_path), Settings(dags=(), root=tmp_path))
     redacted = redactor.redact(catalog(dag("a", doc="Use k7Rw\xe9xQp9z.")), {"a.py": "digest"})
     assert redacted.dags[0].doc == "Use ***."
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        b'\xef\xbb\xbfx = "\xc3\xa9"; password = "Zq81LmPw0x"',
+        b'# coding: latin-1\r\nx = "\xe9"; password = "Zq81LmPw0x"\r\n',
+        b'x = 1\r\x0c\rpassword = "Zq81LmPw0x"',
+    ],
+)
+def test_the_evaluators_tree_gives_a_secret_its_place_in_the_text(content):
+    source = decode_source(content)
+    (secret,) = python.find(source, syntax.parse(content).tree)
+    assert source[secret.start : secret.end] == "Zq81LmPw0x"
