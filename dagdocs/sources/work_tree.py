@@ -11,7 +11,8 @@ from dagdocs.settings import Settings
 from dagdocs.sources.git.ignored import ignored_paths
 from dagdocs.sources.protocol import IGNORED, OUTSIDE, UNLISTED, Kind, refusal, size_refusal
 
-_KEPT_SIZE = 50_000  # bytes; a larger module is read again each time
+_KEPT_SIZE = 50_000  # bytes; a larger file is read again each time
+_KEPT_FILES = 5000
 
 
 class _Entry(NamedTuple):
@@ -35,15 +36,15 @@ class WorkTree:
         self._ignored = ignored_paths(self.root, named, allowed) if asks_git else frozenset()
         self._entries = {"": _Entry("folder")}
         self._listings: dict[str, tuple[str, ...] | None] = {}
-        self._modules: dict[str, bytes] = {}  # discovery, the cache, the evaluator and redaction each ask for them
+        self._contents: dict[str, bytes] = {}  # several steps ask for each, and many DAG files for the same ones
 
     @classmethod
     def of(cls, settings: Settings) -> "WorkTree":
         return cls(settings.root, (*settings.dags, *settings.paths, *settings.stubs), settings.read_ignored)
 
     def read(self, path: str) -> bytes | None:
-        if path in self._modules:
-            return self._modules[path]
+        if path in self._contents:
+            return self._contents[path]
         entry = self._entry(path)
         if entry.kind != "file":
             return None
@@ -52,8 +53,8 @@ class WorkTree:
                 content = file.readall()
         except OSError:
             return None
-        if path.endswith(".py") and len(content) < _KEPT_SIZE:
-            self._modules[path] = content
+        if len(content) < _KEPT_SIZE and (path.endswith(".py") or len(self._contents) < _KEPT_FILES):
+            self._contents[path] = content
         return content
 
     def kind(self, path: str) -> Kind | None:

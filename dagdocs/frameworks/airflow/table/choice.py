@@ -38,6 +38,7 @@ class Choice:
     def __init__(self, release_of: Callable[[str], int]) -> None:
         self.release_of = release_of
         self.consulted: set[str] = set()  # the packages that the answers so far depend on
+        self.lineage = cache(self._lineage)
 
     def module(self, path: str) -> Module | None:
         if (package := package_of(path)) is None:
@@ -80,7 +81,7 @@ class Choice:
         # A plain import that fails is the fault of a mix of releases, and not of the name that was asked for.
         return None if definition.lazy or not own else Found(path, None, deprecated)
 
-    def lineage(self, cls: Found) -> list[Found]:
+    def _lineage(self, cls: Found) -> list[Found]:
         """A class and its bases, in the order in which Python searches them."""
         order = [cls]
         for path in cls.definition.bases if cls.definition else ():
