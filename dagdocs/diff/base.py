@@ -11,6 +11,7 @@ from dagdocs import manifest
 from dagdocs.diff import Diff, compare, earlier
 from dagdocs.diff.edits import Edits, Version
 from dagdocs.errors import UserError
+from dagdocs.frameworks.airflow.deployment import pinned_version
 from dagdocs.model import Catalog
 from dagdocs.phrases import listing, plural
 from dagdocs.readers import Reading
@@ -42,12 +43,27 @@ def against_base(head: Reading, settings: Settings, scan: Scan) -> Diff:
         shared = head.excluded.homes | base.excluded.homes
         old, new = _without_notes(_without_excluded(old, head), shared), _without_notes(new, shared)
         diff = compare(old, new, checkout, account)
+        unused_pins = _unused_pins(base.version[1], checkout, new, settings) if base.version else ()
     finally:
         revision.close()
-    notes = base.notes + diff.notes
+    notes = base.notes + diff.notes + unused_pins
     if released:
         notes += (f"Excluded in the base, and so not compared: {plural(len(released), 'DAG')}.",)
     return replace(diff, base=base.name, notes=notes)
+
+
+def _unused_pins(base: Sources, head: Sources, catalog: Catalog, settings: Settings) -> tuple[str, ...]:
+    """Notes on a new pin of Airflow that the reading set aside, as it does if most DAG files contradict it."""
+    used = {dag.version for dag in catalog.dags if dag.framework == "airflow"}
+    if settings.airflow_version or not used:
+        return ()
+    folders = map(settings.relative, settings.dags)
+    pins = {(pinned_version(folder, base), pinned_version(folder, head)) for folder in folders}
+    return tuple(
+        f"Airflow is now pinned to {new}, but the DAGs are written for another version, and were not read as on {new}. "
+        f"Give `--airflow-version {new}` to `dagdocs lint` to see what it refuses."
+        for new in sorted({new for old, new in pins if new and new != old and new not in used})
+    )
 
 
 def _without_excluded(base: Catalog, head: Reading) -> Catalog:

@@ -5,35 +5,53 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from dagdocs.diff.changes import Affected, DagChange, Difference
+from dagdocs.diff.dags import pair_dags
 from dagdocs.diff.fields import DESCRIPTIVE
 from dagdocs.lineage import DataUse, Lineage, walks
 from dagdocs.model import Catalog, Dag
 
 
 class Sides:
-    """Both catalogs and the changes between them. Keys may differ between the sides, so DAGs are found by id."""
+    """Both catalogs and the changes between them.
+
+    Keys may differ between the sides, and ids may repeat, so a DAG is looked up as the object that its catalog holds.
+    """
 
     def __init__(self, base: Catalog, head: Catalog, changes: Sequence[DagChange]) -> None:
         self.base, self.head = Lineage(base), Lineage(head)
         self.changes = changes
-        self._changes = {(change.dag.framework, change.dag.id): change for change in changes}
-        self._before = {(dag.framework, dag.id): dag for dag in base.dags}
-        self._after = {(dag.framework, dag.id): dag for dag in head.dags}
-
-    def change(self, dag: Dag) -> DagChange | None:
-        return self._changes.get((dag.framework, dag.id))
+        pairs = pair_dags(base, head).pairs
+        self._before = {id(after): before for before, after in pairs}
+        self._after = {id(before): after for before, after in pairs}
+        self._changes = {change.dag.key: change for change in changes}
+        self._lost = {(change.dag.framework, change.dag.id): change for change in changes if _is_of_the_base(change)}
 
     def before(self, dag: Dag) -> Dag | None:
-        return self._before.get((dag.framework, dag.id))
+        """The base's version of one of the head's DAGs."""
+        return self._before.get(id(dag))
 
     def after(self, dag: Dag) -> Dag | None:
-        return self._after.get((dag.framework, dag.id))
+        """The head's version of one of the base's DAGs."""
+        return self._after.get(id(dag))
+
+    def change(self, dag: Dag) -> DagChange | None:
+        """Of one of the head's DAGs."""
+        return self._changes.get(dag.key)
+
+    def fate(self, dag: Dag) -> DagChange | None:
+        """What became of one of the base's DAGs."""
+        after = self.after(dag)
+        return self.change(after) if after else self._lost.get((dag.framework, dag.id))
 
     def former(self, change: DagChange) -> Dag | None:
         """The old version of a DAG that is still there, also if it had another id."""
         if change.renamed_from:
-            return self._before.get((change.dag.framework, change.renamed_from))
-        return self.before(change.dag) if change.change == "changed" else None
+            return next(iter(self.base.named(change.dag.framework, change.renamed_from)), None)
+        return self.before(change.dag)
+
+
+def _is_of_the_base(change: DagChange) -> bool:
+    return change.change == "removed" or change.unread
 
 
 class _Step(NamedTuple):
@@ -78,6 +96,9 @@ def _steps_from(source: _Step, sides: Sides) -> Iterator[_Step]:
     versions = [(sides.head, source.dag)] if source.dag.key in sides.head.dags else []
     if before := sides.before(source.dag):
         versions.append((sides.base, before))
+    elif not versions:  # it is removed or unread, and may have another key in the diff
+        namesakes = sides.base.named(source.dag.framework, source.dag.id)
+        versions += [(sides.base, dag) for dag in namesakes if not sides.after(dag)]
     for lineage, dag in versions:
         for step in _steps_within(lineage, source._replace(dag=dag)):
             if now := step.dag if lineage is sides.head else sides.after(step.dag):

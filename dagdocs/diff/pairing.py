@@ -96,8 +96,8 @@ def renamed_tasks(before: Dag, after: Dag, removed: list[Task], added: list[Task
 def with_ids_of(after: Dag, before: Dag) -> Dag:
     """`before`, with the ids that its tasks have in `after`.
 
-    Tasks whose ids have the same unknown part are told apart by a `+` for each earlier one, which says nothing of who
-    is who.
+    Tasks whose ids have the same unknown part are numbered by a `+` for each earlier one, so their ids shift when one
+    is added or removed.
     """
     pairing = Pairing(*([task for task in dag.tasks if has_holes(task.id)] for dag in (before, after)))
     if not any("+" in task.id for task in (*pairing.old, *pairing.new)):

@@ -56,7 +56,7 @@ def _broken_links(sides: Sides) -> Iterator[Risk]:
     for change in sides.changes:
         target = change.dag
         uses = users[target.framework, target.id]
-        if change.change == "removed" and not sides.after(target):
+        if change.change == "removed" and not sides.head.named(target.framework, target.id):
             yield from (
                 Risk("broken-link", target.key, f"{use} `{target.id}`, {_fate(change.renamed_to)}") for use in uses
             )
@@ -119,7 +119,7 @@ def _orphaned_assets(sides: Sides) -> Iterator[Risk]:
         before = sides.base.assets.get(label)
         if use.producers or not use.consumers or before is None:
             continue
-        changes = [sides.change(sides.base.dags[key]) for key in before.producers]
+        changes = [sides.fate(sides.base.dags[key]) for key in before.producers]
         sure = [change for change in changes if change and _shows_all_outlets(change)]
         if sure and len(sure) == len(changes):
             consumers = listing([sides.head.dags[key].id for key in use.consumers])

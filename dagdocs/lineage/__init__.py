@@ -17,7 +17,7 @@ Reason = Literal["asset", "awaited"] | LinkKind  # `awaited`: `downstream` trigg
 
 
 class Resumed(NamedTuple):
-    """The rest of a DAG's run, after a trigger that waits. A late run holds that up, and not what began before."""
+    """The part of a DAG's run that follows a trigger which waits. Only this part depends on the triggered DAG."""
 
     dag: str
     task: str

@@ -34,7 +34,7 @@ class DataUse(Struct, eq=False):
     fed_by: list["DataUse"] = []
 
     def log_keepers(self) -> set[tuple[str, str]]:
-        """The DAGs and tasks that both read and write it, if so many do that each must be keeping its own records."""
+        """The tasks that both read and write it, if enough DAGs do so that it is a shared log and links none."""
         keepers = {(each.dag, each.task) for each in self.writers} & {(each.dag, each.task) for each in self.readers}
         return keepers if len({dag for dag, _ in keepers}) >= _DAGS_OF_A_LOG else set()
 
@@ -127,7 +127,7 @@ def _accesses(dags: Iterable[Dag]) -> Iterator[Access]:
 
 
 def _with_sources_placed(by_name: dict[str, list[Access]]) -> dict[str, TableName]:
-    """The names of tables. A dbt source is the one written table of its schema and name, if a hole may explain that.
+    """The names of tables. A dbt source takes the database of its only written namesake, if either has a hole.
 
     dbt has its own settings, so it often spells a database differently from the task that loads it.
     """
@@ -149,7 +149,7 @@ def _only(names: set[str]) -> str:
 
 
 def _vagueness(kind: DataKind, name: str) -> tuple[int, ...]:
-    """Of several spellings, the least of these is shown."""
+    """A sort key: of several spellings of one name, the most exact comes first and is shown."""
     if kind == "object":
         return (name.count("*"),)
     return not table_name(name).database, name.count("{"), -name.count(".")

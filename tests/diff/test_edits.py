@@ -552,3 +552,19 @@ with DAG("a", schedule=None, default_args={"start_date": days_ago(1), "retries":
     repo.edit("requirements.txt", "2.10.5", "3.1.0")
     (change,) = (dag for dag in repo.diff()["dags"] if dag["id"] == "a")
     assert ([each["name"] for each in change["differences"]], change["tasks"]) == (["status", "catchup"], [])
+
+
+def test_each_namesake_is_compared_with_its_own_data(repo):
+    source = NAMESAKES.replace("bash_command=command", "bash_command=f'psql -c \"truncate {command}\"'")
+    repo.commit({"dags/a.py": source})
+    repo.edit("dags/a.py", '"one"', '"first"')
+    shifts = [(each["name"], shift) for each in repo.diff()["data"] for shift in each["shifts"]]
+    assert {(name, shift["change"]) for name, shift in shifts} == {("one", "removed"), ("first", "added")}
+
+
+@pytest.mark.parametrize(("version", "is_noted"), [("3.1.0", True), ("2.11.0", False)])
+def test_a_new_pin_that_is_set_aside_is_noted(repo, version, is_noted):
+    files = {f"dags/{id}.py": dag_file(id, settings="schedule_interval=None") for id in "abcd"}
+    repo.commit({**files, "requirements.txt": "apache-airflow==2.10.5"})
+    repo.edit("requirements.txt", "2.10.5", version)
+    assert [version in note for note in repo.diff()["notes"]] == [True] * is_noted

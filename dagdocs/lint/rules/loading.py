@@ -155,7 +155,7 @@ def dbt_not_found(dag: Dag, repository: Repository) -> Iterator[Problem]:
     The rule is silent about a folder that is missing or empty, which a deployment may fill, and about a project that
     could not be read whole.
     """
-    for task in dag.tasks:  # the reader reports on Cosmos
+    for task in dag.tasks:  # only dbt commands: the reader itself reports Cosmos' selections
         for gap in task.gaps or ():
             if gap.kind == "unmatched":
                 yield Problem(f"In `{task.id}`, {gap.reason}.", task, "Correct it, or remove it.")
