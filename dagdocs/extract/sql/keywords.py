@@ -7,11 +7,16 @@ from dagdocs.extract.sql.statements import NOT_NAMES, OF_THE_SYSTEM, Mention, Ro
 
 _NAME = pattern("NAME")
 _FROM = pattern(r"\b(?:from|using)\b")
-_INTRICATE = pattern(r"\s*(?:with|update|delete (?!from))\b|(?s:.*?)\bdistinct from\b|\s*select\b(?s:.*?)\binto\b")
+_INTRICATE = pattern(
+    r"\s*(?:with|update|delete (?!from)|insert (?:overwrite )?(?:all|first))\b"
+    r"|(?s:.*?)\bdistinct from\b|\s*select\b(?s:.*?)\binto\b"
+)
 _CTE = pattern(r"(?:\bwith (?:recursive )?|,\s*)(NAME)\s*(?:\([^()]*\)\s*)?\bas\s*(?:(?:not )?materialized\s*)?\(")
 _NO_SOURCE = pattern(r"\b(?:distinct|(?:extract|substring|trim|overlay)\s*\((?:[^()]|\([^()]*\))*?) from\b")
-# The first of these that claims a name gives its role.
-_KEYWORDS: tuple[tuple[Role, re.Pattern[str]], ...] = (
+# The first of these that claims a name gives its role. Without a role, it is a keyword here, though a name elsewhere.
+_KEYWORDS: tuple[tuple[Role | None, re.Pattern[str]], ...] = (
+    (None, pattern(r"\binsert (?:overwrite )?((?:first|row)(?= (?:when|into)\b|\s*$)|local|directory(?=\s*'))\b")),
+    (None, pattern(r"\bfrom (program)\s*'")),
     ("temporary", pattern(r"\b(?:temp|temporary|volatile) (?:table|view) (?:if not exists )?(NAME)")),
     ("reads", pattern(r"\bcopy (NAME)\s*(?:\([^()]*\)\s*)?\bto\b")),
     ("writes", pattern(r"\bcopy (?:into )?(NAME)\s*(?:\([^()]*\)\s*)?\bfrom\b")),
@@ -29,7 +34,8 @@ _KEYWORDS: tuple[tuple[Role, re.Pattern[str]], ...] = (
         pattern(r"\b(?:truncate(?: table)?|drop(?: \w+)? (?:table|view))(?: if exists)? (NAME(?:\s*,\s*NAME)*)"),
     ),
     ("writes", pattern(r"\bupdate(?: only)? (NAME)(?: as)?(?: \w+)? set\b")),
-    ("reads", pattern(r"\b(?:from|join|using|clone)(?: only)? (NAME)(?!\s*\()")),
+    ("reads", pattern(r"\b(?:from|join|clone)(?: only)? (NAME)(?!\s*\()")),
+    ("reads", pattern(r"(?s)\A(?>.*?\b(?:merge|delete from)\b).*?\busing(?: only)? (NAME)(?!\s*\()")),
     ("reads", pattern(r"\btable(?: if not exists)? NAME\s*\(?\s*\b(?:like|copy) (NAME)")),
     ("reads", pattern(r"\bas[\s(]+table (NAME)(?!\s*\()")),
 )
@@ -64,7 +70,7 @@ def by_keywords(statement: Statement) -> Iterator[Mention]:
             for written in _NAME.finditer(bare, *found.span(1)):
                 name = unquoted(written[0])
                 is_word = written[0].lower() in NOT_NAMES or name[0].isdigit() or name.lower() in ctes
-                if written.start() not in claimed and not is_word and not OF_THE_SYSTEM.search(name):
+                if role and written.start() not in claimed and not is_word and not OF_THE_SYSTEM.search(name):
                     yield Mention(role, name, statement.line_at(written.start()))
                 claimed.add(written.start())
     if renamed := _RENAME.match(bare):

@@ -13,7 +13,7 @@ from dagdocs.extract.sql.statements import NOT_NAMES, OF_THE_SYSTEM, Mention, Ro
 
 logging.getLogger("sqlglot").setLevel(logging.CRITICAL)  # it warns of each statement that it does not know
 
-_UNDERSTOOD = (exp.Query, exp.Insert, exp.Update, exp.Delete, exp.Merge, exp.Create, exp.Export)
+_UNDERSTOOD = (exp.Query, exp.Insert, exp.MultitableInserts, exp.Update, exp.Delete, exp.Merge, exp.Create, exp.Export)
 # No keyword has an underscore before a digit, except MySQL's character sets, as in `_utf8'text'`.
 _SURELY_A_NAME = re.compile(r"\b(?=_hole|_name|[^\W_]++_)[^\W\d]++\d\w*")
 _NUMBERED = re.compile(r"\b_name\d+_\b")

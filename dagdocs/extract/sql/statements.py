@@ -12,8 +12,7 @@ Role = Literal["reads", "writes", "temporary"]
 _ESCAPING = frozenset({"bigquery", "clickhouse", "databricks", "hive", "mysql", "snowflake", "spark"})
 NOT_NAMES = frozenset(
     """
-    all btree csv current_date current_timestamp delta directory dual files first gin gist into json lateral local
-    on orc parquet program row select set sqlite_master stdin stdout table unnest values
+    all current_date current_timestamp dual into lateral on select set sqlite_master stdin stdout table unnest values
     """.split()
 )
 OF_THE_SYSTEM = re.compile(r"(?:^|\.)(?:information_schema\.|pg_|__tables__)|^(?:sys|_session)\.|^[#@]", re.IGNORECASE)
@@ -49,7 +48,9 @@ def pattern(text: str) -> re.Pattern[str]:
 
 
 def unquoted(name: str) -> str:
-    return re.sub(r'["`\[\]]', "", name).replace(":", ".").replace("..", ".")
+    """In Spark, a format and a quoted URI stand where a table does, as in ``parquet.`s3://lake/orders` ``."""
+    name = re.sub(r'["`\[\]]', "", name)
+    return re.sub(r"^\w+\.(?=\w+://)", "", name) if "://" in name else name.replace(":", ".").replace("..", ".")
 
 
 @cache
