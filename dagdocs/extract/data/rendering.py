@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Mapping
+from functools import lru_cache
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -42,7 +43,7 @@ def render(template: str, known: Mapping[str, Any], loader: Loader | None) -> Re
     def settled(expression: re.Match[str]) -> str:
         """Most expressions are plainly known or plainly unknown, and compiling a template is slow."""
         dotted = _dotted(expression[1])
-        roots = {name.partition(".")[0] for name in _DOTTED.findall(_STRING.sub("", expression[1]))}
+        roots = _roots(expression[1])
         if _DOTTED.fullmatch(dotted) and roots.isdisjoint(bound):
             value = _look_up(known, dotted)
             if isinstance(value, TextWithHoles):
@@ -108,6 +109,13 @@ def _with_includes(template: str, loader: Loader | None) -> str:
     return template
 
 
+@lru_cache(4096)
+def _roots(expression: str) -> frozenset[str]:
+    """The names that it looks up."""
+    return frozenset(name.partition(".")[0] for name in _DOTTED.findall(_STRING.sub("", expression)))
+
+
+@lru_cache(4096)
 def _dotted(expression: str) -> str:
     """With `a['b']` and `a.get('b')` as `a.b`."""
     return _KEY.sub(r".\1", expression.strip())
@@ -121,13 +129,16 @@ def _look_up(value: Any, dotted: str) -> Any:
 
 
 def _hole(expression: re.Match[str]) -> str:
-    """It is named after the Variable, else after the first name in the expression."""
-    dotted = _STRING.sub("", _dotted(expression[1]))
+    return _protected(f"{{{_label(expression[1])}}}") + _line_breaks(expression)
+
+
+@lru_cache(4096)
+def _label(expression: str) -> str:
+    """A hole is named after the Variable, else after the first name in the expression."""
+    dotted = _STRING.sub("", _dotted(expression))
     if variable := _VARIABLE.search(dotted):
-        label = f"var.{variable[1]}"
-    else:
-        label = next(iter(_DOTTED.findall(dotted)), "value").rstrip(".")
-    return _protected(f"{{{label}}}") + _line_breaks(expression)
+        return f"var.{variable[1]}"
+    return next(iter(_DOTTED.findall(dotted)), "value").rstrip(".")
 
 
 def _line_breaks(found: re.Match[str]) -> str:
