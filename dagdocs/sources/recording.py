@@ -1,6 +1,7 @@
 """Notes every question asked of a tree, failed lookups too: a result stays valid while the answers stay the same."""
 
 from functools import lru_cache
+from itertools import filterfalse
 
 from dagdocs.sources.protocol import Kind, Sources, digest
 
@@ -46,7 +47,7 @@ class Recorder:
 
     def agrees(self, answers: Answers) -> bool:
         """Whether this tree gives the same answers."""
-        for question in answers.keys() - self.answers.keys():
+        for question in filterfalse(self.answers.__contains__, answers):
             self.answer(question)
         return answers.items() <= self.answers.items()
 
