@@ -13,6 +13,7 @@ from dagdocs.publishing import Rewriter, declarations, records_within
 
 VERSION = 1
 _LEFT_OUT = (Publishing.PRIVATE, Publishing.UNDECLARED)
+_BATCH = 16  # DAGs whose public copies are encoded while they are still in the processor's cache
 _public = Rewriter(dict.fromkeys(_LEFT_OUT))
 
 
@@ -35,8 +36,9 @@ def dumps(catalog: Catalog, indent: int = 0) -> str:
 
 def encode(catalog: Catalog, indent: int = 0) -> bytes:
     """The manifest, without the fields that are private."""
-    public = _public(catalog)
-    encoded = msgspec.json.encode(Manifest(1, public.dags, _merged(public), public.files))
+    batches = (_public(catalog.dags[start : start + _BATCH]) for start in range(0, len(catalog.dags), _BATCH))
+    dags: Any = [msgspec.Raw(msgspec.json.encode(dag)) for batch in batches for dag in batch]
+    encoded = msgspec.json.encode(Manifest(1, dags, _public(_merged(catalog)), catalog.files))
     return (msgspec.json.format(encoded, indent=indent) if indent else encoded) + b"\n"
 
 

@@ -3,8 +3,8 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from functools import cache, partial
-from itertools import chain, islice
-from operator import attrgetter
+from itertools import chain, compress, count, groupby, islice
+from operator import attrgetter, is_not
 from typing import Any, TypeVar, cast, get_args, get_type_hints
 
 from msgspec import Struct
@@ -61,8 +61,9 @@ class Rewriter:
         for name, change in self._steps(type(records[0])):
             old = list(map(attrgetter(name), records))
             if (new := change(old)) is not old:
-                rows = zip(records, old, new, strict=True)
-                records = [record if now is before else replace(record, **{name: now}) for record, before, now in rows]
+                records = records.copy()
+                for index in compress(count(), map(is_not, old, new)):
+                    records[index] = replace(records[index], **{name: new[index]})
         return records
 
     def _steps_for(self, value_type: type) -> list[_Step]:
@@ -81,9 +82,7 @@ def each(change: Callable[[Any], Any]) -> Change:
 
 
 def _reset(default: Any, contents: list[Any]) -> list[Any]:
-    if contents.count(default) == len(contents):
-        return contents
-    return [content if content is None or content == () else default for content in contents]
+    return contents if contents.count(default) == len(contents) else [default] * len(contents)
 
 
 def texts_of(record: Struct) -> Texts:
@@ -108,16 +107,15 @@ def texts_of(record: Struct) -> Texts:
 
 def records_in(record: Struct, wanted: type[T]) -> Iterator[T]:
     """The records of one type that the record holds in its fields and their tuples, in no order."""
-    pending: dict[type, list[Any]] = defaultdict(list, {type(record): [record]})
+    pending: list[list[Any]] = [[record]]
     while pending:
-        record_type, records = pending.popitem()
-        if record_type is wanted:
-            yield from records
-        elif issubclass(record_type, Struct):
-            leading = [name for name, hint in _hints(record_type).items() if wanted in records_within(hint)]
-            for value in _filled(records, leading):
-                for item in value if type(value) is tuple else [value]:
-                    pending[type(item)].append(item)
+        for value_type, values in groupby(pending.pop(), type):
+            if value_type is wanted:
+                yield from values
+            elif value_type is tuple:
+                pending.append(list(chain.from_iterable(values)))
+            elif issubclass(value_type, Struct):
+                pending.append(_filled(list(values), _names_leading(value_type, wanted)))
 
 
 @cache
@@ -147,6 +145,11 @@ def _names_by_kind(record_type: type[Struct]) -> dict[Publishing, list[str]]:
     for name, kind in declarations(record_type).items():
         names.setdefault(kind, []).append(name)
     return names
+
+
+@cache
+def _names_leading(record_type: type[Struct], wanted: type) -> list[str]:
+    return [name for name, hint in _hints(record_type).items() if wanted in records_within(hint)]
 
 
 def _kinds_within(hint: Any) -> set[Publishing]:

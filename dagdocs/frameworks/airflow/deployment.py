@@ -1,5 +1,6 @@
 """What a repository tells about the Airflow that it is deployed to: its version and its options."""
 
+import codecs
 import configparser
 import posixpath
 import re
@@ -41,14 +42,13 @@ _PROVIDER_PINS = [
 _EXACT = re.compile(r"(==)?[\d.]+").fullmatch
 
 # Only imports at the left margin count: an indented one may be the fallback for another version.
-_NEEDS_3 = re.compile(rb"^(?:from|import) airflow\.sdk\b", re.MULTILINE)
+# They search what `_as_lines` gives: a pattern that starts with `^` is ten times slower.
+_NEEDS_3 = re.compile(rb"\n(?:from|import) airflow\.sdk\b")
 _NEEDS_2 = re.compile(
-    rb"^from airflow\.(?:decorators|datasets|utils\.task_group|operators\.(?:bash|python|empty|dummy))\b",
-    re.MULTILINE,
+    rb"\nfrom airflow\.(?:decorators|datasets|utils\.task_group|operators\.(?:bash|python|empty|dummy))\b"
 )
 _GONE_IN_3 = re.compile(
-    rb"^from airflow\.(?:contrib\b|operators\.(?:\w+_operator|dummy|subdag)\b|utils\.dates import days_ago)",
-    re.MULTILINE,
+    rb"\nfrom airflow\.(?:contrib\b|operators\.(?:\w+_operator|dummy|subdag)\b|utils\.dates import days_ago)"
 )
 _OLD_KEYWORD = re.compile(rb"schedule_interval *=")
 
@@ -127,7 +127,7 @@ def _last_before(release: tuple[int, ...]) -> tuple[int, ...]:
 def is_stale(version: str, texts: Iterable[bytes]) -> bool:
     """Whether several files are written for another major version, and fewer for this one."""
     threes = olds = 0
-    for text in texts:
+    for text in map(_as_lines, texts):
         if _NEEDS_3.search(text):
             threes += 1
         if _GONE_IN_3.search(text) or _OLD_KEYWORD.search(text):
@@ -138,7 +138,7 @@ def is_stale(version: str, texts: Iterable[bytes]) -> bool:
 
 def imported_version(texts: Iterable[bytes]) -> str | None:
     """The one major version in which the imports of all these files work."""
-    everything = b"\n".join(texts).replace(b"\xef\xbb\xbf", b"")
+    everything = b"".join(map(_as_lines, texts))
     needs_3, before_3 = _NEEDS_3.search(everything), _GONE_IN_3.search(everything)
     if needs_3:
         return None if before_3 or _OLD_KEYWORD.search(everything) else "3"
@@ -147,7 +147,12 @@ def imported_version(texts: Iterable[bytes]) -> str | None:
 
 def own_version(text: bytes) -> str | None:
     """What one file needs, in a folder whose files disagree."""
-    return "3" if _NEEDS_3.search(text) else None
+    return "3" if _NEEDS_3.search(_as_lines(text)) else None
+
+
+def _as_lines(text: bytes) -> bytes:
+    """With a line feed before the first line too."""
+    return b"\n" + text.removeprefix(codecs.BOM_UTF8)
 
 
 def options(folder: str, sources: Sources, settings: Settings) -> dict[tuple[str, str], str]:

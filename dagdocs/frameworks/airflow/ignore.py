@@ -23,8 +23,8 @@ class IgnoreFiles:
         self._rules: dict[str, list[_Rule] | None] = {top: self._own_rules(top)}
 
     def hides(self, file: str) -> bool:
-        rules = self._rules_in(posixpath.dirname(file))
-        return rules is None or _is_ignored(file, False, rules)
+        rules = self._rules_in(file.rpartition("/")[0])
+        return rules is None or bool(rules and _is_ignored(file, False, rules))
 
     def _rules_in(self, folder: str) -> list[_Rule] | None:
         """None for a folder that is ignored itself."""
