@@ -320,6 +320,7 @@ class Dag(Record, frozen=True, kw_only=True):
     arguments: Arguments[tuple[Argument, ...]] = ()
     variables: Name[tuple[str, ...]] = ()  # read while the file is parsed
     assumptions: Prose[tuple[str, ...]] = ()  # sentences
+    gaps: Plain[tuple[Gap, ...]] = ()  # why its callbacks may do more than its tasks list
     unchecked: Name[tuple[str, ...]] = ()  # the providers and releases whose imports and arguments were not checked
     inferred: Plain[bool] = False  # the framework has no graph until it runs; this one comes from the flow's source
     uncertain: Private[bool] = False  # it may not exist, or may have another id

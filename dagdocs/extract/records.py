@@ -57,6 +57,14 @@ class Body(NamedTuple):
 Render = Callable[[str, Mapping[str, Any]], list[str]]
 
 
+class Callback(NamedTuple):
+    """Code that a framework calls around a task or a run."""
+
+    name: str
+    is_work: bool  # it is a part of the task, and no reaction to it
+    follow: Callable[[Render], Body]
+
+
 class TaskRecord(Struct, kw_only=True):
     id: str
     name: str
@@ -68,6 +76,7 @@ class TaskRecord(Struct, kw_only=True):
     inherited: frozenset[str] = frozenset()  # the arguments that come from its DAG's defaults
     code: tuple[Code, ...] = ()  # what it runs: a function, or methods of its own class
     follow: Callable[[Render], Body] | None = None  # evaluates that code
+    callbacks: tuple[Callback, ...] = ()
     uses: Uses = Uses()  # beyond what its arguments and code show
     template_values: dict[str, Any] = {}  # what its templates can name, as far as that is known before a run
     found: Found | None = None  # where its framework knows better than its arguments tell
@@ -110,6 +119,7 @@ class DagRecord(Struct, kw_only=True):
     env: tuple[str, ...] = ()
     notifiers: tuple[str, ...] = ()
     body: Code | None = None  # the function that runs the tasks, where there is one
+    callbacks: tuple[Callback, ...] = ()
     timezone: str | None = None  # for a schedule that names none
     title: str | None = None
     description: str | None = None

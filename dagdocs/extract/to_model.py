@@ -1,6 +1,7 @@
 """From records to the model: the one place that builds a `Task`, for every framework and reader."""
 
 from dagdocs.extract.arguments import ArgumentReader
+from dagdocs.extract.callbacks import Effect, Effects, joined
 from dagdocs.extract.data import Surroundings, find_data
 from dagdocs.extract.data.rendering import render
 from dagdocs.extract.idioms import Idioms
@@ -28,7 +29,10 @@ def build_dag(record: DagRecord, idioms: Idioms, surroundings: Surroundings) -> 
 
     arguments, parameters = listed(record.arguments), listed(record.parameters, "params.")
     bodies = [_body(task, surroundings.loader) for task in record.tasks]
-    assumed = [sentence for body in bodies if body for sentence in body.assumptions]
+    effects = Effects(surroundings)
+    added = [effects.on_task(task) for task in record.tasks]
+    followed = [*filter(None, bodies), *(effect.body for each in added for effect in each)]
+    assumed = [sentence for body in followed for sentence in body.assumptions]
     return Dag(
         id=record.id,
         file=record.file,
@@ -37,7 +41,7 @@ def build_dag(record: DagRecord, idioms: Idioms, surroundings: Surroundings) -> 
         cron=_cron(record.schedule),
         tags=record.tags,
         has_unknown_tags=record.has_unknown_tags,
-        tasks=tuple(_task(task, body, reader, surroundings) for task, body in zip(record.tasks, bodies, strict=True)),
+        tasks=tuple(_task(*each, reader, surroundings) for each in zip(record.tasks, bodies, added, strict=True)),
         edges=tuple(record.edges),
         line=record.line,
         title=record.title,
@@ -56,11 +60,12 @@ def build_dag(record: DagRecord, idioms: Idioms, surroundings: Surroundings) -> 
         deployments=record.deployments,
         function=record.function,
         version=record.version,
-        env=tuple(sorted(set(record.env).union(*(body.env for body in bodies if body)))),
+        env=tuple(sorted(set(record.env).union(*(body.env for body in followed)))),
         notifiers=record.notifiers,
         arguments=arguments,
         variables=record.variables,
         assumptions=tuple(dict.fromkeys([*record.assumptions, *assumed])),
+        gaps=tuple(dict.fromkeys(effects.gaps(record.callbacks))),
         unchecked=record.unchecked,
         inferred=record.inferred,
         digests=digests or None,
@@ -78,7 +83,9 @@ def _links(record: TaskRecord, body: Body) -> tuple[Link, ...]:
     return (*record.links, *(link for link in body.links if link.kind != "waits" or record.kind == "sensor"))
 
 
-def _task(record: TaskRecord, body: Body | None, reader: ArgumentReader, surroundings: Surroundings) -> Task:
+def _task(
+    record: TaskRecord, body: Body | None, effects: list[Effect], reader: ArgumentReader, surroundings: Surroundings
+) -> Task:
     arguments: list[Argument] = []
     digests: dict[str, str] = {}
     uses = [record.uses, body.uses] if body else [record.uses]
@@ -91,8 +98,14 @@ def _task(record: TaskRecord, body: Body | None, reader: ArgumentReader, surroun
             digests[name] = extracted.digest
     for code in record.code:
         digests[CODE] = digests.get(CODE, "") + code.digest
-    used = _together(uses)
     found = find_data(record, surroundings, body.calls, body.gaps) if body else find_data(record, surroundings)
+    files, links = (body.files, _links(record, body)) if body else ((), record.links)
+    for effect in effects:
+        found = joined(found, effect.found)
+        uses.append(effect.body.uses)
+        files = tuple(sorted({*files, *effect.body.files}))
+        links += tuple(link for link in effect.body.links if link.kind != "waits" and link not in links)
+    used = _together(uses)
     for file, digest in found.dbt_files:
         digests[DBT + file] = digest
     return Task(
@@ -123,8 +136,8 @@ def _task(record: TaskRecord, body: Body | None, reader: ArgumentReader, surroun
         reads=found.reads,
         writes=found.writes,
         gaps=found.gaps,
-        files=body.files if body else (),
-        links=_links(record, body) if body and body.links else record.links,
+        files=files,
+        links=links,
         branch_targets=record.branch_targets,
         branch_exclusive=record.branch_exclusive,
         pulls=used.pulls,

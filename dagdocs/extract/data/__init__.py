@@ -10,7 +10,7 @@ from dagdocs.extract.records import Found, TaskRecord
 from dagdocs.extract.values import Call
 from dagdocs.model import Gap, Place, Work
 
-__all__ = ["Surroundings", "find_data"]
+__all__ = ["Surroundings", "find_data", "in_calls"]
 
 _NOT_FOLLOWED = "its Python code was not followed"
 
@@ -46,6 +46,14 @@ def find_data(
         search.gaps.add("unseen", f"dagdocs does not know which data `{task.operator}` touches")
     for gap in gaps:
         search.gaps.add(gap.kind, gap.reason, gap.place)
+    return search.found()
+
+
+def in_calls(surroundings: Surroundings, calls: Iterable[tuple[Call, Place]]) -> Found:
+    """The data of code that belongs to no one task."""
+    search = Search(surroundings, {}, None)
+    for call, place in calls:
+        _in_call(search, call, place)
     return search.found()
 
 

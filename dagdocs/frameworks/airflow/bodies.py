@@ -40,7 +40,8 @@ RUN_METHODS = ("execute", "poke", "choose_branch")
 MAX_INSTANCES = 64  # of a mapped task; with more, what it is mapped over is unknown
 
 _MAX_DEPTH = 5  # of the tasks before it that are evaluated only for their results
-_METHODS = ("pre_execute", *RUN_METHODS, "execute_complete")  # the last is where a deferred task usually resumes
+# A deferred task usually resumes in `execute_complete`.
+_METHODS = ("pre_execute", *RUN_METHODS, "execute_complete", "post_execute")
 _USES_THE_DATABASE = re.compile(
     r"""airflow\.(?:\w+\.)*?(?P<name> Session | create_session | DagRun\.(?:find|get_\w+) | Dag(?:Model|Tag)\.get_\w+
         | TaskInstance\.get_task_instance | Pool\.\w+_pools? | clear_task_instances | get_last_dagrun
@@ -48,7 +49,7 @@ _USES_THE_DATABASE = re.compile(
     re.VERBOSE,
 )
 # Only some runs have these, and helpers often take parameters of the same names.
-_RARE_KEYS = {"exception", "loop", "reason", "try_number"}
+RARE_KEYS = {"exception", "loop", "reason", "try_number"}
 _HOLE = re.compile(r"\{([^{}]*)\}")
 
 
@@ -73,7 +74,7 @@ def _evaluate(task: Task, render: Render, depth: int = 0) -> Body:
     if _only_runs_its_function(task):
         body = bodies.follow(callee, _arguments(vm, task, render) | _params(task), start, task.dag)
     else:
-        body = bodies.follow(Method(_own_method(task) or callee, task), None, start)
+        body = bodies.follow(Method(own_method(task) or callee, task), None, start)
     followed[task] = body
     return body
 
@@ -84,10 +85,10 @@ def _followed(vm: Machine) -> dict[Task, Body | Callable[[int], Body]]:
 
 
 def _only_runs_its_function(task: Task) -> bool:
-    return not (task.mapped or _own_method(task) or _operator(task) == "@task.bash")
+    return not (task.mapped or own_method(task) or _operator(task) == "@task.bash")
 
 
-def _own_method(task: Task) -> Function | None:
+def own_method(task: Task) -> Function | None:
     methods = () if task.cls.library else (function_of(task.cls.lookup(name)) for name in RUN_METHODS)
     return next(filter(None, methods), None)
 
@@ -103,22 +104,22 @@ def _takes_context(function: Function) -> bool:
 def _start(task: Task, render: Render, given: Keywords | None, vm: BodyMachine) -> None:
     """`given` has the arguments of its function, if that is all that it runs."""
     vm.frame.file, vm.frame.line = task.site.place.file, task.site.place.line
-    with _own_state(vm):
-        vm.hook = partial(_on_call, render)
-        vm.context = _context(vm, given or _params(task))
+    with on_a_worker(vm, render, given or _params(task)):
         if given:
             vm.notes.result = names_in(vm, _call_function(vm, task, given), task.label)
             return
         for instance in _instances(vm, task):
-            if _own_method(task):
+            if own_method(task):
                 _call_methods(vm, instance, render)
             if function_of(instance.attrs.get("python_callable")):
                 _call_function(vm, instance, _arguments(vm, instance, render))
 
 
 @contextmanager
-def _own_state(vm: Machine) -> Iterator[None]:
+def on_a_worker(vm: BodyMachine, render: Render, params: Keywords) -> Iterator[None]:
     """No DAG is open as a task runs, and the DAGs and imports that its code makes are not the file's."""
+    vm.hook = partial(_on_call, render)
+    vm.context = _context(vm, params)
     state = state_of(vm)
     before = dict(vars(state))
     vars(state).update({name: type(value)() for name, value in before.items() if type(value) in (list, dict, set)})
@@ -277,7 +278,7 @@ def _params(task: Task) -> Keywords:
 
 
 def _context(vm: BodyMachine, given: Keywords) -> Keywords:
-    context = {key: vm.at_run_time(key) for key in sorted(facts.CONTEXT_KEYS - _RARE_KEYS)}
+    context = {key: vm.at_run_time(key) for key in sorted(facts.CONTEXT_KEYS - RARE_KEYS)}
     for value in context.values():
         value.present = True
     shared, own = given["shared"], given["own"]

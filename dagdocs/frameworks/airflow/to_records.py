@@ -27,6 +27,7 @@ from dagdocs.frameworks.airflow.authoring.params import Param
 from dagdocs.frameworks.airflow.authoring.signatures import templated_fields
 from dagdocs.frameworks.airflow.authoring.task import Task
 from dagdocs.frameworks.airflow.bodies import RUN_METHODS, follow
+from dagdocs.frameworks.airflow.callbacks import callbacks_of
 from dagdocs.frameworks.airflow.idioms import DOCUMENTS
 from dagdocs.frameworks.airflow.to_model.params import PARAM
 from dagdocs.frameworks.airflow.uris import fingerprint
@@ -108,6 +109,7 @@ class AirflowConverter(Converter):
             inherited=frozenset(task.inherited),
             code=tuple(replace(method, digest=self.digests.of(task.cls)) for method in own if method),
             follow=partial(follow, task),
+            callbacks=callbacks_of(task),
         )
 
     def group(self, group: Group) -> model.Group:
@@ -143,6 +145,7 @@ class AirflowConverter(Converter):
             variables=tuple(sorted(vm.inputs.variables_read)),
             env=tuple(sorted(vm.inputs.env_read)),
             version=".".join(map(str, dag.state.version.given)) or None,
+            callbacks=callbacks_of(dag),
             assumptions=assumptions,
             unchecked=tuple(sorted(dag.state.unchecked)),
         )

@@ -9,10 +9,11 @@ from dagdocs.evaluator.machine import Machine
 from dagdocs.evaluator.objects import Args, Keywords, Native
 from dagdocs.evaluator.values import MISSING, REST, UnseenCall, Value
 from dagdocs.extract.bodies import Bodies
+from dagdocs.extract.bodies.callbacks import Callbacks, Parameters, call_back
 from dagdocs.extract.bodies.calling import call_task
 from dagdocs.extract.bodies.machine import BodyMachine
 from dagdocs.extract.idioms import Idioms
-from dagdocs.extract.records import Body, Render
+from dagdocs.extract.records import Body, Callback, Render
 from dagdocs.frameworks.prefect.functions import LibraryFunction
 from dagdocs.libraries.functions import innermost
 
@@ -23,6 +24,17 @@ def follow(
     """`fed` has the parameters that get their values as the flow runs, each with its default or None."""
     bodies = vm.once(Bodies, lambda: Bodies(vm, idioms))
     return bodies.follow(callee, [dict(constants), dict(fed)], partial(_start, callee))
+
+
+def hooks(vm: Machine, idioms: Idioms, given: Keywords, parameters: Mapping[str, Parameters]) -> tuple[Callback, ...]:
+    """`parameters` has what Prefect passes to the hooks of each option."""
+    known = vm.once(Callbacks, lambda: Callbacks(vm, idioms, _start_hook))
+    return tuple(hook for name in parameters if name in given for hook in known.among(given[name], parameters[name]))
+
+
+def _start_hook(callee: Value, parameters: Parameters, render: Render, vm: BodyMachine) -> None:
+    vm.hook = _on_call
+    call_back(vm, callee, parameters)
 
 
 def _on_call(vm: BodyMachine, callee: Value, args: Args, kwargs: Keywords) -> Value:

@@ -14,6 +14,7 @@ from dagdocs.site.page import View
 from dagdocs.site.survey import Survey
 
 MOST_LISTED = 60  # in one list on a DAG's page; the Data page has the rest
+_MOST_CALLBACKS = 3  # that are named in one paragraph
 _MOST_OTHERS = 5  # DAGs that are named beside one table
 
 # What stopped dagdocs, to follow a count of tasks
@@ -59,16 +60,18 @@ class Coverage(NamedTuple):
     tasks: int
     unfollowed: int
     causes: list[tuple[str, int]]  # each with its number of tasks, the commonest first
+    of_callbacks: tuple[str, ...]  # why they may do more
 
     @property
     def sentence(self) -> str:
         if self.hidden:
             return "The names of tables and objects are hidden: `show_data` is off."
-        if not self.unfollowed:
-            return "The work of every task was followed."
-        causes = [f"{cause} ({count:,})" if len(self.causes) > 1 else cause for cause, count in self.causes]
-        tasks = f"{self.unfollowed:,} of {plural(self.tasks, 'task')}"
-        return f"There may be more: the work of {tasks} could not all be followed, because of {'; '.join(causes)}."
+        reasons = list(self.of_callbacks)
+        if self.unfollowed:
+            causes = [f"{cause} ({count:,})" if len(self.causes) > 1 else cause for cause, count in self.causes]
+            tasks = f"{self.unfollowed:,} of {plural(self.tasks, 'task')}"
+            reasons.insert(0, f"the work of {tasks} could not all be followed, because of {'; '.join(causes)}")
+        return f"There may be more: {'. Also, '.join(reasons)}." if reasons else "The work of every task was followed."
 
 
 class DagData(Record, frozen=True):
@@ -82,11 +85,14 @@ class DagData(Record, frozen=True):
         return self.labels.get(_spelling(data), data.name)
 
 
-def coverage(tasks: Iterable[Task]) -> Coverage:
-    kinds = list(map(_gap_kinds, tasks))
+def coverage(dags: Collection[Dag]) -> Coverage:
+    kinds = [_gap_kinds(task) for dag in dags for task in dag.tasks]
     counts = Counter(chain.from_iterable(kinds))
     causes = [(_CAUSES[kind], count) for kind, count in counts.most_common() if kind != "hidden"]
-    return Coverage("hidden" in counts, len(kinds), sum(map(bool, kinds)), causes)
+    of_callbacks = tuple(dict.fromkeys(gap.reason for dag in dags for gap in dag.gaps))
+    if len(of_callbacks) > _MOST_CALLBACKS:
+        of_callbacks = ("several callbacks may use data that is not listed",)
+    return Coverage("hidden" in counts, len(kinds), sum(map(bool, kinds)), causes, of_callbacks)
 
 
 def _gap_kinds(task: Task) -> Collection[GapKind | None]:
@@ -119,7 +125,7 @@ def of_dag(dag: Dag, survey: Survey) -> DagData:
     incoming = _items(dag, survey, read, index.writing_dags, lambda key: survey.lineage.holds_up(key, dag.key))
     outgoing = _items(dag, survey, written, index.reading_dags, lambda key: survey.lineage.holds_up(dag.key, key))
     from_outside = (item for use, item in incoming.items() if item.others or dag.key not in index.writing_dags(use))
-    return DagData(_first(from_outside), _first(outgoing.values()), labels, coverage(dag.tasks))
+    return DagData(_first(from_outside), _first(outgoing.values()), labels, coverage([dag]))
 
 
 def _spelling(data: Data) -> str:
@@ -200,7 +206,7 @@ def data_view(survey: Survey) -> DataView:
         )
 
     entries = tuple(map(entry, survey.lineage.data.uses.values()))
-    return DataView(entries, coverage(task for dag in survey.dags for task in dag.tasks))
+    return DataView(entries, coverage(survey.dags))
 
 
 def _users(accesses: list[Access], survey: Survey) -> Iterator[User]:

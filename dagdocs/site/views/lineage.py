@@ -74,7 +74,7 @@ def lineage_view(survey: Survey) -> LineageView:
         tuple(_sheet(some, survey, ties) for some in _packed(parts)),
         survey.pick(dag.key for dag in survey.dags if dag.key not in connected and not dag.stand_in),
         tuple(use.label for use in common),
-        coverage(task for dag in survey.dags for task in dag.tasks),
+        coverage(survey.dags),
     )
 
 

@@ -10,6 +10,7 @@ from dagdocs.evaluator.values import Value
 from dagdocs.frameworks.airflow import context
 from dagdocs.frameworks.airflow.authoring.dag import Dag
 from dagdocs.frameworks.airflow.authoring.task import Task
+from dagdocs.frameworks.airflow.callbacks import ON_EVENTS
 from dagdocs.frameworks.airflow.faults.suspect import Suspect, keys_of
 from dagdocs.libraries.functions import Partial
 from dagdocs.model import Finding, Place
@@ -18,12 +19,7 @@ from dagdocs.phrases import Spelling
 RULE = "callable-mismatch"
 
 _DECIDE_BY_RESULT = {"BranchPythonOperator", "PythonSensor", "ShortCircuitOperator"}
-_CONTEXT = ("context",)
-# What Airflow passes to each, by position.
-_CALLBACKS = {f"on_{event}_callback": _CONTEXT for event in ("execute", "failure", "retry", "skipped", "success")} | {
-    "sla_miss_callback": ("dag", "task_list", "blocking_task_list", "slas", "blocking_tis")
-}
-_CALLBACK_NAMES = frozenset(_CALLBACKS)
+_CALLBACK_NAMES = frozenset(ON_EVENTS)
 
 
 def check(suspect: Suspect) -> Iterator[Finding]:
@@ -45,10 +41,10 @@ def _callback(suspect: Suspect, task: Task | None, name: str, callback: Value) -
     if isinstance(callback, Task) or (type(callback) is str and callback):
         message = f"`{name}` is {'a text' if type(callback) is str else 'a task'}, which Airflow cannot call."
         yield suspect.warning(RULE, task, message, "Give it a function, or a notifier.")
-    elif found := misfit(suspect.vm, callback, _CALLBACKS[name], {}):
+    elif found := misfit(suspect.vm, callback, ON_EVENTS[name], {}):
         function, reason = found
         message = f"The callback `{function.name}` fails when Airflow calls it: {reason}."
-        remedy = f"Let it take `({', '.join(_CALLBACKS[name])})`, and give its other parameters defaults."
+        remedy = f"Let it take `({', '.join(ON_EVENTS[name])})`, and give its other parameters defaults."
         yield suspect.warning(RULE, task, message, remedy, _place(function))
 
 

@@ -14,7 +14,7 @@ from dagdocs.extract.records import DagRecord, TaskRecord
 from dagdocs.extract.values import Uses
 from dagdocs.extract.verdicts import Doubts, cycle_finding, find_cycle
 from dagdocs.frameworks.prefect import values
-from dagdocs.frameworks.prefect.bodies import follow
+from dagdocs.frameworks.prefect.bodies import follow, hooks
 from dagdocs.frameworks.prefect.idioms import Prefect1Idioms
 from dagdocs.frameworks.prefect.reports import Recorded
 from dagdocs.frameworks.prefect.v1 import clocks
@@ -27,6 +27,11 @@ from dagdocs.frameworks.prefect.values import PrefectConverter, label
 _IDIOMS = Prefect1Idioms()
 _LISTED = ("retry_delay", "cache_for", "cache_key", "checkpoint", "target", "task_run_name", "skip_on_upstream_skip")
 _KINDS: dict[str, model.TaskKind] = {"ResourceSetupTask": "setup", "ResourceCleanupTask": "teardown"}
+_HOOKS = {
+    "on_failure": ("owner", "state"),
+    "state_handlers": ("owner", "old_state", "new_state"),
+    "terminal_state_handler": ("flow", "state", "reference_task_states"),
+}
 _STARTS_A_FLOW = {"create_flow_run", "StartFlowRun"}
 
 
@@ -52,6 +57,7 @@ def record_of(flow: Flow, convert: PrefectConverter) -> Recorded:
         ),
         env=tuple(sorted(vm.inputs.env_read)),
         arguments=convert.each({name: value for name, value in options.items() if value is not None}),
+        callbacks=hooks(vm, _IDIOMS, flow.attrs, _HOOKS),
         assumptions=tuple(vm.assumptions),
     )
     return Recorded(record, _doubts(flow), [cycle_finding(cycle, vm.file, flow.site, id)] if cycle else [])
@@ -135,6 +141,7 @@ def _task(task: Task, graph: Graph, convert: PrefectConverter) -> TaskRecord:
         arguments=convert.each(options | tags | values.apart_from((*_LISTED, "tags"), inputs)),
         code=(code,) if code else (),
         follow=partial(follow, task.vm, _IDIOMS, run, graph.constants[task], fed),
+        callbacks=hooks(task.vm, _IDIOMS, given, _HOOKS),
         uses=Uses(connections=_secrets([task, *(wire.source for wire in graph.inputs[task] if wire.key)])),
     )
 

@@ -70,10 +70,16 @@ class Definition(Instance):
     @exposed("on_failure", "on_crashed")
     def add_alert(self, hook: Value) -> Value:
         self.attrs["on_failure_hooks"] = [hook]
+        return self.add_hook(hook)
+
+    @exposed("on_completion", "on_cancellation", "on_running")
+    def add_hook(self, hook: Value) -> Value:
+        self.attrs["_state_hooks"] = [*self.attrs.get("_state_hooks", ()), hook]
         return hook
 
-    @exposed("on_completion", "on_cancellation", "on_running", "on_commit", "on_rollback")
-    def add_hook(self, hook: Value) -> Value:
+    @exposed("on_commit", "on_rollback")
+    def add_transaction_hook(self, hook: Value) -> Value:
+        self.attrs["_transaction_hooks"] = [*self.attrs.get("_transaction_hooks", ()), hook]
         return hook
 
     def attribute(self, vm: Machine, name: str) -> Value:

@@ -20,7 +20,7 @@ from dagdocs.extract.records import NO_DEFAULT, DagRecord, TaskRecord
 from dagdocs.extract.verdicts import Doubts
 from dagdocs.frameworks import FRAMEWORKS
 from dagdocs.frameworks.prefect import schedules, values
-from dagdocs.frameworks.prefect.bodies import follow
+from dagdocs.frameworks.prefect.bodies import follow, hooks
 from dagdocs.frameworks.prefect.idioms import Prefect3Idioms
 from dagdocs.frameworks.prefect.reports import Recorded
 from dagdocs.frameworks.prefect.v3 import bodies, faults
@@ -36,6 +36,11 @@ from dagdocs.libraries.functions import innermost
 _NOT_LISTED = {"asset_deps", "assets", "description", "fn", "name", "on_failure_hooks", "tags"}
 _TASK_FIELDS = {"retries", "timeout_seconds"}
 _PUBLIC = FRAMEWORKS["prefect3"].public_arguments
+_HOOKS: dict[str, tuple[str, ...]] = {
+    **dict.fromkeys(["on_cancellation", "on_completion", "on_crashed"], ("owner", "run", "state")),
+    **dict.fromkeys(["on_failure", "on_running", "_state_hooks"], ("owner", "run", "state")),
+    **dict.fromkeys(["on_commit", "on_rollback", "_transaction_hooks"], ("transaction",)),
+}
 _MAX_CONDITIONS = 3
 _IDIOMS = Prefect3Idioms()
 
@@ -77,6 +82,7 @@ def record_of(flow: Flow, convert: PrefectConverter) -> Recorded:
         inferred=True,
         has_unknown_tags=any(_has_unknown_tags(flow, deployment.options) for deployment in flow.deployments),
         body=body,
+        callbacks=hooks(vm, _IDIOMS, flow.attrs, _HOOKS),
     )
     return Recorded(record, doubts, remarks=[*_schedule_findings(flow, id), *faults.of_flow(flow, run, id)])
 
@@ -171,8 +177,8 @@ def _options(definition: Definition) -> dict[str, Value]:
 
 
 def _alerts(definition: Definition) -> bool | model.Unknown:
-    hooks = (definition.attrs.get(name) for name in ("on_failure", "on_crashed", "on_failure_hooks"))
-    return values.any_set(definition.vm, *hooks)
+    given = (definition.attrs.get(name) for name in ("on_failure", "on_crashed", "on_failure_hooks"))
+    return values.any_set(definition.vm, *given)
 
 
 def _task(call: Call, id: str, group: str | None, convert: PrefectConverter) -> TaskRecord:
@@ -200,6 +206,7 @@ def _task(call: Call, id: str, group: str | None, convert: PrefectConverter) -> 
         arguments=convert.each(listed | tags | values.apart_from(_PUBLIC, call.constants)),
         code=(code,) if code and not call.link else (),
         follow=partial(follow, definition.vm, _IDIOMS, given["fn"], _as_it_runs(call), {}),
+        callbacks=() if call.link else hooks(definition.vm, _IDIOMS, given, _HOOKS),
     )
 
 
