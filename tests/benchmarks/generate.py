@@ -82,10 +82,15 @@ WORKING_TASKS = """
 """
 QUERY = """INSERT INTO {name}.{table}
 WITH recent AS (SELECT id, amount, day FROM raw.{table} WHERE day = '{{{{ ds }}}}')
-SELECT r.day, o.kind, SUM(r.amount) AS total, COUNT(DISTINCT r.id) AS items
+SELECT r.day, o.kind, {measures}
 FROM recent r LEFT JOIN raw.{other} o ON o.id = r.id
 GROUP BY r.day, o.kind;
 """
+MEASURES = [
+    f"{function}({value})"
+    for function in ("SUM", "MIN", "MAX", "AVG", "COUNT")
+    for value in ("r.amount", "DISTINCT r.id", "r.amount * o.rate", "ABS(r.amount)", "COALESCE(o.rate, r.amount)")
+]
 
 
 def random_graph(rng, size):
@@ -161,7 +166,7 @@ def one_generating_file(dags):
 
 
 def with_work(count, seed=7):
-    """DAGs of eight SQL tasks and eight Python tasks. No two statements are the same, so none is parsed only once."""
+    """DAGs of eight SQL tasks and eight Python tasks. The SQL files differ in structure, so each is parsed."""
     rng = random.Random(seed)
     files = {"shared.py": SHARED, "warehouse.py": WAREHOUSE}
     for n in range(count):
@@ -170,7 +175,7 @@ def with_work(count, seed=7):
         for table in rng.sample(SUBJECTS, 8):
             names = {"name": name, "table": table, "other": rng.choice(SUBJECTS)}
             text += WORKING_TASKS.format(**names)
-            files[f"{team}/sql/{name}_{table}.sql"] = QUERY.format(**names)
+            files[f"{team}/sql/{name}_{table}.sql"] = QUERY.format(**names, measures=", ".join(rng.sample(MEASURES, 4)))
         files[f"{team}/{name}.py"] = text
     return files
 
