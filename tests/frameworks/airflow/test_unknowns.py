@@ -3,6 +3,10 @@ import pytest
 from tests.frameworks.airflow.reading import graph, read, read_body
 
 PARTIAL = {
+    "the name of a class that some releases rename": (
+        "from airflow.models import ImportError\nop(ImportError.__name__)",
+        "ImportError?",
+    ),
     "a condition": ('if Variable.get("on"):\n    op("a") >> op("b")', "a>b?"),
     "a loop": ('for table in Variable.get("t", deserialize_json=True):\n    op(f"load_{table}")', "load_{table}?"),
     "a comprehension": ('op("a") >> [op("x_" + t) for t in os.environ["T"].split(",")]', "a>x_{t}?"),
@@ -39,6 +43,7 @@ PARTIAL = {
     ),
 }
 COMPLETE = {
+    "the name of a class in the table": ("from airflow.models import DagModel\nop(DagModel.__name__)", "DagModel"),
     "one id in both arms": ('if Variable.get("x"):\n    t = op("a")\nelse:\n    t = op("a")\nt >> op("b")', "a>b"),
     "one function in both arms": (
         '@task\ndef f(x):\n    pass\nif Variable.get("x"):\n    f(1)\nelse:\n    f(2)',

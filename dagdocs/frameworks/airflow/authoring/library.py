@@ -139,6 +139,8 @@ def member(vm: Machine, dotted: str) -> Value:
         return _DECORATORS[name] if _HOMES_OF_DECORATORS.fullmatch(module) else MISSING
     if flag := _VERSION_FLAG.fullmatch(name):
         return config.release(vm) >= tuple(int(part or 0) for part in flag.groups())
+    if name == "__name__" and state_of(vm).table.is_named_as_imported(module):
+        return module.rpartition(".")[2]
     if name == "Variable" and module.startswith("airflow.sdk"):
         return config.variable_class(vm, is_sdk=True)
     if name.endswith(("Timetable", "TimeSchedule")):

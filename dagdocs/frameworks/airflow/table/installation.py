@@ -61,6 +61,14 @@ class Installation:
         found = [each for each, _ in self._answers(partial(_signature_in, path)) if each]
         return agreed([each for each in found if each.is_whole] or found) if found else None
 
+    def is_named_as_imported(self, path: str) -> bool:
+        """Whether it is a class whose own name ends the path, in every release that has something there."""
+        found = [each for each, _ in self._answers(lambda choice: choice.find(path)) if each]
+        ending = path[path.rfind(".") :]
+        return bool(found) and all(
+            each.path.endswith(ending) and each.definition and each.definition.bases for each in found
+        )
+
     def _decorator(self, name: str) -> Signature | None:
         """That of the operator behind `@task` or `@task.…`."""
         paths = (package.decorators.get(name) for package in stored.packages().values())
