@@ -93,11 +93,11 @@ class DataNames:
 
 def _names_data(task: Task) -> bool:
     """Whether it has a name that was made from its arguments."""
-    if task.reads or task.writes or task.outlets:
+    if task.reads or task.writes or (task.outlets and any(each.derived for each in task.outlets)):
         return True
-    return any(each.kind in _FROM_ARGUMENTS for each in task.runs) or any(
-        each.kind == "unmatched" for each in task.gaps or ()
-    )
+    if task.runs and any(each.kind in _FROM_ARGUMENTS for each in task.runs):
+        return True
+    return any(each.kind == "unmatched" for each in task.gaps or ())
 
 
 @lru_cache(maxsize=16384)

@@ -1,7 +1,7 @@
 """The interface of a tree of files, and the rules on which files may never be read."""
 
+import codecs
 import hashlib
-import io
 import re
 from typing import Literal, Protocol
 
@@ -55,7 +55,7 @@ def read_text(sources: Sources, path: str) -> str:
 
 def text_of(content: bytes) -> str:
     """UTF-8 as text, without a byte order mark, and with a line feed for each line ending."""
-    return io.TextIOWrapper(io.BytesIO(content), "utf-8-sig", "replace").read()
+    return content.removeprefix(codecs.BOM_UTF8).decode(errors="replace").replace("\r\n", "\n").replace("\r", "\n")
 
 
 def refusal(path: str, is_file: bool = True) -> str | None:

@@ -43,11 +43,13 @@ def describe(record: DagRecord, major: int, sources: Sources, folder: str, setti
     macros = _as_dict(given.get("user_defined_macros"))
     if settings.show_values:  # else their holes are what is published
         macros |= {"var": {"value": settings.variables, "json": settings.variables}}
+    shared = macros | {"params": parameters}
     for task in tasks:
         if FOUND in task.arguments:
             task.found = msgspec.convert(task.arguments[FOUND], Found)
             task.arguments = {name: value for name, value in task.arguments.items() if name != FOUND}
-        task.template_values = macros | {"params": parameters | _as_dict(task.arguments.get("params"))}
+        own = task.arguments.get("params")
+        task.template_values = shared | {"params": parameters | _as_dict(own)} if own else shared
     title = as_label(given.get("dag_display_name"))
     filled = replace(
         record,
