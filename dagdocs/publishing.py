@@ -115,7 +115,7 @@ def records_in(record: Struct, wanted: type[T]) -> Iterator[T]:
             elif value_type is tuple:
                 pending.append(list(chain.from_iterable(values)))
             elif issubclass(value_type, Struct):
-                pending.append(_filled(list(values), _names_leading(value_type, wanted)))
+                pending.append(_filled(list(values), _names_leading(value_type, cast(type, wanted))))
 
 
 @cache

@@ -6,6 +6,8 @@ import re
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
+from dagdocs.extract.data.rendering import is_template
+
 if TYPE_CHECKING:
     from jinja2 import Environment, nodes
 
@@ -36,10 +38,6 @@ class Outline(NamedTuple):
     pulls_without_task: tuple[int, ...] = ()  # the lines of `xcom_pull` calls that name no task
 
 
-def has_jinja(text: str) -> bool:
-    return "{{" in text or "{%" in text
-
-
 @lru_cache(maxsize=4096)
 def outline_of_argument(text: str) -> Outline:
     """Its lines mean nothing. Most arguments differ only around their expressions and in the literals that those pass.
@@ -47,7 +45,7 @@ def outline_of_argument(text: str) -> Outline:
     Neither shows in an outline, so such arguments are parsed as one.
     """
     rest = _EXPRESSION.sub(" ", text)
-    if has_jinja(rest) or "{#" in rest or "{{{" in text:
+    if is_template(rest) or "{#" in rest or "{{{" in text:
         return outline(text)
     return outline(_LITERAL.sub(_blanked, "".join(_EXPRESSION.findall(text))))
 
@@ -60,9 +58,9 @@ def _blanked(literal: re.Match[str]) -> str:
 
 @lru_cache(maxsize=4096)
 def outline(text: str) -> Outline:
-    if not has_jinja(text) or len(text) > MAX_LENGTH:
+    if not is_template(text) or len(text) > MAX_LENGTH:
         opening = text.rfind("{#")  # as in the shell's `${#items[@]}`
-        is_unclosed = opening > text.rfind("#}") and not has_jinja(text)
+        is_unclosed = opening > text.rfind("#}") and not is_template(text)
         return Outline(text.count("\n", 0, opening) + 1 if is_unclosed else None)
     from jinja2 import TemplateSyntaxError
 

@@ -10,12 +10,13 @@ from os import PathLike
 from dagdocs.evaluator.classes import unwrap
 from dagdocs.evaluator.functions import Definition, Function
 from dagdocs.evaluator.values import MISSING, Maybe, OneOf, Text, Unknown, Value
+from dagdocs.extract.data.rendering import is_template
 from dagdocs.extract.templates import Loader
 from dagdocs.frameworks.airflow import context
 from dagdocs.frameworks.airflow.authoring.signatures import base_signature, declared_fields
 from dagdocs.frameworks.airflow.authoring.task import Task
 from dagdocs.frameworks.airflow.faults import params
-from dagdocs.frameworks.airflow.faults.jinja import Outline, Read, has_jinja, outline, outline_of_argument
+from dagdocs.frameworks.airflow.faults.jinja import Outline, Read, outline, outline_of_argument
 from dagdocs.frameworks.airflow.faults.suspect import Suspect, keys_of
 from dagdocs.model import Finding, Place
 from dagdocs.phrases import Spelling
@@ -171,7 +172,7 @@ class _TaskTemplates:
         fault = f"ends in `{ending}`, so Airflow takes it for the name of a template file, and there is no such file"
         if file:
             yield from self._template(field, outline(file.text), file.path, {file.path})
-        elif has_jinja(name) or re.search(r"\s[/~.$-]|\n|^(bash|sh|source) ", name):
+        elif is_template(name) or re.search(r"\s[/~.$-]|\n|^(bash|sh|source) ", name):
             yield self._warning(NOT_FOUND, field, fault, "If it is no file's name, add a space at its end.")
         elif isinstance(text, str) and self.environment.surely_lacks(name):
             remedy = _GIVE_THE_PATH
@@ -291,7 +292,7 @@ class _TaskTemplates:
             return True
         rendered = [_without_holes(text) for field in fields for text in texts_in(task.attrs.get(field))]
         own = [_without_holes(text) for text in texts_in(value)]
-        return not task.cls.library and all(any(text in each for each in rendered) for text in own if has_jinja(text))
+        return not task.cls.library and all(any(text in each for each in rendered) for text in own if is_template(text))
 
 
 def _line_with_jinja(function: Definition, source: bytes) -> int | None:
@@ -353,6 +354,6 @@ def _without_holes(text: str | Text) -> str:
 
 def _has_airflows_jinja(value: Value) -> bool:
     """Other tools have templates too, such as dbt and Helm. Airflow's read its context."""
-    texts = filter(has_jinja, map(_without_holes, texts_in(value)))
+    texts = filter(is_template, map(_without_holes, texts_in(value)))
     paths = (read.path for text in texts for read in outline_of_argument(text).reads)
     return any(path[0] in context.NAMES and path != ("var",) for path in paths)  # dbt has a `var()`

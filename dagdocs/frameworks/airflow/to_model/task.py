@@ -5,6 +5,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from dagdocs.extract.data.rendering import is_template
 from dagdocs.extract.fields import (
     as_assets,
     as_callees,
@@ -176,7 +177,7 @@ def _linking(classes: tuple[str, ...]) -> tuple[LinkKind, str] | None:
 def _id(value: Any) -> str | Unknown:
     if not isinstance(value, str):
         return unknown(value)
-    return Unknown("it is a template") if "{{" in value or "{%" in value else value
+    return Unknown("it is a template") if is_template(value) else value
 
 
 def _offset(arguments: dict[str, Any]) -> float | Unknown:
