@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import partial
+from functools import lru_cache, partial
 
 from msgspec.structs import replace
 
 from dagdocs.evaluator.branches import Choice, fork, if_present, perhaps, settle
 from dagdocs.evaluator.conditions import outline
-from dagdocs.evaluator.containers import iterate, like, make_dict, make_set, sure
+from dagdocs.evaluator.containers import any_items, iterate, like, make_dict, make_set, sure
 from dagdocs.evaluator.machine import BREAK, CONTINUE, NEXT, RETURN, Machine, Raised, handles
 from dagdocs.evaluator.operators import truth
 from dagdocs.evaluator.scopes import Scope
@@ -76,7 +76,13 @@ def _for(vm: Machine, node: ast.For, scope: Scope) -> int:
         return _turn(vm, node.body, scope)
 
     def turns(depth: int) -> int:
+        uncertain_turns = 0
         for item in iterate(vm, vm.evaluate(node.iter, scope)):
+            if len(vm.arms) > depth:  # some paths have left the loop
+                uncertain_turns += 1
+            is_last = uncertain_turns > MAX_UNCERTAIN_TURNS and _only_repeats(node)
+            if is_last:
+                item = any_items(vm, Unknown(vm.arms[-1].guard.choice.cause))
             if type(item) is Maybe:
                 run = partial(perhaps, vm, item, partial(turn, item.value), outline(node.target).strip("()"))
                 ending = _any_number(vm, node, item.cause, run) if item.repeated else run()
@@ -85,9 +91,20 @@ def _for(vm: Machine, node: ast.For, scope: Scope) -> int:
             if ending:
                 return ending
             settle(vm, depth, CONTINUE)
+            if is_last:
+                break
         return NEXT
 
     return _loop(vm, node, scope, turns)
+
+
+@lru_cache(1024)
+def _only_repeats(node: ast.For) -> bool:
+    """Whether it is a `while` loop with a bound, as `for _ in range(1000)` is."""
+    match node:
+        case ast.For(target=ast.Name(id=target), iter=ast.Call(func=ast.Name(id="range"))):
+            return sum(isinstance(part, ast.Name) and part.id == target for part in ast.walk(node)) == 1
+    return False
 
 
 @handles(ast.While)

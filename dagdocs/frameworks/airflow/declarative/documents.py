@@ -63,9 +63,11 @@ class Document:
         try:
             root, size = _composed(text)
             self.vm.charge(size)
-            return root and self._value(root, root)
+            with at(self.vm, self.start):
+                return root and self._value(root, root)
         except yaml.MarkedYAMLError as error:
-            with at(self.vm, self._place(error.problem_mark)):
+            mark: Value = error.problem_mark
+            with at(self.vm, Place(self.start.file, self.start.line + mark.line)):
                 raise self.vm.error(ValueError, f"`{self.start.file}` is not valid YAML") from None
 
     def string(self, text: str) -> Value:
@@ -74,23 +76,25 @@ class Document:
     def mapping(self, config: Config) -> Value:
         return config
 
-    def _place(self, mark: Value) -> Place:
-        return Place(self.start.file, self.start.line + mark.line)
-
     def _value(self, node: yaml.Node, heading: yaml.Node) -> Value:
         if node.tag == _TEXT:
             return self.string(node.value)
         if isinstance(node, yaml.ScalarNode) and node.tag in SafeConstructor.yaml_constructors:
             return self._constructor.construct_object(node)
-        with at(self.vm, self._place(heading.start_mark)):
-            content = self._content(node)
-            if node.tag in _COLLECTIONS:
-                return self.mapping(content) if isinstance(content, dict) else content
-            if node.tag.startswith(_PYTHON_NAME):
-                return imported(self.vm, node.tag.removeprefix(_PYTHON_NAME))
-            if node.tag in self.tags:
-                return self.tags[node.tag](content)
-            return self.vm.unknown(f"dagdocs does not model the YAML tag `{node.tag[:40]}`")
+        frame = self.vm.frame
+        outer, frame.line = frame.line, self.start.line + heading.start_mark.line
+        value = self._tagged(node.tag, self._content(node))
+        frame.line = outer
+        return value
+
+    def _tagged(self, tag: str, content: Value) -> Value:
+        if tag in _COLLECTIONS:
+            return self.mapping(content) if isinstance(content, dict) else content
+        if tag.startswith(_PYTHON_NAME):
+            return imported(self.vm, tag.removeprefix(_PYTHON_NAME))
+        if tag in self.tags:
+            return self.tags[tag](content)
+        return self.vm.unknown(f"dagdocs does not model the YAML tag `{tag[:40]}`")
 
     def _content(self, node: yaml.Node) -> Value:
         if isinstance(node, yaml.MappingNode):
