@@ -16,6 +16,7 @@ from dagdocs.evaluator.limits import MAX_DEPTH, Limit
 from dagdocs.evaluator.machine import RETURN, Frame, Machine, handles
 from dagdocs.evaluator.object_and_type import make_class
 from dagdocs.evaluator.objects import Args, Keywords, Method, Object
+from dagdocs.evaluator.repeats import once_for_each_input
 from dagdocs.evaluator.scopes import Scope
 from dagdocs.evaluator.unseen_decorators import decorate
 from dagdocs.evaluator.values import MISSING, REST, Maybe, Namespace, Unknown, Value, join
@@ -66,6 +67,8 @@ class Function(Object):
             return Generator(vm, lambda: self._run(vm, scope))
         if vm.arms:
             scope.names.arm = vm.arms[-1]
+        if vm.guard and args and type(args[0]) is Unknown:
+            return once_for_each_input(vm, self.node, scope, lambda: self._run(vm, scope))
         return self._run(vm, scope)
 
     def _run(self, vm: Machine, scope: Scope) -> Value:
