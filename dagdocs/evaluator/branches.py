@@ -33,38 +33,34 @@ from itertools import compress, repeat
 from operator import countOf, is_, is_not
 from typing import Any
 
+from msgspec import Struct
+
 from dagdocs.evaluator.machine import NEXT, Machine, Raised
 from dagdocs.evaluator.values import MISSING, Cause, Maybe, Namespace, OneOf, Unknown, Value, join, same
 
 Changes = dict[int, tuple[Value, Value]]  # by identity: a container and its content
 
 
-class Choice:
+class Choice(Struct, eq=False):
     """An unknown condition, loop or value, with a description of each arm."""
 
-    __slots__ = ("cause", "conditions", "loop", "raised", "subject")
-
-    def __init__(self, cause: Cause, conditions: Sequence[str | None], subject: Value = None, loop: bool = False):
-        self.cause = cause
-        self.conditions = conditions
-        self.subject = subject  # the unknown that is true in the first arm and false in the second
-        self.loop = loop  # the first arm may run any number of times
-        self.raised: tuple[int, ...] = ()  # the arms that are ruled out
+    cause: Cause
+    conditions: Sequence[str | None]
+    subject: Value = None  # the unknown that is true in the first arm and false in the second
+    loop: bool = False  # the first arm may run any number of times
+    raised: tuple[int, ...] = ()  # the arms that are ruled out
 
     @property
     def live(self) -> set[int]:
         return set(range(len(self.conditions))).difference(self.raised)
 
 
-class Guard:
+class Guard(Struct, eq=False):
     """Being in one arm of a choice."""
 
-    __slots__ = ("choice", "index", "outer")
-
-    def __init__(self, choice: Choice, index: int, outer: Guard | None) -> None:
-        self.choice = choice
-        self.index = index
-        self.outer = outer
+    choice: Choice
+    index: int
+    outer: Guard | None
 
     @property
     def condition(self) -> str:
@@ -107,15 +103,12 @@ def _cover(paths: list[list[Guard]]) -> bool:
     return any(all((choice, i) in arms and _cover(arms[choice, i]) for i in choice.live) for choice in choices)
 
 
-class Arm:
+class Arm(Struct, eq=False):
     """A stretch of guarded code, with the earlier content of each container that it changed."""
 
-    __slots__ = ("before", "guard", "reach")
-
-    def __init__(self, guard: Guard, reach: int) -> None:
-        self.guard = guard
-        self.reach = reach  # of a lingering arm: the exit that the other paths took. Otherwise NEXT.
-        self.before: Changes = {}
+    guard: Guard
+    reach: int  # of a lingering arm: the exit that the other paths took. Otherwise NEXT.
+    before: Changes = {}
 
     def remember(self, container: Value) -> None:
         if id(container) not in self.before and getattr(container, "arm", None) is not self:
@@ -309,27 +302,29 @@ def _merge_entries(vm: Machine, versions: list[tuple[Guard, dict[Any, Value]]], 
     merged: dict[Any, Value] = {}
     for _, entries in versions:
         merged |= entries
-    differing = {}
+    differing: dict[Any, None] = {}
     for _, entries in versions:
         for key in compress(merged, map(is_not, merged.values(), map(entries.get, merged, repeat(MISSING)))):
             differing[key] = None
     variables = isinstance(table, Namespace)
     for key in differing:
-        guards, found = [], []
+        first: Any = None  # the guard of the first arm that has it
+        found = []
         for guard, entries in versions:
             if key in entries:
-                guards.append(guard)
+                first = first or guard
                 found.append(entries[key])
-        if len(found) < len(versions) and variables and table.inherited:
+        is_missed = len(found) < len(versions)
+        if is_missed and variables and table.inherited:
             inherited = table.inherited(key)  # what the arms that did not set it would read
             if inherited is not MISSING and not _is_object(inherited):
                 found.append(inherited)
         value = found[0]
         for other in found:
             if other is not value:
-                value = _join_entry(vm, guards[0].choice, found)
+                value = _join_entry(vm, first.choice, found)
                 break
-        merged[key] = value if variables or len(found) == len(versions) else _only_under(vm, guards[0], value)
+        merged[key] = _only_under(vm, first, value) if is_missed and not variables else value
     return merged
 
 

@@ -36,6 +36,7 @@ class Cell(Object):
 
 class Class(Object):
     built_in = False  # its methods act on an instance's payload
+    allowed: frozenset[str] = frozenset()  # the members that `own` makes when they are first asked for
 
     def __init__(self, name: str, bases: Sequence[Class], members: dict[str, Value] | None = None) -> None:
         super().__init__()
@@ -57,8 +58,10 @@ class Class(Object):
 
     def lookup(self, name: str, start: int = 0) -> Value:
         for cls in self.mro[start:] if start else self.mro:
-            if (member := cls.own(name)) is not MISSING:
-                return member
+            if name in cls.members:
+                return cls.members[name]
+            if name in cls.allowed:
+                return cls.own(name)
         return MISSING
 
     def attribute(self, vm: Machine, name: str) -> Value:
@@ -136,8 +139,8 @@ class Instance(Object):
 
     def attribute(self, vm: Machine, name: str) -> Value:
         member = self.cls.lookup(name)
-        if type(member) is not Property and (value := self.attrs.get(name, MISSING)) is not MISSING:
-            return value
+        if name in self.attrs and type(member) is not Property:
+            return self.attrs[name]
         if member is not MISSING:
             return bind(vm, member, self, self.cls)
         if name == "__dict__":
@@ -188,8 +191,8 @@ class Instance(Object):
     def special(self, name: str) -> Value:
         """A special method that a class defines. Those of built-in bases act on the payload instead."""
         for cls in self.cls.mro:
-            if (member := cls.members.get(name, MISSING)) is not MISSING and not cls.built_in:
-                return bind(self.vm, member, self, self.cls)
+            if name in cls.members and not cls.built_in:
+                return bind(self.vm, cls.members[name], self, self.cls)
         return MISSING
 
     def _forward(self, name: str, default: Callable[[], Value], *args: Value) -> Value:

@@ -30,7 +30,7 @@ from dagdocs.evaluator.values import (
 
 def first_maybe(vm: Machine, container: Value) -> Maybe | None:
     """An item whose presence is not known, if a container has one."""
-    if not vm.has_maybes or not isinstance(container, list | tuple | dict | set | frozenset):
+    if not vm.has_maybes or not isinstance(container, (list, tuple, dict, set, frozenset)):
         return None
     items = container.values() if isinstance(container, dict) else container
     return next(item for item in items if type(item) is Maybe) if Maybe in map(type, items) else None
@@ -74,9 +74,9 @@ def iterate(vm: Machine, value: Value) -> Iterable[Value]:
         return _iterate_object(vm, value)
     if not isinstance(value, Iterable):
         raise vm.error(TypeError, f"'{type_name(value)}' object is not iterable")
-    if isinstance(value, set | frozenset):
+    if isinstance(value, (set, frozenset)):
         return _set_items(vm, value)
-    return value if isinstance(value, Iterator | range | str) else list(value)
+    return value if isinstance(value, (Iterator, range, str)) else list(value)
 
 
 def _set_items(vm: Machine, members: Iterable[Value]) -> list[Value]:
@@ -249,7 +249,7 @@ def get_item(vm: Machine, container: Value, key: Value) -> Value:
         return get_entry(vm, container, key)
     if isinstance(data, Object):
         return _unsupported(vm, data, "subscriptable")
-    if isinstance(key, Unknown) and isinstance(data, list | tuple) and data:
+    if isinstance(key, Unknown) and isinstance(data, (list, tuple)) and data:
         return join(map(sure, data), key.cause)
     return _index(vm, data, unwrap(key))
 
@@ -333,7 +333,7 @@ def set_item(vm: Machine, container: Value, key: Value, value: Value = MISSING) 
         set_entry(vm, data, key, value)
     elif isinstance(data, Object):
         _unsupported(vm, data, "assignable by item")
-    elif isinstance(data, list | dict):
+    elif isinstance(data, (list, dict)):
         _change(vm, data, key, items_of(vm, value) if type(key) is slice and not deleting else value)
     elif not isinstance(data, Unknown):
         raise vm.error(TypeError, f"'{type_name(data)}' object does not support item assignment")

@@ -14,7 +14,7 @@ from dagdocs.evaluator.objects import Keywords, Native, call
 from dagdocs.evaluator.operators import NAMES, binary, negate, unary
 from dagdocs.evaluator.scopes import Scope
 from dagdocs.evaluator.strings import concatenate, to_text
-from dagdocs.evaluator.values import MISSING, REST, Maybe, Unknown, Value
+from dagdocs.evaluator.values import REST, Maybe, Unknown, Value
 
 
 class ScopedNative(Native):
@@ -28,17 +28,6 @@ def _super(vm: Machine, scope: Scope, *args: Value) -> Value:
 
 
 SUPER = ScopedNative(_super, "super")
-
-
-@handles(ast.Constant)
-def _constant(vm: Machine, node: ast.Constant, scope: Scope) -> Value:
-    return node.value
-
-
-@handles(ast.Name)
-def _name(vm: Machine, node: ast.Name, scope: Scope) -> Value:
-    value = scope.names.get(node.id, MISSING)
-    return scope.look_up(vm, node.id) if value is MISSING else value
 
 
 @handles(ast.Attribute)
@@ -96,7 +85,7 @@ def evaluate_keywords(vm: Machine, nodes: Sequence[ast.keyword], scope: Scope) -
     kwargs: Keywords = {}
     for node in nodes:
         value = vm.evaluate(node.value, scope)
-        for key, item in [(node.arg, value)] if node.arg else entries_of(vm, value):
+        for key, item in ((node.arg, value),) if node.arg else entries_of(vm, value):
             if type(key) is not str:
                 key = REST if isinstance(key, Unknown) else unwrap(key)
                 if type(key) is not str:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import posixpath
 from collections.abc import Iterable
-from typing import NoReturn
+from typing import TYPE_CHECKING, NoReturn
 
 from dagdocs.evaluator.conventions import Conventions
 from dagdocs.evaluator.machine import Machine
@@ -13,6 +13,9 @@ from dagdocs.settings import Settings
 from dagdocs.sources import Kind, Sources
 from dagdocs.sources.protocol import IGNORED
 from dagdocs.sources.submodules import how_to_check_out, missing_submodule_at
+
+if TYPE_CHECKING:
+    from dagdocs.evaluator.search import Spec
 
 
 def ancestors(path: str) -> list[str]:
@@ -36,6 +39,7 @@ class Files:
         self.cwd = self.homes[0] if self.homes else self.root
         self._declared_cwd: str | None = settings.env.get("PWD")
         self.last_absent: Cause | None = None  # the latest path that evaluated code looked for in vain
+        self.modules: dict[tuple[str, ...], Spec | None] = {}  # found for one evaluation of the file, and so for all
         mounts = {self.root: "", settings.root.as_posix(): ""}
         mounts |= {posixpath.normpath(path): settings.relative(place) for path, place in settings.mounts.items()}
         self.mounts = sorted(mounts.items(), key=lambda mount: -len(mount[0]))

@@ -144,7 +144,7 @@ def admit(vm: Machine, value: Value) -> Value:
         check_size(len(value), MAX_ITEMS, "items")
     elif kind is set or kind is frozenset:
         return Set(value) if kind is set else FrozenSet(value)
-    elif kind not in TYPES and not isinstance(value, Object | Unknown):
+    elif kind not in TYPES and not isinstance(value, (Object, Unknown)):
         if isinstance(value, Iterator):
             return metered(vm, value)
         return vm.unknown(f"dagdocs does not model values of type `{kind.__name__}`")
@@ -180,7 +180,7 @@ def plain(vm: Machine, value: Value) -> Value:
         return kind([plain(vm, item) for item in value])
     if kind is range:
         check_size(len(value[: MAX_ITEMS + 1]), MAX_ITEMS, "items")
-    elif isinstance(value, Iterator | KeysView | ValuesView | ItemsView):
+    elif isinstance(value, (Iterator, KeysView, ValuesView, ItemsView)):
         return [plain(vm, item) for item in value]
     return value
 

@@ -4,9 +4,12 @@ from __future__ import annotations
 
 import ast
 import logging
+from ast import Constant, Name
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, TypeVar
+
+from msgspec import Struct
 
 from dagdocs.evaluator.limits import MAX_STEPS, Limit
 from dagdocs.evaluator.values import MISSING, Cause, CauseKind, Maybe, Namespace, Undecided, Unknown, Value
@@ -81,14 +84,11 @@ class Frame:
         self.cause: Cause | None = None  # why it is not known which `return` is taken
 
 
-class CallSite:
+class CallSite(Struct, eq=False):
     """Where something happened, and the line of the scanned file that led there."""
 
-    __slots__ = ("line", "place")
-
-    def __init__(self, place: Place, line: int) -> None:
-        self.place = place
-        self.line = line
+    place: Place
+    line: int
 
 
 class Guess(NamedTuple):
@@ -143,7 +143,11 @@ class Machine:
         self._kept: dict[object, Any] = {}
 
     def evaluate(self, node: ast.expr, scope: Scope) -> Value:
+        if type(node) is Constant:
+            return node.value
         try:
+            if type(node) is Name:
+                return scope.names[node.id] if node.id in scope.names else scope.look_up(self, node.id)
             return self.expressions[type(node)](self, node, scope)
         except Undecided as signal:
             return signal.unknown.derive()
@@ -292,8 +296,11 @@ class Machine:
 
     def modelled(self, dotted: str) -> Value:
         if dotted not in self._kept:
-            found = (library.resolve(self, dotted) for library in self.libraries)
-            self._kept[dotted] = next((member for member in found if member is not MISSING), MISSING)
+            member = MISSING
+            for library in self.libraries:
+                if (member := library.resolve(self, dotted)) is not MISSING:
+                    break
+            self._kept[dotted] = member
         return self._kept[dotted]
 
     def external(self, dotted: str) -> Value:

@@ -105,7 +105,7 @@ def binary(vm: Machine, name: str, left: Value, right: Value) -> Value:
         return TypeUnion.of(left, right)
     if name == "mod" and type(left) is str:
         return percent_format(vm, left, right)
-    if isinstance(left, Unknown | Object) or isinstance(right, Unknown | Object):
+    if isinstance(left, (Unknown, Object)) or isinstance(right, (Unknown, Object)):
         return _partly_known(vm, name, left, right)
     if name == "or" and isinstance(left, dict) and isinstance(right, dict) and not isinstance(left, Counter):
         return make_dict(vm, [*left.items(), *right.items()])

@@ -48,7 +48,7 @@ def _is_open(vm: Machine, value: Value) -> bool:
     return type(value) is Unknown and value.cause.kind in ("env", "variables") and truth(vm, value) is value
 
 
-def _meaning(name: str, value: Value) -> Hashable:
+def _meaning(name: str, value: Value) -> object:
     """What a free name stands for. MISSING if anything can be changed through it."""
     if value is MISSING:
         return name if name in _BUILTINS else MISSING

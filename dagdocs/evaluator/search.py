@@ -52,6 +52,12 @@ class Search:
 
     def spec(self, folders: Sequence[str], name: str) -> Spec | None:
         """Find a module in some folders. Packages of its name are merged, since their order is not known."""
+        key = name, *folders
+        if key not in self.files.modules:
+            self.files.modules[key] = self._look_for(folders, name)
+        return self.files.modules[key]
+
+    def _look_for(self, folders: Sequence[str], name: str) -> Spec | None:
         files, packages = [], []
         for path in (f"{folder}/{name}" if folder else name for folder in folders):
             if self.sources.kind(path) == "folder":

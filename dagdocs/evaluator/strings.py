@@ -69,7 +69,7 @@ def _check_widths(spec: str) -> None:
 
 def _check_printable(vm: Machine, value: Value) -> None:
     """Charge for a container's items, which shared parts can make far more than it took to build."""
-    if isinstance(value, list | tuple | dict):
+    if isinstance(value, (list, tuple, dict)):
         vm.charge(len(value))
         for item in value.values() if isinstance(value, dict) else value:
             _check_printable(vm, item)

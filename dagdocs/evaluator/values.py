@@ -131,7 +131,7 @@ class Namespace(dict[str, Value]):
 def _order(value: Value) -> tuple[Any, ...]:
     if isinstance(value, Unknown):
         return (3, value.shown)
-    if isinstance(value, int | float):
+    if isinstance(value, (int, float)):
         return (0, value)
     if isinstance(value, tuple):
         return (1, [_order(item) for item in value])

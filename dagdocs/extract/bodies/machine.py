@@ -26,7 +26,8 @@ from dagdocs.libraries.functions import Wrapper
 from dagdocs.model import Observation, ObservationKind, Place
 from dagdocs.sources.recording import Recorder, opened
 
-# A framework's say on a call that a body makes: its result, or MISSING to let it be made as usual.
+# A framework's say on a body's call of anything but a method or one of the repository's functions.
+# It gives the result, or MISSING to let the call be made as usual.
 Hook = Callable[["BodyMachine", Value, Args, Keywords], Value]
 _STEPS_OF_A_CALL = 5
 
@@ -202,7 +203,7 @@ class _Watcher(Library):
     def _call_back(self, vm: Machine, name: str, args: Args, kwargs: Keywords) -> None:
         """A library is taken to call the functions that it is given, as a pool of threads does."""
         for function in (*args, *kwargs.values()):
-            if not isinstance(function, Function | Method | Wrapper | UnseenWrapper):
+            if not isinstance(function, (Function, Method, Wrapper, UnseenWrapper)):
                 continue
             anything = any_items(vm, self.vm.at_run_time("item"))
             rows: Sequence[Args] = [[anything]]

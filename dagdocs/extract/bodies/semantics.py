@@ -7,6 +7,7 @@ import re
 from collections.abc import Callable
 from functools import partial
 from itertools import count
+from operator import attrgetter
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -24,6 +25,7 @@ from dagdocs.evaluator.objects import Args, Keywords, Method, call
 from dagdocs.evaluator.operators import NAMES, binary, compare
 from dagdocs.evaluator.scopes import Scope
 from dagdocs.evaluator.strings import concatenate, to_text
+from dagdocs.evaluator.unseen_decorators import UnseenWrapper
 from dagdocs.evaluator.values import MISSING, Text, Undecided, Unknown, UnseenCall, Value, options
 from dagdocs.extract.bodies.calling import with_supplied
 from dagdocs.extract.bodies.jinja import is_jinja_template, render_with_holes
@@ -35,6 +37,7 @@ if TYPE_CHECKING:
 Statement = Callable[[Any, Any, Scope], int | None]
 _PROTOCOL_ERRORS = (AttributeError, IndexError, StopIteration)  # by which `hasattr` and iteration work
 _FIELD = re.compile(r"\{\{|\}\}|\{(\w*)\}")
+_IS_LOOP = attrgetter("guard.choice.loop")
 IDLE_STEPS = 1000  # see `Patience`
 
 
@@ -179,16 +182,19 @@ def _assign(vm: BodyMachine, node: ast.Assign, scope: Scope) -> None:
 
 def _call(vm: BodyMachine, node: ast.Call, scope: Scope) -> Value:
     callee = vm.evaluate(node.func, scope)
-    args, kwargs = evaluate_items(vm, node.args, scope), evaluate_keywords(vm, node.keywords, scope)
+    args = evaluate_items(vm, node.args, scope) if node.args else []
+    kwargs = evaluate_keywords(vm, node.keywords, scope) if node.keywords else {}
     vm.frame.line = node.lineno
-    if vm.hook and (result := vm.hook(vm, callee, args, kwargs)) is not MISSING:
-        return result
-    if type(callee) is Method and type(callee.receiver) is Text and callee.name == "format":
-        return _format(vm, callee.receiver, args, kwargs)
-    kwargs = with_supplied(vm, callee, args, kwargs)
     function = callee.function if type(callee) is Method else callee
-    if vm.patience is None and type(function) is Function and _is_for_an_item(vm):
-        return _call_for_an_item(vm, node, partial(call, vm, callee, args, kwargs))
+    if type(function) is Function:
+        if vm.patience is None and _is_for_an_item(vm):
+            return _call_for_an_item(vm, node, partial(call, vm, callee, args, kwargs))
+    elif type(callee) is Method and type(callee.receiver) is Text and callee.name == "format":
+        return _format(vm, callee.receiver, args, kwargs)
+    elif vm.hook and function is callee and (result := vm.hook(vm, callee, args, kwargs)) is not MISSING:
+        return result
+    elif type(function) is UnseenWrapper:
+        kwargs = with_supplied(vm, callee, args, kwargs)
     result = call(vm, callee, [scope, *args] if type(callee) is ScopedNative else args, kwargs)
     if type(callee) is Method and isinstance(result, Unknown) and is_jinja_template(callee.receiver):
         return render_with_holes(vm, callee.receiver, args, kwargs, result)
@@ -214,7 +220,7 @@ def _format(vm: BodyMachine, template: Text, args: Args, kwargs: Keywords) -> Te
 
 
 def _is_for_an_item(vm: BodyMachine) -> bool:
-    return any(arm.guard.choice.loop for arm in vm.arms)
+    return True in map(_IS_LOOP, vm.arms)
 
 
 def _call_for_an_item(vm: BodyMachine, node: ast.Call, run: Callable[[], Value]) -> Value:
@@ -269,7 +275,7 @@ def _note_context_key(vm: BodyMachine, key: ast.expr, value: Value, kind: Observ
 def _attribute(vm: BodyMachine, node: ast.Attribute, scope: Scope) -> Value:
     """A method that a class inherits from a library gets the instance's plain attributes as its receiver."""
     owner = vm.evaluate(node.value, scope)
-    value = get_attribute(vm, owner, scope.mangled(node.attr))
+    value = get_attribute(vm, owner, scope.mangled(node.attr) if scope.cell else node.attr)
     if type(value) is Unknown and value.call is None and isinstance(owner, Instance) and not owner.cls.library:
         base = owner.cls.unseen
         if base is not None and value.dotted == f"{base.dotted}().{node.attr}":

@@ -50,6 +50,7 @@ _USES_THE_DATABASE = re.compile(
 )
 # Only some runs have these, and helpers often take parameters of the same names.
 RARE_KEYS = {"exception", "loop", "reason", "try_number"}
+_USUAL_KEYS = sorted(facts.CONTEXT_KEYS - RARE_KEYS)
 _HOLE = re.compile(r"\{([^{}]*)\}")
 
 
@@ -278,9 +279,10 @@ def _params(task: Task) -> Keywords:
 
 
 def _context(vm: BodyMachine, given: Keywords) -> Keywords:
-    context = {key: vm.at_run_time(key) for key in sorted(facts.CONTEXT_KEYS - RARE_KEYS)}
+    cause = vm.at_run_time("context").cause
+    context: Keywords = {key: Unknown(cause, key, present=True) for key in _USUAL_KEYS}
     for value in context.values():
-        value.present = True
+        value.named = True
     shared, own = given["shared"], given["own"]
     params = {name: vm.at_run_time(f"params.{name}", value) for name, value in shared.items() if name not in own} | own
     rest = any_items(vm, context["params"])

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import pickle
 from collections.abc import Callable, Mapping
 from functools import lru_cache
 
 import yaml
+from msgspec import Struct
 from yaml.constructor import SafeConstructor
 
 from dagdocs.evaluator.machine import Machine
@@ -43,15 +45,23 @@ def placed(vm: Machine, config: Config, place: Place) -> Config:
     return config
 
 
+class _Composed(Struct):
+    root: Value
+    size: int
+    pickled: bytes = b""  # its value, if that follows from the text alone
+
+
 @lru_cache(4096)
-def _composed(text: str) -> tuple[Value, int]:
-    """The top node and its size. Each trial reads the text again, and so does each file that imports its reader."""
+def _composed(text: str) -> _Composed:
+    """Each trial reads the text again, and so does each file that imports its reader."""
     root = yaml.compose(text, _LOADER)
-    return root, expanded_size(root, {}) if root else 0
+    return _Composed(root, expanded_size(root, {}) if root else 0)
 
 
 class Document:
     """YAML that starts at the machine's current place. Aliases are written out."""
+
+    is_plain = True  # no tag or hook has had a say
 
     def __init__(self, vm: Machine, tags: Tags) -> None:
         self.vm = vm
@@ -61,10 +71,15 @@ class Document:
 
     def load(self, text: str) -> Value:
         try:
-            root, size = _composed(text)
-            self.vm.charge(size)
+            composed = _composed(text)
+            self.vm.charge(composed.size)
+            if self.is_plain and composed.pickled:
+                return pickle.loads(composed.pickled)
             with at(self.vm, self.start):
-                return root and self._value(root, root)
+                value = composed.root and self._value(composed.root, composed.root)
+            if self.is_plain:
+                composed.pickled = pickle.dumps(value)
+            return value
         except yaml.MarkedYAMLError as error:
             mark: Value = error.problem_mark
             with at(self.vm, Place(self.start.file, self.start.line + mark.line)):
@@ -90,6 +105,7 @@ class Document:
     def _tagged(self, tag: str, content: Value) -> Value:
         if tag in _COLLECTIONS:
             return self.mapping(content) if isinstance(content, dict) else content
+        self.is_plain = False
         if tag.startswith(_PYTHON_NAME):
             return imported(self.vm, tag.removeprefix(_PYTHON_NAME))
         if tag in self.tags:
@@ -99,6 +115,5 @@ class Document:
     def _content(self, node: yaml.Node) -> Value:
         if isinstance(node, yaml.MappingNode):
             self._constructor.flatten_mapping(node)
-            entries = {self._value(key, key): self._value(value, key) for key, value in node.value}
-            return placed(self.vm, entries, self.vm.place)
+            return {self._value(key, key): self._value(value, key) for key, value in node.value}
         return [self._value(item, item) for item in node.value] if isinstance(node, yaml.SequenceNode) else node.value

@@ -36,6 +36,8 @@ _NOT_DAGS = frozenset({"default", "task_groups"})
 class _Yaml(Document):
     """With environment variables expanded, `__type__` objects made and expressions joined."""
 
+    is_plain = False
+
     def __init__(self, vm: Machine) -> None:
         super().__init__(vm, {"!join": self._join, "!and": self._all, "!or": self._any})
         self._texts: dict[str, Value] = {}  # so that an id with a hole is the same wherever it stands
@@ -59,6 +61,7 @@ class _Yaml(Document):
         return self._texts.get(text, text)
 
     def mapping(self, config: Config) -> Value:
+        placed(self.vm, config, self.vm.place)
         if "__type__" in config:
             if known(config["__type__"]) == "builtins.list" and "items" in config:
                 return config["items"]
