@@ -4,6 +4,7 @@ import logging
 import posixpath
 from collections.abc import Iterable, Iterator, Sequence
 
+from dagdocs.evaluator.files import ancestors
 from dagdocs.frameworks import Job
 from dagdocs.frameworks.airflow import deployment
 from dagdocs.frameworks.airflow.ignore import IgnoreFiles
@@ -55,10 +56,20 @@ def find(folder: str, files: Sequence[str], sources: Sources, settings: Settings
             disputed,
         )
     options = tuple((name, configured[section, name]) for section, name in _OPTIONS if (section, name) in configured)
+    policies = _policies(folder, sources)
     return [
-        Job(path, folder, "airflow", version or deployment.own_version(contents[path] or b""), options, pins=pins)
+        Job(path, folder, "airflow", version or deployment.own_version(contents[path] or b""), options, policies, pins)
         for path in paths
     ]
+
+
+def _policies(folder: str, sources: Sources) -> tuple[str, ...]:
+    """The nearest `airflow_local_settings.py`, if it may have a policy."""
+    for place in (posixpath.join(above, name) for above in ancestors(folder) for name in ("config", "plugins", "")):
+        file = posixpath.join(place, "airflow_local_settings.py")
+        if (text := sources.read(file)) is not None:
+            return (file,) if b"policy" in text or b"import *" in text else ()
+    return ()
 
 
 def _default_syntax(version: str | None) -> str | None:

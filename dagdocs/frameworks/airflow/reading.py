@@ -14,11 +14,12 @@ from dagdocs.evaluator.unseen_changes import UnseenChanges
 from dagdocs.extract.records import DagRecord
 from dagdocs.extract.verdicts import Doubts, Judged, catalog_of
 from dagdocs.frameworks import Job, stand_in
-from dagdocs.frameworks.airflow import checks, faults
+from dagdocs.frameworks.airflow import checks, faults, policies
 from dagdocs.frameworks.airflow.authoring.dag import Dag
 from dagdocs.frameworks.airflow.authoring.library import Airflow
 from dagdocs.frameworks.airflow.authoring.state import State, state_of
 from dagdocs.frameworks.airflow.authoring.unseen import UnseenCode
+from dagdocs.frameworks.airflow.authoring.unused import assumed_of_unseen
 from dagdocs.frameworks.airflow.declarative import Declarative
 from dagdocs.frameworks.airflow.defaults import with_defaults
 from dagdocs.frameworks.airflow.shapes import collected, shapes
@@ -49,9 +50,12 @@ def read(job: Job, sources: Sources, settings: Settings) -> model.Catalog:
     state = state_of(evaluation.vm)
     refusals = list(state.refusals.values())
     decided = guesses.decisions(evaluation, shapes)
+    dags = collected(evaluation)
+    if job.related and dags and not (evaluation.error or evaluation.limited):
+        policies.apply(evaluation.vm, job.related[0], dags)
     convert = AirflowConverter()
     # Describing a DAG runs its tasks' code, so every graph of the file is recorded and checked first.
-    checked = [_check(dag, evaluation, convert) for dag in collected(evaluation)]
+    checked = [_check(dag, evaluation, convert) for dag in dags]
     judged = [_judge(each, job, settings) for each in checked]
     missing = [*_missing(evaluation, state, bool(judged)), *faults.of_file(evaluation, [each.dag for each in checked])]
     catalog = catalog_of(evaluation, judged, missing, _LAST_RESORT, settings.show_values)
@@ -82,7 +86,7 @@ class _Checked(NamedTuple):
 
 def _check(dag: Dag, evaluation: Evaluation, convert: AirflowConverter) -> _Checked:
     vm = evaluation.vm
-    record = convert.dag(dag, (*vm.assumptions, *_version_note(dag)))
+    record = convert.dag(dag, (*vm.assumptions, *assumed_of_unseen(dag), *_version_note(dag)))
     record.symbols = vm.inputs.symbols
     # Lines that were not reached may add tags.
     record.has_unknown_tags = bool(evaluation.error or evaluation.limited) or dag.has_unknown_tags()

@@ -35,6 +35,10 @@ def is_unseen(value: Value) -> bool:
     return type(value) is Unknown and bool(value.dotted) and value.cause.kind == "unseen"
 
 
+def assume_no_tasks(vm: Machine, dotted: str) -> None:
+    vm.assume(f"The functions of `{dotted.partition('.')[0]}` are taken not to be tasks.")
+
+
 class Recorded(NamedTuple):
     """A flow's record, and what goes with it into `Judged`."""
 

@@ -1,16 +1,19 @@
 """Questions about files, as `os`, `glob`, `pathlib` and `open` all ask them."""
 
 import posixpath
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from fnmatch import fnmatchcase
 from pathlib import PurePosixPath
+from typing import TypeVar
 
 from dagdocs.evaluator.containers import in_some_order
 from dagdocs.evaluator.gate import plain
-from dagdocs.evaluator.machine import Machine
+from dagdocs.evaluator.machine import Machine, Raised
 from dagdocs.evaluator.values import Undecided, Value
 from dagdocs.libraries.kit import give_up
 from dagdocs.sources import Kind
+
+T = TypeVar("T")
 
 
 def path_text(vm: Machine, path: Value) -> str:
@@ -41,23 +44,41 @@ def _untouched(vm: Machine, path: Value, listing: bool = False) -> str:
 
 
 def make_folder(vm: Machine, path: Value, /, *args: Value, **kwargs: Value) -> None:
-    if kind(vm, path) is None:
+    if (text := _untouched(vm, path)) and vm.files.kind(vm, text) is None:
         write(vm, path)
 
 
+def _assume_absent(vm: Machine) -> None:
+    """A deployment may generate the file. The line stands for the paths, which may be many, or hold a hidden value."""
+    vm.assume(
+        f"What `{vm.place.file}` looks for on line {vm.place.line} is not in the repository, and is taken to be absent."
+    )
+
+
+def _opened(vm: Machine, how: Callable[[Machine, str], T], path: str) -> T:
+    try:
+        return how(vm, path)
+    except Raised:  # only inside a `try`
+        _assume_absent(vm)
+        raise
+
+
 def read(vm: Machine, path: Value) -> bytes:
-    return vm.files.read(vm, _untouched(vm, path))
+    return _opened(vm, vm.files.read, _untouched(vm, path))
 
 
 def names(vm: Machine, path: Value = ".") -> list[str]:
-    found = vm.files.names(vm, _untouched(vm, path, listing=True))
+    found = _opened(vm, vm.files.names, _untouched(vm, path, listing=True))
     vm.charge(len(found) // 10)
     return in_some_order(vm, list(found), "a folder's listing")
 
 
 def kind(vm: Machine, path: Value) -> Kind | None:
     text = _untouched(vm, path)
-    return vm.files.kind(vm, text) if text else None
+    found = vm.files.kind(vm, text) if text else None
+    if text and found is None:
+        _assume_absent(vm)
+    return found
 
 
 def exists(vm: Machine, path: Value) -> bool:

@@ -60,6 +60,14 @@ class AirflowException(Exception):
     pass
 
 
+class AirflowClusterPolicyViolation(AirflowException):
+    pass
+
+
+class AirflowClusterPolicySkipDag(AirflowException):
+    pass
+
+
 class DuplicateTaskIdFound(AirflowException):
     rule = "duplicate-task-id"
 
@@ -70,3 +78,13 @@ class InvalidTriggerRule(AirflowException):
 
 class TaskNotFound(AirflowException):
     pass
+
+
+# Those that evaluated code may import, raise and catch.
+IMPORTED_ERRORS = (
+    AirflowException,
+    AirflowClusterPolicySkipDag,
+    AirflowClusterPolicyViolation,
+    DuplicateTaskIdFound,
+    TaskNotFound,
+)

@@ -83,10 +83,7 @@ _SHARED: dict[str, Value] = {
         f"{kind}Any": Native(lambda vm, *parts: assets.Condition.of(vm, "any", parts), "Any")
         for kind in ("Asset", "Dataset")
     },
-    **{
-        error.__name__: exception_type(error)
-        for error in (facts.AirflowException, facts.DuplicateTaskIdFound, facts.TaskNotFound)
-    },
+    **{error.__name__: exception_type(error) for error in facts.IMPORTED_ERRORS},
     "conf.get": Native(config.option, "conf.get"),
     "conf.getboolean": config.typed_option(lambda text: text.lower() in ("t", "true", "1")),
     "conf.getint": config.typed_option(int),

@@ -19,6 +19,16 @@ def unexplained_calls(dag: Dag) -> Iterator[tuple[CallSite, Cause, str]]:
             yield site, cause, f"`{name}` may add tasks"
 
 
+def assumed_of_unseen(dag: Dag) -> Iterator[str]:
+    """What is taken for granted about the unseen calls and classes in a DAG that leave no doubt."""
+    doubted = {cause for _, cause, _ in unexplained_calls(dag)}
+    for name in dict.fromkeys(call.name for call in dag.unseen_calls if call.cause not in doubted):
+        yield f"`{name}`, whose source cannot be seen, is taken to make no task."
+    for cls in dict.fromkeys(task.cls for task in dag.tasks.values()):
+        if cls.library and cls.unseen is not None and cls.unseen.cause.kind == "unseen":
+            yield f"`{cls.name}`, whose source cannot be seen, is taken to make one task."
+
+
 def _causes_in_arguments(dag: Dag) -> set[Cause]:
     pending, seen, causes = [*dag.tasks.values()], set(), set()
     for value in pending:

@@ -11,7 +11,7 @@ from dagdocs.evaluator.objects import Keywords, Native, call
 from dagdocs.evaluator.values import MISSING, Namespace, Unknown, Value
 from dagdocs.frameworks.parse_time_io import note_io
 from dagdocs.frameworks.prefect.functions import LibraryFunction
-from dagdocs.frameworks.prefect.reports import is_unseen
+from dagdocs.frameworks.prefect.reports import assume_no_tasks, is_unseen
 from dagdocs.frameworks.prefect.tags import Tags
 from dagdocs.frameworks.prefect.v1 import blocks, clocks, control, task_library
 from dagdocs.frameworks.prefect.v1.context import context
@@ -103,6 +103,8 @@ class Prefect1(Library):
             context(vm).unseen_call = callee
         elif not dotted and "." not in callee.label:  # not a method, such as that of a date
             flow.add_doubt(callee.cause, f"`{callee.label}` may be a task")
+        elif is_unseen(callee):
+            assume_no_tasks(vm, dotted)
         for part in parts([args, kwargs]):
             if isinstance(part, Flow):
                 part.add_doubt(callee.cause, "The flow is given to code that may change it")

@@ -15,7 +15,7 @@ from dagdocs.frameworks.conventions import PREFECT
 from dagdocs.frameworks.parse_time_io import note_io
 from dagdocs.frameworks.prefect import values
 from dagdocs.frameworks.prefect.functions import LibraryFunction
-from dagdocs.frameworks.prefect.reports import is_unseen
+from dagdocs.frameworks.prefect.reports import assume_no_tasks, is_unseen
 from dagdocs.frameworks.prefect.tags import Tags
 from dagdocs.frameworks.prefect.v3 import calls, concurrency, deployments, faults
 from dagdocs.frameworks.prefect.v3.definitions import Definition, Flow, Task
@@ -154,7 +154,7 @@ def _guess_task(vm: Machine, callee: Unknown, args: Sequence[Value], kwargs: Key
         if "prefect" in path and (run := state(vm).run):
             run.doubts.add(vm.site, callee.cause, f"`{name}` may be a task")
         else:
-            vm.assume(f"The functions of `{path.partition('.')[0]}` are taken not to be tasks.")
+            assume_no_tasks(vm, path)
         return MISSING
     task = Decorator(Task, callee.cause).invoke(vm, [LibraryFunction(name, [])], {})
     return call(vm, task.attribute(vm, method), args, kwargs)
