@@ -44,7 +44,7 @@ def _untouched(vm: Machine, path: Value, listing: bool = False) -> str:
 
 
 def make_folder(vm: Machine, path: Value, /, *args: Value, **kwargs: Value) -> None:
-    if (text := _untouched(vm, path)) and vm.files.kind(vm, text) is None:
+    if look_up(vm, path) is None:
         write(vm, path)
 
 
@@ -73,10 +73,14 @@ def names(vm: Machine, path: Value = ".") -> list[str]:
     return in_some_order(vm, list(found), "a folder's listing")
 
 
-def kind(vm: Machine, path: Value) -> Kind | None:
+def look_up(vm: Machine, path: Value) -> Kind | None:
+    """For a caller that does not take an absent file to be absent from the deployment."""
     text = _untouched(vm, path)
-    found = vm.files.kind(vm, text) if text else None
-    if text and found is None:
+    return vm.files.kind(vm, text) if text else None
+
+
+def kind(vm: Machine, path: Value) -> Kind | None:
+    if (found := look_up(vm, path)) is None:
         _assume_absent(vm)
     return found
 

@@ -135,7 +135,7 @@ def member_of_file(vm: Machine, path: Value, name: Value) -> Value:
     """A name that a Python file defines. It is unknown if the file cannot be seen."""
     try:
         path, name = disk.path_text(vm, path), known(name)
-        if not disk.is_file(vm, path):
+        if disk.look_up(vm, path) != "file":
             absent = vm.unknown(f"`{vm.files.locate(vm, path)}` is not in the repository", "Commit it.", kind="absent")
             vm.load_risks.append((vm.site, absent.cause))
             return absent

@@ -171,7 +171,7 @@ class Project:
         path = disk.path_text(vm, path).removeprefix("file://")
         if "://" in path:
             raise Undecided(vm.unknown("the dbt manifest is in an object store", remedy, kind="outside"))
-        if not disk.is_file(vm, path):
+        if disk.look_up(vm, path) != "file":
             raise Undecided(
                 vm.unknown(f"`{vm.files.locate(vm, path)}` is not in the repository", remedy, kind="absent")
             )
@@ -186,7 +186,7 @@ class Project:
         """A folder that is missing or empty may be filled at deployment. One with other files in it is wrong."""
         with suppress(Undecided):
             path = setting(self.config, "dbt_project_path")
-            if path is None or not disk.is_folder(self.vm, path):
+            if path is None or disk.look_up(self.vm, path) != "folder":
                 return
             names = disk.names(self.vm, path)
             if dbt.PROJECT_FILE not in names and any(name[0] != "." for name in names):
@@ -203,7 +203,7 @@ class Project:
                 return None, vm.cause("Cosmos is given no dbt project", _COMMIT)
             path = given
             folder = vm.files.locate(vm, path)
-            if disk.is_file(vm, posixpath.join(path, dbt.PROJECT_FILE)):
+            if disk.look_up(vm, posixpath.join(path, dbt.PROJECT_FILE)) == "file":
                 return folder, None
             remedy = "Correct the path, or map it onto the project's folder with the `mounts` setting."
             cause = Cause(f"the repository has no dbt project in `{folder or '.'}`", vm.place, remedy, kind="absent")

@@ -113,7 +113,7 @@ def load_yaml_dags(vm: Machine, globals_dict: Value, dags_folder: Value = None, 
 
 
 def _config_files(vm: Machine, folder: str, suffixes: tuple[str, ...]) -> Iterator[str]:
-    if not disk.is_folder(vm, folder):
+    if disk.look_up(vm, folder) != "folder":
         raise Undecided(
             vm.unknown(f"`{vm.files.locate(vm, folder)}` is not in the repository", "Commit it.", kind="absent")
         )

@@ -135,7 +135,7 @@ class Source:
         if given := mapping(vm, self._defaults, "the defaults"):
             return given
         names = ("defaults.yml",) if self.is_old else ("defaults.yml", "defaults.yaml")
-        folders = (folder for folder in self._folders() if disk.is_folder(vm, folder))
+        folders = (folder for folder in self._folders() if disk.look_up(vm, folder) == "folder")
         found = ([f"{folder}/{name}" for name in names if name in disk.names(vm, folder)] for folder in folders)
         return reduce(self._below, (read(vm, paths[0]) for paths in found if paths), {})
 
