@@ -129,7 +129,7 @@ class Importer:
         top, name = dotted.partition(".")[0], dotted.rpartition(".")[2]
         usual = self.files.conventions
         if top in STANDARD or top in usual.common:
-            cause = Cause(f"dagdocs does not model `{dotted}`", vm.place)
+            cause = Cause(f"dagdocs does not model `{dotted}`", vm.place, member=dotted)
         else:
             remedy = f"Add the folder that holds `{top}` to `paths`, or a stand-in for it to `stubs`."
             problem = (
@@ -137,7 +137,7 @@ class Importer:
                 if self.search.has_installed(top)
                 else "is not in the repository"
             )
-            cause = Cause(f"`{dotted}` {problem}", vm.place, remedy, f"stubs.{top}", "unseen")
+            cause = Cause(f"`{dotted}` {problem}", vm.place, remedy, f"stubs.{top}", "unseen", dotted)
         unknown = Unknown(cause, name, dotted, present=not name.isupper())
         unknown.named = True
         is_class = name[:1].isupper() and not name.isupper()

@@ -37,6 +37,7 @@ class Cause(Struct, frozen=True):
     remedy: str | None = None  # None where nothing in the repository or the settings would help
     setting: str | None = None  # what to declare, as in `Finding.setting`
     kind: CauseKind = "unmodelled"  # decisions rest on this, never on the texts above
+    member: str = ""  # the import path of the library's member from which the value comes
 
 
 class Undecided(BaseException):

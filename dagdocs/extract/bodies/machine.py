@@ -21,7 +21,7 @@ from dagdocs.evaluator.values import MISSING, REST, Cause, Namespace, Undecided,
 from dagdocs.extract.bodies import semantics
 from dagdocs.extract.bodies.calling import run_time_value
 from dagdocs.extract.bodies.notes import Notes
-from dagdocs.extract.data import rules
+from dagdocs.extract.data import packages, rules
 from dagdocs.libraries.functions import Wrapper
 from dagdocs.model import Observation, ObservationKind, Place
 from dagdocs.sources.recording import Recorder, opened
@@ -195,9 +195,12 @@ class _Watcher(Library):
         return result
 
     def _note_package(self, callee: Unknown) -> None:
-        if callee.dotted and callee.cause.kind == "unseen":
-            # The path of a result's method may start at a variable, so the cause knows the package best.
-            package = (callee.cause.setting or callee.dotted).removeprefix("stubs.").partition(".")[0]
+        """The path of a result's method may start at a variable, so the cause knows the package best."""
+        path = callee.cause.member or callee.dotted or ""
+        package = path.partition(".")[0]
+        if store := packages.store_of(path):
+            self.vm.notes.gap("unseen", f"dagdocs does not list the data that it keeps with `{store}`", self.vm.place)
+        elif callee.dotted and callee.cause.kind == "unseen" and package not in packages.WITHOUT_DATA:
             self.vm.notes.gap("unseen", f"it calls `{package}`, which is not in the repository", self.vm.place)
 
     def _call_back(self, vm: Machine, name: str, args: Args, kwargs: Keywords) -> None:

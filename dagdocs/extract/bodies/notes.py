@@ -7,7 +7,7 @@ from typing import Any
 
 from dagdocs.evaluator.objects import Object
 from dagdocs.evaluator.values import Unknown, UnseenCall, Value, options
-from dagdocs.extract.data import rules
+from dagdocs.extract.data import packages, rules
 from dagdocs.extract.fields import as_label
 from dagdocs.extract.from_evaluator import Converter, function_of
 from dagdocs.extract.idioms import Idioms, UseKind, uses_of
@@ -74,7 +74,7 @@ class Notes:
         rule = rules.of_call(made.path)
         if name.endswith(("Operator", "Sensor")) or (rule and rule != rules.Rule(text=rule.text)):
             self._keep(made, name, place)
-        elif rule is None and _CLIENT.search(owner) and not _PLUMBING.match(name):
+        elif rule is None and _is_unlisted_client(owner) and not _PLUMBING.match(name):
             self.gap("unseen", f"dagdocs does not know which data `{owner.rpartition('.')[2]}.{name}` touches", place)
 
     def _keep(self, made: UnseenCall, name: str, place: Place) -> None:
@@ -112,6 +112,12 @@ class Notes:
             assumptions=self.assumptions,
             result=self.result,
         )
+
+
+def _is_unlisted_client(path: str) -> bool:
+    if not _CLIENT.search(path):
+        return False
+    return path.partition(".")[0] not in packages.WITHOUT_DATA and not packages.store_of(path)
 
 
 class _WithoutCode(Converter):

@@ -30,6 +30,8 @@ _MAKERS = {"prefect.flow", "prefect.flows.flow", "prefect.Flow", "prefect.core.F
 _AIRFLOW = re.compile(rb"^(?:from|import) airflow\b", re.MULTILINE)
 _ACTS = re.compile(rb"^(?:\xef\xbb\xbf)?(?!(?:def|class|from|import|async)\b)\w[^\n#]*[(:]", re.MULTILINE)
 _DEPLOYS = re.compile(rb"\.(?:a?serve|a?deploy|a?to_deployment|build_from_flow)\(|\.schedule *=[^=]")
+# A script that deploys a package's flow need not import Prefect.
+_ONLY_DEPLOYS = re.compile(rb"\.(?:serve|deploy)\([^)]{0,500}\b(?:cron|interval|rrule|schedules?|work_pool_name) *=")
 _PROJECT_FILE = re.compile(r"prefect[\w.-]*\.ya?ml")
 _ENTRYPOINT = re.compile(rb"(?<![\w./\\-])([\w./\\-]+\.py):\w|entrypoint[:= \"']+(?![\w.]+\.py:)([\w.]+)[.:]\w+")
 
@@ -69,7 +71,7 @@ class _Survey:
             return None
         if not (b"flow" in text.lower() or any(map(self._offers_flows, self.graph.imports(file)))):
             return None
-        name = self._generation(file)
+        name = self._generation(file) or ("prefect3" if _ONLY_DEPLOYS.search(text) else None)
         return name if name == "prefect3" or _ACTS.search(text) else None  # a Prefect 1 flow takes a statement
 
     def _offers_flows(self, file: str) -> bool:

@@ -65,13 +65,14 @@ def catalog(
     idioms: Idioms,
     job: Job,
     settings: Settings,
+    unlisted: Sequence[Finding] = (),
 ) -> Catalog:
-    """`flows_of` gave `flows`, and gives those of each trial.
+    """`flows_of` gave `flows`, and gives those of each trial. `unlisted` tells of further flows.
 
     A file that only might have defined a flow, and shows no sign of one, has nothing to report.
     """
     vm = evaluation.vm
-    hidden = list(_hidden_flows(evaluation))
+    hidden = [*_hidden_flows(evaluation), *unlisted]
     troubled = {site.place.file for site, _ in vm.doubts} | (
         {evaluation.error.site.place.file} if evaluation.error else set()
     )

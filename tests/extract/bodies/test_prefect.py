@@ -43,3 +43,13 @@ def test_prefect_3(tmp_path):
     extract, load = only(read(tmp_path, source)).tasks
     assert (flow(extract), extract.variables) == ("s3://{var.bucket}/in/{day} >", ("bucket",))
     assert (flow(load), load.links) == ("> a? b?", (Link("triggers", "next", awaited=True),))
+
+
+def test_prefect_1_lists_that_an_unseen_call_is_taken_for_no_task(tmp_path):
+    source = """
+        import corp
+        from prefect import Flow, task
+        with Flow("main") as main:
+            task(lambda rows: rows)(corp.extract("orders"))
+    """
+    assert only(read(tmp_path, source)).assumptions == ("The functions of `corp` are taken not to be tasks.",)

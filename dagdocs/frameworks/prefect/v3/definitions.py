@@ -14,10 +14,10 @@ from dagdocs.evaluator.values import MISSING, REST, Cause, Maybe, Unknown, Value
 from dagdocs.frameworks.prefect.functions import name_of
 from dagdocs.frameworks.prefect.importing import in_own_file
 from dagdocs.frameworks.prefect.v3 import calls
-from dagdocs.frameworks.prefect.v3.deployments import Deployment
+from dagdocs.frameworks.prefect.v3.deployments import METHODS, Deployment
 from dagdocs.frameworks.prefect.v3.run import state
 from dagdocs.frameworks.prefect.values import label
-from dagdocs.model import Link
+from dagdocs.model import Link, is_installed
 
 
 class Definition(Instance):
@@ -123,9 +123,15 @@ class Flow(Definition):
         if in_own_file(self.vm):
             state(self.vm).flows.append(self)
 
-    @exposed("serve", "deploy", "to_deployment", "aserve", "adeploy", "ato_deployment")
+    @exposed(*METHODS)
     def deploy(self, /, name: Value = None, *args: Value, **options: Value) -> Value:
         assert isinstance(self.origin, Flow)
+        known, home = state(self.vm), self.origin.site.place.file
+        if in_own_file(self.vm) and self.origin not in known.flows:
+            if is_installed(home):  # no file of the repository would list it
+                known.flows.append(self.origin)
+            else:
+                known.deployed.append((self.vm.site, home))
         self.origin.deployments.append(
             Deployment(self.vm.site, {"name": name} | {k: sure(v) for k, v in options.items()})
         )

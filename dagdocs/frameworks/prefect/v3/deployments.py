@@ -18,6 +18,7 @@ from dagdocs.frameworks.prefect import schedules
 from dagdocs.frameworks.prefect.discovery import entry_files
 from dagdocs.model import Place, Schedule
 
+METHODS = ("serve", "deploy", "to_deployment", "aserve", "adeploy", "ato_deployment")  # of a flow
 # The classes and functions that make a schedule, and their positional parameters.
 SCHEDULES = {
     "Cron": "cron timezone day_or active",

@@ -17,7 +17,7 @@ from dagdocs.frameworks.prefect import values
 from dagdocs.frameworks.prefect.functions import LibraryFunction
 from dagdocs.frameworks.prefect.reports import assume_no_tasks, is_unseen
 from dagdocs.frameworks.prefect.tags import Tags
-from dagdocs.frameworks.prefect.v3 import calls, concurrency, deployments, faults
+from dagdocs.frameworks.prefect.v3 import calls, concurrency, deployments, elsewhere, faults
 from dagdocs.frameworks.prefect.v3.definitions import Definition, Flow, Task
 from dagdocs.frameworks.prefect.v3.machine import reaches_tasks
 from dagdocs.frameworks.prefect.v3.run import state
@@ -51,6 +51,8 @@ def _from_source(vm: Machine, source: Value, entrypoint: Value) -> Value:
     """A flow of the scanned file is found again, so that what deploys it is known."""
     name = deployments.entry_function(vm.frame.file, entrypoint, vm.file)
     found = find_attribute(vm, vm.importer.main, name) if name else MISSING
+    if found is MISSING:
+        elsewhere.note_entrypoint(vm, entrypoint)
     return vm.unknown("the flow is loaded from elsewhere", kind="runtime") if found is MISSING else found
 
 
@@ -130,6 +132,7 @@ class Prefect3(Library):
         name = dotted.rpartition(".")[2]
         if is_unseen(callee) and name in ("flow", "task") and all(isinstance(arg, Function) for arg in args):
             return Decorator(Flow if name == "flow" else Task, callee.cause).invoke(vm, args, kwargs)
+        elsewhere.note_call(vm, callee)
         if run is None:
             return MISSING
         if (result := concurrency.through_executor(vm, dotted, args, kwargs)) is not MISSING:

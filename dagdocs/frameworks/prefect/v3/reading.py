@@ -14,7 +14,7 @@ from dagdocs.frameworks import Job
 from dagdocs.frameworks.prefect import importing, reports
 from dagdocs.frameworks.prefect.functions import source_of
 from dagdocs.frameworks.prefect.idioms import Prefect3Idioms
-from dagdocs.frameworks.prefect.v3 import faults
+from dagdocs.frameworks.prefect.v3 import elsewhere, faults
 from dagdocs.frameworks.prefect.v3.definitions import Flow
 from dagdocs.frameworks.prefect.v3.deployments import Deployment, from_project_file
 from dagdocs.frameworks.prefect.v3.machine import FlowMachine
@@ -39,7 +39,8 @@ def read(job: Job, sources: Sources, settings: Settings) -> Catalog:
     ):
         evaluation = evaluation.without(set(unset))
         flows = flows_of(evaluation)
-    catalog = reports.catalog(evaluation, flows, flows_of, Prefect3Idioms(), job, settings)
+    unlisted = list(elsewhere.unlisted(evaluation.vm, settings))
+    catalog = reports.catalog(evaluation, flows, flows_of, Prefect3Idioms(), job, settings, unlisted)
     if evaluation.error or evaluation.vm.doubts:
         return catalog
     projects = (file for file in job.related if not file.endswith(".py"))

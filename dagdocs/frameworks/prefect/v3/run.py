@@ -61,6 +61,7 @@ class Run:
 class State:
     def __init__(self) -> None:
         self.flows: list[Flow] = []  # those that the scanned file makes
+        self.deployed: list[tuple[CallSite, str | Cause]] = []  # for others' flows: the file, or why it is not known
         self.run: Run | None = None
         self.has_raised = False  # the body of some flow has reached a `raise`
 
