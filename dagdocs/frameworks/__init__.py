@@ -23,6 +23,7 @@ class Job(Struct, frozen=True):
     related: tuple[str, ...] = ()  # other files that configure what this one defines
     pins: tuple[tuple[str, str], ...] = ()  # the framework's plug-in packages, and the releases that are allowed
     needed: frozenset[str] = frozenset()  # the installed packages that an earlier reading found to shape a graph
+    scanned: tuple[str, ...] = ()  # all the project's DAG folders, where a reading depends on them
 
 
 def stand_in(file: str, framework: str, status: Status) -> Dag:

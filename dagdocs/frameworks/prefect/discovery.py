@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dagdocs.evaluator.files import ancestors
 from dagdocs.frameworks import Job
 from dagdocs.frameworks.prefect.import_graph import ImportGraph, folders_around
-from dagdocs.settings import Settings
+from dagdocs.settings.schema import Narrowed, Settings
 from dagdocs.sources import Sources
 
 # The imports that only one generation offers.
@@ -54,6 +54,10 @@ class _Survey:
         declared = map(settings.relative, settings.stubs + settings.paths)
         self.graph = ImportGraph(sources, [*declared, *(posixpath.join(place, "src") for place in self.around)])
         self._without_prefect: set[str] = set()
+        places = set(
+            map(settings.relative, settings.dags + (settings.other_dags if isinstance(settings, Narrowed) else ()))
+        )
+        self._scanned = tuple(sorted(place for place in places if not is_within(place, places - {place})))
 
     def jobs(self, files: Sequence[str]) -> list[Job]:
         found = {file: name for file in files if file.endswith(".py") and (name := self._framework(file))}
@@ -63,7 +67,10 @@ class _Survey:
         for other in sorted({*files, *self._nearby(found)}):
             for file in dict.fromkeys([*self._deployed_by(other), *self._moved_from(other, found)]):
                 deployers[file] += [other] if other != file else []
-        return [Job(file, self.folder, name, related=tuple(deployers[file])) for file, name in found.items()]
+        return [
+            Job(file, self.folder, name, related=tuple(deployers[file]), scanned=self._scanned)
+            for file, name in found.items()
+        ]
 
     def _framework(self, file: str) -> str | None:
         text = self.graph.text(file)
@@ -121,6 +128,10 @@ class _Survey:
             for path, name in re.findall(rb"(?<![\w./-])([\w./-]+\.py):(\w+)", self.graph.text(file)):
                 if not any(map(self.sources.kind, entry_files(file, path.decode()))):
                     yield from (each for each in flow_files if b"def %b(" % name in self.graph.text(each))
+
+
+def is_within(path: str, folders: Iterable[str]) -> bool:
+    return any(not folder or f"{path}/".startswith(f"{folder}/") for folder in folders)
 
 
 def entry_files(file: str, path: str) -> list[str]:

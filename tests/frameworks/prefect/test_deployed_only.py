@@ -41,6 +41,13 @@ def test_a_flow_that_is_scanned_is_listed_once(tmp_path, script):
     assert (only(catalog).file, catalog.findings) == ("flows/corp/flows.py", ())
 
 
+def test_the_remedy_works_through_the_cache(tmp_path):
+    files = {"flows/main.py": SCRIPT, "corp/flows.py": FLOWS}
+    assert len(read(tmp_path, files, cache=True).findings) == 1
+    catalog = read(tmp_path, files, cache=True, dags=["flows", "corp"])
+    assert (only(catalog).file, catalog.findings) == ("corp/flows.py", ())
+
+
 def test_another_librarys_serve_is_no_flow(tmp_path):
     source = FLOWS + "import waitress, uvicorn\nwaitress.serve(None)\nuvicorn.Server().serve()"
     assert read(tmp_path, source).findings == ()

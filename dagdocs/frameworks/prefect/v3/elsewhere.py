@@ -5,13 +5,12 @@ from collections.abc import Iterator, Sequence
 from dagdocs.evaluator import findings
 from dagdocs.evaluator.machine import Machine
 from dagdocs.evaluator.values import Cause, Unknown, Value
-from dagdocs.frameworks.prefect.discovery import entry_files
+from dagdocs.frameworks.prefect.discovery import entry_files, is_within
 from dagdocs.frameworks.prefect.importing import in_own_file
 from dagdocs.frameworks.prefect.reports import is_unseen
 from dagdocs.frameworks.prefect.v3.deployments import METHODS, split_entrypoint
 from dagdocs.frameworks.prefect.v3.run import state
 from dagdocs.model import Finding
-from dagdocs.settings.schema import Narrowed, Settings
 
 _NOT_SHOWN = "A flow that this file deploys is not shown"
 
@@ -32,16 +31,10 @@ def note_entrypoint(vm: Machine, entrypoint: Value) -> None:
         state(vm).deployed.append((vm.site, next(filter(vm.files.sources.kind, paths), absent)))
 
 
-def unlisted(vm: Machine, settings: Settings) -> Iterator[Finding]:
-    folders = (*settings.dags, *(settings.other_dags if isinstance(settings, Narrowed) else ()))
-    scanned = list(map(settings.relative, folders))
+def unlisted(vm: Machine, scanned: Sequence[str]) -> Iterator[Finding]:
     for site, home in state(vm).deployed:
         if isinstance(home, Cause):
             yield findings.unresolved(vm.file, site, home, _NOT_SHOWN)
-        elif not _is_within(home, scanned):
+        elif not is_within(home, scanned):
             cause = Cause(f"it is defined in `{home}`, which is not scanned", site.place, "Add its folder to `dags`.")
             yield findings.unresolved(vm.file, site, cause, _NOT_SHOWN)
-
-
-def _is_within(file: str, places: Sequence[str]) -> bool:
-    return any(not place or f"{file}/".startswith(f"{place}/") for place in places)

@@ -39,7 +39,7 @@ def read(job: Job, sources: Sources, settings: Settings) -> Catalog:
     ):
         evaluation = evaluation.without(set(unset))
         flows = flows_of(evaluation)
-    unlisted = list(elsewhere.unlisted(evaluation.vm, settings))
+    unlisted = list(elsewhere.unlisted(evaluation.vm, job.scanned))
     catalog = reports.catalog(evaluation, flows, flows_of, Prefect3Idioms(), job, settings, unlisted)
     if evaluation.error or evaluation.vm.doubts:
         return catalog
