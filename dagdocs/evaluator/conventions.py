@@ -14,6 +14,14 @@ COMMON = MODELLED | frozenset(
     salesforce sendgrid sentry_sdk slack slack_sdk snowflake soda sqlalchemy stripe tableau telegram toml trino
     """.split()
 )
+# Packages that only compute, or speak HTTP as `requests` does. They build no graphs, and open no tables or objects.
+UTILITIES = frozenset(
+    """
+    aiohttp arrow bs4 cattrs cryptography furl geojson holidays httpx humanize jmespath jsonpath_ng jsonschema
+    loguru lxml matplotlib nltk openpyxl PIL pyproj requests_oauthlib rich scipy shapely sklearn spacy structlog
+    tabulate tldextract tqdm urllib3 xmltodict yarl
+    """.split()
+)
 
 
 @dataclass(frozen=True, kw_only=True)

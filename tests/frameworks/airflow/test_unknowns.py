@@ -33,6 +33,7 @@ PARTIAL = {
         "import corp\nnames = []\nfound = corp.collect(names)\n[op(n) for n in names]",
         "{n}?",
     ),
+    "a library's sensor, called as no operator is": ('from corp import HeatSensor\nHeatSensor("room"); op("a")', "a"),
     "a library's task function": ('from corp import spark\nspark(task_id="a")', "a"),
     "a library's group": ('from corp import ModelTaskGroup\nwith ModelTaskGroup(group_id="g"):\n    op("a")', "g.a"),
     "a library's decorator": ('import corp\n@corp.step\ndef f():\n    pass\nf(); op("a")', "a"),
@@ -43,6 +44,15 @@ PARTIAL = {
     ),
 }
 COMPLETE = {
+    "an operator of mathematics": (
+        'from scipy.sparse.linalg import LinearOperator\nLinearOperator(shape=(2, 2)); op("a")',
+        "a",
+    ),
+    "a sensor that takes no task id": (
+        "from corp import Device\nclass HeatSensor(Device):\n    def __init__(self, pin):\n        self.pin = pin\n"
+        'op(f"pin_{HeatSensor(4).pin}")',
+        "pin_4",
+    ),
     "the name of a class in the table": ("from airflow.models import DagModel\nop(DagModel.__name__)", "DagModel"),
     "one id in both arms": ('if Variable.get("x"):\n    t = op("a")\nelse:\n    t = op("a")\nt >> op("b")', "a>b"),
     "one function in both arms": (
@@ -173,3 +183,9 @@ def test_an_output_given_to_a_providers_operator_is_a_listed_assumption(tmp_path
     )
     assert (graph(dag), dag.status) == ("a>b", "complete")
     assert "makes a dependency" in dag.assumptions[0]
+
+
+def test_a_name_alone_makes_no_task_outside_a_dag(tmp_path):
+    source = 'from corp import HeatSensor\nprobe = HeatSensor("room")\nwith DAG("main", schedule=None):\n    op("a")'
+    [dag] = read(tmp_path, source).dags
+    assert (dag.status, graph(dag)) == ("complete", "a")

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from dagdocs.evaluator.classes import Class
 from dagdocs.evaluator.containers import sure
+from dagdocs.evaluator.conventions import STANDARD, UTILITIES
 from dagdocs.evaluator.functions import Function
 from dagdocs.evaluator.host_classes import exposed, model_class, new
 from dagdocs.evaluator.machine import Machine
 from dagdocs.evaluator.objects import Args, ClassMethod, Keywords, Method, Native, Object, call
-from dagdocs.evaluator.values import MISSING, Unknown, Value
+from dagdocs.evaluator.unseen_decorators import TRANSPARENT
+from dagdocs.evaluator.values import MISSING, REST, Unknown, Value
 from dagdocs.frameworks.airflow.authoring import facts
 from dagdocs.frameworks.airflow.authoring.call_demands import check_expansion, check_keyword_expansion
 from dagdocs.frameworks.airflow.authoring.outputs import link_outputs
@@ -26,6 +28,7 @@ from dagdocs.frameworks.airflow.table import Signature
 from dagdocs.frameworks.airflow.table.remedies import moved
 from dagdocs.frameworks.airflow.table.signature import BASE_OPERATOR
 from dagdocs.frameworks.airflow.table.stored import ANY, CORE
+from dagdocs.frameworks.conventions import AIRFLOW
 
 # Operators that models use without an import. These paths work in every release.
 _IMPLIED = {
@@ -35,6 +38,10 @@ _IMPLIED = {
     "airflow.LatestOnlyOperator": "airflow.operators.latest_only.LatestOnlyOperator",
     "airflow.PythonOperator": "airflow.operators.python.PythonOperator",
 }
+_OF_A_TASK = {"dag", "default_args", "task_group", "task_id", REST}
+_STORAGE = {"fsspec", "geopandas", "minio", "pyarrow", "s3fs", "torch"}
+_BUILDERS = {"astro", "astronomer", "cosmos", "dagfactory", "gusty"}
+NO_GRAPHS = (AIRFLOW.common | STANDARD | TRANSPARENT | UTILITIES | _STORAGE) - _BUILDERS  # packages that build none
 
 
 def base_operator(vm: Machine) -> Class:
@@ -54,7 +61,8 @@ def is_operator(vm: Machine, dotted: str) -> bool:
         signature = state_of(vm).table.signature(dotted)
         if signature and (signature.is_operator or signature.is_whole):
             return signature.is_operator
-    return module not in ("", "builtins") and looks_like_operator(name)
+    package = module.partition(".")[0]
+    return bool(package) and (package == "airflow" or package not in NO_GRAPHS) and looks_like_operator(name)
 
 
 def operator_class(vm: Machine, dotted: str) -> Class:
@@ -105,12 +113,26 @@ def _unseen_class(vm: Machine, dotted: str) -> Class:
 
     def make() -> Class:
         is_sensor = "Sensor" in name and name != "BaseSensorOperator"
-        cls = Class(name, [operator_class(vm, "airflow.BaseSensorOperator") if is_sensor else base_operator(vm)])
+        base = operator_class(vm, "airflow.BaseSensorOperator") if is_sensor else base_operator(vm)
+        cls = (Class if dotted.startswith("airflow.") else _NamedLikeOperator)(name, [base])
         cls.unseen = vm.importer.unseen(vm, dotted)
         cls.members["template_fields"] = cls.members["template_ext"] = cls.unseen
         return cls
 
     return vm.once(("unseen operator", name), make)
+
+
+class _NamedLikeOperator(Class):
+    """A thermometer is a sensor too. A call that has nothing of a task about it makes an unknown object."""
+
+    def invoke(self, vm: Machine, args: Args, kwargs: Keywords) -> Value:
+        state = state_of(vm)
+        may_choose_its_id = state.dag and (
+            not args or state.version.may_be_1
+        )  # since 2.0, operators take only keywords
+        if may_choose_its_id or not _OF_A_TASK.isdisjoint(kwargs) or self.unseen is None:
+            return super().invoke(vm, args, kwargs)
+        return call(vm, self.unseen, args, kwargs)
 
 
 def import_path(vm: Machine, cls: Class) -> str | None:

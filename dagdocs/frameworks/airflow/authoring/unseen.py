@@ -2,33 +2,26 @@
 
 from __future__ import annotations
 
+import ast
 import re
 from collections.abc import Iterator, Sequence
 
 from dagdocs.evaluator.classes import Class, Instance
-from dagdocs.evaluator.conventions import STANDARD
+from dagdocs.evaluator.functions import Function
 from dagdocs.evaluator.host_classes import model_class
 from dagdocs.evaluator.machine import Library, Machine
 from dagdocs.evaluator.object_and_type import OBJECT
 from dagdocs.evaluator.objects import Keywords, call, called_here, unseen_result
 from dagdocs.evaluator.unseen_changes import HARMLESS, may_call
-from dagdocs.evaluator.unseen_decorators import TRANSPARENT, Decorated
+from dagdocs.evaluator.unseen_decorators import Decorated
 from dagdocs.evaluator.values import MISSING, Namespace, Unknown, Value, options
 from dagdocs.frameworks.airflow.authoring.dag import BlockCall, Dag
 from dagdocs.frameworks.airflow.authoring.group import Group
 from dagdocs.frameworks.airflow.authoring.linking import Linkable, for_linkable
-from dagdocs.frameworks.airflow.authoring.operators import looks_like_operator, unseen_operator
+from dagdocs.frameworks.airflow.authoring.operators import NO_GRAPHS, looks_like_operator, unseen_operator
 from dagdocs.frameworks.airflow.authoring.outputs import Output
 from dagdocs.frameworks.airflow.authoring.state import state_of
-from dagdocs.frameworks.conventions import AIRFLOW
 
-# The packages that build no graphs.
-_UTILITIES = """
-    aiohttp arrow bs4 cryptography fsspec geojson geopandas httpx loguru lxml matplotlib minio nltk openpyxl PIL pyarrow
-    pyproj rich s3fs scipy shapely sklearn spacy structlog torch tqdm urllib3
-"""
-_BUILDERS = {"astro", "astronomer", "cosmos", "dagfactory", "gusty"}
-_NO_GRAPHS = (AIRFLOW.common | STANDARD | TRANSPARENT | set(_UTILITIES.split())) - _BUILDERS
 _LOADERS = {"importlib", "pickle", "pkgutil", "pydoc", "runpy"}  # but these can hand over code that does
 
 _OPERATOR_MODULE = re.compile(r"airflow\.(.*\.)?(operators|sensors|transfers)\.")
@@ -48,7 +41,7 @@ def _name(unknown: Unknown) -> str:
 
 def _may_build(unknown: Unknown) -> bool:
     """Whether it may come from code that builds graphs: a private library, or the repository's own."""
-    return (unknown.dotted or "").partition(".")[0] not in _NO_GRAPHS
+    return (unknown.dotted or "").partition(".")[0] not in NO_GRAPHS
 
 
 def _was_looked_up(callee: Unknown) -> bool:
@@ -60,7 +53,8 @@ def _was_looked_up(callee: Unknown) -> bool:
 class UnseenCode(Library):
     def base_class(self, vm: Machine, base: Unknown, name: str, members: Namespace) -> Value:
         has_operator_members = "template_fields" in members and not {"execute", "poke"}.isdisjoint(members)
-        is_operator = _OPERATOR_MODULE.match(base.dotted or "") or looks_like_operator(name) or has_operator_members
+        is_named_so = looks_like_operator(name) and _may_take_task_id(base, members)
+        is_operator = _OPERATOR_MODULE.match(base.dotted or "") or is_named_so or has_operator_members
         if cls := _unseen_container(vm, base):
             return cls
         if _name(base).lower().endswith("mixin") and is_operator:
@@ -114,6 +108,16 @@ class UnseenCode(Library):
         elif _may_build(decorator):
             state.last_unseen = (vm.site, decorator.cause)
             state.possible_dag_calls.append(state.last_unseen)
+
+
+def _may_take_task_id(base: Unknown, members: Namespace) -> bool:
+    """Whether a class can hand a task's id to a base that may be an operator."""
+    if not (_may_build(base) or (base.dotted or "").startswith("airflow.")):
+        return False
+    init = members.get("__init__")
+    if not isinstance(init, Function) or init.node.args.kwarg or init.node.args.vararg:
+        return True
+    return any(isinstance(node, ast.Attribute) and node.attr == "__init__" for node in ast.walk(init.node))
 
 
 def _mixin(base: Unknown) -> Class:
