@@ -18,8 +18,8 @@ COMMON = MODELLED | frozenset(
 UTILITIES = frozenset(
     """
     aiohttp arrow bs4 cattrs cryptography furl geojson holidays httpx humanize jmespath jsonpath_ng jsonschema
-    loguru lxml matplotlib nltk openpyxl PIL pyproj requests_oauthlib rich scipy shapely sklearn spacy structlog
-    tabulate tldextract tqdm urllib3 xmltodict yarl
+    loguru lxml matplotlib nltk openpyxl PIL pyproj requests_oauthlib rich scipy shapely sklearn slugify spacy
+    structlog tabulate tldextract tqdm urllib3 xmltodict yarl
     """.split()
 )
 

@@ -2,11 +2,11 @@
 
 import re
 
+from dagdocs.evaluator.conventions import UTILITIES
+from dagdocs.evaluator.unseen_decorators import TRANSPARENT
+
 # They touch no table or object. A request to a web address counts as neither.
-_WITHOUT_DATA = """
-    aiohttp arrow backoff bs4 furl httpx humanize loguru lxml requests retry rich slugify structlog tabulate tenacity
-    tqdm urllib3 yarl
-"""
+WITHOUT_DATA = UTILITIES | TRANSPARENT | {"requests"}
 # The clients and hooks of stores whose collections, keys, indexes or topics are not listed.
 _OF_A_STORE = re.compile(
     r"""(?:airflow\.providers\.(?:apache\.)?|google\.cloud\.)?
@@ -14,7 +14,6 @@ _OF_A_STORE = re.compile(
     """,
     re.VERBOSE,
 )
-WITHOUT_DATA = frozenset(_WITHOUT_DATA.split())
 
 
 def store_of(path: str) -> str | None:
