@@ -1,6 +1,6 @@
 """`dagdocs lint`."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import click
@@ -11,9 +11,10 @@ from dagdocs.cli.exclusions import report_exclusions
 from dagdocs.cli.options import progress_bar, reading_options
 from dagdocs.errors import UserError
 from dagdocs.lint import RULES, baseline, custom, fails, formats
-from dagdocs.model import LEVELS, Finding, Level
+from dagdocs.model import LEVELS, Catalog, Finding, Level
 from dagdocs.phrases import plural
 from dagdocs.settings import LintSettings, Settings, git_top
+from dagdocs.settings.schema import Narrowed
 
 DEFAULT_BASELINE = "dagdocs-baseline.json"
 
@@ -47,7 +48,10 @@ def lint(
     baseline_file: Path | None,
     write_baseline: bool,
 ) -> None:
-    """Find faults in the DAGs of FOLDER. Exits 1 if there are errors."""
+    """Find faults in the DAGs of FOLDER. Exits 1 if there are errors.
+
+    FOLDER may be one file, but only the whole DAG folder shows the faults between DAGs.
+    """
     settings = replace(settings, lint=_with_flags(settings.lint, select, ignore, baseline_file))
     if write_baseline:
         if select or ignore:
@@ -79,9 +83,21 @@ def _read(settings: Settings) -> readers.Reading:
     with progress_bar() as progress:
         reading = pipeline.read(settings, progress=progress)
     report_exclusions(reading, settings, publishing=False)
-    if not reading.catalog.files:
-        click.echo(f"Warning: {readers.why_empty(reading.catalog, settings)}", err=True)
+    for sentence in _unchecked(reading.catalog, settings):
+        click.echo(f"Warning: {sentence}", err=True)
     return reading
+
+
+def _unchecked(catalog: Catalog, settings: Settings) -> Iterator[str]:
+    """What "No findings" would not cover."""
+    if not catalog.dags:
+        may_be_excluded = settings.exclude or settings.exclude_tags
+        if len(settings.dags) == 1 and settings.dags[0].is_file() and not may_be_excluded:
+            yield f"No DAG was found in {settings.relative(settings.dags[0])}."
+        else:
+            yield readers.why_empty(catalog, settings)
+    if isinstance(settings, Narrowed):
+        yield "Other DAGs, and references to them and their assets, were not checked: lint the whole DAG folder."
 
 
 def _write_baseline(settings: Settings) -> None:

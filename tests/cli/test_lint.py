@@ -13,6 +13,7 @@ from dagdocs.model import Finding, Place
 
 WARNING = 'with DAG("a", on_failure_callback=print): TriggerDagRunOperator(task_id="t", trigger_dag_id="gone")'
 ERROR = 'with DAG("b", default_args={"email": "nobody"}): EmptyOperator(task_id="t")'
+PART = "Other DAGs, and references to them and their assets, were not checked: lint the whole DAG folder."
 ODD = Finding(
     "cycle", "error", "dags/a,b: 5%.py", 3, None, "x\n::stop-commands::y \x1b[2J[a](1) load_{0}", cause=Place("c.py", 1)
 )
@@ -54,6 +55,27 @@ def test_an_empty_folder_passes_with_a_warning_and_empties_no_baseline(tmp_path,
     assert "No DAGs were found" in result.stderr
     assert lint("--write-baseline").exit_code == 2
     assert not (tmp_path / "dagdocs-baseline.json").exists()
+
+
+@pytest.mark.parametrize(
+    ("named", "warnings"),
+    [
+        ("dags", []),
+        ("dags/a.py", [PART]),
+        ("dags/common/db.py", ["No DAG was found in dags/common/db.py.", PART]),
+        ("dags/common/plain.py", ["No DAG was found in dags/common/plain.py.", PART]),
+        ("dags/common", ["No DAGs were found in ", PART]),
+    ],
+)
+def test_it_says_what_it_did_not_check(tmp_path, write_dags, lint, named, warnings):
+    write_dags(a=WARNING)
+    (tmp_path / "dags/common").mkdir()
+    (tmp_path / "dags/common/db.py").write_text("from airflow import DAG")
+    (tmp_path / "dags/common/plain.py").write_text("HOST = 'db'")
+    result = lint(folder=named)
+    assert (result.exit_code, bool(result.stdout)) == (0, not warnings)
+    for line, warning in zip(result.stderr.splitlines()[:-1], warnings, strict=True):
+        assert line.startswith(f"Warning: {warning}")
 
 
 @pytest.mark.parametrize("folder", ["dags", "elsewhere"])
