@@ -21,6 +21,7 @@ STEPS_OF_A_FUNCTION = 20_000  # after these, the further tasks that run it are f
 STEPS_OF_LONG_RUNS = 150_000  # of one definition, so that it leaves steps for the file's other tasks
 LONG_RUN = 2000
 STEPS_OF_A_FILE = 500_000  # for all its bodies
+RESERVE_OF_A_FILE = 100_000  # for those that still name new data. It is apart, so that they starve no other task.
 
 Start = Callable[[Value, BodyMachine], object]
 _SPENT = Body(
@@ -36,6 +37,7 @@ class Bodies:
         self.vm = vm
         self.idioms = idioms
         self.steps = STEPS_OF_A_FILE
+        self.reserve = RESERVE_OF_A_FILE
         self._done: dict[object, Body] = {}
         self._spent: Counter[object] = Counter()  # by function
         self._long: Counter[object] = Counter()  # by definition, which closures and methods share
@@ -71,7 +73,8 @@ class Bodies:
 
     def _run(self, start: Callable[[BodyMachine], object], follows_defaults: bool) -> Notes:
         machine = BodyMachine(self.vm, Notes(self.idioms), follows_defaults)
-        self.steps -= machine.run(start, STEPS_OF_A_BODY) + self._steps_to_search(machine.notes)
+        self.steps -= machine.run(start, STEPS_OF_A_BODY, self.reserve) + self._steps_to_search(machine.notes)
+        self.reserve = machine.reserve
         return machine.notes
 
     def _steps_to_search(self, notes: Notes) -> int:

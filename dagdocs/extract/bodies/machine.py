@@ -30,6 +30,7 @@ from dagdocs.sources.recording import Recorder, opened
 # It gives the result, or MISSING to let the call be made as usual.
 Hook = Callable[["BodyMachine", Value, Args, Keywords], Value]
 _STEPS_OF_A_CALL = 5
+STEPS_OF_A_LOAN = 5000  # see `BodyMachine.charge`
 
 
 class BodyMachine(Machine):
@@ -54,10 +55,12 @@ class BodyMachine(Machine):
         self.unknown_calls = 0
         self.patience: semantics.Patience | None = None
         self.given_up: set[ast.Call] = set()
+        self.reserve = 0  # the steps that it may still borrow
+        self.named_at: int | None = None  # the steps that were left when a call last named new data
 
-    def run(self, start: Callable[[BodyMachine], object], steps: int) -> int:
-        """Gives the number of steps that it took."""
-        self.steps = steps
+    def run(self, start: Callable[[BodyMachine], object], steps: int, reserve: int) -> int:
+        """Gives the number of steps that it took, without those from the reserve."""
+        self.steps, self.reserve = steps, reserve
         with self._in_place_of_the_import() as vm:
             try:
                 start(vm)
@@ -74,7 +77,17 @@ class BodyMachine(Machine):
             self.notes.gap("absent" if cause.kind == "absent" else "unknown", cause.reason, site.place)
         self.notes.files.update(opened(self.opened.answers, "read"))
         self.notes.assumptions = tuple(self.assumptions)
-        return steps - max(self.steps, 0)
+        return steps if self.reserve < reserve else steps - max(self.steps, 0)
+
+    def charge(self, steps: int) -> None:
+        """A body that still names new data when its steps end, as a loop over tables does, borrows some more."""
+        if self.steps < steps and self.reserve > 0 and self.named_at is not None and self.named_at < STEPS_OF_A_LOAN:
+            self.reserve -= STEPS_OF_A_LOAN
+            self.steps += STEPS_OF_A_LOAN
+            self.named_at = None
+            if self.patience:
+                self.patience = self.patience._replace(floor=self.patience.floor + STEPS_OF_A_LOAN)
+        super().charge(steps)
 
     @contextmanager
     def _in_place_of_the_import(self) -> Iterator[BodyMachine]:
@@ -186,7 +199,10 @@ class _Watcher(Library):
         for kind, key in self.vm.notes.idioms.in_call(path, args, kwargs):
             if kind == "variables" and type(key) is str:
                 result.label, result.named = f"var.{key}", True
+        known = self.vm.notes.distinct_calls
         self.vm.notes.call(result.call, vm.place)
+        if self.vm.notes.distinct_calls > known:
+            self.vm.named_at = vm.steps
         if not (result.truthy or rules.of_call(path)):
             self._note_package(callee)
         if callee.cause.kind == "runtime" and (name == path or name.endswith("()")):

@@ -38,6 +38,7 @@ class Notes:
         self.has_unknown_use = False
         self.texts: set[str] = set()  # the arguments in which data will be searched for
         self.kept_calls = 0
+        self.distinct_calls = 0
         self._used: dict[int, UnseenCall] = {}
 
     @property
@@ -82,7 +83,9 @@ class Notes:
             self.gap("limit", f"its code makes more than {MAX_CALLS:,} calls that name data", None)
             return
         converted = self.convert(made)
-        self.calls.setdefault((place, name), {})[content_digest(converted)] = converted
+        here, digest = self.calls.setdefault((place, name), {}), content_digest(converted)
+        self.distinct_calls += digest not in here
+        here[digest] = converted
         self.texts.update(filter(None, map(as_label, converted.args)))
         self.kept_calls += 1
 

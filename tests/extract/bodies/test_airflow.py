@@ -199,6 +199,20 @@ def test_a_long_call_for_each_item_is_left(tmp_path):
     assert (flow(task), gaps(task)) == ("a > b", ["limit"])
 
 
+@pytest.mark.parametrize(
+    ("names", "count", "expected"),
+    [("range(15)", 15, []), ("[*range(6), *[0] * 9, 6]", 6, ["limit"]), ("range(1000)", 39, ["limit"])],
+)
+def test_a_body_gets_more_steps_while_it_names_new_data(tmp_path, names, count, expected):
+    code = f"""
+        for name in {names}:
+            for _ in range(3000): pass
+            sql(f"truncate t{{name}}")
+    """
+    task = running(tmp_path, code)
+    assert (len(flow(task).split()[1:]), gaps(task)) == (count, expected)
+
+
 def test_an_argument_that_holds_itself(tmp_path):
     source = """
         loop = ["a"]
