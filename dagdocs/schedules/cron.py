@@ -2,6 +2,7 @@
 
 import re
 from calendar import monthrange
+from contextlib import suppress
 from datetime import date
 from functools import cache
 from typing import Any
@@ -88,7 +89,7 @@ def problem(expression: str) -> str | None:
     if expression in _NOT_CRON or expression in _COMMON:
         return None
     try:
-        _croniter(expression)
+        _parts(expression)
     except ValueError as error:
         return _explain(expression) or str(error).rstrip(".")
     return None
@@ -101,9 +102,10 @@ def parse(expression: str, both_days: bool = False) -> Cron | None:
         return _COMMON[expression]
     if expression in _NOT_CRON or problem(expression) or _RANDOM_FIELD.search(expression):
         return None
-    parsed = _croniter(expression)
+    by_minute, by_hour, parsed = _parts(expression)
+    minutes, hours = _numbers(by_minute.expanded[0]), _numbers(by_hour.expanded[1])
     fields = [_numbers(field) for field in parsed.expanded]
-    minutes, hours, of_month, months, of_week = fields[:5]
+    of_month, months, of_week = fields[2:5]
     seconds = fields[5] if len(fields) > 5 else (0,)
     years = fields[6] if len(fields) > 6 else ()
     nth = sorted(
@@ -132,6 +134,17 @@ _COMMON = {
     "@weekly": Cron((0,), (0,), (0,), Days(of_week=(0,))),
     "@monthly": Cron((0,), (0,), (0,), Days(of_month=(1,))),
 }
+
+
+def _parts(expression: str) -> tuple[Any, Any, Any]:
+    """The parsed minute, hour and other fields. Croniter is slow, and most schedules differ only in the first two."""
+    fields = expression.split()
+    if len(fields) == 5 and fields[0].isdecimal() and fields[1].isdecimal():
+        minute, hour, *days = fields
+        with suppress(ValueError):  # the error should quote the whole expression
+            return _croniter(f"{minute} * * * *"), _croniter(f"* {hour} * * *"), _croniter(" ".join(["* *", *days]))
+    whole = _croniter(expression)
+    return whole, whole, whole
 
 
 @cache
