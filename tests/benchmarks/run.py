@@ -136,6 +136,15 @@ def in_the_browser(scratch):
         report("load the catalog and filter it", seconds(filter_catalog))
         report("load a DAG's page", seconds(lambda: page.goto(f"{address}/dags/{first.stem}/")))
         report("search, with the index's start-up", seconds(search))
+    root = generate.write(scratch / "large page", generate.one_large_dag(3000))
+    run(root, "dagdocs", "build", "dags")
+    with browser_on(root / "site") as (page, address):
+
+        def open_large_page():
+            page.goto(f"{address}/dags/large/")
+            page.evaluate("new Promise(painted => requestAnimationFrame(() => setTimeout(painted)))")
+
+        report("open a page of 3,000 tasks", seconds(open_large_page))
 
 
 def warm_up(scratch, python):
