@@ -84,6 +84,7 @@ class Edit(Record, frozen=True):
     line: int | None = None  # of the first of them
     relation: Literal["defined", "run", "used"] = "used"  # the DAGs are defined in it, or each has a task that runs it
     is_named: bool = False  # else `file` is a description, since the path may not be published
+    is_possible: bool = False  # the DAGs only may run or use it, since their dbt selections are unknown
 
 
 class Accounts(NamedTuple):

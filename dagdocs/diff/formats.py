@@ -11,7 +11,7 @@ from dagdocs.diff import data, wording
 from dagdocs.diff.changes import DagChange, DataChange, Diff, Edit
 from dagdocs.diff.wording import SYMBOLS
 from dagdocs.model import Finding
-from dagdocs.phrases import capital, one_line
+from dagdocs.phrases import capital, one_line, plural
 
 _WIDTH = 110
 
@@ -57,7 +57,7 @@ def _dag_json(change: DagChange) -> dict[str, Any]:
 
 def _edit_json(edit: Edit) -> dict[str, Any]:
     named = {"file": edit.file, "change": edit.change, "dags": sorted(edit.dags.values())}
-    return named | _present(names=edit.names, line=edit.line)
+    return named | _present(names=edit.names, line=edit.line, possible=edit.is_possible)
 
 
 def _data_json(change: DataChange) -> dict[str, Any]:
@@ -73,7 +73,7 @@ def as_text(diff: Diff) -> str:
         "Risks": [f"! {risk.message}" for risk in diff.risks],
         "Edits": [line for edit in diff.edits for line in _edit_lines(edit, diff)],
         "Unexplained edits": [line for edit in diff.unexplained for line in _edit_lines(edit, diff)],
-        capital(diff.nouns.many): [line for alike in wording.alike(diff) for line in _dag_lines(alike)],
+        capital(diff.nouns.many): list(_dags_lines(diff)),
         "Data": [f"{each.name}: {data.happening(each)}{data.readers(each)}" for each in diff.data],
         "New findings": [_finding(finding) for finding in diff.new_findings],
         "Fixed findings": [_finding(finding) for finding in diff.fixed_findings],
@@ -94,6 +94,15 @@ def _edit_lines(edit: Edit, diff: Diff) -> Iterator[str]:
     yield f"{place}: {wording.edited(edit)}; {wording.users(edit, diff.nouns)}"
     if len(edit.dags) > 1:
         yield from (f"    {line}" for line in wrap(", ".join(edit.dags.values()), _WIDTH, break_on_hyphens=False))
+
+
+def _dags_lines(diff: Diff) -> Iterator[str]:
+    """Accounts for each DAG that the headline counts, also those of which the edits say all."""
+    groups = wording.alike(diff)
+    yield from (line for alike in groups for line in _dag_lines(alike))
+    if rest := len(diff.dags) - sum(map(len, groups)):
+        dags = plural(rest, f"other {diff.nouns.one}", f"other {diff.nouns.many}") if groups else diff.nouns.count(rest)
+        yield f"{SYMBOLS['changed']} {dags} changed only through the files under Edits"
 
 
 def _dag_lines(alike: list[DagChange]) -> Iterator[str]:

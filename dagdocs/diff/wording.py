@@ -55,6 +55,9 @@ def users(edit: Edit, called: Nouns) -> str:
     """As in "52 DAGs run it"."""
     is_one = len(edit.dags) == 1
     dags = listing([*edit.dags.values()]) if is_one else called.count(len(edit.dags))
+    if edit.is_possible:
+        now, past = ("run", "have run") if edit.relation == "run" else ("use", "have used")
+        return f"{dags} may {past if edit.change == 'removed' else now} it, through an unknown dbt selection"
     if edit.relation == "defined":
         return f"it {'defined' if edit.change == 'removed' else 'defines'} {dags}"
     if edit.change == "removed":

@@ -323,11 +323,58 @@ def test_a_description_of_a_dbt_model_is_harmless(repo, old, new, dags):
     assert (changed(diff), diff["unexplained"]) == (dags, [])
 
 
+def dbt_dag(id, *commands):
+    tasks = (f"BashOperator(task_id='t{n}', bash_command='cd dbt && dbt {each}')" for n, each in enumerate(commands))
+    return {f"dags/{id}.py": dag_file(id, "\n".join(tasks))}
+
+
+UNKNOWN_SELECTIONS = {
+    **dbt_dag("manual", "run {{ ti.xcom_pull() }}"),
+    **dbt_dag("mixed", "run --full-refresh {{ ti.xcom_pull() }}", "run -s levels"),
+    **dbt_dag("seeds", "seed {{ ti.xcom_pull() }}"),
+}
+
+
+@pytest.mark.parametrize(
+    ("file", "sure", "possible"),
+    [
+        ("models/spare.sql", [], ["manual", "mixed"]),
+        ("models/revenue.sql", ["orders"], ["manual", "mixed"]),
+        ("models/levels.sql", ["mixed", "stock"], ["manual"]),
+        ("macros/net.sql", ["orders"], ["manual", "mixed"]),
+    ],
+)
+def test_an_unknown_selection_may_run_an_edited_model(repo, file, sure, possible):
+    repo.commit(DBT | UNKNOWN_SELECTIONS)
+    repo.edit(f"dbt/{file}", "1", "2")
+    diff = repo.diff()
+    assert changed(diff) == sure
+    assert diff["unexplained"] == [{"file": f"dbt/{file}", "change": "changed", "dags": possible, "possible": True}]
+
+
+def test_the_text_tells_sure_from_possible_and_accounts_for_each_changed_dag(repo):
+    repo.commit(DBT | UNKNOWN_SELECTIONS)
+    repo.edit("dbt/models/levels.sql", "1", "2")
+    text = repo.run("--format=text").stdout
+    assert "levels.sql: changed; 2 DAGs run it" in text
+    assert "may run it, through an unknown dbt selection" in text
+    assert "DAGs\n  ~ 2 DAGs changed only through the files under Edits" in text
+
+
+def test_a_model_is_not_put_down_to_a_dag_that_a_macro_changes(repo):
+    repo.commit(DBT)
+    repo.edit("dbt/macros/net.sql", "1", "2")
+    repo.edit("dbt/models/spare.sql", "1", "2")
+    assert entries(repo.diff()) == [("dbt/macros/net.sql", [], ["orders"])]
+
+
 def test_a_model_is_not_named_where_data_is_hidden(repo):
-    repo.commit({**DBT, "mkdocs.yml": "plugins:\n  - dagdocs:\n      show_data: false\n"})
+    repo.commit({**DBT, **UNKNOWN_SELECTIONS, "mkdocs.yml": "plugins:\n  - dagdocs:\n      show_data: false\n"})
     repo.edit("dbt/models/revenue.sql", "1", "2")
+    repo.edit("dbt/models/spare.sql", "1", "2")
     assert changed(diff := repo.diff()) == ["orders"]
     assert "revenue" not in json.dumps(diff)
+    assert "spare" not in json.dumps(diff)
 
 
 def test_an_excluded_dag_and_its_file_are_not_named(repo):

@@ -13,7 +13,7 @@ from dagdocs.diff.changes import Accounts, DagChange, Difference, Edit, TaskChan
 from dagdocs.diff.dags import pair_dags
 from dagdocs.diff.edits import essence
 from dagdocs.diff.edits.touches import Pair, Touch, Touches
-from dagdocs.diff.edits.usage import Parser, Side, dbt_files
+from dagdocs.diff.edits.usage import Parser, Side, dbt_files, possible_dbt_files
 from dagdocs.diff.pairing import with_ids_of
 from dagdocs.diff.unread import unread_files
 from dagdocs.frameworks import stand_in
@@ -53,12 +53,14 @@ class Edits:
                 changes |= {key: change} if change else {}
                 run |= {(key, touch) for touch in running}
             if not self._head.settings.show_data:
-                self._hidden_dbt |= {file for dag in pair if dag for task in dag.tasks for file in dbt_files(task)}
+                self._hidden_dbt |= {file for task in pair.tasks for file in dbt_files(task) | possible_dbt_files(task)}
 
+        # Unlike a guess, these hold even where another DAG is seen to run the same file.
+        possible = {key: self._touches.of_unknown_selections(pair) for key, pair in pairs.items() if all(pair)}
         shown = {touch[:2] for key in changes for touch in _explained(touched.get(key, set()))}
         open_: dict[str, set[Touch]] = {}
         for key, pair in pairs.items():
-            if key not in changes and (left := self._unaccounted(pair, touched[key], shown)):
+            if key not in changes and (left := self._unaccounted(pair, touched[key], shown) - possible.get(key, set())):
                 if self._is_sure(pair) and (values := sorted(t.name for t in left if t.literals)):
                     differences = (
                         Difference("code", name or pair.dag.file, "changed") for name in dict.fromkeys(values)
@@ -73,7 +75,9 @@ class Edits:
             exports = {touch for touch in touched[key] if touch.use == "named" and touch.name}  # which no side read
             tied[key] = touched[key] - exports or self._any_edit(pairs[key])
             open_[key] = exports if all(pairs[key]) else set()
-        return Accounts(list(changes.values()), self._entries(tied, pairs, run), self._entries(open_, pairs, run))
+        possible = {key: touches - tied.get(key, set()) for key, touches in possible.items()}
+        unexplained = (*self._entries(open_, pairs, run), *self._possible_entries(possible, pairs))
+        return Accounts(list(changes.values()), self._entries(tied, pairs, run), unexplained)
 
     def _completed(
         self, pair: Pair, change: DagChange | None, touches: set[Touch]
@@ -165,6 +169,11 @@ class Edits:
                 edit = replace(edit, names=tuple(filter(None, names)), line=ordered[0].line, has_other="" in names)
             entries.append(edit)
         return tuple(sorted(entries, key=lambda edit: (-len(edit.dags), edit.file)))
+
+    def _possible_entries(self, touched: dict[str, set[Touch]], pairs: dict[str, Pair]) -> list[Edit]:
+        nodes = {key: {file for task in pairs[key].tasks for file in possible_dbt_files(task)} for key in touched}
+        run = {(key, touch) for key, touches in touched.items() for touch in touches if touch.file in nodes[key]}
+        return [replace(edit, is_possible=True) for edit in self._entries(touched, pairs, run)]
 
     def _change(self, file: str) -> Change:
         if not self._base.sources.kind(file):

@@ -4,14 +4,14 @@ import ast
 import posixpath
 import re
 import sys
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 from dagdocs.diff.edits import essence
 from dagdocs.diff.edits.definitions import Definition
-from dagdocs.diff.edits.usage import Code, Side, dbt_files, files_of
+from dagdocs.diff.edits.usage import Code, Side, dbt_files, files_of, possible_dbt_files
 from dagdocs.errors import UserError
 from dagdocs.evaluator.search import REQUIREMENTS, lists
 from dagdocs.extract.dbt import PROJECT_FILE
@@ -63,6 +63,10 @@ class Pair(NamedTuple):
     def dag(self) -> Dag:
         return next(filter(None, (self.after, self.before)))
 
+    @property
+    def tasks(self) -> list[Task]:
+        return [task for dag in self if dag for task in dag.tasks]
+
 
 class Touches:
     def __init__(self, base: Side, head: Side, listed: Collection[str]) -> None:
@@ -89,14 +93,16 @@ class Touches:
     def of_dag(self, pair: Pair) -> set[Touch]:
         old, new = self._codes(pair)
         known = old.files | new.files
-        dags = list(filter(None, pair))
-        tasks = [task for dag in dags for task in dag.tasks]
+        dags, tasks = list(filter(None, pair)), pair.tasks
         used = {file for task in tasks for file in files_of(task)}
         asked = {file for file in self.opened(pair) if not _SHOWN_IN_FULL.fullmatch(posixpath.basename(file))}
-        if any(map(dbt_files, tasks)) and not self._has_other_dbt_work(pair):
+        runs_dbt = any(dbt_files(task) or possible_dbt_files(task) for task in tasks)
+        if runs_dbt and not self._has_other_dbt_work(pair, dbt_files):
             asked = {file for file in asked if not self._in_dbt(file)}
         broken = {module.file for module in old.modules | new.modules if module.is_broken}
         files = {file for file in (used | asked) - known if self.matters(file)} | set(filter(self.is_edited, broken))
+        if runs_dbt:
+            files = self._without_other_models(files, pair)
         return {
             *self._in_code(old, new),
             *self._in_imports(pair, old, new),
@@ -108,6 +114,14 @@ class Touches:
             *self._in_variables(name for dag in dags for name in dag.variables),
             *self._in_variables(name for task in tasks for name in task.variables),
         }
+
+    def of_unknown_selections(self, pair: Pair) -> set[Touch]:
+        """The dbt nodes that it may run, and the macros and settings that changed their work."""
+        files = {file for task in pair.tasks for file in possible_dbt_files(task)} & self.opened(pair)
+        if self._has_other_dbt_work(pair, possible_dbt_files):
+            causes = {file for file in self.opened(pair) if file.endswith((".sql", ".yml", ".yaml"))}
+            files |= self._without_other_models(set(filter(self._is_in_dbt_project, causes)), pair)
+        return {Touch(file, "", "file") for file in files if self.matters(file)}
 
     def of_task(self, pair: Pair, before: Task, after: Task) -> set[Touch]:
         """What it runs, opens or reads when it runs."""
@@ -302,20 +316,28 @@ class Touches:
             return set()
         return _differing_keys(old, new)
 
-    def _has_other_dbt_work(self, pair: Pair) -> bool:
-        """Whether a dbt node that it runs has other settings or macros now, which any file of the project may cause."""
-        old, new = ({k: v for task in dag.tasks for k, v in dbt_files(task).items()} if dag else {} for dag in pair)
+    def _has_other_dbt_work(self, pair: Pair, files: Callable[[Task], dict[str, str]]) -> bool:
+        """Whether one of these dbt nodes has other settings or macros now, which any file of the project may cause."""
+        old, new = ({k: v for task in dag.tasks for k, v in files(task).items()} if dag else {} for dag in pair)
         return any(old[file] != new[file] for file in old.keys() & new.keys() if not self.is_edited(file))
+
+    def _without_other_models(self, files: set[str], pair: Pair) -> set[str]:
+        """A model that it neither runs nor reads is only blamed if nothing else can be."""
+        near = {file for task in pair.tasks for file in files_of(task)}
+        near |= {data.place.file for task in pair.tasks for data in task.reads if data.place}
+        return {file for file in files if file in near or not (file.endswith(".sql") and self._in_dbt(file))} or files
+
+    def _is_in_dbt_project(self, file: str) -> bool:
+        folders = (file.rsplit("/", depth)[0] if depth <= file.count("/") else "" for depth in range(1, 12))
+        return any(self.head.sources.kind(posixpath.join(folder, PROJECT_FILE)) for folder in folders)
 
     def _is_dbt_node(self, file: str) -> bool:
         """Whether it defines or describes dbt's nodes, so that their digests tell what it does."""
-        folders = (file.rsplit("/", depth)[0] if depth <= file.count("/") else "" for depth in range(1, 12))
-        in_project = any(self.head.sources.kind(posixpath.join(folder, PROJECT_FILE)) for folder in folders)
         has_macros = any(
             re.search(rb"\{%-?\s*(macro|materialization|test)\s", each or b"") for each in self._contents(file)
         )
         is_node = file.endswith((".sql", ".yml", ".yaml", ".md", ".csv")) and not has_macros
-        return in_project and is_node and posixpath.basename(file) not in _DBT_SETTINGS
+        return self._is_in_dbt_project(file) and is_node and posixpath.basename(file) not in _DBT_SETTINGS
 
 
 _NO_CODE = Code(set(), set())

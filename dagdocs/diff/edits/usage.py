@@ -9,6 +9,7 @@ from dagdocs.diff.edits.definitions import Definition, Module, possible_imports
 from dagdocs.diff.edits.reach import Program
 from dagdocs.evaluator.files import Files
 from dagdocs.evaluator.search import Search
+from dagdocs.extract.data.selections import POSSIBLE
 from dagdocs.frameworks.conventions import AIRFLOW, PREFECT
 from dagdocs.model import DBT, Dag, Task
 from dagdocs.readers import Reading
@@ -161,4 +162,13 @@ def files_of(task: Task) -> set[str]:
 
 def dbt_files(task: Task) -> dict[str, str]:
     """The files of its dbt nodes, each with a digest of its configuration and macros."""
-    return {key.removeprefix(DBT): value for key, value in (task.digests or {}).items() if key.startswith(DBT)}
+    return {file: value for file, value in _digests(task, DBT).items() if not file.startswith(POSSIBLE)}
+
+
+def possible_dbt_files(task: Task) -> dict[str, str]:
+    """The same of the nodes that it may run, since its selection is unknown."""
+    return _digests(task, DBT + POSSIBLE)
+
+
+def _digests(task: Task, prefix: str) -> dict[str, str]:
+    return {key.removeprefix(prefix): value for key, value in (task.digests or {}).items() if key.startswith(prefix)}

@@ -13,6 +13,8 @@ from dagdocs.sources import digest
 
 Projects = dict[str, dbt.Project | None]  # by how they are invoked
 
+POSSIBLE = "<possible>"  # in `dbt_files`, before each file that an unknown selection may run
+
 _INVOCATION = ("--profiles-dir", "--profile", "--target", "--vars")
 _SHOWN = ("--select", "--exclude", "--selector")
 
@@ -23,7 +25,7 @@ def expand(words: list[str], folder: str, loader: Loader, projects: Projects, pl
     if command is None:
         return None
     shown = [word for flag in _SHOWN if flag in command.options for word in (flag, *command.options[flag])]
-    work = Work("dbt", " ".join(["dbt", command.verb, *shown]))
+    work = Work("dbt", " ".join(["dbt", command.verb, *command.unknown, *shown]))
     if command.verb in ("run-operation", "retry"):
         return Found((work,), gaps=(Gap("unseen", f"`dbt {command.verb}` is not followed", place),))
     if not command.runs_nodes:
@@ -32,12 +34,19 @@ def expand(words: list[str], folder: str, loader: Loader, projects: Projects, pl
         key = ascii([command.project_dir, *map(command.option, _INVOCATION)])
         if key not in projects:
             projects[key] = dbt.project_of(loader.sources, command, posixpath.dirname(loader.file))
-        project = projects[key]
-        if project is None:
-            return Found((work,), gaps=(Gap("absent", "its dbt project is not in the repository", place),))
-        selection = command.selection(project, place)
     except dbt.Unreadable as error:
         return Found((work,), gaps=(_gap(error.cause),))
+    project = projects[key]
+    if project is None:
+        return Found((work,), gaps=(Gap("absent", "its dbt project is not in the repository", place),))
+    try:
+        selection = command.selection(project, place)
+    except dbt.Unreadable as error:
+        kinds = command.kinds
+        files = _files([node for node in project.nodes.values() if node.kind in kinds], project)
+        # Without any file, the bare mark still tells the diff that the project was read.
+        possible = tuple((POSSIBLE + file, facts) for file, facts in files or [("", "")])
+        return Found((work,), gaps=(_gap(error.cause),), dbt_files=possible)
     gaps = [Gap("unmatched", f"`{each}` selects nothing in its dbt project", place) for each in selection.unmatched]
     return of_nodes(work.name, selection.nodes, project)._replace(gaps=(*gaps, *map(_gap, selection.doubts[:3])))
 

@@ -50,6 +50,8 @@ _SPELLINGS = {
 }
 _LISTS = ("--select", "--exclude", "--resource-type", "--exclude-resource-type")
 _VALUES = ("--selector", "--indirect-selection", "--project-dir", "--profiles-dir", "--profile", "--target", "--vars")
+# Flags without a value, so that the next word is not theirs.
+_SWITCHES = ("--full-refresh", "-f", "--fail-fast", "-x", "--defer", "--empty", "--store-failures")
 
 
 class Command(Struct, frozen=True):
@@ -58,6 +60,7 @@ class Command(Struct, frozen=True):
     verb: str
     options: dict[str, list[str]] = {}  # by their long names, such as `--select`
     folder: str = ""  # where it is started, if the script says
+    unknown: tuple[str, ...] = ()  # holes that belong to no flag, and so may select anything
 
     def option(self, name: str) -> str | None:
         return self.options[name][-1] if self.options.get(name) else None
@@ -79,15 +82,19 @@ class Command(Struct, frozen=True):
                 return {name: _holed(value) for name, value in given.items()}
         return hole("vars")
 
+    @property
+    def kinds(self) -> set[str]:
+        """Of the nodes that it can run, whatever it selects."""
+        kinds = set(_KINDS.get(self.verb, ())) - set(self.options.get("--exclude-resource-type", ()))
+        wanted = set(self.options.get("--resource-type", ())) - {"all", "default"}
+        return kinds & wanted if wanted else kinds
+
     def selection(self, project: Project, place: Place) -> Selection:
         """The nodes that it runs. `Project.inputs` gives what each reads."""
-        options = self.options
-        kinds = set(_KINDS.get(self.verb, ())) - set(options.get("--exclude-resource-type", ()))
-        if wanted := set(options.get("--resource-type", ())) - {"all", "default"}:
-            kinds &= wanted
+        kinds = self.kinds
         if not kinds:
             return Selection([], [], [])
-        included, excluded = options.get("--select", ()), options.get("--exclude", ())
+        included, excluded = [*self.options.get("--select", ()), *self.unknown], self.options.get("--exclude", ())
         found = select(
             project, place, included, excluded, self.option("--selector"), self.option("--indirect-selection")
         )
@@ -104,10 +111,11 @@ def command_of(arguments: Sequence[str], folder: str = "") -> Command | None:
     """From the words after `dbt`."""
     verb, current = None, None
     options: dict[str, list[str]] = {}
+    unknown = []
     for word in arguments:
         if word.startswith("-"):
             name, has_value, word = word.partition("=")
-            current = _SPELLINGS.get(name, name)
+            current = None if name in _SWITCHES or name.startswith("--no-") else _SPELLINGS.get(name, name)
             if not has_value:
                 continue
         if current in _LISTS or current in _VALUES:
@@ -115,8 +123,8 @@ def command_of(arguments: Sequence[str], folder: str = "") -> Command | None:
             current = current if current in _LISTS else None
         elif verb is None and (word in _KINDS or word in _OTHER_VERBS):
             verb = word
-        elif verb and word.startswith("{") and current is None:  # unknown words, which may select anything
-            options.setdefault("--select", []).append(word)
+        elif verb and word.startswith("{") and current is None:
+            unknown.append(word)
         else:
             current = None
-    return Command(verb, options, folder) if verb else None
+    return Command(verb, options, folder, tuple(unknown)) if verb else None

@@ -132,6 +132,12 @@ def test_dbt_selections(tmp_path, body, expected):
     assert flow(task_of(tmp_path, body, DBT)) == expected
 
 
+@pytest.mark.parametrize("flags", ["", "--full-refresh"])
+def test_unknown_words_of_a_dbt_command_get_no_flag(tmp_path, flags):
+    task = task_of(tmp_path, bash(f"dbt run {flags} {{{{ ti.xcom_pull() }}}}"), DBT)
+    assert (gaps(task), task.writes, task.runs) == (["unknown"], (), (Work("dbt", "dbt run {ti.xcom_pull}"),))
+
+
 def test_a_dbt_project_elsewhere_is_a_gap(tmp_path):
     task = task_of(tmp_path, bash("dbt run -s daily"))
     assert (gaps(task), task.runs) == (["absent"], (Work("dbt", "dbt run --select daily"),))
