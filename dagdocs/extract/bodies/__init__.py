@@ -21,7 +21,7 @@ STEPS_OF_A_FUNCTION = 20_000  # after these, the further tasks that run it are f
 STEPS_OF_LONG_RUNS = 150_000  # of one definition, so that it leaves steps for the file's other tasks
 LONG_RUN = 2000
 STEPS_OF_A_FILE = 500_000  # for all its bodies
-RESERVE_OF_A_FILE = 100_000  # for those that still name new data. It is apart, so that they starve no other task.
+RESERVE_OF_A_FILE = 100_000  # on top of those, for the bodies that still name new data
 
 Start = Callable[[Value, BodyMachine], object]
 _SPENT = Body(
