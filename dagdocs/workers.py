@@ -8,7 +8,7 @@ import sys
 import threading
 import time
 import warnings
-from collections.abc import Callable, MutableSequence, Sequence
+from collections.abc import Callable, Iterator, MutableSequence, Sequence
 from contextlib import closing, suppress
 from functools import partial
 from typing import TYPE_CHECKING, Any, Generic, Literal, TypeVar
@@ -53,7 +53,7 @@ def run(
 ) -> list[Result | Failure]:
     """`function(item)` for each item, in order."""
     with closing(Work(function, items, deadline=deadline, workers=workers)) as work:
-        return work.results(progress)
+        return list(work.results(progress))
 
 
 class Work(Generic[Item, Result]):
@@ -96,14 +96,13 @@ class Work(Generic[Item, Result]):
             self.close()  # pebble gives up when a worker dies before its acknowledgement of the batch was seen
             self._open()
 
-    def results(self, progress: Progress | None = None) -> list[Result | Failure]:
-        """Wait for all of them."""
-        results = []
+    def results(self, progress: Progress | None = None) -> Iterator[Result | Failure]:
+        """Wait for each in turn."""
         for index in range(len(self._items)):
-            results.append(self.result(index))
+            result = self.result(index)
             if progress:
                 progress(self.done, len(self._items))
-        return results
+            yield result
 
     def close(self) -> None:
         if self._items:

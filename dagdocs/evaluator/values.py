@@ -191,3 +191,10 @@ def options(value: Value) -> list[Value]:
     """What a value, or a container's item, may be."""
     value = value.value if type(value) is Maybe else value
     return value.options if type(value) is OneOf else [value]
+
+
+def listed_options(value: Value) -> Iterator[Value]:
+    """What each item may be, where a value is one item or a list of them."""
+    for option in options(value):
+        for item in option if isinstance(option, list | tuple) else [option]:
+            yield from options(item)

@@ -83,13 +83,11 @@ def read(
         meanwhile()
         for job, key, entry in stored:  # decoded while the workers read
             decode(job, key, entry.answers, entry.catalog)
-        for index, (job, key) in enumerate(missing):
-            if isinstance(outcome := work.result(index), workers.Failure):
+        for (job, key), outcome in zip(missing, work.results(progress), strict=True):
+            if isinstance(outcome, workers.Failure):
                 results[job] = failures.unread(job, outcome, settings)
             else:
                 decode(job, key, *outcome)
-            if progress:
-                progress(work.done, len(missing))
     if missing:
         cache.prune()
     return [results[job] for job in jobs], answers

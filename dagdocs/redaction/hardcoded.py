@@ -12,7 +12,7 @@ from dagdocs.redaction import python, text
 from dagdocs.redaction.judging import Suspicion, judge, key_suspicion
 from dagdocs.redaction.known import Values
 from dagdocs.redaction.text import Secret
-from dagdocs.sources import Sources, text_of
+from dagdocs.sources import Sources, read_bytes, text_of
 
 _REMEDY = "Keep it in a connection or a secrets backend, and replace it: it stays in the repository's history."
 
@@ -110,11 +110,11 @@ class Search:
         """The evaluator's, if it still has one."""
         from dagdocs.evaluator.syntax import sound_trees  # a run that reads nothing need not import it
 
-        return sound_trees.get(self._sources.read(path) or b"")
+        return sound_trees.get(read_bytes(self._sources, path))
 
     def _text(self, path: str) -> str:
         """The file, decoded as the evaluator does. Otherwise a secret with an accent would not match its copies."""
-        content = self._sources.read(path) or b""
+        content = read_bytes(self._sources, path)
         if _is_python(path):
             with suppress(SyntaxError, UnicodeError, LookupError):
                 return decode_source(content)

@@ -13,6 +13,7 @@ from dagdocs.diff.edits import essence
 from dagdocs.diff.edits.definitions import Definition
 from dagdocs.diff.edits.usage import Code, Side, dbt_files, files_of, possible_dbt_files
 from dagdocs.errors import UserError
+from dagdocs.evaluator.files import ancestors
 from dagdocs.evaluator.search import REQUIREMENTS, lists
 from dagdocs.extract.dbt import PROJECT_FILE
 from dagdocs.frameworks.conventions import AIRFLOW, PREFECT
@@ -328,7 +329,7 @@ class Touches:
         return {file for file in files if file in near or not (file.endswith(".sql") and self._in_dbt(file))} or files
 
     def _is_in_dbt_project(self, file: str) -> bool:
-        folders = (file.rsplit("/", depth)[0] if depth <= file.count("/") else "" for depth in range(1, 12))
+        folders = ancestors(posixpath.dirname(file))[:11]
         return any(self.head.sources.kind(posixpath.join(folder, PROJECT_FILE)) for folder in folders)
 
     def _is_dbt_node(self, file: str) -> bool:

@@ -8,7 +8,7 @@ from functools import partial
 from dagdocs.evaluator.containers import any_items
 from dagdocs.evaluator.machine import Machine
 from dagdocs.evaluator.objects import Args, Object
-from dagdocs.evaluator.values import Unknown, Value, options
+from dagdocs.evaluator.values import Unknown, Value, listed_options
 from dagdocs.extract.bodies import Bodies
 from dagdocs.extract.bodies.calling import call_task, frozen
 from dagdocs.extract.bodies.machine import BodyMachine
@@ -35,11 +35,9 @@ class Callbacks:
 
     def among(self, given: Value, parameters: Parameters, is_work: bool = False) -> Iterator[Callback]:
         """`given` is one callback or a list of them."""
-        for option in options(given):
-            for item in option if isinstance(option, list | tuple) else [option]:
-                for callee in options(item):
-                    if isinstance(callee, Object | Unknown):
-                        yield self._callback(callee, parameters, is_work)
+        for callee in listed_options(given):
+            if isinstance(callee, Object | Unknown):
+                yield self._callback(callee, parameters, is_work)
 
     def _callback(self, callee: Object | Unknown, parameters: Parameters, is_work: bool) -> Callback:
         # A factory often makes a like partial for each task.

@@ -6,7 +6,7 @@ import re
 from typing import Any
 
 from dagdocs.evaluator.objects import Object
-from dagdocs.evaluator.values import Unknown, UnseenCall, Value, options
+from dagdocs.evaluator.values import Unknown, UnseenCall, Value, listed_options
 from dagdocs.extract.data import packages, rules
 from dagdocs.extract.fields import as_label
 from dagdocs.extract.from_evaluator import Converter, function_of
@@ -51,15 +51,13 @@ class Notes:
 
     def use(self, kind: UseKind, value: Value, place: Place) -> None:
         """`value` is a name, or a list of names."""
-        for each in options(value):
-            for item in each if isinstance(each, list | tuple) else [each]:
-                for name in options(item):
-                    name = name if type(name) is str or isinstance(name, Unknown) else self.convert(name)
-                    if isinstance(name, Unknown) and kind in _NOUNS:
-                        self.has_unknown_use = True
-                        self.gap("unknown", f"the name of {_NOUNS[kind]} is only known at run time", place)
-                    elif isinstance(name, str) and name and "{{" not in name:
-                        self.uses[kind, name] = None
+        for name in listed_options(value):
+            name = name if type(name) is str or isinstance(name, Unknown) else self.convert(name)
+            if isinstance(name, Unknown) and kind in _NOUNS:
+                self.has_unknown_use = True
+                self.gap("unknown", f"the name of {_NOUNS[kind]} is only known at run time", place)
+            elif isinstance(name, str) and name and "{{" not in name:
+                self.uses[kind, name] = None
 
     def call(self, made: UnseenCall, place: Place) -> None:
         """Its arguments are converted at once, since the code may go on to change them."""

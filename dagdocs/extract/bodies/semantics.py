@@ -220,7 +220,7 @@ def _format(vm: BodyMachine, template: Text, args: Args, kwargs: Keywords) -> Te
 
 
 def _is_for_an_item(vm: BodyMachine) -> bool:
-    return True in map(_IS_LOOP, vm.arms)
+    return any(map(_IS_LOOP, vm.arms))
 
 
 def _call_for_an_item(vm: BodyMachine, node: ast.Call, run: Callable[[], Value]) -> Value:

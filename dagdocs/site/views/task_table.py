@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal, get_args
 from markupsafe import Markup
 
 from dagdocs import causes, graph
-from dagdocs.lineage.walks import post_order
+from dagdocs.lineage.walks import in_order
 from dagdocs.model import Data, Gap, Level, Place, Record, Task, TaskKind, Unknown, Work
 from dagdocs.site.addresses import anchor
 from dagdocs.site.rendering import Renderer, breakable, fragment, ticks
@@ -151,11 +151,8 @@ class TaskTable:
             if edge.source in tasks and edge.target in tasks:
                 follows[edge.target][edge.source] = None
         after = self._after(follows)
-        seen: set[str] = set()
         mentions = self._mentions(tasks.values())
-        self.rows = [
-            self._row(tasks[id], after[id], *mentions[id]) for start in tasks for id in post_order(follows, start, seen)
-        ]
+        self.rows = [self._row(tasks[id], after[id], *mentions[id]) for id in in_order(follows)]
 
     def _after(self, follows: dict[str, dict[str, None]]) -> dict[str, Markup]:
         """By task, links to those that it follows. Within a group they go by their short names."""

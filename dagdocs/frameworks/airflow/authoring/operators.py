@@ -127,9 +127,8 @@ class _NamedLikeOperator(Class):
 
     def invoke(self, vm: Machine, args: Args, kwargs: Keywords) -> Value:
         state = state_of(vm)
-        may_choose_its_id = state.dag and (
-            not args or state.version.may_be_1
-        )  # since 2.0, operators take only keywords
+        # Since 2.0, operators take only keywords.
+        may_choose_its_id = state.dag and (not args or state.version.may_be_1)
         if may_choose_its_id or not _OF_A_TASK.isdisjoint(kwargs) or self.unseen is None:
             return super().invoke(vm, args, kwargs)
         return call(vm, self.unseen, args, kwargs)
