@@ -35,6 +35,7 @@ GapKind = Literal[
 ObservationKind = Literal[
     "signature",  # the task's function does not fit its arguments; the text is Python's message
     "import",  # an import inside its code fails; the text is the message
+    "name",  # it reads this name, which the evaluation found undefined
     "context-key",  # it reads this key of the run's context
     "optional-context-key",  # likewise, but with a default for when it is missing
     "context-item",  # on every path, it reads this key of a value in the context, as `params.day`
@@ -184,6 +185,7 @@ class Link(Record, frozen=True):
     group: Name[str | Unknown | None] = None
     offset: Plain[float | Unknown] = 0  # for `waits`: seconds by which the awaited run's logical date is earlier
     awaited: Plain[bool] = False  # for `triggers`: the task ends only when the run that it started has
+    file: Plain[str | None] = None  # for `calls`: the one that defines the flow, if the caller's does not
 
 
 class Data(Record, frozen=True):
@@ -318,15 +320,26 @@ class Dag(Record, frozen=True, kw_only=True):
     version: Plain[str | None] = None  # of its framework, where that is declared, pinned or told by its imports
     env: Prose[tuple[str, ...]] = ()  # environment variables read at import or by tasks; a name may hold a hidden value
     arguments: Arguments[tuple[Argument, ...]] = ()
+    connections: Name[tuple[str, ...]] = ()  # opened while the file is parsed
     variables: Name[tuple[str, ...]] = ()  # read while the file is parsed
     assumptions: Prose[tuple[str, ...]] = ()  # sentences
+    # For a flow whose function runs: what that does outside its tasks. It has the id FLOW_BODY, and is no node.
+    body: Plain[Task | None] = None
     gaps: Plain[tuple[Gap, ...]] = ()  # why its callbacks may do more than its tasks list
     unchecked: Name[tuple[str, ...]] = ()  # the providers and releases whose imports and arguments were not checked
     inferred: Plain[bool] = False  # the framework has no graph until it runs; this one comes from the flow's source
     uncertain: Private[bool] = False  # it may not exist, or may have another id
     stand_in: Plain[bool] = False  # stands for a file from which no DAG could be read; its id is the file's path
     has_unknown_tags: Private[bool] = False  # it may have more than `tags`, so `exclude_tags` may match it
-    digests: Private[dict[str, str] | None] = None  # by argument name, `params.NAME`, and CODE for a flow's body
+    digests: Private[dict[str, str] | None] = None  # by argument name, `params.NAME`, DEPLOYED, and CODE for its body
+
+    @property
+    def steps(self) -> tuple[Task, ...]:
+        """All that does work: its tasks, and its body if that may use anything."""
+        body = self.body
+        if body and (body.reads or body.writes or body.gaps or body.connections or body.variables):
+            return (*self.tasks, body)
+        return self.tasks
 
     @property
     def subjects(self) -> tuple[Subject, Subject]:
@@ -425,7 +438,9 @@ def has_holes(name: str) -> bool:
     return "{" in name
 
 
+FLOW_BODY = "(the flow itself)"
 CODE = "<code>"
+DEPLOYED = "<deployed>"  # in a flow's digests, before each option of its deployments
 DBT = "<dbt>"  # in a task's digests, before the file of each dbt node that it runs
 
 

@@ -98,8 +98,8 @@ def texts_of(record: Struct) -> Texts:
                     found.add(value)
                 elif type(value) is tuple:
                     values += value
-                elif type(value) is dict:
-                    values += (*value, *value.values())
+                elif type(value) is dict:  # a private one holds digests, which are no text of the repository
+                    values += value if kind is Publishing.PRIVATE else (*value, *value.values())
                 elif isinstance(value, Struct):
                     pending[type(value)].append(value)
     return texts

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Hashable, Iterable, MutableMapping, Sequence
 from functools import lru_cache, partial
+from operator import call, itemgetter
 from typing import Any
 
 import jinja2
@@ -37,10 +38,17 @@ class Environment(jinja2.Environment):
             bytecode_cache=bytecode_cache(name),
         )
         self.globals["repeat"] = repeat
+        self.filters["once"] = once
 
     def make_globals(self, d: MutableMapping[str, Any] | None) -> MutableMapping[str, Any]:
         """Jinja's own is a `ChainMap`, which it copies slowly for every rendering, import and include."""
         return {**self.globals, **(d or {})}
+
+
+@lru_cache(4096)
+def once(macro: Callable[..., Markup], *values: Hashable) -> Markup:
+    """What an imported macro makes of values that many tasks or pages give it."""
+    return macro(*values)
 
 
 def repeat(macro: Callable[[Any], str], items: Sequence[Struct]) -> Markup:
@@ -58,7 +66,7 @@ def repeated(macro: Callable[[Any], str], items: Sequence[Struct]) -> Iterable[s
         return ()
     looks, *columns = zip(*map(astuple, items), strict=True)
     forms = map(partial(_form, macro, type(items[0])), looks)
-    return map(str.format, forms, *map(_escaped, columns))
+    return map(call, forms, zip(*map(_escaped, columns), strict=True))
 
 
 class _Blank:
@@ -75,18 +83,19 @@ class _Blank:
 
 
 @lru_cache(4096)
-def _form(macro: Callable[[Any], str], kind: type[Struct], look: Hashable) -> str:
-    """The macro's markup for a look, ready for `str.format`."""
-    blanks = map(_Blank, range(len(kind.__struct_fields__) - 1))
-    markup = str(macro(kind(look, *blanks)))
-    return _BLANK.sub(r"{\1}", markup.replace("{", "{{").replace("}", "}}"))
+def _form(macro: Callable[[Any], str], kind: type[Struct], look: Hashable) -> Callable[[tuple[str, ...]], str]:
+    """What fills the blanks in the macro's markup for a look. `str.format` would take five times as long."""
+    count = len(kind.__struct_fields__) - 1
+    pieces = tuple(_BLANK.split(macro(kind(look, *map(_Blank, range(count))))))  # every second is a blank's number
+    in_order = itemgetter(*(int(piece) if index % 2 else count + index for index, piece in enumerate(pieces)))
+    return lambda values: "".join(in_order(values + pieces))
 
 
-def _escaped(values: Sequence[Any]) -> Sequence[object]:
+def _escaped(values: Sequence[Any]) -> Iterable[str]:
     """Most names and all numbers need no escaping, which one look at all of them shows."""
     kinds = set(map(type, values))
-    if kinds <= {int, Markup}:
+    if kinds == {int}:
+        return map(repr, values)
+    if kinds == {Markup} or (kinds == {str} and escape(text := "".join(values)) == text):
         return values
-    if kinds == {str} and escape(text := "".join(values)) == text:
-        return values
-    return list(map(escape, values))
+    return map(escape, values)

@@ -133,9 +133,10 @@ class Work(Generic[Item, Result]):
             threading.stack_size(usual)
 
     def _schedule(self, indexes: Sequence[int]) -> None:
-        size = max(1, min(_BATCH, len(indexes) // (self._count * 4)))
-        for start in range(0, len(indexes), size):
-            batch = indexes[start : start + size]
+        """The batches start small: a slow item holds up the rest of its batch, so callers put those first."""
+        start = 0
+        while batch := indexes[start : start + max(1, min(_BATCH, start // (self._count * 4)))]:
+            start += len(batch)
             try:
                 future = self._pool.schedule(_work, (batch, self._deadline), timeout=self._timeout)
             except RuntimeError as closed:

@@ -348,6 +348,7 @@ def _merge_items(vm: Machine, versions: list[tuple[Guard, list[Value]]], none_su
     shared = 0 if none_sure else len(first)
     if shared and not all(all(map(is_, first, items)) for items in contents):  # usually the arms only append
         shared = common_prefix(contents)
+    vm.charge(sum(len(items) - shared for items in contents) // 5)
     return first[:shared] + [_only_under(vm, guard, item) for guard, items in versions for item in items[shared:]]
 
 

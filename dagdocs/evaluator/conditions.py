@@ -86,7 +86,7 @@ def _short_circuit(vm: Machine, operands: Sequence[ast.expr], stops_on: bool, sc
     answer = truth(vm, value)
     if not isinstance(answer, Unknown):
         return value if answer is stops_on else rest()
-    if stops_on and isinstance(operands[0], ast.Call) and vm.inputs.falls_back(vm, value):
+    if stops_on and isinstance(operands[0], ast.Call) and value is answer and vm.inputs.falls_back(vm, answer):
         return rest()  # `os.getenv("NAME") or default`
     arms = [lambda: _narrowed(vm, answer, value, stops_on), rest]
     return choose(vm, Choice(answer.cause, _conditions(operands[0]), answer), arms if stops_on else arms[::-1])

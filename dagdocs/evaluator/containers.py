@@ -33,7 +33,8 @@ def first_maybe(vm: Machine, container: Value) -> Maybe | None:
     if not vm.has_maybes or not isinstance(container, (list, tuple, dict, set, frozenset)):
         return None
     items = container.values() if isinstance(container, dict) else container
-    return next(item for item in items if type(item) is Maybe) if Maybe in map(type, items) else None
+    in_any_order = set.__iter__(items) if isinstance(items, set) else items  # a `Set` sorts itself
+    return next(item for item in items if type(item) is Maybe) if Maybe in map(type, in_any_order) else None
 
 
 def certain(vm: Machine, container: Value) -> Value:
@@ -286,6 +287,9 @@ def get_entry(vm: Machine, container: Value, key: Value) -> Value:
         return call(vm, method, [key])
     if isinstance(table, Counter):
         return 0
+    if cause := vm.open_dicts.get(id(table)):
+        vm.may_fail(cause)
+        return Unknown(cause)
     raise Raised(vm.site, KeyError, repr(key) if isinstance(key, str | int) else "")
 
 

@@ -17,9 +17,9 @@ COMMON = MODELLED | frozenset(
 # Packages that only compute, or speak HTTP as `requests` does. They build no graphs, and open no tables or objects.
 UTILITIES = frozenset(
     """
-    aiohttp arrow bs4 cattrs cryptography furl geojson holidays httpx humanize jmespath jsonpath_ng jsonschema
-    loguru lxml matplotlib nltk openpyxl PIL pyproj requests_oauthlib rich scipy shapely sklearn slugify spacy
-    structlog tabulate tldextract tqdm urllib3 xmltodict yarl
+    aiohttp arrow bs4 cattrs cryptography furl geojson holidays httpx humanize inflection jmespath jsonpath_ng
+    jsonschema loguru lxml matplotlib nltk openpyxl PIL pyproj requests_oauthlib rich scipy shapely sklearn slugify
+    spacy stringcase structlog tabulate tldextract tqdm unidecode urllib3 xmltodict yarl
     """.split()
 )
 

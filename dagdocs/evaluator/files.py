@@ -9,13 +9,17 @@ from typing import TYPE_CHECKING, NoReturn
 from dagdocs.evaluator.conventions import Conventions
 from dagdocs.evaluator.machine import Machine
 from dagdocs.evaluator.values import Cause, Undecided, Unknown
+from dagdocs.model import Place
 from dagdocs.settings import Settings
 from dagdocs.sources import Kind, Sources
-from dagdocs.sources.protocol import IGNORED
+from dagdocs.sources.protocol import IGNORED, refusal
 from dagdocs.sources.submodules import how_to_check_out, missing_submodule_at
 
 if TYPE_CHECKING:
     from dagdocs.evaluator.search import Spec
+
+
+MAX_CHECK_LINES = 6  # from the test whether a file exists to the `raise` that follows from it
 
 
 def ancestors(path: str) -> list[str]:
@@ -99,6 +103,13 @@ class Files:
             self.last_absent = self._absence(vm, found)
         return kind
 
+    def absent_before(self, place: Place) -> Cause | None:
+        """The file that was looked for in vain just above a line, and so may be why that line raises."""
+        absent = self.last_absent
+        if absent and absent.place.file == place.file and 0 <= place.line - absent.place.line <= MAX_CHECK_LINES:
+            return absent
+        return None
+
     def _guess_cwd(self, vm: Machine) -> None:
         """Only a test for a relative path rests on this. A file that reads one does not load from anywhere else."""
         reason = f"a relative path depends on the working directory, which is taken to be `{self.cwd}`"
@@ -118,7 +129,7 @@ class Files:
         return self._missing(vm, found) if names is None else names
 
     def _absence(self, vm: Machine, path: str) -> Cause:
-        if reason := self.sources.withheld(path):
+        if reason := self.sources.withheld(path) or refusal(path):  # only a deployment has a file of secrets
             remedy = "Commit it, or set `read_ignored`." if reason == IGNORED else None
             raise Undecided(vm.unknown(f"`{path}` is not read, because {reason}", remedy, kind="withheld"))
         submodule = missing_submodule_at(self.sources, path)

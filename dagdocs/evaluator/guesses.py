@@ -15,6 +15,8 @@ from msgspec.structs import replace
 from dagdocs.evaluator.findings import distinct, unresolved, with_remedy
 from dagdocs.evaluator.interpreter import Evaluation
 from dagdocs.evaluator.machine import Guess
+from dagdocs.evaluator.scopes import Module
+from dagdocs.evaluator.values import Unknown
 from dagdocs.model import UNRESOLVED, Catalog, Dag, Finding, Status
 
 # For one file. Past these, every guess that has not been cleared is reported.
@@ -43,6 +45,7 @@ class Shape(NamedTuple):
     refused: bool  # the framework would refuse the graph
     settings: frozenset[str | None]  # those that its doubts ask for
     schedule_setting: str | None  # the one that would make its schedule known
+    unknown_arguments: Set[str] = frozenset()  # of its tasks, by name
 
 
 class Decision(NamedTuple):
@@ -62,6 +65,11 @@ class _Difference(NamedTuple):
     aspect: Aspect
     settings: frozenset[str | None]
 
+    @property
+    def is_within_partial(self) -> bool:
+        """Then an unlikely guess adds nothing to what is said of the graph."""
+        return self.shape is not None and self.shape.partial and self.aspect != "refusal"
+
 
 def decisions(evaluation: Evaluation, shapes_of: Callable[[Evaluation], Sequence[Shape]]) -> list[Decision]:
     guesses = dict(evaluation.vm.guesses)
@@ -72,24 +80,32 @@ def decisions(evaluation: Evaluation, shapes_of: Callable[[Evaluation], Sequence
 
     def blame(key: Hashable, differences: Sequence[_Difference]) -> None:
         guess = guesses[key]
-        for shape, aspect, _ in differences:
-            adds_nothing = shape and shape.partial and guess.partial and aspect != "refusal"
-            if not adds_nothing:
-                found.append(Decision(key, guess, shape.id if shape else None, aspect))
+        for each in differences:
+            if not (guess.partial and each.is_within_partial):
+                found.append(Decision(key, guess, each.shape.id if each.shape else None, each.aspect))
 
-    pending, trials, steps = [list(guesses)], 0, evaluation.steps + MAX_EXTRA_STEPS
+    if shapes and all(shape.partial and not shape.refused for shape in shapes):
+        # An unlikely guess can only make a graph partial, and a trial of nested loops is slow.
+        guesses = {key: guess for key, guess in guesses.items() if not guess.partial}
+    pending, trials, steps = [list(guesses)] if guesses else [], 0, evaluation.steps + MAX_EXTRA_STEPS
     while pending:
         keys = pending.pop()
         trial = evaluation.without(set(keys), max(steps, 0))
-        differences = list(_differences(shapes, shapes_of(trial)))
+        tried = shapes_of(trial)
+        if not trials:
+            evaluation.vm.guessed_names = _unknown_names(trial, tried) - _unknown_names(evaluation, shapes)
+        differences = list(_differences(shapes, tried))
         trials, steps = trials + 1, steps - trial.steps
         if not differences:
             continue
         # A default that is not followed is an unknown, whose doubts name it. That saves further trials.
         named = [key for key in keys if any(key in each.settings for each in differences)]
+        likely = [key for key in keys if not guesses[key].partial]
         if len(keys) == 1 or trials >= MAX_TRIALS or steps <= 0:
             for key in named or keys:
                 blame(key, differences)
+        elif likely != keys and all(each.is_within_partial for each in differences):
+            pending += [likely] if likely else []
         elif all(each.settings.intersection(named) for each in differences):
             for key in named:
                 blame(key, [each for each in differences if key in each.settings])
@@ -100,6 +116,13 @@ def decisions(evaluation: Evaluation, shapes_of: Callable[[Evaluation], Sequence
         else:
             pending += [keys[len(keys) // 2 :], keys[: len(keys) // 2]]
     return list(dict.fromkeys(found))
+
+
+def _unknown_names(evaluation: Evaluation, shapes: Sequence[Shape]) -> frozenset[str]:
+    """Those of the globals and the tasks' arguments whose values are not known."""
+    modules = (each for each in (evaluation.module, *evaluation.vm.importer.modules.values()) if type(each) is Module)
+    found = (name for module in modules for name, value in module.scope.names.items() if isinstance(value, Unknown))
+    return frozenset(found).union(*(shape.unknown_arguments for shape in shapes))
 
 
 def _differences(shapes: Sequence[Shape], tried: Sequence[Shape]) -> Iterator[_Difference]:

@@ -19,7 +19,6 @@ from dagdocs.model import is_installed
 from dagdocs.settings import Settings
 
 MAX_RETRIES = 30
-MAX_CHECK_LINES = 6  # from the test whether a file exists to the `raise` that follows from it
 
 
 # Takes the guesses not to follow, whether to be lenient, and how many steps it may take.
@@ -76,10 +75,7 @@ def _uncertainty(vm: Machine, error: Raised) -> Cause | None:
         return Cause(reason, error.site.place, kind="mistake")
     if _is_in_the_text(error):
         return None
-    absent, place = vm.files.last_absent, error.site.place
-    if absent and absent.place.file == place.file and 0 <= place.line - absent.place.line <= MAX_CHECK_LINES:
-        return absent
-    return vm.doubts[0][1] if vm.doubts else None
+    return vm.files.absent_before(error.site.place) or (vm.doubts[0][1] if vm.doubts else None)
 
 
 def _breaks_a_rule(vm: Machine, error: Raised) -> bool:

@@ -7,6 +7,7 @@ from typing import Any, NoReturn
 
 MAX_STEPS = 3_000_000  # statements, loop turns and items handed to library calls
 MAX_DEPTH = 500  # nested calls
+MAX_UNCERTAIN_TURNS = 3  # of a loop that only an unknown can end
 MAX_ITEMS = 2_000_000  # in one container or range
 MAX_TEXT = 50_000_000  # characters in one string
 MAX_BITS = 100_000  # in one integer

@@ -11,13 +11,13 @@ from msgspec.structs import replace
 from dagdocs.evaluator.branches import Choice, fork, if_present, perhaps, settle
 from dagdocs.evaluator.conditions import outline
 from dagdocs.evaluator.containers import any_items, iterate, like, make_dict, make_set, sure
+from dagdocs.evaluator.limits import MAX_UNCERTAIN_TURNS
 from dagdocs.evaluator.machine import BREAK, CONTINUE, NEXT, RETURN, Machine, Raised, handles
 from dagdocs.evaluator.operators import truth
 from dagdocs.evaluator.scopes import Scope
 from dagdocs.evaluator.targets import COMPREHENSION, assign
 from dagdocs.evaluator.values import Cause, Maybe, Namespace, Unknown, Value
 
-MAX_UNCERTAIN_TURNS = 3  # of a loop that only an unknown can end
 _JUMPS: dict[type, int] = {ast.Pass: NEXT, ast.Continue: CONTINUE, ast.Break: BREAK}
 
 
@@ -43,7 +43,8 @@ def _further_turns(vm: Machine, node: ast.stmt | ast.expr, cause: Cause) -> rang
     )
 
 
-def _any_number(vm: Machine, node: ast.stmt, cause: Cause, turn: Callable[[], int]) -> int:
+def _any_number(vm: Machine, node: ast.For | ast.While, scope: Scope, cause: Cause, turn: Callable[[], int]) -> int:
+    vm.before_any_turn(node, scope)
     for _ in _further_turns(vm, node, cause):
         turn()
     return turn()
@@ -80,12 +81,12 @@ def _for(vm: Machine, node: ast.For, scope: Scope) -> int:
         for item in iterate(vm, vm.evaluate(node.iter, scope)):
             if len(vm.arms) > depth:  # some paths have left the loop
                 uncertain_turns += 1
-            is_last = uncertain_turns > MAX_UNCERTAIN_TURNS and _only_repeats(node)
+            is_last = uncertain_turns > vm.repeated_turns and _only_repeats(node)
             if is_last:
                 item = any_items(vm, Unknown(vm.arms[-1].guard.choice.cause))
             if type(item) is Maybe:
                 run = partial(perhaps, vm, item, partial(turn, item.value), outline(node.target).strip("()"))
-                ending = _any_number(vm, node, item.cause, run) if item.repeated else run()
+                ending = _any_number(vm, node, scope, item.cause, run) if item.repeated else run()
             else:
                 ending = turn(item)
             if ending:
@@ -111,15 +112,15 @@ def _only_repeats(node: ast.For) -> bool:
 def _while(vm: Machine, node: ast.While, scope: Scope) -> int:
     def turns(depth: int) -> int:
         ending, uncertain_turns = NEXT, 0
+        most = vm.repeated_turns if isinstance(node.test, ast.Constant) else MAX_UNCERTAIN_TURNS
         while not ending and (answer := truth(vm, vm.evaluate(node.test, scope))) is not False:
             if len(vm.arms) > depth:  # some paths have left the loop
                 uncertain_turns += 1
-            if isinstance(answer, Unknown) or uncertain_turns > MAX_UNCERTAIN_TURNS:
+            if isinstance(answer, Unknown) or uncertain_turns > most:
                 cause = answer.cause if isinstance(answer, Unknown) else vm.arms[-1].guard.choice.cause
                 choice = Choice(cause, [f"while {outline(node.test)}", None], loop=True)
-                _any_number(
-                    vm, node, cause, partial(fork, vm, choice, [lambda: _turn(vm, node.body, scope), lambda: NEXT])
-                )
+                turn = partial(fork, vm, choice, [lambda: _turn(vm, node.body, scope), lambda: NEXT])
+                _any_number(vm, node, scope, cause, turn)
                 only_returns = answer is True and all(arm.reach == RETURN for arm in vm.arms[depth:])
                 return RETURN if only_returns else NEXT
             ending = _turn(vm, node.body, scope)

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, TypeVar
 
 from msgspec import Struct
 
-from dagdocs.evaluator.limits import MAX_STEPS, Limit
+from dagdocs.evaluator.limits import MAX_STEPS, MAX_UNCERTAIN_TURNS, Limit
 from dagdocs.evaluator.values import MISSING, Cause, CauseKind, Maybe, Namespace, Undecided, Unknown, Value
 from dagdocs.model import Place
 
@@ -113,6 +113,7 @@ class Raised(BaseException):
 class Machine:
     expressions: ClassVar[dict[type, Callable[[Machine, Any, Scope], Value]]] = {}
     statements: ClassVar[dict[type, Callable[[Machine, Any, Scope], int | None]]] = {}
+    repeated_turns: ClassVar[int] = MAX_UNCERTAIN_TURNS  # those of a loop that has no items, as `while True`
 
     def __init__(self, file: str, files: Files, inputs: Inputs, importer: Importer, libraries: Sequence[Library]):
         self.file = file
@@ -134,6 +135,8 @@ class Machine:
         self.possible_errors: list[tuple[Raised, Cause]] = []  # raised under an unknown condition
         self.hazards: list[tuple[Cause, type[Exception] | None]] = []  # what may fail in the open `try` blocks, and how
         self.guesses: dict[Hashable, Guess] = {}
+        self.guessed_names: frozenset[str] = frozenset()  # of the globals and arguments whose values rest on those
+        self.open_dicts: dict[int, Cause] = {}  # by id, those to which unseen code may have added keys
 
         # What the evaluation has to report. `aside` starts each of these afresh.
         self.doubts: list[tuple[CallSite, Cause]] = []  # code that was not evaluated: any graph may lack something
@@ -158,7 +161,7 @@ class Machine:
             frame.line = node.lineno
             self.steps -= 1
             if self.steps < 0:
-                self.charge(0)
+                self.run_out()
             try:
                 if ending := self.statements[type(node)](self, node, scope):
                     return ending
@@ -184,7 +187,10 @@ class Machine:
     def charge(self, steps: int) -> None:
         self.steps -= steps
         if self.steps < 0:
-            raise Limit(f"it runs for more than {MAX_STEPS:,} steps")
+            self.run_out()
+
+    def run_out(self) -> None:
+        raise Limit(f"it runs for more than {MAX_STEPS:,} steps")
 
     @property
     def place(self) -> Place:
@@ -256,6 +262,12 @@ class Machine:
             return error.unknown.cause
         log.debug("cannot evaluate %s at %s", what, self.place, exc_info=error)
         return Cause(f"dagdocs cannot evaluate {what}", self.place)
+
+    def hand_over(self, name: str, args: Sequence[Value], kwargs: dict[str, Value]) -> None:
+        """These arguments went to a function whose work is not followed."""
+
+    def before_any_turn(self, loop: ast.For | ast.While, scope: Scope) -> None:
+        """The next turn of the loop stands for any number of them."""
 
     def add_doubt(self, cause: Cause) -> Cause:
         """Note that code was not evaluated here, which makes every graph of the file partial."""

@@ -87,6 +87,7 @@ class Native(Object):
             vm.add_doubt(unknown.cause)
         elif type(unknown) is OneOf and any(value is unknown for value in (*args, *kwargs.values())):
             return each(vm, unknown, lambda option: self._invoke_with(vm, args, kwargs, unknown, option))
+        vm.hand_over(self.name, args, kwargs)
         return unknown.derive()
 
     def _invoke_with(self, vm: Machine, args: Args, kwargs: Keywords, old: Value, new: Value) -> Value:

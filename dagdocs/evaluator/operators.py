@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Callable
 from pathlib import PurePosixPath
 
-from dagdocs.evaluator.attributes import type_name
+from dagdocs.evaluator.attributes import get_attribute, type_name
 from dagdocs.evaluator.branches import each
 from dagdocs.evaluator.classes import Class, Instance, special, unwrap
 from dagdocs.evaluator.containers import certain, entries_of, first_maybe, has_item, items_of, make_dict, refill, update
@@ -129,6 +129,8 @@ def _partly_known(vm: Machine, name: str, left: Value, right: Value) -> Value:
         unseen = [side.cls.unseen for side in (left, right) if isinstance(side, Instance)]
         if (unknown := next((base for base in unseen if base is not None), None)) is None:
             raise _unsupported(vm, name, left, right)
+    if name == "truediv" and unknown is left and "Path()" in (unknown.dotted or ""):  # as with `ObjectStoragePath`
+        return call(vm, get_attribute(vm, left, "joinpath"), [right])
     kinds = {type(left), type(right)}
     if name == "add" and kinds & {str, Text}:
         return concatenate(vm, [to_text(vm, left), to_text(vm, right)])

@@ -92,7 +92,7 @@ class Module(Object):
 
 
 class Scope:
-    __slots__ = ("cell", "is_class", "module", "names", "outer", "receiver", "redirects")
+    __slots__ = ("cell", "is_class", "module", "names", "outer", "receiver", "redirects", "snapshot")
 
     def __init__(self, module: Module, outer: Scope | None, names: Namespace | None = None) -> None:
         self.module = module
@@ -102,6 +102,17 @@ class Scope:
         self.cell: Cell | None = outer.cell if outer else None  # of the class in whose body this code stands
         self.receiver: Value = outer.receiver if outer else MISSING  # the first argument of the method
         self.redirects: dict[str, Scope] | None = None  # `global` and `nonlocal`
+        self.snapshot: Namespace | None = None
+
+    def locals(self, vm: Machine) -> Namespace:
+        """A function gets a copy, so no change of it reaches a variable. Up to Python 3.12 each call refreshes one."""
+        if self.outer is None or self.is_class:
+            return self.names
+        if self.snapshot is None:
+            self.snapshot = Namespace()
+        vm.touch(self.snapshot)
+        self.snapshot.update(self.names)
+        return self.snapshot
 
     def holder(self, name: str) -> Scope | None:
         scope: Scope | None = self.redirects.get(name, self) if self.redirects else self
@@ -130,7 +141,7 @@ class Scope:
             value.label, value.named = name, True
         names = (self.redirects.get(name, self) if self.redirects else self).names
         if vm.arms and vm.arms[-1] is not names.arm:
-            vm.touch(names)
+            vm.arms[-1].remember(names)
         names[name] = value
 
     def redirect(self, name: str, target: Scope) -> None:

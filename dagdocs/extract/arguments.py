@@ -24,6 +24,7 @@ from dagdocs.extract.values import (
     parts,
 )
 from dagdocs.model import Argument, Unknown
+from dagdocs.sources import digest
 
 _MORE_THAN_THEIR_TEXT = (Code, Call, Attributes, Undetermined)
 _SIMPLE = frozenset({bool, int, float, timedelta})
@@ -33,7 +34,7 @@ Files = dict[str, templates.File]  # by the name as written
 
 class Extracted(Struct, gc=False):
     arguments: tuple[Argument, ...]  # the argument, then the further template files that it brings in
-    digest: str | None = None  # set when the text leaves something out, such as the code of a callback
+    digests: dict[str, str]  # of each of those
     uses: Uses | None = None
 
 
@@ -55,24 +56,25 @@ class ArgumentReader:
 
     def _read(self, name: str, value: Any, endings: Endings) -> Extracted:
         if value is NO_DEFAULT:
-            return Extracted((Argument(name),))
+            return _alone(name, None)
         found = _named(self.idioms.in_call("", (), {name: value}))
         if type(value) is str and "{" not in value and not self._names_a_file(name, value, endings):
-            return Extracted((Argument(name, value),), None, uses_of(found) if found else None)
+            return _alone(name, value, uses_of(found) if found else None)
         if type(value) in _SIMPLE:
-            return Extracted((Argument(name, as_text(value)),))
+            return _alone(name, as_text(value))
         inside = list(parts(value))
         found += self._in_calls(inside)
         strings = [as_label(part) or "" for part in inside if isinstance(part, str | TextWithHoles)]
         files, expressions = self._templates(name, strings, endings)
         for expression in expressions:
             found += self.idioms.in_template(expression)
-        needs_digest = any(isinstance(part, _MORE_THAN_THEIR_TEXT) for part in inside)
-        return Extracted(
-            self._as_arguments(name, value, files),
-            content_digest(value) if needs_digest else None,
-            uses_of(found) if found else None,
-        )
+        if any(isinstance(part, Attributes) for part in inside):  # Airflow renders few objects' attributes
+            found = [each for each in found if each[0] != "pulls"]
+        arguments = self._as_arguments(name, value, files)
+        digests = {each.name: _text_digest(each.value) for each in arguments}
+        if any(isinstance(part, _MORE_THAN_THEIR_TEXT) for part in inside):  # such as the code of a callback
+            digests[name] = content_digest(value)
+        return Extracted(arguments, digests, uses_of(found) if found else None)
 
     def _in_calls(self, inside: list[Any]) -> Iterator[tuple[UseKind, str]]:
         skipped: set[int] = set()
@@ -118,6 +120,15 @@ class ArgumentReader:
         label = as_label(value)
         # A name is on the public list for its usual values, not for whatever an object may have been given.
         return as_text(value, brief=name in self.idioms.public_arguments) if label is None else label
+
+
+def _alone(name: str, text: str | None, uses: Uses | None = None) -> Extracted:
+    return Extracted((Argument(name, text),), {name: _text_digest(text)}, uses)
+
+
+def _text_digest(text: str | Unknown | None) -> str:
+    """Why a value is unknown does not count: that may name a line, and moving code is no change."""
+    return digest(text.encode(errors="surrogatepass") if isinstance(text, str) else b"\0")
 
 
 def _named(found: Iterable[tuple[UseKind, Any]]) -> list[tuple[UseKind, str]]:

@@ -7,8 +7,8 @@ from dagdocs.extract.data.rendering import render
 from dagdocs.extract.idioms import Idioms
 from dagdocs.extract.records import Body, DagRecord, TaskRecord
 from dagdocs.extract.templates import Loader
-from dagdocs.extract.values import Uses
-from dagdocs.model import CODE, DBT, Argument, Dag, Link, Schedule, Task, Unknown
+from dagdocs.extract.values import Uses, content_digest
+from dagdocs.model import CODE, DBT, DEPLOYED, FLOW_BODY, Argument, Dag, Link, Place, Schedule, Task, Unknown
 
 _NO_USES = Uses()
 
@@ -17,21 +17,23 @@ def build_dag(record: DagRecord, idioms: Idioms, surroundings: Surroundings) -> 
     """The DAG, not yet redacted."""
     reader = ArgumentReader(idioms, surroundings.loader, names_keys=surroundings.settings.show_data)
     digests = {CODE: record.body.digest} if record.body else {}
+    digests |= {DEPLOYED + option: content_digest(value) for option, value in record.deployed_with.items()}
 
     def listed(values: dict[str, object], prefix: str = "") -> tuple[Argument, ...]:
         arguments: list[Argument] = []
         for name, value in values.items():
             extracted = reader.read(name, value)
             arguments += extracted.arguments
-            if extracted.digest:
-                digests[prefix + name] = extracted.digest
+            digests.update({prefix + key: digest for key, digest in extracted.digests.items()})
         return tuple(arguments)
 
     arguments, parameters = listed(record.arguments), listed(record.parameters, "params.")
     bodies = [_body(task, surroundings.loader) for task in record.tasks]
     effects = Effects(surroundings)
     added = [effects.on_task(task) for task in record.tasks]
-    followed = [*filter(None, bodies), *(effect.body for each in added for effect in each)]
+    own = _own_work(record)
+    own_body = _body(own, surroundings.loader) if own else None
+    followed = [*filter(None, (*bodies, own_body)), *(effect.body for each in added for effect in each)]
     assumed = [sentence for body in followed for sentence in body.assumptions]
     return Dag(
         id=record.id,
@@ -63,13 +65,22 @@ def build_dag(record: DagRecord, idioms: Idioms, surroundings: Surroundings) -> 
         env=tuple(sorted(set(record.env).union(*(body.env for body in followed)))),
         notifiers=record.notifiers,
         arguments=arguments,
+        connections=record.connections,
         variables=record.variables,
         assumptions=tuple(dict.fromkeys([*record.assumptions, *assumed])),
+        body=_task(own, own_body, [], reader, surroundings) if own else None,
         gaps=tuple(dict.fromkeys(effects.gaps(record.callbacks))),
         unchecked=record.unchecked,
         inferred=record.inferred,
-        digests=digests or None,
+        digests=digests,
     )
+
+
+def _own_work(record: DagRecord) -> TaskRecord | None:
+    if not record.follow:
+        return None
+    place, code = Place(record.file, record.line), (record.body,) if record.body else ()
+    return TaskRecord(id=FLOW_BODY, name=FLOW_BODY, operator="flow body", place=place, code=code, follow=record.follow)
 
 
 def _body(record: TaskRecord, loader: Loader) -> Body | None:
@@ -92,10 +103,9 @@ def _task(
     for name, value in record.arguments.items():
         extracted = reader.read(name, value, record.file_endings.get(name, ()))
         arguments += extracted.arguments
+        digests |= extracted.digests
         if extracted.uses:
             uses.append(extracted.uses)
-        if extracted.digest:
-            digests[name] = extracted.digest
     for code in record.code:
         digests[CODE] = digests.get(CODE, "") + code.digest
     found = find_data(record, surroundings, body.calls, body.gaps) if body else find_data(record, surroundings)
@@ -144,7 +154,7 @@ def _task(
         arguments=tuple(arguments),
         emails=record.emails,
         observations=body.observations if body else (),
-        digests=digests or None,
+        digests=digests,
     )
 
 

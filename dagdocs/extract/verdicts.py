@@ -10,6 +10,7 @@ from dagdocs.evaluator import findings
 from dagdocs.evaluator.interpreter import Evaluation
 from dagdocs.evaluator.machine import CallSite
 from dagdocs.evaluator.values import Cause
+from dagdocs.extract.bodies.undefined import undefined_names
 from dagdocs.model import Catalog, Dag, Finding, Status
 
 _LONGEST_CYCLE_SHOWN = 11
@@ -65,6 +66,7 @@ def catalog_of(
         if not evaluation.error:  # a file that fails has no graph to doubt
             found += each.doubts.findings(file, each.dag.id)
         found += each.remarks
+        found += undefined_names(each.dag, evaluation.vm.files.sources)
     dags = tuple(replace(each.dag, status=_status(each, evaluation)) for each in judged)
     return Catalog(dags, tuple(findings.distinct(findings.with_remedy(found, last_resort))), (file,))
 

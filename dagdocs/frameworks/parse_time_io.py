@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from dagdocs.evaluator.machine import Library, Machine
-from dagdocs.evaluator.values import MISSING, Unknown, Value
+from dagdocs.evaluator.values import MISSING, Unknown, UnseenCall, Value
 
 _HTTP = "(get|post|put|patch|delete|head|request)"
 _CALLS = re.compile(
@@ -29,7 +29,12 @@ class IoWatcher(Library):
     def intercept(self, vm: Machine, callee: Unknown, args: Sequence[Value], kwargs: dict[str, Value]) -> Value:
         if callee.dotted and (_CALLS.fullmatch(callee.dotted) or _reads_url(callee.dotted, args)):
             note_io(vm, callee.dotted)
+            io_calls(vm).append(UnseenCall(callee.dotted, tuple(args), kwargs, callee.call))
         return MISSING
+
+
+def io_calls(vm: Machine) -> list[UnseenCall]:
+    return vm.once(io_calls, list)
 
 
 def note_io(vm: Machine, function: str) -> None:

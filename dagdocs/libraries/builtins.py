@@ -28,7 +28,7 @@ from dagdocs.evaluator.loops import guarded
 from dagdocs.evaluator.machine import Machine, Raised
 from dagdocs.evaluator.objects import ClassMethod, Native, Object, Property, StaticMethod, call
 from dagdocs.evaluator.operators import binary, truth
-from dagdocs.evaluator.scopes import Module
+from dagdocs.evaluator.scopes import Module, Scope
 from dagdocs.evaluator.strings import to_text
 from dagdocs.evaluator.values import MISSING, Maybe, Undecided, Unknown, Value
 from dagdocs.libraries.kit import send
@@ -176,6 +176,10 @@ def _dir(vm: Machine, value: Value) -> Value:
     return sorted({*own, *(name for base in cls.mro[:-1] for name in base.members)})
 
 
+def _vars(vm: Machine, scope: Scope, *of: Value) -> Value:
+    return get_attribute(vm, of[0], "__dict__") if of else scope.locals(vm)
+
+
 def _round(number: Value, ndigits: int | None = None) -> Value:
     check_size(-(ndigits or 0), MAX_BITS, "bits")
     return round(number, ndigits)
@@ -227,7 +231,7 @@ _NAMES: dict[str, Value] = {
     "issubclass": Native(is_subclass, "issubclass"),
     "iter": Native(_iter, "iter"),
     "len": Native(length, "len"),
-    "locals": ScopedNative(lambda vm, scope: scope.names, "locals"),
+    "locals": ScopedNative(lambda vm, scope: scope.locals(vm), "locals"),
     "map": Native(_map, "map"),
     "max": over_items(max),
     "min": over_items(min),
@@ -243,7 +247,7 @@ _NAMES: dict[str, Value] = {
     "staticmethod": _constructor(StaticMethod, "staticmethod"),
     "sum": Native(_sum, "sum"),
     "super": SUPER,
-    "vars": ScopedNative(lambda vm, scope, *of: get_attribute(vm, of[0], "__dict__") if of else scope.names, "vars"),
+    "vars": ScopedNative(_vars, "vars"),
     "zip": Native(_zip, "zip"),
     "Ellipsis": ...,
     "NotImplemented": NotImplemented,

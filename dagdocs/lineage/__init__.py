@@ -82,7 +82,7 @@ class Lineage:
         """The DAGs that one of `dag`'s links may mean: none if its target is unknown, several if the id repeats."""
         if not isinstance(link.dag, str):
             return []
-        return self._named_in_file.get((dag.file, link.dag)) or self.named(dag.framework, link.dag)
+        return self._named_in_file.get((link.file or dag.file, link.dag)) or self.named(dag.framework, link.dag)
 
     def upstream(self, key: str, most: int | None = None) -> list[Dependency]:
         """What the DAG depends on directly. The search stops after `most` results, here and below."""
@@ -157,7 +157,7 @@ class Lineage:
         self, key: str, tasks: Container[str] | None = None, without: Container[DataUse] = ()
     ) -> Iterator[Flow]:
         """The other DAGs that read what this one writes, or what some of its tasks write."""
-        writing = [task for task in self.dags[key].tasks if tasks is None or task.id in tasks]
+        writing = [task for task in self.dags[key].steps if tasks is None or task.id in tasks]
         for use in dict.fromkeys(self.data.find(key, data) for task in writing for data in task.writes):
             if use not in without:
                 yield from (Flow(key, reader, use) for reader in self.data.reading_dags(use) if reader != key)

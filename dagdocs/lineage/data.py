@@ -119,7 +119,7 @@ class DataIndex:
 
 def _accesses(dags: Iterable[Dag]) -> Iterator[Access]:
     for dag in dags:
-        for task in dag.tasks:
+        for task in dag.steps:
             for data in task.writes:
                 yield Access(dag.key, task.id, data, True)
             for data in task.reads:

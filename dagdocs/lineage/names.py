@@ -5,7 +5,7 @@ like a wildcard, picks a slice of the same data. Any other hole is open: it may 
 """
 
 import re
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 _HOLE = re.compile(r"\{[^{}]*\}")
@@ -45,6 +45,7 @@ class ObjectName(NamedTuple):
         return self._replace(path=self.path[:end], is_folder=self.is_folder or end < len(self.path))
 
 
+@lru_cache(2**16)
 def table_name(name: str) -> TableName:
     *above, table = _DOT.split(name)
     schema = [part for part in map(_folded, above[-1:]) if part not in _DEFAULT_SCHEMAS]

@@ -107,6 +107,8 @@ def why_empty(catalog: Catalog, settings: Settings) -> str:
     where = ", ".join(map(str, settings.dags))
     if settings.exclude or settings.exclude_tags:
         return f"No DAGs were found in {where}, or the settings `exclude` and `exclude_tags` leave none."
+    if len(settings.dags) == 1 and settings.dags[0].is_file():
+        return f"No DAG was found in {settings.relative(settings.dags[0])}."
     if catalog.files:
         return f"No DAGs were found in {where}: none of the files that were read ({len(catalog.files)}) defines one."
     names = " or ".join(dict.fromkeys(framework.title.split()[0] for framework in FRAMEWORKS.values()))

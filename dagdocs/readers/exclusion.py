@@ -110,9 +110,9 @@ def without(
 
 def without_notes_of_file(dag: Dag) -> Dag:
     """For a DAG that shares its file with an excluded one. These notes are taken for the file as a whole."""
-    if not (dag.variables or dag.env or dag.assumptions):
+    if not (dag.connections or dag.variables or dag.env or dag.assumptions):
         return dag
-    return replace(dag, variables=(), env=(), assumptions=(_NOTES_LEFT_OUT,))
+    return replace(dag, connections=(), variables=(), env=(), assumptions=(_NOTES_LEFT_OUT,))
 
 
 def _name(dag: Dag) -> str:

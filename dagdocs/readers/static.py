@@ -1,5 +1,6 @@
 """Reads each file in a worker, unless the cache holds its reading and no file that it looked at has changed."""
 
+import re
 from collections.abc import Callable, Sequence
 from contextlib import closing
 
@@ -14,10 +15,12 @@ from dagdocs.model import Catalog
 from dagdocs.readers import failures, libraries
 from dagdocs.redaction import Redactor
 from dagdocs.settings import Settings
-from dagdocs.sources import Sources
+from dagdocs.sources import Sources, read_bytes
 from dagdocs.sources.recording import Answers, Recorder, opened
 
 _DECODER = msgspec.json.Decoder(Catalog)
+# A file with a loop at its top may make hundreds of DAGs. Read last, it would leave the other workers idle.
+_LOOP = re.compile(rb"^for ", re.MULTILINE)
 _VERSIONS = 3  # kept for each content of a file, so that a branch and its base do not evict each other
 _AFTER_READING = {  # the settings that no file's reading depends on
     *("cache", "dags", "live", "other_dags", "timeout", "variables_file", "workers"),
@@ -56,8 +59,7 @@ def read(
 
     def keep(job: Job, key: str, asked: Answers, catalog: Catalog) -> None:
         answers[job.file], results[job] = asked, catalog
-        if key:
-            memory[key] = asked, catalog
+        memory[key] = asked, catalog
 
     def decode(job: Job, key: str, asked: Answers, encoded: bytes | Raw) -> None:
         try:
@@ -76,6 +78,7 @@ def read(
             stored.append((job, key, entry))
         else:
             missing.append((job, key))
+    missing.sort(key=lambda each: not _LOOP.search(read_bytes(sources, each[0].file)))
     for framework in {job.framework for job, _ in missing}:
         FRAMEWORKS[framework].reader()  # imported once, for forked workers to inherit
     reader = _Reader(sources, settings, cache)
@@ -120,7 +123,7 @@ def forget_earlier(excluded: set[str], jobs: Sequence[Job], now: Recorder, setti
 def _keys(cache: Cache, now: Recorder, settings: Settings) -> Callable[[Job], str]:
     relevant = {name: value for name, value in asdict(settings).items() if name not in _AFTER_READING}
     context = cache.key(now.name, repr(relevant))
-    return lambda job: cache.key(context, repr(job), now.answer(f"read {job.file}")) if cache.folder else ""
+    return lambda job: cache.key(context, repr(job), now.answer(f"read {job.file}"))
 
 
 class _Reader:
@@ -138,7 +141,8 @@ class _Reader:
         files = opened(recorder.answers, "read")
         encoded = msgspec.json.encode(self._redactor.redact(raw, files, job.file))
         failed_lookups = "\n".join(asked for asked, answer in recorder.answers.items() if not answer)
-        if key and not self._redactor.is_tainted(failed_lookups, files):  # a path may be made from a secret
+        # A path may be made from a secret.
+        if self._cache.folder and not self._redactor.is_tainted(failed_lookups, files):
             older = self._cache.get(key, list[_Entry]) or []
             self._cache.put(key, [_Entry(recorder.answers, Raw(encoded)), *older][:_VERSIONS])
         return recorder.answers, encoded

@@ -49,9 +49,16 @@ def load(block: Mapping[str, Any], base: Path, **overrides: Any) -> Settings:
         values["paths"] = (*values.get("paths", ()), *editable)
     settings = Settings(**values)
     _check(settings)
-    beside = [path.parent for path in settings.dags if path not in configured and os.path.isfile(path)]
+    beside = [_dag_folder_around(path, settings.root) for path in settings.dags if path not in configured]
     others = tuple(path for path in dict.fromkeys((*configured, *beside)) if _is_passed_over(path, settings))
     return Narrowed(**values, other_dags=others) if others else settings
+
+
+def _dag_folder_around(path: Path, root: Path) -> Path:
+    """The DAG folder of which a named file or folder seems to be a part, else the folder itself."""
+    folder = path.parent if os.path.isfile(path) else path
+    inside = (each for each in (folder, *folder.parents) if each.is_relative_to(root))
+    return next((each for each in inside if each.name == "dags"), folder)
 
 
 def _is_passed_over(path: Path, settings: Settings) -> bool:

@@ -193,6 +193,20 @@ SNIPPETS = {
         result = [list(map(str, filter(None, [0, 1]))), list(enumerate("ab", 1)), max([1, 3], key=lambda n: -n),
                   any([]), all([1]), sorted("bca", reverse=True), isinstance(1, int | str), callable(len), min(2, 1)]
     """,
+    "locals of a function": """
+        def f(self, b):
+            spec = locals()
+            del spec["self"]
+            spec["b"] = 0
+            late = 1
+            return self, b, sorted(spec)
+        def g():
+            for n in "ab":
+                locals()[f"x_{n}"] = n
+            return locals()["x_a"] + vars()["x_b"]
+        locals()["made"] = 3
+        result = f(1, 2), g(), made
+    """,
     "globals": "for n in 'ab':\n    globals()[f'x_{n}'] = n\nresult = x_a + x_b",
     "a long chain": "result = " + " + ".join(["1"] * 900),
 }

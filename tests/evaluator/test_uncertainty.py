@@ -3,6 +3,7 @@ from textwrap import dedent
 import pytest
 
 from dagdocs.evaluator import branches
+from dagdocs.evaluator.guesses import Shape, decisions
 from tests.evaluator.running import evaluate, shown, value_of
 
 HEAD = """\
@@ -11,6 +12,7 @@ flag, table, tables = os.environ["FLAG"], os.environ["TABLE"], os.environ["TABLE
 """
 CASES = {
     "both arms": ("result = 1\nif flag:\n    result = 2", "<2|1>"),
+    "a default for a list with unknown items": ("result = tuple(x for x in tables if x) or None", "<[…*]|None>"),
     "arms that agree": ("result = 1 if flag else 1", "1"),
     "an arm that raises": ("if flag:\n    raise ValueError\nelse:\n    result = 1", "1"),
     "the same condition again": ("result = (1 if flag else 2) if flag else 3", "<1|3>"),
@@ -164,3 +166,21 @@ def test_the_worked_example_gives_what_it_says(tmp_path):
 )
 def test_a_cause_has_a_kind(tmp_path, source, kind):
     assert value_of(tmp_path, f"import os\n{source}", {"dags/.env": "A=1"}).cause.kind == kind
+
+
+@pytest.mark.parametrize(
+    ("partial", "other_partial", "blamed", "evaluations"),
+    [(False, True, 4, 8), (True, False, 0, 2), (True, True, 0, 1)],
+)
+def test_unlikely_guesses_cost_few_trials_in_a_partial_graph(tmp_path, partial, other_partial, blamed, evaluations):
+    evaluation = evaluate(tmp_path, "result = []\n" + "result += [name for name in {'a', 'b'}]\n" * 4)
+    compared = []
+
+    def shapes_of(each):
+        compared.append(each)
+        parts = set(enumerate(each.module.scope.names["result"]))
+        graphs = [("a", partial, parts), ("other", other_partial, set())]
+        return [Shape(id, 1, False, is_partial, own, None, False, frozenset(), None) for id, is_partial, own in graphs]
+
+    found = decisions(evaluation, shapes_of)
+    assert (len(found), len(compared)) == (blamed, evaluations)

@@ -35,3 +35,17 @@ def test_an_unseen_object_shows_its_keywords_but_no_secret(tmp_path):
 def test_an_operator_carries_its_import_path(tmp_path):
     path = "airflow.providers.cncf.kubernetes.operators.pod.KubernetesPodOperator"
     assert pod(tmp_path, "").operator_path == path
+
+
+def test_a_hidden_value_has_a_digest_of_its_own(tmp_path):
+    def read(command):
+        return read_body(tmp_path, f"BashOperator(task_id='t', bash_command={command!r}, cwd='x')")[0].tasks[0]
+
+    one, two = read("first"), read("second")
+    assert [argument.value for argument in one.arguments] == [None, None]
+    assert one.digests["cwd"] == two.digests["cwd"]
+    assert one.digests["bash_command"] != two.digests["bash_command"]
+
+
+def test_the_bases_of_an_operator_leave_out_what_all_have(tmp_path):
+    assert pod(tmp_path, "").operator_bases == ("BaseOperator",)

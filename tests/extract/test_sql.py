@@ -108,8 +108,10 @@ def test_what_cannot_be_followed_is_said_and_loses_no_other_statement():
         ("if exists (select 1 from a) then delete from b; else update c set x = 1 from d; end if", "a d > b c", []),
         ("execute immediate 'truncate table orders_' || day", ">", ["unknown"]),
         ("execute format('delete from %I', name)", ">", ["unknown"]),
+        ("exec ('truncate table ' + @name)", ">", ["unknown"]),
+        ("exec [dbo].[refresh] 1", ">", ["unseen"]),
         ("select add_columns('a', 'b')", ">", ["unseen"]),
-        ("select now(); select pg_backend_pid(); select max(x) from a", "a >", []),
+        ("select now(); select pg_backend_pid(); select to_regclass('b'); select max(x) from a", "a >", []),
     ],
 )
 def test_procedural_sql(text, expected, gaps):
@@ -117,9 +119,24 @@ def test_procedural_sql(text, expected, gaps):
     assert [kind for kind, _ in missed(text)] == gaps
 
 
-def test_prose_is_not_sql():
-    assert looks_like_sql("-- daily\n (SELECT 1)")
-    assert not looks_like_sql("orders from yesterday")
+@pytest.mark.parametrize(
+    "text",
+    [
+        "-- daily\n (SELECT 1)",
+        "EXEC dbo.refresh",
+        ";WITH a AS (SELECT 1) SELECT * FROM a",
+        "IF OBJECT_ID('a') IS NOT NULL DROP TABLE a",
+        "GRANT SELECT ON a TO analysts; TRUNCATE a",
+        "BEGIN;\nDELETE FROM a",
+    ],
+)
+def test_sql_is_known_by_its_start(text):
+    assert looks_like_sql(text)
+
+
+@pytest.mark.parametrize("text", ["orders from yesterday", "selected rows", "if it rains"])
+def test_prose_is_not_sql(text):
+    assert not looks_like_sql(text)
 
 
 def test_plain_statements_do_not_import_the_parser():
@@ -147,3 +164,130 @@ def test_statements_that_differ_only_in_numbered_names_keep_their_own_tables():
 def test_numbered_names_are_matched_as_others_are(text, expected):
     assert named(text) == expected
     assert not missed(text)
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("select (select max(x) from a), y from b, c where z", "a b c >"),
+        ("select x from a, b where y = 1 or exists (select 1 from d)", "a b d >"),
+        ("select x is distinct from y, z from a, b", "a b >"),
+        ("select t.from, t.where from a t, b", "a b >"),
+        ('select "x from y", "(" from a, b where "select" = 1', "a b >"),
+        ("select count(*) filter (where x > 1) from a, b", "a b >"),
+        ("select x from a, b where y union all select x from c where z order by 1", "a b c >"),
+        ("select x into c from a, b where y", "a b > c"),
+        ("with x as (select 1 from a where y) insert into b select * from x where z on conflict do nothing", "a > b"),
+        ("insert into b select * from a, c on conflict (id) where live do nothing", "a c > b"),
+        ("select f(g(h(i(j(k(x)))))) from a, b where ((((((y))))))", "a b >"),
+        ("select x y z {more} from a, b where w {filter} {order}", "a b >"),
+    ],
+)
+def test_columns_and_conditions_hide_no_table_and_need_not_parse(text, expected):
+    assert named(text) == expected
+    assert not missed(text)
+
+
+@pytest.mark.parametrize("columns", ["x", "x,\n  y,\n  z", "x, -- from y\n  'a\nb'"])
+def test_lines_count_the_columns_and_conditions(columns):
+    text = f"with r as (select {columns}\nfrom a where {columns} is null)\nselect {columns} from r,\nb"
+    extra = columns.count("\n")
+    assert {each.name: each.line for each in mentions(text)} == {"a": 2 + extra, "b": 4 + 3 * extra}
+
+
+@pytest.mark.parametrize(
+    ("dialect", "text", "expected"),
+    [
+        ("mysql", "update s.a x join s.b y on x.id = y.id set x.name = y.name", "s.b > s.a"),
+        ("mysql", "update a, b set b.x = a.x where a.id = b.id", "a > b"),
+        ("mysql", "update a left join b using (id) set x = 1", "b > a"),
+        ("mysql", "update low_priority ignore a set x = 1; insert ignore b values (1)", "> a b"),
+        ("mysql", "replace a values (1); delete quick from b", "> a b"),
+        ("mysql", "delete from x using s.a x join b on true", "b s.a > s.a"),
+        ("mysql", "rename table d.a to d.old, d.new to d.a", "> d.a d.new d.old"),
+        ("mysql", "alter table a rename b; alter table c rename column x to y", "> a b c"),
+        ("mysql", "alter table a exchange partition p with table b", "> a b"),
+        ("mysql", "select * from a straight_join b", "a b >"),
+        ("mysql", "create algorithm=merge definer=`u`@`%` sql security definer view v as select * from a", "a > v"),
+        ("mysql", "use shop; insert into a select * from x.b", "x.b > shop.a"),
+        ("tsql", "use shop\ndelete from a", "> a"),
+        ("tsql", "delete top (100) from dbo.a; update top (5) percent dbo.b with (tablock) set x = 1", "> dbo.a dbo.b"),
+        ("tsql", "insert into a select * from b (nolock)", "b > a"),
+        ("tsql", "delete from a output deleted.* into archive where x = 1", "> a archive"),
+        ("tsql", "merge a using b on 1 = 1 when matched then\ndelete\noutput $action into log", "b > a log"),
+        ("tsql", "with twice as (select * from dbo.a) delete from twice where n > 1", "> dbo.a"),
+        ("tsql", "declare @n int; select * into b from a; alter table b switch to c", "a > b c"),
+        ("postgres", "with a as (select * from b) delete from a where x in (select x from a)", "b > a"),
+        ("postgres", "do $$ declare n int; m int; begin select 1, 2 into strict n, m from a; end $$", "a >"),
+        (
+            "postgres",
+            "set search_path to s; create temp table t (); insert into a select * from t, b",
+            "s.b > s.a",
+        ),
+        ("postgres", "set search_path to s; set search_path to t, public; truncate only a", "> a"),
+        ("postgres", "alter table s.a set schema t", "> s.a t.a"),
+        ("snowflake", "insert into identifier('m.a') select * from table('s.b'), identifier($c)", "s.b {value} > m.a"),
+        ("snowflake", "use schema s; use warehouse w; create stream changes on table a", "s.a > s.changes"),
+        ("snowflake", "create task nightly as delete from a", ">"),
+        ("bigquery", "delete d.a where true", "> d.a"),
+        ("databricks", "replace table a as select * from b", "b > a"),
+        ("clickhouse", "exchange tables a and b; select * from c array join tags", "c > a b"),
+        ("clickhouse", "insert into function s3('s3://b/out') select * from s3('s3://b/in')", "s3://b/in > s3://b/out"),
+    ],
+)
+def test_the_words_of_a_dialect_are_no_tables_and_hide_none(dialect, text, expected):
+    assert named(text, dialect) == expected
+    assert [each for each in mentions(text, (dialect,)) if isinstance(each, Missed)] == []
+
+
+def test_an_alias_is_no_table_where_statements_lack_semicolons():
+    assert named("update x set n = 1 from a x\ndelete y from b y", "tsql") == "a b > a b"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "insert into a select * from dblink('other', 'select x from b') as t (x int)",
+        "insert into a select * from openquery(other, 'select x from b')",
+        "insert into a select * from mart.orders_of(1)",
+        "insert into a select * from orders_of(1)",
+        "insert into a select 1 where 1 in (select id from children(1))",
+        "insert into a exec dbo.orders",
+        "truncate table a\nexec dbo.refresh",
+        "truncate a; dbo.refresh 1",
+        "begin delete a; refresh_all(1); end",
+        "copy into a from @stage/path",
+        "truncate a; drop schema if exists old cascade",
+    ],
+)
+def test_data_behind_a_statement_is_a_gap(text):
+    assert (named(text), [kind for kind, _ in missed(text)]) == ("> a", ["unseen"])
+
+
+def test_lines_count_what_was_blanked():
+    assert mentions("delete top\n(1)\nfrom a", ("tsql",)) == (Mention("writes", "a", 3),)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "select * from generate_series(1, 3) join unnest(x) u on true",
+        "select * from a cross join lateral jsonb_array_elements(a.x)",
+        "select extract(year from now()), trim(both from lower(x)) from a where x is distinct from coalesce(y, 1)",
+    ],
+)
+def test_a_built_in_function_is_no_gap(text):
+    assert missed(text) == []
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("create schema if not exists s with (location = 's3://b/s')", ">"),
+        ("create database s location 's3://b/s'", ">"),
+        ("create external table a (x int) location 's3://b/a'", "s3://b/a > a"),
+        ("create table a with (external_location = 's3://b/a') as select * from c", "c > a s3://b/a"),
+    ],
+)
+def test_locations(text, expected):
+    assert named(text, "trino") == expected

@@ -162,3 +162,11 @@ def test_which_triggers_wait(tmp_path, source, awaited):
     write(tmp_path, {"dags/a.py": source})
     (read,) = readers.read(Settings(dags=(tmp_path / "dags",), root=tmp_path, cache=False)).catalog.dags
     assert [link.awaited for each in read.tasks for link in each.links] == [awaited]
+
+
+def test_a_subflow_is_the_imported_one_among_its_namesakes(tmp_path):
+    flow = "from prefect import flow\n@flow\ndef {}(): {}\n"
+    files = {name: flow.format("load", "pass") for name in ("flows/east.py", "flows/west.py")}
+    write(tmp_path, files | {"flows/main.py": "from west import load\n" + flow.format("main", "load()")})
+    lineage = Lineage(readers.read(Settings(root=tmp_path, dags=(tmp_path / "flows",), cache=False)).catalog)
+    assert [lineage.dags[each.downstream].file for each in lineage.downstream("main")] == ["flows/west.py"]

@@ -67,6 +67,14 @@ def python(function, arguments="", options=DAILY):
         ("def f():\n from airflow.settings import Session\n Session().query(1)", "", ["failing-code"]),
         ("from airflow.utils.session import *\n@provide_session\ndef f(session=None): pass", "", ["failing-code"]),
         ("def f():\n from airflow.models import Variable\n Variable.get('a', default=1)", "", ["failing-code"]),
+        ("def f(): print(price)", "", ["failing-code"]),
+        ("def g(): price = 1\ndef f(): print(price)", "", ["failing-code"]),
+        ("def g():\n global price\n price = 1\ndef f(): print(price)", "", []),
+        ("def g(): globals()['price'] = 1\ndef f(): print(price)", "", []),
+        ("if __name__ == '__main__': price = 1\ndef f(): print(price)", "", []),
+        ("def f():\n if 0: price = 1\n print(price)", "", []),
+        ("def f():\n try: print(unicode)\n except NameError: pass", "", []),
+        ("def f(): print(virtualenv_string_args)", "", []),
         ("def f():\n from helper import gone", "", ["failing-code"]),
         ("def f():\n from airflow.operators.dummy import DummyOperator", "", ["failing-code"]),
         ("def f():\n try: from helper import gone\n except ImportError: pass", "", []),
@@ -133,6 +141,12 @@ def test_pulls(faults, wiring, pull, count):
     assert faults(in_dag(ABC + task + wiring)) == ["xcom-not-upstream"] * count
 
 
+def test_a_template_that_an_object_merely_holds_pulls_nothing(faults):
+    before = """class Cluster:\n  def __init__(self): self.id = "{{ ti.xcom_pull('b') }}"\ndef pick(cluster): pass"""
+    task = 't = PythonOperator(task_id="t", python_callable=pick, op_args=[Cluster()])\nt >> a >> b >> c'
+    assert faults(in_dag(ABC + task, before)) == []
+
+
 @pytest.mark.parametrize(
     ("options", "count"),
     [
@@ -195,6 +209,11 @@ def test_lost_dependencies(faults, wiring, count):
         ("d = DAG('d')\n@task\ndef f(): pass\nf()", 1),
         ("d = DAG('d')\nEmptyOperator(task_id='a', dag=d) >> EmptyOperator(task_id='b')", 0),
         ("op = EmptyOperator(task_id='b')\nd = DAG('d', on_failure_callback=op.execute)", 0),
+        (
+            "class Note(EmptyOperator):\n  def send(self, context): pass\n"
+            "callback = Note(task_id='n').send\nd = DAG('d', on_failure_callback=callback)",
+            0,
+        ),
         ("for name in 'ab':\n  d = DAG(name)\n  EmptyOperator(task_id='a', dag=d)", 1),
         ("for name in 'ab':\n  with DAG(name) as d:\n    EmptyOperator(task_id='a')", 0),
         ("def make():\n  EmptyOperator(task_id='a', dag=DAG('d'))\nmake()", 1),

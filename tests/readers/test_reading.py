@@ -212,3 +212,19 @@ def test_an_excluded_dag_is_not_missed_by_lint(tmp_path):
     assert "payroll" not in repr(catalog)
     assert not any(b"payroll" in path.read_bytes() for path in (tmp_path / ".dagdocs_cache").glob("*/*"))
     assert not {finding.rule for finding in catalog.findings} & {"unknown-dag", "asset-without-producer"}
+
+
+@pytest.mark.parametrize("has_cache", [True, False])
+def test_a_server_reads_only_what_was_saved(root, worked, has_cache):
+    settings, memory = load({"dags": "dags", "cache": has_cache}, root), {}
+    readers.read(settings, memory=memory)
+    write(root, {"plugins/naming.py": "PREFIX = 'copy_'"})
+    ids = [dag.id for dag in readers.read(settings, memory=memory).catalog.dags]
+    assert (ids, worked) == (["copy_orders", "plain"], ["dags/made.py"])
+    assert (root / ".dagdocs_cache").exists() == has_cache
+
+
+def test_a_file_that_loops_is_read_first(root, worked):
+    write(root, {"dags/a.py": FILES["dags/plain.py"].replace("plain", "a")})
+    assert [dag.id for dag in read(root).catalog.dags] == ["a", "load_orders", "plain"]
+    assert worked == ["dags/made.py", "dags/a.py", "dags/plain.py"]

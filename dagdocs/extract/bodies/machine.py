@@ -6,18 +6,20 @@ import ast
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from copy import copy
+from functools import lru_cache
 from typing import Any, ClassVar
 
 from dagdocs.evaluator.branches import Arm, Choice, Guard, if_present
 from dagdocs.evaluator.containers import any_items, items_of, sure
+from dagdocs.evaluator.exceptions import instance_of
 from dagdocs.evaluator.functions import Function
 from dagdocs.evaluator.inputs import Inputs, Section
 from dagdocs.evaluator.limits import Limit
 from dagdocs.evaluator.machine import NEXT, Library, Machine, Raised
 from dagdocs.evaluator.objects import Args, Keywords, Method, call
-from dagdocs.evaluator.scopes import Module
+from dagdocs.evaluator.scopes import Module, Scope
 from dagdocs.evaluator.unseen_decorators import UnseenWrapper
-from dagdocs.evaluator.values import MISSING, REST, Cause, Namespace, Undecided, Unknown, UnseenCall, Value
+from dagdocs.evaluator.values import MISSING, REST, Cause, Namespace, Undecided, Unknown, UnseenCall, Value, options
 from dagdocs.extract.bodies import semantics
 from dagdocs.extract.bodies.calling import run_time_value
 from dagdocs.extract.bodies.notes import Notes
@@ -29,13 +31,15 @@ from dagdocs.sources.recording import Recorder, opened
 # A framework's say on a body's call of anything but a method or one of the repository's functions.
 # It gives the result, or MISSING to let the call be made as usual.
 Hook = Callable[["BodyMachine", Value, Args, Keywords], Value]
+_RUNNERS = {"Process", "Thread", "imap", "imap_unordered", "map", "submit", "to_thread"}
 _STEPS_OF_A_CALL = 5
-STEPS_OF_A_LOAN = 5000  # see `BodyMachine.charge`
+STEPS_OF_A_LOAN = 5000  # see `BodyMachine.run_out`
 
 
 class BodyMachine(Machine):
     statements: ClassVar[dict[type, Any]] = semantics.STATEMENTS
     expressions: ClassVar[dict[type, Any]] = semantics.EXPRESSIONS
+    repeated_turns = 0
 
     def __init__(self, imported: Machine, notes: Notes, follows_defaults: bool) -> None:
         files = copy(imported.files)
@@ -48,7 +52,7 @@ class BodyMachine(Machine):
         # Under a guard, no test settles an unknown for good.
         self.guard = self.root = Guard(Choice(self.cause("the task runs", kind="runtime"), [None]), 0, None)
         self.journal = Arm(self.root, NEXT)
-        self.has_maybes = imported.has_maybes
+        self.has_maybes, self.guessed_names = imported.has_maybes, imported.guessed_names
         self.context: dict[str, Value] = {}  # what the framework hands to the task
         self.expected: list[Value] = []  # the exceptions that the open `try` blocks catch
         self.deliberate: set[Raised] = set()  # from a `raise` or an `assert`
@@ -79,15 +83,16 @@ class BodyMachine(Machine):
         self.notes.assumptions = tuple(self.assumptions)
         return steps if self.reserve < reserve else steps - max(self.steps, 0)
 
-    def charge(self, steps: int) -> None:
+    def run_out(self) -> None:
         """A body that still names new data when its steps end, as a loop over tables does, borrows some more."""
-        if self.steps < steps and self.reserve > 0 and self.named_at is not None and self.named_at < STEPS_OF_A_LOAN:
+        if self.reserve > 0 and self.named_at is not None and self.named_at < STEPS_OF_A_LOAN:
             self.reserve -= STEPS_OF_A_LOAN
             self.steps += STEPS_OF_A_LOAN
             self.named_at = None
             if self.patience:
                 self.patience = self.patience._replace(floor=self.patience.floor + STEPS_OF_A_LOAN)
-        super().charge(steps)
+        if self.steps < 0:
+            super().run_out()
 
     @contextmanager
     def _in_place_of_the_import(self) -> Iterator[BodyMachine]:
@@ -122,7 +127,8 @@ class BodyMachine(Machine):
 
     def mistake(self, error: Raised) -> Cause:
         """Note an error that the code does not raise on purpose. It may as well be dagdocs' own."""
-        cause = error.uncertainty or Cause("a statement seems to fail", error.site.place, kind="mistake")
+        reason = f"a statement seems to raise `{instance_of(self, error).name}`"
+        cause = error.uncertainty or Cause(reason, error.site.place, kind="mistake")
         self.doubts.append((error.site, cause))
         return cause
 
@@ -136,6 +142,31 @@ class BodyMachine(Machine):
             if self.follows_defaults:
                 return default
         return run_time_value(self, label)
+
+    def hand_over(self, name: str, args: Args, kwargs: Keywords) -> None:
+        """A library is taken to call the functions that it is given, as a pool of threads does."""
+        for function in (*args, *kwargs.values()):
+            is_of_a_library = name in _RUNNERS and type(function) is Unknown and rules.of_call(function.dotted or "")
+            if not (is_of_a_library or isinstance(function, (Function, Method, Wrapper, UnseenWrapper))):
+                continue
+            anything = any_items(self, self.at_run_time("item"))
+            rows: Sequence[Args] = [[anything]]
+            named = {REST: anything}
+            if name in ("submit", "to_thread") and args and function is args[0]:
+                rows, named = [args[1:]], kwargs
+            elif name in ("map", "imap", "imap_unordered") and len(args) == 2:
+                rows, named = [[sure(item)] for item in items_of(self, args[1])], {}
+            elif isinstance(kwargs.get("args"), tuple | list):
+                rows, named = [kwargs["args"]], kwargs["kwargs"] if type(kwargs.get("kwargs")) is dict else {}
+            for row in rows:
+                with suppress(Raised):
+                    if_present(self, anything, lambda: call(self, function, row, dict(named)))  # noqa: B023
+
+    def before_any_turn(self, loop: ast.For | ast.While, scope: Scope) -> None:
+        """A counter or flag that the loop sets may have any value by then."""
+        for name in _set_in(loop):
+            if name in scope.names and all(type(each) in (bool, int, float) for each in options(scope.names[name])):
+                scope.bind(self, name, self.at_run_time(name))
 
     def finish(self, result: Value) -> Value:
         """A generator does its work only as its items are drawn."""
@@ -207,35 +238,28 @@ class _Watcher(Library):
             self._note_package(callee)
         if callee.cause.kind == "runtime" and (name == path or name.endswith("()")):
             self.vm.notes.gap("unknown", "it calls a function that is only known at run time", vm.place)
-        self._call_back(vm, name, args, kwargs)
+        vm.hand_over(name, args, kwargs)
         return result
 
     def _note_package(self, callee: Unknown) -> None:
         """The path of a result's method may start at a variable, so the cause knows the package best."""
         path = callee.cause.member or callee.dotted or ""
         package = path.partition(".")[0]
+        is_unfollowed = package in packages.RUN_JOBS or (
+            callee.cause.kind == "unseen" and not packages.is_covered(package)
+        )
         if store := packages.store_of(path):
             self.vm.notes.gap("unseen", f"dagdocs does not list the data that it keeps with `{store}`", self.vm.place)
-        elif callee.dotted and callee.cause.kind == "unseen" and package not in packages.WITHOUT_DATA:
-            self.vm.notes.gap("unseen", f"it calls `{package}`, which is not in the repository", self.vm.place)
+        elif callee.dotted and is_unfollowed:
+            self.vm.notes.gap(
+                "unseen", f"it calls the library `{package}`, which dagdocs does not follow", self.vm.place
+            )
 
-    def _call_back(self, vm: Machine, name: str, args: Args, kwargs: Keywords) -> None:
-        """A library is taken to call the functions that it is given, as a pool of threads does."""
-        for function in (*args, *kwargs.values()):
-            if not isinstance(function, (Function, Method, Wrapper, UnseenWrapper)):
-                continue
-            anything = any_items(vm, self.vm.at_run_time("item"))
-            rows: Sequence[Args] = [[anything]]
-            named = {REST: anything}
-            if name == "submit" and args and function is args[0]:
-                rows, named = [args[1:]], kwargs
-            elif name in ("map", "imap", "imap_unordered") and len(args) == 2:
-                rows, named = [[sure(item)] for item in items_of(vm, args[1])], {}
-            elif isinstance(kwargs.get("args"), tuple | list):
-                rows, named = [kwargs["args"]], kwargs["kwargs"] if type(kwargs.get("kwargs")) is dict else {}
-            for row in rows:
-                with suppress(Raised):
-                    if_present(vm, anything, lambda: call(vm, function, row, dict(named)))  # noqa: B023
+
+@lru_cache(4096)
+def _set_in(loop: ast.For | ast.While) -> list[str]:
+    names = (part for part in ast.walk(loop) if isinstance(part, ast.Name))
+    return sorted({name.id for name in names if isinstance(name.ctx, ast.Store)})
 
 
 def _first(answers: Iterator[Value]) -> Value:

@@ -3,23 +3,32 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 from typing import Any
 
+from dagdocs.evaluator.conventions import COMMON, MODELLED
 from dagdocs.evaluator.objects import Object
-from dagdocs.evaluator.values import Unknown, UnseenCall, Value, listed_options
+from dagdocs.evaluator.values import Text, Unknown, UnseenCall, Value, listed_options
 from dagdocs.extract.data import packages, rules
+from dagdocs.extract.data.names import is_object
 from dagdocs.extract.fields import as_label
 from dagdocs.extract.from_evaluator import Converter, function_of
 from dagdocs.extract.idioms import Idioms, UseKind, uses_of
 from dagdocs.extract.records import Body
-from dagdocs.extract.values import Call, Opaque, content_digest
+from dagdocs.extract.values import Call, Opaque, TextWithHoles, content_digest, parts
 from dagdocs.model import Gap, GapKind, Link, Observation, Place
 
 MAX_CALLS = 2000  # that name data, in one body
 
 _NOUNS = {"connections": "a connection", "variables": "a Variable"}
-_CLIENT = re.compile(r"(Hook|[cC]lient)\(\)$")
-_PLUMBING = re.compile(r"get_(conn|client|cursor|cred|uri|sqlalchemy|session|auto)|set_|close|commit|rollback|_")
+_HOLE = re.compile(r"\{[^{}]*\}")
+_CLIENT = re.compile(
+    r"([hH]ook|cursor|connect|get_conn|[bB]ucket|\.Object|resource)\(\)$|([cC]lient|Api|from_env)\(\)(\.\w+)?$"
+)
+_PLUMBING = re.compile(
+    r"get_(conn|client|cursor|cred|uri|sqlalchemy|session|auto)|set_|close|commit|rollback|_"
+    r"|(cursor|fetch(one|many|all|df|_pandas_all)|mogrify|begin|transaction|autocommit|execution_options|nextset)$"
+)
 
 
 class Notes:
@@ -73,7 +82,7 @@ class Notes:
         rule = rules.of_call(made.path)
         if name.endswith(("Operator", "Sensor")) or (rule and rule != rules.Rule(text=rule.text)):
             self._keep(made, name, place)
-        elif rule is None and _is_unlisted_client(owner) and not _PLUMBING.match(name):
+        elif rule is None and (_gets_an_object(made) or (_is_unlisted_client(owner) and not _PLUMBING.match(name))):
             self.gap("unseen", f"dagdocs does not know which data `{owner.rpartition('.')[2]}.{name}` touches", place)
 
     def _keep(self, made: UnseenCall, name: str, place: Place) -> None:
@@ -91,10 +100,15 @@ class Notes:
         return _WithoutCode()(value)
 
     def prefer(self, other: Notes) -> None:
-        """Take what the other evaluation met, in place of what this one met at the same lines."""
+        """Take what the other evaluation met, in place of the calls at the same lines whose holes it fills."""
         reached = {place for place, _ in other.calls}
         self.gaps = {gap: None for gap in self.gaps if gap in other.gaps or gap.place not in reached} | other.gaps
-        self.calls |= other.calls
+        for key, filled in other.calls.items():
+            known = "\0".join(piece for call in filled.values() for piece in _known_pieces(call))
+            for digest, call in list(self.calls.setdefault(key, {}).items()):
+                if digest in filled or all(piece in known for piece in _known_pieces(call)):
+                    del self.calls[key][digest]
+            self.calls[key] |= filled
         self.links |= other.links
         self.uses |= other.uses
         self.files |= other.files
@@ -113,6 +127,19 @@ class Notes:
             assumptions=self.assumptions,
             result=self.result,
         )
+
+
+def _known_pieces(call: Call) -> Iterator[str]:
+    for part in parts(call):
+        if isinstance(part, str | TextWithHoles):
+            yield from _HOLE.split(part if isinstance(part, str) else part.text)
+
+
+def _gets_an_object(made: UnseenCall) -> bool:
+    """Whether a well-known library is given a URI. A logger, say, is not among those."""
+    first = made.args[0] if made.args else None
+    text = first.text if type(first) is Text else first
+    return type(text) is str and is_object(text) and made.path.partition(".")[0] in COMMON - MODELLED
 
 
 def _is_unlisted_client(path: str) -> bool:

@@ -5,7 +5,8 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Callable
-from functools import partial
+from contextlib import suppress
+from functools import lru_cache, partial
 from itertools import count
 from operator import attrgetter
 from pathlib import PurePosixPath
@@ -63,11 +64,16 @@ def _stepping_over(handler: Statement) -> Statement:
             return handler(vm, node, scope)
         except Raised as error:
             if isinstance(node, ast.Raise | ast.Assert) or is_raised(error, SystemExit):
-                vm.deliberate.add(error)
+                if absent := vm.files.absent_before(error.site.place):  # a worker may well have the file
+                    error.uncertainty = absent
+                else:
+                    vm.deliberate.add(error)
             if isinstance(node, ast.Import | ast.ImportFrom) and error.public and is_raised(error, ImportError):
                 vm.observe("import", error.message, error.site.place)
             if error in vm.deliberate or _is_expected(vm, error):
                 raise
+            if error.public and is_raised(error, NameError):
+                vm.observe("name", error.message.split("'")[1], error.site.place)
             cause = vm.mistake(error)
         except (RecursionError, MemoryError):
             raise
@@ -113,9 +119,7 @@ def _try(vm: BodyMachine, node: ast.Try, scope: Scope) -> int:
 
 def _try_except(vm: BodyMachine, node: ast.Try, scope: Scope) -> int:
     """A block that does something unknown may fail, so it is followed to its end and then into each handler."""
-    anything = exception_type(BaseException)
-    wanted = [vm.evaluate(handler.type, scope) if handler.type else anything for handler in node.handlers]
-    wanted = [anything if isinstance(each, Unknown) and not each.dotted else each for each in wanted]
+    wanted = [_caught_by(vm, handler, scope) for handler in node.handlers]
     outer, calls = vm.expected, vm.unknown_calls + len(vm.doubts)
     vm.expected = outer + wanted
     try:
@@ -141,6 +145,15 @@ def _try_except(vm: BodyMachine, node: ast.Try, scope: Scope) -> int:
     return fork(vm, Choice(cause, [None] * (1 + len(handlers))), [proceed, *handlers])
 
 
+def _caught_by(vm: BodyMachine, handler: ast.ExceptHandler, scope: Scope) -> Value:
+    """Python evaluates this only after an exception, so a mistake in it does not stop the block."""
+    with suppress(Raised):
+        caught = vm.evaluate(handler.type, scope) if handler.type else None
+        if caught is not None and (not isinstance(caught, Unknown) or caught.dotted):
+            return caught
+    return exception_type(BaseException)
+
+
 def _handle(vm: BodyMachine, handler: ast.ExceptHandler, scope: Scope, error: Raised | None) -> int:
     if handler.name:
         scope.bind(vm, handler.name, instance_of(vm, error) if error else vm.at_run_time(handler.name))
@@ -149,6 +162,21 @@ def _handle(vm: BodyMachine, handler: ast.ExceptHandler, scope: Scope, error: Ra
         return vm.execute(handler.body, scope)
     finally:
         vm.handling.pop()
+
+
+def _if(vm: BodyMachine, node: ast.If, scope: Scope) -> int | None:
+    """A test of what the import took from a default may go either way in a deployment."""
+    if vm.follows_defaults or vm.guessed_names.isdisjoint(_names_in(node.test)):
+        return Machine.statements[ast.If](vm, node, scope)
+    vm.evaluate(node.test, scope)
+    choice = Choice(vm.cause("it depends on a setting that is not declared", kind="runtime"), [None, None])
+    return fork(vm, choice, [partial(vm.execute, node.body, scope), partial(vm.execute, node.orelse, scope)])
+
+
+@lru_cache(4096)
+def _names_in(test: ast.expr) -> set[str]:
+    names = (part for part in ast.walk(test) if isinstance(part, ast.Name | ast.Attribute))
+    return {part.id if isinstance(part, ast.Name) else part.attr for part in names}
 
 
 def _declare(vm: BodyMachine, node: ast.Global | ast.Nonlocal, scope: Scope) -> None:
@@ -231,7 +259,7 @@ def _call_for_an_item(vm: BodyMachine, node: ast.Call, run: Callable[[], Value])
             return run()
         except _Idle:
             vm.given_up.add(node)
-            vm.notes.gap("limit", "a long call for each item of its data was not followed to the end", vm.place)
+            vm.notes.gap("limit", "a call in a loop takes too many steps to follow", vm.place)
         finally:
             vm.patience = None
     return vm.at_run_time("value")
@@ -279,7 +307,8 @@ def _attribute(vm: BodyMachine, node: ast.Attribute, scope: Scope) -> Value:
     if type(value) is Unknown and value.call is None and isinstance(owner, Instance) and not owner.cls.library:
         base = owner.cls.unseen
         if base is not None and value.dotted == f"{base.dotted}().{node.attr}":
-            given = {name: item for name, item in owner.attrs.items() if type(item) is str}
+            attributes = {"default_conn_name": owner.cls.lookup("default_conn_name"), **owner.attrs}
+            given = {name: item for name, item in attributes.items() if type(item) is str}
             value.call = UnseenCall(base.dotted or "", (), given, None)
     return value
 
@@ -302,6 +331,15 @@ def _binary(vm: BodyMachine, node: ast.BinOp, scope: Scope) -> Value:
 
 
 def _compare(vm: BodyMachine, node: ast.Compare, scope: Scope) -> Value:
+    """A batch that is not yet full may be so on a later turn of a loop."""
+    answer = _comparison(vm, node, scope)
+    match node:
+        case ast.Compare(ast.Call(ast.Name("len")), [ast.Gt() | ast.GtE() | ast.Eq()]) if answer is False:
+            return vm.at_run_time("length") if _is_for_an_item(vm) else answer
+    return answer
+
+
+def _comparison(vm: BodyMachine, node: ast.Compare, scope: Scope) -> Value:
     """`DagRun.dag_id == name` is a call into the library that has the column."""
     if len(node.ops) > 1 or not isinstance(node.ops[0], ast.Eq):
         return Machine.expressions[ast.Compare](vm, node, scope)
@@ -316,6 +354,7 @@ _OWN: dict[type, Statement] = {
     **dict.fromkeys((ast.Global, ast.Nonlocal), _declare),
     **dict.fromkeys((ast.Import, ast.ImportFrom), _import),
     ast.Assign: _assign,
+    ast.If: _if,
 }
 STATEMENTS = {kind: _stepping_over(handler) for kind, handler in (Machine.statements | _OWN).items()}
 EXPRESSIONS: dict[type, Any] = Machine.expressions | {

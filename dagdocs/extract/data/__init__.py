@@ -41,6 +41,8 @@ def find_data(
         is_known |= search.apply_own_rules((task.operator, *task.classes), Call(task.operator, (), task.arguments))
     if task.code and calls is None:
         search.gaps.add("unseen", _NOT_FOLLOWED)
+    elif task.kind == "placeholder":
+        search.gaps.add("unseen", "it stands for tasks that dagdocs could not see")
     elif not task.code and not is_known and task.kind != "parameter":
         search.by_names(Origin(Call(task.operator, (), task.arguments), task.place, "argument"))
         search.gaps.add("unseen", f"dagdocs does not know which data `{task.operator}` touches")

@@ -84,8 +84,11 @@ S3Hook(\(\))?$:
 (Bucket|S3Hook\(\)\.get_bucket)\(\)(\.objects)?$:
   Object: {text: <@>/<key|0>}
   upload_file upload_fileobj put_object: {writes: <@>/<Key|1>}
+  delete_objects: {writes: <@>/<Delete.Objects.Key?>}
   download_file download_fileobj: {reads: <@>/<Key|0>}
-  filter all: {reads: <@>/<Prefix?>}
+  filter all: {reads: <@>/<Prefix?>, text: <@>/<Prefix?>}
+\.objects\.(filter|all)\(\)$:
+  delete: {writes: <@>}
 \.Object\(\)$:
   put upload_file upload_fileobj delete copy_from: {writes: <@>}
   get download_file download_fileobj: {reads: <@>}
@@ -134,11 +137,19 @@ HiveCliHook(\(\))?$:
 (Slack\w*|SSH)Hook(\(\))?$:
   send send_text send_dict call get_tunnel: {}
 
-Hook(\(\))?$:
+(?i)hook(\(\))?$:
   run get_records get_first get_pandas_df get_df get_df_by_chunks get_pandas_df_by_chunks get_results run_query:
     {sql: <sql|hql|query|0>}
   insert_rows upsert_rows bulk_load bulk_load_custom bulk_insert_rows: {writes: <table|0>}
   bulk_dump: {reads: <table|0>}
+
+trino|presto|databricks\.sql|snowflake\.connector:
+  execute executemany execute_string:
+    {sql: <operation|command|sql_text|0>, schema: <@.schema>, database: <@.catalog|@.database>}
+
+# The cursors and connections of other drivers
+(cursor|connect|get_conn)\(\)$:
+  copy prepare execute_async cmd_query run_query: {sql: <statement|command|query|sql|0>}
 
 psycopg:
   connect cursor commit rollback close: {}
@@ -157,7 +168,8 @@ sqlalchemy|sqlmodel|create_session\(\)|settings\.Session\(\):
   select join outerjoin select_from join_from get:
     {reads: [<0.__tablename__>, <1.__tablename__>, <2.__tablename__>]}
   query: {reads: [<0.__tablename__>, <1.__tablename__>, <2.__tablename__>], text: <0.__tablename__>}
-  add add_all merge bulk_save_objects bulk_insert_mappings bulk_update_mappings: {writes: <0.__tablename__>}
+  add add_all merge bulk_save_objects bulk_insert_mappings bulk_update_mappings: {writes: <0.__tablename__|0>}
+  create drop: {writes: <@>}
   insert update delete: {writes: <0.__tablename__|@>}
   scalar scalars exec exec_driver_sql: {sql: <statement|0>}
 
@@ -169,13 +181,26 @@ awswrangler:
   upload: {saves: <path|1>}
   download list_objects: {loads: <path|0>}
 
+duckdb:
+  table: {reads: <table_name|0>}
+  create to_table insert_into: {writes: <table_name|0>}
+
+snowpark:
+  table: {reads: <name|0>, text: <name|0>}
+  delete update merge drop_table: {writes: <@>}
+  call: {unseen: it calls a routine that is stored in the database}
+
 (?i)spark:
   table: {reads: <tableName|0>}
-  saveAsTable insertInto writeTo: {writes: <name|tableName|table|0>}
+  saveAsTable insertInto writeTo toTable createTable: {writes: <name|tableName|table|0>}
 \.(read|readStream)(\.|$):
-  load parquet csv json orc text: {loads: <path|0>}
+  jdbc: {reads: <table|1>}
+  parquet csv json orc text: {loads: <path|0>}
+  load: {loads: <path|0|@.path>, reads: <@.dbtable|@.table>, sql: <@.query>}
 \.(write|writeStream)(\.|$):
-  save parquet csv json orc text: {saves: <path|0>}
+  jdbc: {writes: <table|1>}
+  parquet csv json orc text: {saves: <path|0>}
+  save: {saves: <path|0|@.path>, writes: <@.dbtable|@.table>}
 
 # File systems
 gcsfs:
@@ -188,7 +213,9 @@ s3fs:
   ls glob cat get download exists find: {reads: "s3://<path|rpath|0>"}
   put upload put_file: {writes: "s3://<rpath|1>"}
   pipe rm: {writes: "s3://<path|0>"}
-(ObjectStorage|UPath|Cloud|GS|S3)(Path)?\(\)$:
+(ObjectStorage|UPath|Cloud|GS|S3)(Path)?\(\)(\.joinpath\(\))*$:
+  joinpath: {text: [<@>/<0>/<1>, <@>/<0>]}
+  copy move rename: {loads: <@>, saves: <dst|path|target|0>}
   open: {opens: <@>, mode: <mode|0>}
   read_text read_bytes iterdir glob: {loads: <@>}
   write_text write_bytes unlink: {saves: <@>}
@@ -197,16 +224,37 @@ subprocess|SubprocessHook:
   run call check_call check_output Popen getoutput run_command: {words: [args, command, "0"]}
 ^os$:
   system popen: {script: <command|0>}
+  execv execve execvp execvpe: {words: [args, "1"]}
+^asyncio$:
+  create_subprocess_shell: {script: <cmd|0>}
+  create_subprocess_exec: {words: ["0", "1", "2", "3"]}
+^runpy$:
+  run_path run_module: {unseen: it runs a script that dagdocs does not follow}
+(?i)dbtRunner\(\)$:
+  invoke: {dbt: <args|0>}
+DbtOrchestrator\(\)$:
+  run_build: {dbt: [build, <extra_cli_args>]}
+(Shell|DbtCore)Operation\(\)$:
+  run arun trigger atrigger: {}
+prefect_dbt:
+  trigger_dbt_cli_command atrigger_dbt_cli_command: {dbt: [<command|0>, <extra_command_args>]}
+  run_dbt_build arun_dbt_build: {dbt: [build, <extra_command_args>]}
+  run_dbt_model arun_dbt_model: {dbt: [run, <extra_command_args>]}
+  run_dbt_seed arun_dbt_seed: {dbt: [seed, <extra_command_args>]}
+  run_dbt_snapshot arun_dbt_snapshot: {dbt: [snapshot, <extra_command_args>]}
+  run_dbt_test arun_dbt_test: {dbt: [test, <extra_command_args>]}
+  run_dbt_source_freshness arun_dbt_source_freshness: {dbt: [freshness, <extra_command_args>]}
 prefect:
-  ShellOperation shell_run_command DbtCoreOperation trigger_dbt_cli_command: {script: <commands|command|0>}
+  ShellOperation shell_run_command DbtCoreOperation: {script: <commands|command|0>}
   fetch_one fetch_many fetch_all execute_many: {sql: <operation|0>}
   bigquery_query snowflake_query snowflake_multiquery: {sql: <query|queries|0>}
   bigquery_load_cloud_storage bigquery_load_file bigquery_insert_stream:
     {loads: <uri>, writes: <dataset|0>.<table|1>, database: <project>}
   s3_download s3_list_objects: {reads: "s3://<bucket|0>/<key|prefix|1?>"}
   s3_upload: {writes: "s3://<bucket|1>/<key?>"}
+  S3Bucket GcsBucket: {text: [<bucket_name|bucket>/<bucket_folder>, <bucket_name|bucket>]}
 
-# Prefect's storage blocks, whose bucket only the server knows
+# Prefect's storage blocks. Only the server knows the bucket of one that is loaded.
 S3Bucket(\.load)?\(\)$:
   upload_from_path upload_from_file_object upload_from_folder: {writes: "s3://<@?>/<to_path|to_folder|1>"}
   write_path: {writes: "s3://<@?>/<path|0>"}
@@ -223,19 +271,21 @@ GcsBucket(\.load)?\(\)$:
 "":
   execute executemany executescript execute_string copy_expert query sql command query_df fetch fetchrow fetchval:
     {sql: <sql|query|statement|operation|command|sqlQuery|0>}
+  callproc callfunc: {unseen: it calls a routine that is stored in the database}
+  bulk_copy: {writes: <table_name|0>}
   copy_from: {writes: <table|1>}
   copy_to: {reads: <table|1>}
   read_sql read_sql_query read_database read_database_uri read_gbq:
     {sql: <sql|query|query_or_table|0>, reads: <sql|query_or_table|0>}
   read_sql_table: {reads: <table_name|0>, schema: <schema|2>}
   to_sql to_postgis: {writes: <name|0>, schema: <schema>}
-  write_database: {writes: <table_name|0>}
+  write_database write_iceberg: {writes: <table_name|target|0>}
   to_gbq: {writes: <destination_table|1|0>, database: <project_id>}
   write_pandas: {writes: <table_name|2>, schema: <schema>, database: <database>}
   save_as_table insert_df: {writes: <table_name|table|0>}
   ? >-
     read_csv read_parquet read_json read_excel read_table read_orc read_feather read_pickle read_ndjson read_delta
-    read_file scan_csv scan_parquet scan_ndjson scan_delta DeltaTable
+    read_file scan_csv scan_parquet scan_ndjson scan_delta scan_iceberg DeltaTable
   : {loads: <filepath_or_buffer|path|path_or_buf|source|table_uri|0>}
   ? >-
     to_csv to_parquet to_json to_excel to_orc to_feather to_pickle write_csv write_parquet write_json write_ndjson

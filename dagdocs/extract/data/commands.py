@@ -70,8 +70,8 @@ def of_program(program: rules.Program, command: Simple) -> tuple[rules.Rule, Cal
 
 def start_of_dbt(words: list[str]) -> int | None:
     """Where dbt's own arguments start, also behind a runner such as `uv run`, or a program whose path is unknown."""
-    for index, word in enumerate(words):
-        if "dbt" in word.lower() and _DBT.search(word):
+    for index, word in enumerate(words if "dbt" in " ".join(words).lower() else ()):
+        if _DBT.search(word):
             return index + 1
     return 1 if words[0].startswith("{") and "--select" in words else None
 

@@ -30,6 +30,10 @@ _SIGNS = {
 }
 _STORES = {"s3": r"aws|s3|minio", "gs": r"gcp|gcs|google", "wasbs": r"wasb|azure"}  # in the argument's name
 _NOT_OF_TABLES = re.compile(r"aws|s3|gcs|storage|google_cloud_conn|wasb|ssh|ftp|slack|http|kubernetes|docker")
+_HOOK_WITH_DEFAULT = re.compile(
+    r"airflow\.[\w.]+\.(Exasol|Jdbc|MsSql|MySql|Odbc|Oracle|Postgres|Presto|Snowflake|Sqlite|Teradata|Trino|Vertica)Hook"
+)
+_MAY_CONNECT = re.compile(r"conn_id|connection|\*\*")
 _SETTING = re.compile(r"\{(?:var|env)\.[^{}]+\}")
 _OTHER_WAY = {"reads": re.compile(r"dest|target"), "writes": re.compile(r"source|src")}
 
@@ -70,8 +74,10 @@ def _given(call: Call) -> Iterator[tuple[str, str]]:
     makers = filter(None, map(result_of, (*call.args, *call.kwargs.values())))
     for each in (link for start in (call, *makers) for link in chain(start)):
         named: list[tuple[str, Any]] = [(key, value) for key, value in each.kwargs.items() if key.endswith("conn_id")]
-        if each.name.endswith(("Hook", "get_hook")) and each.args:
+        if each.name.endswith(("Hook", "get_hook", "get_connection")) and each.args:
             named.append((each.name, each.args[0]))
+        elif (hook := _HOOK_WITH_DEFAULT.fullmatch(each.path)) and not any(map(_MAY_CONNECT.search, each.kwargs)):
+            named.append((each.name, each.kwargs.get("default_conn_name", f"{hook[1].lower()}_default")))
         elif each.name in ("create_engine", "connect") and each.args:
             named.append((each.name, _setting_behind(each.args[0])))
         for key, value in named:

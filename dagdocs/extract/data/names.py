@@ -5,7 +5,7 @@ import re
 from dagdocs.model import DataKind
 
 _SCHEMES = {"s3a": "s3", "s3n": "s3", "gcs": "gs", "wasb": "wasbs", "abfs": "abfss"}  # other names for one store
-STORES = (*_SCHEMES, "s3", "gs", "wasbs", "abfss", "az", "adl", "hdfs", "dbfs", "oss", "r2")
+STORES = (*_SCHEMES, "s3", "gs", "wasbs", "abfss", "az", "azure", "adl", "hdfs", "dbfs", "oss", "r2")
 
 _HOLE = re.compile(r"\{[^{}]*\}")
 _SYMBOL = re.compile(r"\{(?:var|env)\.")
@@ -29,7 +29,10 @@ def spelled(text: str) -> tuple[DataKind, str]:
         return "table", re.sub(r"\$(?:\d|\{).*", "", _unquoted(text))  # without BigQuery's partition
     scheme, _, address = _REPEATED_START.sub("", text.strip()).partition("://")
     bucket, _, key = address.partition("/")
-    return "object", f"{_SCHEMES.get(scheme.lower(), scheme.lower())}://{bucket or '{bucket}'}/{key.lstrip('/')}"
+    scheme = _SCHEMES.get(scheme.lower(), scheme.lower())
+    if scheme in ("s3", "gs"):
+        bucket = bucket.rpartition("@")[2]  # Airflow's paths may start with the id of a connection
+    return "object", f"{scheme}://{bucket or '{bucket}'}/{key.lstrip('/')}"
 
 
 def tells_something(name: str) -> bool:

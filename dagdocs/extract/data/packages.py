@@ -7,6 +7,12 @@ from dagdocs.evaluator.unseen_decorators import TRANSPARENT
 
 # They touch no table or object. A request to a web address counts as neither.
 WITHOUT_DATA = UTILITIES | TRANSPARENT | {"requests"}
+# Database drivers that reach data only through the cursor's methods, for which there are rules.
+_DRIVERS = frozenset(
+    "jaydebeapi MySQLdb oracledb pg8000 prefect_sqlalchemy psycopg pymssql pymysql pyodbc pypyodbc".split()
+)
+# Well known, so importing one is no surprise. But they start jobs, or move data, in more ways than the rules know.
+RUN_JOBS = frozenset("celery great_expectations mlflow ray sagemaker soda".split())
 # The clients and hooks of stores whose collections, keys, indexes or topics are not listed.
 _OF_A_STORE = re.compile(
     r"""(?:airflow\.providers\.(?:apache\.)?|google\.cloud\.)?
@@ -14,6 +20,11 @@ _OF_A_STORE = re.compile(
     """,
     re.VERBOSE,
 )
+
+
+def is_covered(package: str) -> bool:
+    """Whether a call of it that has no rule touches no data."""
+    return package in WITHOUT_DATA or package in _DRIVERS
 
 
 def store_of(path: str) -> str | None:

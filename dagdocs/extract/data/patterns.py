@@ -49,6 +49,8 @@ class Filler:
         columns: list[list[Text]] = []
         for piece in _pieces(pattern):
             if isinstance(piece, str):
+                if columns and piece.startswith("/"):  # a folder may end in a slash of its own
+                    columns[-1] = [Text(each.text.removesuffix("/"), each.is_sure) for each in columns[-1]]
                 columns.append([Text(piece)])
             elif texts := self._field(piece, call):
                 columns.append(texts)
@@ -80,6 +82,9 @@ class Filler:
         for path in field.paths:
             if path == "@":
                 texts = self._of_call(call.receiver) if call.receiver else []
+            elif path.startswith("@."):
+                given = (_option(each, path[2:]) for each in chain(call.receiver))
+                texts = self.texts(next(filter(None, given), None), field.label)
             else:
                 texts = self.texts(argument(call, path), field.label)
             if texts:
@@ -153,6 +158,11 @@ def argument(value: Any, path: str) -> Any:
         case Alternatives():
             return Alternatives(tuple(argument(option, path) for option in value.options), value.reason)
     return None
+
+
+def _option(call: Call, name: str) -> Any:
+    """A keyword argument, or what Spark's `.option(name, value)` sets."""
+    return argument(call, "1" if call.name == "option" and call.args[:1] == (name,) else name)
 
 
 def chain(call: Call | None) -> Iterator[Call]:

@@ -2,7 +2,8 @@
 
 A rule's patterns are texts with fields. `<a|0>` is the argument `a`, else the first positional one. `<a.b>` looks into
 a mapping or object. `<a?>` may be absent; without any other field, the pattern does not apply. `<@>` is the text of
-the call's receiver. A list gives one text for each item.
+the call's receiver, and `<@.a>` the argument `a` of the nearest call that led to it. A list gives one text for each
+item.
 """
 
 from __future__ import annotations
@@ -34,7 +35,7 @@ class Rule(Struct, frozen=True, forbid_unknown_fields=True):
     script: Patterns = ()  # for a shell
     image: Patterns = ()
     words: Patterns = ()  # the arguments that, one after the other, make up a command line
-    dbt: Patterns = ()  # the command
+    dbt: Patterns = ()  # the words after `dbt`
     text: Patterns = ()  # what a call's result stands for: the first pattern that applies
     source: Patterns = ()  # the id of the connection that it reads from, where there are several
     target: Patterns = ()
@@ -105,7 +106,7 @@ def of_operator(classes: tuple[str, ...], is_own: bool = False) -> Rule | None:
 
 @lru_cache(maxsize=4096)
 def of_call(path: str) -> Rule | None:
-    owner, _, name = path.rpartition(".")
+    owner, _, name = path.removesuffix(".submit").rpartition(".")  # which starts a task of Prefect's libraries
     return next((rule for pattern, rule in calls().get(name, ()) if pattern.search(owner)), None)
 
 

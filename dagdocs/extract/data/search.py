@@ -37,8 +37,8 @@ _DBT_FLAGS = {
     "--exclude": "<exclude>",
     "--selector": "<selector|selector_name>",
     "--target": "<target>",
-    "--profiles-dir": "<profiles_dir>",
-    "--project-dir": "<project_dir|dir>",
+    "--profiles-dir": "<profiles_dir|@.settings.profiles_dir>",
+    "--project-dir": "<project_dir|dir|@.settings.project_dir>",
 }
 
 
@@ -143,10 +143,10 @@ class Search:
             if text.text.endswith((".sql", ".hql")) and "\n" not in text.text:
                 if file := self._file("sql", text.text, origin):
                     self._sql(rule, self.filler.rendered(file.text, Place(file.path, 1)), origin.of(text), file)
-            elif sql.looks_like_sql(text.text):
-                inline.append(text)
             elif text.text.lstrip().startswith("{"):
                 self.gaps.add("unknown", "its SQL is only known at run time", origin.place)
+            elif origin.via == "argument" or "hook()" in origin.call.path.lower() or sql.looks_like_sql(text.text):
+                inline.append(text)  # other methods named `execute` or `query` may take any language
         if inline:
             self._sql(rule, inline, origin, None)
         return bool(texts)
@@ -190,9 +190,7 @@ class Search:
             self.runs[Work("image", self._with_symbols(image))] = None
             self.gaps.add("container", "the work happens inside a container", origin.place)
         if rule.dbt:
-            flags = [(flag, each.text) for flag, name in _DBT_FLAGS.items() for each in self.filler.fill(name, call)]
-            self._dbt([*rule.dbt, *(word for pair in flags for word in pair)], "", origin)
-            return True
+            return self._dbt_call(rule, origin)
         scripts = [text for pattern in rule.script for text in self.filler.fill(pattern, call)]
         given = [value for path in rule.words if (value := argument(call, path))]
         if len(given) == 1 and not isinstance(given[0], list):
@@ -208,6 +206,16 @@ class Search:
         elif image and not scripts:
             self._by_flags([], replace(origin, via="command"))
         return bool(image or scripts or words)
+
+    def _dbt_call(self, rule: Rule, origin: Origin) -> bool:
+        """The first word may be a whole command line."""
+        call = origin.call
+        given = [text for pattern in rule.dbt for text in self.filler.fill(pattern, call)] or [Text("{command}")]
+        words = [*given[0].text.split(), *(each.text for each in given[1:])]
+        for flag, name in _DBT_FLAGS.items():
+            words += [word for each in self.filler.fill(name, call) for word in (flag, each.text)]
+        is_sure = origin.is_sure and all(each.is_sure for each in given)
+        return self._dbt(words, "", replace(origin, is_sure=is_sure))
 
     def _environment(self, call: Call) -> dict[str, str]:
         environment = {}
@@ -261,7 +269,9 @@ class Search:
                 self.script(inner, origin)
             return
         if (start := commands.start_of_dbt(words)) is not None:
-            folder = posixpath.join(self.filler.one(("<cwd>",), origin.call) or "", command.folder)
+            folder = posixpath.join(
+                self.filler.one(("<cwd|project_dir|working_dir>",), origin.call) or "", command.folder
+            )
             if self._dbt(words[start:], self.environment.get("DBT_PROJECT_DIR", folder), origin):
                 return
         self._by_flags(words, origin)

@@ -25,7 +25,7 @@ def expand(words: list[str], folder: str, loader: Loader, projects: Projects, pl
     if command is None:
         return None
     shown = [word for flag in _SHOWN if flag in command.options for word in (flag, *command.options[flag])]
-    work = Work("dbt", " ".join(["dbt", command.verb, *command.unknown, *shown]))
+    work = Work("dbt", " ".join(filter(None, ["dbt", command.verb, *command.unknown, *shown])))
     if command.verb in ("run-operation", "retry"):
         return Found((work,), gaps=(Gap("unseen", f"`dbt {command.verb}` is not followed", place),))
     if not command.runs_nodes:

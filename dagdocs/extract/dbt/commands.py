@@ -17,6 +17,7 @@ from dagdocs.model import Place
 
 # The kinds of node that each command runs. The others, such as `deps` and `docs`, touch no table.
 _KINDS = {
+    "": (*BUILT, "test", "source"),  # it is unknown
     "build": (*BUILT, "test"),
     "clone": BUILT,
     "freshness": ("source",),
@@ -111,7 +112,7 @@ def command_of(arguments: Sequence[str], folder: str = "") -> Command | None:
     """From the words after `dbt`."""
     verb, current = None, None
     options: dict[str, list[str]] = {}
-    unknown = []
+    unknown: list[str] = []
     for word in arguments:
         if word.startswith("-"):
             name, has_value, word = word.partition("=")
@@ -121,10 +122,10 @@ def command_of(arguments: Sequence[str], folder: str = "") -> Command | None:
         if current in _LISTS or current in _VALUES:
             options.setdefault(current, []).append(word)
             current = current if current in _LISTS else None
-        elif verb is None and (word in _KINDS or word in _OTHER_VERBS):
-            verb = word
-        elif verb and word.startswith("{") and current is None:
+        elif verb is None and word and (word in _KINDS or word in _OTHER_VERBS):
+            verb, unknown = word, []
+        elif word.startswith("{") and current is None:
             unknown.append(word)
         else:
             current = None
-    return Command(verb, options, folder, tuple(unknown)) if verb else None
+    return Command(verb or "", options, folder, tuple(unknown)) if verb or unknown else None

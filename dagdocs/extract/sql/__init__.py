@@ -12,12 +12,13 @@ from dagdocs.extract.sql.statements import Mention, Missed, pattern
 __all__ = ["Mention", "Missed", "looks_like_sql", "mentions"]
 
 _HOLE = re.compile(r"\$?\{([\w.]*)\}|%\((\w+)\)s|%s\b")
-_STAND_IN = re.compile(r"_hole(\d+)_", re.IGNORECASE)
+_STAND_IN = re.compile(r"_hole(\d*)_", re.IGNORECASE)
 _PSQL_LINE = re.compile(r"^[ \t]*\\(?:(copy\b.*)|.*)", re.IGNORECASE | re.MULTILINE)
 _BATCH_END = re.compile(r"^GO[ \t]*$", re.MULTILINE)
 _STARTS = pattern(
-    r"(?:\s|\(|--.*\n|/\*(?s:.*?)\*/)*+\\?(?:select|with|insert|update|delete|merge|create|drop|alter|truncate|copy|"
-    r"refresh|replace|unload|export|load|call|begin|declare|do|set|use)\s"
+    r"(?:[\s(;]|--.*\n|/\*(?s:.*?)\*/)*+\\?(?:select|with|insert|update|delete|merge|create|drop|alter|truncate|copy|"
+    r"refresh|replace|unload|export|load|call|begin|declare|do|set|use|exec|execute|grant|revoke|comment on|vacuum|"
+    r"analyze|lock|start transaction|upsert|rename table|bulk insert|optimize|if (?:not )?(?:exists|object_id))[\s(;]"
 )
 
 
@@ -30,14 +31,15 @@ def mentions(text: str, dialects: tuple[str, ...] = (), may_parse: bool = True) 
     """`dialects` are sqlglot's names, the likeliest first. Temporary tables are listed, for the caller to leave out."""
     from dagdocs.extract.sql.scripts import in_script  # its patterns are slow to compile
 
-    labels: list[str] = []
+    labels: dict[str, str] = {}
 
     def stand_in(hole: re.Match[str]) -> str:
-        labels.append(hole[1] or hole[2] or "value")
-        return f"_hole{len(labels) - 1}_"
+        number = str(len(labels))
+        labels[number] = hole[1] or hole[2] or "value"
+        return f"_hole{number}_"
 
     def restored(name: str) -> str:
-        return _STAND_IN.sub(lambda found: f"{{{''.join(labels[int(found[1]) :][:1])}}}", name)
+        return _STAND_IN.sub(lambda found: f"{{{labels.get(found[1], 'value')}}}", name)
 
     text = _PSQL_LINE.sub(lambda line: f"{line[1]};" if line[1] else "", _HOLE.sub(stand_in, text))
     usual = ("bigquery", "mysql") if "`" in text else ("postgres", "snowflake", "bigquery", "tsql")

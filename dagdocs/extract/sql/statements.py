@@ -12,7 +12,8 @@ Role = Literal["reads", "writes", "temporary"]
 _ESCAPING = frozenset({"bigquery", "clickhouse", "databricks", "hive", "mysql", "snowflake", "spark"})
 NOT_NAMES = frozenset(
     """
-    all current_date current_timestamp dual into lateral on select set sqlite_master stdin stdout table unnest values
+    all and current_date current_timestamp dual function into lateral on select set sqlite_master stdin stdout table to
+    unnest values
     """.split()
 )
 OF_THE_SYSTEM = re.compile(r"(?:^|\.)(?:information_schema\.|pg_|__tables__)|^(?:sys|_session)\.|^[#@]", re.IGNORECASE)

@@ -15,7 +15,7 @@ _VARIABLE = re.compile(rf"(?<![\w.'\"])var\.(?:value|json){_KEY}")
 _CONNECTION = re.compile(rf"(?<![\w.'\"])conn{_KEY}")
 _PULL = re.compile(r"xcom_pull\((?:[^()]|\([^()]*\)){0,2000}\)")
 _ELSEWHERE = {"**", "include_prior_dates", "run_id"}
-_OPENS_A_CONNECTION = ("Hook", ".get_connection", ".get_connection_from_secrets", ".Connection.get")
+_OPENS_A_CONNECTION = ("Hook", "Hook.get_hook", ".get_connection", ".get_connection_from_secrets", ".Connection.get")
 
 
 class AirflowIdioms(Idioms):

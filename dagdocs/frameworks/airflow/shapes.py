@@ -4,6 +4,7 @@ import re
 from collections.abc import Hashable
 
 from dagdocs.evaluator.branches import uncertain_guard
+from dagdocs.evaluator.functions import Function
 from dagdocs.evaluator.guesses import Shape
 from dagdocs.evaluator.interpreter import Evaluation
 from dagdocs.evaluator.scopes import Module
@@ -11,6 +12,7 @@ from dagdocs.evaluator.values import Unknown, options
 from dagdocs.frameworks.airflow import checks
 from dagdocs.frameworks.airflow.authoring.dag import Dag
 from dagdocs.frameworks.airflow.authoring.state import state_of
+from dagdocs.frameworks.airflow.authoring.task import Task
 from dagdocs.frameworks.airflow.to_records import AirflowConverter, own_doubt, task_doubt
 from dagdocs.model import has_holes
 
@@ -78,4 +80,16 @@ def _shape(dag: Dag, convert: AirflowConverter) -> Shape:
         refused=any(checks.cycle(dag)) or any(checks.rule_after_setup(dag)),
         settings=frozenset(cause.setting for cause in causes),
         schedule_setting=schedule.cause.setting if isinstance(schedule, Unknown) else None,
+        unknown_arguments={name for task in dag.tasks.values() for name in _unknown_arguments(task)},
     )
+
+
+def _unknown_arguments(task: Task) -> list[str]:
+    """Those of its operator, and those of its function."""
+    given = dict(task.attrs)
+    function, args, kwargs = given.get("python_callable"), given.get("op_args"), given.get("op_kwargs")
+    if type(function) is Function and isinstance(args, list | tuple):
+        given |= zip(function.positional, args, strict=False)
+    if type(kwargs) is dict:
+        given |= kwargs
+    return [name for name, value in given.items() if isinstance(value, Unknown) and type(name) is str]

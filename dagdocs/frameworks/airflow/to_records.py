@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime
 from functools import partial
@@ -12,6 +13,7 @@ from msgspec.structs import replace
 from dagdocs import model
 from dagdocs.evaluator.branches import Guard, uncertain_guard
 from dagdocs.evaluator.classes import Instance, unwrap
+from dagdocs.evaluator.machine import Machine
 from dagdocs.evaluator.objects import Object
 from dagdocs.evaluator.values import MISSING, Unknown, Value
 from dagdocs.extract import records, values
@@ -28,9 +30,10 @@ from dagdocs.frameworks.airflow.authoring.signatures import templated_fields
 from dagdocs.frameworks.airflow.authoring.task import Task
 from dagdocs.frameworks.airflow.bodies import RUN_METHODS, follow
 from dagdocs.frameworks.airflow.callbacks import callbacks_of
-from dagdocs.frameworks.airflow.idioms import DOCUMENTS
+from dagdocs.frameworks.airflow.idioms import DOCUMENTS, IDIOMS
 from dagdocs.frameworks.airflow.to_model.params import PARAM
 from dagdocs.frameworks.airflow.uris import fingerprint
+from dagdocs.frameworks.parse_time_io import io_calls
 
 _NOT_ARGUMENTS = {"task_id", "is_setup", "is_teardown", "template_fields", "auto_register"}
 _TIMETABLE_ARGUMENTS = {"Cron": ("cron", "timezone"), "Delta": ("delta",), "Asset": ("assets",)}
@@ -87,7 +90,11 @@ class AirflowConverter(Converter):
         return values.Timetable(name, {key: self.convert(given[key], depth) for key in wanted if key in given})
 
     def arguments(self, holder: Instance) -> dict[str, Any]:
-        return {n: self(value) for n, value in holder.attrs.items() if n not in _NOT_ARGUMENTS and n[0] != "_"}
+        return {
+            name: value if type(value) in values.ATOMS else self(value)
+            for name, value in holder.attrs.items()
+            if name not in _NOT_ARGUMENTS and name[0] != "_"
+        }
 
     def task(self, task: Task, guard: Guard | None) -> records.TaskRecord:
         operator = unwrap(task.cls.lookup("custom_operator_name"))
@@ -142,6 +149,7 @@ class AirflowConverter(Converter):
             ],
             groups=[self.group(group) for group in dag.groups.values()],
             timezone=_zone_of(dag),
+            connections=tuple(sorted(set(_connections_at_import(vm)))),
             variables=tuple(sorted(vm.inputs.variables_read)),
             env=tuple(sorted(vm.inputs.env_read)),
             version=".".join(map(str, dag.state.version.given)) or None,
@@ -149,6 +157,14 @@ class AirflowConverter(Converter):
             assumptions=assumptions,
             unchecked=tuple(sorted(dag.state.unchecked)),
         )
+
+
+def _connections_at_import(vm: Machine) -> Iterator[str]:
+    calls = list(io_calls(vm))
+    for call in calls:  # grows with the calls that made each receiver
+        calls += [call.receiver] if call.receiver else []
+        used = IDIOMS.in_call(call.path, call.args, call.kwargs)
+        yield from (name for kind, name in used if kind == "connections" and type(name) is str)
 
 
 def _file_endings(task: Task) -> dict[str, tuple[str, ...]]:

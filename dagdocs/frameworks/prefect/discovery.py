@@ -9,7 +9,7 @@ from dagdocs.evaluator.files import ancestors
 from dagdocs.frameworks import Job
 from dagdocs.frameworks.prefect.import_graph import ImportGraph, folders_around
 from dagdocs.settings.schema import Narrowed, Settings
-from dagdocs.sources import Sources
+from dagdocs.sources import Sources, read_bytes
 
 # The imports that only one generation offers.
 _ONLY_IN = {
@@ -32,7 +32,10 @@ _ACTS = re.compile(rb"^(?:\xef\xbb\xbf)?(?!(?:def|class|from|import|async)\b)\w[
 _DEPLOYS = re.compile(rb"\.(?:a?serve|a?deploy|a?to_deployment|build_from_flow)\(|\.schedule *=[^=]")
 # A script that deploys a package's flow need not import Prefect.
 _ONLY_DEPLOYS = re.compile(rb"\.(?:serve|deploy)\([^)]{0,500}\b(?:cron|interval|rrule|schedules?|work_pool_name) *=")
-_PROJECT_FILE = re.compile(r"prefect[\w.-]*\.ya?ml")
+# `prefect deploy --prefect-file` takes any, but not a copy that was put aside.
+_PROJECT_FILE = re.compile(
+    r"prefect(?!.*[._-](?i:old|bak|bkp|backup|copy|orig|example|sample|template)\d*[._-])[\w.-]*\.ya?ml"
+)
 _ENTRYPOINT = re.compile(rb"(?<![\w./\\-])([\w./\\-]+\.py):\w|entrypoint[:= \"']+(?![\w.]+\.py:)([\w.]+)[.:]\w+")
 
 
@@ -132,6 +135,17 @@ class _Survey:
 
 def is_within(path: str, folders: Iterable[str]) -> bool:
     return any(not folder or f"{path}/".startswith(f"{folder}/") for folder in folders)
+
+
+def working_folder(job: Job, sources: Sources) -> str:
+    """A deployed flow runs in the folder from which its entry point's path starts."""
+    for project in (file for file in job.related if not file.endswith(".py")):
+        for path, _ in _ENTRYPOINT.findall(read_bytes(sources, project)):
+            entry = posixpath.normpath(path.decode().replace("\\", "/"))
+            for place in folders_around(project):
+                if posixpath.join(place, entry) == job.file:
+                    return place
+    return ""
 
 
 def entry_files(file: str, path: str) -> list[str]:

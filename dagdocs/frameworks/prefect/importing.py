@@ -20,7 +20,7 @@ from dagdocs.evaluator.values import Cause, Value
 from dagdocs.frameworks import Job
 from dagdocs.frameworks.conventions import PREFECT
 from dagdocs.frameworks.parse_time_io import IoWatcher
-from dagdocs.frameworks.prefect.discovery import defines_flows
+from dagdocs.frameworks.prefect.discovery import defines_flows, working_folder
 from dagdocs.frameworks.prefect.import_graph import folders_around
 from dagdocs.frameworks.prefect.tags import open_blocks
 from dagdocs.frameworks.unknown_tags import UnseenEdits
@@ -35,6 +35,7 @@ def evaluate(
     job: Job, sources: Sources, settings: Settings, model: Library, machine: type[Machine] = Machine
 ) -> Evaluation:
     files = Files(sources, settings, job.folder, PREFECT, job.needed)
+    files.cwd = files.absolute(working_folder(job, sources))
     return evaluate_file(
         job.file, files, settings, [UnseenEdits(), model, Stdlib(), IoWatcher(), UnseenChanges()], FlowImporter, machine
     )

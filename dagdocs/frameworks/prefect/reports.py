@@ -80,12 +80,12 @@ def catalog(
         return Catalog((), ())
     loader = Loader(vm.files.sources, job.folder, vm.file, searchpath=[""])  # flows usually run from the root
     surroundings = Surroundings(loader, settings, vm.inputs.symbols)
-    judged = [
-        Judged(build_dag(each.record, idioms, surroundings), each.doubts, each.refusals, each.remarks) for each in flows
-    ]
     decided = guesses.decisions(
         evaluation, lambda tried: [_shape(each) for each in (flows if tried is evaluation else flows_of(tried))]
     )
+    judged = [
+        Judged(build_dag(each.record, idioms, surroundings), each.doubts, each.refusals, each.remarks) for each in flows
+    ]
     found = catalog_of(evaluation, judged, hidden, _LAST_RESORT, settings.show_values)
     return guesses.marked(found, job.file, decided, _LAST_RESORT)
 

@@ -36,6 +36,7 @@ failing_code = reported(
 
     Airflow does not run a task's function when it loads the file, so it cannot notice
 
+    - a name that is neither defined nor imported, which is also looked for in Prefect's tasks and flows;
     - an import, inside the function, of a name that the module does not have;
     - `default_var` given to the `Variable.get` of `airflow.sdk`, or `default` to that of `airflow.models`;
     - on Airflow 3, a use of Airflow's own database, as through `DagRun.find` or `create_session`.

@@ -314,7 +314,7 @@ def test_what_was_not_followed_is_a_gap(tmp_path, code, kind):
 
 def test_a_gap_names_the_package_and_not_a_variable(tmp_path):
     task = running(tmp_path, "import acme\nfor elem in acme.rows():\n    elem.strip().send()")
-    assert {gap.reason for gap in task.gaps} == {"it calls `acme`, which is not in the repository"}
+    assert {gap.reason for gap in task.gaps} == {"it calls the library `acme`, which dagdocs does not follow"}
 
 
 def test_a_mistake_is_stepped_over(tmp_path):
@@ -402,7 +402,7 @@ def test_only_a_call_that_may_touch_more_data_leaves_a_gap(tmp_path, code, expec
 
 def test_a_gap_names_the_package_and_not_a_variable_that_holds_its_result(tmp_path):
     task = running(tmp_path, "import packer\nfor n in packer.names(): n.lower().endswith('x')")
-    assert [gap.reason for gap in task.gaps] == ["it calls `packer`, which is not in the repository"]
+    assert [gap.reason for gap in task.gaps] == ["it calls the library `packer`, which dagdocs does not follow"]
 
 
 def test_sql_that_tasks_share_is_charged_once(tmp_path, monkeypatch):
@@ -414,3 +414,158 @@ def test_sql_that_tasks_share_is_charged_once(tmp_path, monkeypatch):
         for table in 'abcd': PythonOperator(task_id=table, python_callable=work, op_args=[table])
     """
     assert flow(tasks_of(tmp_path, source)["d"]) == "settings > d"
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "MODE = Variable.get('mode', 'dry')\ndef work():\n    if MODE == 'live': sql('truncate a')\n{task})",
+        "def work(mode):\n    if mode == 'live': sql('truncate a')\n{task}, op_args=[Variable.get('mode', 'dry')])",
+        "def work(mode):\n    if mode: sql('truncate a')\n{task}, op_kwargs=dict(mode=os.getenv('MODE', '')))",
+    ],
+)
+def test_a_default_that_the_import_took_hides_no_branch(tmp_path, source):
+    source = source.format(task="PythonOperator(task_id='t', python_callable=work")
+    assert flow(tasks_of(tmp_path, source)["t"]) == "> a"
+
+
+def test_a_constant_still_decides_a_branch_beside_a_default(tmp_path):
+    source = "MODE, LIVE = Variable.get('mode', 'dry'), False\ndef work():\n    if LIVE: sql('truncate a')\n"
+    assert flow(tasks_of(tmp_path, f"{source}PythonOperator(task_id='t', python_callable=work)")["t"]) == ">"
+
+
+def test_the_work_goes_on_after_a_check_for_a_file_that_a_worker_may_have(tmp_path):
+    task = running(tmp_path, "if not os.path.exists('settings.ini'):\n    raise FileNotFoundError\nsql('truncate a')")
+    assert flow(task) == "> a"
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        "iter(read, [])",
+        "map(read, rows)",
+        "filter(read, rows)",
+        "max(rows, key=read)",
+        "functools.reduce(read, rows, 0)",
+        "itertools.starmap(read, rows)",
+        "itertools.takewhile(read, rows)",
+        "itertools.groupby(rows, read)",
+        "re.sub('a', read, rows)",
+    ],
+)
+def test_a_function_that_python_calls_for_unknown_items_is_followed(tmp_path, call):
+    code = "import functools, itertools, re\nrows = context['ti'].xcom_pull()\nread = lambda *_: sql('select * from a')"
+    task = running(tmp_path, f"{code}\nfor _ in {call}: sql('truncate b')")
+    assert (flow(task), gaps(task)) == ("a > b", [])
+
+
+@pytest.mark.parametrize(
+    ("before", "turn"),
+    [
+        ("batch = []", "batch.append(row)\nif len(batch) >= 1000: sql('truncate a')"),
+        ("count = 0", "count += 1\nif count % 1000 == 0: sql('truncate a')"),
+        ("first = True", "if not first: sql('truncate a')\nfirst = False"),
+    ],
+)
+@pytest.mark.parametrize("loop", ["for row in sql('select 1'):", "while row := sql('select 1'):"])
+def test_work_on_a_later_turn_is_found(tmp_path, before, loop, turn):
+    task = running(tmp_path, f"{before}\n{loop}\n{indent(turn, '    ')}")
+    assert (flow(task), gaps(task)) == ("> a", [])
+
+
+def test_the_counter_of_an_open_loop_becomes_a_hole(tmp_path):
+    code = """
+        page = 0
+        while True:
+            if not sql("select 1"): break
+            page += 1
+            S3Hook().load_string("", f"part_{page}.csv", "lake")
+    """
+    assert flow(running(tmp_path, code)) == "> s3://lake/part_1.csv s3://lake/part_{page}.csv"
+
+
+@pytest.mark.parametrize(
+    ("code", "expected"),
+    [
+        ("sql({'a': 'truncate a', 'b': 'truncate b'}[params['kind']])", "> a b?"),
+        ("sql('truncate a' if params['kind'] == 'a' else 'truncate b')", "> a b?"),
+        ("if params['kind'] == 'a': sql('truncate a')\nelse: sql(f'truncate b_{ds}')", "> a b_{ds}"),
+        ("sql(f'truncate raw.{params[\"kind\"].upper()}')", "> raw.A"),
+    ],
+)
+def test_a_default_fills_holes_and_hides_no_other_choice(tmp_path, code, expected):
+    assert flow(running(tmp_path, code, parameters="params, ds", dag="params={'kind': 'a'}")) == expected
+
+
+def test_a_mistake_in_an_except_clause_does_not_hide_the_block(tmp_path):
+    task = running(tmp_path, "try: sql('truncate a')\nexcept (OSError, missing.Error): sql('truncate b')")
+    assert (flow(task), gaps(task)) == ("> a b", [])
+
+
+def test_a_connection_that_the_import_opens_is_the_dags(tmp_path):
+    source = """
+        url, password = PostgresHook("shop").get_uri(), BaseHook.get_connection("vault").password
+        hook = PostgresHook("later")
+        PythonOperator(task_id="t", python_callable=lambda: hook.run("truncate a"))
+    """
+    dag = dag_of(tmp_path, source)
+    assert (dag.connections, dag.tasks[0].connections) == (("shop", "vault"), ("later",))
+
+
+@pytest.mark.parametrize(
+    ("hook", "connection", "named"),
+    [
+        ("BaseHook.get_hook('dw')", "dw", ("dw",)),
+        ("BaseHook.get_connection('dw').get_hook()", "dw", ("dw",)),
+        ("PostgresHook(schema='s')", "postgres_default", ()),
+        ("PostgresHook(**context['params']['login'])", None, ()),
+        ("Own()", "own", ()),
+    ],
+)
+def test_each_way_to_get_a_hook_leads_to_its_tables(tmp_path, hook, connection, named):
+    task = running(tmp_path, f"class Own(PostgresHook):\n    default_conn_name = 'own'\n{hook}.run('truncate a')")
+    assert ([(each.name, each.connection) for each in task.writes], task.connections) == ([("a", connection)], named)
+
+
+def test_a_storage_path_is_joined_at_import_and_in_the_task(tmp_path):
+    source = """
+    from airflow.io.path import ObjectStoragePath
+    base = ObjectStoragePath("s3://aws_default@lake/") / "raw/"
+    def work(ds):
+        (base / f"{ds}.csv").copy(base / "latest.csv")
+    PythonOperator(task_id="t", python_callable=work)
+    """
+    assert flow(tasks_of(tmp_path, source)["t"]) == "s3://lake/raw/{ds}.csv > s3://lake/raw/latest.csv"
+
+
+@pytest.mark.parametrize(
+    ("code", "marked"),
+    [
+        ("PostgresHook().get_conn().cursor().fetchall()", False),
+        ("PostgresHook().get_conn().cursor().stream('delete from a')", True),
+        ("import docker\ndocker.from_env().containers.run('image')", True),
+        ("import kubernetes\nkubernetes.client.BatchV1Api().create_namespaced_job('space', {})", True),
+        ("import databricks\ndatabricks.sdk.WorkspaceClient().jobs.run_now(1)", True),
+        ("import pandas\npandas.read_xml('s3://lake/a.xml')", True),
+        ("import logging\nlogging.info('s3://lake/a.xml')", False),
+        ("import soda\nsoda.scan.Scan().execute_all()", True),
+        ("import boto3\nboto3.resource('s3').Bucket('lake').copy({}, 'k')", True),
+        ("import runpy\nrunpy.run_path('job.py')", True),
+        ("import sqlalchemy\nsqlalchemy.orm.Session().add(context['params']['row'])", True),
+    ],
+)
+def test_work_that_no_rule_explains_is_marked(tmp_path, code, marked):
+    assert bool(running(tmp_path, code).gaps) == marked
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "pool.submit(PostgresHook().run, 'truncate a')",
+        "pool.map(PostgresHook().run, ['truncate a'])",
+        "import asyncio\nasyncio.to_thread(PostgresHook().run, 'truncate a')",
+    ],
+)
+def test_a_librarys_function_is_followed_into_a_thread(tmp_path, code):
+    pool = "from concurrent.futures import ThreadPoolExecutor\npool = ThreadPoolExecutor()\n"
+    assert flow(running(tmp_path, pool + code)) == "> a"

@@ -46,6 +46,12 @@ def found(root, source):
         ("airflow.PostgresHook('dw').get_conn().cursor().execute('insert into a select 1 from b')", "b > a"),
         ("airflow.PostgresHook('dw').insert_rows('s.a', rows)", "> s.a"),
         ("airflow.S3Hook().load_string('text', 'k', bucket_name='b')", "> s3://b/k"),
+        (
+            "trino.dbapi.connect(catalog='c', schema='s').cursor().execute('insert into a select 1 from t.b')",
+            "c.t.b > c.s.a",
+        ),
+        ("snowflake.connector.connect(database='d').cursor().execute('truncate s.a')", "> d.s.a"),
+        ("airflow.PostgresHook(schema='db').get_conn().cursor().execute('truncate a')", "> a"),
         ("airflow.S3Hook().read_key('s3://b/k')", "s3://b/k >"),
         ("airflow.GCSHook().copy('a', 'k', 'b')", "gs://a/k > gs://b/k"),
         ("airflow.GCSHook().get_conn().bucket('b').blob('k').delete()", "> gs://b/k"),
@@ -79,6 +85,17 @@ def found(root, source):
         ("sqlalchemy.Session().scalars(sqlalchemy.select(Order))", "orders >"),
         ("sqlalchemy.Session().query(Order).filter_by(id=1).delete()", "orders > orders"),
         ("prefect_gcp.GcsBucket.load('lake').upload_from_path('/tmp/x', 'k')", "> gs://{block.lake}/k"),
+        ("prefect_gcp.GcsBucket(bucket='lake', bucket_folder='in').read_path('k')", "gs://lake/in/k >"),
+        ("prefect_aws.S3Bucket(bucket_name='lake').upload_from_path('/tmp/x', 'k')", "> s3://lake/k"),
+        ("pyspark.spark.read.format('jdbc').option('dbtable', 'a').option('user', 'u').load()", "a >"),
+        ("frame.write.format('bigquery').options(table='d.a').save()", "> d.a"),
+        ("airflow.PostgresHook('dw').get_conn().cursor().copy('copy a from stdin')", "> a"),
+        ("sqlalchemy.Table('a', metadata).drop(engine)", "> a"),
+        ("asyncio.create_subprocess_exec('gsutil', 'cp', 'x', 'gs://b/k')", "> gs://b/k"),
+        ("duckdb.table('a').insert_into('b')", "a > b"),
+        ("snowflake.snowpark.Session().table('a').delete()", "a > a"),
+        ("boto3.resource('s3').Bucket('b').objects.filter(Prefix='p').delete()", "s3://b/p > s3://b/p"),
+        ("boto3.resource('s3').Bucket('b').delete_objects(Delete={'Objects': [{'Key': 'k'}]})", "> s3://b/k"),
         ("gcsfs.GCSFileSystem().put('/tmp/x', 'b/k')", "> gs://b/k"),
         ("subprocess.run(['gsutil', 'cp', 'x', 'gs://b/k'], check=True)", "> gs://b/k"),
         ("subprocess.run('gsutil cat gs://b/k', shell=True)", "gs://b/k >"),
@@ -88,6 +105,12 @@ def found(root, source):
 )
 def test_calls(tmp_path, source, expected):
     assert flow(found(tmp_path, source)) == expected
+
+
+@pytest.mark.parametrize(("arguments", "connection"), [("", "postgres_default"), ("postgres_conn_id=unknown", None)])
+def test_a_hook_without_an_id_has_its_default_connection(tmp_path, arguments, connection):
+    [table] = found(tmp_path, f"airflow.hooks.PostgresHook({arguments}).run('truncate a')").writes
+    assert table.connection == connection
 
 
 def test_the_connection_comes_from_the_hook_that_made_an_argument(tmp_path):

@@ -3,6 +3,7 @@
 import pytest
 
 from dagdocs import lint
+from dagdocs.diff.edits.usage import possible_dbt_files
 from dagdocs.errors import UserError
 from dagdocs.model import Place, Work
 from dagdocs.settings import load
@@ -136,6 +137,12 @@ def test_dbt_selections(tmp_path, body, expected):
 def test_unknown_words_of_a_dbt_command_get_no_flag(tmp_path, flags):
     task = task_of(tmp_path, bash(f"dbt run {flags} {{{{ ti.xcom_pull() }}}}"), DBT)
     assert (gaps(task), task.writes, task.runs) == (["unknown"], (), (Work("dbt", "dbt run {ti.xcom_pull}"),))
+
+
+def test_an_unknown_dbt_command_may_run_any_node(tmp_path):
+    task = task_of(tmp_path, bash("dbt {{ ti.xcom_pull() }}"), DBT)
+    assert (gaps(task), task.writes, task.runs) == (["unknown"], (), (Work("dbt", "dbt {ti.xcom_pull}"),))
+    assert set(possible_dbt_files(task)) >= {"dbt/models/staged.sql", "dbt/models/daily.sql"}
 
 
 def test_a_dbt_project_elsewhere_is_a_gap(tmp_path):

@@ -36,6 +36,8 @@ from tests.extract.data.tasks import flow, gaps, task_of
         ),
         ("EmrAddStepsOperator", "steps=[{'Args': ['job', 's3://b/job', '--output', 's3://b/k']}]", "> s3://b/k"),
         ("PostgresOperator", "sql='truncate raw.{{ params.absent | lower }}_x'", "> raw.{params.absent}_x"),
+        ("HiveOperator", "hql='from a insert overwrite table b select *'", "a > b"),
+        ("SnowflakeOperator", "sql=\"copy into a from 'azure://host/box/k?sig=x'\"", "azure://host/box/k > a"),
         ("VendorQueryOperator", "sql='delete from a'", "> a"),
         ("SQLExecuteQueryOperator", "sql=['create temp table t (x int)', 'insert into a select x from t']", "> a"),
         (

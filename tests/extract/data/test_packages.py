@@ -3,7 +3,7 @@
 import pytest
 
 from tests.extract.bodies.test_airflow import running
-from tests.extract.data.tasks import gaps
+from tests.extract.data.tasks import flow, gaps
 
 HELPER = "import pymongo\ndb = pymongo.MongoClient()['shop']"
 
@@ -37,3 +37,17 @@ def test_a_store_gives_one_gap(tmp_path, code):
 )
 def test_a_library_without_data_gives_none(tmp_path, code):
     assert gaps(running(tmp_path, code)) == []
+
+
+@pytest.mark.parametrize(
+    ("call", "expected", "left"),
+    [
+        ("execute('truncate raw.a')", "> raw.a", []),
+        ("execute('EXEC dbo.refresh')", ">", ["unseen"]),
+        ("callproc('refresh')", ">", ["unseen"]),
+    ],
+)
+@pytest.mark.parametrize("driver", ["pyodbc", "pymysql"])
+def test_a_database_driver_is_followed_through_its_cursor(tmp_path, driver, call, expected, left):
+    task = running(tmp_path, f"import {driver}; {driver}.connect().cursor().{call}")
+    assert (flow(task), gaps(task)) == (expected, left)

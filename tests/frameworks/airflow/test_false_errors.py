@@ -42,6 +42,11 @@ def test_an_error_that_follows_from_an_unknown_is_not_certain(tmp_path, body):
         ),
         ('from django.db import models\nclass Kind(models.TextChoices):\n    A = "a", "A"\nKind.A.value; op("a")', "a"),
         ('import corp\ncorp.validate_schema({}); op("a")', "a"),
+        (
+            "from airflow.providers.databricks.operators.databricks import DatabricksCreateJobsOperator as Jobs\n"
+            'Jobs(task_id="a", json={"name": "n"}, job_clusters=[]).json["job_clusters"]',
+            "a",
+        ),
         ('from typing import Optional\nop({Optional[list[int]]: "a", list[int]: "b"}[Optional[list[int]]])', "a"),
     ],
 )

@@ -87,7 +87,8 @@ def test_conditions_hold_no_literals(tmp_path):
 def test_an_uncertain_flow_says_why_and_is_no_import_error(tmp_path, monkeypatch, text, says):
     monkeypatch.setattr(reports, "MAX_TASKS", 50)
     catalog = body(tmp_path, text)
-    assert (only(catalog).status, {finding.rule for finding in catalog.findings}) == ("partial", {"unresolved"})
+    rules = {"unresolved", "failing-code"} if "undefined" in text else {"unresolved"}
+    assert (only(catalog).status, {finding.rule for finding in catalog.findings}) == ("partial", rules)
     assert says in catalog.findings[0].message
 
 

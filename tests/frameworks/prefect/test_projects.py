@@ -105,6 +105,24 @@ def test_deployments_give_schedules_and_tags(tmp_path, files):
     assert catalog.findings == ()
 
 
+def test_a_further_project_file_is_an_assumption_and_a_backup_is_left_out(tmp_path):
+    project = PROJECT.format("flows/a.py:three")
+    assert only(read(tmp_path, {"flows/a.py": FLOW_3, "prefect_OLD.yaml": project})).cron is None
+    three = only(read(tmp_path, {"prefect.prod.yaml": project}))
+    assert three.cron == "0 1 * * *"
+    assert three.assumptions == ("`prefect.prod.yaml` is taken to be deployed, with `--prefect-file`.",)
+
+
+@pytest.mark.parametrize(
+    ("name", "said"),
+    [(".env", []), ("local.ini", ["The tasks after this may never run: `local.ini` is not in the repository."])],
+)
+def test_a_check_for_a_file_that_only_a_deployment_has_hides_no_task(tmp_path, name, said):
+    check = f"    if not os.path.exists({name!r}):\n        raise FileNotFoundError\n    t()"
+    catalog = read(tmp_path, "import os\n" + FLOW_3.replace("    t()", check))
+    assert (drawn(only(catalog)), messages(catalog, "unresolved")) == (["t"], said)
+
+
 def test_a_new_deployment_is_seen_through_the_cache(tmp_path):
     assert only(read(tmp_path, {"flows/a.py": FLOW_3}, cache=True)).cron is None
     assert only(read(tmp_path, {"prefect.yaml": PROJECT.format("flows/a.py:three")}, cache=True)).cron == "0 1 * * *"

@@ -218,6 +218,7 @@ class Dag(AirflowObject):
         if task.hole is not None:
             while task.id in self.tasks and not exclusive(self.tasks[task.id].guard, task.guard):
                 task.id += "+"  # two unknown ids may well differ
+                self.vm.charge(1)
             task.attrs["task_id"] = Text(task.id, task.hole)
         if (taken := self.tasks.get(task.id) or self.groups.get(task.id)) is None:
             self.tasks[task.id] = task

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from dagdocs.evaluator.classes import Class, Instance
@@ -32,9 +33,7 @@ class Version:
 
     @property
     def release(self) -> tuple[int, ...]:
-        major = self.major
-        latest = LATEST.get(major, (major, 0, 0))
-        return latest if self.given == latest[: len(self.given)] else (*self.given, 0, 0)[:3]
+        return _latest_that_fits(self.given, self.major)
 
     @property
     def major(self) -> int:
@@ -50,6 +49,12 @@ class Version:
 
     def surely_before(self, *release: int) -> bool:
         return bool(self.given) and self.release < release
+
+
+@cache
+def _latest_that_fits(given: tuple[int, ...], major: int) -> tuple[int, ...]:
+    latest = LATEST.get(major, (major, 0, 0))
+    return latest if given == latest[: len(given)] else (*given, 0, 0)[:3]
 
 
 class Refusal(NamedTuple):

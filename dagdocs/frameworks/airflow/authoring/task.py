@@ -154,6 +154,8 @@ class Task(Linkable):
                 return self.attrs.setdefault(name, [])
             if name in _UNSET or name.startswith(("on_", "doc_")):
                 return _UNSET.get(name)
+        if type(given := self.given.get(name)) is dict and self.has_unseen_base:
+            vm.open_dicts[id(given)] = vm.cause(f"`{self.name}` may add to its `{name}`", kind="unseen")
         return super().attribute(vm, name)
 
     def _callbacks(self, name: str) -> Value:

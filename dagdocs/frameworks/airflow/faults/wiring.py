@@ -122,7 +122,13 @@ def _may_be_used(evaluation: Evaluation, task: Task) -> bool:
     source = read_bytes(vm.files.sources, task.site.place.file)
     names = [name for name, value in evaluation.module.scope.names.items() if _is(value, task)]
     is_named_again = any(len(re.findall(rb"\b%b\b(?![\"'])" % name.encode(), source)) > 1 for name in names)
-    return is_named_again or b").execute" in source or task.has_unknown_arguments or may_be_edited(vm, task)
+    return is_named_again or _lends_a_method(source, task) or task.has_unknown_arguments or may_be_edited(vm, task)
+
+
+def _lends_a_method(source: bytes, task: Task) -> bool:
+    """As in `on_failure_callback=Notify(task_id="n").send`."""
+    methods = {"execute"}.union(*(base.members for base in task.cls.mro if not base.library))
+    return any(f").{name}".encode() in source for name in methods)
 
 
 def _is_of_a_module(evaluation: Evaluation, made: Dag | Task) -> bool:

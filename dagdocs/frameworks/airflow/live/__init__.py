@@ -81,7 +81,8 @@ def _with_bodies(dag: Dag, static: Dag | None) -> Dag:
         links = task.links or twin.links
         return replace(task, links=links, **names, **{field: getattr(twin, field) for field in _FROM_BODIES})
 
-    return replace(dag, tasks=tuple(map(completed, dag.tasks)), env=static.env, gaps=static.gaps)
+    tasks = tuple(map(completed, dag.tasks))
+    return replace(dag, tasks=tasks, connections=static.connections, env=static.env, gaps=static.gaps)
 
 
 def _run(settings: Settings, request: dict[str, Any]) -> list[Frame]:

@@ -14,6 +14,16 @@ _KINDS: dict[str, TaskKind] = {
     "BranchPythonOperator": "branch",
     "BranchSQLOperator": "branch",
 }
+# What `BaseOperator` derives from in one release or another.
+_BEHIND_EVERY_OPERATOR = frozenset(
+    "AbstractOperator DAGNode DependencyMixin GenericDAGNode LoggingMixin Operator TaskMixin Templater object".split()
+)
+
+
+@lru_cache(maxsize=4096)
+def telling(classes: tuple[str, ...]) -> tuple[str, ...]:
+    """The class, and those of its bases that say something about it."""
+    return (*classes[:1], *(name for name in classes[1:] if name not in _BEHIND_EVERY_OPERATOR))
 
 
 @lru_cache(maxsize=4096)

@@ -56,6 +56,7 @@ def fill_task(record: TaskRecord) -> TaskRecord:
     return replace(
         record,
         name=display_name if isinstance(display_name, str) and display_name else record.name,
+        classes=operators.telling(record.classes),
         arguments=_listed(record, given, function),
         code=(function, *record.code) if function else record.code,
         trigger_rule=_trigger_rule(record, given),

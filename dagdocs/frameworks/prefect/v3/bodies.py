@@ -10,6 +10,10 @@ from dagdocs.evaluator.limits import Limit
 from dagdocs.evaluator.machine import Machine, Raised
 from dagdocs.evaluator.objects import ClassMethod, Keywords, StaticMethod, call
 from dagdocs.evaluator.values import MISSING, REST, Cause, Unknown, Value
+from dagdocs.extract.bodies import Bodies
+from dagdocs.extract.bodies.machine import BodyMachine
+from dagdocs.extract.idioms import Idioms
+from dagdocs.extract.records import Body, Render
 from dagdocs.frameworks.prefect.importing import aside
 from dagdocs.frameworks.prefect.v3.definitions import Definition, Flow
 from dagdocs.frameworks.prefect.v3.run import Run, at_run_time, state
@@ -45,6 +49,17 @@ def infer(flow: Flow) -> tuple[Run, tuple[str, ...]]:
         if isinstance(function := innermost(flow.attrs["fn"])[0], Unknown):
             run.doubts.add(flow.site, function.cause, "The flow's function cannot be seen")
         return run, tuple(vm.assumptions)
+
+
+def own_work(flow: Flow, idioms: Idioms, render: Render) -> Body:
+    """What the flow does outside its tasks. No `Run` is open, so a call of a task or flow only gives an unknown."""
+
+    def start(_: Value, vm: BodyMachine) -> None:
+        vm.finish(_call_with_unknowns(vm, _bound(vm, flow)))
+
+    bodies = flow.vm.once(Bodies, lambda: Bodies(flow.vm, idioms))
+    body = bodies.follow(flow, None, start)
+    return body._replace(links=(), observations=tuple(each for each in body.observations if each.kind == "name"))
 
 
 def owner_of(flow: Flow) -> Class | None:

@@ -142,4 +142,6 @@ class Flow(Definition):
         return self.vm.unknown("it comes from running a flow", kind="runtime")
 
     def _link(self) -> Link:
-        return Link("calls", label(self.origin.attrs["name"]))
+        home = self.origin.site.place.file
+        is_imported = home != self.vm.file and not is_installed(home)
+        return Link("calls", label(self.origin.attrs["name"]), file=home if is_imported else None)

@@ -101,10 +101,12 @@ def from_project_file(file: str, content: bytes, flow_file: str) -> Iterator[tup
 
 
 def entries(content: bytes) -> list[Keywords]:
-    """The deployments of a project file."""
+    """The deployments of a project file. Each takes the project's steps, unless it has its own."""
     project = _load(content)
-    listed = project.get("deployments") if isinstance(project, dict) else None
-    return [entry for entry in listed if isinstance(entry, dict)] if isinstance(listed, list) else []
+    if not (isinstance(project, dict) and isinstance(listed := project.get("deployments"), list)):
+        return []
+    steps = {name: project.get(name) for name in ("build", "push", "pull")}
+    return [steps | entry for entry in listed if isinstance(entry, dict)]
 
 
 def entry_function(file: str, entrypoint: Value, flow_file: str) -> str | None:

@@ -219,7 +219,8 @@ class FlowMachine(Machine):
                 return earlier_exit  # only the paths that have already left go on
             if self.guard or run.trying:
                 raise error
-            run.stopped = (error.site, Cause("an exception is raised here", error.site.place, kind="mistake"))
+            raised = Cause("an exception is raised here", error.site.place, "Check the statement.", kind="mistake")
+            run.stopped = error.site, self.files.absent_before(error.site.place) or raised
             return NEXT
         cause = error.uncertainty or Cause(
             "the statement seems to fail", error.site.place, "Check it for a mistake.", kind="mistake"

@@ -16,7 +16,7 @@ from dagdocs.evaluator.machine import CallSite
 from dagdocs.evaluator.objects import Keywords
 from dagdocs.evaluator.values import REST, Cause, Text, Unknown, Value, join, options
 from dagdocs.extract.fields import as_count, as_doc, as_seconds
-from dagdocs.extract.records import NO_DEFAULT, DagRecord, TaskRecord
+from dagdocs.extract.records import NO_DEFAULT, DagRecord, Found, TaskRecord
 from dagdocs.extract.verdicts import Doubts
 from dagdocs.frameworks import FRAMEWORKS
 from dagdocs.frameworks.prefect import schedules, values
@@ -75,13 +75,15 @@ def record_of(flow: Flow, convert: PrefectConverter) -> Recorded:
         parameters=parameters,
         signature=tuple(_parameter(flow, name, default) for name, default in parameters.items()),
         deployments=names,
+        deployed_with=_deployed_with(flow, convert),
         function=_function_name(flow),
         env=tuple(sorted(vm.inputs.env_read)),
         arguments=convert.each(_options(flow) | deployed),
-        assumptions=tuple(dict.fromkeys([*vm.assumptions, *assumptions])),
+        assumptions=tuple(dict.fromkeys([*vm.assumptions, *assumptions, *_assumed_deployed(flow)])),
         inferred=True,
         has_unknown_tags=any(_has_unknown_tags(flow, deployment.options) for deployment in flow.deployments),
         body=body,
+        follow=partial(bodies.own_work, flow, _IDIOMS),
         callbacks=hooks(vm, _IDIOMS, flow.attrs, _HOOKS),
     )
     return Recorded(record, doubts, remarks=[*_schedule_findings(flow, id), *faults.of_flow(flow, run, id)])
@@ -123,6 +125,22 @@ def _has_unknown_tags(flow: Flow, options: Keywords) -> bool:
 
 def _of_deployments(flow: Flow, option: str) -> tuple[str, ...]:
     return values.labels([deployment.options.get(option) for deployment in flow.deployments])
+
+
+def _deployed_with(flow: Flow, convert: PrefectConverter) -> dict[str, Any]:
+    """By option, its value in each deployment."""
+    given: dict[str, Any] = {}
+    for deployment in flow.deployments:
+        for option, value in deployment.options.items():
+            if type(option) is str and value is not None:
+                given.setdefault(option, {})[label(deployment.options.get("name"))] = convert(value)
+    return given
+
+
+def _assumed_deployed(flow: Flow) -> Iterator[str]:
+    for file in (deployment.site.place.file for deployment in flow.deployments):
+        if not f"/{file}".endswith((".py", "/prefect.yaml")):
+            yield f"`{file}` is taken to be deployed, with `--prefect-file`."
 
 
 def _schedule_findings(flow: Flow, id: str) -> Iterator[model.Finding]:
@@ -203,6 +221,7 @@ def _task(call: Call, id: str, group: str | None, convert: PrefectConverter) -> 
         inlets=_assets(given.get("asset_deps")),
         outlets=_assets(given.get("assets")),
         links=(call.link,) if call.link else (),
+        found=Found() if call.link else None,  # the other flow lists its own data
         arguments=convert.each(listed | tags | values.apart_from(_PUBLIC, call.constants)),
         code=(code,) if code and not call.link else (),
         follow=partial(follow, definition.vm, _IDIOMS, given["fn"], _as_it_runs(call), {}),

@@ -63,6 +63,7 @@ def test_a_cosmos_dag_without_its_project_keeps_its_own_settings(tmp_path):
     source = "import cosmos\nd = cosmos.DbtDag('d', schedule='@daily', project_config=cosmos.ProjectConfig('dbt'))"
     (dag,) = read(tmp_path, source).dags
     assert (dag.id, dag.cron, dag.status, [t.kind for t in dag.tasks]) == ("d", "@daily", "partial", ["placeholder"])
+    assert [gap.reason for gap in dag.tasks[0].gaps] == ["it stands for tasks that dagdocs could not see"]
 
 
 def test_cosmos_tasks_that_may_be_converted_are_drawn_as_partial(tmp_path):
