@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from functools import cache, lru_cache
+from functools import cache
 from itertools import chain
 from typing import Any, TypeVar, cast
 
@@ -25,7 +25,6 @@ AnyRecord = TypeVar("AnyRecord", bound=Struct)
 _Arguments = tuple[Argument, ...]
 _Masking = Callable[[str, Publishing], str]
 
-_SHARED_ARGUMENTS = 1024  # remembered, since the tasks of a DAG mostly have the same ones
 _without_comments = Rewriter({Publishing.MARKDOWN: each(without_comments)})
 _MASKED_QUERY = re.compile(r"\?\*\*\*[0-9a-f]*\Z")
 _NAMES = (Publishing.NAME, Publishing.PRIVATE)
@@ -37,9 +36,9 @@ _USERINFO = re.compile(
 
 
 def hide_values(dag: Dag, show_values: bool) -> Dag:
-    """The DAG without the values that may not be published, and with digests of its arguments."""
+    """The DAG without the values that may not be published."""
     hide, published = _hiding(dag.framework, show_values)
-    hidden = hide(_with_digests(dag))
+    hidden = hide(dag)
     # Users name their own parameters, so one called `mode` or `queue` is not what the allow-list means.
     return replace(hidden, parameters=published([dag.parameters])[0]) if show_values else hidden
 
@@ -62,20 +61,6 @@ def _hiding(framework: str, show_values: bool) -> tuple[Rewriter, Change]:
         return [tuple(map(shown.__getitem__, arguments)) for arguments in listings]
 
     return Rewriter(withheld | {Publishing.ARGUMENTS: all_published}), all_published
-
-
-def _with_digests(dag: Dag) -> Dag:
-    tasks = [replace(task, digests=dict(map(_digested, task.arguments)) | (task.digests or {})) for task in dag.tasks]
-    of_parameters = {f"params.{name}": value for name, value in map(_digested, dag.parameters)}
-    digests = dict(map(_digested, dag.arguments)) | of_parameters | (dag.digests or {})
-    return replace(dag, tasks=tuple(tasks), digests=digests)
-
-
-@lru_cache(_SHARED_ARGUMENTS)
-def _digested(argument: Argument) -> tuple[str, str]:
-    # Why a value is unknown may name a line, and moving code is no change.
-    content = argument.value.encode(errors="surrogatepass") if isinstance(argument.value, str) else b"\0"
-    return argument.name, digest(content)
 
 
 def drop_comments(record: AnyRecord) -> tuple[AnyRecord, Texts]:

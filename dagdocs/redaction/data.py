@@ -31,8 +31,8 @@ class DataNames:
     def published(self, dag: Dag, is_written: Callable[[str], bool] = lambda _: False) -> Dag:
         """`is_written` tells whether the DAG's files spell out a word, which is given in lower case."""
         if not self._settings.show_data:
-            return replace(dag, tasks=tuple(map(_without_data, dag.tasks)))
-        if not any(map(_names_data, dag.tasks)):
+            return _with_each_step(dag, _without_data)
+        if not any(map(_names_data, dag.steps)):
             return dag
         holes = {} if self._settings.show_values else self._holes(dag)
         pieces = {piece: hole for form, hole in holes.items() for piece in _PIECE.findall(form) if piece not in holes}
@@ -80,7 +80,7 @@ class DataNames:
             runs, gaps = tuple(map(work, each.runs)), each.gaps and tuple(map(gap, each.gaps))
             return replace(each, runs=runs, reads=data(each.reads), writes=data(each.writes), gaps=gaps)
 
-        return replace(dag, tasks=tuple(task(each) if _names_data(each) else each for each in dag.tasks))
+        return _with_each_step(dag, lambda each: task(each) if _names_data(each) else each)
 
     def _holes(self, dag: Dag) -> dict[str, str]:
         """The hole for each declared value that may have gone into the DAG's names, as it would be spelled there."""
@@ -89,6 +89,10 @@ class DataNames:
             for form in _forms(value):
                 holes[form.lower()] = f"{{{'.'.join(path)}}}"
         return holes
+
+
+def _with_each_step(dag: Dag, change: Callable[[Task], Task]) -> Dag:
+    return replace(dag, tasks=tuple(map(change, dag.tasks)), body=dag.body and change(dag.body))
 
 
 def _names_data(task: Task) -> bool:

@@ -8,7 +8,7 @@ the code uses the same word as a name.
 """
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from functools import cache
 from itertools import chain
 
@@ -17,6 +17,7 @@ from dagdocs.publishing import Texts
 from dagdocs.redaction.judging import can_be_traced, random_parts
 
 _WORD = re.compile(r"[^\W_]+")
+_FIRST_TO_LAST_WORD = re.compile(r"[^\W_](?:.*[^\W_])?", re.DOTALL)
 _MOST_WORDS = 12  # of a longer value, only the random parts are recognised
 _HOLE = re.compile(r"""\{[^{}\s'"]+\}""")
 _OWN_WORDING = re.compile(rf"{_HOLE.pattern}|<(?=[^<>]{{0,300}}`)[^<>]{{1,300}}>")  # a hole, or why an item is unknown
@@ -78,16 +79,14 @@ class Echoes:
         yield from (_KEY_OR_CASE.sub("\n", _HOLE.sub("\n", name)) for name in self._shown[Publishing.NAME])
 
 
-def _strings(values: Iterable[str]) -> Iterator[str]:
+def _strings(values: set[str]) -> Iterator[str]:
     """Each value, and each string inside one, in lower case and from its first word to its last."""
-    for value in values:
-        inside = [match["content"] for match in _STRING.finditer(value) if not match["is_key"]]
-        # Messages rightly repeat dagdocs' own wording.
-        for string in chain(*map(_OWN_WORDING.split, (value, *inside))):
-            if len(string) < 300 and not _REFERENCE.fullmatch(string) and (words := list(_WORD.finditer(string))):
-                trimmed = string[words[0].start() : words[-1].end()]
-                if can_be_traced(trimmed):
-                    yield trimmed.lower()
+    inside = {content for value in values for _, content, is_key in _STRING.findall(value) if not is_key}
+    # Messages rightly repeat dagdocs' own wording.
+    for string in set(chain.from_iterable(map(_OWN_WORDING.split, values | inside))):
+        trimmed = len(string) < 300 and not _REFERENCE.fullmatch(string) and _FIRST_TO_LAST_WORD.search(string)
+        if trimmed and can_be_traced(trimmed[0]):
+            yield trimmed[0].lower()
 
 
 def _find(

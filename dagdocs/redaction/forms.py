@@ -73,7 +73,10 @@ PASSWORDS = {
 TOKENS = {
     "a token in a URL": (("://",), r"://(?P<secret>[A-Za-z0-9_]{20,256}+):?@(?![\w.]{1,100}\.windows\.net)"),
     "a key in a URL": (("key=", "code="), r"(?<=[?&])(key|code)=(?P<secret>[\w%=+-]{20,})(?![\w./])"),
-    "a token in a header": (("bearer ", "basic "), r"(?i:bearer|basic) (?P<secret>[\w.~+/=-]{8,})"),
+    "a token in a header": (  # but not a word of a sentence, as in "basic authentication."
+        ("bearer ", "basic "),
+        r"(?i:bearer|basic) (?![A-Z]?[a-z]{1,20}(-[a-z]{1,20})?\.*(?![\w.~+/=-]))(?P<secret>[\w.~+/=-]{8,})",
+    ),
 }
 
 

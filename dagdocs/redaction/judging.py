@@ -36,6 +36,7 @@ _CURSOR = re.compile(r"(page|next|continuation|request|client|idempotency|sync|s
 
 _REFERENCE = re.compile(
     r"\{\{.*\}\}|\{%.*|\$?\{[^{}:]*(:[-?])?\}|\$\(.*|\$([A-Z_][A-Z0-9_]*|[a-z_]+|\d)|%(\(\w+\))?s|%\w+%|<[^<>]*>"
+    r"|\{[A-Za-z_][\w.]*[\[(][bfr]?"  # a field of an f-string, as far as its first quote
     r"|[*x.…_?|>-]*|X+|VALUE|(?i:none|null|true|false|yes|no|str|bearer|basic)",
     re.DOTALL,
 )

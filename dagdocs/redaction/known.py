@@ -56,7 +56,7 @@ def _declared(value: str, key: str) -> Iterator[tuple[str, Suspicion]]:
 def declared_for(dags: Sequence[Dag], settings: Settings) -> Iterator[tuple[tuple[str, ...], str]]:
     """Each declared value that may have gone into these DAGs. A file that made none may have read any."""
     read = {name for dag in dags for name in dag.variables}
-    read.update(name for dag in dags for task in dag.tasks for name in task.variables)
+    read.update(name for dag in dags for task in dag.steps for name in task.variables)
     variables = {name: value for name, value in settings.variables.items() if name in read or not dags}
     return leaves({"env": settings.env, "var": variables})
 

@@ -1,7 +1,7 @@
 import msgspec
 import pytest
 
-from dagdocs.model import CODE, Argument, Asset, Catalog, Edge, Finding, Link, Place, Unknown
+from dagdocs.model import Argument, Asset, Catalog, Edge, Finding, Link, Place, Unknown
 from dagdocs.readers.exclusion import exclude
 from dagdocs.redaction import Redactor, match_assets
 from dagdocs.settings import Settings
@@ -22,7 +22,7 @@ def redact(tmp_path):
 
 
 def with_arguments(**values):
-    return dag("a", task("t", arguments=tuple(Argument(*pair) for pair in values.items()), digests={CODE: "kept"}))
+    return dag("a", task("t", arguments=tuple(Argument(*pair) for pair in values.items())))
 
 
 def shown(result):
@@ -40,17 +40,6 @@ def test_a_parameter_is_hidden_whatever_its_name(redact):
     raw = dag("a", parameters=(Argument("queue", "orders"),))
     assert redact(raw).dags[0].parameters == (Argument("queue"),)
     assert redact(raw, show_values=True).dags[0].parameters == raw.parameters
-
-
-def test_digests_come_from_the_raw_values(redact):
-    def digests(password):
-        return redact(with_arguments(password=password, sql="x")).dags[0].tasks[0].digests
-
-    one, two = digests("first"), digests("second")
-    assert (one[CODE], one["sql"]) == ("kept", two["sql"])
-    assert one["password"] != two["password"]
-    result = redact(dag("a", parameters=(Argument("day", "x"),))).dags[0]
-    assert (result.parameters, list(result.digests)) == ((Argument("day"),), ["params.day"])
 
 
 @pytest.mark.parametrize(
