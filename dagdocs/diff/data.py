@@ -7,10 +7,10 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from dagdocs.diff.changes import Affected, DagChange, DataChange, DataShift
-from dagdocs.diff.fields import shows_data
+from dagdocs.diff.fields import body_differences, shows_data
 from dagdocs.diff.impact import Sides
 from dagdocs.lineage.data import DataIndex, DataUse
-from dagdocs.model import Catalog, Dag
+from dagdocs.model import FLOW_BODY, Catalog, Dag
 from dagdocs.phrases import listing
 
 NOT_IN_THE_BASE = "The base is a manifest that lists no tables or objects, so their use could not be compared."
@@ -51,7 +51,7 @@ def data_changes(sides: Sides) -> tuple[DataChange, ...]:
 def lacks_data(base: Catalog, head: Catalog) -> bool:
     """Whether the base never looked for data, of which the head has some."""
     never_looked = any(task.gaps is None for dag in base.dags for task in dag.tasks)
-    return never_looked and any(task.reads or task.writes for dag in head.dags for task in dag.tasks)
+    return never_looked and any(task.reads or task.writes for dag in head.dags for task in dag.steps)
 
 
 def happening(change: DataChange) -> str:
@@ -82,7 +82,7 @@ def _versions(sides: Sides) -> Iterator[_Versions]:
 
 
 def _is_comparable(versions: _Versions) -> bool:
-    tasks = [task for dag in (versions.before, versions.after) if dag for task in dag.tasks]
+    tasks = [task for dag in (versions.before, versions.after) if dag for task in dag.steps]
     return all(map(shows_data, tasks)) and any(task.reads or task.writes for task in tasks)
 
 
@@ -91,9 +91,11 @@ def _shifts(versions: _Versions, index: DataIndex) -> Iterator[tuple[DataUse, Da
     was, now = _uses(before, index), _uses(after, index)
     reworked = (t for t in change.tasks if t.change != "changed" or any(d.aspect != "setting" for d in t.differences))
     touched = {id for each in reworked for id in (each.task.id, each.renamed_from)}
+    if before and after and body_differences(before, after):
+        touched.add(FLOW_BODY)
     for uses, others, other in ((now, was, before), (was, now, after)):
         # An absence proves nothing where a gap may hide the same use: in the same task, or in one with other work.
-        with_gaps = {task.id for task in other.tasks if task.gaps} if other else set()
+        with_gaps = {task.id for task in other.steps if task.gaps} if other else set()
         is_whole = other is None or (other.status == "complete" and with_gaps.isdisjoint(touched))
         for (use, writes), tasks in uses.items():
             if (use, writes) not in others:
@@ -107,7 +109,7 @@ def _uses(dag: Dag | None, index: DataIndex) -> _Uses:
     uses: _Uses = defaultdict(list)
     if dag is None:
         return uses
-    for task in dag.tasks:
+    for task in dag.steps:
         for writes, listed in ((True, task.writes), (False, task.reads)):
             for use in dict.fromkeys(index.find(dag.key, data) for data in listed):
                 if not use.vague:

@@ -11,8 +11,7 @@ T = TypeVar("T")
 
 
 def completed(manifest: Catalog, head: Catalog) -> Catalog:
-    tasks = [task for dag in manifest.dags for task in dag.tasks]
-    if not tasks or any(task.gaps is not None for task in tasks):
+    if not any(map(_is_old, manifest.dags)):
         return manifest
     pairs = [(before, _dag(before, after), after) for before, after in pair_dags(manifest, head).pairs]
     filled = {id(before): dag for before, dag, _ in pairs}
@@ -21,6 +20,10 @@ def completed(manifest: Catalog, head: Catalog) -> Catalog:
     kept = (each for each in manifest.findings if each.file not in same or each.level == "error")
     taken = (each for each in head.findings if each.file in same and each.level != "error")
     return replace(manifest, dags=tuple(filled.get(id(dag), dag) for dag in manifest.dags), findings=(*kept, *taken))
+
+
+def _is_old(dag: Dag) -> bool:
+    return any(task.gaps is None for task in dag.tasks) or (dag.inferred and not dag.body)
 
 
 def _dag(before: Dag, after: Dag) -> Dag:
@@ -33,6 +36,7 @@ def _dag(before: Dag, after: Dag) -> Dag:
     return replace(
         before,
         schedule=schedule,
+        body=after.body,
         variables=_widened(before.variables, after.variables),
         tasks=tuple(_task(task, now[task.id]) if task.id in now else task for task in before.tasks),
     )
@@ -44,7 +48,7 @@ def _task(before: Task, after: Task) -> Task:
         before,
         connections=_widened(before.connections, after.connections),
         variables=_widened(before.variables, after.variables),
-        links=_widened(before.links, after.links),
+        links=_widened(before.links, tuple(replace(link, file=None) for link in after.links)),
         arguments=_published(before.arguments, after.arguments),
     )
 

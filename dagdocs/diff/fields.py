@@ -9,13 +9,14 @@ from msgspec.structs import replace
 from dagdocs import schedules
 from dagdocs.diff import wording
 from dagdocs.diff.changes import Aspect, Difference
-from dagdocs.model import CODE, Argument, Asset, Change, Dag, Edge, Link, Schedule, Task, Unknown
+from dagdocs.model import CODE, DEPLOYED, Argument, Asset, Change, Dag, Edge, Link, Schedule, Task, Unknown
 
 DESCRIPTIVE = frozenset({"title", "name", "description", "doc", "tags", "owners", "owner", "group docs"})
 YES = "yes"  # a flag that is on, as a `Difference` gives it
 LOGICAL_DATE, LAG = "logical date", "timetable's interval"
 
 _LAYOUT = re.compile(r"""[\s'"(),\\]""")
+_OF_SCHEDULE = {"cron", "interval", "is_schedule_active", "paused", "rrule", "schedule", "schedules"}
 _Show = Callable[[Any], str]
 
 
@@ -30,6 +31,9 @@ def dag_differences(before: Dag, after: Dag, *, tasks_differ: bool = True) -> li
         *_arguments("parameter", *parameters, before.digests, after.digests),
         *_arguments("argument", _by_name(before.arguments), _by_name(after.arguments), before.digests, after.digests),
     ]
+    if before.body and after.body:
+        found += _settings(before.body, after.body, {"connections": _names, "variables": _names})
+    found += _deployment_options(before, after, {each.name for each in found})
     # The tasks show what becomes of the defaults.
     return [each for each in found if not (tasks_differ and each.name.startswith("default_args"))]
 
@@ -37,7 +41,9 @@ def dag_differences(before: Dag, after: Dag, *, tasks_differ: bool = True) -> li
 def body_differences(before: Dag, after: Dag) -> tuple[Difference, ...]:
     """A flow's body runs too, so an edit of it counts even where the graph stays the same."""
     old, new = ((dag.digests or {}).get(CODE) for dag in (before, after))
-    return (Difference("code", after.id, "changed"),) if old and new and old != new else ()
+    if old and new and old != new:
+        return (Difference("code", after.id, "changed"),)
+    return tuple(_data(before.body, after.body)) if before.body and after.body else ()
 
 
 def task_differences(before: Task, after: Task) -> list[Difference]:
@@ -128,6 +134,16 @@ def _lag(before: Dag, after: Dag) -> Iterator[Difference]:
     if old != new and not may_be_lacking:
         was, now = ("unknown" if lag is None else _signed_duration(lag) for lag in (old, new))
         yield Difference("setting", LAG, "changed", was, now)
+
+
+def _deployment_options(before: Dag, after: Dag, said: set[str]) -> Iterator[Difference]:
+    """Those of a flow's deployments that no other difference shows, such as a work pool."""
+    if before.digests is None or after.digests is None or before.deployments != after.deployments:
+        return
+    for key in sorted(before.digests.keys() | after.digests.keys()):
+        option, old, new = key.removeprefix(DEPLOYED), before.digests.get(key), after.digests.get(key)
+        if key != option and old != new and ("schedule" if option in _OF_SCHEDULE else option) not in said:
+            yield Difference("setting", f"deployment's {option}", _change(old, new))
 
 
 def _group_docs(before: Dag, after: Dag) -> Iterator[Difference]:

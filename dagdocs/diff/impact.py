@@ -8,7 +8,7 @@ from dagdocs.diff.changes import Affected, DagChange, Difference
 from dagdocs.diff.dags import pair_dags
 from dagdocs.diff.fields import DESCRIPTIVE
 from dagdocs.lineage import DataUse, Lineage, walks
-from dagdocs.model import Catalog, Dag
+from dagdocs.model import FLOW_BODY, Catalog, Dag
 
 
 class Sides:
@@ -63,10 +63,12 @@ class _Step(NamedTuple):
     to_callers: bool = False
     to_subflows: bool = True
     reads: str | None = None  # the table or object by which it came
+    triggered_by: str | None = None  # the key of the DAG from which it came, whose waiting is then no news
+    resumes: bool = False  # `tasks` waited for a DAG that they triggered, so only the later triggers are held up
 
     @property
     def identity(self) -> tuple[object, ...]:
-        return self.dag.key, self.tasks, self.to_callers, self.to_subflows
+        return self.dag.key, self.tasks, self.to_callers, self.to_subflows, self.triggered_by, self.resumes
 
 
 def downstream(sides: Sides) -> tuple[Affected, ...]:
@@ -107,16 +109,24 @@ def _steps_from(source: _Step, sides: Sides) -> Iterator[_Step]:
 
 def _steps_within(lineage: Lineage, source: _Step) -> Iterator[_Step]:
     key = source.dag.key
+    successors = walks.children(source.dag)
+    later = {*walks.reachable(successors, [child for id in source.tasks or () for child in successors.get(id, ())])}
     for each in lineage.downstream(key):
-        if each.reason != "calls" or source.to_subflows:
-            yield _Step(lineage.dags[each.downstream])
+        dag = lineage.dags[each.downstream]
+        if each.reason == "awaited":
+            if dag.key != source.triggered_by:
+                yield _Step(dag, frozenset(each.downstream_tasks), resumes=True)
+        elif each.reason == "triggers":
+            if not source.resumes or each.upstream_tasks[0] in later:
+                yield _Step(dag, triggered_by=key)
+        elif each.reason != "calls" or source.to_subflows:
+            yield _Step(dag)
     for each in lineage.links_to.get(key, ()):
         if each.reason == "calls" and source.to_callers:
             yield _Step(lineage.dags[each.upstream], frozenset(each.upstream_tasks), to_callers=True, to_subflows=False)
-    successors = defaultdict(list)
-    for edge in source.dag.edges:
-        successors[edge.source].append(edge.target)
-    tasks = None if source.tasks is None else set(walks.reachable(successors, source.tasks))
+    tasks = None
+    if source.tasks is not None and FLOW_BODY not in source.tasks:  # a flow's body feeds its tasks, and they feed it
+        tasks = {*source.tasks, *later, FLOW_BODY}
     for use in dict.fromkeys(flow.use for flow in lineage.flows_from(key, tasks) if isinstance(flow.use, DataUse)):
         reading = defaultdict(set)
         keepers = use.log_keepers()

@@ -96,20 +96,27 @@ def renamed_tasks(before: Dag, after: Dag, removed: list[Task], added: list[Task
 def with_ids_of(after: Dag, before: Dag) -> Dag:
     """`before`, with the ids that its tasks have in `after`.
 
-    Tasks whose ids have the same unknown part are numbered by a `+` for each earlier one, so their ids shift when one
-    is added or removed.
+    Tasks whose ids have the same unknown part are numbered by a `+` for each earlier one, and a flow's calls of one
+    task by `-2` and so on. So their ids shift when one is added or removed.
     """
-    pairing = Pairing(*([task for task in dag.tasks if has_holes(task.id)] for dag in (before, after)))
-    if not any("+" in task.id for task in (*pairing.old, *pairing.new)):
+
+    def stem(task: Task) -> str:
+        return task.name if after.inferred else task.id.rstrip("+")
+
+    pairing = Pairing(*([task for task in dag.tasks if dag.inferred or has_holes(task.id)] for dag in (before, after)))
+    if all(task.id == stem(task) for task in (*pairing.old, *pairing.new)):
         return before
-    pairing.match(lambda task: (task.id.rstrip("+"), _work(task), task.condition))
-    pairing.match(lambda task: (task.id.rstrip("+"), _work(task)))
-    pairing.guess(lambda task: (task.id.rstrip("+"), task.condition))
-    pairing.match_whole(lambda task: task.id.rstrip("+"))
+    pairing.match(lambda task: (stem(task), _work(task), task.condition))
+    pairing.match(lambda task: (stem(task), _work(task)))
+    pairing.guess(lambda task: (stem(task), task.condition))
+    pairing.match_whole(stem)
+    if after.inferred:
+        pairing.match(lambda task: task.id)
     ids = {old.id: new.id for old, new in pairing.pairs}
     taken = {task.id for task in after.tasks}
     for task in pairing.old:
-        ids[task.id] = free_name(task.id, "+", taken)
+        vacated = (each.id for each in before.tasks if each.id not in taken and stem(each) == stem(task))
+        ids[task.id] = free_name(next(vacated, task.id) if task.id in taken else task.id, "+", taken)
     edges = (replace(e, source=ids.get(e.source, e.source), target=ids.get(e.target, e.target)) for e in before.edges)
     tasks = (replace(task, id=ids.get(task.id, task.id)) for task in before.tasks)
     return replace(before, tasks=tuple(tasks), edges=tuple(edges))

@@ -48,7 +48,8 @@ def edited(edit: Edit) -> str:
     """What happened in a file, as in "`fetch` changed"."""
     if not edit.names:
         return edit.change
-    return listing(edit.names, 4) + (" and other code changed" if edit.has_other else " changed")
+    is_short = len(edit.names) <= 4  # else the listing already ends in "and 5 more"
+    return listing(edit.names, 4) + (" and other code changed" if edit.has_other and is_short else " changed")
 
 
 def users(edit: Edit, called: Nouns) -> str:

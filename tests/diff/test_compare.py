@@ -136,6 +136,16 @@ def test_schedules_that_upset_a_sensor(offset, schedule, words):
     assert [(risk.dag, words in risk.message) for risk in diff.risks] == ([("sales", True)] if words else [])
 
 
+@pytest.mark.parametrize(
+    ("edited", "affected"), [("first", ["master", "last"]), ("last", ["master"]), ("master", ["first", "last"])]
+)
+def test_a_dag_that_waits_holds_up_only_what_it_triggers_afterwards(edited, affected):
+    triggers = [task(id, links=(Link("triggers", id, awaited=True),)) for id in ("first", "last")]
+    dags = [dag("master", "first>last", *triggers), dag("first"), dag("last")]
+    after = [replace(each, schedule=DAILY) if each.id == edited else each for each in dags]
+    assert [each.dag.id for each in compare(catalog(*dags), catalog(*after)).downstream] == affected
+
+
 def test_downstream_survives_cycles_and_ignores_descriptions():
     a, b = (dag(id, task("go", links=(Link("triggers", other),))) for id, other in ("ab", "ba"))
     assert not compare(catalog(a, b), catalog(replace(a, doc="New", tags=("x",)), b)).downstream

@@ -65,6 +65,7 @@ def two_dags(repo, helpers, body, **files):
             "A.hook",
         ),
         ("import enum\nclass R(enum.Enum):\n    VAT = 19", LATE.format("R", "list(R)"), "R.VAT"),
+        ("A = 19\ndef b(name):\n    return eval(name)", LATE.format("b", "b(input())"), "A"),
         ("def a():\n    return 19\ndef b(name):\n    return globals()[name]()", LATE.format("b", "b(input())"), "a"),
         (
             "def tell():\n    print(19)",
@@ -92,6 +93,7 @@ def test_an_edit_changes_the_dags_that_reach_it(repo, helpers, body, name):
             "(1)",
             "(2)",
         ),
+        ("SPARE = 1", "from helpers import SPARE\nglobals().update(made={})", "SPARE = 1", "SPARE = 2"),
         ("class C:\n    A = 1\n    B = 2", "import helpers\n@task\ndef t():\n    return helpers.C.A\nt()", "2", "4"),
         ("QUERY = 'select 1 from t'", f"from helpers import QUERY\n{SQL}", "1 from", "1 /* One. */  from"),
         (
@@ -127,6 +129,7 @@ def test_rearranging_the_code_that_builds_a_dag_is_no_change(repo, body):
     ("old", "new", "matters"),
     [
         ("select a,b from t", "select a, -- Why.\n  b\nfrom t {# Why. #}", False),
+        ("select a from t", "select a from t -- see {ticket}", True),
         ("select '-- a' from t", "select '-- b' from t", True),
         ("select 'a b' from t", "select 'a  b' from t", True),
         ("select /*+ broadcast(t) */ a from t", "select a from t", True),
@@ -615,3 +618,56 @@ def test_a_new_pin_that_is_set_aside_is_noted(repo, version, is_noted):
     repo.commit({**files, "requirements.txt": "apache-airflow==2.10.5"})
     repo.edit("requirements.txt", "2.10.5", version)
     assert [version in note for note in repo.diff()["notes"]] == [True] * is_noted
+
+
+FLOWS = "from prefect import flow, task\n" + "".join(f"@flow\ndef {name}(): pass\n" for name in "abc")
+PROJECT = """
+pull: [{clone: {branch: main}}]
+deployments:
+- {name: a, entrypoint: dags/flows.py:a, cron: 0 1 * * *}
+- {name: b, entrypoint: dags/flows.py:b, work_pool: {name: small}}
+- {name: c, entrypoint: dags/flows.py:c, pull: []}
+"""
+
+
+@pytest.mark.parametrize(
+    ("edits", "expected"),
+    [
+        ({"0 1": "0 2", "small": "big"}, {"a": ["schedule"], "b": ["deployment's work_pool"]}),
+        ({"main": "next"}, {"a": ["deployment's pull"], "b": ["deployment's pull"]}),
+    ],
+)
+def test_each_option_of_a_deployment_counts_for_its_own_flow(repo, edits, expected):
+    repo.commit({"dags/flows.py": FLOWS, "prefect.yaml": PROJECT})
+    for old, new in edits.items():
+        repo.edit("prefect.yaml", old, new)
+    diff = repo.diff()
+    assert {dag["id"]: [each["name"] for each in dag["differences"]] for dag in diff["dags"]} == expected
+    assert diff["unexplained"] == []
+
+
+def test_a_removed_call_has_an_id_that_existed(repo):
+    repo.commit({"dags/flows.py": f"{FLOWS}@task\ndef load(x): pass\n@flow\ndef main(): [load(x) for x in 'xyz']"})
+    repo.edit("dags/flows.py", "xyz", "xz")
+    (main,) = repo.diff()["dags"]
+    assert [(task["id"], task["change"]) for task in main["tasks"]] == [("load-3", "removed")]
+
+
+@pytest.mark.parametrize("names", ["*", "SQL_A"])
+@pytest.mark.parametrize("lookup", ["globals()[name]", "eval(name)"])
+def test_an_imported_constant_that_is_looked_up_by_its_name_counts(repo, names, lookup):
+    body = f"for name in ['SQL_A']:\n    BashOperator(task_id='run', bash_command={lookup})"
+    source = f"from helpers import {names}\n{dag_file('orders', body)}"
+    repo.commit({HELPERS: "SQL_A = 'echo 19'", "dags/orders.py": source})
+    repo.edit(HELPERS, "19", "7")
+    assert changed(repo.diff()) == ["orders"]
+
+
+def test_a_flows_own_connection_is_compared(repo):
+    flow = "from prefect_aws import S3Bucket\n@flow\ndef main(): S3Bucket.load('old').read_path('k')"
+    repo.commit({"dags/flows.py": FLOWS + flow})
+    repo.edit("dags/flows.py", "old", "new")
+    (main,) = repo.diff()["dags"]
+    assert [(each["name"], each["before"], each["after"]) for each in main["differences"]] == [
+        ("connections", "old", "new")
+    ]

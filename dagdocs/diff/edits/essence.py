@@ -11,8 +11,8 @@ from dagdocs.sources import text_of
 
 _SQL_TOKEN = re.compile(
     r"""
-      (?P<comment> \{\#.*?\#\} | --(?![+!])(?:(?!\{[{%])[^\n])*$ | /\*(?![+!])(?:(?!\{[{%]).)*?\*/ )  # not a hint
-    | --[^\n]*\n?  # a comment with a template in it may expand to several lines
+      (?P<comment> \{\#.*?\#\} | --(?![+!])[^\n{}]*$ | /\*(?![+!])[^{}]*?\*/ )  # not a hint
+    | --[^\n]*\n?  # a comment with braces is part of a template, or of `str.format`
     | '{3}.*?'{3} | "{3}.*?"{3} | '(?:[^'\\]|\\.)*' | "(?:[^"\\]|\\.)*" | `[^`]*` | (?P<tag>\$\w*\$).*?(?P=tag)
     | (?:\{\{.*?\}\} | \{%.*?%\} | \{\w*\} | [\w.@$])+  # space beside a template counts
     | ['"].* | /\*.*  # never closed

@@ -151,9 +151,17 @@ class Program:
             for star in scope.inner.get("*", ()):
                 yield from self._in_star(star, path, set())
             scope = scope.parent
-        if path[0] in ("globals", "eval", "exec"):
-            yield from (each for each in user.module.top if each.kind == "function" and _reads_globals(user))
+        if path[0] in ("globals", "eval", "exec") and _reads_globals(user):
+            yield from self._all_globals(user.module, set())
         yield from self._in_module(user.module, path, set())
+
+    def _all_globals(self, module: Module, seen: set[object]) -> Iterator[Definition]:
+        seen.add(module)
+        for name in module.names.keys() - {"*"}:
+            yield from self._in_module(module, (name,), seen)
+        for spec in (spec for star in module.names.get("*", ()) for spec in self._imported(star)[-1:]):
+            if (other := self.module(spec.file)) and other not in seen:
+                yield from self._all_globals(other, seen)
 
     def _in_module(self, module: Module, path: Path, seen: set[object]) -> Iterator[Definition]:
         if (module, path) in seen:
@@ -240,11 +248,12 @@ def _is_local(name: str, function: Definition) -> bool:
 
 
 def _reads_globals(user: Definition) -> bool:
-    """Whether it may look up a function by its name. `globals()[name] = dag` only stores."""
+    """Whether it may look up a global by its name. `globals()[name] = dag` and `.update(dags)` only store."""
     stores = {
         id(node.value)
         for node in ast.walk(user.node)
-        if isinstance(getattr(node, "ctx", None), ast.Store) and isinstance(node, ast.Subscript)
+        if (isinstance(node, ast.Subscript) and isinstance(node.ctx, ast.Store))
+        or (isinstance(node, ast.Attribute) and node.attr == "update")
     }
     calls = (node for node in ast.walk(user.node) if isinstance(node, ast.Call) and id(node) not in stores)
     return any(path_of(call.func) in _paths("globals eval exec") for call in calls)

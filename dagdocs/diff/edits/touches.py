@@ -66,7 +66,7 @@ class Pair(NamedTuple):
 
     @property
     def tasks(self) -> list[Task]:
-        return [task for dag in self if dag for task in dag.tasks]
+        return [task for dag in self if dag for task in dag.steps]
 
 
 class Touches:
@@ -135,10 +135,12 @@ class Touches:
         return {*self._in_code(old, new), *(Touch(file, "", "file") for file in files), *declared}
 
     def of_body(self, before: Dag, after: Dag) -> set[Touch]:
-        """What a flow's own function runs."""
+        """What a flow's own function runs or opens."""
         sides = (self.base, before), (self.head, after)
         functions = (frozenset(filter(None, [side.function_at(dag.file, dag.line)])) for side, dag in sides)
-        return self._in_code(*(side.code_of(dag, each) for (side, dag), each in zip(sides, functions, strict=True)))
+        code = self._in_code(*(side.code_of(dag, each) for (side, dag), each in zip(sides, functions, strict=True)))
+        files = (file for dag in (before, after) if dag.body for file in files_of(dag.body) if self.matters(file))
+        return code | {Touch(file, "", "file") for file in files}
 
     def opened(self, pair: Pair) -> set[str]:
         """The edited files that either reading of its file opened."""
