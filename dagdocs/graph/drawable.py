@@ -162,6 +162,8 @@ def distinct_labels(nodes: Sequence[Node], size: float, room: int) -> list[tuple
     labels = [fit(node.full_label, size, room) for node in nodes]
     for field, wider in (("label", 2 * room), ("id", 4 * room)):
         uses = Counter(labels)
+        if len(uses) == len(labels):
+            break
         pairs = zip(nodes, labels, strict=True)
         labels = [fit(getattr(node, field), size, wider) if uses[label] > 1 else label for node, label in pairs]
     return labels

@@ -99,7 +99,7 @@ class Entry(NamedTuple):
     tasks: tuple[str, ...] = ()  # those that it leads to
 
 
-def legend(graph: Graph, junctions: bool) -> list[Entry]:
+def legend(graph: Graph, junctions: bool) -> tuple[Entry, ...]:
     nodes, edges = graph.nodes, graph.edges
     icons = set(map(icon_of, nodes))
     changes = {node.change for node in nodes} | {edge.change for edge in edges}
@@ -113,12 +113,12 @@ def legend(graph: Graph, junctions: bool) -> list[Entry]:
         Entry("edge", "uncertain", "uncertain dependency"): any(edge.uncertain for edge in edges),
         Entry("junction", "junction", "all to all"): junctions,
     }
-    return [
+    return (
         *(Entry("badge", change, change) for change in CHANGE_SIGNS if change in changes),
         *(Entry("icon", icon, words) for icon, words in (FAMILY_WORDS | KIND_WORDS).items() if icon in icons),
         *(entry for entry, used in others.items() if used),
         *(Entry("badge", level, f"lint {level}") for level in ("error", "warning", "info") if level in levels),
-    ]
+    )
 
 
 def run_legend(run: Run, ids: Iterable[str]) -> list[Entry]:

@@ -1,6 +1,7 @@
 """Pictures that stand alone, with their style, title, legend and notes inside."""
 
 import textwrap
+from collections.abc import Sequence
 from typing import Any
 
 from msgspec.structs import replace
@@ -33,10 +34,10 @@ def sankey(graph: Graph) -> str:
     return _sheet(graph, view.width, view.height, doubts, list(graph.notes), diagram=None, sankey=view)
 
 
-def _sheet(graph: Graph, wide: int, high: int, entries: list[Entry], notes: list[str], **body: Any) -> str:
+def _sheet(graph: Graph, wide: int, high: int, entries: Sequence[Entry], notes: list[str], **body: Any) -> str:
     for run in graph.runs:
         states = run_legend(run, (node.id for node in graph.nodes))
-        entries = [entry for entry in states if body["diagram"] or entry.swatch == "icon"] + entries
+        entries = [*(entry for entry in states if body["diagram"] or entry.swatch == "icon"), *entries]
         notes = [*notes, *run.notes]
     heading, heading_width = fit(" · ".join([graph.title, *(run.title for run in graph.runs)]), 15, 900)
     total = max(wide, heading_width + 2 * _MARGIN, 420 if entries or notes else 0)

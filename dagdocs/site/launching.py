@@ -50,10 +50,11 @@ class Launch:
 
     @cached_property
     def needs(self) -> list[Need]:
-        dag, tasks = self._dag, self._dag.tasks
+        dag, tasks = self._dag, self._dag.steps
         variables = {*dag.variables, *(name for task in tasks for name in task.variables)}
+        connections = {*dag.connections, *(name for task in tasks for name in task.connections)}
         needs = [
-            Need("Connections", "connections", sorted({name for task in tasks for name in task.connections})),
+            Need("Connections", "connections", sorted(connections)),
             Need("Variables", "variables", sorted(variables)),
             Need("Environment", None, list(dag.env)),
             Need("Pools", "pools", sorted({task.pool for task in tasks if isinstance(task.pool, str)})),

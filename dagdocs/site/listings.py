@@ -31,7 +31,7 @@ def listings(dags: Sequence[Dag], content: bytes, masker: Masker) -> Iterator[tu
 
 def helper_files(dags: Iterable[Dag]) -> set[str]:
     """The repository's Python files that make these DAGs' tasks, or define the functions that they run."""
-    tasks = [task for dag in dags for task in dag.tasks]
+    tasks = [task for dag in dags for task in dag.steps]
     functions = [work for task in tasks for work in task.runs if work.kind == "function"]
     files = {place.file for place in (*(task.place for task in tasks), *(work.place for work in functions)) if place}
     return {file for file in files if file.endswith(".py") and not is_installed(file) and "site-packages/" not in file}

@@ -37,7 +37,7 @@ def of_dag(view: DagView) -> str:
         f"Run this {view.framework.noun}": () if dag.stand_in else _running(view.launch),
         "Depends on": _side(view.upstream),
         "Depended on by": _side(view.downstream),
-        "Data": _data(view) if dag.tasks else (),
+        "Data": _data(view) if dag.tasks or dag.body else (),
         "Tasks": _tasks(view),
         "Settings": [f"- {_argument(each)}" for each in dag.arguments if each.value is not None],
         "Assumptions": [f"- {_sentence(each)}" for each in dag.assumptions],
@@ -192,11 +192,11 @@ def _tasks(view: DagView) -> Iterator[str]:
     after = defaultdict(list)
     for edge in view.dag.edges:
         after[edge.target].append(_code(edge.source) + " (uncertain)" * edge.uncertain)
-    details = [list(_details(task, view)) for task in view.dag.tasks]
+    details = [list(_details(task, view)) for task in view.dag.steps]
     shared = [each for each in details[0] if all(each in own for own in details)] if len(details) > 1 else []
     if shared:
         yield f"For every task: {'; '.join(shared)}\n"
-    for task, own in zip(view.dag.tasks, details, strict=True):
+    for task, own in zip(view.dag.steps, details, strict=True):
         marks = [task.kind] * (task.kind != "task") + ["mapped"] * task.mapped
         line = f"- {_code(task.id)}: {', '.join([_code(task.operator), *marks])}"
         if task.id in after:

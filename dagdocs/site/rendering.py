@@ -14,7 +14,7 @@ from markupsafe import Markup, escape
 from dagdocs import causes, schedules
 from dagdocs.errors import UserError
 from dagdocs.frameworks import Nouns
-from dagdocs.model import Argument, Record, Unknown, is_installed
+from dagdocs.model import Argument, Finding, Record, Unknown, is_installed
 from dagdocs.phrases import capital, plural
 from dagdocs.site import prose
 from dagdocs.site.addresses import Addresses, anchor
@@ -163,6 +163,7 @@ def _environment(overrides: tuple[tuple[str, str], ...]) -> jinja2.Environment:
         duration=schedules.duration,
         ticks=ticks,
         codes=_codes,
+        by_advice=_by_advice,
         by_visibility=_by_visibility,
         breakable=breakable,
     )
@@ -181,6 +182,11 @@ def _known(value: object) -> object:
 def ticks(text: str) -> Markup:
     """Plain text in which `backticks` mark code, as in messages."""
     return Markup(re.sub(r"`([^`\n]+)`", r"<code>\1</code>", str(escape(text))))
+
+
+def _by_advice(findings: Sequence[Finding]) -> tuple[list[Finding], list[Finding]]:
+    """Those that say what is wrong or unknown, and those that only suggest something."""
+    return [each for each in findings if not each.is_advice], [each for each in findings if each.is_advice]
 
 
 def _by_visibility(arguments: Sequence[Argument]) -> tuple[list[Argument], list[str]]:

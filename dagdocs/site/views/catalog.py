@@ -80,7 +80,7 @@ def _facets(dag: Dag, survey: Survey, change: str | None) -> dict[str, list[str]
         "tag": sorted(set(dag.tags)),
         "schedule": [] if dag.stand_in else [schedule],
         "operator": sorted({task.operator for task in dag.tasks}),
-        "connection": sorted({name for task in dag.tasks for name in task.connections}),
+        "connection": sorted({name for task in dag.steps for name in task.connections}),
         "health": survey.health(dag).labels,
         "framework": [FRAMEWORKS[dag.framework].title],
     }

@@ -68,6 +68,11 @@ class DagView(View, frozen=True):
     def task_ids(self) -> set[str]:
         return {task.id for task in self.dag.tasks}
 
+    def tasks_in(self, finding: Finding) -> list[str]:
+        """Those of this DAG's that a merged finding is about."""
+        named = dict.fromkeys(each.task for each in (finding, *finding.also) if each.task)
+        return list(filter(self.task_ids.__contains__, named)) if named else []
+
     def table(self, html: Renderer, page: str = "") -> TaskTable:
         """`page` is the address of the DAG's page, for a table that stands elsewhere."""
         return TaskTable(self, html, page)

@@ -60,7 +60,7 @@ class Coverage(NamedTuple):
     tasks: int
     unfollowed: int
     causes: list[tuple[str, int]]  # each with its number of tasks, the commonest first
-    of_callbacks: tuple[str, ...]  # why they may do more
+    of_callbacks: tuple[str, ...]  # why they, or a flow's own code, may do more
 
     @property
     def sentence(self) -> str:
@@ -69,9 +69,11 @@ class Coverage(NamedTuple):
         reasons = list(self.of_callbacks)
         if self.unfollowed:
             causes = [f"{cause} ({count:,})" if len(self.causes) > 1 else cause for cause, count in self.causes]
-            tasks = f"{self.unfollowed:,} of {plural(self.tasks, 'task')}"
+            tasks = f"{self.unfollowed:,} of {plural(self.tasks, 'task')}" if self.tasks > 1 else "the only task"
             reasons.insert(0, f"the work of {tasks} could not all be followed, because of {'; '.join(causes)}")
-        return f"There may be more: {'. Also, '.join(reasons)}." if reasons else "The work of every task was followed."
+        if reasons:
+            return f"There may be more: {'. Also, '.join(reasons)}."
+        return "The work of every task was followed." if self.tasks else "All work was followed."
 
 
 class DagData(Record, frozen=True):
@@ -92,7 +94,10 @@ def coverage(dags: Collection[Dag]) -> Coverage:
     of_callbacks = tuple(dict.fromkeys(gap.reason for dag in dags for gap in dag.gaps))
     if len(of_callbacks) > _MOST_CALLBACKS:
         of_callbacks = ("several callbacks may use data that is not listed",)
-    return Coverage("hidden" in counts, len(kinds), sum(map(bool, kinds)), causes, of_callbacks)
+    own = {gap.kind for dag in dags if dag.body for gap in dag.body.gaps or ()}
+    if causes_of_own := [words for kind, words in _CAUSES.items() if kind in own]:
+        of_callbacks += (f"code outside tasks could not all be followed, because of {'; '.join(causes_of_own)}",)
+    return Coverage("hidden" in {*counts, *own}, len(kinds), sum(map(bool, kinds)), causes, of_callbacks)
 
 
 def _gap_kinds(task: Task) -> Collection[GapKind | None]:
@@ -115,7 +120,7 @@ def of_dag(dag: Dag, survey: Survey) -> DagData:
     read: dict[DataUse, list[tuple[str, Data]]] = defaultdict(list)
     written: dict[DataUse, list[tuple[str, Data]]] = defaultdict(list)
     labels = {}
-    for task in dag.tasks:
+    for task in dag.steps:
         for mentions, listed in (read, task.reads), (written, task.writes):
             for data in listed:
                 use = index.find(dag.key, data)

@@ -3,9 +3,10 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from functools import cache
 from typing import ClassVar
 
-from dagdocs.model import Dag, Record, Task
+from dagdocs.model import Dag, Data, Record, Task, Work
 from dagdocs.phrases import capital
 from dagdocs.readers import Reading
 from dagdocs.site import search
@@ -45,11 +46,11 @@ class IndexView(View, frozen=True):
 
 
 # By index: the names that a DAG itself uses, and those that a task does.
-_INDEXES: dict[str, tuple[Callable[[Dag], Iterable[str]], Callable[[Task], Iterable[str]]]] = {
-    "owners": (lambda dag: dag.owners, lambda _: ()),
-    "tags": (lambda dag: dag.tags, lambda _: ()),
+_INDEXES: dict[str, tuple[Callable[[Dag], Iterable[str]], Callable[[Task], Iterable[str]] | None]] = {
+    "owners": (lambda dag: dag.owners, None),
+    "tags": (lambda dag: dag.tags, None),
     "operators": (lambda _: (), lambda task: (task.operator,)),
-    "connections": (lambda _: (), lambda task: task.connections),
+    "connections": (lambda dag: dag.connections, lambda task: task.connections),
     "pools": (lambda _: (), lambda task: [task.pool] if isinstance(task.pool, str) else []),
     "variables": (lambda dag: dag.variables, lambda task: task.variables),
 }
@@ -71,27 +72,34 @@ class Indexes:
         return IndexView(name, self.titles[name], tuple(entries))
 
     def _uses(self, index: str) -> Iterator[tuple[str, Use]]:
-        of_dag, of_task = (self._imported, _files_of) if index == "files" else _INDEXES[index]
+        imported = cache(self._imported)  # one file may make hundreds of DAGs
+        of_dag, of_task = (lambda dag: imported(dag.file), _files_of) if index == "files" else _INDEXES[index]
         for dag in self._survey.dags:
             tasks: dict[str, list[str]] = {name: [] for name in of_dag(dag)}
-            for task in dag.tasks:
-                for name in of_task(task):
-                    tasks.setdefault(name, []).append(task.id)
+            if of_task:
+                for task in dag.steps:
+                    for name in of_task(task):
+                        tasks.setdefault(name, []).append(task.id)
             if index == "files":  # a DAG's own file is a helper only to others
                 tasks.pop(dag.file, None)
             yield from ((name, _use(self._survey, dag.key, "", ids)) for name, ids in tasks.items())
 
-    def _imported(self, dag: Dag) -> Iterable[str]:
-        for file in opened(self._reading.answers.get(dag.file, {}), "read"):
-            if file.endswith(".py") and not _NO_HELPER.search(file) and file not in self._reading.excluded.files:
-                yield file
+    def _imported(self, importer: str) -> list[str]:
+        modules = [file for file in opened(self._reading.answers.get(importer, {}), "read") if file.endswith(".py")]
+        return [file for file in modules if not _NO_HELPER.search(file) and file not in self._reading.excluded.files]
 
 
 def _files_of(task: Task) -> Iterable[str]:
     """Its helpers, SQL files and scripts."""
-    places = [task.place, *(work.place for work in task.runs), *(data.place for data in task.reads + task.writes)]
-    templates = (each.template for each in task.arguments if each.template)
-    return {*task.files, *templates, *(place.file for place in places if place)}
+    files = set(task.files)
+    placed: tuple[Task | Work | Data, ...] = (task, *task.runs, *task.reads, *task.writes)
+    for each in placed:
+        if each.place:
+            files.add(each.place.file)
+    for argument in task.arguments:
+        if argument.template:
+            files.add(argument.template)
+    return files
 
 
 def _entries(named: Iterable[tuple[str, Use]]) -> Iterator[Entry]:

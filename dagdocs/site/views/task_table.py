@@ -1,8 +1,7 @@
 """The rows of a DAG's task table, which also hold the details that the graph opens."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Sequence
-from functools import lru_cache
+from collections.abc import Iterable, Sequence
 from itertools import chain, islice
 from typing import TYPE_CHECKING, Any, Literal, get_args
 
@@ -14,7 +13,7 @@ from dagdocs.model import Data, Gap, Level, Place, Record, Task, TaskKind, Unkno
 from dagdocs.site.addresses import anchor
 from dagdocs.site.rendering import Renderer, breakable, fragment, ticks
 from dagdocs.site.views.data import MOST_LISTED, gaps_of
-from dagdocs.templating import repeated
+from dagdocs.templating import once, repeated
 
 if TYPE_CHECKING:
     from dagdocs.site.views.dag import DagView
@@ -133,9 +132,9 @@ class TaskTable:
             framework.operator_noun,
             framework.rule_noun,
             dag.inferred,
-            data=any(task.reads or task.writes for task in dag.tasks),
-            rules=any(task.trigger_rule is not None for task in dag.tasks),
-            retries=any(task.retries is not None for task in dag.tasks),
+            data=any(task.reads or task.writes for task in dag.steps),
+            rules=any(task.trigger_rule is not None for task in dag.steps),
+            retries=any(task.retries is not None for task in dag.steps),
             states=bool(view.runs),
         )
         self._findings: dict[str | None, list[tuple[Level, str]]] = defaultdict(list)
@@ -143,7 +142,7 @@ class TaskTable:
             self._findings[finding.task].append((finding.level, finding.rule))
         self._macros, self._data_macros = html.macros("tasks.html"), html.macros("data-parts.html")
 
-        tasks = {task.id: task for task in dag.tasks}
+        tasks = {task.id: task for task in dag.steps}
         self._addresses = {id: page + fragment("task", id) for id in tasks}
         self._prefixes = {id: _prefix(task) for id, task in tasks.items()}
         follows: dict[str, dict[str, None]] = {id: {} for id in tasks}
@@ -208,7 +207,7 @@ class TaskTable:
         reads, writes = (
             tuple((each.name, self._view.data.label(each)) for each in all[:2]) for all in (task.reads, task.writes)
         )
-        return _called(self._data_macros.brief, reads, len(task.reads), writes, len(task.writes), reasons)
+        return once(self._data_macros.brief, reads, len(task.reads), writes, len(task.writes), reasons)
 
     def _row(self, task: Task, after: Markup, runs: Markup, reads: Markup, writes: Markup, gaps: Markup) -> Row:
         view, id, place = self._view, task.id, task.place
@@ -256,7 +255,7 @@ class TaskTable:
             gaps=gaps,
             brief=self._brief(task) if self.columns.data and (reads or writes or gaps) else _NOTHING,
             references=self._macros.references(references) if references else _NOTHING,
-            arguments=_called(self._macros.arguments, task.arguments) if task.arguments else _NOTHING,
+            arguments=once(self._macros.arguments, task.arguments) if task.arguments else _NOTHING,
             states=graph.state_cells(view.runs, id) if view.runs else _NOTHING,
             place=f"{place.file}:{place.line}" if place else "",
             url=url or "",
@@ -266,12 +265,6 @@ class TaskTable:
         if self._view.listing and self._view.lists(place.file, place.line):
             return f"{self._page}#line-{place.line}"
         return self._html.source_url(place.file, place.line)
-
-
-@lru_cache(4096)
-def _called(macro: Callable[..., Markup], *values: Hashable) -> Markup:
-    """Many tasks give a macro the same values."""
-    return macro(*values)
 
 
 def _prefix(task: Task) -> str:
