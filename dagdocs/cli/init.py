@@ -32,7 +32,7 @@ site_url: !ENV [DAGDOCS_SITE_URL, null]
 def init(folder: Path | None, github: bool) -> None:
     """Write a mkdocs.yml for the DAGs in FOLDER, in the working directory. Files that exist are left alone."""
     here = Path.cwd()
-    folder = folder or next((path for usual in _USUAL_FOLDERS for path in sorted(here.glob(usual))), Path("dags"))
+    folder = folder or _likely_folder(here)
     plugins = _PLUGINS.format(dags=_quoted(Path(os.path.relpath(folder)).as_posix()))
     config = next((here / name for name in NAMES if os.path.lexists(name)), here / NAMES[0])
     lacks_plugin = config.exists() and plugin_block(config) is None
@@ -53,6 +53,12 @@ def init(folder: Path | None, github: bool) -> None:
     elif not folder.exists():
         click.echo(f"\nThere is no folder {folder}: check that `dags` in {config.name} names your DAG folder.")
     click.echo(f"\n{workflows.next_steps(config)}" if github else "Run `mkdocs serve` to see the site.")
+
+
+def _likely_folder(here: Path) -> Path:
+    usual = (path for pattern in _USUAL_FOLDERS for path in sorted(here.glob(pattern)))
+    has_code = any(any(here.glob(f"{folders}*.py")) for folders in ("", "[!.]*/", "[!.]*/*/"))
+    return next(usual, here if has_code else Path("dags"))
 
 
 def _create(path: Path, text: str) -> None:

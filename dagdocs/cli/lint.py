@@ -91,11 +91,7 @@ def _read(settings: Settings) -> readers.Reading:
 def _unchecked(catalog: Catalog, settings: Settings) -> Iterator[str]:
     """What "No findings" would not cover."""
     if not catalog.dags:
-        may_be_excluded = settings.exclude or settings.exclude_tags
-        if len(settings.dags) == 1 and settings.dags[0].is_file() and not may_be_excluded:
-            yield f"No DAG was found in {settings.relative(settings.dags[0])}."
-        else:
-            yield readers.why_empty(catalog, settings)
+        yield readers.why_empty(catalog, settings)
     if isinstance(settings, Narrowed):
         yield "Other DAGs, and references to them and their assets, were not checked: lint the whole DAG folder."
 

@@ -9,7 +9,7 @@ from dagdocs import causes, manifest, pipeline, readers
 from dagdocs.cli.exclusions import report_exclusions
 from dagdocs.cli.options import progress_bar, reading_options
 from dagdocs.frameworks import nouns
-from dagdocs.model import Catalog, Dag, Finding
+from dagdocs.model import Catalog, Dag, Finding, Subject
 from dagdocs.phrases import plural, spelled_out
 from dagdocs.settings import Settings
 
@@ -97,11 +97,17 @@ def _advice(findings: tuple[Finding, ...]) -> list[str]:
     remedies = {finding.setting: finding.remedy for finding in findings}
     for finding in findings:
         if finding.setting:
-            affected[finding.setting].add((finding.file, finding.dag))
+            affected[finding.setting].add(finding.subject)
     best = sorted(affected, key=lambda setting: (-len(affected[setting]), setting))[:_SHOWN]
     advice = {setting: _as_flag(setting) or remedies[setting] or setting for setting in best}
-    lines = [f"  {plural(len(affected[setting]), 'DAG'):>9}  {spelled_out(advice[setting])}" for setting in best]
+    lines = [f"  {_counted(affected[setting]):>9}  {spelled_out(advice[setting])}" for setting in best]
     return ["These settings would resolve the most DAGs:", *lines] if lines else []
+
+
+def _counted(subjects: set[Subject]) -> str:
+    """A file counts where its DAGs are not known."""
+    counts = Counter("DAG" if dag else "file" for _, dag in subjects)
+    return ", ".join(plural(count, noun) for noun, count in sorted(counts.items()))
 
 
 def _as_flag(setting: str) -> str | None:

@@ -148,6 +148,12 @@ def test_init_gives_a_project_that_builds():
     assert Path("site/dags/sales/index.html").exists()
 
 
+def test_init_takes_the_whole_repository_if_no_folder_has_a_usual_name():
+    Path("dags").rename("pipelines")
+    assert dagdocs("init").exit_code == 0
+    assert "dags: .\n" in Path("mkdocs.yml").read_text().replace('"', "")
+
+
 def test_init_says_that_an_existing_docs_folder_is_published(repository):
     write(repository, {"docs/notes.md": "Internal"})
     assert "docs/ becomes part of the site" in dagdocs("init").output

@@ -78,6 +78,16 @@ def test_it_says_what_it_did_not_check(tmp_path, write_dags, lint, named, warnin
         assert line.startswith(f"Warning: {warning}")
 
 
+def test_a_subfolder_of_any_folder_called_dags_is_a_part(tmp_path, write_dags, lint):
+    write_dags(a=WARNING)
+    (tmp_path / ".git").mkdir()
+    (tmp_path / "airflow/dags").mkdir(parents=True)
+    (tmp_path / "dags").rename(tmp_path / "airflow/dags/team")
+    assert "unknown-dag" in lint(folder="airflow/dags").stdout
+    result = lint(folder="airflow/dags/team")
+    assert (result.stdout, PART in result.stderr) == ("", True)
+
+
 @pytest.mark.parametrize("folder", ["dags", "elsewhere"])
 def test_a_dag_is_not_missing_because_only_another_file_was_read(tmp_path, write_dags, lint, folder):
     write_dags(a=WARNING)

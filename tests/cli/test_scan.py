@@ -95,3 +95,9 @@ def test_a_terminal_gets_a_progress_bar():
     assert b"Reading" in os.read(ours, 4096)
     os.close(ours)
     assert json.loads(written)["version"] == 1
+
+
+def test_a_file_whose_dags_are_not_known_counts_as_a_file(scan):
+    script = "from prefect import flow\nfrom mylib.flows import nightly\nnightly.serve(name='n', cron='0 1 * * *')"
+    result = scan({"flows/deploy.py": script}, "flows")
+    assert result.stdout.splitlines()[-1].split()[:2] == ["1", "file"]
