@@ -34,7 +34,8 @@ _DEPLOYS = re.compile(rb"\.(?:a?serve|a?deploy|a?to_deployment|build_from_flow)\
 _ONLY_DEPLOYS = re.compile(rb"\.(?:serve|deploy)\([^)]{0,500}\b(?:cron|interval|rrule|schedules?|work_pool_name) *=")
 # `prefect deploy --prefect-file` takes any, but not a copy that was put aside.
 _PROJECT_FILE = re.compile(
-    r"prefect(?!.*[._-](?i:old|bak|bkp|backup|copy|orig|example|sample|template)\d*[._-])[\w.-]*\.ya?ml"
+    r"(?!(?:.*[._-])?(?i:old|bak|bkp|backup|copy|orig|example|sample|template)\d*[._-])"
+    r"(?:[\w.-]*[._-])?prefect[\w.-]*\.ya?ml"
 )
 _ENTRYPOINT = re.compile(rb"(?<![\w./\\-])([\w./\\-]+\.py):\w|entrypoint[:= \"']+(?![\w.]+\.py:)([\w.]+)[.:]\w+")
 

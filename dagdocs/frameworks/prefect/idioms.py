@@ -9,6 +9,7 @@ from dagdocs.frameworks import FRAMEWORKS
 from dagdocs.model import Link, Unknown, has_holes
 
 _CHOSEN_LATER = Unknown("the flow is chosen as this one runs")
+_USES_A_VARIABLE = (".variables.get", *(f".Variable.{verb}" for verb in "get aget set aset unset aunset".split()))
 
 
 class Prefect1Idioms(Idioms):
@@ -25,7 +26,7 @@ class Prefect1Idioms(Idioms):
             return
         if path.endswith((".Secret", ".PrefectSecret")):
             yield from (("connections", name) for name in argument(args, kwargs, 0, "name"))
-        elif path.endswith(".get_key_value"):
+        elif path.endswith((".get_key_value", ".set_key_value")):
             yield from (("variables", key) for key in argument(args, kwargs, 0, "key"))
 
 
@@ -44,7 +45,7 @@ class Prefect3Idioms(Idioms):
     def in_call(self, path: str, args: Sequence[T], kwargs: Mapping[str, T]) -> Iterator[tuple[UseKind, T]]:
         if not path.startswith(("prefect.", "prefect_")):  # the second is an integration, such as `prefect_aws`
             return
-        if path.endswith((".Variable.get", ".Variable.aget", ".variables.get")):
+        if path.endswith(_USES_A_VARIABLE):
             yield from (("variables", name) for name in argument(args, kwargs, 0, "name"))
         elif path.endswith((".load", ".aload")):
             yield from (("connections", name) for name in argument(args, kwargs, 0, "name"))

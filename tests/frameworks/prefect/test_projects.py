@@ -159,3 +159,25 @@ def test_every_argument_of_a_schedule_counts(tmp_path, schedule, words):
             orders.serve(name="daily", schedule={schedule})
     """
     assert describe(only(read(tmp_path, source)).schedule) == words
+
+
+def test_a_flow_that_is_defined_again_counts_once(tmp_path):
+    assert [dag.line for dag in read(tmp_path, FLOW_3 + "@flow\ndef three(): pass\n").dags] == [8]
+
+
+@pytest.mark.parametrize(("name", "crons"), [("team-prefect.yaml", ("0 4 * * *",)), ("old-prefect.yaml", ())])
+def test_a_project_file_may_have_a_prefix(tmp_path, name, crons):
+    project = "deployments: [{entrypoint: 'flows/main.py:three', schedule: {cron: '0 4 * * *'}}]"
+    assert only(read(tmp_path, {"flows/main.py": FLOW_3, name: project})).schedule.crons == crons
+
+
+def test_a_finding_has_the_line_of_its_deployment(tmp_path):
+    entry = "  - entrypoint: flows/main.py:three\n"
+    project = f"deployments:\n{entry}{entry}    parameters: {{day: 1}}\n"
+    [finding] = read(tmp_path, {"flows/main.py": FLOW_3, "prefect.yaml": project}).findings
+    assert (finding.origin.file, finding.origin.line) == ("prefect.yaml", 3)
+
+
+def test_a_flow_that_runs_a_query_on_its_parameter_has_a_gap(tmp_path):
+    source = "from prefect import flow\n@flow\ndef wipe(driver):\n    driver.session().run('MATCH (n) DELETE n')"
+    assert [gap.kind for gap in only(read(tmp_path, source)).body.gaps] == ["unknown"]

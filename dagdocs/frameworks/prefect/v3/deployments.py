@@ -89,24 +89,24 @@ def _duration(value: Value) -> Value:
 
 
 @lru_cache(32)
-def _load(content: bytes) -> Any:
-    return yaml.load(content, getattr(yaml, "CSafeLoader", yaml.SafeLoader))
-
-
-def from_project_file(file: str, content: bytes, flow_file: str) -> Iterator[tuple[str, Keywords]]:
-    """The function's name and the options of each deployment whose entry point is in `flow_file`."""
-    for entry in entries(content):
-        if name := entry_function(file, entry.get("entrypoint"), flow_file):
-            yield name, entry
-
-
-def entries(content: bytes) -> list[Keywords]:
-    """The deployments of a project file. Each takes the project's steps, unless it has its own."""
-    project = _load(content)
+def entries(content: bytes) -> list[tuple[int, Keywords]]:
+    """The deployments of a project file, with their lines. Each takes the project's steps, unless it has its own."""
+    loader: Any = getattr(yaml, "CSafeLoader", yaml.SafeLoader)(content)
+    root = loader.get_single_node()
+    project = root and loader.construct_document(root)
     if not (isinstance(project, dict) and isinstance(listed := project.get("deployments"), list)):
         return []
+    nodes = [value for key, value in root.value if key.value == "deployments"][-1].value
     steps = {name: project.get(name) for name in ("build", "push", "pull")}
-    return [steps | entry for entry in listed if isinstance(entry, dict)]
+    pairs = zip(nodes, listed, strict=True)
+    return [(node.start_mark.line + 1, steps | entry) for node, entry in pairs if isinstance(entry, dict)]
+
+
+def from_project_file(file: str, content: bytes, flow_file: str) -> Iterator[tuple[str, int, Keywords]]:
+    """The function's name, the line and the options of each deployment whose entry point is in `flow_file`."""
+    for line, entry in entries(content):
+        if name := entry_function(file, entry.get("entrypoint"), flow_file):
+            yield name, line, entry
 
 
 def entry_function(file: str, entrypoint: Value, flow_file: str) -> str | None:

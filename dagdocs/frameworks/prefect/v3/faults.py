@@ -156,7 +156,7 @@ def entry_points(vm: Machine, module: Module, file: str) -> Iterator[Finding]:
     names = {name for name, value in module.scope.names.items() if isinstance(value, Flow)}
     text = read_bytes(sources, file)
     try:
-        entrypoints = [entry.get("entrypoint") for entry in entries(text)]
+        entrypoints = [entry.get("entrypoint") for _, entry in entries(text)]
     except (yaml.YAMLError, ValueError):  # reported with the schedules
         return
     for entrypoint in entrypoints:

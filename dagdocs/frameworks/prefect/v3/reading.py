@@ -66,9 +66,20 @@ def _distinct(vm: Machine) -> Iterator[Flow]:
     seen = set()
     for flow in state(vm).flows:
         function = source_of(flow.attrs["fn"])
-        if (key := (function.node if function else flow.site.line, label(flow.attrs["name"]))) not in seen:
+        key = function.node if function else flow.site.line, label(flow.attrs["name"])
+        if key not in seen and not _is_replaced(flow):
             seen.add(key)
             yield flow
+
+
+def _is_replaced(flow: Flow) -> bool:
+    """Whether a later definition took its function's name and its own, and nothing holds on to it."""
+    function = source_of(flow.attrs["fn"])
+    if function is None or function.scope.outer or flow.deployments:
+        return False
+    later = function.scope.peek(function.name)
+    is_held = any(isinstance(each, Flow) and each.origin is flow for each in function.scope.names.values())
+    return isinstance(later, Flow) and not is_held and label(later.attrs["name"]) == label(flow.attrs["name"])
 
 
 def _read_project_file(vm: Machine, module: Module, file: str) -> None:
@@ -84,9 +95,9 @@ def _read_project_file(vm: Machine, module: Module, file: str) -> None:
         for flow in state(vm).flows:
             flow.deployments.append(Deployment(CallSite(place, flow.site.line), unknown))
         return
-    for name, entry in entries:
+    for name, line, entry in entries:
         for flow in _named(vm, module, name):
-            flow.deployments.append(Deployment(CallSite(Place(file, 1), flow.site.line), entry))
+            flow.deployments.append(Deployment(CallSite(Place(file, line), flow.site.line), entry))
 
 
 def _named(vm: Machine, module: Module, name: str) -> list[Flow]:
