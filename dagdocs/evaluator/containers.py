@@ -46,7 +46,7 @@ def certain(vm: Machine, container: Value) -> Value:
 
 
 def any_items(vm: Machine, unknown: Unknown) -> Maybe:
-    return vm.maybe(Unknown(unknown.cause, "item"), unknown.cause, repeated=True)
+    return vm.maybe(vm.item_of(unknown), unknown.cause, repeated=True)
 
 
 def like(vm: Machine, item: Value, value: Value) -> Value:

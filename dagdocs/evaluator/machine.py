@@ -242,6 +242,10 @@ class Machine:
         if not self.forgiving:
             raise self.error(kind, message)
 
+    def undefined(self, name: str) -> Unknown:
+        self.complain(NameError, f"name '{name}' is not defined")
+        return Unknown(self.cause(f"`{name}` is not defined", kind="mistake"), name)
+
     def unknown(
         self, reason: str, remedy: str | None = None, setting: str | None = None, *, kind: CauseKind = "unmodelled"
     ) -> Unknown:
@@ -265,6 +269,9 @@ class Machine:
 
     def hand_over(self, name: str, args: Sequence[Value], kwargs: dict[str, Value]) -> None:
         """These arguments went to a function whose work is not followed."""
+
+    def item_of(self, items: Unknown) -> Unknown:
+        return Unknown(items.cause, "item")
 
     def before_any_turn(self, loop: ast.For | ast.While, scope: Scope) -> None:
         """The next turn of the loop stands for any number of them."""

@@ -133,8 +133,7 @@ class Scope:
             return self.cell.cls
         if (value := self.module.possible(vm, name)) is not MISSING:
             return value
-        vm.complain(NameError, f"name '{name}' is not defined")
-        return Unknown(Cause(f"`{name}` is not defined", vm.place, kind="mistake"), name)
+        return vm.undefined(name)
 
     def bind(self, vm: Machine, name: str, value: Value) -> None:
         if isinstance(value, Unknown) and not value.named:

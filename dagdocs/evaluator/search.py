@@ -20,6 +20,17 @@ from dagdocs.sources.packages import installed_versions
 
 _NO_SOURCES = re.compile(r"[._].*|docs?|tests?|examples?|node_modules|venv|site")
 REQUIREMENTS = re.compile(r"requirements.*\.(txt|in)|pyproject\.toml|Pipfile|setup\.(py|cfg)")
+# Well-known packages whose distributions have quite another name.
+_DISTRIBUTIONS = {
+    "attr": "attrs",
+    "bs4": "beautifulsoup4",
+    "cv2": "opencv",
+    "git": "gitpython",
+    "MySQLdb": "mysqlclient",
+    "PIL": "pillow",
+    "skimage": "scikit_image",
+    "sklearn": "scikit_learn",
+}
 
 
 class Spec(NamedTuple):
@@ -213,7 +224,7 @@ class Search:
 @lru_cache(1024)
 def lists(requirements: bytes, package: str) -> bool:
     """Whether a line of the requirements seems to install the top-level module."""
-    name = package.replace("_", "[-_]")
+    name = _DISTRIBUTIONS.get(package, package).replace("_", "[-_]")
     line = rf"""^\s*["']?(python-|py)?{name}([-_.][\w.-]*)?(\[.*\])?\s*([=<>~!;@"']|$)"""
     return re.search(line.encode(), requirements, re.IGNORECASE | re.MULTILINE) is not None
 

@@ -169,7 +169,15 @@ def _mapped_table(cls: Class) -> dict[str, str]:
     name, options = cls.lookup("__tablename__"), cls.lookup("__table_args__")
     options = options[-1] if isinstance(options, tuple) and options else options
     schema = options.get("schema") if isinstance(options, dict) else None
+    if schema is None:
+        metadata = cls.lookup("metadata")
+        schema = _keyword(_keyword(cls.unseen, "metadata") if metadata is MISSING else metadata, "schema")
     return {"__tablename__": f"{schema}.{name}" if type(schema) is str else name} if type(name) is str else {}
+
+
+def _keyword(result: Value, name: str) -> Value:
+    """An argument of the unseen call that made a value."""
+    return result.call.kwargs.get(name) if type(result) is Unknown and result.call else None
 
 
 def class_path(cls: Class) -> str | None:

@@ -4,20 +4,31 @@ import posixpath
 import re
 import shlex
 from collections.abc import Iterator, Mapping
+from itertools import takewhile
 
 from msgspec import Struct
 
 MAX_CHARACTERS = 200_000
 
+_NESTED_SUBSTITUTIONS = 3
 _OPERATORS = "();<>|&\n"
 _SYNTAX = re.compile(r"""[();<>|&\n'"`$#\\]""")
 _COMMENT = re.compile(r"^[ \t]*#.*|[ \t]#\s.*", re.MULTILINE)
 _HERE_DOCUMENT = re.compile(r"""<<-?[ \t]*['"]?(\w+)['"]?(.{0,500})\n((?s:.*?))(?:^[ \t]*\1[ \t]*$|\Z)""", re.M)
-_SUBSTITUTION = re.compile(r"\$\(([^()]*)\)")
+_SUBSTITUTION = re.compile(r"[$<>]\(([^()]*)\)")
 _DESCRIPTOR = re.compile(r"\s\d(?=>)")
 _VARIABLE = re.compile(r"\$\{([A-Za-z_]\w*|\d)(?::?-([^{}]*))?\}|\$([A-Za-z_]\w*|\d)")
 _ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=(.*)", re.DOTALL)
-_LEADING = frozenset("! do elif else env exec export if nohup sudo then time until while {".split())
+_LEADING = frozenset("! do elif else export if then until while {".split())
+# Programs that start the rest of their line, each with its flags that take a value.
+_STARTERS = {
+    **dict.fromkeys(("command", "exec", "nohup", "time"), ""),
+    "env": "-u -C",
+    "nice": "-n",
+    "sudo": "-u -g",
+    "timeout": "-k -s",
+    "xargs": "-a -d -I -L -n -P",
+}
 
 
 class Simple(Struct, frozen=True):
@@ -30,10 +41,11 @@ def simple_commands(script: str, environment: Mapping[str, str]) -> list[Simple]
     """Raises `ValueError` for a script that is too long, or whose quotes do not close."""
     if len(script) > MAX_CHARACTERS:
         raise ValueError
-    if not _SYNTAX.search(script) and "=" not in script.partition(" ")[0]:
-        return [Simple(script.split())] if script.strip() else []
+    if not _SYNTAX.search(script) and "=" not in script:
+        return [Simple(words) for words in _started(script.split())]
     variables, folder = dict(environment), ""
     found: list[Simple] = []
+    originals: dict[str, str] = {}  # by the path of each local copy, which the repository lacks
 
     def value_of(variable: re.Match[str]) -> str:
         name = variable[1] or variable[3]
@@ -48,12 +60,40 @@ def simple_commands(script: str, environment: Mapping[str, str]) -> list[Simple]
                 variables[assigned[1]] = expanded(assigned[2])
         if words and _VARIABLE.fullmatch(words[0]):  # a variable may hold a program with its options
             words[:1] = expanded(words[0]).split()
-        words = [expanded(word) for word in words]
+        words = [originals.get(word.removesuffix("/"), word) for word in map(expanded, words)]
+        if words[:1] in (["cp"], ["ln"]) and len(paths := [word for word in words[1:] if word[:1] != "-"]) == 2:
+            originals[paths[1].removesuffix("/")] = paths[0].removesuffix("*")
         if words[:1] == ["cd"]:
             folder = posixpath.join(folder, *words[1:2])
-        elif words:
-            found.append(Simple(words, stdin and expanded(stdin), folder))
+        else:
+            found += [Simple(each, stdin and expanded(stdin), folder) for each in _started(words)]
     return found
+
+
+def _started(words: list[str]) -> Iterator[list[str]]:
+    """The commands that these words run, past programs such as `sudo` and `xargs`."""
+    start, takes_items = 0, False
+    while start < len(words) and words[start] in _STARTERS:
+        starter, start = words[start], start + 1
+        takes_items |= starter == "xargs"
+        while start < len(words) and (words[start].startswith("-") or _ASSIGNMENT.match(words[start])):
+            start += 2 if words[start] in _STARTERS[starter].split() else 1
+        start += starter == "timeout"  # its duration
+    words = words[start:]
+    if words[:1] == ["find"]:
+        actions = [index + 1 for index, word in enumerate(words) if word in ("-exec", "-execdir")]
+        for first, end in zip(actions, [*actions[1:], None], strict=False):
+            yield _with_items(list(takewhile(lambda word: word not in (";", "+"), words[first:end])))
+    elif words[:1] in (["eval"], ["trap"]):
+        yield ["sh", "-c", " ".join(words[1:] if words[0] == "eval" else words[1:2])]
+    elif words:
+        yield _with_items(words) if takes_items else words
+
+
+def _with_items(words: list[str]) -> list[str]:
+    """The items go where `{}` stands, or else at the end."""
+    filled = [word.replace("{}", "{item}") for word in words]
+    return [*words, "{item}"] if filled == words else filled
 
 
 def _split(script: str) -> Iterator[tuple[list[str], str | None]]:
@@ -71,7 +111,9 @@ def _split(script: str) -> Iterator[tuple[list[str], str | None]]:
         return "{output}"
 
     script = _HERE_DOCUMENT.sub(quoted, script.replace("\r\n", "\n"))
-    script = _SUBSTITUTION.sub(output, _DESCRIPTOR.sub(" ", _COMMENT.sub("", script)).replace("\\\n", " "))
+    script = _DESCRIPTOR.sub(" ", _COMMENT.sub("", script)).replace("\\\n", " ")
+    for _ in range(_NESTED_SUBSTITUTIONS):  # from the inside out
+        script = _SUBSTITUTION.sub(output, script)
     lexer = shlex.shlex("\n".join([script, *inner, ""]), posix=True, punctuation_chars=_OPERATORS)
     lexer.whitespace, lexer.whitespace_split, lexer.commenters = " \t", True, ""
     words: list[str] = []

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from copy import copy
 from functools import lru_cache
+from logging import Logger
 from typing import Any, ClassVar
 
 from dagdocs.evaluator.branches import Arm, Choice, Guard, if_present
@@ -19,11 +20,24 @@ from dagdocs.evaluator.machine import NEXT, Library, Machine, Raised
 from dagdocs.evaluator.objects import Args, Keywords, Method, call
 from dagdocs.evaluator.scopes import Module, Scope
 from dagdocs.evaluator.unseen_decorators import UnseenWrapper
-from dagdocs.evaluator.values import MISSING, REST, Cause, Namespace, Undecided, Unknown, UnseenCall, Value, options
+from dagdocs.evaluator.values import (
+    MISSING,
+    REST,
+    Cause,
+    Namespace,
+    Text,
+    Undecided,
+    Unknown,
+    UnseenCall,
+    Value,
+    options,
+)
 from dagdocs.extract.bodies import semantics
 from dagdocs.extract.bodies.calling import run_time_value
 from dagdocs.extract.bodies.notes import Notes
 from dagdocs.extract.data import packages, rules
+from dagdocs.extract.data.names import is_object
+from dagdocs.extract.sql import is_surely_sql
 from dagdocs.libraries.functions import Wrapper
 from dagdocs.model import Observation, ObservationKind, Place
 from dagdocs.sources.recording import Recorder, opened
@@ -32,6 +46,7 @@ from dagdocs.sources.recording import Recorder, opened
 # It gives the result, or MISSING to let the call be made as usual.
 Hook = Callable[["BodyMachine", Value, Args, Keywords], Value]
 _RUNNERS = {"Process", "Thread", "imap", "imap_unordered", "map", "submit", "to_thread"}
+_ON_TEXTS = {*dir(str), *dir(list), *dir(set), *dir(dict), *dir(Logger), "write"}  # these methods run no query
 _STEPS_OF_A_CALL = 5
 STEPS_OF_A_LOAN = 5000  # see `BodyMachine.run_out`
 
@@ -59,6 +74,7 @@ class BodyMachine(Machine):
         self.unknown_calls = 0
         self.patience: semantics.Patience | None = None
         self.given_up: set[ast.Call] = set()
+        self.set_in_loops: set[str] = set()
         self.reserve = 0  # the steps that it may still borrow
         self.named_at: int | None = None  # the steps that were left when a call last named new data
 
@@ -164,9 +180,23 @@ class BodyMachine(Machine):
 
     def before_any_turn(self, loop: ast.For | ast.While, scope: Scope) -> None:
         """A counter or flag that the loop sets may have any value by then."""
+        self.set_in_loops.update(_set_in(loop))
         for name in _set_in(loop):
             if name in scope.names and all(type(each) in (bool, int, float) for each in options(scope.names[name])):
                 scope.bind(self, name, self.at_run_time(name))
+
+    def undefined(self, name: str) -> Unknown:
+        """An earlier turn of a loop may have set it."""
+        is_in_a_branch = bool(self.arms) and not self.arms[-1].guard.choice.loop
+        return self.at_run_time(name) if is_in_a_branch and name in self.set_in_loops else super().undefined(name)
+
+    def item_of(self, items: Unknown) -> Unknown:
+        """An object of a listing stands for all that are listed."""
+        item = super().item_of(items)
+        rule = rules.of_call(items.call.path) if items.call and items.dotted == f"{items.call.path}()" else None
+        if rule and rule.reads and rule.text:
+            item.dotted, item.call = items.dotted, items.call
+        return item
 
     def finish(self, result: Value) -> Value:
         """A generator does its work only as its items are drawn."""
@@ -234,8 +264,12 @@ class _Watcher(Library):
         self.vm.notes.call(result.call, vm.place)
         if self.vm.notes.distinct_calls > known:
             self.vm.named_at = vm.steps
-        if not (result.truthy or rules.of_call(path)):
+        if not result.truthy and (not rules.of_call(path) or packages.runs_jobs(path)):
             self._note_package(callee)
+        has_no_class = not (callee.dotted and callee.cause.member) and not rules.of_call(path)
+        if has_no_class and (rules.is_telling(name) or (name not in _ON_TEXTS and _is_given_data(args, kwargs))):
+            reason = f"it calls `{name}` on an object that is only known at run time"
+            self.vm.notes.gap("unknown", reason, vm.place)
         if callee.cause.kind == "runtime" and (name == path or name.endswith("()")):
             self.vm.notes.gap("unknown", "it calls a function that is only known at run time", vm.place)
         vm.hand_over(name, args, kwargs)
@@ -245,15 +279,20 @@ class _Watcher(Library):
         """The path of a result's method may start at a variable, so the cause knows the package best."""
         path = callee.cause.member or callee.dotted or ""
         package = path.partition(".")[0]
-        is_unfollowed = package in packages.RUN_JOBS or (
-            callee.cause.kind == "unseen" and not packages.is_covered(package)
-        )
+        is_unfollowed = packages.runs_jobs(path) or (callee.cause.kind == "unseen" and not packages.is_covered(package))
         if store := packages.store_of(path):
             self.vm.notes.gap("unseen", f"dagdocs does not list the data that it keeps with `{store}`", self.vm.place)
         elif callee.dotted and is_unfollowed:
             self.vm.notes.gap(
                 "unseen", f"it calls the library `{package}`, which dagdocs does not follow", self.vm.place
             )
+
+
+def _is_given_data(args: Args, kwargs: Keywords) -> bool:
+    """Whether the first argument is a query or an object's URI."""
+    first = args[0] if args else kwargs.get("sql")
+    text = first.text if type(first) is Text else first
+    return type(text) is str and (is_object(text) or is_surely_sql(text))
 
 
 @lru_cache(4096)

@@ -24,6 +24,7 @@ _NOUNS = {"connections": "a connection", "variables": "a Variable"}
 _HOLE = re.compile(r"\{[^{}]*\}")
 _CLIENT = re.compile(
     r"([hH]ook|cursor|connect|get_conn|[bB]ucket|\.Object|resource)\(\)$|([cC]lient|Api|from_env)\(\)(\.\w+)?$"
+    r"|\.meta\.client$"
 )
 _PLUMBING = re.compile(
     r"get_(conn|client|cursor|cred|uri|sqlalchemy|session|auto)|set_|close|commit|rollback|_"

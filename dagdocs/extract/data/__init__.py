@@ -3,11 +3,12 @@
 from collections.abc import Iterable
 from typing import Any
 
+from dagdocs.evaluator.values import REST
 from dagdocs.extract.data import rules
 from dagdocs.extract.data.search import Origin, Search
 from dagdocs.extract.data.surroundings import Surroundings
 from dagdocs.extract.records import Found, TaskRecord
-from dagdocs.extract.values import Call
+from dagdocs.extract.values import Call, Undetermined
 from dagdocs.model import Gap, Place, Work
 
 __all__ = ["Surroundings", "find_data", "in_calls"]
@@ -72,13 +73,24 @@ def _in_operator(
             search.apply(general, origin)
         if "image" in arguments and ("cmds" in arguments or "arguments" in arguments):
             search.apply(rules.operators()["container"], origin)
-    elif not search.apply(rule, origin):
-        search.gaps.add("unknown", "the arguments that name its data are not known", place)
+    else:
+        search.apply_in_full(rule, origin)
     return rule is not None
 
 
 def _in_call(search: Search, call: Call, place: Place) -> None:
     if rule := rules.of_call(call.path):
-        search.apply(rule, Origin(call, place, "code"))
+        # Another method may have the same name, and takes other arguments.
+        is_that_method = bool(call.args or call.kwargs) and not rules.is_for_any_object(call.path)
+        is_open = REST in call.kwargs or (is_that_method and not _is_on_its_own_model(call))
+        apply = search.apply_in_full if is_open else search.apply
+        apply(rule, Origin(call, place, "code"))
     elif call.name.endswith(("Operator", "Sensor")):
         _in_operator(search, (call.name,), call.kwargs, place)
+
+
+def _is_on_its_own_model(call: Call) -> bool:
+    """As when a framework's session queries that framework's tables, which are left out as system catalogs are."""
+    model = call.args[0] if call.args else None
+    path = (model.path if isinstance(model, Undetermined) else None) or ""
+    return "(" not in path and path.partition(".")[0] == call.path.partition(".")[0]

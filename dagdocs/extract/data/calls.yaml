@@ -3,7 +3,7 @@
 # The first section that fits and has the name counts.
 
 # Google Cloud Storage's client
-(?i)blob\(\)$:
+(?i)(blob|list_blobs)\(\)$:
   upload_from_filename upload_from_file upload_from_string delete: {writes: <@>}
   compose rewrite: {reads: <0|sources|source>, writes: <@>}
   download_to_filename download_to_file download_as_bytes download_as_string download_as_text exists: {reads: <@>}
@@ -14,11 +14,16 @@
   blob get_blob: {text: [<@>/<blob_name|0>, "gs:///<blob_name|0>"]}
   Blob: {text: "gs://<bucket|1>/<name|0>"}
   from_string from_uri: {text: <uri|0>}
-  list_blobs: {reads: "gs://<@|bucket_or_name|0>/<prefix|match_glob?>"}
+  list_blobs: {reads: &listed "gs://<@|bucket_or_name|0>/<prefix|match_glob?>", text: *listed}
   delete_blob: {writes: <@>/<blob_name|0>}
+  delete_blobs: {unseen: dagdocs does not list the objects that it deletes together}
   copy_blob: {reads: <blob|0>, writes: <destination_bucket|1>/<new_name|2?>}
   rename_blob: {reads: <blob|0>, writes: <@>/<new_name|1>}
   download_blob_to_file: {reads: <blob_or_uri|0>}
+  upload_many_from_filenames: {writes: <bucket|0>/<blob_name_prefix?>}
+  download_many_to_path: {reads: <bucket|0>/<blob_name_prefix?>}
+  upload_chunks_concurrently: {writes: <blob|1>}
+  download_chunks_concurrently: {reads: <blob|0>}
 
 (GCS|GoogleCloudStorage)Hook(\(\))?$:
   download download_as_byte_array provide_file exists get_size get_blob_update_time is_updated_after:
@@ -70,8 +75,9 @@ BigQueryHook(\(\))?$:
 
 S3Hook(\(\))?$:
   load_file load_string load_bytes load_file_obj: {writes: "s3://<bucket_name|2?>/<key|1>"}
-  read_key get_key select_key download_file check_for_key head_object check_for_wildcard_key get_wildcard_key:
-    {reads: "s3://<bucket_name|1?>/<key|wildcard_key|0>"}
+  read_key select_key download_file check_for_key head_object check_for_wildcard_key:
+    {reads: &key "s3://<bucket_name|1?>/<key|wildcard_key|0>"}
+  get_key get_wildcard_key: {reads: *key, text: *key}
   list_keys list_prefixes: {reads: "s3://<bucket_name|0?>/<prefix|1?>"}
   check_for_prefix get_file_metadata: {reads: "s3://<bucket_name?>/<prefix|0>"}
   delete_objects: {writes: "s3://<bucket|0>/<keys|1>"}
@@ -87,9 +93,7 @@ S3Hook(\(\))?$:
   delete_objects: {writes: <@>/<Delete.Objects.Key?>}
   download_file download_fileobj: {reads: <@>/<Key|0>}
   filter all: {reads: <@>/<Prefix?>, text: <@>/<Prefix?>}
-\.objects\.(filter|all)\(\)$:
-  delete: {writes: <@>}
-\.Object\(\)$:
+\.(Object|objects\.(filter|all)|get_(wildcard_)?key)\(\)$:
   put upload_file upload_fileobj delete copy_from: {writes: <@>}
   get download_file download_fileobj: {reads: <@>}
 resource\(\)\.Table\(\)$:
@@ -101,6 +105,8 @@ resource\(\)$:
   Table: {text: <name|0>}
 
 # The clients of boto3 and MinIO
+(?i)(boto|s3).*(client|get_conn)(\(\))?$:
+  copy: {reads: "s3://<CopySource.Bucket|0.Bucket>/<CopySource.Key|0.Key>", writes: "s3://<Bucket|1>/<Key|2>"}
 (?i)boto|s3|minio|aws:
   get_object head_object fget_object stat_object select_object_content download_file download_fileobj:
     {reads: "s3://<Bucket|bucket_name|0>/<Key|object_name|1>"}
@@ -117,6 +123,7 @@ resource\(\)$:
   execute_statement batch_execute_statement: {sql: <Sql|Sqls|sql>}
   put_item update_item delete_item: {writes: <TableName>}
   get_item scan: {reads: <TableName>}
+  generate_presigned_url get_caller_identity get_paginator get_parameter get_secret_value get_waiter publish: {}
 
 WasbHook(\(\))?$:
   load_file load_string: {writes: "wasbs://<container_name|1>/<blob_name|2>"}
@@ -134,8 +141,8 @@ HiveCliHook(\(\))?$:
   run_cli: {sql: <hql|0>, schema: <schema|1>}
   load_df load_file: {writes: <table|1>}
 
-(Slack\w*|SSH)Hook(\(\))?$:
-  send send_text send_dict call get_tunnel: {}
+(Http|Slack\w*|SSH)Hook(\(\))?$:
+  run send send_text send_dict call get_tunnel: {}
 
 (?i)hook(\(\))?$:
   run get_records get_first get_pandas_df get_df get_df_by_chunks get_pandas_df_by_chunks get_results run_query:
@@ -164,13 +171,14 @@ sqlalchemy|sqlmodel|create_session\(\)|settings\.Session\(\):
   create_all drop_all: {unseen: dagdocs does not list the tables of SQLAlchemy's metadata}
   text DDL: {text: <text|0>}
   bindparams execution_options columns filter filter_by: {text: <@>}
-  Table: {text: [<schema>.<name|0>, <name|0>]}
-  select join outerjoin select_from join_from get:
+  Table: {text: [<schema|metadata.schema|1.schema>.<name|0>, <name|0>]}
+  select: {reads: [<0.__tablename__|@|0>, <1.__tablename__>, <2.__tablename__>]}
+  join outerjoin select_from join_from get:
     {reads: [<0.__tablename__>, <1.__tablename__>, <2.__tablename__>]}
   query: {reads: [<0.__tablename__>, <1.__tablename__>, <2.__tablename__>], text: <0.__tablename__>}
   add add_all merge bulk_save_objects bulk_insert_mappings bulk_update_mappings: {writes: <0.__tablename__|0>}
   create drop: {writes: <@>}
-  insert update delete: {writes: <0.__tablename__|@>}
+  insert update delete: {writes: <0.__tablename__|@|0>}
   scalar scalars exec exec_driver_sql: {sql: <statement|0>}
 
 awswrangler:
@@ -195,7 +203,8 @@ snowpark:
   saveAsTable insertInto writeTo toTable createTable: {writes: <name|tableName|table|0>}
 \.(read|readStream)(\.|$):
   jdbc: {reads: <table|1>}
-  parquet csv json orc text: {loads: <path|0>}
+  parquet: {loads: [<0>, <1>, <2>, <3>]}
+  csv json orc text: {loads: <path|0>}
   load: {loads: <path|0|@.path>, reads: <@.dbtable|@.table>, sql: <@.query>}
 \.(write|writeStream)(\.|$):
   jdbc: {writes: <table|1>}
@@ -221,17 +230,19 @@ s3fs:
   write_text write_bytes unlink: {saves: <@>}
 
 subprocess|SubprocessHook:
-  run call check_call check_output Popen getoutput run_command: {words: [args, command, "0"]}
+  run call check_call check_output Popen getoutput getstatusoutput run_command: {words: [args, command, "0"]}
 ^os$:
   system popen: {script: <command|0>}
   execv execve execvp execvpe: {words: [args, "1"]}
+  execl execlp spawnl spawnlp spawnv spawnvp posix_spawn posix_spawnp:
+    {unseen: it starts a program that dagdocs does not follow}
 ^asyncio$:
   create_subprocess_shell: {script: <cmd|0>}
   create_subprocess_exec: {words: ["0", "1", "2", "3"]}
 ^runpy$:
   run_path run_module: {unseen: it runs a script that dagdocs does not follow}
-(?i)dbtRunner\(\)$:
-  invoke: {dbt: <args|0>}
+(?i)dbtRunner\(\)$|^dbt\.(cli\.)?main(\.cli)?$:
+  invoke cli main handle_and_check: {dbt: <args|0>}
 DbtOrchestrator\(\)$:
   run_build: {dbt: [build, <extra_cli_args>]}
 (Shell|DbtCore)Operation\(\)$:

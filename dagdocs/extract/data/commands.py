@@ -63,9 +63,26 @@ def of_program(program: rules.Program, command: Simple) -> tuple[rules.Rule, Cal
     flags = as_call(words, program.options).kwargs
     texts = [word.partition("=")[2] if re.match(r"--?[\w-]+=", word) else word for word in words]
     queries = [text for text in (*texts, command.stdin) if text and (text.endswith(".sql") or sql.looks_like_sql(text))]
-    extra = {"last": list(call.args[-1:]), "others": list(call.args[:-1]), "queries": queries or "{query}"}
+    first = call.args[0] if call.args else ""
+    extra = {
+        "last": list(call.args[-1:]),
+        "others": list(call.args[:-1]),
+        "listed": first.split(","),
+        "dotted": first if "." in first or "{" in first else None,
+        "queries": queries or "{query}",
+    }
     path = posixpath.basename(command.words[0])
     return program.commands["*" if start < 0 else words[start]], Call(path, call.args, flags | extra)
+
+
+def implied_scripts(words: list[str]) -> list[str]:
+    """The files that a command may run without naming them."""
+    if posixpath.basename(words[0]) == "make":
+        return ["Makefile"]
+    if "-m" in words[1:-1] and any("python" in word for word in words[: words.index("-m")]):
+        module = words[words.index("-m") + 1].replace(".", "/")
+        return [f"{module}.py", f"{module}/__main__.py"]
+    return []
 
 
 def start_of_dbt(words: list[str]) -> int | None:

@@ -12,6 +12,26 @@ _SYMBOL = re.compile(r"\{(?:var|env)\.")
 _REPEATED_START = re.compile(r"^\w+://(?:[^/:]*/)?(?=\w+://)")  # a bucket or key that is a whole URI already
 _TABLE = re.compile(r"[\w$*.-]+")
 _MAX_LENGTH = 1024
+_HOST = r"(?:[\w.-]|\{[^{}]*\})+"
+_OTHER_ADDRESSES = {  # how an object's URI starts, by the pattern for another way to write that start
+    re.compile(pattern, re.IGNORECASE): start
+    for pattern, start in {
+        r"https://storage\.(?:googleapis|cloud\.google)\.com/(?!(?:upload/|download/)?storage/v1/)": "gs://",
+        rf"https://({_HOST})\.storage\.googleapis\.com/": r"gs://\1/",
+        rf"https://s3(?:[.-]{_HOST})?\.amazonaws\.com/": "s3://",
+        rf"https://({_HOST})\.s3(?:[.-]{_HOST})?\.amazonaws\.com/": r"s3://\1/",
+        rf"https://{_HOST}\.blob\.core\.windows\.net/": "wasbs://",
+        r"(?:dbfs:/(?!/)|/dbfs/)": "dbfs://",
+    }.items()
+}
+
+
+def as_uri(text: str) -> str:
+    """An object's web address or mounted path as its URI, less the query, which may be a signature."""
+    for address, start in _OTHER_ADDRESSES.items():
+        if found := address.match(text):
+            return found.expand(start) + text[found.end() :].partition("?")[0]
+    return text
 
 
 def is_object(text: str) -> bool:

@@ -11,7 +11,7 @@ container: {image: <image>, words: [cmds, arguments]}
   SubDagOperator TimeSensor TimeDeltaSensor DateTimeSensor DayOfWeekSensor WaitSensor FileSensor HttpSensor
   BranchDateTimeOperator BranchDayOfWeekOperator EmailOperator Slack*Operator DiscordWebhookOperator TelegramOperator
   Opsgenie*Operator SnsPublishOperator HITL*Operator ApprovalOperator *CreateClusterOperator *DeleteClusterOperator
-  *CreateBucketOperator BigQueryCreateEmptyDatasetOperator DbtDeps*Operator DbtDebug*Operator DbtDocs*Operator
+  *CreateBucketOperator BigQueryCreateEmptyDatasetOperator DbtDeps*Operator DbtDebug*Operator
 : {}
 
 # Shells and containers
@@ -29,6 +29,10 @@ BatchOperator AwsBatchOperator:
 SparkSubmitOperator: {words: [application, application_args]}
 
 # dbt: Cosmos, airflow-dbt and airflow-dbt-python
+DbtDocsGCS*Operator: {writes: "gs://<bucket_name>/<folder_dir?>"}
+DbtDocsS3*Operator: {writes: "s3://<bucket_name>/<folder_dir?>"}
+DbtDocsAzureStorage*Operator: {writes: "wasbs://<bucket_name|container_name>/<folder_dir?>"}
+DbtDocs*Operator: {}
 DbtCloud*: {unseen: the job is defined in dbt Cloud}
 DbtRunOperation*: {unseen: it runs a dbt macro}
 DbtRun*Operator: {dbt: run}
@@ -55,7 +59,7 @@ OracleToOracleOperator: {sql: <source_sql>, writes: <destination_table>}
 SpannerQueryDatabaseInstanceOperator: {sql: <query>}
 S3ToMySqlOperator: {reads: "s3://<s3_source_key>", writes: <mysql_table>}
 HiveToMySqlOperator PrestoToMySqlOperator TrinoToMySqlOperator VerticaToMySqlOperator:
-  sql: <sql>
+  sql: [<sql>, <mysql_preoperator>, <mysql_postoperator>]
   writes: <mysql_table>
   source: <hiveserver2_conn_id|presto_conn_id|trino_conn_id|vertica_conn_id>
   target: <mysql_conn_id>
@@ -73,7 +77,11 @@ MySqlToHiveOperator MsSqlToHiveOperator VerticaToHiveOperator:
 # Snowflake and Databricks
 SnowflakeOperator SnowflakeSqlApiOperator SnowflakeCheckOperator SnowflakeValueCheckOperator:
   {sql: <sql>, schema: <schema>, database: <database>}
-CopyFromExternalStageToSnowflakeOperator S3ToSnowflakeOperator: {writes: <table>, schema: <schema>, database: <database>}
+CopyFromExternalStageToSnowflakeOperator S3ToSnowflakeOperator:
+  writes: <table>
+  schema: <schema>
+  database: <database>
+  unseen: it reads a stage, whose location is stored in the database
 DatabricksSqlOperator DatabricksSqlSensor DatabricksSQLStatements*:
   {sql: <sql|statement>, schema: <schema>, database: <catalog>}
 DatabricksPartitionSensor: {reads: <table_name>, schema: <schema>, database: <catalog>}
@@ -120,7 +128,9 @@ GCSToBigQueryOperator:
 # Cloud Storage
 GCSToGCSOperator:
   reads: gs://<source_bucket>/<source_object|source_objects?>
-  writes: gs://<destination_bucket|source_bucket>/<destination_object|source_object|source_objects?>
+  writes:
+    - gs://<destination_bucket|source_bucket>/<destination_object|source_object|source_objects?>
+    - gs://<source_bucket>/<source_object|source_objects?><move_object>
 GCSFileTransformOperator GCSTimeSpanFileTransformOperator:
   reads: gs://<source_bucket>/<source_object|source_prefix>
   writes: gs://<destination_bucket|source_bucket>/<destination_object|destination_prefix|source_object>
@@ -132,7 +142,8 @@ GCSSynchronizeBucketsOperator CloudDataTransferServiceGCSToGCSOperator:
   GCSObjectSensor GCSPrefixSensor GCSListObjectsOperator GCSListOperator GCSToLocalFilesystemOperator
   GCSDownloadOperator GCSToGoogleSheetsOperator
 : {reads: "gs://<bucket|bucket_name>/<object|object_name|prefix?>"}
-GCSToSFTPOperator GCSToGoogleDriveOperator GCSToSambaOperator: {reads: "gs://<source_bucket>/<source_object>"}
+GCSToSFTPOperator GCSToGoogleDriveOperator GCSToSambaOperator:
+  {reads: "gs://<source_bucket>/<source_object>", writes: "gs://<source_bucket>/<source_object><move_object>"}
 GCSDeleteObjectsOperator GCSDeleteOperator GCSDeleteBucketOperator: {writes: "gs://<bucket_name>/<objects|prefix?>"}
 LocalFilesystemToGCSOperator FileToGCSOperator: {writes: "gs://<bucket>/<dst>"}
 SFTPToGCSOperator GoogleSheetsToGCSOperator GoogleCalendarToGCSOperator:
@@ -142,10 +153,16 @@ CloudDataTransferServiceS3ToGCSOperator: {reads: "s3://<s3_bucket>/<s3_path?>", 
 GCSToS3Operator: {reads: "gs://<gcs_bucket|bucket>/<prefix?>", writes: "s3://<dest_s3_key>"}
 AzureBlobStorageToGCSOperator: {reads: "wasbs://<container_name>/<blob_name>", writes: "gs://<bucket_name>/<object_name>"}
 CloudSQLExportInstanceOperator:
-  {sql: <body.exportContext.csvExportOptions.selectQuery>, writes: <body.exportContext.uri>}
+  sql: <body.exportContext.csvExportOptions.selectQuery>
+  reads: <body.exportContext.sqlExportOptions.tables>
+  writes: <body.exportContext.uri>
 CloudSQLImportInstanceOperator: {reads: <body.importContext.uri>, writes: <body.importContext.csvImportOptions.table>}
-"*ToGCSOperator *ToGcsOperator":
-  {sql: <sql|cql>, writes: "gs://<bucket|bucket_name>/<object_name|filename|obj>", saves: "gs://<dest_gcs>"}
+? >-
+  BaseSQLToGCSOperator CassandraToGCSOperator MSSQLToGCSOperator MsSqlToGCSOperator MySQLToGCSOperator MySqlToGCSOperator
+  OracleToGCSOperator PostgresToGCSOperator PrestoToGCSOperator TrinoToGCSOperator FacebookAdsReportToGcsOperator
+  GoogleAdsToGcsOperator GoogleDriveToGCSOperator HttpToGCSOperator SalesforceToGcsOperator
+: &to_gcs {sql: <sql|cql>, writes: "gs://<bucket|bucket_name>/<object_name|filename|obj>", saves: "gs://<dest_gcs>"}
+"*ToGCSOperator *ToGcsOperator": {<<: *to_gcs, unseen: &source dagdocs does not know which data this operator reads}
 
 # S3, Redshift, Athena and DynamoDB
 S3KeySensor S3KeySizeSensor S3PrefixSensor S3KeysUnchangedSensor S3ListOperator S3ListPrefixesOperator:
@@ -169,7 +186,11 @@ SqlToS3Operator MySQLToS3Operator: {sql: <query>, writes: "s3://<s3_bucket?>/<s3
 ExasolToS3Operator: {sql: <query_or_table>, reads: <query_or_table>, writes: "s3://<bucket_name?>/<key>"}
 MongoToS3Operator: {reads: <mongo_collection>, schema: <mongo_db>, writes: "s3://<s3_bucket>/<s3_key>"}
 AzureBlobStorageToS3Operator: {reads: "wasbs://<container_name>/<prefix?>", writes: "s3://<dest_s3_key>"}
-"*ToS3Operator": {writes: "s3://<s3_bucket|s3_bucket_name|dest_bucket?>/<s3_key|dest_key>", saves: <s3_destination_key>}
+? >-
+  FTPToS3Operator GoogleApiToS3Operator HttpToS3Operator ImapAttachmentToS3Operator LocalFilesystemToS3Operator
+  SalesforceToS3Operator SFTPToS3Operator
+: &to_s3 {writes: "s3://<s3_bucket|s3_bucket_name|dest_bucket?>/<s3_key|dest_key>", saves: <s3_destination_key>}
+"*ToS3Operator": {<<: *to_s3, sql: <sql>, unseen: *source}
 AthenaOperator AWSAthenaOperator: {sql: <query>, schema: <database>}
 GlueCatalogPartitionSensor AwsGlueCatalogPartitionSensor: {reads: <table_name>, schema: <database_name>}
 

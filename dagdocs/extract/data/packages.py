@@ -12,7 +12,7 @@ _DRIVERS = frozenset(
     "jaydebeapi MySQLdb oracledb pg8000 prefect_sqlalchemy psycopg pymssql pymysql pyodbc pypyodbc".split()
 )
 # Well known, so importing one is no surprise. But they start jobs, or move data, in more ways than the rules know.
-RUN_JOBS = frozenset("celery great_expectations mlflow ray sagemaker soda".split())
+_RUN_JOBS = frozenset("celery great_expectations mlflow ray sagemaker soda".split())
 # The clients and hooks of stores whose collections, keys, indexes or topics are not listed.
 _OF_A_STORE = re.compile(
     r"""(?:airflow\.providers\.(?:apache\.)?|google\.cloud\.)?
@@ -25,6 +25,10 @@ _OF_A_STORE = re.compile(
 def is_covered(package: str) -> bool:
     """Whether a call of it that has no rule touches no data."""
     return package in WITHOUT_DATA or package in _DRIVERS
+
+
+def runs_jobs(path: str) -> bool:
+    return path.partition(".")[0] in _RUN_JOBS
 
 
 def store_of(path: str) -> str | None:

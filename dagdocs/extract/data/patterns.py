@@ -97,7 +97,7 @@ class Filler:
             case str():
                 return self.rendered(value) if value else []
             case None | bool():
-                return []
+                return [Text("")] if value else []
             case TextWithHoles():
                 return self.rendered(value.text)
             case int() | float():

@@ -3,7 +3,7 @@
 A rule's patterns are texts with fields. `<a|0>` is the argument `a`, else the first positional one. `<a.b>` looks into
 a mapping or object. `<a?>` may be absent; without any other field, the pattern does not apply. `<@>` is the text of
 the call's receiver, and `<@.a>` the argument `a` of the nearest call that led to it. A list gives one text for each
-item.
+item. A flag gives an empty text if it is on, and is absent otherwise.
 """
 
 from __future__ import annotations
@@ -40,6 +40,11 @@ class Rule(Struct, frozen=True, forbid_unknown_fields=True):
     source: Patterns = ()  # the id of the connection that it reads from, where there are several
     target: Patterns = ()
     unseen: Patterns = ()  # why it may touch more
+
+    @property
+    def names_data(self) -> bool:
+        """Whether its patterns are for more than local files and the texts of results."""
+        return bool(self.reads or self.writes or self.sql or self.script or self.words or self.dbt)
 
 
 NO_DATA = Rule()
@@ -108,6 +113,18 @@ def of_operator(classes: tuple[str, ...], is_own: bool = False) -> Rule | None:
 def of_call(path: str) -> Rule | None:
     owner, _, name = path.removesuffix(".submit").rpartition(".")  # which starts a task of Prefect's libraries
     return next((rule for pattern, rule in calls().get(name, ()) if pattern.search(owner)), None)
+
+
+def is_for_any_object(path: str) -> bool:
+    """Whether a call's rule goes by its name alone."""
+    return of_call(path) is of_call(path.rpartition(".")[2])
+
+
+@lru_cache(maxsize=4096)
+def is_telling(method: str) -> bool:
+    """Whether a method of this name likely touches data, whatever it is called on. Most single words do not tell."""
+    is_distinct = "_" in method or method in ("delete", "download", "run", "upload")
+    return is_distinct and any(rule.names_data for _, rule in calls().get(method, ()))
 
 
 @cache

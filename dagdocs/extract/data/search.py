@@ -28,6 +28,7 @@ MAX_NESTING = 20  # of scripts and shells that start each other
 _HOLE = re.compile(r"\{([^{}]*)\}")
 _START_OF_HOLE = re.compile(r"(?<=\{)(?!(?:var|env)\.)[\w-]+")
 _SHELLS = ("bash", "sh", "zsh", "source", ".")
+_SCRIPTS = (".sh", ".bash", ".py")
 _ENVIRONMENTS = {  # by the argument that each path starts with
     path.partition(".")[0]: path
     for path in ("env", "env_vars", "environment", "environment_variables", "overrides.containerOverrides.environment")
@@ -102,18 +103,28 @@ class Search:
         for way, patterns, takes_tables in self._sides(rule, call):
             for text in (text for pattern in patterns for text in filler.fill(pattern, call)):
                 applied = True
-                if names.is_object(text.text) or (takes_tables and names.is_table(text.text)):
-                    self._add_by(rule, way, text.text, origin.of(text))
+                name = names.as_uri(text.text)
+                if names.is_object(name) or (takes_tables and names.is_table(name)):
+                    self._add_by(rule, way, name, origin.of(text))
+                elif takes_tables and not rule.sql and "://" not in name:
+                    self.gaps.add("unknown", "what it gives as a table is no table's name", origin.place)
                 elif text.text.startswith("{"):
                     self.gaps.add("unknown", "the start of a path is only known at run time", origin.place)
-        if rule.sql and not _is_given_a_built_statement(call):
-            for pattern in rule.sql:
-                applied |= self._queries(rule, filler.fill(pattern, call), origin)
+        builders = _builders(call) if rule.sql else []
+        for builder, its_rule in builders:
+            applied |= self.apply(its_rule, replace(origin, call=builder))
+        for pattern in () if builders else rule.sql:
+            applied |= self._queries(rule, filler.fill(pattern, call), origin)
         if rule.script or rule.words or rule.dbt:
             applied |= self._commands(rule, origin)
         for reason in rule.unseen:
             self.gaps.add("unseen", reason, origin.place)
         return applied or bool(rule.unseen)
+
+    def apply_in_full(self, rule: Rule, origin: Origin) -> None:
+        """For what surely touches data if its rule can name any."""
+        if not self.apply(rule, origin) and rule.names_data:
+            self.gaps.add("unknown", "the arguments that name its data are not known", origin.place)
 
     def _sides(self, rule: Rule, call: Call) -> Iterator[tuple[Way, rules.Patterns, bool]]:
         if rule.reads or rule.writes:
@@ -143,7 +154,7 @@ class Search:
             if text.text.endswith((".sql", ".hql")) and "\n" not in text.text:
                 if file := self._file("sql", text.text, origin):
                     self._sql(rule, self.filler.rendered(file.text, Place(file.path, 1)), origin.of(text), file)
-            elif text.text.lstrip().startswith("{"):
+            elif sql.starts_with_a_hole(text.text):
                 self.gaps.add("unknown", "its SQL is only known at run time", origin.place)
             elif origin.via == "argument" or "hook()" in origin.call.path.lower() or sql.looks_like_sql(text.text):
                 inline.append(text)  # other methods named `execute` or `query` may take any language
@@ -165,20 +176,32 @@ class Search:
                     self.gaps.add(each.kind, each.reason, place)
                 elif each.role == "temporary":
                     self.temporary.add(each.name.lower())
-                elif each.name.lower() not in self.temporary and ("://" not in each.name or names.is_object(each.name)):
-                    self._add_by(rule, each.role, each.name, Origin(origin.call, place, "sql", is_sure))
+                elif each.name.lower() in self.temporary:
+                    continue
+                elif names.is_object(name := names.as_uri(each.name)) or "://" not in name:
+                    self._add_by(rule, each.role, name, Origin(origin.call, place, "sql", is_sure))
+            if included := [name for name in sql.included(text.text) if name not in self.scripts]:
+                self.scripts.update(included)
+                including = replace(origin.of(text), place=Place(file.path, 1) if file else origin.place)
+                self._queries(rule, list(map(Text, included)), including)
 
     def _file(self, kind: Literal["sql", "script"], written: str, origin: Origin) -> File | None:
         """An unknown start of its path is taken for a folder of the deployment."""
         path = re.sub(r"^.*\}/", "/", written.strip())
         if "{" in path:
             self.gaps.add("unknown", "the name of a file that it runs is only known at run time", origin.place)
-        elif file := self.loader.load_path(path):
+        elif file := self.loader.load_path(path) or self._beside_its_script(path, origin):
             self.runs[Work(kind, file.path, Place(file.path, 1))] = None
             return file
         else:
             self.gaps.add("absent", "a file that it runs is not in the repository", origin.place)
         return None
+
+    def _beside_its_script(self, path: str, origin: Origin) -> File | None:
+        """A script often finds its files by its own folder."""
+        if origin.place is None or origin.place.file.endswith(".py"):
+            return None
+        return self.loader.load_path(posixpath.join(posixpath.dirname(origin.place.file), path.lstrip("/")))
 
     # Commands
 
@@ -262,7 +285,7 @@ class Search:
             if not program.commands:
                 return
             if applicable := commands.of_program(program, command):
-                self.apply(applicable[0], replace(origin, call=applicable[1]))
+                self.apply_in_full(applicable[0], replace(origin, call=applicable[1]))
                 return
         if name in _SHELLS and (flag := next((word for word in words if re.fullmatch(r"-\w*c\w*", word)), None)):
             for inner in words[words.index(flag) + 1 :][:1]:
@@ -277,9 +300,11 @@ class Search:
         self._by_flags(words, origin)
         if self.runs and any(work.kind == "image" for work in self.runs):
             return  # its files are the image's, and a gap says so already
-        path = next((word for word in words[:3] if word.endswith((".sh", ".bash", ".py"))), None)
-        file = self._file("script", posixpath.join(command.folder, path), origin) if path else None
-        if file and not file.path.endswith(".py"):
+        implied = (posixpath.join(command.folder, each) for each in commands.implied_scripts(words))
+        path = next((posixpath.join(command.folder, word) for word in words[:3] if word.endswith(_SCRIPTS)), None)
+        path = path or next(filter(self.loader.load_path, implied), None)
+        file = self._file("script", path, origin) if path else None
+        if file and file.path.endswith((".sh", ".bash")):
             for text in self.filler.texts(file.text, "script"):
                 self.script(text.text, replace(origin.of(text), place=Place(file.path, 1)))
         elif name.startswith("{"):
@@ -359,10 +384,11 @@ def _variables(given: Any) -> Iterable[tuple[Any, Any]]:
     return given.items() if isinstance(given, dict) else ()
 
 
-def _is_given_a_built_statement(call: Call) -> bool:
-    """As in `execute(insert(Order).values(…))`. The calls that built it have named its tables."""
-    builders = chain(result_of(call.args[0])) if call.args else ()
-    return any(argument(each, "0.__tablename__") and rules.of_call(each.path) for each in builders)
+def _builders(call: Call) -> list[tuple[Call, Rule]]:
+    """The calls that name the tables of a built statement, as in `execute(insert(Order).values(…))`."""
+    links = chain(result_of(call.args[0])) if call.args else ()
+    ruled = ((each, rules.of_call(each.path)) for each in links if each.path.startswith(("sqlalchemy", "sqlmodel")))
+    return [(each, rule) for each, rule in ruled if rule and (rule.reads or rule.writes) and not rule.sql]
 
 
 def _line_in(file: File, rendered: str, found: sql.Mention | sql.Missed) -> int:

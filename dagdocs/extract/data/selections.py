@@ -1,10 +1,12 @@
 """The tables that a dbt command builds, and those that it takes from outside its selection."""
 
 import posixpath
+import re
 from collections import defaultdict
+from collections.abc import Iterator
 
 from dagdocs.evaluator.values import Cause
-from dagdocs.extract import dbt
+from dagdocs.extract import dbt, sql
 from dagdocs.extract.dbt.nodes import reach
 from dagdocs.extract.records import Found
 from dagdocs.extract.templates import Loader
@@ -17,6 +19,8 @@ POSSIBLE = "<possible>"  # in `dbt_files`, before each file that an unknown sele
 
 _INVOCATION = ("--profiles-dir", "--profile", "--target", "--vars")
 _SHOWN = ("--select", "--exclude", "--selector")
+_FROM_A_SCHEMA = re.compile(r"""\b(?:from|join)\s+[`"\[]?(?:[\w-]+|\{\{[^{}]*\}\})[`"\]]?\.""", re.IGNORECASE)
+_JINJA = re.compile(r"\{([{%#]).*?(?:[}%#]\}|\Z)", re.DOTALL)
 
 
 def expand(words: list[str], folder: str, loader: Loader, projects: Projects, place: Place) -> Found | None:
@@ -56,25 +60,42 @@ def of_nodes(command: str, nodes: list[dbt.Node], project: dbt.Project) -> Found
     inputs = {parent.id: parent for node in nodes for parent in project.inputs(node)}
     inputs |= {node.id: node for node in nodes if node.kind == "source" and node.relation}
     first = next(iter(built.values() or nodes), None)
+    referred = [_table(node) for key, node in inputs.items() if key not in built]
     return Found(
         runs=(Work("dbt", command, first.place if first else None),),
-        reads=tuple(_table(node) for key, node in inputs.items() if key not in built),
+        reads=(*referred, *(table for node in _with_ephemeral(nodes, project) for table in _named_directly(node))),
         writes=tuple(map(_table, built.values())),
         dbt_files=_files(nodes, project),
     )
 
 
-def _files(nodes: list[dbt.Node], project: dbt.Project) -> tuple[tuple[str, str], ...]:
+def _named_directly(node: dbt.Node) -> Iterator[Data]:
+    """The tables that its SQL names with a schema, and not by `ref` or `source`. Few models are worth parsing."""
+    if _FROM_A_SCHEMA.search(node.sql):
+        text = _JINJA.sub(lambda tag: ("{value}" if tag[1] == "{" else "") + "\n" * tag[0].count("\n"), node.sql)
+        for each in sql.mentions(text):
+            if isinstance(each, sql.Mention) and each.role == "reads" and "." in each.name:
+                yield Data("table", each.name, "dbt", place=node.place, uncertain="{% if" in node.sql)
+
+
+def _parents(node: dbt.Node, project: dbt.Project) -> list[dbt.Node]:
+    return [project.nodes[each] for each in node.parents if each in project.nodes]
+
+
+def _with_ephemeral(nodes: list[dbt.Node], project: dbt.Project) -> list[dbt.Node]:
     """An ephemeral model is part of each that selects from it."""
 
-    def parents(key: str) -> list[dbt.Node]:
-        return [project.nodes[each] for each in project.nodes[key].parents if each in project.nodes]
+    def ephemeral(key: str) -> Iterator[str]:
+        return (each.id for each in _parents(project.nodes[key], project) if not each.relation)
 
     keys = [node.id for node in nodes if node.id in project.nodes]
+    return [project.nodes[key] for key in sorted(reach(keys, ephemeral))]
+
+
+def _files(nodes: list[dbt.Node], project: dbt.Project) -> tuple[tuple[str, str], ...]:
     facts = defaultdict(list)
-    for key in sorted(reach(keys, lambda key: (each.id for each in parents(key) if not each.relation))):
-        node = project.nodes[key]
-        facts[node.place.file].append((key, node.checksum, [each.relation for each in parents(key)]))
+    for node in _with_ephemeral(nodes, project):
+        facts[node.place.file].append((node.id, node.checksum, [each.relation for each in _parents(node, project)]))
     return tuple((file, digest(ascii(each).encode())) for file, each in facts.items())
 
 

@@ -117,5 +117,6 @@ def _node(key: str, entry: _Entry, place: Place) -> Node:
         entry.test_metadata.name if entry.test_metadata else None,
         has_limits(entry.freshness),
         is_empty=entry.resource_type != "seed" and entry.raw_code is not None and not entry.raw_code.strip(),
+        sql="" if (entry.original_file_path or "").endswith(".py") else entry.raw_code or "",
         checksum=digest(msgspec.json.encode((entry.raw_code, config, relation), order="sorted")),
     )

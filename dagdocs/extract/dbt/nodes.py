@@ -55,6 +55,7 @@ class Node(Struct):
     test: str | None = None  # the generic test that it applies, such as `unique`
     has_freshness: bool = False
     is_empty: bool = False  # dbt lists a blank file, but does not run it
+    sql: str = ""  # a model's text, not rendered
     checksum: str = ""  # of what decides its work beside its own file: its configuration and the macros that it calls
     doubts: dict[str, Cause] = {}  # by what is in doubt: "parents", "relation" or a key of `config`
 

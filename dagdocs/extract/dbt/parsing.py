@@ -82,6 +82,7 @@ class Parser:
         text = self.package.text(file.path)
         node.is_empty = not text.strip()
         is_python = file.path.endswith(".py")
+        node.sql = "" if is_python else text
         body = partial(_read_python if is_python else _render_sql, text)
         usual = [{"materialized": "table"}] if is_python else []
         if kind != "model" or file.stem not in self.versions:

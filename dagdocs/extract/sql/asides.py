@@ -8,6 +8,8 @@ _ASIDES = (
     *((verb, pattern(rf"\b{verb}((?: (?:{_MODIFIERS}))+)")) for verb in ("insert", "update", "delete", "truncate")),
     ("lock", pattern(r"((?:\bwith\s*)?\(\s*(?:no|tab|hold|row|upd|pag)lock[^()]*\))")),
     ("definer", pattern(r"\bcreate (?:or replace )?((?:algorithm|definer)\s*=[^()]*?)\bview\b")),
+    ("data", pattern(r"\b(with (?:no )?data)\s*$")),
+    ("analyze", pattern(r"\A\s*(explain (?:analyze(?: verbose)?|\([^()]*\)))")),
     ("straight_", pattern(r"\b(straight_)join\b")),
     ("array", pattern(r"\b((?:left )?array join NAME(?: as \w+)?)(?!\s*[(,])")),
 )

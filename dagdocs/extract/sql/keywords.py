@@ -18,7 +18,7 @@ _NO_SOURCE = pattern(r"\b(?:distinct|(?:extract|substring|trim|overlay)\s*\((?:[
 # The first of these that claims a name gives its role. Without a role, it is a keyword here, though a name elsewhere.
 _KEYWORDS: tuple[tuple[Role | None, re.Pattern[str]], ...] = (
     (None, pattern(r"\binsert (?:overwrite )?((?:first|row)(?= (?:when|into)\b|\s*$)|local|directory(?=\s*'))\b")),
-    (None, pattern(r"\bfrom (program)\s*'")),
+    (None, pattern(r"\bfrom (program|s3)\s*'")),
     ("temporary", pattern(r"\b(?:temp|temporary|volatile) (?:table|view) (?:if not exists )?(NAME)")),
     ("reads", pattern(r"\bcopy (NAME)\s*(?:\([^()]*\)\s*)?\bto\b")),
     ("writes", pattern(r"\bcopy (?:into )?(NAME)\s*(?:\([^()]*\)\s*)?\bfrom\b")),
@@ -27,8 +27,8 @@ _KEYWORDS: tuple[tuple[Role | None, re.Pattern[str]], ...] = (
         pattern(
             r"\b(?:(?:insert|replace|upsert)(?: overwrite)? into(?: table)?|insert(?: overwrite)?"
             r"(?: table)?|merge(?: into)?|delete from|load data (?:into|overwrite)|into table|swap with|"
-            r"(?:create|alter|refresh)(?: \w+){0,4}? (?:table|view|stream)(?: concurrently)?|"
-            r"(?:replace|undrop|restore|with) table|switch(?: partition \w+)? to|view NAME to)"
+            r"(?:create|alter|refresh)(?: \w+){0,4}? (?:table|view|stream|model)(?: concurrently)?|"
+            r"(?:replace|undrop|restore|repair|with) table|switch(?: partition \w+)? to)"
             r"(?: if(?: not)? exists)?(?: only)? (NAME)"
         ),
     ),
@@ -36,6 +36,7 @@ _KEYWORDS: tuple[tuple[Role | None, re.Pattern[str]], ...] = (
         "writes",
         pattern(r"\b(?:truncate(?: table)?|drop(?: \w+)? (?:table|view))(?: if exists)? (NAME(?:\s*,\s*NAME)*)"),
     ),
+    ("writes", pattern(r"\bmaterialized view (?:if not exists )?NAME to (NAME)")),
     ("writes", pattern(r"\bupdate (NAME)(?: as)?(?: \w+)? set\b")),
     ("writes", pattern(r"(?m)^[ \t]*(?:delete|replace) (?!(?:from|where|when|output|partition)\b)(NAME)")),
     ("writes", pattern(r"\A\s*(?:rename(?: table)?|exchange tables) (NAME(?:(?: to | and |\s*,\s*)NAME)+)")),
@@ -50,12 +51,12 @@ _RENAME = pattern(
 )
 _OUTPUT = pattern(r"\boutput (?:\$action|inserted\.|deleted\.)(?s:(?!\b(?:from|where|select)\b).)*?\binto (NAME)")
 _BEFORE_URI = pattern(
-    r"(?:\b(?P<writes>to|into(?: function \w+)?|directory|uri\s*=)"
+    r"(?:\b(?P<writes>to|into(?: function \w+)?|directory|outfile s3|uri\s*=)"
     r"|\b(?:(?:from|join)(?: s3| gcs)?|(?P<home>(?:external_)?location)|inpath|uris|read_\w+|\w+_scan))[\s=(\[',]*$"
 )
 _BUILT_IN = r"""
     lateral table values select unnest flatten (?:pos)?explode\w* inline stack range numbers generat\w+ json\w* xml\w*
-    open\w+ regexp_\w+ \w*split\w* string_to_\w+ each read_\w+ \w+_scan pg_\w+ pragma_\w+ glob s3\w* gcs url file
+    open\w+ regexp_\w+ \w*split\w* string_to_\w+ each read_\w+ \w+_scan pg_\w+ pragma_\w+ glob s3\w* gcs url files?
     dblink\w* external_query remote\w* crosstab\d* st_\w+ obj_description
     information_schema\.\w+ pg_catalog\.\w+ sys\.\w+
 """

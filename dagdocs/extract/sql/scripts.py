@@ -10,7 +10,7 @@ MAX_CHARACTERS = 200_000  # in a statement that is parsed
 
 _ONLY_HOLES = pattern(r"(?:\s*_hole\d+_)+\s*")
 _NO_DATA = pattern(
-    r"\s*(?:grant|revoke|comment|show|explain"
+    r"\s*(?:grant|revoke|comment|show|import foreign schema|explain(?![\s(]+analyze)"
     r"|create (?:or replace )?(?:\w+ )?(?:function|procedure|index|trigger|task))\b"
 )
 _ROUTINE = pattern(
@@ -38,9 +38,11 @@ _OUT_OF_SIGHT = (
         pattern(r"\b(?:dblink\w*|openquery|openrowset|opendatasource|external_query|remote(?:secure)?)\s*\("),
         "its SQL queries another database",
     ),
+    (("@",), pattern(r"\b(?:from|into|join) [\w.]+@\w"), "its SQL queries another database"),
+    (("pipe",), pattern(r"\A\s*alter pipe .*\brefresh\b"), _CALLS_A_ROUTINE),
     (
         ("@",),
-        pattern(r"(?s)\A\s*copy\b.*?\b(?:from|into) @[\w\"]"),
+        pattern(r"(?s)\A\s*(?:copy\b.*?\b(?:from|into)|get|list|remove|rm|put \S*) @[\w\"~%]|\bfrom @[\w.]+/"),
         "its SQL uses a stage, whose location is stored in the database",
     ),
 )

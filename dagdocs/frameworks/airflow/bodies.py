@@ -24,12 +24,13 @@ from dagdocs.extract.bodies.calling import call_task, is_inert, names_in, run_ti
 from dagdocs.extract.bodies.machine import BodyMachine
 from dagdocs.extract.data.rendering import is_template
 from dagdocs.extract.from_evaluator import function_of
+from dagdocs.extract.idioms import SCRIPTS, argument
 from dagdocs.extract.records import Body, Render
 from dagdocs.frameworks.airflow.authoring import config, facts
 from dagdocs.frameworks.airflow.authoring.dag import DagParam
 from dagdocs.frameworks.airflow.authoring.outputs import Output
 from dagdocs.frameworks.airflow.authoring.params import Param
-from dagdocs.frameworks.airflow.authoring.signatures import templated_fields
+from dagdocs.frameworks.airflow.authoring.signatures import template_endings, templated_fields
 from dagdocs.frameworks.airflow.authoring.state import state_of
 from dagdocs.frameworks.airflow.authoring.task import Task
 from dagdocs.frameworks.airflow.links import LinkingIdioms
@@ -51,7 +52,7 @@ _USES_THE_DATABASE = re.compile(
 # Only some runs have these, and helpers often take parameters of the same names.
 RARE_KEYS = {"exception", "loop", "reason", "try_number"}
 _USUAL_KEYS = sorted(facts.CONTEXT_KEYS - RARE_KEYS)
-_HOLE = re.compile(r"\{([^{}]*)\}")
+_HOLE = re.compile(r'\{([^{}"]*)\}')  # not an object in JSON
 
 
 def follow(task: Task, render: Render) -> Body:
@@ -107,6 +108,7 @@ def _start(task: Task, render: Render, given: Keywords | None, vm: BodyMachine) 
     vm.frame.file, vm.frame.line = task.site.place.file, task.site.place.line
     with on_a_worker(vm, render, given or _params(task)):
         if given:
+            given = substituted(given, partial(_of_param, vm))
             vm.notes.result = names_in(vm, _call_function(vm, task, given), task.label)
             return
         for instance in _instances(vm, task):
@@ -133,8 +135,11 @@ def on_a_worker(vm: BodyMachine, render: Render, params: Keywords) -> Iterator[N
 
 def _call_methods(vm: BodyMachine, task: Task, render: Render) -> None:
     vm.touch(task.attrs)
-    templated = set(templated_fields(task))
+    templated, endings = set(templated_fields(task)), template_endings(task)
     for name, value in list(task.attrs.items()):
+        # A script keeps its name, by which the search for data finds the lines of its file.
+        if name in templated and type(value) is str and value.endswith(endings) and not value.endswith(SCRIPTS):
+            value = f"{{% include {value!r} %}}"
         if type(value) not in ATOMS or name in templated:
             task.attrs[name] = _as_it_runs(vm, value, name, render if name in templated else None)
     before = dict(task.attrs)
@@ -205,11 +210,17 @@ def _as_it_runs(vm: Machine, value: Value, name: str, render: Render | None) -> 
     def change(part: Value) -> Value:
         if isinstance(part, Output) and (result := _result(vm, part)) is not None:
             return result
-        if isinstance(part, Output | DagParam):
+        if isinstance(part, DagParam):  # only the body's machine knows whether to follow the default
+            return _of_param(vm, part) if isinstance(vm, BodyMachine) else part
+        if isinstance(part, Output):
             return run_time_value(vm, name)
         return _rendered(vm, part, render, {}) if render else part
 
     return substituted(value, change)
+
+
+def _of_param(vm: BodyMachine, value: Value) -> Value:
+    return vm.at_run_time(value.key, _default(value.default)) if isinstance(value, DagParam) else value
 
 
 def _result(vm: Machine, output: Output) -> Value:
@@ -293,9 +304,11 @@ def _context(vm: BodyMachine, given: Keywords) -> Keywords:
 def _entries(params: Value) -> dict[str, Value]:
     given = unwrap(params)
     entries = given.items() if isinstance(given, dict) else ()
-    return {
-        key: each.attrs.get("value") if isinstance(each, Param) else each for key, each in entries if type(key) is str
-    }
+    return {key: _default(each) for key, each in entries if type(key) is str}
+
+
+def _default(param: Value) -> Value:
+    return param.attrs.get("value") if isinstance(param, Param) else param
 
 
 def _on_call(render: Render, vm: BodyMachine, callee: Value, args: Args, kwargs: Keywords) -> Value:
@@ -310,6 +323,8 @@ def _on_call(render: Render, vm: BodyMachine, callee: Value, args: Args, kwargs:
     if type(callee) is Native and callee.run is config.get_variable:
         for keyword in kwargs:
             vm.observe("sdk-variable-keyword" if callee.name == config.SDK_GET else "variable-keyword", keyword)
+    if type(callee) is Native and callee.run is config.set_variable:
+        vm.notes.use("variables", argument(args, kwargs, 0, "key"), vm.place)
     if isinstance(callee, Class) and callee.host_class is Task:
         task = call(vm, callee, args, {name: kwargs[name] for name in kwargs if name not in ("dag", "task_group")})
         _note_operator(vm, task, dict(task.given))

@@ -26,7 +26,7 @@ from dagdocs.frameworks.airflow.authoring.group import Group
 from dagdocs.frameworks.airflow.authoring.operators import import_path
 from dagdocs.frameworks.airflow.authoring.outputs import Output
 from dagdocs.frameworks.airflow.authoring.params import Param
-from dagdocs.frameworks.airflow.authoring.signatures import templated_fields
+from dagdocs.frameworks.airflow.authoring.signatures import template_endings, templated_fields
 from dagdocs.frameworks.airflow.authoring.task import Task
 from dagdocs.frameworks.airflow.bodies import RUN_METHODS, follow
 from dagdocs.frameworks.airflow.callbacks import callbacks_of
@@ -169,10 +169,7 @@ def _connections_at_import(vm: Machine) -> Iterator[str]:
 
 def _file_endings(task: Task) -> dict[str, tuple[str, ...]]:
     """Those of the files that each templated argument may name."""
-    declared = task.attrs.get("template_ext", task.cls.lookup("template_ext"))
-    endings = tuple(declared) if isinstance(declared, list | tuple | set) else (declared,)
-    if not all(isinstance(ending, str) for ending in endings):
-        endings = DOCUMENTS
+    endings = template_endings(task, DOCUMENTS)
     return dict.fromkeys(templated_fields(task), endings) if endings else {}
 
 

@@ -392,7 +392,7 @@ def test_a_database_is_known_by_the_variable_that_holds_its_url(tmp_path):
     [
         ("from sqlalchemy.orm import declarative_base; declarative_base().metadata.create_all(1)", ["unseen"]),
         ("from airflow.providers.ssh.hooks.ssh import SSHHook; SSHHook('jump').get_tunnel(5432)", []),
-        ("from airflow.utils.session import create_session\nwith create_session() as s: s.query(DagRun).count()", []),
+        ("from airflow import models, settings; settings.Session().query(models.DagRun).count()", []),
         ("import psycopg; psycopg.connect('').cursor().execute('truncate a')", []),
     ],
 )

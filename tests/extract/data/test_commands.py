@@ -155,3 +155,45 @@ def test_a_selection_that_matches_nothing_is_a_finding(tmp_path, selection, coun
     catalog = read(tmp_path, bash(f"dbt run -s {selection}"), DBT)
     findings = lint.check(catalog, load({"dags": "dags"}, tmp_path)).findings
     assert [finding.rule for finding in findings].count("dbt-not-found") == count
+
+
+@pytest.mark.parametrize(
+    ("command", "expected", "left"),
+    [
+        ("sudo -u postgres timeout -s KILL 60 psql -c 'truncate a'", "> a", []),
+        ("time env A=1 nice -n 5 gsutil rm gs://a/x", "> gs://a/x", []),
+        ("find . -name '*.csv' -exec gsutil cp {} gs://a/x/ ';'", "> gs://a/x/", ["unknown"]),
+        ("find . -name '*.csv' -delete", ">", []),
+        ("gsutil ls gs://a/x | xargs -n 1 gsutil rm", "gs://a/x >", ["unknown"]),
+        ("trap 'gsutil cp log gs://a/log' EXIT", "> gs://a/log", []),
+        ("eval gsutil rm gs://a/x", "> gs://a/x", []),
+        ("diff <(gsutil cat gs://a/x) x", "gs://a/x >", []),
+        ("bq mk --view 'select 1 from d.a' d.v", "d.a > d.v", []),
+        ("bq cp d.a,d.b d.c", "d.a d.b > d.c", []),
+        ("bq rm -r -f d", ">", ["unknown"]),
+        ("hdfs dfs -put a.csv /raw/a", "> hdfs://{namenode}/raw/a", []),
+        ("hadoop distcp hdfs://a/x s3a://b/y", "hdfs://a/x > s3://b/y", []),
+        ("azcopy copy a.csv 'https://shop.blob.core.windows.net/raw/a.csv?sig=x'", "> wasbs://raw/a.csv", []),
+        ("psql -v t=a -c 'truncate :t'", ">", ["unknown"]),
+    ],
+)
+def test_a_command_names_its_data_or_has_a_gap(tmp_path, command, expected, left):
+    task = task_of(tmp_path, bash(command))
+    assert (flow(task), gaps(task)) == (expected, left)
+
+
+def test_a_file_that_sql_includes_is_followed_once(tmp_path):
+    files = {"sql/a.sql": "truncate a;\n\\ir b.sql", "sql/b.sql": "truncate b;\n\\i a.sql"}
+    task = task_of(tmp_path, bash("psql -f sql/a.sql"), files)
+    assert (flow(task), gaps(task)) == ("> a b", [])
+
+
+def test_a_dbt_project_is_followed_through_a_copy(tmp_path):
+    task = task_of(tmp_path, bash("cp -r /opt/repo/dbt /tmp/run && cd /tmp/run && dbt run -s staged"), DBT)
+    assert (flow(task), gaps(task)) == ("dw.raw.orders > dw.mart.staged", [])
+
+
+def test_a_table_that_a_dbt_model_names_directly_is_read(tmp_path):
+    model = "{# from old.rates #}select extract(day from o.at) from {{ ref('staged') }} o join fx.rates r on true"
+    task = task_of(tmp_path, bash("cd dbt && dbt run -s daily"), DBT | {"dbt/models/daily.sql": model})
+    assert flow(task) == "dw.mart.staged fx.rates > dw.mart.daily"

@@ -3,7 +3,7 @@
 import pytest
 
 from dagdocs.model import Data, Place, Work
-from tests.extract.data.tasks import flow, gaps, task_of
+from tests.extract.data.tasks import flow, gaps, read, task_of
 
 
 @pytest.mark.parametrize(
@@ -144,3 +144,58 @@ def test_the_dialect_comes_from_the_setting_else_the_pins(tmp_path):
     assert flow(task_of(tmp_path, body)) == "b > a"
     assert flow(task_of(tmp_path, body, sql_dialect={"dw": "MySQL"})) == "> a"
     assert flow(task_of(tmp_path, body, {"requirements.txt": "apache-airflow-providers-google==10.1.0"})) == "> a"
+
+
+@pytest.mark.parametrize(
+    ("operator", "arguments", "expected", "left"),
+    [
+        ("GCSToSFTPOperator", "source_bucket='a', source_object='x', move_object=True", "gs://a/x > gs://a/x", []),
+        ("GCSToSFTPOperator", "source_bucket='a', source_object='x', move_object=False", "gs://a/x >", []),
+        ("SnowflakeToS3Operator", "s3_bucket='a', s3_key='x'", "> s3://a/x", ["unseen"]),
+        ("SFTPToS3Operator", "s3_bucket='a', s3_key='x'", "> s3://a/x", []),
+        ("S3ToSnowflakeOperator", "stage='s', table='a'", "> a", ["unseen"]),
+        ("HiveToMySqlOperator", "sql='select 1', mysql_table='a', mysql_preoperator='truncate b'", "> a b", []),
+        ("DbtDocsS3Operator", "bucket_name='a'", "> s3://a/", []),
+        ("PostgresOperator", "sql='explain analyze delete from a'", "> a", []),
+        ("PostgresOperator", "sql='create materialized view v as select a, b from c, d with no data'", "c d > v", []),
+        ("SnowflakeOperator", "sql='insert into &{db}.s.a select 1 from &db.s.b'", "{db}.s.b > {db}.s.a", []),
+        ("SnowflakeOperator", "sql='put file:///a.csv @raw'", ">", ["unseen"]),
+        ("HiveOperator", "hql='msck repair table ${hivevar:db}.a'", "> {db}.a", []),
+        ("ClickHouseOperator", "sql='create materialized view v to a as select 1 from b'", "b > a v", []),
+        ("OracleOperator", "sql='select 1 from a@shop'", "a >", ["unseen"]),
+    ],
+)
+def test_an_operator_names_its_data_or_has_a_gap(tmp_path, operator, arguments, expected, left):
+    task = task_of(tmp_path, f"{operator}(task_id='t', {arguments})")
+    assert (flow(task), gaps(task)) == (expected, left)
+
+
+def test_the_argument_of_a_dag_function_is_a_default(tmp_path):
+    body = """
+from airflow.decorators import dag, task
+from airflow.providers.postgres.hooks.postgres import PostgresHook
+@dag(schedule=None)
+def made(conn_id):
+    task(lambda name: PostgresHook(name).run('truncate a'), task_id='t')(conn_id)
+made('replica')
+"""
+    [task] = [task for dag in read(tmp_path, body + "EmptyOperator").dags for task in dag.tasks]
+    assert (task.connections, gaps(task)) == (("replica",), [])
+
+
+def test_an_own_operator_gets_the_text_of_its_template_file(tmp_path):
+    body = """
+import json
+from airflow.models import BaseOperator
+class Send(BaseOperator):
+    template_fields, template_ext = ('config',), ('.tpl',)
+    def __init__(self, config, **kwargs):
+        super().__init__(**kwargs)
+        self.config = config
+    def execute(self, context):
+        Variable.get(json.loads(self.config)['channel'])
+Send(task_id='t', config='a.tpl')
+EmptyOperator
+"""
+    task = task_of(tmp_path, body, {"dags/a.tpl": '{"channel": "alerts"}'})
+    assert (task.variables, gaps(task)) == (("alerts",), [])

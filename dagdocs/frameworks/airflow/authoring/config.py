@@ -33,9 +33,13 @@ def get_variable(
     return call_host(vm, json.loads, [text]) if deserialize_json else text
 
 
+def set_variable(vm: Machine, /, *args: Value, **kwargs: Value) -> None:
+    vm.io.append((vm.site, "Variable.set"))
+
+
 def variable_class(vm: Machine, is_sdk: bool = False) -> Class:
     get = StaticMethod(Native(get_variable, SDK_GET if is_sdk else "get"))
-    write = StaticMethod(Native(lambda vm, /, *args, **kwargs: vm.io.append((vm.site, "Variable.set")), "set"))
+    write = StaticMethod(Native(set_variable, "set"))
     cls = Class("Variable", [OBJECT], {"get": get, "setdefault": get, "set": write, "update": write, "delete": write})
     cls.unseen = vm.unknown("dagdocs does not model all of `Variable`")
     return cls

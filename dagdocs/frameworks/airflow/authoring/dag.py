@@ -416,7 +416,7 @@ class Dag(AirflowObject):
     @exposed()
     def param(self, name: Value, default: Value = None) -> Value:
         set_item(self.vm, params_of(self), name, default)
-        return new(self.vm, DagParam)
+        return DagParam.of(self.vm, name, default)
 
 
 def _task_in(vm: Machine, dag: Dag, /, *args: Value, **options: Value) -> Value:
@@ -425,3 +425,12 @@ def _task_in(vm: Machine, dag: Dag, /, *args: Value, **options: Value) -> Value:
 
 class DagParam(AirflowObject):
     """A parameter of a `@dag` function, whose value is known only at run time."""
+
+    key = "param"
+    default: Value = None
+
+    @staticmethod
+    def of(vm: Machine, key: Value, default: Value) -> DagParam:
+        param = new(vm, DagParam)
+        param.key, param.default = key if type(key) is str else param.key, default
+        return param

@@ -336,7 +336,7 @@ class DagFactory(DecoratedFunction):
         if given is not None:
             check_params(vm, given)
             dag.attrs["params"] = merged(vm, [dag.attrs.get("params"), given])
-            args, kwargs = (), {name: new(vm, DagParam) for name in given}
+            args, kwargs = (), {name: DagParam.of(vm, name, default) for name, default in given.items()}
         dag.enter()
         try:
             call(vm, self.function, args, kwargs)

@@ -205,3 +205,10 @@ def templated_fields(task: Task) -> tuple[str, ...]:
         return names
     common = base_signature(task.vm).parameters
     return (*names, *(name for name in task.given if name not in common))
+
+
+def template_endings(task: Task, if_unknown: tuple[str, ...] = ()) -> tuple[str, ...]:
+    """Those of the files whose text takes the place of their name in a templated field."""
+    declared = task.attrs.get("template_ext", task.cls.lookup("template_ext"))
+    endings = tuple(declared) if isinstance(declared, list | tuple | set) else (declared,)
+    return endings if all(isinstance(ending, str) for ending in endings) else if_unknown
