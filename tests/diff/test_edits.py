@@ -671,3 +671,119 @@ def test_a_flows_own_connection_is_compared(repo):
     assert [(each["name"], each["before"], each["after"]) for each in main["differences"]] == [
         ("connections", "old", "new")
     ]
+
+
+def bash(command):
+    return f"BashOperator(task_id='run', bash_command={command!r})"
+
+
+@pytest.mark.parametrize(
+    ("command", "files"),
+    [
+        ("python jobs/a.py", {"jobs/a.py": "if __name__ == '__main__':\n    print(19)"}),
+        ("python jobs/a.py", {"jobs/a.py": "from b import f\nf()", "jobs/b.py": "def f():\n    return 19"}),
+        ("python jobs/a.py", {"jobs/a.py": "run(open('jobs/q.sql').read())", "jobs/q.sql": "select 19"}),
+        ("cd /opt/airflow && python -m jobs.a", {"jobs/a.py": "print(19)"}),
+        ("uv run python -m jobs", {"jobs/__main__.py": "print(19)"}),
+        ("make load", {"Makefile": "load:\n\techo 19"}),
+        ("psql -f jobs/a.sql", {"jobs/a.sql": "\\ir b.sql", "jobs/b.sql": "select 19"}),
+        ("bash jobs/a.sh ", {"jobs/a.sh": 'cd "$(dirname "$0")"\npsql -f q.sql', "jobs/q.sql": "select 19"}),
+        ("bash jobs/a.sh ", {"jobs/a.sh": 'D="$(cd "$(dirname "$0")" && pwd)"\n. "$D/b.sh"', "jobs/b.sh": "echo 19"}),
+    ],
+)
+def test_an_edit_behind_a_command_changes_its_task(repo, command, files):
+    two_dags(repo, "", bash(command), **files)
+    edited = list(files)[-1]
+    repo.edit(edited, "19", "7")
+    diff = repo.diff()
+    assert (entries(diff), diff["unexplained"]) == ([(edited, [], ["orders"])], [])
+    assert [task["id"] for task in diff["dags"][0]["tasks"]] == ["run"]
+
+
+def test_a_helper_that_a_script_does_not_use_is_no_change(repo):
+    two_dags(repo, "def rate(): ...", bash("python dags/job.py"), **{"dags/job.py": "from helpers import rate\nrate()"})
+    repo.edit(HELPERS, "3", "4")
+    assert changed(repo.diff()) == ["stock"]
+
+
+PLUGIN = "from airflow.plugins_manager import AirflowPlugin\n{}\nclass Ours(AirflowPlugin):\n    name = 'ours'\n    {}"
+
+
+@pytest.mark.parametrize(
+    ("files", "dags"),
+    [
+        ({"plugins/a.py": PLUGIN.format("def year(ds):\n    return 19", "macros = [year]")}, ["orders"]),
+        ({"plugins/a.py": PLUGIN.format("def other(ds):\n    return 19", "macros = [other]")}, None),
+        (
+            {
+                "plugins/a.py": PLUGIN.format("import b", "listeners = [b]"),
+                "plugins/b.py": "def on_x():\n    return 19",
+            },
+            ["orders", "stock"],
+        ),
+        ({"config/airflow_local_settings.py": "def pod_mutation_hook(pod):\n    pod.x = 19"}, ["orders", "stock"]),
+    ],
+)
+def test_an_edit_of_what_airflow_runs_for_a_dag_is_unexplained(repo, files, dags):
+    two_dags(repo, "", bash("echo {{ macros.ours.year(ds) }}"), **files)
+    repo.edit(list(files)[-1], "19", "7")
+    assert [each["dags"] for each in repo.diff()["unexplained"]] == ([dags] if dags else [])
+
+
+@pytest.mark.parametrize(
+    ("pin", "module"),
+    [
+        ("scikit-learn", "sklearn"),
+        ("apache-airflow-providers-snowflake", "airflow.providers.snowflake.hooks.snowflake"),
+        ("apache-airflow-providers-apache-hive", "airflow.providers.apache.hive.hooks.hive"),
+    ],
+)
+def test_a_pin_counts_under_the_name_of_its_distribution(repo, pin, module):
+    pins = {"requirements.txt": f"{pin}==5.0.0\napache-airflow-providers-apache-spark==1.0.0"}
+    two_dags(repo, "", f"@task\ndef load():\n    import {module}\nload()", **pins)
+    repo.edit("requirements.txt", "1.0.0", "2.0.0")
+    assert repo.diff()["unexplained"] == []
+    repo.edit("requirements.txt", "5.0.0", "6.0.0")
+    assert [each["dags"] for each in repo.diff()["unexplained"]] == [["orders"]]
+
+
+@pytest.mark.parametrize(
+    ("helpers", "first", "second"),
+    [
+        ("def rate(df):\n    return df.assign({})", "a=1, ", "b=2, "),
+        ("def rate(df):\n    return dict({})", "a=1, ", "b=2, "),
+        ("import dotenv\n{}def rate(df): ...", "dotenv.load_dotenv()\n", "import settings\n"),
+        (
+            "STEPS = []\ndef step(f):\n    STEPS.append(f)\n{}def rate(df):\n    return STEPS",
+            "@step\ndef a(): ...\n",
+            "@step\ndef b(): ...\n",
+        ),
+    ],
+)
+def test_an_order_that_matters_is_reported(repo, helpers, first, second):
+    two_dags(repo, helpers.format(first + second), LATE.format("rate", "rate(1)"), **{"dags/settings.py": "A = 1"})
+    repo.edit(HELPERS, first + second, second + first)
+    diff = repo.diff()
+    assert any("orders" in each["dags"] for each in (*diff["edits"], *diff["unexplained"]))
+
+
+def test_the_order_of_a_dict_inside_an_argument_is_unexplained(repo):
+    two_dags(repo, "", "BashOperator(task_id='run', bash_command='true', params={'columns': {'a': 1, 'b': 2}})")
+    repo.edit("dags/orders.py", "'a': 1, 'b': 2", "'b': 2, 'a': 1")
+    assert entries(repo.diff(), "unexplained") == [("dags/orders.py", [], ["orders"])]
+
+
+def test_a_subclass_that_is_found_by_its_base_counts(repo):
+    helpers = "class A: ...\nclass B(A):\n    def go(self):\n        return 19"
+    two_dags(repo, helpers, LATE.format("A", "[each().go() for each in A.__subclasses__()]"))
+    repo.edit(HELPERS, "19", "7")
+    assert changed(repo.diff()) == ["orders"]
+
+
+@pytest.mark.parametrize(("old", "expected"), [("2019", ["tags", "start_date"]), ("nothing", ["tags"])])
+def test_another_change_does_not_hide_that_of_an_unknown_date(repo, old, expected):
+    source = "from airflow import DAG\nfrom vendor import start\nYEAR = 2019  # nothing\n"
+    repo.commit({"dags/orders.py": source + "with DAG('orders', start_date=start(YEAR), tags=['a']): ..."})
+    repo.edit("dags/orders.py", "'a'", "'b'")
+    repo.edit("dags/orders.py", old, "2007")
+    assert [each["name"] for each in repo.diff()["dags"][0]["differences"]] == expected

@@ -61,10 +61,8 @@ class Edits:
         open_: dict[str, set[Touch]] = {}
         for key, pair in pairs.items():
             if key not in changes and (left := self._unaccounted(pair, touched[key], shown) - possible.get(key, set())):
-                if self._is_sure(pair) and (values := sorted(t.name for t in left if t.literals)):
-                    differences = (
-                        Difference("code", name or pair.dag.file, "changed") for name in dict.fromkeys(values)
-                    )
+                if self._is_sure(pair) and (values := sorted({t.name or t.file for t in left if t.literals})):
+                    differences = (Difference("code", self._shown(name), "changed") for name in values)
                     changes[key] = DagChange("changed", pair.dag, differences=tuple(differences))
                 else:
                     open_[key] = left
@@ -72,9 +70,9 @@ class Edits:
         for key in changes.keys() & pairs.keys():
             if changes[key].renamed_to:  # the DAG with the new id stands for both
                 continue
-            exports = {touch for touch in touched[key] if touch.use == "named" and touch.name}  # which no side read
-            tied[key] = touched[key] - exports or self._any_edit(pairs[key])
-            open_[key] = exports if all(pairs[key]) else set()
+            unread = set(filter(_shows_in_no_reading, touched[key]))
+            tied[key] = touched[key] - unread or self._any_edit(pairs[key])
+            open_[key] = unread if all(pairs[key]) else set()
         possible = {key: touches - tied.get(key, set()) for key, touches in possible.items()}
         unexplained = (*self._entries(open_, pairs, run), *self._possible_entries(possible, pairs))
         return Accounts(list(changes.values()), self._entries(tied, pairs, run), unexplained)
@@ -102,7 +100,9 @@ class Edits:
             tasks[task.id] = replace(known, differences=tuple(differences))
             if not differences:
                 del tasks[task.id]
-        change = replace(change, tasks=tuple(tasks.values()))
+        dates = {touch.name for touch in touches if touch.use == "date"} - {each.name for each in change.differences}
+        of_dates = (Difference("setting", name, "changed") for name in sorted(dates))
+        change = replace(change, tasks=tuple(tasks.values()), differences=(*change.differences, *of_dates))
         if after.inferred:
             body = self._touches.of_body(before, after) & touches
             if body and _is_empty(change):
@@ -224,6 +224,11 @@ def _without_guesses(touched: dict[str, set[Touch]]) -> dict[str, set[Touch]]:
     files = {(file, "") for file, _ in sure}
     ruled_out = {"decorated": sure, "named": files}
     return {key: {t for t in each if t[:2] not in ruled_out.get(t.use, ())} for key, each in touched.items()}
+
+
+def _shows_in_no_reading(touch: Touch) -> bool:
+    """So no other change of the DAG explains it. A named one with a name is a pin, or an export of Variables."""
+    return touch.use == "plugin" or (touch.use == "named" and bool(touch.name))
 
 
 def _explained(touches: set[Touch]) -> Iterator[Touch]:

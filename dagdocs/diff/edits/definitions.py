@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from typing import Any, Literal
@@ -22,6 +22,7 @@ Target = tuple[int, Path, str | None]  # of an import: leading dots, module and 
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 _NAMED = (*_FUNCTIONS, ast.ClassDef)
 _IMPORTS = (ast.Import, ast.ImportFrom)
+_KEEP_ORDER = frozenset("OrderedDict Row agg aggregate assign dict select with_columns".split())
 _LAYOUT = {"ctx", "kind", "type_comment"}
 _IMPORT = re.compile(r"from[ \t]*(\.*)([\w.]*)[ \t]*import\b[ \t]*(\((?:[^)#]|#.*)*+\)|[^\n;]*)|import[ \t]([^\n;]*)")
 
@@ -37,6 +38,7 @@ class Syntax:
     binds: set[str] = field(default_factory=set)
     words: set[str] = field(default_factory=set)  # the names of attributes and keywords
     kinds: set[type] = field(default_factory=set)
+    orders: set[tuple[str, ...]] = field(default_factory=set)  # the keys of each dict that stands inside another
     is_dynamic: bool = False  # it takes an attribute whose name it computes
 
 
@@ -117,6 +119,7 @@ class Module:
         parsed = parse_once(source)
         self.file = file
         self.is_broken = parsed.error is not None
+        self.main: list[Definition] = []  # what runs only if the file is started as a script
         self.top = list(self._definitions(parsed.tree.body, ()))
         self.names: dict[str, list[Definition]] = defaultdict(list)  # what binds or changes each global name
         self.effects: list[Definition] = []  # the statements that matter to whoever imports it
@@ -125,7 +128,7 @@ class Module:
 
     @cached_property
     def definitions(self) -> list[Definition]:
-        return [inner for each in self.top for inner in each.with_inner()]
+        return [inner for each in (*self.top, *self.main) for inner in each.with_inner()]
 
     @cached_property
     def keys(self) -> set[tuple[str, str]]:
@@ -145,6 +148,8 @@ class Module:
             if isinstance(node, ast.If):
                 if ast.unparse(node.test) != "__name__ == '__main__'":
                     yield from self._definitions(node.body, (*conditions, node.test))
+                else:
+                    self.main.append(Definition(self, "statement", "", node, None, conditions))
                 yield from self._definitions(node.orelse, (*conditions, ast.UnaryOp(ast.Not(), node.test)))
             elif isinstance(node, _IMPORTS):
                 yield from _imports(self, node)
@@ -253,6 +258,19 @@ def _imports(module: Module, node: ast.Import | ast.ImportFrom) -> Iterator[Defi
         yield Definition(module, "import", alias.asname or alias.name.partition(".")[0], node, target=target)
 
 
+def settings_in(definition: Definition, name: str) -> Iterator[Definition]:
+    """Each value that it gives under this name, as a keyword or in a dict, as a definition of its own."""
+    for node in ast.walk(definition.node):
+        given: list[tuple[object, ast.expr]] = []
+        if isinstance(node, ast.keyword):
+            given = [(node.arg, node.value)]
+        elif isinstance(node, ast.Dict):
+            given = [(getattr(key, "value", None), value) for key, value in zip(node.keys, node.values, strict=True)]
+        for key, value in given:
+            if key == name:
+                yield Definition(definition.module, "assignment", name, ast.Return(value), definition)
+
+
 def _syntax(pending: list[Any], own: ast.AST, unnamed: set[str]) -> Syntax:
     """The variables in `unnamed` are numbered. The loop also visits what it appends, so it needs no recursion."""
     syntax = Syntax()
@@ -267,7 +285,7 @@ def _syntax(pending: list[Any], own: ast.AST, unnamed: set[str]) -> Syntax:
             kept = [each for each in node if not (_says_nothing(each) or isinstance(each, _NAMED + _IMPORTS))]
             kept = [each for each in kept if not _is_attribute(each, own)]
             syntax.shape.append(f"[{len(kept)}")
-            pending += _in_order(kept)
+            pending += kept
         elif isinstance(node, ast.Constant):
             syntax.shape.append("literal")
             syntax.values.append(_literal(node.value))
@@ -284,15 +302,20 @@ def _syntax(pending: list[Any], own: ast.AST, unnamed: set[str]) -> Syntax:
         elif isinstance(node, ast.AST):
             syntax.shape.append(f"<{type(node).__name__}")
             _note(syntax, node)
-            pending += [getattr(node, name, None) for name in node._fields if name not in ignored]
+            pending += [_field(node, name) for name in node._fields if name not in ignored]
         else:
             syntax.shape.append(repr(node))
     return syntax
 
 
-def _in_order(nodes: list[Any]) -> Iterable[Any]:
-    """The order of keywords means nothing."""
-    return sorted(nodes, key=lambda node: node.arg or "") if nodes and isinstance(nodes[0], ast.keyword) else nodes
+def _field(node: Any, name: str) -> Any:
+    """The order of keywords means nothing, unless they become the keys of a dict or the columns of a table."""
+    if name != "keywords":
+        return getattr(node, name, None)
+    function = getattr(node, "func", None)
+    if getattr(function, "attr", getattr(function, "id", None)) in _KEEP_ORDER:
+        return node.keywords
+    return sorted(node.keywords, key=lambda keyword: keyword.arg or "")
 
 
 def _literal(value: object) -> str:
@@ -306,6 +329,9 @@ def _note(syntax: Syntax, node: ast.AST) -> None:
     match node:
         case ast.Attribute(attr=word) | ast.keyword(arg=str(word)):
             syntax.words.add(word)
+        case ast.Dict(values=values):
+            inner = (each for each in values if isinstance(each, ast.Dict))
+            syntax.orders.update(tuple(ast.unparse(key) for key in each.keys if key) for each in inner)
         case ast.arg(arg=name):
             syntax.binds.add(name)
         case ast.Call(func=ast.Name(id="getattr"), args=[_, taken, *_]) if not isinstance(taken, ast.Constant):

@@ -82,6 +82,18 @@ class Program:
             pending += fresh
         return found
 
+    def sequence(self, module: Module, twin: Module) -> list[frozenset[tuple[str, str]]]:
+        """Of what both versions have, the parts that must run in this order. Within one of the sets, it is free."""
+        stages: list[set[tuple[str, str]]] = [set()]
+        stars = sum(each.name == "*" for each in module.top)
+        for each in (each for each in module.top if each.key in twin.keys):
+            is_call = each in module.effects and isinstance(each.node, ast.Expr | ast.Assign)
+            if is_call or (each.name == "*" and stars > 1) or (each.decorators and self.has_own_decorator(each)):
+                stages += [{each.key}, set()]
+            elif each.kind == "import" and any(self.modules_of(each)):
+                stages[-1].add(each.key)
+        return [frozenset(stage) for stage in stages if stage]
+
     def has_own_decorator(self, decorated: Definition) -> bool:
         paths = (path_of(getattr(each, "func", each)) for each in decorated.decorators)
         return any(each.kind != "import" for path in paths for each in self._look_up(decorated, path))
@@ -113,6 +125,9 @@ class Program:
                     used += [effect for module in self.modules_of(each) for effect in module.effects]
                 elif self._is_used_unnamed(each, user):
                     used.append(each)
+        if "__subclasses__" in user.syntax.words:
+            homes = {user.module, *(each.module for each in used)}
+            used += [each for module in homes for each in module.top if each.kind == "class" and each.node.bases]
         if user.parent and user.parent.kind == "class":
             used.append(user.parent)
         return used

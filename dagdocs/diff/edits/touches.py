@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from dagdocs.diff.edits import essence
-from dagdocs.diff.edits.definitions import Definition
-from dagdocs.diff.edits.usage import Code, Side, dbt_files, files_of, possible_dbt_files
+from dagdocs.diff.edits.definitions import Definition, settings_in
+from dagdocs.diff.edits.usage import Code, Side, dbt_files, files_of, possible_dbt_files, python_scripts
 from dagdocs.errors import UserError
 from dagdocs.evaluator.files import ancestors
 from dagdocs.evaluator.search import REQUIREMENTS, lists
@@ -27,7 +27,9 @@ from dagdocs.sources import read_text
 # - file: its reading opened the file
 # - named: its code seems to name the file, or a stored routine, a Variable or a library's pin that it holds
 # - variable: it reads the Variable
-Use = Literal["definition", "decorated", "file", "named", "variable"]
+# - date: its start or end is computed by it, from something unknown
+# - plugin: Airflow runs it with the DAG's tasks, or for a template of theirs
+Use = Literal["definition", "decorated", "file", "named", "variable", "date", "plugin"]
 # An edit of nothing but literals: they were replaced or, outside functions, some came or went, as with an argument.
 Literals = Literal["replaced", "extended"] | None
 
@@ -37,6 +39,7 @@ _SHOWN_IN_FULL = re.compile(rf"{_PINS.pattern}|.*\.lock|.*\.(md|rst)", re.IGNORE
 _DBT_SETTINGS = {PROJECT_FILE, "dependencies.yml", "packages.yml", "profiles.yml"}
 _EXPORT = re.compile(r"(variables|\bvars\b).*\.json$", re.IGNORECASE)  # such as another deployment's Variables
 _ROUTINE = re.compile(r'\bcreate\s+(?:or\s+\w+\s+)?(?:function|procedure)\s+(?:[\w"`]+\.)*["`]?(\w+)', re.IGNORECASE)
+_PLUGINS_MACRO = re.compile(r"\bmacros\.\w+\.(\w+)")
 # The end of a file's name after a part that is filled in, as in `f"{table}_schema.json"`.
 _NAME_ENDING = re.compile(r"(?:^|\}|%s)((?:[_-][\w.-]+)?\.\w+)$", re.MULTILINE)
 # Syntax with which the same names and literals can give another result.
@@ -74,6 +77,7 @@ class Touches:
         """`listed` are the files that git takes for edited. Others are only compared if a reading opened them."""
         self.base, self.head = base, head
         self._listed = listed
+        self._has_edited_code = any(file.endswith(".py") for file in listed)
         self._contents = cache(lambda file: (base.sources.read(file), head.sources.read(file)))
         self.matters = cache(self._matters)
         self._near_edit = cache(self._is_near_edit)
@@ -96,6 +100,7 @@ class Touches:
         known = old.files | new.files
         dags, tasks = list(filter(None, pair)), pair.tasks
         used = {file for task in tasks for file in files_of(task)}
+        behind = self._behind_scripts(pair, tasks)
         asked = {file for file in self.opened(pair) if not _SHOWN_IN_FULL.fullmatch(posixpath.basename(file))}
         runs_dbt = any(dbt_files(task) or possible_dbt_files(task) for task in tasks)
         if runs_dbt and not self._has_other_dbt_work(pair, dbt_files):
@@ -108,7 +113,10 @@ class Touches:
             *self._in_code(old, new),
             *self._in_imports(pair, old, new),
             *self._decorated(pair, old, new),
-            *(Touch(file, "", "file") for file in files),
+            *(Touch(file, "", "file") for file in files | behind),
+            *self._reordered(pair, old, new),
+            *self._in_timing(pair, old, new),
+            *self._in_plugins(pair, used),
             *(Touch(file, "", "named") for code in (old, new) for file in self._named(code) - files - known),
             *(Touch(file, "", "named") for file in self._called_routines(new, used) - files),
             *self._in_pins(pair),
@@ -129,7 +137,7 @@ class Touches:
         assert pair.before and pair.after
         old = self.base.code_of(pair.before, self.base.functions(before))
         new = self.head.code_of(pair.after, self.head.functions(after))
-        files = (file for file in files_of(before) | files_of(after) if self.matters(file))
+        files = {*filter(self.matters, files_of(before) | files_of(after)), *self._behind_scripts(pair, [after])}
         variables = self._in_variables({*before.variables, *after.variables})
         declared = (touch for touch in variables if touch.use == "variable")
         return {*self._in_code(old, new), *(Touch(file, "", "file") for file in files), *declared}
@@ -248,6 +256,49 @@ class Touches:
                     if any(effect.key not in other.keys for module in fresh for effect in module.effects):
                         yield Touch(file, "", "definition")
 
+    def _behind_scripts(self, pair: Pair, tasks: list[Task]) -> set[str]:
+        """The edited files that the Python scripts of these tasks use or name."""
+        files: set[str] = set()
+        for task in filter(python_scripts, tasks if self._listed and all(pair) else ()):
+            assert pair.before and pair.after
+            old, new = self.base.code_of_scripts(pair.before, task), self.head.code_of_scripts(pair.after, task)
+            files |= {touch.file for touch in self._in_code(old, new)} | self._named(new)
+        return files
+
+    def _reordered(self, pair: Pair, old: Code, new: Code) -> Iterator[Touch]:
+        for file in filter(self.is_edited, old.files & new.files):
+            assert pair.before and pair.after
+            was, now = self.base.module(file), self.head.module(file)
+            assert was and now
+            if self.base.program(pair.before).sequence(was, now) != self.head.program(pair.after).sequence(now, was):
+                yield Touch(file, "", "named")
+
+    def _in_timing(self, pair: Pair, old: Code, new: Code) -> Iterator[Touch]:
+        """The code behind a date that no reading knows. Another change of the DAG would seem to explain its edit."""
+        if not (pair.before and pair.after):
+            return
+        for name in ("start_date", "end_date"):
+            if all(isinstance(getattr(dag, name), Unknown) for dag in pair):
+                was, now = (
+                    side.program(dag).reach(_given_as(name, code), lambda each: each.is_block)
+                    for side, dag, code in ((self.base, pair.before, old), (self.head, pair.after, new))
+                )
+                keys = {each.key for each in was}
+                edited = (each for each in now if each.key not in keys and each.kind != "import")
+                yield from (Touch(each.file, name, "date") for each in edited if self.is_edited(each.file))
+
+    def _in_plugins(self, pair: Pair, used: set[str]) -> Iterator[Touch]:
+        """The macros that its templates call, and the listeners and hooks that Airflow runs with every task."""
+        if not (pair.before and pair.after and pair.dag.framework == "airflow" and self._has_edited_code):
+            return
+        old, new = self.base.plugins(pair.before), self.head.plugins(pair.after)
+        touches = set(self._in_code(old.for_every_task, new.for_every_task))
+        if of_macros := self._in_code(old.macros, new.macros):
+            texts = (read_text(self.head.sources, file) for file in used | self.head.possible_modules(pair.after))
+            called = {name for text in texts for name in _PLUGINS_MACRO.findall(text)}
+            touches |= of_macros if called & (old.macro_names | new.macro_names) else set()
+        yield from (touch._replace(use="plugin", literals=None) for touch in touches)
+
     def _decorated(self, pair: Pair, old: Code, new: Code) -> Iterator[Touch]:
         for dag, code, side, other in (
             (pair.before, old, self.base, self.head),
@@ -354,6 +405,12 @@ def _changed(code: Code, file: str, other_side: Side, other_code: Code) -> list[
     return sorted(changed, key=lambda each: each.line)
 
 
+def _given_as(name: str, code: Code) -> list[Definition]:
+    naming = (each for each in code.definitions if each.kind != "import")
+    naming = (each for each in naming if name in each.syntax.words or name in each.syntax.strings)
+    return [value for each in naming for value in settings_in(each, name)]
+
+
 def _shows_its_timing(dag: Dag) -> bool:
     """The reading keeps neither a timetable's arguments, nor what an unknown date was made from."""
     are_dates_known = not any(isinstance(each, Unknown) for each in (dag.start_date, dag.end_date))
@@ -380,7 +437,7 @@ def _literals(old: list[Definition], new: list[Definition]) -> Literals:
 
 def _ingredients(definitions: list[Definition]) -> set[object]:
     own = [each.syntax for each in definitions if each.kind != "import"]
-    return {*(value for each in own for value in each.values), *(word for each in own for word in each.words)}
+    return {part for each in own for part in (*each.values, *each.words, *each.orders)}
 
 
 def _names(text: str, file: str) -> bool:

@@ -2,10 +2,13 @@
 
 import posixpath
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache, cached_property
+from typing import NamedTuple
 
-from dagdocs.diff.edits.definitions import Definition, Module, possible_imports
+from dagdocs.diff.edits import plugins
+from dagdocs.diff.edits.definitions import Definition, Module, Path, possible_imports
 from dagdocs.diff.edits.reach import Program
 from dagdocs.evaluator.files import Files
 from dagdocs.evaluator.search import Search
@@ -17,6 +20,8 @@ from dagdocs.settings import Settings
 from dagdocs.sources import Sources, read_bytes
 from dagdocs.sources.archives import Archives
 from dagdocs.sources.recording import Answers, opened
+
+_FAMILIES = ("apache", "atlassian", "cncf", "common", "dbt", "microsoft")  # of providers
 
 
 class Parser:
@@ -55,6 +60,12 @@ class Code:
         return "\n".join(text for each in self.definitions if each.kind != "import" for text in each.syntax.strings)
 
 
+class Plugins(NamedTuple):
+    macro_names: set[str]
+    macros: Code
+    for_every_task: Code
+
+
 class Side:
     def __init__(self, reading: Reading, sources: Sources, settings: Settings, parser: Parser) -> None:
         self.reading, self.sources, self.settings = reading, Archives(sources), settings
@@ -65,6 +76,7 @@ class Side:
         self.module = cache(self._module)
         self.opened = cache(lambda file: opened(self.answers(file), "read"))
         self._programs = cache(self._program)
+        self._plugins = cache(self._plugins_of)
         self._code = cache(self._reached)
         self._lines: dict[str, set[int]] = defaultdict(set)  # where each file's DAGs are made
         for dag in reading.catalog.dags:
@@ -74,15 +86,25 @@ class Side:
         return self.reading.answers.get(file, {})
 
     def program(self, dag: Dag) -> Program:
+        return self._programs(self._folder_of(dag), dag.framework == "airflow")
+
+    def plugins(self, dag: Dag) -> Plugins:
+        return self._plugins(self._folder_of(dag))
+
+    def _folder_of(self, dag: Dag) -> str:
         around = [folder for folder in self._folders if not folder or dag.file.startswith(f"{folder}/")]
-        folder = max(around, key=len, default=posixpath.dirname(dag.file))
-        return self._programs(folder, dag.framework == "airflow")
+        return max(around, key=len, default=posixpath.dirname(dag.file))
+
+    def _plugins_of(self, folder: str) -> Plugins:
+        roots = plugins.roots(list(filter(None, map(self.module, plugins.files(self.sources, folder)))))
+        names = {path[-1] for each in roots.macros for path in each.syntax.reads}
+        return Plugins(names, *(self._code(self._programs(folder, True), each, None, None) for each in roots))
 
     def possible_modules(self, dag: Dag) -> set[str]:
         """The files that `code` may come from. This parses none, and so costs far less."""
         program = self.program(dag)
         run = (work.place.file for task in dag.tasks for work in task.runs if work.kind == "function" and work.place)
-        pending = [*{dag.file, *run}]
+        pending = [*{dag.file, *run, *(file for task in dag.steps for file in python_scripts(task))}]
         found = set(pending)
         for file in pending:
             fresh = self._imports(program, file) - found
@@ -91,7 +113,7 @@ class Side:
         return found
 
     def imported_packages(self, dag: Dag) -> set[str]:
-        """The top-level names that its files may import."""
+        """The top-level names that its files may import, and the distributions of Airflow's providers."""
         return set().union(*map(self._packages, self.possible_modules(dag)))
 
     def code(self, dag: Dag) -> Code:
@@ -110,6 +132,12 @@ class Side:
     def code_of(self, dag: Dag, functions: frozenset[Definition]) -> Code:
         """What these functions reach when they run."""
         return self._code(self.program(dag), functions, None, None)
+
+    def code_of_scripts(self, dag: Dag, task: Task) -> Code:
+        """What the Python scripts that it starts reach."""
+        modules = filter(None, map(self.module, python_scripts(task)))
+        roots = frozenset(each for module in modules for each in (*module.top, *module.main) if each.kind != "import")
+        return self._code(self.program(dag), roots, frozenset(), None)
 
     def functions(self, task: Task) -> frozenset[Definition]:
         """A lambda is not among them: it is part of the code around it."""
@@ -131,7 +159,8 @@ class Side:
 
     def _top_imports(self, file: str) -> set[str]:
         targets = self._parser.imports(read_bytes(self.sources, file))
-        return {path[0] for level, path, _ in targets if path and not level}
+        paths = [path for level, path, _ in targets if path and not level]
+        return {path[0] for path in paths} | {each for path in paths for each in _distributions(path)}
 
     def _program(self, folder: str, is_airflow: bool) -> Program:
         files = Files(self.sources, self.settings, folder, AIRFLOW if is_airflow else PREFECT)
@@ -145,7 +174,7 @@ class Side:
         self, program: Program, roots: frozenset[Definition], blocked: frozenset[Definition] | None, main: Module | None
     ) -> Code:
         if main is None or blocked is None:
-            return Code(program.reach(roots, lambda each: each.is_block), set())
+            return Code(program.reach(roots, lambda each: blocked is None and each.is_block), set())
         effects = [effect for module in program.imported_with([main]) - {main} for effect in module.effects]
         found = program.reach([*roots, *effects], blocked.__contains__)
         inside = (inner for each in found for namesakes in each.inner.values() for inner in namesakes)
@@ -153,11 +182,23 @@ class Side:
         return Code(found, program.imported_with({main, *late, *(each.module for each in found)}))
 
 
+def _distributions(path: Path) -> Iterator[str]:
+    """A provider's name has one part, or two."""
+    for package, start in AIRFLOW.extras.items():
+        if path[:2] == tuple(package.split(".")) and path[2:]:
+            yield "-".join((start, *path[2 : 4 if path[2] in _FAMILIES else 3]))
+
+
 def files_of(task: Task) -> set[str]:
     """Those that the reading saw it name, open or run."""
     templates = (argument.template for argument in task.arguments if argument.template)
     scripts = (work.place.file for work in task.runs if work.kind in ("sql", "script") and work.place)
     return {*task.files, *templates, *scripts, *dbt_files(task)}
+
+
+def python_scripts(task: Task) -> list[str]:
+    started = (work.place.file for work in task.runs if work.kind == "script" and work.place)
+    return [file for file in started if file.endswith(".py")]
 
 
 def dbt_files(task: Task) -> dict[str, str]:
