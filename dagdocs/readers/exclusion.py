@@ -9,13 +9,14 @@ from urllib.parse import unquote
 from msgspec import Struct
 from msgspec.structs import replace
 
-from dagdocs.model import Argument, Catalog, Dag, Finding, Link, Task, has_holes
+from dagdocs.model import Argument, Catalog, Dag, Edge, Finding, Link, has_holes
 from dagdocs.phrases import spelled_out
 from dagdocs.readers.patterns import Pattern, fold, known_part
 from dagdocs.settings import Settings
 
 _NOTES_LEFT_OUT = "What its file reads and assumes at import is not listed, because part of the file is excluded."
 _MESSAGE_LEFT_OUT = "The message is not shown, because part of the file is excluded."
+_SUBFLOW = "(an excluded flow)"
 _TO_READ_IT = "Move the excluded DAG to a file of its own, or run `dagdocs lint` without the exclusions."
 
 
@@ -54,7 +55,7 @@ def exclude(catalog: Catalog, settings: Settings) -> tuple[Catalog, Exclusion]:
     warnings: list[str] = []
     uncertain_files: set[str] = set()
     for dag in catalog.dags:
-        is_named = any(pattern.matches(_name(dag)) for pattern in patterns)
+        is_named = any(_names(pattern, dag) for pattern in patterns)
         is_tagged = any(pattern.matches(tag) for pattern in tags for tag in dag.tags)
         if dag.file in files or is_named or is_tagged:
             gone.append(dag)
@@ -99,7 +100,10 @@ def without(
         published(each) for each in catalog.findings if each.file not in files and each.subject not in places
     )
     parts = _ids_within(gone) - _ids_within(kept)
-    dags = tuple(replace(dag, tasks=tuple(_unlinked(task, ids, parts, patterns) for task in dag.tasks)) for dag in kept)
+    dags = tuple(_without_links(dag, ids, parts, patterns) for dag in kept)
+    known = {(dag.file, dag.id, task.id) for dag in dags for task in dag.steps}
+    nameless = {(dag.file, dag.id, task.id) for dag in kept for task in dag.tasks} - known
+    findings = tuple(each for each in findings if (*each.subject, each.task) not in nameless)
     linking = {before.file for before, after in zip(kept, dags, strict=True) if before != after}
     outlets = (asset for dag in gone for task in dag.tasks for asset in task.outlets)
     assets = {name for asset in outlets for name in (asset.name, asset.uri) if name}
@@ -115,9 +119,11 @@ def without_notes_of_file(dag: Dag) -> Dag:
     return replace(dag, connections=(), variables=(), env=(), assumptions=(_NOTES_LEFT_OUT,))
 
 
-def _name(dag: Dag) -> str:
-    """The ids in a file that could not be read are not known, so its name stands for them."""
-    return PurePosixPath(dag.file).stem if dag.stand_in else dag.id
+def _names(pattern: Pattern, dag: Dag) -> bool:
+    if dag.stand_in:  # its ids are not known, so the file's name stands for them
+        return pattern.matches(PurePosixPath(dag.file).stem)
+    # Prefect makes the id `payroll-export` of the function `payroll_export`.
+    return pattern.matches(dag.id) or (dag.inferred and pattern.matches(dag.id.replace("-", "_")))
 
 
 def _why_it_may_match(dag: Dag, patterns: list[Pattern], tags: list[Pattern]) -> str | None:
@@ -141,7 +147,7 @@ def _why_it_may_match(dag: Dag, patterns: list[Pattern], tags: list[Pattern]) ->
 
 def _is_used(pattern: Pattern, catalog: Catalog) -> bool:
     """An id that is nothing but holes may match any pattern, so it does not show that this one is still right."""
-    if any(map(pattern.matches_file, catalog.files)) or any(pattern.matches(_name(dag)) for dag in catalog.dags):
+    if any(map(pattern.matches_file, catalog.files)) or any(_names(pattern, dag) for dag in catalog.dags):
         return True
     telling = (dag.id for dag in catalog.dags if any(map(str.isalnum, known_part(dag.id))))
     return not pattern.is_path and any(map(pattern.may_match, telling))
@@ -151,14 +157,28 @@ def _ids_within(dags: Sequence[Dag]) -> set[str]:
     return {task.id for dag in dags for task in dag.tasks} | {group.id for dag in dags for group in dag.groups}
 
 
-def _unlinked(task: Task, ids: frozenset[str], parts: set[str], patterns: Sequence[Pattern]) -> Task:
+def _without_links(dag: Dag, ids: frozenset[str], parts: set[str], patterns: Sequence[Pattern]) -> Dag:
     """`parts` are the ids of the tasks and groups that only excluded DAGs have."""
-    links = tuple(link for link in task.links if not _leads_there(link, ids, parts, patterns))
-    if links == task.links:
-        return task
-    # The other arguments of such a task name the excluded DAG's tasks and parameters.
-    arguments = tuple(Argument(argument.name) for argument in task.arguments)
-    return replace(task, links=links, arguments=arguments)
+    tasks = []
+    renamed: dict[str, str] = {}
+    for task in dag.tasks:
+        dropped = [link for link in task.links if _leads_there(link, ids, parts, patterns)]
+        if dag.inferred and any(
+            link.kind == "calls" for link in dropped
+        ):  # its name, docs and parameters are the subflow's own
+            renamed[task.id] = f"{_SUBFLOW}-{len(renamed) + 1}" if renamed else _SUBFLOW
+            task = replace(task, id=renamed[task.id], name=_SUBFLOW, doc=None, function=None, runs=(), files=())
+            task = replace(task, links=(), arguments=(), notifiers=())
+        elif dropped:  # its other arguments name the excluded DAG's tasks and parameters
+            links = tuple(link for link in task.links if link not in dropped)
+            task = replace(task, links=links, arguments=tuple(Argument(each.name) for each in task.arguments))
+        tasks.append(task)
+
+    def moved(edge: Edge) -> Edge:
+        source, target = (renamed.get(end, end) for end in (edge.source, edge.target))
+        return replace(edge, source=source, target=target, label=None if edge.target in renamed else edge.label)
+
+    return replace(dag, tasks=tuple(tasks), edges=tuple(map(moved, dag.edges)) if renamed else dag.edges)
 
 
 def _leads_there(link: Link, ids: frozenset[str], parts: set[str], patterns: Sequence[Pattern]) -> bool:

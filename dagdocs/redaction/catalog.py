@@ -11,7 +11,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from dagdocs.frameworks import FRAMEWORKS
-from dagdocs.model import Argument, Asset, Catalog, Dag, Publishing
+from dagdocs.model import Argument, Asset, Catalog, Dag, Parameter, Publishing
 from dagdocs.publishing import Change, Rewriter, Texts, declarations, each, records_in, texts_of
 from dagdocs.redaction import text
 from dagdocs.redaction.comments import without_comments
@@ -39,8 +39,14 @@ def hide_values(dag: Dag, show_values: bool) -> Dag:
     """The DAG without the values that may not be published."""
     hide, published = _hiding(dag.framework, show_values)
     hidden = hide(dag)
+    if any(each.choices for each in dag.signature):
+        hidden = replace(hidden, signature=tuple(map(_without_secret_choices, hidden.signature)))
     # Users name their own parameters, so one called `mode` or `queue` is not what the allow-list means.
     return replace(hidden, parameters=published([dag.parameters])[0]) if show_values else hidden
+
+
+def _without_secret_choices(parameter: Parameter) -> Parameter:
+    return replace(parameter, choices=()) if key_suspicion(parameter.name) is Suspicion.LIKELY else parameter
 
 
 @cache

@@ -18,6 +18,8 @@ from dagdocs.settings import Settings
 _HIDDEN = Gap("hidden", "`show_data` is off")
 _FROM_ARGUMENTS = ("dbt", "image")  # the kinds of work whose names are no names of code
 _HOST = re.compile(r"(?<=://)[^/{][^/]*")  # with its port
+_LOGIN = re.compile(r"(?<=://)[^\s:/]*:[^\s@]*@")  # a bucket has no port, so digits too start a password
+_AFTER_THE_ADDRESS = re.compile(r"[?#]|%3[Ff]|&\w+=|\s+(?:-\S|\w+=)")  # a query, or the options of a command
 _NAMELESS = "{table}"
 _LONG = 8  # a shorter value is only recognised as a word of its own
 _PIECE = re.compile(rf"[^\W_]{{{_LONG},}}")
@@ -123,7 +125,7 @@ def _encodings(value: str) -> list[str]:
 
 
 def _address(name: str) -> str:
-    return re.split("[?#]", without_userinfo(name))[0] if "://" in name else name
+    return _AFTER_THE_ADDRESS.split(_LOGIN.sub("", without_userinfo(name)))[0] if "://" in name else name
 
 
 def _without_data(task: Task) -> Task:

@@ -66,6 +66,10 @@ PASSWORDS = {
         ("identified ",),
         r"""(?i)identified (with \w{1,40} )?by ['"](?P<secret>[^\s'";]+)""",
     ),
+    "a storage account's key": (
+        ("account.key.",),
+        r"""account\.key\.[\w.]{1,200}['"]?(=|, ?)['"]?(?P<secret>[^\s'"`]+)""",
+    ),
     "a password in a netrc line": (("machine ",), r"machine \S{1,256}\s+login \S{1,256}\s+password (?P<secret>\S+)"),
 }
 
@@ -78,6 +82,16 @@ TOKENS = {
         r"(?i:bearer|basic) (?![A-Z]?[a-z]{1,20}(-[a-z]{1,20})?\.*(?![\w.~+/=-]))(?P<secret>[\w.~+/=-]{8,})",
     ),
 }
+
+# Looser ways to give a value to a sensitive key: what ends just before the key, and what leads from it to the value.
+# Prose fits these too, so a value that reads as words stays.
+PAIRS = (
+    (r"""\w\(['"]""", r"""['"], ?(default(_var)?=)?(?=['"])"""),  # getenv("TOKEN", "x")
+    (r"\b(set|setx|setenv|ENV) +", r" +"),
+    (r"""name['"]?[:=] ?['"]?""", r"""['"]?,?\s+['"]?value['"]?[:=] ?"""),  # as Kubernetes lists an environment
+    ("", r" [(\[][\w, ]{1,30}[)\]]: +"),  # a prompt, or an argument in a docstring
+    ("", r"`?( is:?|:? defaults to) +"),
+)
 
 
 class Option(NamedTuple):
@@ -92,6 +106,7 @@ class Option(NamedTuple):
 OPTIONS = [
     Option("-P", r"sqlcmd|bcp|freebcp|[oit]sql|bsqldb|sqsh|mssql-cli|mosquitto_[ps]ub|ipmitool|(un)?zip"),
     Option("-p", r"(docker|podman|buildah|skopeo|nerdctl|oras|registry|auth|az|acr|oc|cf|tabcmd) login"),
+    Option("-p", r"users create|create_user|create-admin"),
     Option("-p", r"mongo(sh|dump|restore|export|import|stat|top|files)?"),
     Option("-p", r"cqlsh|beeline|cypher-shell|hdbsql|couchbase-cli|rabbitmqadmin|ncftp(get|put)?|twine upload"),
     Option("-p", r"sshpass(?=[ '\",]*$)"),  # a later `-p` is the port of `ssh`

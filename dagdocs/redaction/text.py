@@ -10,7 +10,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from dagdocs.redaction import forms
-from dagdocs.redaction.judging import Suspicion, is_words, judge, key_suspicion
+from dagdocs.redaction.judging import Suspicion, can_be_traced, is_words, judge, key_suspicion
 
 MASK = "***"
 
@@ -58,6 +58,9 @@ _VALUE = re.compile(
     )""",
     re.VERBOSE,
 )
+_PAIRS = [(re.compile(rf"{before}\Z"), re.compile(between)) for before, between in forms.PAIRS]
+_TABLE = re.compile(r"^(?P<headings>[^\n|]*+\|.*+)\n[ \t|:]*+--[ \t|:\r-]*+\n(?P<rows>(?:[^\n|]*+\|.*+\n?)++)", re.M)
+_ROW = re.compile(r".+")
 _GOES_ON = re.compile(r"[ \t]+[A-Za-z(]")
 _COMMAND_END = re.compile(r"""[|;&`]|(?<![\\,\[])\n|\. |\]""")  # a backslash continues a line, and so does a list
 _OPTION_VALUE = re.compile(
@@ -86,6 +89,8 @@ def find(text: str) -> Iterator[Secret]:
             if secret and secret.suspicion:
                 yield secret
             at = lower.find(needle, max(end, at + 1))
+    if "|" in text and "--" in text:
+        yield from (secret for secret in _in_columns(text) if secret.suspicion)
 
 
 def mentions_sensitive_key(text: str) -> bool:
@@ -231,6 +236,33 @@ def _by_key(text: str, at: int) -> tuple[int, Secret | None]:
     return match.end(), Secret(*match.span(form), value, suspicion, f"the value of `{key.lstrip('-')}`")
 
 
+def _by_pair(text: str, at: int) -> tuple[int, Secret | None]:
+    begin, end = _word_around(text, at)
+    phrase = " ".join(text[max(0, begin - 20) : end].split(" ")[-2:])  # "Access Key" is a key too
+    key = text[begin:end] if key_suspicion(text[begin:end]) else phrase
+    for before, between in _PAIRS if key_suspicion(key) is Suspicion.LIKELY else ():
+        if (lead := between.match(text, end)) and before.search(text, max(0, begin - 12), begin):
+            match = _VALUE.match(text, lead.end())
+            if match and not is_words(value := match[form := match.lastgroup or "bare"]) and can_be_traced(value):
+                suspicion = min(judge(key, value), Suspicion.LIKELY)
+                return match.end(), Secret(*match.span(form), value, suspicion, f"the value of `{key}`")
+    return at, None
+
+
+def _in_columns(text: str) -> Iterator[Secret]:
+    """The cells of a Markdown table that stand under a sensitive heading."""
+    for table in _TABLE.finditer(text):
+        headings = table["headings"].split("|")
+        for row in _ROW.finditer(text, *table.span("rows")):
+            start = row.start()
+            for heading, cell in zip(headings, row[0].split("|"), strict=False):
+                value = cell.strip(" \t\r`*")
+                if key_suspicion(heading) is Suspicion.LIKELY and can_be_traced(value) and not is_words(value):
+                    at = start + cell.index(value)
+                    yield Secret(at, at + len(value), value, min(judge(heading, value), Suspicion.LIKELY), "a cell")
+                start += len(cell) + 1
+
+
 def _is_assignment(text: str, begin: int, key: str, sign: str, value_at: int) -> bool:
     if sign.endswith("|"):
         return text[max(0, begin - 40) : begin].rstrip(" `*").endswith("|")
@@ -248,7 +280,7 @@ def _is_assignment(text: str, begin: int, key: str, sign: str, value_at: int) ->
 
 
 _FINDERS: list[tuple[str, _Finder]] = [
-    *((needle, _by_key) for needle in _KEY_NEEDLES),
+    *((needle, finder) for needle in _KEY_NEEDLES for finder in (_by_key, _by_pair)),
     *((flag, _by_option) for flag in sorted({option.flag.lower() for option in forms.OPTIONS})),
     ("@", _by_login),
     ("identified ", _by_identity),

@@ -234,3 +234,26 @@ def test_a_link_to_an_unknown_dag_does_not_name_an_excluded_task(tmp_path):
     }
     (orders,) = readers.read(load({"exclude": ["payroll"]}, write(tmp_path, files))).catalog.dags
     assert [link.tasks for task in orders.tasks for link in task.links] == [("stock",)]
+
+
+def test_a_pattern_matches_a_flow_by_the_name_of_its_function(tmp_path):
+    files = {"dags/pay.py": FLOW.replace("pay()", "payroll_export()")}
+    assert ids(tmp_path, files, exclude=["payroll_*"]) == ["orders"]
+
+
+def test_a_caller_shows_nothing_of_an_excluded_flow(tmp_path, run):
+    private = "from prefect import flow\n@flow\ndef layoffs(layoffs_date):\n    'Plans the layoffs.'"
+    caller = "from prefect import flow, task\nfrom hr.a import *\n@task\ndef t(): ...\n@flow\ndef b(): layoffs(t())"
+    write(tmp_path, {"dags/hr/a.py": private, "dags/b.py": caller, **config(exclude=["dags/hr/"])})
+    assert run("build").exit_code == 0
+    content = content_of(tmp_path / "site")
+    assert b"(an excluded flow)" in content
+    assert b"layoffs" not in content
+
+
+def test_the_diff_does_not_name_a_file_of_an_excluded_neighbour(repo):
+    cut = "from airflow.operators.bash import BashOperator\nBashOperator(task_id='a', bash_command='cut.sh', dag=dag)"
+    files = {"dags/a.py": f"{PAYROLL}\n{cut}\nother = DAG('orders')", "dags/cut.sh": "echo 1"}
+    repo.commit(files | config(exclude=["payroll"]))
+    repo.edit("dags/cut.sh", "1", "2")
+    assert [each["file"] for each in repo.diff()["unexplained"]] == ["an excluded file"]

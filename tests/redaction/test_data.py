@@ -100,3 +100,37 @@ def test_a_short_piece_of_a_value_stays_a_hole(tmp_path, cut):
 def test_a_word_that_is_cut_from_a_value_stays_a_hole_unless_the_code_has_it_too(tmp_path):
     body = "S3KeySensor(task_id='t', bucket_name=os.environ['PROJECT'].split('-')[0], bucket_key='analytics/x')"
     assert flow(task_of(tmp_path, body, env={"PROJECT": "northwind-analytics"})) == "s3://{env.PROJECT}/analytics/x >"
+
+
+@pytest.mark.parametrize(
+    "given",
+    [
+        "s3://lake/k -u me -p Zq8mK2vX91",
+        "s3://lake/k key=Zq8mK2vX91",
+        "s3://lake/k&sig=Zq8mK2vX91",
+        "s3://lake/k%3Fsig%3DZq8mK2vX91",
+        "s3://me:2024/Zq8mK2vX91@lake/k",
+    ],
+)
+def test_a_name_holds_only_the_address(tmp_path, given):
+    assert flow(task_of(tmp_path, f"S3KeySensor(task_id='t', bucket_key={given!r})")) == "s3://lake/k >"
+
+
+def test_the_choices_of_a_sensitive_parameter_are_left_out(tmp_path):
+    files = {"dags/common.py": "from airflow.models import Param\nCHOICE = Param('a', enum=['a', 'b'])"}
+    params = "params=dict.fromkeys(['api_key', 'region'], __import__('common').CHOICE)"
+    [dag] = read(tmp_path, "EmptyOperator(task_id='t')", files, dag=params).dags
+    assert [each.choices for each in dag.signature] == [(), ("a", "b")]
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "LAKE = Variable.get('cfg', deserialize_json=True)['lake']\ndef f(): pandas.read_csv(f's3://{LAKE}/k')",
+        "CFG = Variable.get('cfg', deserialize_json=True)\ndef f(): a = CFG['lake']; pandas.read_csv(f's3://{a}/k')",
+        "def f(): a = Variable.get('cfg', deserialize_json=True)['lake']; pandas.read_csv(f's3://{a}/k')",
+    ],
+)
+def test_a_key_of_a_variable_keeps_its_symbol_under_another_name(tmp_path, code):
+    body = f"import pandas\n{code}\nPythonOperator(task_id='t', python_callable=f)"
+    assert flow(task_of(tmp_path, body)) == "s3://{var.cfg.lake}/k >"

@@ -37,6 +37,18 @@ def mask_source(source, **settings):
         "https://example.com/a?page=1&api_key=@S@&b=2",
         "https://example.com/blob?sv=1&sig=@S@",
         "PGPASSWORD=@S@ psql",
+        "aws configure set aws_secret_access_key @S@",
+        "AWS Secret Access Key [None]: @S@",
+        "airflow users create -u admin -p @S@",
+        "-Dfs.azure.account.key.shop.blob.core.windows.net=@S@ -ls",
+        'os.getenv("DB_PASSWORD", "@S@")',
+        'spark.conf.set("fs.s3a.secret.key", "@S@")',
+        "ENV DB_PASSWORD @S@",
+        "- name: DB_PASSWORD\n  value: @S@",
+        "The password is `@S@`.",
+        "api_key (str): @S@",
+        "password: defaults to @S@",
+        "| User | Password |\n|---|---|\n| admin | @S@ |\n| guest | not set |",
         "export DB_PASSWORD='@S@'",
         "Server=db;Pwd=@S@;Database=x",
         "tool --password @S@ --user me",
@@ -286,3 +298,17 @@ def test_the_evaluators_tree_gives_a_secret_its_place_in_the_text(content):
     source = decode_source(content)
     (secret,) = python.find(source, syntax.parse(content).tree)
     assert source[secret.start : secret.end] == "Zq81LmPw0x"
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "The password is stored in Vault.",
+        "api_key (str): The key of the service",
+        'os.getenv("DB_PASSWORD", "")',
+        "airflow variables set db_password $PASSWORD",
+        "| Name | Token |\n|---|---|\n| load_2024x | see the vault |",
+    ],
+)
+def test_prose_about_a_secret_stays(words):
+    assert mask(words) == words
