@@ -787,3 +787,43 @@ def test_another_change_does_not_hide_that_of_an_unknown_date(repo, old, expecte
     repo.edit("dags/orders.py", "'a'", "'b'")
     repo.edit("dags/orders.py", old, "2007")
     assert [each["name"] for each in repo.diff()["dags"][0]["differences"]] == expected
+
+
+def test_an_import_that_is_removed_though_it_is_needed_counts(repo):
+    two_dags(repo, "import json\ndef rate():\n    return json.dumps(1)", LATE.format("rate", "rate()"))
+    repo.edit(HELPERS, "import json\n", "")
+    assert entries(repo.diff(), "unexplained") == [(HELPERS, ["json"], ["orders"])]
+
+
+@pytest.mark.parametrize("read", ["RATES['vat']", "RATES.get('vat', 0)"])
+@pytest.mark.parametrize(
+    ("old", "new", "expected"),
+    [("19", "7", ["orders"]), ("'tip': 5", "'tip': 6, 'fee': 1", []), ("vat", "tax", ["orders"])],
+)
+def test_only_the_key_that_a_task_reads_of_a_shared_dict_counts(repo, read, old, new, expected):
+    two_dags(repo, "RATES = {'vat': 19, 'tip': 5}", LATE.format("RATES", read))
+    repo.edit(HELPERS, old, new)
+    diff = repo.diff()
+    assert (changed(diff), diff["unexplained"]) == (expected, [])
+
+
+def test_a_function_of_a_module_may_be_called_get(repo):
+    two_dags(repo, "def get(name):\n    return 19", "import helpers\n@task\ndef load(): helpers.get('a')\nload()")
+    repo.edit(HELPERS, "19", "7")
+    assert changed(repo.diff()) == ["orders"]
+
+
+def test_the_order_of_a_scripts_imports_is_harmless(repo):
+    two_dags(repo, "", bash("python jobs/a.py"), **{"jobs/a.py": "import sys\nimport os\nprint(os, sys)"})
+    repo.edit("jobs/a.py", "import sys\nimport os", "import os\nimport sys")
+    diff = repo.diff()
+    assert (changed(diff), diff["unexplained"]) == ([], [])
+
+
+def test_a_module_that_a_task_starts_with_its_own_python_counts(repo):
+    body = (
+        "@task\ndef load():\n    import subprocess, sys\n    subprocess.run([sys.executable, '-m', 'jobs.a'])\nload()"
+    )
+    two_dags(repo, "", body, **{"jobs/a.py": "print(19)"})
+    repo.edit("jobs/a.py", "19", "7")
+    assert changed(repo.diff()) == ["orders"]

@@ -13,7 +13,7 @@ from dagdocs.diff.changes import Accounts, DagChange, Difference, Edit, TaskChan
 from dagdocs.diff.dags import pair_dags
 from dagdocs.diff.edits import essence
 from dagdocs.diff.edits.touches import Pair, Touch, Touches
-from dagdocs.diff.edits.usage import Parser, Side, dbt_files, possible_dbt_files
+from dagdocs.diff.edits.usage import Parser, Side, dbt_files, files_of, possible_dbt_files
 from dagdocs.diff.pairing import with_ids_of
 from dagdocs.diff.unread import unread_files
 from dagdocs.frameworks import stand_in
@@ -151,7 +151,8 @@ class Edits:
         by_file: dict[str, list[tuple[str, Touch]]] = defaultdict(list)
         for key in sorted(touched):
             for touch in touched[key]:
-                by_file[self._shown(touch.file)].append((key, touch))
+                shown = EXCLUDED_FILE if self._may_be_a_neighbours(touch.file, pairs[key]) else self._shown(touch.file)
+                by_file[shown].append((key, touch))
         entries = []
         for file, uses in by_file.items():
             dags = {key: pairs[key].dag.id for key, _ in uses}
@@ -182,6 +183,12 @@ class Edits:
 
     def _homes(self) -> frozenset[str]:
         return self._base.reading.excluded.homes | self._head.reading.excluded.homes
+
+    def _may_be_a_neighbours(self, file: str, pair: Pair) -> bool:
+        """Whether it may have been opened only for an excluded DAG that the same file defines."""
+        if pair.dag.file not in self._homes() or file.endswith(".py"):
+            return False
+        return not any(file in files_of(task) for task in pair.tasks)
 
     def _names_excluded(self, name: str) -> bool:
         return any(side.reading.excluded.is_named_in(name) for side in (self._base, self._head))

@@ -6,7 +6,7 @@ import ast
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from typing import Any, Literal
 
@@ -16,7 +16,7 @@ from dagdocs.evaluator.syntax import parse_once
 from dagdocs.sources import text_of
 
 Kind = Literal["function", "class", "assignment", "statement", "import"]
-Path = tuple[str, ...]  # a name with its attributes
+Path = tuple[str, ...]  # a name with its attributes, and perhaps a last step such as `['key']`
 Target = tuple[int, Path, str | None]  # of an import: leading dots, module and member
 
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
@@ -107,8 +107,21 @@ class Definition:
                     found[each.name].append(each)
         return dict(found)
 
+    @cached_property
+    def entries(self) -> dict[str, Definition]:
+        """The parts of a global dict that is written out, by the step that leads to each."""
+        table = self.node.value if self.kind == "assignment" and not self.parent else None
+        if not isinstance(table, ast.Dict) or not all(isinstance(key, ast.Constant) for key in table.keys):
+            return {}
+        found = {}
+        for key, value in zip(table.keys, table.values, strict=True):
+            part = ast.copy_location(ast.Return(ast.Dict([key], [value])), value)
+            found[_step(key)] = replace(self, node=part, parent=self)
+        return found
+
     def with_inner(self) -> Iterator[Definition]:
         yield self
+        yield from self.entries.values()
         for namesakes in self.inner.values():
             for each in namesakes:
                 yield from each.with_inner()
@@ -203,6 +216,10 @@ def path_of(node: ast.AST) -> Path:
     return (node.id, *reversed(attributes)) if isinstance(node, ast.Name) else ()
 
 
+def _step(key: Any) -> str:
+    return f"[{key.value!a}]"
+
+
 def _kind(node: ast.stmt) -> Kind:
     return "class" if isinstance(node, ast.ClassDef) else "function"
 
@@ -275,6 +292,7 @@ def _syntax(pending: list[Any], own: ast.AST, unnamed: set[str]) -> Syntax:
     """The variables in `unnamed` are numbered. The loop also visits what it appends, so it needs no recursion."""
     syntax = Syntax()
     numbers: dict[str, str] = {}
+    keyed: dict[ast.AST, Path] = {}  # the names of which only one key is read
     # Hints change nothing unless a decorator reads them, as those of Airflow and Prefect do, or a class does.
     has_hints = isinstance(own, ast.ClassDef) or bool(getattr(own, "decorator_list", None))
     ignored = _LAYOUT if has_hints else _LAYOUT | {"annotation", "returns"}
@@ -298,10 +316,15 @@ def _syntax(pending: list[Any], own: ast.AST, unnamed: set[str]) -> Syntax:
             if len(path) == 1 and not isinstance(node.ctx, ast.Load):  # type: ignore[attr-defined]
                 syntax.binds.add(path[0])
             else:
-                syntax.reads.add(path)
+                syntax.reads.add(keyed.get(node, path))
         elif isinstance(node, ast.AST):
             syntax.shape.append(f"<{type(node).__name__}")
             _note(syntax, node)
+            match node:
+                case ast.Subscript(value=table, slice=ast.Constant(str()) as key, ctx=ast.Load()):
+                    keyed[table] = (*path_of(table), _step(key))
+                case ast.Call(func=ast.Attribute(table, "get") as method, args=[ast.Constant(str()) as key, *_]):
+                    keyed[method] = (*path_of(table), _step(key), "get")
             pending += [_field(node, name) for name in node._fields if name not in ignored]
         else:
             syntax.shape.append(repr(node))

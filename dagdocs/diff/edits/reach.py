@@ -195,8 +195,9 @@ class Program:
                 yield from self._in_module(module, path, seen)
 
     def _follow(self, definition: Definition, rest: Path, seen: set[object]) -> Iterator[Definition]:
-        yield definition
-        if definition.kind == "class" and not rest:  # whoever gets it may go through its attributes, as of an enum
+        is_keyed = bool(rest) and rest[0].startswith("[")
+        yield definition.entries.get(rest[0], definition) if is_keyed else definition
+        if definition.kind == "class" and (is_keyed or not rest):  # its attributes may be gone through, as an enum's
             yield from (each for same in definition.inner.values() for each in same if each.kind == "assignment")
         if definition.kind == "import" and (specs := self._imported(definition)):
             _, parts, member = definition.target
@@ -207,6 +208,8 @@ class Program:
 
     def _in_package(self, spec: Spec, path: Path, seen: set[object]) -> Iterator[Definition]:
         module = self.module(spec.file)
+        if path and path[0].startswith("["):  # a module has no keys, so this is its function `get`
+            path = path[1:]
         if not path:  # the module is handed on as a value
             yield from module.top if module else ()
             return

@@ -6,11 +6,12 @@ import re
 import sys
 from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cache, cached_property
+from itertools import groupby
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 from dagdocs.diff.edits import essence
-from dagdocs.diff.edits.definitions import Definition, settings_in
+from dagdocs.diff.edits.definitions import Definition, Module, settings_in
 from dagdocs.diff.edits.usage import Code, Side, dbt_files, files_of, possible_dbt_files, python_scripts
 from dagdocs.errors import UserError
 from dagdocs.evaluator.files import ancestors
@@ -219,7 +220,7 @@ class Touches:
             return False
         old, new = self.base.module(file), self.head.module(file)
         if old and new and not (old.is_broken or new.is_broken):
-            return [each.key for each in old.definitions] != [each.key for each in new.definitions]
+            return _outline(old) != _outline(new)
         before, after = self._contents(file)
         is_of_dbt = file.endswith((".yml", ".yaml")) and self._in_dbt(file)
         return essence.of_file(file, before, is_of_dbt) != essence.of_file(file, after, is_of_dbt)
@@ -235,7 +236,7 @@ class Touches:
         return touches
 
     def _in_imports(self, pair: Pair, old: Code, new: Code) -> Iterator[Touch]:
-        """A name that now comes from elsewhere and means something else, or a module with effects that came or went."""
+        """An imported name that now means something else or nothing, or a module with effects that came or went."""
         if not (pair.before and pair.after):
             return
         programs = self.base.program(pair.before), self.head.program(pair.after)
@@ -249,6 +250,7 @@ class Touches:
                 for program, code in zip(programs, (old, new), strict=True)
             )
             yield from (Touch(file, name, "definition") for name in was.keys() & now.keys() if was[name] != now[name])
+            yield from (Touch(file, name, "definition") for name in was.keys() & _unbound(new, file))
             for side, program, other in zip((self.base, self.head), programs, (new, old), strict=True):
                 module = side.module(file)
                 for each in (each for each in (module.top if module else ()) if each.kind == "import"):
@@ -397,6 +399,12 @@ class Touches:
 _NO_CODE = Code(set(), set())
 
 
+def _outline(module: Module) -> list[set[tuple[str, str]]]:
+    """Its definitions in their order, in which imports that stand together count as one."""
+    runs = groupby(module.definitions, lambda each: (each.kind == "import" and each.name != "*") or each)
+    return [{each.key for each in run} for _, run in runs]
+
+
 def _changed(code: Code, file: str, other_side: Side, other_code: Code) -> list[Definition]:
     """The definitions that are neither in the file's other version, nor have only moved."""
     twin = other_side.module(file)
@@ -424,6 +432,15 @@ def _differing_keys(old: dict[str, object], new: dict[str, object]) -> set[str]:
 def _same_imports(old: Code, new: Code, file: str) -> set[str]:
     was, now = ({each.key for each in code.by_file.get(file, ()) if each.kind == "import"} for code in (old, new))
     return {name for name, _ in was & now}
+
+
+def _unbound(code: Code, file: str) -> set[str]:
+    """The names that a file's code reads and that the file does not bind, among them the built-in ones."""
+    own = [each for each in code.by_file.get(file, ()) if each.kind != "import"]
+    if not own or "*" in own[0].module.names:
+        return set()
+    bound = {name for each in own for name in (*each.syntax.binds, *each.inner)} | own[0].module.names.keys()
+    return {path[0] for each in own for path in each.syntax.reads} - bound
 
 
 def _literals(old: list[Definition], new: list[Definition]) -> Literals:
