@@ -238,7 +238,7 @@ def get_item(vm: Machine, container: Value, key: Value) -> Value:
         return each(vm, container, lambda option: get_item(vm, option, key))
     if isinstance(container, Unknown):
         vm.may_fail(container.cause)
-        return Unknown(container.cause, f"{container.label}.{key}" if _is_name(key) else container.label)
+        return vm.inputs.part_of(container, key) if _is_name(key) else Unknown(container.cause, container.label)
     if (method := special(vm, container, "__getitem__")) is not MISSING:
         return call(vm, method, [key])
     if type(key) is OneOf:

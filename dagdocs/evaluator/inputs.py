@@ -22,6 +22,7 @@ class Inputs:
         self.env_read: set[str] = set()
         self.lacking: list[Unknown] = []  # from each read that would raise if its value were not set
         self._unknowns: dict[str, Unknown] = {}
+        self._parts: dict[int, tuple[str, Unknown]] = {}  # by identity, each with its symbol
 
     def get(self, vm: Machine, section: Section, name: Value, default: Value = MISSING) -> Value:
         if isinstance(name, Unknown):
@@ -68,8 +69,19 @@ class Inputs:
             section, _, name = setting.partition(".")
             for label in (name, unknown.label):
                 meanings.setdefault(label, set()).add(f"{'env' if section == 'env' else 'var'}.{name}")
+        for symbol, part in self._parts.values():
+            meanings.setdefault(part.label, set()).add(symbol)
         # A helper that reads several values into one variable gives them all one label.
         return {label: symbols.pop() for label, symbols in meanings.items() if len(symbols) == 1}
+
+    def part_of(self, whole: Unknown, key: str) -> Unknown:
+        """The value under a key. That of an undeclared Variable has a symbol of its own."""
+        part = Unknown(whole.cause, f"{whole.label}.{key}")
+        if id(whole) in self._parts:
+            self._parts[id(part)] = f"{self._parts[id(whole)][0]}.{key}", part
+        elif (setting := self._setting_of(whole)) and setting.startswith("variables."):
+            self._parts[id(part)] = f"var.{setting.partition('.')[2]}.{key}", part
+        return part
 
     def note_required(self, vm: Machine, value: Unknown) -> None:
         if setting := self._setting_of(value):

@@ -11,9 +11,11 @@ from msgspec import Struct
 MAX_CHARACTERS = 200_000
 
 _NESTED_SUBSTITUTIONS = 3
+_MAX_UNROLLED = 5000  # commands
+_PLAIN = re.compile(r"[\w./:=-]+")
 _OPERATORS = "();<>|&\n"
 _SYNTAX = re.compile(r"""[();<>|&\n'"`$#\\]""")
-_COMMENT = re.compile(r"^[ \t]*#.*|[ \t]#\s.*", re.MULTILINE)
+_COMMENT = re.compile(r"""(\\.|'[^']*'|"(?:[^"\\]|\\.|\\\n)*+")|^[ \t]*#.*|[ \t]#\s.*""", re.MULTILINE)  # or a string
 _HERE_DOCUMENT = re.compile(r"""<<-?[ \t]*['"]?(\w+)['"]?(.{0,500})\n((?s:.*?))(?:^[ \t]*\1[ \t]*$|\Z)""", re.M)
 _SUBSTITUTION = re.compile(r"[$<>]\(([^()]*)\)")
 _DESCRIPTOR = re.compile(r"\s\d(?=>)")
@@ -29,6 +31,8 @@ _STARTERS = {
     "timeout": "-k -s",
     "xargs": "-a -d -I -L -n -P",
 }
+
+_Command = tuple[list[str], str | None]  # its words and its input
 
 
 class Simple(Struct, frozen=True):
@@ -54,7 +58,8 @@ def simple_commands(script: str, environment: Mapping[str, str]) -> list[Simple]
     def expanded(word: str) -> str:
         return _VARIABLE.sub(value_of, word)[:MAX_CHARACTERS].replace("\\`", "`")
 
-    for words, stdin in _split(script):
+    for words, stdin in _unrolled(list(_split(script))):
+        words = words.copy()  # a loop's turns share theirs
         while words and (words[0] in _LEADING or _ASSIGNMENT.match(words[0])):
             if assigned := _ASSIGNMENT.match(words.pop(0)):
                 variables[assigned[1]] = expanded(assigned[2])
@@ -68,6 +73,23 @@ def simple_commands(script: str, environment: Mapping[str, str]) -> list[Simple]
         else:
             found += [Simple(each, stdin and expanded(stdin), folder) for each in _started(words)]
     return found
+
+
+def _unrolled(commands: list[_Command]) -> list[_Command]:
+    """A loop over plain words becomes one copy of its body for each, after an assignment."""
+    done: list[_Command] = []
+    loops: list[tuple[int, list[str]]] = []  # where each open one starts, and the words after its keyword
+    for words, stdin in commands:
+        own = words[1:] if words[:1] in (["do"], ["then"], ["else"]) else words
+        if own[:1] in (["for"], ["while"], ["until"]):
+            loops.append((len(done), own[1:]))
+        done.append((words, stdin))
+        if own[:1] == ["done"] and loops:
+            start, head = loops.pop()
+            body, items = done[start:], head[2:] if head[1:2] == ["in"] else []
+            if items and len(done) + len(items) * len(body) <= _MAX_UNROLLED and all(map(_PLAIN.fullmatch, items)):
+                done[start:] = [each for item in items for each in (([f"{head[0]}={item}"], None), *body)]
+    return done
 
 
 def _started(words: list[str]) -> Iterator[list[str]]:
@@ -96,8 +118,7 @@ def _with_items(words: list[str]) -> list[str]:
     return [*words, "{item}"] if filled == words else filled
 
 
-def _split(script: str) -> Iterator[tuple[list[str], str | None]]:
-    """The words and the input of each command."""
+def _split(script: str) -> Iterator[_Command]:
     inner: list[str] = []
 
     def quoted(document: re.Match[str]) -> str:
@@ -111,7 +132,7 @@ def _split(script: str) -> Iterator[tuple[list[str], str | None]]:
         return "{output}"
 
     script = _HERE_DOCUMENT.sub(quoted, script.replace("\r\n", "\n"))
-    script = _DESCRIPTOR.sub(" ", _COMMENT.sub("", script)).replace("\\\n", " ")
+    script = _DESCRIPTOR.sub(" ", _COMMENT.sub(r"\1", script)).replace("\\\n", " ")
     for _ in range(_NESTED_SUBSTITUTIONS):  # from the inside out
         script = _SUBSTITUTION.sub(output, script)
     lexer = shlex.shlex("\n".join([script, *inner, ""]), posix=True, punctuation_chars=_OPERATORS)

@@ -223,6 +223,12 @@ class _RunInputs(Inputs):
             self._use_default(vm, f"{section}.{name}", default)
         return value
 
+    def part_of(self, whole: Unknown, key: str) -> Unknown:
+        """A key of a Variable keeps that name through the variables that it passes."""
+        part = Unknown(whole.cause, f"{whole.label}.{key}")
+        part.named = whole.label.startswith("var.") or whole.cause.kind == "variables"
+        return part
+
 
 class _Watcher(Library):
     """Stands in front of the import's libraries, whose judgement of unseen calls is only about graphs."""

@@ -79,7 +79,7 @@ def implied_scripts(words: list[str]) -> list[str]:
     """The files that a command may run without naming them."""
     if posixpath.basename(words[0]) == "make":
         return ["Makefile"]
-    if "-m" in words[1:-1] and any("python" in word for word in words[: words.index("-m")]):
+    if "-m" in words[1:-1] and any("python" in word or word.startswith("{") for word in words[: words.index("-m")]):
         module = words[words.index("-m") + 1].replace(".", "/")
         return [f"{module}.py", f"{module}/__main__.py"]
     return []

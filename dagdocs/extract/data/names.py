@@ -52,6 +52,8 @@ def spelled(text: str) -> tuple[DataKind, str]:
     scheme = _SCHEMES.get(scheme.lower(), scheme.lower())
     if scheme in ("s3", "gs"):
         bucket = bucket.rpartition("@")[2]  # Airflow's paths may start with the id of a connection
+    if _HOLE.fullmatch(address):  # it may hold a key too
+        return "object", f"{scheme}://{address}"
     return "object", f"{scheme}://{bucket or '{bucket}'}/{key.lstrip('/')}"
 
 

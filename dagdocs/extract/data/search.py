@@ -307,7 +307,7 @@ class Search:
         if file and file.path.endswith((".sh", ".bash")):
             for text in self.filler.texts(file.text, "script"):
                 self.script(text.text, replace(origin.of(text), place=Place(file.path, 1)))
-        elif name.startswith("{"):
+        elif name.startswith("{") and not file:
             self.gaps.add("unknown", "its command is only known at run time", origin.place)
         else:
             self.gaps.add("unseen", "its command starts a program that dagdocs does not follow", origin.place)

@@ -57,7 +57,9 @@ def in_script(text: str, dialects: tuple[str, ...], line: int, may_parse: bool) 
         has_variables = has_variables or _DECLARES.match(statement.bare) is not None
         if chosen := _CHOOSES_SCHEMA.match(statement.bare):
             is_schema = chosen["schema"] or dialects[0] in _WITHOUT_DATABASES
-            schema = unquoted(chosen["name"]) if chosen["name"] and is_schema else None
+            quoted = [content for _, content in statement.strings if content.isidentifier()]
+            name = chosen["name"] or (quoted[0] if quoted and "," not in statement.bare else None)
+            schema = unquoted(name) if name and is_schema else None
         for found in _in_statement(statement, dialects, may_parse, has_variables):
             if isinstance(found, Mention) and found.role == "temporary":
                 temporary.add(found.name.lower())

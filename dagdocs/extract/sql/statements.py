@@ -64,7 +64,8 @@ def _lexer(dialect: str) -> re.Pattern[str]:
     if dialect == "bigquery":
         string += r'|"(?:[^"\\]|\\.)*+"'
     dollars = r"(?P<tag>\$\w*\$)(?P<body>.*?)(?:(?P=tag)|\Z)"
-    return re.compile(rf'(?P<comment>{comment})|(?P<string>{string})|{dollars}|"[^"\n]*"|`[^`\n]*`|;|\Z', re.DOTALL)
+    token = rf'(?P<comment>{comment})|(?P<string>{string})|{dollars}|"[^"\n]*"|`[^`\n]*`|;|\Z'
+    return re.compile(rf"""(?![^-/#'"`$;])(?:{token})""", re.DOTALL)  # most characters start none of these
 
 
 def statements(text: str, dialect: str, line: int) -> Iterator[Statement]:

@@ -50,7 +50,7 @@ _NEEDS_2 = re.compile(
 _GONE_IN_3 = re.compile(
     rb"\nfrom airflow\.(?:contrib\b|operators\.(?:\w+_operator|dummy|subdag)\b|utils\.dates import days_ago)"
 )
-_OLD_KEYWORD = re.compile(rb"schedule_interval *=")
+_OLD_KEYWORD = re.compile(rb"schedule_interval *=(?!=)")
 
 
 def pinned_version(folder: str, sources: Sources) -> str | None:
@@ -130,7 +130,7 @@ def is_stale(version: str, texts: Iterable[bytes]) -> bool:
     for text in map(_as_lines, texts):
         if _NEEDS_3.search(text):
             threes += 1
-        if _GONE_IN_3.search(text) or _OLD_KEYWORD.search(text):
+        if _GONE_IN_3.search(text) or _has_old_keyword(text):
             olds += 1
     against, supporting = (olds, threes) if version >= "3" else (threes, olds)
     return against > max(2, supporting)
@@ -141,13 +141,19 @@ def imported_version(texts: Iterable[bytes]) -> str | None:
     everything = b"".join(map(_as_lines, texts))
     needs_3, before_3 = _NEEDS_3.search(everything), _GONE_IN_3.search(everything)
     if needs_3:
-        return None if before_3 or _OLD_KEYWORD.search(everything) else "3"
+        return None if before_3 or _has_old_keyword(everything) else "3"
     return "2" if before_3 and _NEEDS_2.search(everything) else None
 
 
 def own_version(text: bytes) -> str | None:
     """What one file needs, in a folder whose files disagree."""
     return "3" if _NEEDS_3.search(_as_lines(text)) else None
+
+
+def _has_old_keyword(text: bytes) -> bool:
+    """Neither in a comment, nor as a global that is then passed under the new name."""
+    leads = (text[text.rfind(b"\n", 0, at) + 1 : at] for at in (found.start() for found in _OLD_KEYWORD.finditer(text)))
+    return any(lead and b"#" not in lead for lead in leads)
 
 
 def _as_lines(text: bytes) -> bytes:

@@ -174,6 +174,11 @@ def test_a_selection_that_matches_nothing_is_a_finding(tmp_path, selection, coun
         ("hdfs dfs -put a.csv /raw/a", "> hdfs://{namenode}/raw/a", []),
         ("hadoop distcp hdfs://a/x s3a://b/y", "hdfs://a/x > s3://b/y", []),
         ("azcopy copy a.csv 'https://shop.blob.core.windows.net/raw/a.csv?sig=x'", "> wasbs://raw/a.csv", []),
+        ('gsutil rm gs://a/x && echo "run # 1" # it\'s done', "> gs://a/x", []),
+        ('for s in a b; do for t in x y; do psql -c "truncate $s.$t"; done; done', "> a.x a.y b.x b.y", []),
+        ('for t in $TABLES; do psql -c "truncate a.$t"; done', "> a.{t}", []),
+        ("psql -c \"set search_path = 'raw'; truncate a\"", "> raw.a", []),
+        ("gsutil cat gs://{{ var.value.file }}", "gs://{var.file} >", []),
         ("psql -v t=a -c 'truncate :t'", ">", ["unknown"]),
     ],
 )

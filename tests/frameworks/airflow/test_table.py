@@ -3,7 +3,7 @@
 import pytest
 
 from dagdocs import readers
-from dagdocs.frameworks.airflow.deployment import provider_pins
+from dagdocs.frameworks.airflow.deployment import is_stale, provider_pins
 from dagdocs.frameworks.airflow.table import docs_url, installation, stored
 from dagdocs.settings import Settings
 from dagdocs.sources import WorkTree
@@ -220,3 +220,15 @@ def test_pins_of_providers(tmp_path, file, text, pin):
 def test_an_unpinned_provider_may_be_a_release_that_the_table_skips():
     """Airflow 2.5 came with common-sql 1.3, which has this operator. The table's 1.2 does not."""
     assert not installation((2, 5, 3), 2).lacking("airflow.providers.common.sql.operators.sql.SQLExecuteQueryOperator")
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (b"DAG('a', schedule_interval='@daily')", True),
+        (b"DAG(\n    # schedule_interval='@daily',\n)", False),
+        (b"schedule_interval = '@daily'\nDAG('a', schedule=schedule_interval)", False),
+    ],
+)
+def test_only_an_old_keyword_in_use_contradicts_a_pin(text, expected):
+    assert is_stale("3.1.5", [text] * 3) is expected
