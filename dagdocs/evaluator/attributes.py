@@ -100,6 +100,8 @@ def is_instance(vm: Machine, value: Value, wanted: Value) -> Value:
         return wanted.derive() if isinstance(wanted, Unknown) and _may_describe_data(wanted) else False
     if isinstance(wanted, HostType) and unwrap(value) is not value and isinstance(unwrap(value), wanted.host):
         return True
+    if isinstance(value, Instance) and isinstance(wanted, Class) and value.is_surely_no(wanted):
+        return False
     if isinstance(value, (Instance, Class)):
         return is_subclass(vm, type_of(vm, value), wanted)
     if isinstance(wanted, HostType) and wanted.host is abc.Callable:  # type: ignore[comparison-overlap]

@@ -32,7 +32,7 @@ from dagdocs.evaluator.machine import Machine
 from dagdocs.evaluator.object_and_type import OBJECT  # noqa: F401  (the base of every type below)
 from dagdocs.evaluator.objects import Keywords, Native, call
 from dagdocs.evaluator.operators import truth
-from dagdocs.evaluator.strings import concatenate, format_fields, to_text, with_holes
+from dagdocs.evaluator.strings import concatenate, format_fields, format_text, to_text, with_holes
 from dagdocs.evaluator.values import (
     MISSING,
     REST,
@@ -41,6 +41,7 @@ from dagdocs.evaluator.values import (
     Namespace,
     OneOf,
     Set,
+    Text,
     Undecided,
     Unknown,
     Value,
@@ -215,6 +216,12 @@ def _by_item(host: type) -> dict[str, Value]:
     }
 
 
+def _format(vm: Machine, template: Value, /, *args: Value, **kwargs: Value) -> Value:
+    if type(template) is Text:
+        return format_text(vm, template, args, kwargs)
+    return format_fields(vm, plain(vm, template), args, keywords(vm, kwargs))
+
+
 def _table(factory: Callable[[type, str], Value], host: type, names: str) -> dict[str, Value]:
     return {name: factory(host, name) for name in names.split()}
 
@@ -243,7 +250,7 @@ allow(
     make=_make_str,
     join=_join,
     __str__=lambda vm, self: unwrap(self),
-    format=lambda vm, self, /, *args, **kwargs: format_fields(vm, plain(vm, self), args, keywords(vm, kwargs)),
+    format=_format,
     format_map=lambda vm, self, named: format_fields(vm, plain(vm, self), (), named),
     **_text_members(str),
 )

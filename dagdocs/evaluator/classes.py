@@ -137,6 +137,14 @@ class Instance(Object):
     def initialised(self) -> None:
         """A model's hook: the outermost `__init__` has returned."""
 
+    def lacks(self, name: str) -> bool:
+        """Whether a member that its class does not show is surely absent. A model may know that of some."""
+        return self.cls.unseen is None
+
+    def is_surely_no(self, cls: Class) -> bool:
+        """A model's hook: whether it is no instance of a class to which unseen bases might relate it."""
+        return False
+
     def attribute(self, vm: Machine, name: str) -> Value:
         member = self.cls.lookup(name)
         if name in self.attrs and type(member) is not Property:
@@ -147,7 +155,7 @@ class Instance(Object):
             return self.attrs
         if (fallback := self.special("__getattr__")) is not MISSING:
             return call(vm, fallback, [name])
-        return MISSING if self.cls.unseen is None else unseen_member(self.cls.unseen, name)
+        return MISSING if self.cls.unseen is None or self.lacks(name) else unseen_member(self.cls.unseen, name)
 
     def assign(self, vm: Machine, name: str, value: Value) -> None:
         if (setter := self.special("__setattr__")) is not MISSING:
@@ -178,7 +186,7 @@ class Instance(Object):
     def invoke(self, vm: Machine, args: Args, kwargs: Keywords) -> Value:
         if (method := self.special("__call__")) is not MISSING:
             return call(vm, method, args, kwargs)
-        if self.cls.unseen is not None:
+        if self.cls.unseen is not None and not self.lacks("__call__"):
             return call(vm, unseen_member(self.cls.unseen, "__call__"), args, kwargs)
         raise vm.error(TypeError, f"'{self.name}' object is not callable")
 

@@ -27,6 +27,13 @@ from dagdocs.evaluator.values import (
     join,
 )
 
+_ABILITIES = {
+    "__iter__": "iterable",
+    "__getitem__": "subscriptable",
+    "__setitem__": "assignable by item",
+    "__len__": "sized",
+}
+
 
 def first_maybe(vm: Machine, container: Value) -> Maybe | None:
     """An item whose presence is not known, if a container has one."""
@@ -107,7 +114,7 @@ def _iterate_object(vm: Machine, value: Object) -> Iterable[Value]:
         return iterate(vm, unwrap(value))
     if (method := special(vm, value, "__getitem__")) is not MISSING:
         return _until(vm, method, IndexError, zip(count()))
-    return [any_items(vm, _unsupported(vm, value, "iterable"))]
+    return [any_items(vm, _unsupported(vm, value, "__iter__"))]
 
 
 def _until(vm: Machine, step: Value, end: type[Exception], calls: Iterator[tuple[int, ...]]) -> Iterator[Value]:
@@ -127,13 +134,13 @@ def _until(vm: Machine, step: Value, end: type[Exception], calls: Iterator[tuple
         yield item
 
 
-def _unsupported(vm: Machine, value: Object, ability: str) -> Unknown:
+def _unsupported(vm: Machine, value: Object, method: str) -> Unknown:
     """The result of using an object in a way that its class does not show it supports."""
     cls = value.cls if isinstance(value, Instance) else value
     if not isinstance(cls, Class):
         return vm.unknown(f"dagdocs does not model this use of `{value.name}`")
-    if cls.unseen is None:
-        raise vm.error(TypeError, f"'{type_name(value)}' object is not {ability}")
+    if cls.unseen is None or (isinstance(value, Instance) and value.lacks(method)):
+        raise vm.error(TypeError, f"'{type_name(value)}' object is not {_ABILITIES[method]}")
     return cls.unseen.derive()
 
 
@@ -249,7 +256,7 @@ def get_item(vm: Machine, container: Value, key: Value) -> Value:
     if isinstance(data, dict):
         return get_entry(vm, container, key)
     if isinstance(data, Object):
-        return _unsupported(vm, data, "subscriptable")
+        return _unsupported(vm, data, "__getitem__")
     if isinstance(key, Unknown) and isinstance(data, (list, tuple)) and data:
         return join(map(sure, data), key.cause)
     return _index(vm, data, unwrap(key))
@@ -336,7 +343,7 @@ def set_item(vm: Machine, container: Value, key: Value, value: Value = MISSING) 
     elif isinstance(data, dict) and not deleting:
         set_entry(vm, data, key, value)
     elif isinstance(data, Object):
-        _unsupported(vm, data, "assignable by item")
+        _unsupported(vm, data, "__setitem__")
     elif isinstance(data, (list, dict)):
         _change(vm, data, key, items_of(vm, value) if type(key) is slice and not deleting else value)
     elif not isinstance(data, Unknown):
@@ -391,4 +398,4 @@ def length(vm: Machine, value: Value) -> Value:
     if (method := special(vm, value, "__len__")) is not MISSING:
         return call(vm, method)
     value = unwrap(value)
-    return _unsupported(vm, value, "sized") if isinstance(value, Object) else call_host(vm, len, [certain(vm, value)])
+    return _unsupported(vm, value, "__len__") if isinstance(value, Object) else call_host(vm, len, [certain(vm, value)])

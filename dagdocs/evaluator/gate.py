@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+import sys
 from collections.abc import Callable, ItemsView, Iterable, Iterator, KeysView, ValuesView
 from copy import copy
 from types import ClassMethodDescriptorType
@@ -43,7 +44,14 @@ class HostType(Class):
 
     def attribute(self, vm: Machine, name: str) -> Value:
         value = MISSING if name == "__dict__" else super().attribute(vm, name)
-        return Object.attribute(self, vm, name) if value is MISSING else value
+        if value is MISSING and not self._is_taken_for_its_module(name):
+            return Object.attribute(self, vm, name)
+        return value
+
+    def _is_taken_for_its_module(self, name: str) -> bool:
+        """As in `datetime.timedelta` after `from datetime import datetime`. Another name may be of a newer Python."""
+        is_namesake = self.host.__module__ == self.name and not name.startswith("_")
+        return is_namesake and hasattr(sys.modules[self.name], name) and not hasattr(self.host, name)
 
     def assign(self, vm: Machine, name: str, value: Value) -> None:
         pass

@@ -126,8 +126,9 @@ def _unsupported(vm: Machine, name: str, left: Value, right: Value) -> BaseExcep
 def _partly_known(vm: Machine, name: str, left: Value, right: Value) -> Value:
     unknown = left if isinstance(left, Unknown) else right
     if not isinstance(unknown, Unknown):
-        unseen = [side.cls.unseen for side in (left, right) if isinstance(side, Instance)]
-        if (unknown := next((base for base in unseen if base is not None), None)) is None:
+        sides = ((left, f"__{name}__"), (right, f"__r{name}__"))
+        unseen = (side.cls.unseen for side, method in sides if isinstance(side, Instance) and not side.lacks(method))
+        if (unknown := next(unseen, None)) is None:
             raise _unsupported(vm, name, left, right)
     if name == "truediv" and unknown is left and "Path()" in (unknown.dotted or ""):  # as with `ObjectStoragePath`
         return call(vm, get_attribute(vm, left, "joinpath"), [right])

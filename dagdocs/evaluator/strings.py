@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from _string import formatter_field_name_split  # type: ignore[import-not-found]
 from collections.abc import Callable, Sequence
+from itertools import count
 from string import Formatter
 
 from dagdocs.evaluator.attributes import get_attribute
@@ -14,8 +15,9 @@ from dagdocs.evaluator.gate import call_host, plain
 from dagdocs.evaluator.limits import MAX_TEXT, check_size
 from dagdocs.evaluator.machine import Machine, Raised
 from dagdocs.evaluator.objects import Native
-from dagdocs.evaluator.values import MAX_OPTIONS, OneOf, Text, Undecided, Unknown, Value
+from dagdocs.evaluator.values import MAX_OPTIONS, MISSING, OneOf, Text, Undecided, Unknown, Value
 
+_FIELD = re.compile(r"\{\{|\}\}|\{(\w*)\}")
 _CONVERSIONS: dict[str | None, Callable[[Value], str]] = {"s": str, "r": repr, "a": ascii}
 
 
@@ -113,6 +115,23 @@ def format_fields(vm: Machine, template: str, args: Sequence[Value], named: Valu
         return value
 
     return render(template)
+
+
+def format_text(vm: Machine, template: Text, args: Sequence[Value], kwargs: dict[str, Value]) -> Text:
+    """`str.format` of a text with holes. What looks like a field, and is given no value, is a hole."""
+    given = {str(index): arg for index, arg in enumerate(args)} | kwargs
+    positions = count()
+
+    def filled(field: re.Match[str]) -> str:
+        if field[1] is None:
+            return field[0][0]
+        value = given.get(field[1] or str(next(positions)), MISSING)
+        text = field[0] if value is MISSING else to_text(vm, value)
+        return text.shown if isinstance(text, Unknown) else text
+
+    text = _FIELD.sub(filled, template.text)
+    check_size(len(text), MAX_TEXT, "characters")
+    return Text(text, template)
 
 
 class _Hole(str):

@@ -32,9 +32,36 @@ def assign(vm: Machine, target: ast.expr, value: Value, scope: Scope) -> None:
 
 @handles(ast.Assign)
 def _assign(vm: Machine, node: ast.Assign, scope: Scope) -> None:
+    if type(first := node.targets[0]) is ast.Name and _hides(scope, first.id) and _reads(node.value, first.id):
+        _unbound(vm, first.id)
     value = vm.evaluate(node.value, scope)
     for target in node.targets:
         assign(vm, target, value, scope)
+
+
+def _hides(scope: Scope, name: str) -> bool:
+    """Whether a function is about to make a variable that hides an outer one, which it then cannot read."""
+    if name in scope.names or scope.outer is None or scope.is_class or name in (scope.redirects or ()):
+        return False
+    return scope.holder(name) is not None
+
+
+def _reads(node: ast.expr, name: str) -> bool:
+    """Whether the expression surely reads the name."""
+    match node:
+        case ast.Name(id):
+            return id == name
+        case ast.Call(function, args, keywords):
+            return any(_reads(part, name) for part in (function, *args, *(keyword.value for keyword in keywords)))
+        case ast.BinOp(left, _, right):
+            return _reads(left, name) or _reads(right, name)
+        case ast.Attribute(owner) | ast.Subscript(owner):
+            return _reads(owner, name)
+    return False
+
+
+def _unbound(vm: Machine, name: str) -> None:
+    vm.complain(UnboundLocalError, f"the local variable '{name}' is read before it is set, and hides an outer one")
 
 
 @handles(ast.AnnAssign)
@@ -57,6 +84,8 @@ def _augmented(vm: Machine, node: ast.AugAssign, scope: Scope) -> None:
 
     target = node.target
     if isinstance(target, ast.Name):
+        if _hides(scope, target.id):
+            _unbound(vm, target.id)
         scope.bind(vm, target.id, changed(scope.look_up(vm, target.id)))
     elif isinstance(target, ast.Attribute):
         owner, name = vm.evaluate(target.value, scope), scope.mangled(target.attr)

@@ -3,11 +3,9 @@
 from __future__ import annotations
 
 import ast
-import re
 from collections.abc import Callable
 from contextlib import suppress
 from functools import lru_cache, partial
-from itertools import count
 from operator import attrgetter
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -22,7 +20,7 @@ from dagdocs.evaluator.expressions import ScopedNative, evaluate_items, evaluate
 from dagdocs.evaluator.functions import Function
 from dagdocs.evaluator.gate import exception_type, is_raised
 from dagdocs.evaluator.machine import NEXT, RETURN, Machine, Raised
-from dagdocs.evaluator.objects import Args, Keywords, Method, call
+from dagdocs.evaluator.objects import Method, call
 from dagdocs.evaluator.operators import NAMES, binary, compare
 from dagdocs.evaluator.scopes import Scope
 from dagdocs.evaluator.strings import concatenate, to_text
@@ -37,7 +35,6 @@ if TYPE_CHECKING:
 
 Statement = Callable[[Any, Any, Scope], int | None]
 _PROTOCOL_ERRORS = (AttributeError, IndexError, StopIteration)  # by which `hasattr` and iteration work
-_FIELD = re.compile(r"\{\{|\}\}|\{(\w*)\}")
 _IS_LOOP = attrgetter("guard.choice.loop")
 IDLE_STEPS = 1000  # see `Patience`
 
@@ -217,8 +214,6 @@ def _call(vm: BodyMachine, node: ast.Call, scope: Scope) -> Value:
     if type(function) is Function:
         if vm.patience is None and _is_for_an_item(vm):
             return _call_for_an_item(vm, node, partial(call, vm, callee, args, kwargs))
-    elif type(callee) is Method and type(callee.receiver) is Text and callee.name == "format":
-        return _format(vm, callee.receiver, args, kwargs)
     elif vm.hook and function is callee and (result := vm.hook(vm, callee, args, kwargs)) is not MISSING:
         return result
     elif type(function) is UnseenWrapper:
@@ -230,21 +225,6 @@ def _call(vm: BodyMachine, node: ast.Call, scope: Scope) -> Value:
         has_fallback = node.func.attr == "get" or len(node.args) > 1
         _note_context_key(vm, node.args[0], result, "optional-context-key" if has_fallback else "context-key")
     return result
-
-
-def _format(vm: BodyMachine, template: Text, args: Args, kwargs: Keywords) -> Text:
-    """`str.format` of a text with holes. What looks like a field, and is given no value, is a hole."""
-    given = {str(index): arg for index, arg in enumerate(args)} | kwargs
-    positions = count()
-
-    def filled(field: re.Match[str]) -> str:
-        if field[1] is None:
-            return field[0][0]
-        value = given.get(field[1] or str(next(positions)), MISSING)
-        text = field[0] if value is MISSING else to_text(vm, value)
-        return text.shown if isinstance(text, Unknown) else text
-
-    return Text(_FIELD.sub(filled, template.text), template)
 
 
 def _is_for_an_item(vm: BodyMachine) -> bool:

@@ -312,7 +312,9 @@ def _default(param: Value) -> Value:
 
 
 def _on_call(render: Render, vm: BodyMachine, callee: Value, args: Args, kwargs: Keywords) -> Value:
-    if type(callee) is Unknown and (callee.dotted or "").endswith(".get_current_context"):
+    if type(callee) is Native and callee.run is config.current_context:
+        return vm.context
+    if type(callee) is Unknown and (callee.dotted or "").endswith(".get_current_context"):  # a provider's
         return vm.context
     if type(callee) is Unknown and callee.label.rpartition(".")[2] == "render_template" and args:
         context = args[1] if len(args) > 1 else kwargs.get("context")
@@ -320,9 +322,9 @@ def _on_call(render: Render, vm: BodyMachine, callee: Value, args: Args, kwargs:
         more = {key: vm.notes.convert(each) for key, each in entries if type(key) is str and type(each) is not Unknown}
         return substituted(args[0], lambda part: _rendered(vm, part, render, more))
     _observe_call(vm, callee, args, kwargs)
-    if type(callee) is Native and callee.run is config.get_variable:
+    if type(callee) is Native and callee.run in (config.get_variable, config.get_sdk_variable):
         for keyword in kwargs:
-            vm.observe("sdk-variable-keyword" if callee.name == config.SDK_GET else "variable-keyword", keyword)
+            vm.observe("variable-keyword" if callee.run is config.get_variable else "sdk-variable-keyword", keyword)
     if type(callee) is Native and callee.run is config.set_variable:
         vm.notes.use("variables", argument(args, kwargs, 0, "key"), vm.place)
     if isinstance(callee, Class) and callee.host_class is Task:

@@ -26,6 +26,8 @@ def collected(evaluation: Evaluation) -> list[Dag]:
     if any(getattr(module, "file", None) == vm.file for module in vm.importer.modules.values()):
         # A file that imports itself, as a package's `__init__.py` may, runs twice and replaces its own DAGs.
         dags = list({(dag.id, dag.site.place): dag for dag in dags}.values())
+    if not vm.files.folder and vm.file.startswith(("test/", "tests/")):  # no deployment loads what a test imports
+        dags = [dag for dag in dags if dag.site.place.file == vm.file]
     found = _held_by(evaluation.module)
     if evaluation.error:
         modules = (module for module in vm.importer.modules.values() if isinstance(module, Module))

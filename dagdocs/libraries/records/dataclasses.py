@@ -1,13 +1,14 @@
 """`dataclasses`."""
 
 from collections.abc import Callable
+from functools import partial
 
 from dagdocs.evaluator.attributes import get_attribute
 from dagdocs.evaluator.classes import Class, Instance
 from dagdocs.evaluator.gate import exception_type
 from dagdocs.evaluator.machine import Machine
 from dagdocs.evaluator.objects import Native, call
-from dagdocs.evaluator.values import MISSING, Undecided, Unknown, Value
+from dagdocs.evaluator.values import MISSING, Set, Undecided, Unknown, Value
 from dagdocs.libraries.copies import deepcopy
 from dagdocs.libraries.kit import exports, marker
 from dagdocs.libraries.records.fields import (
@@ -66,6 +67,30 @@ def dataclass(vm: Machine, cls: Value = None, /, **options: Value) -> Value:
     return cls
 
 
+def _checked_dataclass(vm: Machine, cls: Value = None, /, **options: Value) -> Value:
+    """With the rules that pydantic's version of it loosens."""
+    if cls is None:
+        return Native(lambda vm, cls: _checked_dataclass(vm, cls, **options), "dataclass")
+    has_default = False
+    for name, field in dataclass(vm, cls, **options).members[KEY].items():
+        if field.stored and type(field.default) in (list, dict, Set):
+            vm.complain(ValueError, f"the field '{name}' has a mutable default, and needs a `default_factory`")
+        if options.get("init", True) is True and field.option("init") is True and field.options["kw_only"] is False:
+            if field.required and has_default:
+                vm.complain(TypeError, f"the field '{name}' has no default, but follows one that has")
+            has_default |= not (field.required or isinstance(field.default, Unknown))  # that may be a `field()`
+    if options.get("frozen") is True:
+        cls.members["__setattr__"] = Native(partial(_set_frozen, cls), "__setattr__", binds=True)
+    return cls
+
+
+def _set_frozen(cls: Class, vm: Machine, self: Instance, name: Value, value: Value) -> None:
+    """A plain subclass may have further attributes."""
+    if self.cls is cls or name in cls.members[KEY]:
+        vm.complain(AttributeError, f"'{self.name}' is frozen, so '{name}' cannot be set")
+    self.assign_plainly(name, value)
+
+
 def _replace(vm: Machine, obj: Value, /, **changes: Value) -> Value:
     return replaced(vm, obj, fields_of(vm, obj, KEY), changes)
 
@@ -95,7 +120,7 @@ def _as_dict(vm: Machine, obj: Value, *, dict_factory: Value = None) -> Value:
 
 MEMBERS = exports(
     "dataclasses",
-    dataclass=dataclass,
+    dataclass=_checked_dataclass,
     field=lambda vm, *, default=MISSING, default_factory=MISSING, **options: Field(default, default_factory, **options),
     fields=_fields,
     is_dataclass=_is_dataclass,

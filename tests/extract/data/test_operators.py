@@ -199,3 +199,8 @@ EmptyOperator
 """
     task = task_of(tmp_path, body, {"dags/a.tpl": '{"channel": "alerts"}'})
     assert (task.variables, gaps(task)) == (("alerts",), [])
+
+
+def test_sql_with_a_hole_may_be_formatted(tmp_path):
+    body = "day = os.environ['DAY']\nPostgresOperator(task_id='t', sql=f'truncate {{}}.a_{day}'.format('raw'))"
+    assert flow(task_of(tmp_path, body)) == "> raw.a_{env.DAY}"

@@ -2,7 +2,10 @@
 
 import pytest
 
+from dagdocs import readers
 from dagdocs.model import Unknown
+from dagdocs.settings import load
+from tests.builders import write
 from tests.frameworks.airflow.reading import graph, read, read_body
 
 SDK = "from airflow.sdk import DAG\nthis = DAG('{}')\n"
@@ -126,3 +129,67 @@ def test_unknown_keywords_hide_only_what_is_not_spelled_out(tmp_path):
     (dag,) = read(tmp_path, f'with DAG("d", schedule_interval="@daily", **{more}):\n    op("a")').dags
     assert (dag.status, dag.cron) == ("complete", "@daily")
     assert isinstance(dag.tasks[0].retries, Unknown)
+
+
+RESULT = "from airflow.decorators import task\nresult = task(lambda: 1, task_id='a')()\n"
+BASH = "from airflow.operators.bash import BashOperator\nbash = BashOperator(task_id='b', bash_command='x')\n"
+RECORD = "from dataclasses import dataclass, field\n"
+
+
+@pytest.mark.parametrize(
+    ("wrong", "right"),
+    [
+        ("from datetime import datetime; datetime.timedelta(1)", "import datetime; datetime.timedelta(1)"),
+        (RESULT + "result.get('k')", RESULT + "result['k'].key"),
+        (RESULT + "result.task_id", RESULT + "result.operator.task_id"),
+        (RESULT + "'echo ' + result", RESULT + "f'echo {result}'"),
+        (RESULT + "len(result)", RESULT + "hasattr(result, 'task_id')"),
+        (BASH + "bash.expand(env=[{}])", BASH + "bash.output"),
+        (BASH + "bash['k']", BASH + "bash.output['k']"),
+        (BASH + "[] + bash", BASH + "[] + [bash]"),
+        ("this()", "this"),
+        ("op('a') > op('b')", "op('a') >> op('b')"),
+        ("def f():\n    op = op('a')\nf()", "def f():\n    op = lambda: op\nf()"),
+        ("n = 0\ndef f():\n    n += 1\nf()", "n = 0\ndef f():\n    global n\n    n += 1\nf()"),
+        (RECORD + "@dataclass\nclass A:\n    a: list = []", RECORD + "@dataclass\nclass A:\n    a: tuple = ()"),
+        (
+            RECORD + "@dataclass\nclass A:\n    a: int = 1\n    b: int",
+            RECORD + "@dataclass\nclass A:\n    a: int = 1\n    b: int = field(kw_only=True)",
+        ),
+        (
+            RECORD + "@dataclass(frozen=True)\nclass A:\n    a: int\nA(1).a = 2",
+            RECORD + "@dataclass(frozen=True)\nclass A:\n    a: int\nobject.__setattr__(A(1), 'a', 2)",
+        ),
+        (
+            "from airflow.operators.python import get_current_context as get; get()",
+            "from airflow.operators.python import get_current_context as get; lambda: get()",
+        ),
+    ],
+)
+def test_a_slip_fails_the_file_and_its_correction_does_not(tmp_path, wrong, right):
+    assert read_body(tmp_path, wrong)[0].status == "failed"
+    assert read_body(tmp_path, right)[0].status == "complete"
+
+
+@pytest.mark.parametrize(("keyword", "status"), [("default_var", "failed"), ("default", "complete")])
+def test_the_variable_of_airflow_3_takes_its_own_keyword(tmp_path, keyword, status):
+    source = SDK.format("a") + f"from airflow.sdk import Variable\nVariable.get('x', {keyword}=1)"
+    assert [dag.status for dag in read(tmp_path, source).dags] == [status]
+
+
+def test_a_setting_under_a_test_of_each_task_is_exact_or_unknown(tmp_path):
+    body = BASH + (
+        "op('a'); BashOperator.partial(task_id='m').expand(bash_command=['x'])\n"
+        "for each in this.tasks:\n"
+        "    if isinstance(each, BashOperator): each.retries = 5\n"
+        "    if getattr(each, 'bash_command', None): each.owner = 'shell'"
+    )
+    tasks = {task.id: task for task in read_body(tmp_path, body)[0].tasks}
+    assert [tasks[id].retries for id in "bam"] == [5, 0, 0]
+    assert isinstance(tasks["a"].owner, Unknown)
+
+
+def test_a_dag_that_a_test_imports_counts_once(tmp_path):
+    write(tmp_path, {"dags/a.py": OLD.format("a"), "tests/test_a.py": "# airflow\nfrom dags.a import this as dag"})
+    catalog = readers.read(load({"dags": ".", "cache": False}, tmp_path)).catalog
+    assert [dag.file for dag in catalog.dags] == ["dags/a.py"]

@@ -10,9 +10,8 @@ from dagdocs.evaluator.machine import Machine
 from dagdocs.evaluator.object_and_type import OBJECT
 from dagdocs.evaluator.objects import Keywords, Native, Object, StaticMethod, call
 from dagdocs.evaluator.values import MISSING, Unknown, Value
+from dagdocs.frameworks.airflow.authoring.facts import AirflowException
 from dagdocs.frameworks.airflow.authoring.state import state_of
-
-SDK_GET = "sdk.Variable.get"  # it takes other keywords than the one in `airflow.models`
 
 
 def get_variable(
@@ -33,16 +32,30 @@ def get_variable(
     return call_host(vm, json.loads, [text]) if deserialize_json else text
 
 
+def get_sdk_variable(vm: Machine, /, *args: Value, **kwargs: Value) -> Value:
+    value = get_variable(vm, *args, **kwargs)
+    if "default_var" in kwargs:
+        vm.complain(TypeError, "the `Variable.get` of `airflow.sdk` takes `default`, and not `default_var`")
+    return value
+
+
 def set_variable(vm: Machine, /, *args: Value, **kwargs: Value) -> None:
     vm.io.append((vm.site, "Variable.set"))
 
 
 def variable_class(vm: Machine, is_sdk: bool = False) -> Class:
-    get = StaticMethod(Native(get_variable, SDK_GET if is_sdk else "get"))
+    get = StaticMethod(Native(get_sdk_variable if is_sdk else get_variable, "get"))
     write = StaticMethod(Native(set_variable, "set"))
     cls = Class("Variable", [OBJECT], {"get": get, "setdefault": get, "set": write, "update": write, "delete": write})
     cls.unseen = vm.unknown("dagdocs does not model all of `Variable`")
     return cls
+
+
+def current_context(vm: Machine) -> Value:
+    """A task's body gets its context before this is reached."""
+    error = RuntimeError if state_of(vm).version.major >= 3 else AirflowException
+    vm.complain(error, "`get_current_context` is called as the file is imported, when no task runs")
+    return vm.unknown("no task runs", kind="mistake")
 
 
 def dags_folder(vm: Machine) -> str:

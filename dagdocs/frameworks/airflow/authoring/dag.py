@@ -409,6 +409,9 @@ class Dag(AirflowObject):
     def ignored(self, /, *args: Value, **kwargs: Value) -> None:
         pass
 
+    def lacks(self, name: str) -> bool:
+        return name == "__call__" and self.is_as_released
+
     @exposed(computed=True)
     def task(self) -> Value:
         return Method(Native(_task_in), self)

@@ -88,3 +88,6 @@ IMPORTED_ERRORS = (
     DuplicateTaskIdFound,
     TaskNotFound,
 )
+
+# The special methods of plain data and functions that neither a task nor its output has.
+OF_DATA = frozenset(f"__{name}__" for name in "add and call len mul radd rand rmul rsub rtruediv sub truediv".split())

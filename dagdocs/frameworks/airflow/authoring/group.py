@@ -111,6 +111,9 @@ class Group(Linkable):
         for child in self.children:
             yield from child.tasks() if isinstance(child, Group) else [child]
 
+    def lacks(self, name: str) -> bool:
+        return name in ("__call__", "output") and self.is_as_released
+
     def ends(self, leaves: bool) -> list[Task]:
         tasks = list(self.tasks())
         inside = {task.id for task in tasks}

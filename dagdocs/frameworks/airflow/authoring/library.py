@@ -92,6 +92,7 @@ _SHARED: dict[str, Value] = {
     "DagContext.get_current_dag": _CURRENT_DAG,
     "TaskGroupContext.get_current": _CURRENT_GROUP,
     "TaskGroupContext.get_current_task_group": _CURRENT_GROUP,
+    "get_current_context": Native(config.current_context, "get_current_context"),
     "get_parsing_context": Native(_parsing_context),
     "get_airflow_home": Native(lambda vm: vm.files.cwd, "get_airflow_home"),
     "is_venv_installed": Native(lambda vm: True, "is_venv_installed"),

@@ -12,6 +12,7 @@ from dagdocs.evaluator.host_classes import exposed, new
 from dagdocs.evaluator.machine import Machine
 from dagdocs.evaluator.strings import concatenate, to_text
 from dagdocs.evaluator.values import Maybe, OneOf, Text, Unknown, Value
+from dagdocs.frameworks.airflow.authoring import facts
 from dagdocs.frameworks.airflow.authoring.linking import Linkable, for_linkable
 from dagdocs.frameworks.airflow.authoring.signatures import declared_fields, nested_fields, templated_fields
 
@@ -21,6 +22,13 @@ if TYPE_CHECKING:
     from dagdocs.frameworks.airflow.authoring.task import Task
 
 ASSUMPTION = "A task's output that is passed to an operator whose source is not in the repository makes a dependency."
+# Of any kind of `XComArg`, on any release, beside those that the model has.
+_UNMODELLED = frozenset(
+    """
+    apply_upstream_relationship arg args callables fillvalue get_task_map_length is_setup is_teardown iter_references
+    iter_xcom_args iter_xcom_references key on_failure_fail_dagrun resolve update_relative
+    """.split()
+)
 
 
 class Output(Linkable):
@@ -43,6 +51,11 @@ class Output(Linkable):
     @property
     def home(self) -> Dag | None:
         return self.tasks[0].dag if self.tasks else None
+
+    def lacks(self, name: str) -> bool:
+        """It is often taken for the value that it stands for, or for its task."""
+        is_missing = name in facts.OF_DATA or not (name.startswith("_") or name in _UNMODELLED)
+        return is_missing and bool(self.tasks) and self.is_as_released
 
     def ends(self, leaves: bool) -> list[Task]:
         return self.tasks

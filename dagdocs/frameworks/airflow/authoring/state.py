@@ -135,5 +135,10 @@ class AirflowObject(Instance):
         """Whether its class derives from one whose source is not in the repository."""
         return self.cls.unseen is not None and bool(self.cls.unseen.dotted)
 
+    @property
+    def is_as_released(self) -> bool:
+        """Whether its class is Airflow's own, of a release whose members are known."""
+        return self.cls.library and not (self.has_unseen_base or self.state.version.is_newer_than_known)
+
     def never_constructed(self) -> None:
         self.vm.add_doubt(self.vm.cause(f"`{self.name}` is not seen to run the `__init__` of `{self.guest_name}`"))

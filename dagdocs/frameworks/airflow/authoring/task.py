@@ -19,6 +19,7 @@ from dagdocs.frameworks.airflow.authoring.outputs import Output, link_outputs
 from dagdocs.frameworks.airflow.authoring.placement import Placement, checked_id, place
 from dagdocs.frameworks.airflow.authoring.setups import Block
 from dagdocs.frameworks.airflow.authoring.signatures import (
+    TabledClass,
     applied_defaults,
     check_arguments,
     templated_fields,
@@ -51,6 +52,7 @@ class Task(Linkable):
     def __init__(self, vm: Machine, cls: Class) -> None:
         super().__init__(vm, cls)
         self.traits = traits_of(vm, cls)
+        self.attrs.inherited = self._unset
         self.id = ""
         self.label = ""  # the id without its group's prefix
         self.hole: Unknown | None = None  # what its id depends on
@@ -81,6 +83,23 @@ class Task(Linkable):
             return False
         is_private = self.cls.unseen is not None and self.cls.unseen.cause.kind == "unseen"
         return self.has_unseen_base and (is_private or not self._origin.endswith(facts.OPERATOR_ENDINGS))
+
+    def _unset(self, name: str) -> Value:
+        """What an attribute is on the paths where no code sets it."""
+        member = self.cls.lookup(name)
+        return _UNSET.get(name, MISSING) if member is MISSING else member
+
+    def lacks(self, name: str) -> bool:
+        is_missing = name in facts.OF_DATA or name in ("__getitem__", "expand", "expand_kwargs")
+        return is_missing and self.traits.signature is not None and not self.is_placeholder
+
+    def is_surely_no(self, cls: Class) -> bool:
+        """A mapped task is no instance of its operator's class."""
+        if self.is_placeholder or self.traits.signature is None:
+            return False
+        if not isinstance(cls, TabledClass):
+            return self.mapped and cls.name == self.guest_name
+        return self.mapped or cls.signature.classes[0] not in self.traits.classes
 
     @exposed("__init__")
     def construct(self, /, *args: Value, **kwargs: Value) -> None:
@@ -260,6 +279,13 @@ class Task(Linkable):
     def pipe(self, other: Value) -> Value:
         """Lineage: the outlets become the inlets of `other`, which is no dependency."""
         return self
+
+    @exposed("__gt__")
+    def point(self, other: Value) -> Value:
+        """Lineage too: only an asset may follow. Airflow 1 compares the ids."""
+        if isinstance(other, Task) and not self.state.version.may_be_1:
+            self.vm.complain(TypeError, "tasks cannot be compared with `>` or `<`; a dependency takes `>>` or `<<`")
+        return NotImplemented
 
     @exposed(computed=True)
     def output(self) -> Output:
