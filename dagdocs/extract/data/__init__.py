@@ -73,6 +73,8 @@ def _in_operator(
             search.apply(general, origin)
         if "image" in arguments and ("cmds" in arguments or "arguments" in arguments):
             search.apply(rules.operators()["container"], origin)
+    elif is_own and classes[0] in rules.operators():  # it may only share the name, and its code is followed
+        search.apply(rule, origin)
     else:
         search.apply_in_full(rule, origin)
     return rule is not None

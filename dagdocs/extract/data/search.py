@@ -124,7 +124,7 @@ class Search:
     def apply_in_full(self, rule: Rule, origin: Origin) -> None:
         """For what surely touches data if its rule can name any."""
         if not self.apply(rule, origin) and rule.names_data:
-            self.gaps.add("unknown", "the arguments that name its data are not known", origin.place)
+            self.gaps.add("unknown", "its arguments do not show which data it touches", origin.place)
 
     def _sides(self, rule: Rule, call: Call) -> Iterator[tuple[Way, rules.Patterns, bool]]:
         if rule.reads or rule.writes:

@@ -204,3 +204,16 @@ EmptyOperator
 def test_sql_with_a_hole_may_be_formatted(tmp_path):
     body = "day = os.environ['DAY']\nPostgresOperator(task_id='t', sql=f'truncate {{}}.a_{day}'.format('raw'))"
     assert flow(task_of(tmp_path, body)) == "> raw.a_{env.DAY}"
+
+
+def test_an_own_operator_may_share_the_name_of_a_providers(tmp_path):
+    body = """
+from airflow.models import BaseOperator
+class PostgresToGCSOperator(BaseOperator):
+    def execute(self, context):
+        __import__('pandas').read_csv('gs://a/x')
+PostgresToGCSOperator(task_id='t')
+EmptyOperator
+"""
+    task = task_of(tmp_path, body)
+    assert (flow(task), gaps(task)) == ("gs://a/x >", [])

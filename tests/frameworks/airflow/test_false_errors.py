@@ -1,5 +1,7 @@
 """Files that look broken in the checkout, but that a deployment may well load."""
 
+from textwrap import indent
+
 import pytest
 
 from dagdocs import readers
@@ -193,3 +195,15 @@ def test_a_dag_that_a_test_imports_counts_once(tmp_path):
     write(tmp_path, {"dags/a.py": OLD.format("a"), "tests/test_a.py": "# airflow\nfrom dags.a import this as dag"})
     catalog = readers.read(load({"dags": ".", "cache": False}, tmp_path)).catalog
     assert [dag.file for dag in catalog.dags] == ["dags/a.py"]
+
+
+@pytest.mark.parametrize(("version", "edges"), [("2.2.5", 1), ("2.3.0", 0)])
+def test_an_output_inside_an_object_makes_an_edge_only_on_old_releases(tmp_path, version, edges):
+    body = RESULT + (
+        "class Config:\n    template_fields = ('path',)\n    def __init__(self, path): self.path = path\n"
+        "task(lambda config: 1, task_id='b')(Config(result))"
+    )
+    source = "from airflow import DAG\nwith DAG('a'):\n" + indent(body, "    ")
+    write(tmp_path, {"dags/a.py": source, "requirements.txt": f"apache-airflow=={version}"})
+    [dag] = readers.read(load({"dags": "dags", "cache": False}, tmp_path)).catalog.dags
+    assert len(dag.edges) == edges

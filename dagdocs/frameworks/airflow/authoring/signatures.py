@@ -183,8 +183,10 @@ def declared_fields(task: Task) -> Fields:
 
 
 def nested_fields(holder: Instance) -> tuple[str, ...]:
-    """The template fields of an object that is no task."""
+    """The template fields of an object that is no task. From Airflow 2.3, outputs in them make no edge."""
     if not any("template_fields" in base.members for base in holder.cls.mro):
+        return ()
+    if not state_of(holder.vm).version.surely_before(2, 3):
         return ()
     return _fields(holder.attrs.get("template_fields", holder.cls.lookup("template_fields")), None)[0]
 
