@@ -12,12 +12,13 @@ MAX_CHARACTERS = 200_000
 
 _NESTED_SUBSTITUTIONS = 3
 _MAX_UNROLLED = 5000  # commands
+_TESTS = frozenset("[ [[ case if test".split())
 _PLAIN = re.compile(r"[\w./:=-]+")
 _OPERATORS = "();<>|&\n"
 _SYNTAX = re.compile(r"""[();<>|&\n'"`$#\\]""")
 _COMMENT = re.compile(r"""(\\.|'[^']*'|"(?:[^"\\]|\\.|\\\n)*+")|^[ \t]*#.*|[ \t]#\s.*""", re.MULTILINE)  # or a string
 _HERE_DOCUMENT = re.compile(r"""<<-?[ \t]*['"]?(\w+)['"]?(.{0,500})\n((?s:.*?))(?:^[ \t]*\1[ \t]*$|\Z)""", re.M)
-_SUBSTITUTION = re.compile(r"[$<>]\(([^()]*)\)")
+_SUBSTITUTION = re.compile(r"(?:\$|(?<!\S)[<>])\(([^()]*)\)")
 _DESCRIPTOR = re.compile(r"\s\d(?=>)")
 _VARIABLE = re.compile(r"\$\{([A-Za-z_]\w*|\d)(?::?-([^{}]*))?\}|\$([A-Za-z_]\w*|\d)")
 _ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=(.*)", re.DOTALL)
@@ -49,7 +50,6 @@ def simple_commands(script: str, environment: Mapping[str, str]) -> list[Simple]
         return [Simple(words) for words in _started(script.split())]
     variables, folder = dict(environment), ""
     found: list[Simple] = []
-    originals: dict[str, str] = {}  # by the path of each local copy, which the repository lacks
 
     def value_of(variable: re.Match[str]) -> str:
         name = variable[1] or variable[3]
@@ -65,9 +65,7 @@ def simple_commands(script: str, environment: Mapping[str, str]) -> list[Simple]
                 variables[assigned[1]] = expanded(assigned[2])
         if words and _VARIABLE.fullmatch(words[0]):  # a variable may hold a program with its options
             words[:1] = expanded(words[0]).split()
-        words = [originals.get(word.removesuffix("/"), word) for word in map(expanded, words)]
-        if words[:1] in (["cp"], ["ln"]) and len(paths := [word for word in words[1:] if word[:1] != "-"]) == 2:
-            originals[paths[1].removesuffix("/")] = paths[0].removesuffix("*")
+        words = [expanded(word) for word in words]
         if words[:1] == ["cd"]:
             folder = posixpath.join(folder, *words[1:2])
         else:
@@ -76,7 +74,7 @@ def simple_commands(script: str, environment: Mapping[str, str]) -> list[Simple]
 
 
 def _unrolled(commands: list[_Command]) -> list[_Command]:
-    """A loop over plain words becomes one copy of its body for each, after an assignment."""
+    """A loop over plain words becomes one copy of its body for each, unless a test may spare some of them."""
     done: list[_Command] = []
     loops: list[tuple[int, list[str]]] = []  # where each open one starts, and the words after its keyword
     for words, stdin in commands:
@@ -87,7 +85,8 @@ def _unrolled(commands: list[_Command]) -> list[_Command]:
         if own[:1] == ["done"] and loops:
             start, head = loops.pop()
             body, items = done[start:], head[2:] if head[1:2] == ["in"] else []
-            if items and len(done) + len(items) * len(body) <= _MAX_UNROLLED and all(map(_PLAIN.fullmatch, items)):
+            is_plain = all(map(_PLAIN.fullmatch, items)) and all(_TESTS.isdisjoint(each[:2]) for each, _ in body)
+            if items and is_plain and len(done) + len(items) * len(body) <= _MAX_UNROLLED:
                 done[start:] = [each for item in items for each in (([f"{head[0]}={item}"], None), *body)]
     return done
 
@@ -101,6 +100,9 @@ def _started(words: list[str]) -> Iterator[list[str]]:
         while start < len(words) and (words[start].startswith("-") or _ASSIGNMENT.match(words[start])):
             start += 2 if words[start] in _STARTERS[starter].split() else 1
         start += starter == "timeout"  # its duration
+    if takes_items and "-I" in words[: start - 1]:
+        placeholder = words[words.index("-I") + 1]
+        words = [word.replace(placeholder, "{}") if placeholder else word for word in words]
     words = words[start:]
     if words[:1] == ["find"]:
         actions = [index + 1 for index, word in enumerate(words) if word in ("-exec", "-execdir")]

@@ -84,7 +84,7 @@ TOKENS = {
 }
 
 # Looser ways to give a value to a sensitive key: what ends just before the key, and what leads from it to the value.
-# Prose fits these too, so a value that reads as words stays.
+# Prose fits these too, so only a value that looks random is masked.
 PAIRS = (
     (r"""\w\(['"]""", r"""['"], ?(default(_var)?=)?(?=['"])"""),  # getenv("TOKEN", "x")
     (r"\b(set|setx|setenv|ENV) +", r" +"),

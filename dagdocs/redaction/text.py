@@ -10,7 +10,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from dagdocs.redaction import forms
-from dagdocs.redaction.judging import Suspicion, can_be_traced, is_words, judge, key_suspicion
+from dagdocs.redaction.judging import Suspicion, is_words, judge, key_suspicion, random_parts
 
 MASK = "***"
 
@@ -243,10 +243,15 @@ def _by_pair(text: str, at: int) -> tuple[int, Secret | None]:
     for before, between in _PAIRS if key_suspicion(key) is Suspicion.LIKELY else ():
         if (lead := between.match(text, end)) and before.search(text, max(0, begin - 12), begin):
             match = _VALUE.match(text, lead.end())
-            if match and not is_words(value := match[form := match.lastgroup or "bare"]) and can_be_traced(value):
+            if match and _looks_random(value := match[form := match.lastgroup or "bare"]):
                 suspicion = min(judge(key, value), Suspicion.LIKELY)
                 return match.end(), Secret(*match.span(form), value, suspicion, f"the value of `{key}`")
     return at, None
+
+
+def _looks_random(value: str) -> bool:
+    """Unlike `PostgreSQL`, `AES-256` and `99.95%`, which may follow a sensitive word in prose."""
+    return any(not (part.isalpha() or part.isdigit()) for part in random_parts(value))
 
 
 def _in_columns(text: str) -> Iterator[Secret]:
@@ -257,7 +262,7 @@ def _in_columns(text: str) -> Iterator[Secret]:
             start = row.start()
             for heading, cell in zip(headings, row[0].split("|"), strict=False):
                 value = cell.strip(" \t\r`*")
-                if key_suspicion(heading) is Suspicion.LIKELY and can_be_traced(value) and not is_words(value):
+                if key_suspicion(heading) is Suspicion.LIKELY and _looks_random(value):
                     at = start + cell.index(value)
                     yield Secret(at, at + len(value), value, min(judge(heading, value), Suspicion.LIKELY), "a cell")
                 start += len(cell) + 1

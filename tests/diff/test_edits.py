@@ -751,6 +751,7 @@ def test_a_pin_counts_under_the_name_of_its_distribution(repo, pin, module):
     ("helpers", "first", "second"),
     [
         ("def rate(df):\n    return df.assign({})", "a=1, ", "b=2, "),
+        ("{}def rate(df):\n    return loads(df)", "from json import loads\n", "from pickle import loads\n"),
         ("def rate(df):\n    return dict({})", "a=1, ", "b=2, "),
         ("import dotenv\n{}def rate(df): ...", "dotenv.load_dotenv()\n", "import settings\n"),
         (
@@ -827,3 +828,12 @@ def test_a_module_that_a_task_starts_with_its_own_python_counts(repo):
     two_dags(repo, "", body, **{"jobs/a.py": "print(19)"})
     repo.edit("jobs/a.py", "19", "7")
     assert changed(repo.diff()) == ["orders"]
+
+
+@pytest.mark.parametrize("rest", ["\nOK = fill(RATES)", "\nALL = RATES\nALL['vat'] = ALL['tip']"])
+def test_every_key_counts_of_a_dict_that_is_also_used_whole(repo, rest):
+    two_dags(
+        repo, "from vendor import fill\nRATES = {'vat': 1, 'tip': 19}" + rest, LATE.format("RATES", "RATES['vat']")
+    )
+    repo.edit(HELPERS, "19", "7")
+    assert "orders" in changed(repo.diff())

@@ -304,7 +304,9 @@ def test_the_evaluators_tree_gives_a_secret_its_place_in_the_text(content):
     "words",
     [
         "The password is stored in Vault.",
-        "api_key (str): The key of the service",
+        "api_key (str): PostgreSQL key of the service",
+        "The password is AES-256 encrypted.",
+        "| Test | Pass |\n|---|---|\n| all | 99.95% |",
         'os.getenv("DB_PASSWORD", "")',
         "airflow variables set db_password $PASSWORD",
         "| Name | Token |\n|---|---|\n| load_2024x | see the vault |",

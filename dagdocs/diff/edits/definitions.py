@@ -113,6 +113,9 @@ class Definition:
         table = self.node.value if self.kind == "assignment" and not self.parent else None
         if not isinstance(table, ast.Dict) or not all(isinstance(key, ast.Constant) for key in table.keys):
             return {}
+        others = (each for each in self.module.top if each is not self and each.kind in ("assignment", "statement"))
+        if len(_assigned(self.node)) > 1 or any((self.name,) in each.syntax.reads for each in others):
+            return {}  # through another name, one entry may be made from another
         found = {}
         for key, value in zip(table.keys, table.values, strict=True):
             part = ast.copy_location(ast.Return(ast.Dict([key], [value])), value)

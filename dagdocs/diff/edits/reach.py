@@ -85,10 +85,10 @@ class Program:
     def sequence(self, module: Module, twin: Module) -> list[frozenset[tuple[str, str]]]:
         """Of what both versions have, the parts that must run in this order. Within one of the sets, it is free."""
         stages: list[set[tuple[str, str]]] = [set()]
-        stars = sum(each.name == "*" for each in module.top)
         for each in (each for each in module.top if each.key in twin.keys):
             is_call = each in module.effects and isinstance(each.node, ast.Expr | ast.Assign)
-            if is_call or (each.name == "*" and stars > 1) or (each.decorators and self.has_own_decorator(each)):
+            has_rival = bool(each.target[2]) and len({other.key for other in module.names[each.name]}) > 1
+            if is_call or has_rival or (each.decorators and self.has_own_decorator(each)):
                 stages += [{each.key}, set()]
             elif each.kind == "import" and any(self.modules_of(each)):
                 stages[-1].add(each.key)

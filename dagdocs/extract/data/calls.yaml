@@ -171,14 +171,14 @@ sqlalchemy|sqlmodel|create_session\(\)|settings\.Session\(\):
   create_all drop_all: {unseen: dagdocs does not list the tables of SQLAlchemy's metadata}
   text DDL: {text: <text|0>}
   bindparams execution_options columns filter filter_by: {text: <@>}
-  Table: {text: [<schema|metadata.schema|1.schema>.<name|0>, <name|0>]}
-  select: {reads: [<0.__tablename__|@|0>, <1.__tablename__>, <2.__tablename__>]}
+  Table table: {text: [<schema|metadata.schema|1.schema>.<name|0>, <name|0>]}
+  select: {reads: [<0.__tablename__|@>, <1.__tablename__>, <2.__tablename__>]}
   join outerjoin select_from join_from get:
     {reads: [<0.__tablename__>, <1.__tablename__>, <2.__tablename__>]}
   query: {reads: [<0.__tablename__>, <1.__tablename__>, <2.__tablename__>], text: <0.__tablename__>}
   add add_all merge bulk_save_objects bulk_insert_mappings bulk_update_mappings: {writes: <0.__tablename__|0>}
   create drop: {writes: <@>}
-  insert update delete: {writes: <0.__tablename__|@|0>}
+  insert update delete: {writes: <0.__tablename__|@>}
   scalar scalars exec exec_driver_sql: {sql: <statement|0>}
 
 awswrangler:
@@ -203,7 +203,7 @@ snowpark:
   saveAsTable insertInto writeTo toTable createTable: {writes: <name|tableName|table|0>}
 \.(read|readStream)(\.|$):
   jdbc: {reads: <table|1>}
-  parquet: {loads: [<0>, <1>, <2>, <3>]}
+  parquet: {loads: [<path|0>, <1>, <2>, <3>]}
   csv json orc text: {loads: <path|0>}
   load: {loads: <path|0|@.path>, reads: <@.dbtable|@.table>, sql: <@.query>}
 \.(write|writeStream)(\.|$):

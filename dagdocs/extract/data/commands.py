@@ -68,7 +68,7 @@ def of_program(program: rules.Program, command: Simple) -> tuple[rules.Rule, Cal
         "last": list(call.args[-1:]),
         "others": list(call.args[:-1]),
         "listed": first.split(","),
-        "dotted": first if "." in first or "{" in first else None,
+        "dotted": first if "." in re.sub(r"\{[^{}]*\}", "", first).rpartition(":")[2] else None,
         "queries": queries or "{query}",
     }
     path = posixpath.basename(command.words[0])

@@ -1,6 +1,6 @@
 # Programs, by the name of their file. `rules.py` explains the patterns.
 # Besides flags and positions there are `<last>`, the last positional word, `<others>`, those before it,
-# `<listed>`, the first split at its commas, `<dotted>`, the first if it has a dot, and `<queries>`, the words and the
+# `<listed>`, the first split at its commas, `<dotted>`, the first if it names a dataset's table, and `<queries>`, the words and the
 # input that are SQL or name an SQL file.
 
 gsutil s3cmd s5cmd azcopy:
@@ -11,7 +11,7 @@ gsutil s3cmd s5cmd azcopy:
     ls cat stat du: {loads: [<others>, <last>]}
     rm del rb: {saves: [<others>, <last>]}
 hdfs hadoop:  # a path without a scheme is on the cluster
-  options: -[Dmlt]|-(bandwidth|log|strategy)
+  options: -[Dm]|-(bandwidth|log|strategy)
   commands:
     -cp distcp: {loads: &others "hdfs://{namenode}/<others>", saves: &last "hdfs://{namenode}/<last>"}
     -put -copyFromLocal -moveFromLocal -appendToFile: {saves: *last}
@@ -34,7 +34,7 @@ bq:
   options: >-
     --(location|project_id|dataset_id|format|.*_format|field_delimiter|skip_leading_rows|schema.*|max_.*|parameter|label|
     .*_partitioning_.*|clustering_fields|destination_.*|compression|description|expiration|view|quote|encoding|
-    null_marker|job_id|external_table_definition|table)|-[FnEt]
+    null_marker|job_id|source|external_table_definition|table)|-[FnEt]
   commands:
     query: {sql: <queries>, writes: <--destination_table>, schema: <--dataset_id>, database: <--project_id>}
     load: {writes: <0>, loads: <1>, schema: <--dataset_id>, database: <--project_id>}

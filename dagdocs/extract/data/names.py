@@ -12,7 +12,7 @@ _SYMBOL = re.compile(r"\{(?:var|env)\.")
 _REPEATED_START = re.compile(r"^\w+://(?:[^/:]*/)?(?=\w+://)")  # a bucket or key that is a whole URI already
 _TABLE = re.compile(r"[\w$*.-]+")
 _MAX_LENGTH = 1024
-_HOST = r"(?:[\w.-]|\{[^{}]*\})+"
+_HOST = r"(?:[\w.-]|\{[^{}]*\}){1,100}"
 _OTHER_ADDRESSES = {  # how an object's URI starts, by the pattern for another way to write that start
     re.compile(pattern, re.IGNORECASE): start
     for pattern, start in {

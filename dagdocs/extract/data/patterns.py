@@ -147,6 +147,8 @@ def argument(value: Any, path: str) -> Any:
         return value
     key, _, rest = path.partition(".")
     if call := result_of(value):
+        if key == "__tablename__":  # SQLAlchemy takes a table wherever it takes a model
+            return call if call.name.lower() == "table" else None
         if key.isdecimal():
             return argument(call.args[int(key)], rest) if int(key) < len(call.args) else None
         return argument(call.kwargs.get(key), rest)

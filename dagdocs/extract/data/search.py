@@ -69,6 +69,7 @@ class Search:
         self.environment: dict[str, str] = {}
         self.command_lines: list[list[str]] = []
         self.scripts: set[str] = set()  # each is followed once
+        self.originals: dict[str, str] = {}  # by the path of each local copy, which the repository lacks
         self.nesting = 0
 
     def found(self) -> Found:
@@ -84,6 +85,8 @@ class Search:
 
     def add(self, way: Way, text: str, origin: Origin, connection: str | None = None) -> None:
         kind, name = names.spelled(self._with_symbols(text))
+        if name.startswith("file://"):
+            return
         if not names.tells_something(name):
             self.gaps.add("unknown", "the name of a table or object is only known at run time", origin.place)
             return
@@ -154,7 +157,7 @@ class Search:
             if text.text.endswith((".sql", ".hql")) and "\n" not in text.text:
                 if file := self._file("sql", text.text, origin):
                     self._sql(rule, self.filler.rendered(file.text, Place(file.path, 1)), origin.of(text), file)
-            elif sql.starts_with_a_hole(text.text):
+            elif text.text.lstrip().startswith("{"):
                 self.gaps.add("unknown", "its SQL is only known at run time", origin.place)
             elif origin.via == "argument" or "hook()" in origin.call.path.lower() or sql.looks_like_sql(text.text):
                 inline.append(text)  # other methods named `execute` or `query` may take any language
@@ -281,6 +284,8 @@ class Search:
         words = command.words
         self.command_lines.append(words)
         name = words[0].rpartition("/")[2]
+        if name in ("cp", "ln", "rsync") and len(paths := [word for word in words[1:] if word[:1] != "-"]) == 2:
+            self.originals[paths[1].removesuffix("/")] = paths[0].removesuffix("*")
         if program := rules.programs().get(name):
             if not program.commands:
                 return
@@ -338,6 +343,9 @@ class Search:
 
         place = origin.place or Place(self.loader.file, 1)
         found = expand(words, folder, self.loader, self.surroundings.projects, place)
+        if found and self.originals and any(gap.kind == "absent" for gap in found.gaps):  # it may run in a copy
+            folder, *words = (self.originals.get(word.removesuffix("/"), word) for word in (folder, *words))
+            found = expand(words, folder, self.loader, self.surroundings.projects, place)
         if found is not None:
             self.take(found, origin)
         return found is not None

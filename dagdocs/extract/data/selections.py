@@ -20,6 +20,7 @@ POSSIBLE = "<possible>"  # in `dbt_files`, before each file that an unknown sele
 _INVOCATION = ("--profiles-dir", "--profile", "--target", "--vars")
 _SHOWN = ("--select", "--exclude", "--selector")
 _FROM_A_SCHEMA = re.compile(r"""\b(?:from|join)\s+[`"\[]?(?:[\w-]+|\{\{[^{}]*\}\})[`"\]]?\.""", re.IGNORECASE)
+_ALIAS = re.compile(r"(?:[})]|\b(?:from|join)\s++\w++)\s++(?:as\s++)?(\w+)")
 _JINJA = re.compile(r"\{([{%#]).*?(?:[}%#]\}|\Z)", re.DOTALL)
 
 
@@ -73,8 +74,9 @@ def _named_directly(node: dbt.Node) -> Iterator[Data]:
     """The tables that its SQL names with a schema, and not by `ref` or `source`. Few models are worth parsing."""
     if _FROM_A_SCHEMA.search(node.sql):
         text = _JINJA.sub(lambda tag: ("{value}" if tag[1] == "{" else "") + "\n" * tag[0].count("\n"), node.sql)
-        for each in sql.mentions(text):
-            if isinstance(each, sql.Mention) and each.role == "reads" and "." in each.name:
+        aliases = set(_ALIAS.findall(text.lower()))  # `JOIN o.tags` may unnest a column
+        for each in (each for each in sql.mentions(text) if isinstance(each, sql.Mention) and each.role == "reads"):
+            if "." in each.name and each.name.partition(".")[0].lower() not in aliases:
                 yield Data("table", each.name, "dbt", place=node.place, uncertain="{% if" in node.sql)
 
 

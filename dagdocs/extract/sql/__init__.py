@@ -9,7 +9,7 @@ from functools import lru_cache
 
 from dagdocs.extract.sql.statements import Mention, Missed, pattern
 
-__all__ = ["Mention", "Missed", "included", "is_surely_sql", "looks_like_sql", "mentions", "starts_with_a_hole"]
+__all__ = ["Mention", "Missed", "included", "is_surely_sql", "looks_like_sql", "mentions"]
 
 _HOLE = re.compile(r"[$&]?\{(?:hive\w+:)?([\w.]*)\}|%\((\w+)\)s|%s\b")
 _OF_THE_CLIENT = pattern(r'\b((?:from|into|join|table|truncate|update) )[:&]"?(\w+)"?')  # of psql and SnowSQL
@@ -18,9 +18,9 @@ _PSQL_LINE = re.compile(r"^[ \t]*\\(?:(copy\b.*)|.*)", re.IGNORECASE | re.MULTIL
 _INCLUDE = re.compile(r"^[ \t]*(?:\\ir?|\\include\w*|!?source|:r)[ \t]+['\"]?(\S+\.sql)\b", re.MULTILINE)
 _BATCH_END = re.compile(r"^GO[ \t]*$", re.MULTILINE)
 _LEAD = r"(?:[\s(;]|--.*\n|/\*(?s:.*?)\*/)*+"
-_HOLE_FIRST = pattern(_LEAD + r"\{")
+_AFTER_A_COMMENT = pattern(r"\s*(?=--|/\*)" + _LEAD + r"\{")
 _TWO_KEYWORDS = pattern(
-    _LEAD + r"(?:(?:select|delete) (?s:.*?)\bfrom|(?:insert|merge|copy) into|update \S+ set|with \w+ as\s*\("
+    _LEAD + r"(?:(?:select|delete)\b(?s:.*?)\bfrom|(?:insert|merge|copy) into|update \S+ set|with \w+ as\s*\("
     r"|(?:create|drop|alter|truncate) (?:\w+ ){0,3}?(?:table|view))\s"
 )
 _STARTS = pattern(
@@ -31,7 +31,7 @@ _STARTS = pattern(
 
 
 def looks_like_sql(text: str) -> bool:
-    return _STARTS.match(text) is not None
+    return bool(_STARTS.match(text) or _AFTER_A_COMMENT.match(text))
 
 
 def included(text: str) -> list[str]:
@@ -42,10 +42,6 @@ def included(text: str) -> list[str]:
 def is_surely_sql(text: str) -> bool:
     """A message too may start with "Load" or "Update"."""
     return _TWO_KEYWORDS.match(text) is not None
-
-
-def starts_with_a_hole(text: str) -> bool:
-    return _HOLE_FIRST.match(text) is not None
 
 
 @lru_cache(maxsize=4096)

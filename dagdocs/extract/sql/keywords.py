@@ -27,7 +27,7 @@ _KEYWORDS: tuple[tuple[Role | None, re.Pattern[str]], ...] = (
         pattern(
             r"\b(?:(?:insert|replace|upsert)(?: overwrite)? into(?: table)?|insert(?: overwrite)?"
             r"(?: table)?|merge(?: into)?|delete from|load data (?:into|overwrite)|into table|swap with|"
-            r"(?:create|alter|refresh)(?: \w+){0,4}? (?:table|view|stream|model)(?: concurrently)?|"
+            r"(?:create|alter|refresh)(?: \w+){0,4}? (?:table|view|stream)(?: concurrently)?|"
             r"(?:replace|undrop|restore|repair|with) table|switch(?: partition \w+)? to)"
             r"(?: if(?: not)? exists)?(?: only)? (NAME)"
         ),
@@ -36,6 +36,7 @@ _KEYWORDS: tuple[tuple[Role | None, re.Pattern[str]], ...] = (
         "writes",
         pattern(r"\b(?:truncate(?: table)?|drop(?: \w+)? (?:table|view))(?: if exists)? (NAME(?:\s*,\s*NAME)*)"),
     ),
+    ("writes", pattern(r"\bcreate (?:or replace )?model (?:if not exists )?(NAME)")),
     ("writes", pattern(r"\bmaterialized view (?:if not exists )?NAME to (NAME)")),
     ("writes", pattern(r"\bupdate (NAME)(?: as)?(?: \w+)? set\b")),
     ("writes", pattern(r"(?m)^[ \t]*(?:delete|replace) (?!(?:from|where|when|output|partition)\b)(NAME)")),

@@ -39,7 +39,7 @@ _OUT_OF_SIGHT = (
         "its SQL queries another database",
     ),
     (("@",), pattern(r"\b(?:from|into|join) [\w.]+@\w"), "its SQL queries another database"),
-    (("pipe",), pattern(r"\A\s*alter pipe .*\brefresh\b"), _CALLS_A_ROUTINE),
+    (("pipe",), pattern(r"\A\s*alter pipe NAME refresh\b"), _CALLS_A_ROUTINE),
     (
         ("@",),
         pattern(r"(?s)\A\s*(?:copy\b.*?\b(?:from|into)|get|list|remove|rm|put \S*) @[\w\"~%]|\bfrom @[\w.]+/"),

@@ -76,7 +76,9 @@ def hint_name(annotation: Annotation | None) -> str:
     if isinstance(node, ast.Constant):
         return str(node.value).partition("[")[0].rpartition(".")[2]
     node = node.value if isinstance(node, ast.Subscript) else node
-    return getattr(node, "attr", None) or getattr(node, "id", "")
+    if annotation and isinstance(node, ast.Name):  # it may have been imported under another name
+        return str(getattr(annotation.scope.peek(node.id), "name", node.id))
+    return getattr(node, "attr", "")
 
 
 def declared(cls: Class, name: str, given: Value) -> Field:

@@ -179,6 +179,13 @@ def test_a_selection_that_matches_nothing_is_a_finding(tmp_path, selection, coun
         ('for t in $TABLES; do psql -c "truncate a.$t"; done', "> a.{t}", []),
         ("psql -c \"set search_path = 'raw'; truncate a\"", "> raw.a", []),
         ("gsutil cat gs://{{ var.value.file }}", "gs://{var.file} >", []),
+        ("for t in a b; do if [ $t != b ]; then bq rm -f d.$t; fi; done", "> d.{t}", []),
+        ("xargs -I TBL bq rm -f d.TBL", "> d.{item}", []),
+        ("bq mk -d ${PROJECT}:staging", ">", ["unknown"]),
+        ("hadoop fs -cp file:///tmp/x hdfs://a/y; hdfs dfs -ls -t hdfs://a/x", "hdfs://a/x > hdfs://a/y", []),
+        ("bq query 'select 1 from d.a where x<>(select x from d.b)'", "d.a d.b >", []),
+        ("psql -c 'alter table cars alter column model type text'", "> cars", []),
+        ("psql -c '-- daily\n{{ var.value.setup }}; truncate a'", "> a", ["unknown"]),
         ("psql -v t=a -c 'truncate :t'", ">", ["unknown"]),
     ],
 )
@@ -193,12 +200,14 @@ def test_a_file_that_sql_includes_is_followed_once(tmp_path):
     assert (flow(task), gaps(task)) == ("> a b", [])
 
 
-def test_a_dbt_project_is_followed_through_a_copy(tmp_path):
-    task = task_of(tmp_path, bash("cp -r /opt/repo/dbt /tmp/run && cd /tmp/run && dbt run -s staged"), DBT)
+@pytest.mark.parametrize("start", ["cp -r /opt/repo/dbt /tmp/run && cd /tmp/run", "cp /etc/key.json dbt/ && cd dbt"])
+def test_a_dbt_project_is_followed_through_a_copy(tmp_path, start):
+    task = task_of(tmp_path, bash(f"{start} && dbt run -s staged"), DBT)
     assert (flow(task), gaps(task)) == ("dw.raw.orders > dw.mart.staged", [])
 
 
 def test_a_table_that_a_dbt_model_names_directly_is_read(tmp_path):
-    model = "{# from old.rates #}select extract(day from o.at) from {{ ref('staged') }} o join fx.rates r on true"
+    model = "{# from old.rates #}select extract(day from o.at) from {{ ref('staged') }} o join fx.rates r"
+    model += " on true cross join o.tags"
     task = task_of(tmp_path, bash("cd dbt && dbt run -s daily"), DBT | {"dbt/models/daily.sql": model})
     assert flow(task) == "dw.mart.staged fx.rates > dw.mart.daily"

@@ -82,6 +82,7 @@ TABLE = ALCHEMY + "t = sa.Table('a', sa.MetaData(schema='raw'))\n"
         (TABLE + "run(t.delete())", "> raw.a", []),
         (TABLE + "run(sa.insert(t))", "> raw.a", []),
         (TABLE + "run(sa.select(t)).scalar()", "raw.a >", []),
+        (ALCHEMY + "run(sa.select(1))", ">", ["unknown"]),
         (ALCHEMY + "run('-- nightly\\n' + given)", ">", ["unknown"]),
         ("from sqlalchemy.orm import Session; Session().query(given).delete()", ">", ["unknown"]),
         ("for i in given:\n    if i == 0: rows = 1\n    else: rows = rows + 1", ">", []),

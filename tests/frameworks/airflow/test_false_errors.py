@@ -153,7 +153,10 @@ RECORD = "from dataclasses import dataclass, field\n"
         ("op('a') > op('b')", "op('a') >> op('b')"),
         ("def f():\n    op = op('a')\nf()", "def f():\n    op = lambda: op\nf()"),
         ("n = 0\ndef f():\n    n += 1\nf()", "n = 0\ndef f():\n    global n\n    n += 1\nf()"),
-        (RECORD + "@dataclass\nclass A:\n    a: list = []", RECORD + "@dataclass\nclass A:\n    a: tuple = ()"),
+        (
+            RECORD + "@dataclass\nclass A:\n    a: list = []",
+            RECORD + "from typing import ClassVar as CV\n@dataclass\nclass A:\n    a: CV[list] = []",
+        ),
         (
             RECORD + "@dataclass\nclass A:\n    a: int = 1\n    b: int",
             RECORD + "@dataclass\nclass A:\n    a: int = 1\n    b: int = field(kw_only=True)",
