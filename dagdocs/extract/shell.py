@@ -10,7 +10,7 @@ from msgspec import Struct
 
 MAX_CHARACTERS = 200_000
 
-_NESTED_SUBSTITUTIONS = 3
+_NESTED_SUBSTITUTIONS = _NESTED_LOOPS = 3
 _MAX_UNROLLED = 5000  # commands
 _TESTS = frozenset("[ [[ case if test".split())
 _PLAIN = re.compile(r"[\w./:=-]+")
@@ -84,6 +84,8 @@ def _unrolled(commands: list[_Command]) -> list[_Command]:
         done.append((words, stdin))
         if own[:1] == ["done"] and loops:
             start, head = loops.pop()
+            if len(loops) >= _NESTED_LOOPS:
+                continue
             body, items = done[start:], head[2:] if head[1:2] == ["in"] else []
             is_plain = all(map(_PLAIN.fullmatch, items)) and all(_TESTS.isdisjoint(each[:2]) for each, _ in body)
             if items and is_plain and len(done) + len(items) * len(body) <= _MAX_UNROLLED:
@@ -93,6 +95,8 @@ def _unrolled(commands: list[_Command]) -> list[_Command]:
 
 def _started(words: list[str]) -> Iterator[list[str]]:
     """The commands that these words run, past programs such as `sudo` and `xargs`."""
+    if words[:2] in (["command", "-v"], ["trap", "-"]):  # these only look a program up, or remove a handler
+        return
     start, takes_items = 0, False
     while start < len(words) and words[start] in _STARTERS:
         starter, start = words[start], start + 1

@@ -15,7 +15,7 @@ hdfs hadoop:  # a path without a scheme is on the cluster
   commands:
     -cp distcp: {loads: &others "hdfs://{namenode}/<others>", saves: &last "hdfs://{namenode}/<last>"}
     -put -copyFromLocal -moveFromLocal -appendToFile: {saves: *last}
-    -get -copyToLocal -getmerge: {loads: *others}
+    -get -copyToLocal -getmerge: {loads: "hdfs://{namenode}/<others|last>"}
     -mv: {loads: *others, saves: [*others, *last]}
     -ls -cat -test: {loads: [*others, *last]}
     -rm -touchz: {saves: [*others, *last]}

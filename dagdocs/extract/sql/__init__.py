@@ -12,7 +12,8 @@ from dagdocs.extract.sql.statements import Mention, Missed, pattern
 __all__ = ["Mention", "Missed", "included", "is_surely_sql", "looks_like_sql", "mentions"]
 
 _HOLE = re.compile(r"[$&]?\{(?:hive\w+:)?([\w.]*)\}|%\((\w+)\)s|%s\b")
-_OF_THE_CLIENT = pattern(r'\b((?:from|into|join|table|truncate|update) )[:&]"?(\w+)"?')  # of psql and SnowSQL
+# The variables of psql and SnowSQL, where a table stands.
+_OF_THE_CLIENT = pattern(r'\b((?:from|(?:insert|merge) into|join|table|truncate|update) )[:&]"?(\w+)"?')
 _STAND_IN = re.compile(r"_hole(\d*)_", re.IGNORECASE)
 _PSQL_LINE = re.compile(r"^[ \t]*\\(?:(copy\b.*)|.*)", re.IGNORECASE | re.MULTILINE)
 _INCLUDE = re.compile(r"^[ \t]*(?:\\ir?|\\include\w*|!?source|:r)[ \t]+['\"]?(\S+\.sql)\b", re.MULTILINE)

@@ -186,6 +186,7 @@ def test_a_selection_that_matches_nothing_is_a_finding(tmp_path, selection, coun
         ("bq query 'select 1 from d.a where x<>(select x from d.b)'", "d.a d.b >", []),
         ("psql -c 'alter table cars alter column model type text'", "> cars", []),
         ("psql -c '-- daily\n{{ var.value.setup }}; truncate a'", "> a", ["unknown"]),
+        ("command -v psql && trap - INT && hdfs dfs -get hdfs://a/x", "hdfs://a/x >", []),
         ("psql -v t=a -c 'truncate :t'", ">", ["unknown"]),
     ],
 )
