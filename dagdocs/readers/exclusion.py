@@ -9,7 +9,7 @@ from urllib.parse import unquote
 from msgspec import Struct
 from msgspec.structs import replace
 
-from dagdocs.model import Argument, Catalog, Dag, Edge, Finding, Link, has_holes
+from dagdocs.model import Argument, Catalog, Dag, Edge, Finding, Gap, Link, has_holes
 from dagdocs.phrases import spelled_out
 from dagdocs.readers.patterns import Pattern, fold, known_part
 from dagdocs.settings import Settings
@@ -17,6 +17,7 @@ from dagdocs.settings import Settings
 _NOTES_LEFT_OUT = "What its file reads and assumes at import is not listed, because part of the file is excluded."
 _MESSAGE_LEFT_OUT = "The message is not shown, because part of the file is excluded."
 _SUBFLOW = "(an excluded flow)"
+_SUBFLOW_GAP = Gap("unseen", "the flow that it runs is left out")
 _TO_READ_IT = "Move the excluded DAG to a file of its own, or run `dagdocs lint` without the exclusions."
 
 
@@ -168,7 +169,7 @@ def _without_links(dag: Dag, ids: frozenset[str], parts: set[str], patterns: Seq
         ):  # its name, docs and parameters are the subflow's own
             renamed[task.id] = f"{_SUBFLOW}-{len(renamed) + 1}" if renamed else _SUBFLOW
             task = replace(task, id=renamed[task.id], name=_SUBFLOW, doc=None, function=None, runs=(), files=())
-            task = replace(task, links=(), arguments=(), notifiers=())
+            task = replace(task, links=(), arguments=(), notifiers=(), gaps=task.gaps or (_SUBFLOW_GAP,))
         elif dropped:  # its other arguments name the excluded DAG's tasks and parameters
             links = tuple(link for link in task.links if link not in dropped)
             task = replace(task, links=links, arguments=tuple(Argument(each.name) for each in task.arguments))

@@ -248,6 +248,7 @@ def test_a_caller_shows_nothing_of_an_excluded_flow(tmp_path, run):
     assert run("build").exit_code == 0
     content = content_of(tmp_path / "site")
     assert b"(an excluded flow)" in content
+    assert b"the flow that it runs is left out" in content
     assert b"layoffs" not in content
 
 
