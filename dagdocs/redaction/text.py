@@ -73,6 +73,7 @@ _UNQUOTED_IDENTITY = re.compile(r"""(?i)identified (with \w{1,40} )?by (?P<secre
 _SQL_ACCOUNT = re.compile(r"(?i)\b(grant|connect to|(create|alter)( or replace)? (user|role))\b[^;]*\Z")
 _PORTS = re.compile(r"([\d.]+:)?\d{1,5}:\d{1,5}")
 _LOGIN = re.compile(r"""(?<![^\s'"`=(])[A-Za-z]\w{0,63}(?P<sign>[/:])(?P<secret>[^\s'"`/@]{1,100})\Z""")
+_ADDRESSEE = re.compile(r"(?i)(mailto|e?mail|to|from|b?cc|user|group|serviceAccount|owner|contact):")
 _SERVER = re.compile(r"@(//|tcp\(|\(DESCRIPTION|(?!sha\d+:)[\w.-]{1,100}:\d{2,5}\b)")
 _REVISION = re.compile(r"@(v?\d|sha\d+:|[0-9a-f]{7,}\b|main\b|master\b|latest\b|\W|\Z)")
 
@@ -187,7 +188,8 @@ def _by_login(text: str, at: int) -> tuple[int, Secret | None]:
     if at == 0 or text[at - 1].isspace() or not (match := _LOGIN.search(text, max(0, at - 170), at)):
         return at, None
     value = match["secret"]
-    if _SERVER.match(text, at):
+    is_random = match["sign"] == ":" and _looks_random(value) and not _ADDRESSEE.match(match[0])
+    if _SERVER.match(text, at) or (is_random and not _REVISION.match(text, at)):
         suspicion = judge("password", value)
     elif match["sign"] == "/" and not is_words(value) and not _REVISION.match(text, at):
         suspicion = min(judge("password", value), Suspicion.LIKELY)

@@ -44,6 +44,7 @@ def mask_source(source, **settings):
         'os.getenv("DB_PASSWORD", "@S@")',
         'spark.conf.set("fs.s3a.secret.key", "@S@")',
         "ENV DB_PASSWORD @S@",
+        "etl:@S@@db",
         "- name: DB_PASSWORD\n  value: @S@",
         "The password is `@S@`.",
         "api_key (str): @S@",
@@ -305,6 +306,7 @@ def test_the_evaluators_tree_gives_a_secret_its_place_in_the_text(content):
     [
         "The password is stored in Vault.",
         "api_key (str): PostgreSQL key of the service",
+        "mailto:team2024x9@example.com",
         "The password is AES-256 encrypted.",
         "| Test | Pass |\n|---|---|\n| all | 99.95% |",
         'os.getenv("DB_PASSWORD", "")',
