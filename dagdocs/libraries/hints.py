@@ -3,11 +3,13 @@
 from collections import abc
 
 from dagdocs.evaluator.builtin_types import make_mapping
+from dagdocs.evaluator.classes import Class
+from dagdocs.evaluator.functions import Function
 from dagdocs.evaluator.gate import TYPES
 from dagdocs.evaluator.machine import Machine
 from dagdocs.evaluator.object_and_type import TYPE
-from dagdocs.evaluator.objects import Native, call
-from dagdocs.evaluator.values import Value
+from dagdocs.evaluator.objects import Native, bind, call
+from dagdocs.evaluator.values import MISSING, Value
 from dagdocs.libraries.kit import Model, PerFile, each_of, exports, itself, marker, transparent
 
 FORMS = {
@@ -40,7 +42,25 @@ TYPED_DICT = marker(
     make=Native(_functional_form),
     __new__=Native(lambda vm, cls, /, *args, **kwargs: make_mapping(vm, *args, **kwargs), "__new__"),
 )
+_IS_ABSTRACT = "__isabstractmethod__"
 ABC_META = Model("ABCMeta", TYPE, whole=True, register=lambda vm, cls, subclass: subclass)
+
+
+def _abstract(vm: Machine, function: Value) -> Value:
+    if isinstance(function, Function):
+        function.assign(vm, _IS_ABSTRACT, True)
+    return function
+
+
+def _new_concrete(vm: Machine, cls: Class, /, *args: Value, **kwargs: Value) -> Value:
+    """A base that cannot be seen may have the methods that seem to be missing."""
+    for name in (name for base in cls.mro for name in base.members if cls.unseen is None and not base.library):
+        if isinstance(member := cls.lookup(name), Function) and member.attrs.get(_IS_ABSTRACT) is True:
+            vm.complain(TypeError, f"the class '{cls.name}' does not define the abstract method '{name}'")
+    return call(vm, bind(vm, cls.lookup("__new__", cls.mro.index(_ABC) + 1), MISSING, cls), [cls, *args], kwargs)
+
+
+_ABC = marker("ABC", __new__=Native(_new_concrete, "__new__"))
 
 
 def _wrapping(name: str) -> Value:
@@ -64,8 +84,8 @@ MEMBERS = {
     **exports(
         "abc",
         {f"abstract{name}": _wrapping(name) for name in ("classmethod", "property", "staticmethod")},
-        ABC=marker("ABC"),
+        ABC=_ABC,
         ABCMeta=ABC_META,
-        abstractmethod=itself,
+        abstractmethod=_abstract,
     ),
 }

@@ -135,6 +135,7 @@ def test_unknown_keywords_hide_only_what_is_not_spelled_out(tmp_path):
 
 RESULT = "from airflow.decorators import task\nresult = task(lambda: 1, task_id='a')()\n"
 BASH = "from airflow.operators.bash import BashOperator\nbash = BashOperator(task_id='b', bash_command='x')\n"
+ABSTRACT = "import abc\nclass A(abc.ABC):\n    @abc.abstractmethod\n    def build(self): ...\nclass B(A, dict):\n    "
 RECORD = "from dataclasses import dataclass, field\n"
 
 
@@ -150,6 +151,7 @@ RECORD = "from dataclasses import dataclass, field\n"
         (BASH + "bash['k']", BASH + "bash.output['k']"),
         (BASH + "[] + bash", BASH + "[] + [bash]"),
         ("this()", "this"),
+        (ABSTRACT + "def biuld(self): ...\nB()", ABSTRACT + "def build(self): ...\nB(a=1)['a']"),
         ("op('a') > op('b')", "op('a') >> op('b')"),
         ("def f():\n    op = op('a')\nf()", "def f():\n    op = lambda: op\nf()"),
         ("n = 0\ndef f():\n    n += 1\nf()", "n = 0\ndef f():\n    global n\n    n += 1\nf()"),
