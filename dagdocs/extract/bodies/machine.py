@@ -270,9 +270,10 @@ class _Watcher(Library):
         self.vm.notes.call(result.call, vm.place)
         if self.vm.notes.distinct_calls > known:
             self.vm.named_at = vm.steps
-        if not result.truthy and (not rules.of_call(path) or packages.runs_jobs(path)):
+        rule = rules.of_call(path)
+        if not result.truthy and (not rule or packages.runs_jobs(path)):
             self._note_package(callee)
-        has_no_class = not (callee.dotted and callee.cause.member) and not rules.of_call(path)
+        has_no_class = not (callee.dotted and callee.cause.member) and not rule
         if has_no_class and (rules.is_telling(name) or (name not in _ON_TEXTS and _is_given_data(args, kwargs))):
             reason = f"it calls `{name}` on an object that is only known at run time"
             self.vm.notes.gap("unknown", reason, vm.place)

@@ -48,7 +48,8 @@ def expand(words: list[str], folder: str, loader: Loader, projects: Projects, pl
         selection = command.selection(project, place)
     except dbt.Unreadable as error:
         kinds = command.kinds
-        files = _files([node for node in project.nodes.values() if node.kind in kinds], project)
+        candidates = [node for node in project.nodes.values() if node.kind in kinds]
+        files = _files(_with_ephemeral(candidates, project), project)
         # Without any file, the bare mark still tells the diff that the project was read.
         possible = tuple((POSSIBLE + file, facts) for file, facts in files or [("", "")])
         return Found((work,), gaps=(_gap(error.cause),), dbt_files=possible)
@@ -62,11 +63,12 @@ def of_nodes(command: str, nodes: list[dbt.Node], project: dbt.Project) -> Found
     inputs |= {node.id: node for node in nodes if node.kind == "source" and node.relation}
     first = next(iter(built.values() or nodes), None)
     referred = [_table(node) for key, node in inputs.items() if key not in built]
+    compiled = _with_ephemeral(nodes, project)
     return Found(
         runs=(Work("dbt", command, first.place if first else None),),
-        reads=(*referred, *(table for node in _with_ephemeral(nodes, project) for table in _named_directly(node))),
+        reads=(*referred, *(table for node in compiled for table in _named_directly(node))),
         writes=tuple(map(_table, built.values())),
-        dbt_files=_files(nodes, project),
+        dbt_files=_files(compiled, project),
     )
 
 
@@ -96,7 +98,7 @@ def _with_ephemeral(nodes: list[dbt.Node], project: dbt.Project) -> list[dbt.Nod
 
 def _files(nodes: list[dbt.Node], project: dbt.Project) -> tuple[tuple[str, str], ...]:
     facts = defaultdict(list)
-    for node in _with_ephemeral(nodes, project):
+    for node in nodes:
         facts[node.place.file].append((node.id, node.checksum, [each.relation for each in _parents(node, project)]))
     return tuple((file, digest(ascii(each).encode())) for file, each in facts.items())
 
